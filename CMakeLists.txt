@@ -1,0 +1,56 @@
+cmake_minimum_required(VERSION 3.22)
+project(berth VERSION 0.1.0 DESCRIPTION "Decides where Kubernetes pods run" LANGUAGES C CXX)
+
+option(BERTH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(BERTH_TESTS "Build the unit tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(PkgConfig REQUIRED)
+find_package(simdjson REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+    libcurl openssl libevent libevent_openssl yaml-0.1 libxxhash zlib)
+
+add_compile_definitions(_GNU_SOURCE BERTH_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wpedantic -Werror -Wformat=2 -Wno-format-nonliteral -Wvla
+    "$<$<COMPILE_LANGUAGE:C>:-Wshadow;-Wconversion;-Wno-sign-conversion;-Wmissing-prototypes;-Wstrict-prototypes>"
+    -fstack-protector-strong "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
+# Scores must equal kube-scheduler's to the last digit, so nothing is fused. The other two let loops vectorise.
+add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno)
+add_link_options(-Wl,-z,relro,-z,now)
+if(BERTH_SANITIZE)
+    add_compile_options(-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+else()
+    add_compile_definitions($<$<CONFIG:Release>:_FORTIFY_SOURCE=2>)
+endif()
+
+file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c src/*.cc)
+list(FILTER SOURCES EXCLUDE REGEX "src/cli/main\\.c$")
+add_library(berth_core STATIC ${SOURCES})
+target_include_directories(berth_core PUBLIC src)
+target_link_libraries(berth_core PUBLIC PkgConfig::LIBRARIES simdjson::simdjson m)
+
+add_executable(berth src/cli/main.c)
+target_link_libraries(berth PRIVATE berth_core)
+
+if(BERTH_TESTS)
+    enable_testing()
+    pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+    file(GLOB TESTS CONFIGURE_DEPENDS tests/unit/test_*.c)
+    file(GLOB TEST_SUPPORT CONFIGURE_DEPENDS tests/unit/support/*.c)
+    add_library(test_support STATIC ${TEST_SUPPORT})
+    target_link_libraries(test_support PUBLIC berth_core PkgConfig::CMOCKA)
+    foreach(source ${TESTS})
+        cmake_path(GET source STEM name)
+        add_executable(${name} ${source})
+        target_link_libraries(${name} PRIVATE test_support)
+        add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    endforeach()
+endif()

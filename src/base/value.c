@@ -1,0 +1,199 @@
+#include "base/value.h"
+
+#include "base/buffer.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+struct header {
+    struct header *next; /* in its bucket */
+    uint32_t hash, size, holders;
+    uint32_t ref_count : 31;
+    uint32_t listed_unheld : 1;
+};
+
+/* Pointer equality needs one table for the whole process. */
+static struct {
+    struct header **buckets;
+    size_t bucket_count, count;
+    VEC(struct header *) unheld; /* for the next sweep, though some have been retained since */
+} table;
+
+static struct header *header_of(const void *value)
+{
+    return (struct header *)value - 1;
+}
+
+static void list_unheld(struct header *header)
+{
+    if (!header->listed_unheld)
+        VEC_PUSH(table.unheld, header);
+    header->listed_unheld = true;
+}
+
+static void grow_table(void)
+{
+    size_t count = MAX(table.bucket_count * 2, 1024);
+    struct header **buckets = xcalloc(count, sizeof *buckets);
+
+    for (size_t i = 0; i < table.bucket_count; i++) {
+        for (struct header *header = table.buckets[i], *next; header; header = next) {
+            next = header->next;
+            header->next = buckets[header->hash & (count - 1)];
+            buckets[header->hash & (count - 1)] = header;
+        }
+    }
+    free(table.buckets);
+    table.buckets = buckets;
+    table.bucket_count = count;
+}
+
+const void *value_intern(const void *data, size_t size, size_t ref_count)
+{
+    ASSERT(size > 0 && size < UINT32_MAX);
+    if (table.count >= table.bucket_count)
+        grow_table();
+
+    uint32_t hash = (uint32_t)XXH3_64bits(data, size);
+    struct header **bucket = &table.buckets[hash & (table.bucket_count - 1)];
+    for (struct header *header = *bucket; header; header = header->next) {
+        if (header->hash == hash && header->size == size && header->ref_count == ref_count &&
+            memcmp(header + 1, data, size) == 0)
+            return header + 1;
+    }
+
+    /* Only a string can end without references, and it gets its NUL here. */
+    struct header *header = xmalloc(sizeof *header + size + (ref_count == 0));
+    *header = (struct header){
+        .next = *bucket, .hash = hash, .size = (uint32_t)size, .ref_count = ref_count & INT32_MAX};
+    memcpy(header + 1, data, size);
+    if (ref_count == 0)
+        ((char *)(header + 1))[size] = '\0';
+    for (size_t i = 0; i < ref_count; i++)
+        value_retain(((const void **)(header + 1))[i]);
+    *bucket = header;
+    table.count++;
+    list_unheld(header);
+    return header + 1;
+}
+
+const void *value_retain(const void *value)
+{
+    if (value)
+        header_of(value)->holders++;
+    return value;
+}
+
+void value_release(const void *value)
+{
+    if (!value)
+        return;
+    struct header *header = header_of(value);
+    ASSERT(header->holders > 0);
+    if (--header->holders == 0)
+        list_unheld(header);
+}
+
+const void *value_exchange(const void *released, const void *retained)
+{
+    value_retain(retained);
+    value_release(released);
+    return retained;
+}
+
+void value_sweep(void)
+{
+    while (table.unheld.count > 0) {
+        struct header *header = table.unheld.items[--table.unheld.count];
+        header->listed_unheld = false;
+        if (header->holders > 0)
+            continue;
+
+        struct header **link = &table.buckets[header->hash & (table.bucket_count - 1)];
+        while (*link != header)
+            link = &(*link)->next;
+        *link = header->next;
+        table.count--;
+        for (size_t i = 0; i < header->ref_count; i++)
+            value_release(((const void **)(header + 1))[i]);
+        free(header);
+    }
+}
+
+size_t value_count(void)
+{
+    return table.count;
+}
+
+atom atom_from_bytes(const char *text, size_t length)
+{
+    return length > 0 ? value_intern(text, length, 0) : NULL;
+}
+
+atom atom_from(const char *text)
+{
+    return text ? atom_from_bytes(text, strlen(text)) : NULL;
+}
+
+atom atom_format(const char *format, ...)
+{
+    AUTO(buffer) text = {0};
+    va_list args;
+
+    va_start(args, format);
+    buffer_vformat(&text, format, args);
+    va_end(args);
+    return atom_from_bytes(text.data, text.length);
+}
+
+int atom_compare(atom a, atom b)
+{
+    return a == b ? 0 : strcmp(atom_text(a), atom_text(b));
+}
+
+const void *list_from(const void *items, size_t count)
+{
+    return count > 0 ? value_intern(items, count * sizeof(void *), count) : NULL;
+}
+
+size_t list_count(const void *list)
+{
+    return list ? header_of(list)->ref_count : 0;
+}
+
+bool list_has(const void *list, const void *item)
+{
+    for (size_t i = 0; list && i < list_count(list); i++) {
+        if (((const void *const *)list)[i] == item)
+            return true;
+    }
+    return false;
+}
+
+const void *list_with(const void *list, const void *item)
+{
+    struct pointers items = {0};
+
+    for (size_t i = 0; list && i < list_count(list); i++)
+        pointers_add(&items, ((const void *const *)list)[i]);
+    pointers_add(&items, item);
+    return pointers_to_list(&items);
+}
+
+void pointers_add(struct pointers *pointers, const void *item)
+{
+    VEC_PUSH(*pointers, item);
+}
+
+const void *pointers_to_list(struct pointers *pointers)
+{
+    const void *list = list_from(pointers->items, pointers->count);
+
+    pointers_free(pointers);
+    return list;
+}
+
+void pointers_free(struct pointers *pointers)
+{
+    VEC_FREE(*pointers);
+}
