@@ -1,0 +1,109 @@
+#include "model/node.h"
+
+const char *const effect_names[] = {"", "NoSchedule", "PreferNoSchedule", "NoExecute", NULL};
+
+bool tolerates(LIST(toleration) tolerations, const struct taint *taint)
+{
+    EACH (toleration, tolerations) {
+        if ((toleration->effect == EFFECT_ANY || toleration->effect == taint->effect) &&
+            (!toleration->key || toleration->key == taint->key) &&
+            (toleration->any_value || toleration->value == taint->value))
+            return true;
+    }
+    return false;
+}
+
+bool tolerates_cordon(LIST(toleration) tolerations)
+{
+    const struct taint cordon = {.key = ATOM("node.kubernetes.io/unschedulable"),
+                                 .effect = EFFECT_NO_SCHEDULE};
+
+    return tolerates(tolerations, &cordon);
+}
+
+const struct taint *untolerated_taint(LIST(toleration) tolerations, const struct node *node)
+{
+    EACH (taint, node->taints) {
+        if (taint->effect != EFFECT_PREFER_NO_SCHEDULE && !tolerates(tolerations, taint))
+            return taint;
+    }
+    return NULL;
+}
+
+void taint_describe(const struct taint *taint, struct buffer *out)
+{
+    buffer_format(out, "%s%s%s:%s", atom_text(taint->key), taint->value ? "=" : "", atom_text(taint->value),
+                  effect_names[taint->effect]);
+}
+
+static const struct requirement *unmet_name(const struct node_term *term, const struct node *node)
+{
+    EACH (requirement, term->names) {
+        if (!requirement_matches_value(requirement, node->meta->name))
+            return requirement;
+    }
+    return NULL;
+}
+
+bool node_term_matches(const struct node_term *term, const struct node *node)
+{
+    return (term->labels || term->names) && !unmet_name(term, node) &&
+           requirements_match(term->labels, node->meta->labels);
+}
+
+static bool any_term_matches(LIST(node_term) terms, const struct node *node)
+{
+    EACH (term, terms) {
+        if (node_term_matches(term, node))
+            return true;
+    }
+    return !terms;
+}
+
+bool node_selector_matches(const struct node_selector *selector, const struct node *node)
+{
+    return !selector || (requirements_match(selector->all_of, node->meta->labels) &&
+                         any_term_matches(selector->any_of, node));
+}
+
+/* Describes the first requirement that the node does not meet, if there is one. */
+static bool describe_unmet(LIST(requirement) requirements, const struct node *node, struct buffer *out)
+{
+    EACH (requirement, requirements) {
+        if (requirement_matches(requirement, node->meta->labels))
+            continue;
+        const struct label *label = labels_find(node->meta->labels, requirement->key);
+        buffer_add(out, "needs ");
+        requirement_describe(requirement, out);
+        if (label)
+            buffer_format(out, ", has %s=%s", atom_text(label->key), atom_text(label->value));
+        else
+            buffer_add(out, ", has no such label");
+        return true;
+    }
+    return false;
+}
+
+void node_selector_describe_miss(const struct node_selector *selector, const struct node *node,
+                                 struct buffer *out)
+{
+    if (describe_unmet(selector->all_of, node, out))
+        return;
+    for (size_t i = 0; i < list_count(selector->any_of); i++) {
+        const struct requirement *name = unmet_name(selector->any_of[i], node);
+        buffer_add(out, i ? "; or " : "");
+        if (name) {
+            buffer_add(out, "needs ");
+            requirement_describe(name, out);
+        } else if (!describe_unmet(selector->any_of[i]->labels, node, out)) {
+            buffer_add(out, "an empty term matches no node");
+        }
+    }
+}
+
+atom node_zone(const struct node *node)
+{
+    atom zone = labels_get(node->meta->labels, LABEL_ZONE);
+
+    return zone ? zone : labels_get(node->meta->labels, LABEL_BETA_ZONE);
+}

@@ -1,0 +1,78 @@
+/* node.h: nodes, their taints, and the rules by which pods choose among them. */
+#pragma once
+#include "model/object.h"
+#include "model/quantity.h"
+
+enum effect { EFFECT_ANY, EFFECT_NO_SCHEDULE, EFFECT_PREFER_NO_SCHEDULE, EFFECT_NO_EXECUTE };
+
+/* The API's names for them, then NULL. */
+extern const char *const effect_names[];
+
+VALUES_BEGIN
+struct taint {
+    atom key, value;
+    enum effect effect;
+    char padding[4];
+};
+
+struct toleration {
+    atom key, value;
+    enum effect effect;
+    bool any_value;
+    char padding[3];
+};
+
+/* A term without requirements matches no node. */
+struct node_term {
+    LIST(requirement) labels;
+    LIST(requirement) names; /* matchFields on metadata.name */
+    int64_t weight;          /* as a preference */
+};
+
+/* A pod's nodeSelector and required node affinity, or a volume's. NULL matches every node. */
+struct node_selector {
+    LIST(requirement) all_of;
+    LIST(node_term) any_of; /* if there are any */
+};
+
+struct image {
+    atom name;
+    int64_t bytes;
+};
+
+struct node {
+    const struct meta *meta;
+    LIST(taint) taints;
+    LIST(resource) allocatable;
+    LIST(resource) capacity;
+    LIST(image) images; /* one for each name */
+    atom provider_id, boot_id;
+    int64_t ready_changed_s;
+    bool cordoned;
+    bool ready; /* a manifest without conditions is taken to be */
+    bool disk_pressure, network_unavailable;
+    char padding[4];
+};
+VALUES_END
+VALUE_TYPE(taint, value);
+VALUE_TYPE(toleration, value);
+VALUE_TYPE(node_term, names);
+VALUE_TYPE(node_selector, any_of);
+VALUE_TYPE(image, name);
+VALUE_TYPE(node, boot_id);
+
+bool tolerates(LIST(toleration) tolerations, const struct taint *taint);
+bool tolerates_cordon(LIST(toleration) tolerations);
+
+/* The first NoSchedule or NoExecute taint that is not tolerated, or NULL. */
+const struct taint *untolerated_taint(LIST(toleration) tolerations, const struct node *node);
+void taint_describe(const struct taint *taint, struct buffer *out); /* key=value:Effect */
+
+bool node_term_matches(const struct node_term *term, const struct node *node);
+bool node_selector_matches(const struct node_selector *selector, const struct node *node);
+
+/* Says what a node that does not match lacks: "needs pool=gpu, has pool=web". */
+void node_selector_describe_miss(const struct node_selector *selector, const struct node *node,
+                                 struct buffer *out);
+
+atom node_zone(const struct node *node); /* or NULL */

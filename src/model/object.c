@@ -1,0 +1,61 @@
+#include "model/object.h"
+
+const struct kind_info kinds[KIND_COUNT] = {
+    [KIND_NAMESPACE] = {"Namespace", "", "v1", "namespaces", false},
+    [KIND_NODE] = {"Node", "", "v1", "nodes", false},
+    [KIND_POD] = {"Pod", "", "v1", "pods", true},
+    [KIND_SERVICE] = {"Service", "", "v1", "services", true},
+    [KIND_REPLICATION_CONTROLLER] = {"ReplicationController", "", "v1", "replicationcontrollers", true},
+    [KIND_REPLICA_SET] = {"ReplicaSet", "apps", "v1", "replicasets", true},
+    [KIND_STATEFUL_SET] = {"StatefulSet", "apps", "v1", "statefulsets", true},
+    [KIND_DEPLOYMENT] = {"Deployment", "apps", "v1", "deployments", true},
+    [KIND_DAEMON_SET] = {"DaemonSet", "apps", "v1", "daemonsets", true},
+    [KIND_JOB] = {"Job", "batch", "v1", "jobs", true},
+    [KIND_BUDGET] = {"PodDisruptionBudget", "policy", "v1", "poddisruptionbudgets", true},
+    [KIND_PRIORITY_CLASS] = {"PriorityClass", "scheduling.k8s.io", "v1", "priorityclasses", false},
+    [KIND_VOLUME] = {"PersistentVolume", "", "v1", "persistentvolumes", false},
+    [KIND_CLAIM] = {"PersistentVolumeClaim", "", "v1", "persistentvolumeclaims", true},
+    [KIND_STORAGE_CLASS] = {"StorageClass", "storage.k8s.io", "v1", "storageclasses", false},
+    [KIND_CSI_NODE] = {"CSINode", "storage.k8s.io", "v1", "csinodes", false},
+    [KIND_CSI_DRIVER] = {"CSIDriver", "storage.k8s.io", "v1", "csidrivers", false},
+    [KIND_STORAGE_CAPACITY] = {"CSIStorageCapacity", "storage.k8s.io", "v1", "csistoragecapacities", true},
+    [KIND_ATTACHMENT] = {"VolumeAttachment", "storage.k8s.io", "v1", "volumeattachments", false},
+    [KIND_LEASE] = {"Lease", "coordination.k8s.io", "v1", "leases", true},
+};
+
+enum kind kind_find(const char *api_version, const char *name)
+{
+    if (!api_version || !name)
+        return KIND_COUNT;
+    if (strcmp(api_version, "extensions/v1beta1") == 0) /* where workloads lived before Kubernetes 1.16 */
+        api_version = "apps/v1";
+
+    const char *slash = strchr(api_version, '/');
+    size_t group_length = slash ? (size_t)(slash - api_version) : 0;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (strcmp(kinds[kind].name, name) == 0 && strlen(kinds[kind].group) == group_length &&
+            strncmp(kinds[kind].group, api_version, group_length) == 0)
+            return kind;
+    }
+    return KIND_COUNT;
+}
+
+atom object_name(const void *object)
+{
+    const struct meta *meta = meta_of(object);
+
+    return meta->namespace ? atom_format("%s/%s", meta->namespace, atom_text(meta->name)) : meta->name;
+}
+
+int objects_compare(const void *a, const void *b)
+{
+    const struct meta *first = meta_of(*(const void *const *)a), *second = meta_of(*(const void *const *)b);
+    int order = atom_compare(first->namespace, second->namespace);
+
+    return order ? order : atom_compare(first->name, second->name);
+}
+
+enum kind controller_kind(const struct meta *meta)
+{
+    return meta->controller ? kind_find(meta->controller->api_version, meta->controller->kind) : KIND_COUNT;
+}

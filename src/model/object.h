@@ -1,0 +1,79 @@
+/* object.h: what every Kubernetes object has. An object is an immutable value (base/value.h) whose first
+ * field is its `meta`, and it holds only what decisions need. Functions on any kind take a `const void *`. */
+#pragma once
+#include "base/clock.h"
+#include "model/labels.h"
+
+enum kind {
+    KIND_NAMESPACE,
+    KIND_NODE,
+    KIND_POD,
+    KIND_SERVICE,
+    KIND_REPLICATION_CONTROLLER,
+    KIND_REPLICA_SET,
+    KIND_STATEFUL_SET,
+    KIND_DEPLOYMENT,
+    KIND_DAEMON_SET,
+    KIND_JOB,
+    KIND_BUDGET,
+    KIND_PRIORITY_CLASS,
+    KIND_VOLUME,
+    KIND_CLAIM,
+    KIND_STORAGE_CLASS,
+    KIND_CSI_NODE,
+    KIND_CSI_DRIVER,
+    KIND_STORAGE_CAPACITY,
+    KIND_ATTACHMENT,
+    KIND_LEASE,
+    KIND_COUNT, /* also "no kind that berth knows" */
+};
+
+#define KIND_BIT(kind) (UINT64_C(1) << (kind))
+
+struct kind_info {
+    const char *name, *group, *version, *plural; /* the core group is "" */
+    bool namespaced;
+};
+
+extern const struct kind_info kinds[KIND_COUNT];
+
+/* Any version of the group will do. KIND_COUNT if there is no such kind. */
+enum kind kind_find(const char *api_version, const char *name);
+
+VALUES_BEGIN
+struct owner {
+    atom api_version, kind, name, uid;
+};
+
+struct meta {
+    atom namespace, name, uid; /* manifests have no UID */
+    LIST(label) labels;
+    LIST(label) annotations; /* only those that bear on a decision */
+    atom_list finalizers;    /* only once the object is being deleted */
+    const struct owner *controller;
+    int64_t created_s;
+    int64_t deletion_s; /* when its grace period ends; 0 unless it is being deleted */
+    int32_t deletion_grace_s;
+    enum kind kind;
+};
+
+/* A Namespace has nothing more. */
+struct object {
+    const struct meta *meta;
+};
+VALUES_END
+VALUE_TYPE(owner, uid);
+VALUE_TYPE(meta, controller);
+VALUE_TYPE(object, meta);
+
+static inline const struct meta *meta_of(const void *object)
+{
+    return *(const struct meta *const *)object;
+}
+
+atom object_name(const void *object); /* namespace/name, or the name alone */
+
+/* Orders an array of objects by namespace and name, for qsort. */
+int objects_compare(const void *a, const void *b);
+
+enum kind controller_kind(const struct meta *meta); /* KIND_COUNT if it has none that berth knows */

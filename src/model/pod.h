@@ -1,0 +1,110 @@
+/* pod.h: a pod, and its shape: the inputs of its placement. Each input is interned by itself, so pods whose
+ * requests all differ still share their tolerations, selectors and terms. */
+#pragma once
+#include "model/node.h"
+#include "model/storage.h"
+
+#define DEFAULT_SCHEDULER ATOM("default-scheduler")
+
+enum phase { PHASE_PENDING, PHASE_RUNNING, PHASE_SUCCEEDED, PHASE_FAILED, PHASE_UNKNOWN };
+
+VALUES_BEGIN
+/* What a whole pod asks of one resource. NodeResourcesFit's score counts a container that names no cpu or
+ * memory at a default, and does so differently for the pod being placed and for those on the node. */
+struct request {
+    atom resource;
+    int64_t amount;
+    int64_t scored_incoming, scored_placed;
+};
+
+struct host_port {
+    atom protocol;
+    atom address; /* NULL for all of them */
+    int64_t number;
+};
+
+/* A topology spread constraint. */
+struct spread {
+    atom key;
+    const struct selector *selector;
+    atom_list match_label_keys;
+    int32_t max_skew, min_domains;
+    bool hard; /* DoNotSchedule */
+    bool honour_affinity, honour_taints;
+    char padding[5];
+};
+
+/* A term of pod affinity or anti-affinity. */
+struct pod_term {
+    atom key;
+    const struct selector *selector, *namespace_selector;
+    atom_list namespaces;
+    atom_list match_label_keys, mismatch_label_keys; /* the API server has merged these into `selector` */
+    int64_t weight;                                  /* 0 if required; negative for preferred anti-affinity */
+};
+
+/* A volume that comes from a claim. */
+struct mount {
+    atom claim_name;                     /* for an ephemeral volume, what follows the pod's name */
+    const struct claim *ephemeral_claim; /* its template, if it is ephemeral */
+};
+
+struct shape {
+    LIST(request) requests; /* sorted by resource; cpu and memory are always there */
+    LIST(toleration) tolerations;
+    const struct node_selector *node_selector;
+    LIST(node_term) node_preferences;
+    LIST(host_port) ports;
+    atom_list images; /* one for each container, init containers too */
+    LIST(spread) spreads;
+    LIST(pod_term) affinity;
+    LIST(pod_term) anti_affinity;
+    LIST(pod_term) pod_preferences;
+    LIST(mount) mounts;
+    LIST(disk) disks;        /* inline volumes that attach to the node */
+    atom_list local_volumes; /* names of hostPath volumes and of emptyDir volumes on disk */
+    atom_list gates;
+    atom scheduler_name, priority_class;
+    int32_t priority, grace_s;
+    bool has_priority; /* a manifest may lack it */
+    bool never_preempts, has_resource_claims, has_empty_dir, host_network;
+    char padding[3];
+};
+
+/* The PodScheduled condition, while it is False. */
+struct refusal {
+    atom reason, message;
+};
+
+struct pod {
+    const struct meta *meta;
+    const struct shape *shape;
+    atom node_name, nominated_node;
+    const struct refusal *refusal;
+    int64_t started_s;
+    int32_t generation;
+    uint8_t phase; /* enum phase */
+    bool ready;
+    bool preempted; /* it has a DisruptionTarget condition from a scheduler */
+    char padding[1];
+};
+VALUES_END
+VALUE_TYPE(request, resource);
+VALUE_TYPE(host_port, address);
+VALUE_TYPE(spread, match_label_keys);
+VALUE_TYPE(pod_term, mismatch_label_keys);
+VALUE_TYPE(mount, ephemeral_claim);
+VALUE_TYPE(shape, priority_class);
+VALUE_TYPE(refusal, message);
+VALUE_TYPE(pod, refusal);
+
+const struct request *shape_request(const struct shape *shape, atom resource); /* or NULL */
+int64_t shape_amount(const struct shape *shape, atom resource);
+
+bool pod_is_finished(const struct pod *pod);
+bool pod_is_mirror(const struct pod *pod);
+atom pod_claim_name(const struct pod *pod, const struct mount *mount);
+
+/* Copies with one change. Both take NULL for "no node". */
+const struct pod *pod_on_node(const struct pod *pod, atom node_name);
+const struct pod *pod_nominated(const struct pod *pod, atom node_name);

@@ -1,0 +1,37 @@
+/* quantity.h: Kubernetes resource quantities, such as 250m, 1.5Gi and 2e9. */
+#pragma once
+#include "base/clock.h"
+#include "base/value.h"
+
+/* A quantity in billionths, the finest that the API keeps. Sums of these are exact. */
+__extension__ typedef __int128 nanos;
+
+#define NANOS_PER_UNIT 1000000000
+
+/* Amounts are capped here (8 Pi), where a double still holds every integer. */
+#define AMOUNT_LIMIT (INT64_C(1) << 53)
+
+bool quantity_parse(const char *text, nanos *quantity);
+
+/* An amount is what placement counts: millicores of cpu and whole units of anything else, rounded up. */
+int64_t quantity_amount(atom resource, nanos quantity);
+struct short_text amount_text(atom resource, int64_t amount); /* exact: 500m, 2, 1536Mi */
+
+#define RESOURCE_CPU ATOM("cpu")
+#define RESOURCE_MEMORY ATOM("memory")
+#define RESOURCE_EPHEMERAL_STORAGE ATOM("ephemeral-storage")
+#define RESOURCE_STORAGE ATOM("storage")
+#define RESOURCE_PODS ATOM("pods")
+
+bool resource_is_extended(atom resource);   /* such as nvidia.com/gpu */
+bool resource_is_huge_pages(atom resource); /* such as hugepages-2Mi */
+
+VALUES_BEGIN
+struct resource {
+    atom name;
+    int64_t amount;
+};
+VALUES_END
+VALUE_TYPE(resource, name);
+
+int64_t resources_get(LIST(resource) resources, atom name); /* 0 if absent */
