@@ -1,0 +1,19 @@
+/* file.h: files as people save them. Whether it is gzipped, has byte-order marks or is UTF-16, a file is read
+ * as plain UTF-8. The path "-" is standard input. */
+#pragma once
+#include "codec/document.h"
+
+/* Parses a small file of one YAML or JSON document. An empty file gives a DOC_NULL. On failure it returns
+ * NULL, and the error starts "PATH: " or "PATH:LINE: ". */
+struct doc *file_parse(struct document *document, const char *path, struct error *err);
+
+/* Sets `err` to the error of a failed document, as "PATH:LINE: field.path: cause". Returns false. */
+bool file_blame(const char *path, const struct document *document, struct error *err);
+
+/* Errors below give the cause alone. */
+struct file *file_open(const char *path, struct error *err);
+void file_close(struct file *file); /* takes NULL */
+
+/* Appends the next part of the text to `out`. It may be empty before the end. */
+bool file_read(struct file *file, struct buffer *out, struct error *err);
+bool file_ended(const struct file *file);
