@@ -4,6 +4,7 @@
 #include "base/value.h"
 
 #define LABEL_HOSTNAME ATOM("kubernetes.io/hostname")
+#define LABEL_NAMESPACE_NAME ATOM("kubernetes.io/metadata.name")
 #define LABEL_ZONE ATOM("topology.kubernetes.io/zone")
 #define LABEL_REGION ATOM("topology.kubernetes.io/region")
 #define LABEL_BETA_ZONE ATOM("failure-domain.beta.kubernetes.io/zone")

@@ -1,0 +1,138 @@
+#include "model/requests.h"
+
+const struct quantity *quantities_find(const struct quantities *quantities, atom resource)
+{
+    VEC_EACH (quantity, *quantities) {
+        if (quantity->resource == resource)
+            return quantity;
+    }
+    return NULL;
+}
+
+void quantities_raise(struct quantities *quantities, atom resource, nanos at_least)
+{
+    struct quantity *known = (struct quantity *)quantities_find(quantities, resource);
+
+    if (known)
+        known->value = MAX(known->value, at_least);
+    else
+        VEC_PUSH(*quantities, (struct quantity){resource, at_least});
+}
+
+void quantities_free(struct quantities *quantities)
+{
+    VEC_FREE(*quantities);
+}
+
+static nanos value_or(const struct quantities *quantities, atom resource, nanos fallback)
+{
+    const struct quantity *quantity = quantities_find(quantities, resource);
+
+    return quantity ? quantity->value : fallback;
+}
+
+/* The most that the containers need at once, counting `unnamed` for each that does not name the resource. */
+static nanos peak(const struct pod_needs *needs, atom resource, nanos unnamed)
+{
+    nanos main = 0, sidecars = 0, starting = 0;
+
+    VEC_EACH (container, needs->containers) {
+        nanos value = value_or(&container->requests, resource, unnamed);
+        if (container->role == CONTAINER_MAIN)
+            main += value;
+        else if (container->role == CONTAINER_SIDECAR)
+            sidecars += value;
+        else
+            starting = MAX(starting, sidecars + value);
+    }
+    return MAX(main + sidecars, starting);
+}
+
+static bool some_container_names(const struct pod_needs *needs, atom resource)
+{
+    VEC_EACH (container, needs->containers) {
+        if (quantities_find(&container->requests, resource))
+            return true;
+    }
+    return false;
+}
+
+/* What spec.resources says for the whole pod, if anything. The API server fills a missing request from the
+ * containers, and failing that from the limit. */
+static const struct quantity *pod_level(const struct pod_needs *needs, atom resource)
+{
+    const struct quantity *request = quantities_find(&needs->pod_requests, resource);
+    bool huge_pages = resource_is_huge_pages(resource);
+
+    if (resource != RESOURCE_CPU && resource != RESOURCE_MEMORY && !huge_pages)
+        return NULL;
+    if (request || (!huge_pages && some_container_names(needs, resource)))
+        return request;
+    return quantities_find(&needs->pod_limits, resource);
+}
+
+static nanos scoring_default(atom resource)
+{
+    if (resource == RESOURCE_CPU)
+        return NANOS_PER_UNIT / 10;
+    return resource == RESOURCE_MEMORY ? (nanos)(200 << 20) * NANOS_PER_UNIT : 0;
+}
+
+static const struct request *total(const struct pod_needs *needs, atom resource)
+{
+    const struct quantity *whole = pod_level(needs, resource),
+                          *overhead = quantities_find(&needs->overhead, resource);
+    bool has_pod_level = needs->pod_requests.count > 0 || needs->pod_limits.count > 0;
+    bool named = whole || overhead || some_container_names(needs, resource);
+    nanos extra = overhead ? overhead->value : 0;
+    nanos asked = (whole ? whole->value : peak(needs, resource, 0)) + extra;
+    nanos defaulted = peak(needs, resource, scoring_default(resource)) + extra;
+
+    return request_intern(&(struct request){
+        .resource = resource,
+        .amount = quantity_amount(resource, asked),
+        .scored_incoming = quantity_amount(resource, defaulted),
+        .scored_placed = quantity_amount(resource, has_pod_level && named ? asked : defaulted),
+    });
+}
+
+static void note_resources(struct quantities *named, const struct quantities *more)
+{
+    VEC_EACH (quantity, *more)
+        quantities_raise(named, quantity->resource, 0);
+}
+
+static int compare_resources(const void *a, const void *b)
+{
+    return atom_compare(((const struct quantity *)a)->resource, ((const struct quantity *)b)->resource);
+}
+
+LIST(request) pod_needs_total(const struct pod_needs *needs)
+{
+    AUTO(quantities) named = {0};
+    struct pointers requests = {0};
+
+    quantities_raise(&named, RESOURCE_CPU, 0);
+    quantities_raise(&named, RESOURCE_MEMORY, 0);
+    VEC_EACH (container, needs->containers)
+        note_resources(&named, &container->requests);
+    note_resources(&named, &needs->pod_requests);
+    note_resources(&named, &needs->pod_limits);
+    note_resources(&named, &needs->overhead);
+    VEC_SORT(named, compare_resources);
+    VEC_EACH (quantity, named) {
+        if (quantity->resource != RESOURCE_PODS) /* a pod counts as one, whatever it asks */
+            pointers_add(&requests, total(needs, quantity->resource));
+    }
+    return pointers_to_list(&requests);
+}
+
+void pod_needs_free(struct pod_needs *needs)
+{
+    VEC_EACH (container, needs->containers)
+        quantities_free(&container->requests);
+    VEC_FREE(needs->containers);
+    quantities_free(&needs->pod_requests);
+    quantities_free(&needs->pod_limits);
+    quantities_free(&needs->overhead);
+}

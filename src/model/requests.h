@@ -1,0 +1,33 @@
+/* requests.h: what a pod asks for, from what its containers do. */
+#pragma once
+#include "model/pod.h"
+
+struct quantity {
+    atom resource;
+    nanos value;
+};
+
+/* A zeroed one is empty. */
+struct quantities {
+    struct quantity *items;
+    size_t count, capacity;
+};
+
+const struct quantity *quantities_find(const struct quantities *quantities, atom resource);
+void quantities_raise(struct quantities *quantities, atom resource, nanos at_least);
+void quantities_free(struct quantities *quantities);
+
+enum container_role { CONTAINER_MAIN, CONTAINER_INIT, CONTAINER_SIDECAR };
+
+struct container_needs {
+    enum container_role role;
+    struct quantities requests;
+};
+
+struct pod_needs {
+    VEC(struct container_needs) containers; /* init containers and sidecars in the order that they start */
+    struct quantities pod_requests, pod_limits, overhead;
+};
+
+LIST(request) pod_needs_total(const struct pod_needs *needs);
+void pod_needs_free(struct pod_needs *needs);
