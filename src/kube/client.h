@@ -1,0 +1,106 @@
+/* client.h: requests to the API server, with credentials, rate limits, Retry-After and a guard on writes.
+ *
+ * Nothing here blocks, except client_wait(). A request's `done` is called exactly once, never from inside
+ * client_send(), unless the call is cancelled or the client is freed. Callers bound how much they queue. */
+#pragma once
+#include "codec/document.h"
+#include "kube/kubeconfig.h"
+#include "kube/loop.h"
+#include "kube/resource.h"
+
+#define CONTENT_JSON "application/json"
+#define CONTENT_PROTOBUF "application/vnd.kubernetes.protobuf"
+#define CONTENT_MERGE_PATCH "application/merge-patch+json"
+#define CONTENT_STRATEGIC_PATCH "application/strategic-merge-patch+json"
+#define CONTENT_JSON_PATCH "application/json-patch+json"
+
+struct client;
+struct call;
+
+struct client_options {
+    double qps;            /* negative: no limit. 0: 50 */
+    int burst;             /* 0: 100 */
+    int connections;       /* ordinary requests in flight. 0: 32 */
+    const char *component; /* for the User-Agent, after berth's version: "scheduler". May be NULL */
+};
+
+/* Each lane has its own connections, and is first in, first out. */
+enum lane {
+    LANE_ORDINARY, /* rate-limited */
+    LANE_EVENTS,   /* has a rate limit of its own, and waits while ordinary requests keep the server busy */
+    LANE_WATCHES,  /* lists and watches, of which each informer has one or two; no rate limit */
+    LANE_LEASE,    /* no rate limit and no write guard */
+    LANE_COUNT,
+};
+
+enum outcome {
+    OUTCOME_OK,       /* 2xx */
+    OUTCOME_REFUSED,  /* the server answered, and changed nothing */
+    OUTCOME_NOT_SENT, /* the write guard, no connection or no credentials; nothing was changed */
+    OUTCOME_UNKNOWN,  /* it was sent and may have taken effect: no whole reply came, or a 5xx to a write */
+};
+
+/* It ends with the callback, and so does all that it points at. */
+struct reply {
+    enum outcome outcome;
+    int status;       /* 0 if there was no whole reply */
+    const char *body; /* with a NUL after it */
+    size_t length;
+    const char *reason;     /* of a failure's Status, such as "Conflict"; otherwise "" */
+    const char *message;    /* why it failed, for people; "" if it did not */
+    struct doc *causes;     /* of a failure's Status, for DOC_EACH: each has a "reason" and a "message" */
+    int64_t retry_after_ms; /* -1 if the server gave none */
+    struct document *document;
+};
+
+/* The body, whether JSON or protobuf, for fields.h. NULL if it is neither. */
+struct doc *reply_doc(const struct reply *reply);
+bool reply_has_cause(const struct reply *reply, const char *reason); /* "NamespaceTerminating" */
+
+typedef void reply_callback(void *context, const struct reply *reply);
+
+struct request {
+    const char *method;       /* NULL: GET. Any other is a write */
+    const char *path;         /* see resource.h */
+    const char *content_type; /* NULL: JSON */
+    const char *accept;       /* NULL: JSON */
+    const char *body;
+    size_t length; /* 0: strlen(body) */
+    enum lane lane;
+    int64_t timeout_ms; /* from when it leaves the queue. 0: 30 s */
+    bool no_retry;      /* report a 429 or 5xx at once, instead of obeying Retry-After up to ten times */
+    bool urgent;        /* goes ahead of the lane's requests that are not */
+    void (*stream)(void *context, struct buffer *received); /* as in http.h */
+    reply_callback *done;                                   /* may be NULL */
+    void *context;
+};
+
+/* Takes `config`, and frees it on failure too. Nothing is sent yet. */
+struct client *client_new(struct loop *loop, struct kubeconfig *config, const struct client_options *options,
+                          struct error *err);
+
+/* kubeconfig_load(), then client_new(). */
+struct client *client_open(struct loop *loop, const struct kubeconfig_options *where,
+                           const struct client_options *options, struct error *err);
+void client_free(struct client *client); /* after its informers, election and recorder; not from a callback */
+
+struct loop *client_loop(const struct client *client);
+const struct kubeconfig *client_config(const struct client *client);
+
+/* Copies the request. The handle ends just before `done` is called. */
+struct call *client_send(struct client *client, const struct request *request);
+void call_cancel(struct call *call); /* takes NULL; a write that has left may still take effect */
+
+/* Runs the loop, and so sweeps values, until the reply has come. `request->done` is not used. The reply lasts
+ * until the next client_wait(). */
+const struct reply *client_wait(struct client *client, const struct request *request);
+
+/* `allows` is asked just before each write outside LANE_LEASE is put on the wire, and must do nothing but
+ * answer. A write that it refuses ends as OUTCOME_NOT_SENT. */
+void client_guard_writes(struct client *client, bool (*allows)(void *context), void *context);
+
+/* Ends every guarded write that has not left yet. Their callbacks run before this returns. */
+void client_cancel_unsent_writes(struct client *client);
+
+size_t client_waiting(const struct client *client, enum lane lane); /* queued, or waiting to be retried */
+size_t client_in_flight(const struct client *client, enum lane lane);

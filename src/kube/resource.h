@@ -1,0 +1,19 @@
+/* resource.h: the API paths of objects and their collections. */
+#pragma once
+#include "model/object.h"
+
+struct api_resource {
+    const char *group, *version, *plural; /* the core group is "" */
+    bool has_protobuf;                    /* custom resources do not */
+};
+
+struct api_resource api_resource_of(enum kind kind);
+
+/* An escaped path. `namespace`, `name` and `subresource` may each be NULL. */
+atom api_path(struct api_resource resource, const char *namespace, const char *name, const char *subresource);
+
+/* The same for an object of the model: object_path(pod, "binding"). */
+atom object_path(const void *object, const char *subresource);
+
+/* `path` with one more query parameter, or as it is if `value` is NULL or empty. */
+atom path_with_query(const char *path, const char *key, const char *value);
