@@ -109,7 +109,9 @@ static struct doc *mapping(struct doc *parent, const char *name, uint32_t number
         return expect(doc_get(parent, name), DOC_MAP);
 
     struct doc *entries = repeated(parent, name, number, DOC_MAP);
-    struct doc *map = entries ? doc_add(parent->document, parent, name, DOC_MAP) : NULL;
+    if (!entries)
+        return NULL;
+    struct doc *map = doc_add(parent->document, parent, name, DOC_MAP);
     DOC_EACH (entry, entries) {
         struct wire_field value;
         if (!find_numbered(entry, 2, &value))
