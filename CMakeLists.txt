@@ -3,6 +3,7 @@ project(berth VERSION 0.1.0 DESCRIPTION "Decides where Kubernetes pods run" LANG
 
 option(BERTH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(BERTH_TESTS "Build the unit tests" OFF)
+option(BERTH_FUZZ "Build the libFuzzer targets, with both sanitizers (needs clang)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
@@ -24,7 +25,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Werror -Wformat=2 -Wno-format-nonl
 # Scores must equal kube-scheduler's to the last digit, so nothing is fused. The other two let loops vectorise.
 add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno)
 add_link_options(-Wl,-z,relro,-z,now)
-if(BERTH_SANITIZE)
+if(BERTH_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link -Wno-gnu -Wno-format-pedantic)
+endif()
+if(BERTH_SANITIZE OR BERTH_FUZZ)
     add_compile_options(-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
 else()
@@ -40,7 +44,20 @@ target_link_libraries(berth_core PUBLIC PkgConfig::LIBRARIES simdjson::simdjson 
 add_executable(berth src/cli/main.c)
 target_link_libraries(berth PRIVATE berth_core)
 
+file(GLOB FUZZERS CONFIGURE_DEPENDS tests/fuzz/fuzz_*.c)
+if(BERTH_FUZZ)
+    foreach(source ${FUZZERS})
+        cmake_path(GET source STEM name)
+        add_executable(${name} ${source})
+        target_link_libraries(${name} PRIVATE berth_core -fsanitize=fuzzer)
+    endforeach()
+endif()
+
 if(BERTH_TESTS)
+    # Compiled, though not run, so that the fuzz targets keep up with the code.
+    add_library(fuzzers OBJECT ${FUZZERS})
+    target_link_libraries(fuzzers PRIVATE berth_core)
+
     enable_testing()
     pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
     file(GLOB TESTS CONFIGURE_DEPENDS tests/unit/test_*.c)
