@@ -1,0 +1,1 @@
+"""berth beside kube-scheduler. See __main__.py."""
