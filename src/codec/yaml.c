@@ -8,7 +8,6 @@
 #include <yaml.h>
 
 enum {
-    OBJECT_VALUE_LIMIT = 1000000,
     ANCHORED_VALUE_LIMIT = 2000000, /* kept for the length of a document */
     ALIASED_VALUES_PER_BYTE = 10,   /* beyond OBJECT_VALUE_LIMIT, over the whole input */
 };

@@ -8,6 +8,7 @@
 /* The most text of one object. etcd stores nothing above 1.5 MiB. */
 #define OBJECT_LIMIT_MIB 16
 #define OBJECT_LIMIT_BYTES ((size_t)OBJECT_LIMIT_MIB << 20)
+#define OBJECT_VALUE_LIMIT 1000000
 
 /* Parses the one YAML or JSON document in `text`. Empty documents do not count, and text that has no other
  * gives a DOC_NULL. On failure it returns NULL, and `document` may hold part of a tree. */
