@@ -110,7 +110,7 @@ void config_init(struct config *config)
 void config_free(struct config *config)
 {
     const void *held[] = {config->election.namespace, config->election.name, config->kubeconfig,
-                          config->content_type};
+                          config->content_type, config->warnings};
 
     release_all(held, COUNT_OF(held));
     VEC_EACH (profile, config->profiles)

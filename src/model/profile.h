@@ -72,6 +72,7 @@ struct profile {
     enum fit_strategy fit_strategy;
     LIST(resource) fit_resources;
     int32_t fit_curve[101]; /* RequestedToCapacityRatio: the score, 0 to 100, at each percentage used */
+    int8_t fit_shape[101]; /* the curve's corners as configured, each a score from 0 to 10 plus one; else 0 */
     atom_list ignored_resources, ignored_resource_groups;
     LIST(resource) balanced_resources;
 
@@ -117,13 +118,14 @@ struct election_config {
 
 struct config {
     VEC(struct profile) profiles;
-    VEC(struct extender) extenders;
+    VEC(struct extender) extenders; /* in calling order: the ignorable ones last */
     struct election_config election;
     atom kubeconfig, content_type;
     double qps;
     int32_t burst;
     int64_t initial_backoff_ms, max_backoff_ms;
     bool delay_cache_until_active;
+    atom_list warnings; /* about settings in the file that change nothing here */
 };
 
 void config_init(struct config *config); /* the defaults, with one profile */
