@@ -1,0 +1,167 @@
+#include "cli/schedule_flags.h"
+
+#define SETTING(type, ...) FLAG_##type(schedule_options, settings.__VA_ARGS__)
+#define OPTION(type, ...) FLAG_##type(schedule_options, __VA_ARGS__)
+#define SERVING(type, ...) FLAG_##type(serving_options, __VA_ARGS__)
+#define A_FILE .value_name = "FILE"
+
+static const struct flag main_flags[] = {
+    {"config", "A KubeSchedulerConfiguration.", SETTING(STRING, config_path), A_FILE},
+    {"write-config-to", "Write the effective configuration to this file, or - for standard output, and exit.",
+     OPTION(STRING, write_config_to), A_FILE},
+    {"master", "The API server, in place of the kubeconfig's.", OPTION(STRING, master), .value_name = "URL"},
+    {"strict-budgets", "Never let preemption break a disruption budget.", SETTING(BOOL, strict_budgets)},
+    {"cache-check-interval", "How often to compare the cache with the API server; 0 for never.",
+     OPTION(DURATION, cache_check_interval_ms), .fallback = "10m"},
+    {"pod-max-in-unschedulable-pods-duration",
+     "Retry a parked pod after this long, even if nothing has changed.",
+     OPTION(DURATION, pod_max_in_unschedulable_ms), .fallback = "5m"},
+    {0},
+};
+
+static const struct flag configless_flags[] = {
+    {"kubeconfig", "How to reach the cluster.", SETTING(STRING, kubeconfig), A_FILE},
+    {"scheduler-name", "Schedule the pods that name this scheduler.", SETTING(STRING, scheduler_name),
+     .fallback = "default-scheduler", .value_name = "NAME"},
+    {"kube-api-qps", "Requests a second to the API server; negative for no limit.", SETTING(REAL, qps),
+     .fallback = "50"},
+    {"kube-api-burst", "Requests that may go at once, above that rate.",
+     SETTING(INTEGER, burst, 0, INT32_MAX), .fallback = "100"},
+    {"kube-api-content-type", "The wire format: the default, or application/json.",
+     SETTING(STRING, content_type), .fallback = "application/vnd.kubernetes.protobuf", .value_name = "TYPE"},
+    {0},
+};
+
+static const struct flag election_flags[] = {
+    {"leader-elect", "Act only while holding a lease, so that replicas can stand by.",
+     SETTING(BOOL, leader_elect), .fallback = "true"},
+    {"leader-elect-lease-duration", "How long others wait before taking an unrenewed lease.",
+     SETTING(DURATION, lease_duration_ms), .fallback = "15s"},
+    {"leader-elect-renew-deadline", "How long the leader goes on without a renewal.",
+     SETTING(DURATION, renew_deadline_ms), .fallback = "10s"},
+    {"leader-elect-retry-period", "The time between attempts to take or renew the lease.",
+     SETTING(DURATION, retry_period_ms), .fallback = "2s"},
+    {"leader-elect-resource-lock", "The kind of lock.", SETTING(CHOICE, resource_lock, "leases")},
+    {"leader-elect-resource-name", "The lease's name.", SETTING(STRING, lease_name),
+     .fallback = "kube-scheduler", .value_name = "NAME"},
+    {"leader-elect-resource-namespace", "The lease's namespace.", SETTING(STRING, lease_namespace),
+     .fallback = "kube-system", .value_name = "NAME"},
+    {0},
+};
+
+static const struct flag serving_flags[] = {
+    {"secure-port", "The HTTPS port for health and metrics; 0 for none.",
+     SERVING(INTEGER, secure_port, 0, 65535), .fallback = "10259"},
+    {"bind-address", "The address to listen on.", SERVING(STRING, bind_address), .fallback = "0.0.0.0",
+     .value_name = "IP"},
+    {"permit-address-sharing", "Listen with SO_REUSEADDR.", SERVING(BOOL, permit_address_sharing)},
+    {"permit-port-sharing", "Listen with SO_REUSEPORT.", SERVING(BOOL, permit_port_sharing)},
+    {"tls-cert-file", "The serving certificate and its chain. Without one, berth signs its own.",
+     SERVING(STRING, tls_cert_file), A_FILE},
+    {"tls-private-key-file", "That certificate's key.", SERVING(STRING, tls_private_key_file), A_FILE},
+    {"cert-dir", "Where a self-signed certificate is kept.", SERVING(STRING, cert_dir), .value_name = "DIR"},
+    {"tls-sni-cert-key", "A certificate for particular server names.", SERVING(REPEATED, tls_sni_cert_keys),
+     .value_name = "CERT,KEY[:NAME,...]"},
+    {"tls-min-version", "From VersionTLS10 to VersionTLS13.", SERVING(STRING, tls_min_version),
+     .value_name = "VERSION"},
+    {"tls-cipher-suites", "The cipher suites to offer, by their IANA names.",
+     SERVING(LIST, tls_cipher_suites)},
+    {"disable-http2-serving", "Serve only HTTP/1.1, as berth always does.",
+     SERVING(BOOL, disable_http2_serving)},
+    {"http2-max-streams-per-connection", NULL, FLAG_IGNORED(INTEGER, "berth serves only HTTP/1.1")},
+    {0},
+};
+
+static const struct flag authentication_flags[] = {
+    {"authentication-kubeconfig", "The cluster that reviews tokens and publishes client CAs.",
+     SERVING(STRING, authentication_kubeconfig), A_FILE},
+    {"authentication-skip-lookup", "Do not take client CAs from that cluster.",
+     SERVING(BOOL, authentication_skip_lookup)},
+    {"authentication-tolerate-lookup-failure", "Go on if they cannot be read.",
+     SERVING(BOOL, authentication_tolerate_lookup_failure), .fallback = "true"},
+    {"authentication-token-webhook-cache-ttl", "How long a token's review is remembered.",
+     SERVING(DURATION, authentication_token_webhook_cache_ttl_ms), .fallback = "10s"},
+    {"client-ca-file", "CAs whose client certificates identify users.", SERVING(STRING, client_ca_file),
+     A_FILE},
+    {"requestheader-client-ca-file", "CAs of proxies that may identify users in headers.",
+     SERVING(STRING, requestheader_client_ca_file), A_FILE},
+    {"requestheader-allowed-names", "The common names of those proxies; empty for any.",
+     SERVING(LIST, requestheader_allowed_names)},
+    {"requestheader-username-headers", "Headers that give the user.",
+     SERVING(LIST, requestheader_username_headers), .fallback = "x-remote-user"},
+    {"requestheader-uid-headers", "Headers that give the UID.", SERVING(LIST, requestheader_uid_headers)},
+    {"requestheader-group-headers", "Headers that give groups.", SERVING(LIST, requestheader_group_headers),
+     .fallback = "x-remote-group"},
+    {"requestheader-extra-headers-prefix", "Prefixes of headers that give extra attributes.",
+     SERVING(LIST, requestheader_extra_headers_prefix), .fallback = "x-remote-extra-"},
+    {0},
+};
+
+static const struct flag authorization_flags[] = {
+    {"authorization-kubeconfig", "The cluster that reviews access.",
+     SERVING(STRING, authorization_kubeconfig), A_FILE},
+    {"authorization-always-allow-paths", "Paths that anyone may read.",
+     SERVING(LIST, authorization_always_allow_paths), .fallback = "/healthz,/readyz,/livez"},
+    {"authorization-webhook-cache-authorized-ttl", "How long an approval is remembered.",
+     SERVING(DURATION, authorization_webhook_cache_authorized_ttl_ms), .fallback = "10s"},
+    {"authorization-webhook-cache-unauthorized-ttl", "How long a refusal is remembered.",
+     SERVING(DURATION, authorization_webhook_cache_unauthorized_ttl_ms), .fallback = "10s"},
+    {0},
+};
+
+static const struct flag observing_flags[] = {
+    {"v", "Log verbosity.", OPTION(INTEGER, verbosity, 0, INT32_MAX), .letter = 'v'},
+    {"logging-format", "The form of log lines.", SETTING(CHOICE, logging_format, "text", "json"),
+     .fallback = "text"},
+    {"disabled-metrics", "Metrics to leave out.", OPTION(LIST, disabled_metrics)},
+    {0},
+};
+
+static const struct flag compatibility_flags[] = {
+    {"feature-gates", "Checked but not applied. A warning names those that would change decisions.",
+     SETTING(LIST, feature_gates), .value_name = "GATE=BOOL,..."},
+    {"profiling", "berth serves no profiles, and warns if this is true.", SETTING(BOOL, profiling)},
+    {"contention-profiling", "Likewise.", SETTING(BOOL, contention_profiling)},
+    {"emulated-version", NULL, FLAG_IGNORED(LIST, "berth decides as Kubernetes 1.34 does")},
+    {"version", NULL, FLAG_IGNORED(STRING, "berth reports only its own version"), .when_bare = "true"},
+    {"allow-metric-labels", NULL, FLAG_IGNORED(STRING, "berth's metric labels are bounded already")},
+    {"allow-metric-labels-manifest", NULL, FLAG_IGNORED(STRING, "berth's metric labels are bounded already")},
+    {"show-hidden-metrics-for-version", NULL, FLAG_IGNORED(STRING, "berth hides no metrics")},
+    {"vmodule", NULL, FLAG_IGNORED(STRING, "berth has one verbosity, --v")},
+    {0},
+};
+
+#define KLOG(type) FLAG_IGNORED(type, "berth logs in one form, unbuffered, to standard error")
+
+static const struct flag klog_flags[] = {
+    {"log-flush-frequency", NULL, KLOG(DURATION)},
+    {"log-json-info-buffer-size", NULL, KLOG(STRING)},
+    {"log-json-split-stream", NULL, KLOG(BOOL)},
+    {"log-text-info-buffer-size", NULL, KLOG(STRING)},
+    {"log-text-split-stream", NULL, KLOG(BOOL)},
+    {"add-dir-header", NULL, KLOG(BOOL)},
+    {"alsologtostderr", NULL, KLOG(BOOL)},
+    {"log-backtrace-at", NULL, KLOG(STRING)},
+    {"log-dir", NULL, KLOG(STRING)},
+    {"log-file", NULL, KLOG(STRING)},
+    {"log-file-max-size", NULL, KLOG(INTEGER)},
+    {"logtostderr", NULL, KLOG(BOOL)},
+    {"one-output", NULL, KLOG(BOOL)},
+    {"skip-headers", NULL, KLOG(BOOL)},
+    {"skip-log-headers", NULL, KLOG(BOOL)},
+    {"stderrthreshold", NULL, KLOG(STRING)},
+    {0},
+};
+
+const struct flag_group schedule_flag_groups[] = {
+    {"Flags", main_flags, 0},
+    {"Flags that --config overrides", configless_flags, 0},
+    {"Leader election flags, which override --config", election_flags, 0},
+    {"Serving flags", serving_flags, offsetof(struct schedule_options, serving)},
+    {"Authentication flags", authentication_flags, offsetof(struct schedule_options, serving)},
+    {"Authorization flags", authorization_flags, offsetof(struct schedule_options, serving)},
+    {"Log and metric flags", observing_flags, 0},
+    {"Compatibility flags", compatibility_flags, 0},
+    {"Compatibility flags", klog_flags, 0},
+    {0},
+};

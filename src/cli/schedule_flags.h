@@ -1,0 +1,41 @@
+/* schedule_flags.h: kube-scheduler's command line. The command sets `.groups = schedule_flag_groups` and
+ * `.options_size = sizeof(struct schedule_options)`, and calls schedule_options_finish on what it is given.
+ * Strings and lists last as long as the arguments do. */
+#pragma once
+#include "base/log.h"
+#include "cli/flags.h"
+#include "kube/serving_options.h"
+#include "model/profile.h"
+
+/* Flags that schedule_options_finish folds into the fields that matter. */
+struct schedule_settings {
+    const char *config_path, *kubeconfig, *scheduler_name, *lease_name, *lease_namespace, *content_type;
+    double qps;
+    int64_t burst, lease_duration_ms, renew_deadline_ms, retry_period_ms;
+    atom_list feature_gates;
+    int logging_format, resource_lock;
+    bool leader_elect, strict_budgets, profiling, contention_profiling;
+};
+
+struct schedule_options {
+    struct config config; /* the file's or the defaults, with the flags applied */
+    const char *master;
+    const char *write_config_to; /* NULL unless the command should only call schedule_write_config */
+    struct serving_options serving;
+    enum log_format log_format;
+    int64_t verbosity;
+    int64_t pod_max_in_unschedulable_ms;
+    int64_t cache_check_interval_ms; /* 0 turns the check off */
+    atom_list disabled_metrics;
+    atom_list warnings; /* all of them: the arguments' and the configuration's too */
+    struct schedule_settings settings;
+};
+
+extern const struct flag_group schedule_flag_groups[];
+
+/* Loads --config and applies the flags. Free `options` even after a failure. */
+bool schedule_options_finish(struct schedule_options *options, const struct arguments *arguments,
+                             struct error *err);
+void schedule_options_free(struct schedule_options *options);
+
+bool schedule_write_config(const struct schedule_options *options, struct error *err);
