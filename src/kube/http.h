@@ -62,3 +62,5 @@ bool http_set_certificate(struct http *http, const char *cert_pem, const char *k
 
 /* Percent-encodes `text` as one path segment or query value. */
 void url_add_escaped(struct buffer *url, const char *text);
+
+bool is_header_value(const char *text); /* it has no control character, so it cannot start another header */

@@ -40,3 +40,6 @@ struct listing_options {
 
 struct listing *listing_start(struct client *client, const struct listing_options *options);
 void listing_cancel(struct listing *listing); /* takes NULL */
+
+atom collection_path(const struct collection *collection); /* with its selectors */
+bool collection_uses_protobuf(const struct collection *collection);

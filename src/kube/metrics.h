@@ -1,7 +1,7 @@
 /* metrics.h: the process's metrics, in Prometheus's text format.
  *
- *     static struct metric attempts = {"scheduler_schedule_attempts_total", "Attempts, by result.",
- *                                      METRIC_COUNTER, .labels = {"profile", "result"}};
+ *     static struct metric attempts = {.name = "scheduler_schedule_attempts_total", .help = "By result.",
+ *                                      .type = METRIC_COUNTER, .labels = {"profile", "result"}};
  *     series_add(metric_series(&attempts, LABELS(profile, "scheduled")), 1);
  *
  * A metric is a static variable, and is exported once it has a series. A series lasts as long as the process,

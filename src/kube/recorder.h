@@ -6,7 +6,7 @@
 #pragma once
 #include "kube/client.h"
 
-#define RECORDER_BACKLOG 200000
+#define RECORDER_BACKLOG 150000 /* one for each pod of the largest supported cluster */
 
 struct recorder;
 

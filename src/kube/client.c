@@ -1,0 +1,519 @@
+#include "kube/client.h"
+
+#include "base/log.h"
+#include "kube/credentials.h"
+#include "kube/limiter.h"
+#include "kube/metrics.h"
+#include "kube/reply.h"
+
+#include <sys/queue.h>
+
+enum { MOST_RETRIES = 10, LONGEST_RETRY_AFTER_MS = 60 * 1000, DEFAULT_TIMEOUT_MS = 30 * 1000 };
+
+static const char writes_refused[] = "not sent, since this process may not write now";
+
+struct calls {
+    TAILQ_HEAD(, call) list;
+    size_t count;
+};
+
+struct call {
+    struct client *client;
+    struct calls *place;
+    TAILQ_ENTRY(call) link;
+    struct request request;
+    struct transfer *transfer;
+    struct timer *retry;
+    int64_t sent_us;
+    int retries;
+    bool is_write, in_doubt, reauthenticated;
+    char text[]; /* what `request` points at */
+};
+
+struct lane_state {
+    struct http *http;
+    struct calls urgent, queued, delayed, in_flight;
+    struct limiter limiter;
+    size_t most_in_flight;
+};
+
+struct client {
+    struct loop *loop;
+    struct kubeconfig *config;
+    struct credentials *credentials;
+    struct credential presented;
+    atom host, user_agent;
+    struct lane_state lanes[LANE_COUNT];
+    struct timer *pump;
+    bool (*allows_writes)(void *context);
+    void *guard_context;
+    struct document document;
+
+    struct reply awaited;
+    struct document awaited_document;
+    bool has_awaited;
+};
+
+static const double latency_bounds[] = {0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60};
+static struct metric requests = {.name = "rest_client_requests_total",
+                                 .help = "Requests to the API server, by status code, host and method.",
+                                 .type = METRIC_COUNTER,
+                                 .labels = {"code", "host", "method"}};
+static struct metric latency = {.name = "rest_client_request_duration_seconds",
+                                .help = "Time from sending a request to its whole reply, except for watches.",
+                                .type = METRIC_HISTOGRAM,
+                                .labels = {"host", "verb"},
+                                .bucket_count = COUNT_OF(latency_bounds),
+                                .bounds = latency_bounds};
+
+static struct lane_state *lane_of(const struct call *call)
+{
+    return &call->client->lanes[call->request.lane];
+}
+
+static void move_call(struct call *call, struct calls *to)
+{
+    if (call->place) {
+        TAILQ_REMOVE(&call->place->list, call, link);
+        call->place->count--;
+    }
+    call->place = to;
+    if (to) {
+        TAILQ_INSERT_TAIL(&to->list, call, link);
+        to->count++;
+    }
+}
+
+static void withdraw(struct call *call)
+{
+    transfer_cancel(call->transfer);
+    timer_free(call->retry);
+    call->transfer = NULL;
+    call->retry = NULL;
+    move_call(call, NULL);
+}
+
+void call_cancel(struct call *call)
+{
+    if (!call)
+        return;
+    withdraw(call);
+    timer_soon(call->client->pump);
+    free(call);
+}
+
+/* Callbacks can nest, through client_cancel_unsent_writes(), so the document is rewound rather than reset. */
+static void finish(struct call *call, const struct http_reply *answer)
+{
+    struct document *document = &call->client->document;
+    struct arena_mark mark = arena_mark(&document->arena);
+
+    withdraw(call);
+    if (call->request.done) {
+        struct reply reply = reply_from(answer, outcome_of(answer, call->is_write, call->in_doubt), document);
+        call->request.done(call->request.context, &reply);
+    }
+    arena_rewind(&document->arena, mark);
+    free(call);
+}
+
+static void finish_unsent(struct call *call, const char *why)
+{
+    finish(call, &(struct http_reply){.error = why});
+}
+
+static bool is_guarded(const struct call *call)
+{
+    return call->is_write && call->request.lane != LANE_LEASE;
+}
+
+static bool may_send(void *context)
+{
+    const struct call *call = context;
+    const struct client *client = call->client;
+
+    return !is_guarded(call) || !client->allows_writes || client->allows_writes(client->guard_context);
+}
+
+/* A repeat goes ahead of the requests that were made after it. */
+static void requeue(void *context)
+{
+    struct call *call = context;
+
+    move_call(call, &lane_of(call)->urgent);
+    timer_soon(call->client->pump);
+}
+
+static bool retry(struct call *call, const struct http_reply *answer)
+{
+    struct client *client = call->client;
+
+    if (answer->status == 401 && !call->reauthenticated &&
+        credentials_rejected(client->credentials, call->sent_us / 1000)) {
+        call->reauthenticated = true;
+        requeue(call);
+    } else if ((answer->status == 429 || answer->status >= 500) && answer->retry_after_ms >= 0 &&
+               !call->request.no_retry && call->retries++ < MOST_RETRIES) {
+        call->retry = call->retry ? call->retry : timer_new(client->loop, requeue, call);
+        timer_start(call->retry, MIN(answer->retry_after_ms, LONGEST_RETRY_AFTER_MS));
+        move_call(call, &lane_of(call)->delayed);
+    } else {
+        return false;
+    }
+    call->in_doubt = outcome_of(answer, call->is_write, call->in_doubt) == OUTCOME_UNKNOWN;
+    return true;
+}
+
+static void measure(const struct call *call, const struct http_reply *answer)
+{
+    const char *host = call->client->host, *method = call->request.method;
+    struct short_text code = answer->error ? (struct short_text){"<error>"} : number_text(answer->status);
+    int64_t took_us = monotonic_us() - call->sent_us;
+
+    series_add(metric_series(&requests, LABELS(code.text, host, method)), 1);
+    if (!call->request.stream)
+        series_observe(metric_series(&latency, LABELS(host, method)), (double)took_us / 1e6);
+    log_verbose(6, "Response", "verb", method, "path", call->request.path, "status", code.text,
+                "milliseconds", number_text(took_us / 1000).text);
+}
+
+static void pump(void *context);
+
+static void on_answer(void *context, const struct http_reply *answer)
+{
+    struct call *call = context;
+    struct client *client = call->client;
+
+    call->transfer = NULL;
+    measure(call, answer);
+    if (!retry(call, answer))
+        finish(call, answer);
+    pump(client);
+}
+
+static void on_stream(void *context, struct buffer *received)
+{
+    const struct call *call = context;
+
+    call->request.stream(call->request.context, received);
+}
+
+static void transmit(struct call *call)
+{
+    const struct request *request = &call->request;
+    struct http_request outgoing = {
+        .method = request->method,
+        .path = request->path,
+        .content_type = request->length > 0 ? request->content_type : NULL,
+        .accept = request->accept,
+        .body = request->body,
+        .length = request->length,
+        .timeout_ms = request->timeout_ms,
+        .may_send = may_send,
+        .stream = request->stream ? on_stream : NULL,
+        .done = on_answer,
+        .context = call,
+    };
+
+    move_call(call, &lane_of(call)->in_flight);
+    call->sent_us = monotonic_us();
+    call->transfer = http_send(lane_of(call)->http, &outgoing);
+}
+
+static void present(struct client *client, struct credential credential)
+{
+    AUTO(pointers) lines = {0};
+    struct error err;
+
+    pointers_add(&lines, client->user_agent);
+    if (credential.authorization)
+        pointers_add(&lines, credential.authorization);
+    for (const char *const *line = client->config->impersonation; line && *line; line++)
+        pointers_add(&lines, *line);
+    pointers_add(&lines, NULL);
+    for (struct lane_state *lane = client->lanes; lane < client->lanes + LANE_COUNT; lane++) {
+        http_set_headers(lane->http, (const char *const *)lines.items);
+        if (credential.cert_pem && credential.cert_pem != client->presented.cert_pem &&
+            !http_set_certificate(lane->http, credential.cert_pem, credential.key_pem, &err))
+            log_error("Cannot use the credential plugin's certificate", "err", err.text);
+    }
+    VALUE_ASSIGN(client->presented.authorization, credential.authorization);
+    VALUE_ASSIGN(client->presented.cert_pem, credential.cert_pem);
+}
+
+static enum credentials_state check_credentials(struct client *client)
+{
+    enum credentials_state state = credentials_check(client->credentials);
+    const struct credential *current = credentials_current(client->credentials);
+
+    if (current->authorization != client->presented.authorization ||
+        current->cert_pem != client->presented.cert_pem)
+        present(client, *current);
+    return state;
+}
+
+/* An event costs the server almost as much as a bind. When it is the rate limit that holds binds back the
+ * server has time to spare, so what counts is how many are in flight. */
+static bool has_room(const struct client *client, enum lane which)
+{
+    const struct lane_state *lane = &client->lanes[which], *ordinary = &client->lanes[LANE_ORDINARY];
+
+    if (which == LANE_EVENTS && ordinary->in_flight.count > ordinary->most_in_flight / 4)
+        return false;
+    return lane->in_flight.count < lane->most_in_flight;
+}
+
+/* Returns how long the lane must wait for its rate limit, or INT64_MAX. */
+static int64_t pump_lane(struct client *client, enum lane which)
+{
+    struct lane_state *lane = &client->lanes[which];
+
+    /* A callback may queue its request again, so only as many are taken as there were. */
+    for (size_t left = lane->urgent.count + lane->queued.count; left > 0 && has_room(client, which); left--) {
+        struct call *call = TAILQ_FIRST(lane->urgent.count > 0 ? &lane->urgent.list : &lane->queued.list);
+        if (!call)
+            break;
+
+        enum credentials_state state = check_credentials(client);
+        int64_t wait_ms;
+        if (!may_send(call))
+            finish_unsent(call, writes_refused);
+        else if (state == CREDENTIALS_FAILED)
+            finish_unsent(call, credentials_failure(client->credentials));
+        else if (state == CREDENTIALS_PENDING)
+            break;
+        else if ((wait_ms = limiter_take(&lane->limiter, monotonic_us())) > 0)
+            return wait_ms;
+        else
+            transmit(call);
+    }
+    return INT64_MAX;
+}
+
+static void pump(void *context)
+{
+    struct client *client = context;
+    int64_t wait_ms = INT64_MAX;
+
+    timer_stop(client->pump);
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
+        int64_t lane_wait_ms = pump_lane(client, lane);
+        wait_ms = MIN(wait_ms, lane_wait_ms);
+    }
+    if (wait_ms < INT64_MAX && !timer_is_started(client->pump))
+        timer_start(client->pump, wait_ms);
+}
+
+static struct call *call_new(struct client *client, struct request request)
+{
+    const char **texts[] = {&request.method, &request.path, &request.content_type, &request.accept};
+
+    request.method = request.method ? request.method : "GET";
+    request.content_type = request.content_type ? request.content_type : CONTENT_JSON;
+    request.accept = request.accept ? request.accept : CONTENT_JSON;
+    request.body = atom_text(request.body);
+    request.length = request.length ? request.length : strlen(request.body);
+    request.timeout_ms = request.timeout_ms > 0 ? request.timeout_ms : DEFAULT_TIMEOUT_MS;
+
+    size_t size = request.length;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        size += strlen(*texts[i]) + 1;
+
+    struct call *call = xcalloc(1, sizeof *call + size);
+    char *at = call->text;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        size_t length = strlen(*texts[i]) + 1;
+        *texts[i] = memcpy(at, *texts[i], length);
+        at += length;
+    }
+    request.body = memcpy(at, request.body, request.length);
+    call->client = client;
+    call->request = request;
+    call->is_write = strcmp(request.method, "GET") != 0;
+    return call;
+}
+
+struct call *client_send(struct client *client, const struct request *request)
+{
+    struct call *call = call_new(client, *request);
+
+    move_call(call, request->urgent ? &lane_of(call)->urgent : &lane_of(call)->queued);
+    timer_soon(client->pump);
+    return call;
+}
+
+static void keep_reply(void *context, const struct reply *reply)
+{
+    struct client *client = context;
+    struct arena *arena = &client->awaited_document.arena;
+    struct http_reply copy = {
+        .error = reply->status ? NULL : arena_copy(arena, reply->message, strlen(reply->message)),
+        .status = reply->status,
+        .retry_after_ms = reply->retry_after_ms,
+        .body = arena_copy(arena, reply->body, reply->length),
+        .length = reply->length,
+    };
+
+    client->awaited = reply_from(&copy, reply->outcome, &client->awaited_document);
+    client->has_awaited = true;
+}
+
+const struct reply *client_wait(struct client *client, const struct request *request)
+{
+    struct request own = *request;
+
+    own.done = keep_reply;
+    own.context = client;
+    client_send(client, &own); /* first, since the request may point into the last reply */
+    document_reset(&client->awaited_document);
+    client->has_awaited = false;
+    loop_run_until(client->loop, &client->has_awaited, -1);
+    return &client->awaited;
+}
+
+void client_guard_writes(struct client *client, bool (*allows)(void *context), void *context)
+{
+    client->allows_writes = allows;
+    client->guard_context = context;
+}
+
+static void take_unsent_writes(struct calls *from, struct calls *to)
+{
+    for (struct call *call = TAILQ_FIRST(&from->list), *next; call; call = next) {
+        next = TAILQ_NEXT(call, link);
+        if (is_guarded(call) && !(call->transfer && transfer_was_sent(call->transfer)))
+            move_call(call, to);
+    }
+}
+
+void client_cancel_unsent_writes(struct client *client)
+{
+    struct calls unsent = {TAILQ_HEAD_INITIALIZER(unsent.list), 0};
+
+    for (struct lane_state *lane = client->lanes; lane < client->lanes + LANE_COUNT; lane++) {
+        take_unsent_writes(&lane->in_flight, &unsent);
+        take_unsent_writes(&lane->delayed, &unsent);
+        take_unsent_writes(&lane->urgent, &unsent);
+        take_unsent_writes(&lane->queued, &unsent);
+    }
+    while (unsent.count > 0)
+        finish_unsent(TAILQ_FIRST(&unsent.list), writes_refused);
+    timer_soon(client->pump);
+}
+
+size_t client_waiting(const struct client *client, enum lane lane)
+{
+    const struct lane_state *state = &client->lanes[lane];
+
+    return state->urgent.count + state->queued.count + state->delayed.count;
+}
+
+size_t client_in_flight(const struct client *client, enum lane lane)
+{
+    return client->lanes[lane].in_flight.count;
+}
+
+struct loop *client_loop(const struct client *client)
+{
+    return client->loop;
+}
+
+const struct kubeconfig *client_config(const struct client *client)
+{
+    return client->config;
+}
+
+static atom host_of(const char *url)
+{
+    const char *start = strstr(url, "://");
+
+    start = start ? start + strlen("://") : url;
+    size_t length = strcspn(start, "/?#");
+    const char *password_end = memrchr(start, '@', length);
+    return password_end ? atom_from_bytes(password_end + 1, length - (size_t)(password_end + 1 - start))
+                        : atom_from_bytes(start, length);
+}
+
+static bool open_lanes(struct client *client, const struct client_options *options, struct error *err)
+{
+    const struct kubeconfig *config = client->config;
+    const struct http_options target = {config->server, config->proxy_url, config->tls};
+    size_t connections = options->connections > 0 ? (size_t)options->connections : 32;
+    struct limiter limiter = limiter_make(options->qps != 0 ? options->qps : 50,
+                                          options->burst > 0 ? options->burst : 100, monotonic_us());
+
+    client->lanes[LANE_ORDINARY] = (struct lane_state){.limiter = limiter, .most_in_flight = connections};
+    client->lanes[LANE_EVENTS] =
+        (struct lane_state){.limiter = limiter, .most_in_flight = (connections + 1) / 2};
+    client->lanes[LANE_WATCHES].most_in_flight = client->lanes[LANE_LEASE].most_in_flight = SIZE_MAX;
+    for (struct lane_state *lane = client->lanes; lane < client->lanes + LANE_COUNT; lane++) {
+        TAILQ_INIT(&lane->urgent.list);
+        TAILQ_INIT(&lane->queued.list);
+        TAILQ_INIT(&lane->delayed.list);
+        TAILQ_INIT(&lane->in_flight.list);
+        lane->http = http_new(client->loop, &target, err);
+        if (!lane->http)
+            return false;
+    }
+    return true;
+}
+
+struct client *client_new(struct loop *loop, struct kubeconfig *config, const struct client_options *options,
+                          struct error *err)
+{
+    struct client *client = NEW(client);
+
+    client->loop = loop;
+    client->config = config;
+    client->pump = timer_new(loop, pump, client);
+    client->host = value_retain(host_of(config->server));
+    client->user_agent =
+        value_retain(atom_format("User-Agent: berth/%s%s%s", BERTH_VERSION, options->component ? " " : "",
+                                 atom_text(options->component)));
+    client->credentials = credentials_new(loop, config, pump, client, err);
+    if (!client->credentials || !open_lanes(client, options, err)) {
+        client_free(client);
+        return NULL;
+    }
+    present(client, *credentials_current(client->credentials));
+    return client;
+}
+
+struct client *client_open(struct loop *loop, const struct kubeconfig_options *where,
+                           const struct client_options *options, struct error *err)
+{
+    struct kubeconfig *config = kubeconfig_load(where, err);
+
+    return config ? client_new(loop, config, options, err) : NULL;
+}
+
+static void cancel_all(struct calls *calls)
+{
+    for (struct call *call = TAILQ_FIRST(&calls->list), *next; call; call = next) {
+        next = TAILQ_NEXT(call, link);
+        call_cancel(call);
+    }
+}
+
+void client_free(struct client *client)
+{
+    if (!client)
+        return;
+    for (struct lane_state *lane = client->lanes; lane < client->lanes + LANE_COUNT; lane++) {
+        cancel_all(&lane->urgent);
+        cancel_all(&lane->queued);
+        cancel_all(&lane->delayed);
+        cancel_all(&lane->in_flight);
+        http_free(lane->http);
+    }
+    credentials_free(client->credentials);
+    kubeconfig_free(client->config);
+    timer_free(client->pump);
+    document_free(&client->document);
+    document_free(&client->awaited_document);
+    value_release(client->presented.authorization);
+    value_release(client->presented.cert_pem);
+    value_release(client->host);
+    value_release(client->user_agent);
+    free(client);
+}
