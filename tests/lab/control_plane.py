@@ -114,6 +114,7 @@ class Lab(Client):
             "--service-cluster-ip-range=10.96.0.0/16",
             # Each of these counts on a controller that most tests do not run.
             "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection",
+            "--disable-admission-plugins=RuntimeClass",  # so that a pod can state its own overhead
             *self._flags,
         ]
         self.apiserver = self.spawn("kube-apiserver", command)
