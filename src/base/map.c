@@ -143,6 +143,12 @@ void multimap_remove(struct multimap *multimap, const void *first, const void *s
         free(map_remove(&multimap->sets, first, second));
 }
 
+void multimap_change(struct multimap *multimap, const void *first, const void *second, const void *member,
+                     int sign)
+{
+    (sign > 0 ? multimap_put : multimap_remove)(multimap, first, second, member);
+}
+
 const struct map *multimap_get(const struct multimap *multimap, const void *first, const void *second)
 {
     static const struct map empty;

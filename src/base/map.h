@@ -39,6 +39,10 @@ struct multimap {
 void multimap_put(struct multimap *multimap, const void *first, const void *second, const void *member);
 void multimap_remove(struct multimap *multimap, const void *first, const void *second, const void *member);
 
+/* Puts if `sign` is positive, and removes otherwise. */
+void multimap_change(struct multimap *multimap, const void *first, const void *second, const void *member,
+                     int sign);
+
 /* Never NULL. Each entry's `value` is a member. */
 const struct map *multimap_get(const struct multimap *multimap, const void *first, const void *second);
 void multimap_free(struct multimap *multimap);

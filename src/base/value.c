@@ -151,6 +151,11 @@ int atom_compare(atom a, atom b)
     return a == b ? 0 : strcmp(atom_text(a), atom_text(b));
 }
 
+int atoms_compare(const void *a, const void *b)
+{
+    return atom_compare(*(const atom *)a, *(const atom *)b);
+}
+
 const void *list_from(const void *items, size_t count)
 {
     return count > 0 ? value_intern(items, count * sizeof(void *), count) : NULL;
@@ -183,6 +188,15 @@ const void *list_with(const void *list, const void *item)
 void pointers_add(struct pointers *pointers, const void *item)
 {
     VEC_PUSH(*pointers, item);
+}
+
+bool pointers_has(const struct pointers *pointers, const void *item)
+{
+    VEC_EACH (known, *pointers) {
+        if (*known == item)
+            return true;
+    }
+    return false;
 }
 
 const void *pointers_to_list(struct pointers *pointers)

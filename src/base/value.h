@@ -40,6 +40,7 @@ atom atom_from(const char *text);
 atom atom_from_bytes(const char *text, size_t length);
 PRINTF(1) atom atom_format(const char *format, ...);
 int atom_compare(atom a, atom b);
+int atoms_compare(const void *a, const void *b); /* for qsort */
 
 static inline const char *atom_text(atom text)
 {
@@ -82,5 +83,6 @@ struct pointers {
 };
 
 void pointers_add(struct pointers *pointers, const void *item);
+bool pointers_has(const struct pointers *pointers, const void *item);
 const void *pointers_to_list(struct pointers *pointers); /* also frees `pointers` */
 void pointers_free(struct pointers *pointers);
