@@ -98,11 +98,6 @@ static struct portion decode_portion(struct doc *spec, const char *name, uint32_
     return (struct portion){.is_set = true, .is_percent = is_percent, .number = (int32_t)value};
 }
 
-static int compare_atoms(const void *a, const void *b)
-{
-    return atom_compare(*(const atom *)a, *(const atom *)b);
-}
-
 const struct budget *decode_budget(struct doc *doc, const struct meta *meta)
 {
     struct doc *spec = field_object(doc, "spec", 2), *status = field_object(doc, "status", 3);
@@ -111,7 +106,7 @@ const struct budget *decode_budget(struct doc *doc, const struct meta *meta)
 
     EACH (name, field_keys(status, "disruptedPods", 2))
         pointers_add(&disrupted, name);
-    VEC_SORT(disrupted, compare_atoms);
+    VEC_SORT(disrupted, atoms_compare);
     struct budget budget = {
         .meta = meta,
         .min_available = decode_portion(spec, "minAvailable", 1),

@@ -26,6 +26,13 @@ bool pod_is_mirror(const struct pod *pod)
     return labels_find(pod->meta->annotations, ATOM("kubernetes.io/config.mirror")) != NULL;
 }
 
+atom pod_holds_room_on(const struct pod *pod)
+{
+    if (!pod || pod_is_finished(pod))
+        return NULL;
+    return pod->node_name || pod->meta->deletion_s ? pod->node_name : pod->nominated_node;
+}
+
 atom pod_claim_name(const struct pod *pod, const struct mount *mount)
 {
     if (!mount->ephemeral_claim)
@@ -48,4 +55,9 @@ const struct pod *pod_nominated(const struct pod *pod, atom node_name)
 
     copy.nominated_node = node_name;
     return pod_intern(&copy);
+}
+
+const struct host_port *port_on_all_addresses(const struct host_port *port)
+{
+    return port->address ? host_port_intern(&(struct host_port){port->protocol, NULL, port->number}) : port;
 }

@@ -103,8 +103,13 @@ int64_t shape_amount(const struct shape *shape, atom resource);
 
 bool pod_is_finished(const struct pod *pod);
 bool pod_is_mirror(const struct pod *pod);
+
+/* The node that it runs on or is nominated to. NULL if there is none, or no pod, or it has finished. */
+atom pod_holds_room_on(const struct pod *pod);
 atom pod_claim_name(const struct pod *pod, const struct mount *mount);
 
 /* Copies with one change. Both take NULL for "no node". */
 const struct pod *pod_on_node(const struct pod *pod, atom node_name);
 const struct pod *pod_nominated(const struct pod *pod, atom node_name);
+
+const struct host_port *port_on_all_addresses(const struct host_port *port);

@@ -1,0 +1,212 @@
+#include "engine/attempt.h"
+
+#include "engine/columns.h"
+#include "engine/plugins/plugin.h"
+
+struct attempt attempt_begin(struct cluster *cluster, const struct profile *profile, const struct pod *pod)
+{
+    struct attempt attempt = {.cluster = cluster,
+                              .profile = profile,
+                              .pod = pod,
+                              .arena = &cluster->scratch,
+                              .start = arena_mark(&cluster->scratch)};
+
+    /* What an attempt in progress has taken from the caches must stay valid. */
+    if (cluster->open_attempts++ == 0)
+        cluster_trim_caches(cluster);
+    attempt.among = bitset_copy(attempt.arena, cluster->nodes.present);
+    return attempt;
+}
+
+void attempt_free(struct attempt *attempt)
+{
+    attempt->cluster->open_attempts--;
+    arena_rewind(attempt->arena, attempt->start);
+}
+
+void attempt_only(struct attempt *attempt, const struct host *host)
+{
+    attempt->among = attempt_empty_set(attempt);
+    bitset_set(attempt->among, host->slot, host->node != NULL);
+}
+
+static void enter_plugin(struct attempt *attempt, enum plugin_id id)
+{
+    attempt->plugin = id;
+    attempt->candidates = attempt->thorough ? attempt->among : attempt->fits;
+    attempt->unrejected = attempt->fits;
+    if (plugins[id]->reports_every_reason) {
+        attempt->unrejected = bitset_copy(attempt->arena, attempt->fits);
+        attempt->candidates = attempt->thorough ? attempt->among : attempt->unrejected;
+    }
+}
+
+static void run_prefilter(struct attempt *attempt, enum plugin_id id)
+{
+    if (!plugins[id]->prefilter || attempt->refusal)
+        return;
+    enter_plugin(attempt, id);
+    if (!(attempt->refusal = plugins[id]->prefilter(attempt)))
+        return;
+    attempt_reject(attempt, (struct rejection){.reason = attempt->refusal,
+                                               .nodes = bitset_copy(attempt->arena, attempt->among)});
+    attempt->rejectors = PLUGIN_BIT(id);
+}
+
+static void run_filters(struct attempt *attempt)
+{
+    const struct plugin_list *prefilters = &attempt->profile->enabled[POINT_PRE_FILTER];
+    const struct plugin_list *filters = &attempt->profile->enabled[POINT_FILTER];
+
+    ASSERT(attempt->among.word_count == attempt->cluster->nodes.present.word_count);
+    attempt->fits = bitset_copy(attempt->arena, attempt->among);
+    attempt->hopeless = attempt_empty_set(attempt);
+    for (size_t i = 0; i < prefilters->count; i++)
+        run_prefilter(attempt, prefilters->ids[i]);
+    run_prefilter(attempt, PLUGIN_DYNAMIC_RESOURCES); /* even if disabled: no pod is bound blindly */
+    for (size_t i = 0; i < filters->count && (attempt->thorough || !bitset_is_empty(attempt->fits)); i++) {
+        if (plugins[filters->ids[i]]->filter) {
+            enter_plugin(attempt, filters->ids[i]);
+            plugins[filters->ids[i]]->filter(attempt);
+        }
+    }
+}
+
+static void reject_one(struct attempt *attempt, enum plugin_id id, const struct host *host,
+                       struct rejection rejection)
+{
+    /* Thousands of nodes may give one reason, so they share a rejection. */
+    for (struct rejection *known = attempt->rejections; known; known = known->next) {
+        if (known->plugin == id && known->describe == rejection.describe &&
+            known->subject == rejection.subject && known->curable == rejection.curable &&
+            strcmp(known->reason, rejection.reason) == 0) {
+            bitset_set(known->nodes, host->slot, true);
+            bitset_set(known->counted, host->slot, true);
+            bitset_set(attempt->fits, host->slot, false);
+            if (!rejection.curable)
+                bitset_set(attempt->hopeless, host->slot, true);
+            attempt->rejectors |= PLUGIN_BIT(id);
+            return;
+        }
+    }
+    rejection.reason = arena_copy(attempt->arena, rejection.reason, strlen(rejection.reason));
+    rejection.nodes = attempt_empty_set(attempt);
+    bitset_set(rejection.nodes, host->slot, true);
+    attempt->plugin = id;
+    attempt->candidates = attempt->unrejected = bitset_copy(attempt->arena, rejection.nodes);
+    attempt_reject(attempt, rejection);
+}
+
+void attempt_veto(struct attempt *attempt, const struct host *host, const char *reason, bool curable)
+{
+    if (bitset_has(attempt->fits, host->slot))
+        reject_one(attempt, PLUGIN_EXTENDER, host, (struct rejection){.reason = reason, .curable = curable});
+}
+
+static bool goes_first(const struct pod *nominee, const struct pod *pod)
+{
+    return nominee->shape->priority >= pod->shape->priority &&
+           (nominee->meta->name != pod->meta->name || nominee->meta->namespace != pod->meta->namespace);
+}
+
+static void describe_nominee(const struct attempt *attempt, const void *context, const struct host *host,
+                             struct buffer *out)
+{
+    (void)context;
+    VEC_EACH (nominee, host->nominees) {
+        if (goes_first(*nominee, attempt->pod)) {
+            buffer_format(out, "room is held for nominated pod %s", object_name(*nominee));
+            return;
+        }
+    }
+}
+
+/* Filters one node again, as if the pods nominated to it had arrived. */
+static void yield_to_nominees(struct attempt *attempt, const struct host *host)
+{
+    AUTO(pointers) nominees = {0};
+    VEC(struct rejection) found = {0};
+
+    VEC_EACH (nominee, host->nominees) {
+        if (goes_first(*nominee, attempt->pod))
+            pointers_add(&nominees, *nominee);
+    }
+    if (nominees.count > 0) {
+        AUTO(whatif) whatif = whatif_begin(attempt->cluster);
+        AUTO(attempt) again = attempt_begin(attempt->cluster, attempt->profile, attempt->pod);
+        VEC_EACH (nominee, nominees)
+            cluster_put(attempt->cluster, pod_on_node(*nominee, host->name));
+        attempt_only(&again, host);
+        run_filters(&again);
+        for (const struct rejection *rejection = again.rejections; rejection; rejection = rejection->next) {
+            if (bitset_has(rejection->counted, host->slot))
+                VEC_PUSH(found, (struct rejection){.plugin = rejection->plugin,
+                                                   .reason = atom_from(rejection->reason),
+                                                   .subject = rejection->subject,
+                                                   .curable = rejection->curable,
+                                                   .describe = describe_nominee});
+        }
+    }
+    VEC_EACH (rejection, found)
+        reject_one(attempt, rejection->plugin, host, *rejection);
+    VEC_FREE(found);
+}
+
+bool attempt_filter(struct attempt *attempt)
+{
+    run_filters(attempt);
+    if (bitset_overlaps(attempt->fits, attempt->cluster->nodes.nominated)) {
+        struct bitset contested = bitset_copy(attempt->arena, attempt->fits);
+        bitset_intersect(contested, attempt->cluster->nodes.nominated);
+        BITSET_EACH (slot, contested)
+            yield_to_nominees(attempt, attempt_host(attempt, slot));
+    }
+    return !bitset_is_empty(attempt->fits);
+}
+
+void attempt_score(struct attempt *attempt)
+{
+    const struct plugin_list *scorers = &attempt->profile->enabled[POINT_SCORE];
+    int32_t *scores = arena_alloc(attempt->arena, attempt->fits.word_count * 64 * sizeof *scores);
+
+    attempt->totals = attempt_zero_column(attempt);
+    attempt->candidates = attempt->fits;
+    for (size_t i = 0; i < scorers->count; i++) {
+        enum plugin_id id = scorers->ids[i];
+        int32_t weight = attempt->profile->weights[id];
+        if (!plugins[id]->score)
+            continue;
+
+        int32_t *sum =
+            attempt->thorough ? attempt->scores[id] = attempt_zero_column(attempt) : attempt->totals;
+        struct arena_mark mark = arena_mark(attempt->arena);
+        int32_t everywhere = plugins[id]->score(attempt, scores);
+        arena_rewind(attempt->arena, mark); /* the next plugin then works in memory that is already cached */
+        if (everywhere == SCORED_BY_NODE)
+            column_add_weighted(sum, scores, weight, attempt->fits);
+        else if (attempt->thorough)
+            column_add_on(sum, attempt->fits, everywhere * weight);
+        if (attempt->thorough)
+            column_add_weighted(attempt->totals, sum, 1, attempt->fits);
+    }
+}
+
+const struct host *attempt_choose(struct attempt *attempt, struct random *random)
+{
+    const struct host *nominated = cluster_host(attempt->cluster, attempt->pod->nominated_node);
+    struct bitset best = bitset_copy(attempt->arena, attempt->fits);
+
+    bitset_subtract(best, node_views_set(&attempt->cluster->views, &is_cordoned, NULL));
+    if (bitset_is_empty(best))
+        bitset_assign(best, attempt->fits);
+    if (nominated && bitset_has(best, nominated->slot))
+        return nominated;
+    if (bitset_nth(best, 1) != BITSET_END) {
+        if (!attempt->totals)
+            attempt_score(attempt);
+        column_keep_at_least(attempt->totals, column_range(attempt->totals, best).most, best);
+    }
+    size_t slot = bitset_nth(best, random_below(random, bitset_count(best)));
+    ASSERT(slot != BITSET_END);
+    return attempt_host(attempt, slot);
+}

@@ -1,0 +1,101 @@
+#include "engine/change.h"
+
+#include "engine/plugins/plugin.h"
+
+static unsigned node_changes(const struct node *before, const struct node *after)
+{
+    if (!before || !after)
+        return after ? CHANGE_NODE_ADDED : CHANGE_NODE_REMOVED;
+    return (before->meta->labels != after->meta->labels ? CHANGE_NODE_LABELS : 0) |
+           (before->taints != after->taints || before->cordoned != after->cordoned ? CHANGE_NODE_TAINTS : 0) |
+           (before->allocatable != after->allocatable ? CHANGE_NODE_ROOM : 0);
+}
+
+static void note_pod_changes(struct change *change, const struct pod *before, const struct pod *after)
+{
+    atom was_on = pod_holds_room_on(before), is_on = pod_holds_room_on(after);
+    bool replaced = was_on != is_on || (was_on && (before->meta->uid != after->meta->uid ||
+                                                   before->shape->requests != after->shape->requests));
+
+    if (is_on && after->node_name && (replaced || !before->node_name))
+        change->types |= CHANGE_POD_ARRIVED;
+    if (was_on && !replaced &&
+        (before->meta->labels != after->meta->labels ||
+         !before->meta->deletion_s != !after->meta->deletion_s))
+        change->types |= CHANGE_POD_IDENTITY;
+    if (!was_on || !replaced)
+        return;
+    change->types |= CHANGE_POD_LEFT;
+    if (!(change->host = cluster_host(change->cluster, was_on)))
+        return;
+    VEC_EACH (pod, change->host->pods)
+        change->lowest_priority = MIN(change->lowest_priority, ((const struct pod *)*pod)->shape->priority);
+}
+
+static const struct selector *selector_of(const void *object)
+{
+    if (!object)
+        return NULL;
+    return meta_of(object)->kind == KIND_SERVICE ? ((const struct service *)object)->selector
+                                                 : ((const struct workload *)object)->selector;
+}
+
+struct change change_between(struct cluster *cluster, const void *before, const void *after)
+{
+    struct change change = {
+        .cluster = cluster, .before = before, .after = after, .lowest_priority = INT32_MAX};
+
+    switch (before == after ? KIND_COUNT : meta_of(after ? after : before)->kind) {
+    case KIND_NODE:
+        change.types = node_changes(before, after);
+        break;
+    case KIND_POD:
+        note_pod_changes(&change, before, after);
+        break;
+    case KIND_NAMESPACE:
+        change.types = CHANGE_NAMESPACE;
+        break;
+    case KIND_SERVICE:
+    case KIND_REPLICATION_CONTROLLER:
+    case KIND_REPLICA_SET:
+    case KIND_STATEFUL_SET:
+        change.types = selector_of(before) != selector_of(after) ? CHANGE_SELECTOR : 0;
+        break;
+    case KIND_BUDGET:
+        change.types = CHANGE_BUDGET;
+        break;
+    case KIND_VOLUME:
+    case KIND_CLAIM:
+    case KIND_STORAGE_CLASS:
+    case KIND_CSI_NODE:
+    case KIND_CSI_DRIVER:
+    case KIND_STORAGE_CAPACITY:
+    case KIND_ATTACHMENT:
+        change.types = CHANGE_STORAGE;
+        break;
+    default:
+        break;
+    }
+    return change;
+}
+
+unsigned changes_awaited(unsigned rejectors)
+{
+    unsigned awaited = CHANGE_NODE_ADDED;
+
+    for (; rejectors; rejectors &= rejectors - 1)
+        awaited |= plugins[__builtin_ctz(rejectors)]->retry_on;
+    return awaited;
+}
+
+bool change_may_help(const struct change *change, const struct pod *pod, unsigned rejectors)
+{
+    if (change->types & CHANGE_NODE_ADDED)
+        return true;
+    for (; rejectors; rejectors &= rejectors - 1) {
+        const struct plugin *plugin = plugins[__builtin_ctz(rejectors)];
+        if (plugin->retry_on & change->types && (!plugin->may_help || plugin->may_help(change, pod)))
+            return true;
+    }
+    return false;
+}

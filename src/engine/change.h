@@ -1,0 +1,34 @@
+/* change.h: what an object's change means for pods that did not fit. */
+#pragma once
+#include "engine/cluster.h"
+
+enum change_type {
+    CHANGE_NODE_ADDED = 1 << 0,
+    CHANGE_NODE_REMOVED = 1 << 1,
+    CHANGE_NODE_LABELS = 1 << 2,
+    CHANGE_NODE_TAINTS = 1 << 3, /* or its cordon */
+    CHANGE_NODE_ROOM = 1 << 4,
+    CHANGE_POD_ARRIVED = 1 << 5,
+    CHANGE_POD_LEFT = 1 << 6,     /* or shrank, or lost its nomination */
+    CHANGE_POD_IDENTITY = 1 << 7, /* its labels changed, or it began to terminate */
+    CHANGE_STORAGE = 1 << 8,
+    CHANGE_NAMESPACE = 1 << 9,
+    CHANGE_SELECTOR = 1 << 10, /* of a Service or a controller, on which default spreading rests */
+    CHANGE_BUDGET = 1 << 11,
+};
+
+struct change {
+    struct cluster *cluster; /* as it is afterwards */
+    unsigned types;
+    const void *before, *after; /* either may be NULL */
+    const struct host *host;    /* the node that a pod left, if it exists */
+    int32_t lowest_priority;    /* among the pods still there */
+};
+
+struct change change_between(struct cluster *cluster, const void *before, const void *after);
+
+/* The changes that may undo a rejection by these plugins. */
+unsigned changes_awaited(unsigned rejectors);
+
+/* Errs on the side of yes. */
+bool change_may_help(const struct change *change, const struct pod *pod, unsigned rejectors);

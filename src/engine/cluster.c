@@ -1,0 +1,236 @@
+#include "engine/cluster.h"
+
+struct cluster *cluster_new(void)
+{
+    struct cluster *cluster = NEW(cluster);
+
+    nodes_init(&cluster->nodes);
+    node_views_init(&cluster->views, &cluster->nodes);
+    pod_index_init(&cluster->pods, &cluster->objects[KIND_NAMESPACE]);
+    cluster->storage = (struct storage_index){.objects = cluster->objects, .nodes = &cluster->nodes};
+    return cluster;
+}
+
+void cluster_free(struct cluster *cluster)
+{
+    if (!cluster)
+        return;
+    ASSERT(cluster->open_whatifs == 0);
+    cache_clear(&cluster->pods.tallies);
+    cache_clear(&cluster->nodes.columns);
+    for (struct map *objects = cluster->objects; objects < cluster->objects + KIND_COUNT; objects++) {
+        while (objects->count > 0)
+            cluster_remove(cluster, objects->items[objects->count - 1].value);
+    }
+    ASSERT(cluster->ports.keys.count == 0 && cluster->priorities.count == 0);
+    ASSERT(cluster->services.filings.count == 0 && cluster->budgets.filings.count == 0);
+    ASSERT(storage_index_is_empty(&cluster->storage));
+    cache_clear(&cluster->views.sets);
+    cache_clear(&cluster->views.topologies);
+    pod_index_free(&cluster->pods);
+    nodes_free(&cluster->nodes);
+    arena_free(&cluster->scratch);
+    VEC_FREE(cluster->undo_log);
+    free(cluster);
+}
+
+/* The name of the node that an object is, takes room on, or waits for. */
+static atom host_name(const void *object)
+{
+    if (object && meta_of(object)->kind == KIND_NODE)
+        return meta_of(object)->name;
+    return object && meta_of(object)->kind == KIND_POD ? pod_holds_room_on(object) : NULL;
+}
+
+static void index_placed_pod(struct cluster *cluster, struct host *host, const struct pod *pod, int sign)
+{
+    nodes_count_pod(&cluster->nodes, host, pod, sign);
+    pod_index_count(&cluster->pods, pod, host->slot, sign);
+    storage_index_count_pod(&cluster->storage, host, pod, sign);
+    EACH (port, pod->shape->ports)
+        ledger_add(&cluster->ports, port_on_all_addresses(port), NULL, host->slot, sign);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a key, never used as an address
+    map_add(&cluster->priorities, (const void *)(intptr_t)pod->shape->priority, NULL, sign);
+}
+
+static void index_selector(struct query_index *index, const void *object, const struct selector *selector,
+                           int sign)
+{
+    if (selector && sign > 0)
+        query_index_add(index, object,
+                        query_in_namespace(meta_of(object)->namespace, selector, POD_TERMINATING));
+    else if (selector)
+        query_index_remove(index, object);
+}
+
+static void index_object(struct cluster *cluster, const void *object, struct host *host, int sign)
+{
+    switch (meta_of(object)->kind) {
+    case KIND_POD:
+        if (host && ((const struct pod *)object)->node_name)
+            index_placed_pod(cluster, host, object, sign);
+        else if (host)
+            nodes_count_nominee(&cluster->nodes, host, object, sign);
+        break;
+    case KIND_NODE:
+        nodes_count_node(&cluster->nodes, host, object, sign);
+        if (sign < 0)
+            storage_index_forget(host);
+        break;
+    case KIND_SERVICE:
+        index_selector(&cluster->services, object, ((const struct service *)object)->selector, sign);
+        break;
+    case KIND_BUDGET:
+        index_selector(&cluster->budgets, object, ((const struct budget *)object)->selector, sign);
+        break;
+    default:
+        storage_index_count(&cluster->storage, object, sign);
+        break;
+    }
+}
+
+/* Tallies rest on namespace labels, but only for the namespaces that have placed pods. */
+static bool outdates_tallies(const struct cluster *cluster, const struct meta *meta, const void *before,
+                             const void *after)
+{
+    return meta->kind == KIND_NAMESPACE &&
+           multimap_get(&cluster->pods.by_label, meta->name, NULL)->count > 0 &&
+           (!before || !after || meta_of(before)->labels != meta_of(after)->labels);
+}
+
+/* `before` is what the cluster holds. One of the two may be NULL. */
+static void replace(struct cluster *cluster, const void *before, const void *after)
+{
+    const struct meta *meta = meta_of(after ? after : before);
+    struct host *left = host_name(before) ? nodes_find(&cluster->nodes, host_name(before)) : NULL;
+    struct host *joined = host_name(after) ? nodes_open_host(&cluster->nodes, host_name(after)) : NULL;
+
+    if (outdates_tallies(cluster, meta, before, after))
+        cache_clear(&cluster->pods.tallies);
+    if (before)
+        index_object(cluster, before, left, -1);
+    if (after) {
+        map_put(&cluster->objects[meta->kind], meta->namespace, meta->name, value_retain(after));
+        index_object(cluster, after, joined, 1);
+    } else {
+        map_remove(&cluster->objects[meta->kind], meta->namespace, meta->name);
+    }
+    if (left)
+        nodes_close_host(&cluster->nodes, left);
+    value_release(before);
+}
+
+static void change(struct cluster *cluster, const struct meta *meta, const void *after)
+{
+    const void *before = cluster_get(cluster, meta->kind, meta->namespace, meta->name);
+
+    if (before == after)
+        return;
+    if (cluster->open_whatifs > 0)
+        VEC_PUSH(cluster->undo_log, (struct undo){value_retain(before), after});
+    replace(cluster, before, after);
+}
+
+void cluster_put(struct cluster *cluster, const void *object)
+{
+    change(cluster, meta_of(object), object);
+}
+
+void cluster_remove(struct cluster *cluster, const void *object)
+{
+    change(cluster, meta_of(object), NULL);
+}
+
+const void *cluster_get(const struct cluster *cluster, enum kind kind, atom namespace, atom name)
+{
+    return map_get(&cluster->objects[kind], namespace, name);
+}
+
+void cluster_list(const struct cluster *cluster, enum kind kind, struct pointers *objects)
+{
+    MAP_EACH (entry, cluster->objects[kind])
+        pointers_add(objects, entry->value);
+    VEC_SORT(*objects, objects_compare);
+}
+
+const struct host *cluster_host(const struct cluster *cluster, atom node_name)
+{
+    const struct host *host = nodes_find(&cluster->nodes, node_name);
+
+    return host && host->node ? host : NULL;
+}
+
+void cluster_find_selecting(const struct query_index *index, const struct pod *pod, struct pointers *found)
+{
+    query_index_find(
+        index, &(struct identity){.namespace = pod->meta->namespace, .labels = pod->meta->labels}, found);
+}
+
+int64_t cluster_count_pods(struct cluster *cluster, const struct query *query)
+{
+    const struct counts *counts = pod_index_tally(&cluster->pods, query);
+    int64_t total = 0;
+
+    MAP_EACH (entry, counts->slots)
+        total += counted_number(entry);
+    return total;
+}
+
+bool cluster_has_pod_below(const struct cluster *cluster, int32_t priority)
+{
+    MAP_EACH (entry, cluster->priorities) {
+        if ((intptr_t)entry->first < priority)
+            return true;
+    }
+    return false;
+}
+
+static void for_each_cache(struct cluster *cluster, void (*action)(struct cache *cache))
+{
+    action(&cluster->nodes.columns);
+    action(&cluster->views.sets);
+    action(&cluster->views.topologies);
+    action(&cluster->pods.tallies);
+}
+
+void cluster_trim_caches(struct cluster *cluster)
+{
+    for_each_cache(cluster, cache_trim);
+}
+
+void cluster_expire_caches(struct cluster *cluster)
+{
+    for_each_cache(cluster, cache_expire);
+}
+
+struct whatif whatif_begin(struct cluster *cluster)
+{
+    cluster->open_whatifs++;
+    return (struct whatif){cluster, cluster->undo_log.count};
+}
+
+void whatif_keep(struct whatif *whatif)
+{
+    struct cluster *cluster = whatif->cluster;
+
+    if (--cluster->open_whatifs == 0) {
+        VEC_EACH (undo, cluster->undo_log)
+            value_release(undo->before);
+        cluster->undo_log.count = 0;
+    }
+    whatif->cluster = NULL;
+}
+
+void whatif_free(struct whatif *whatif)
+{
+    struct cluster *cluster = whatif->cluster;
+
+    if (!cluster)
+        return;
+    while (cluster->undo_log.count > whatif->start) {
+        struct undo undo = cluster->undo_log.items[--cluster->undo_log.count];
+        replace(cluster, undo.after, undo.before);
+        value_release(undo.before);
+    }
+    whatif_keep(whatif);
+}

@@ -1,0 +1,73 @@
+/* cluster.h: every object that placement needs, and the indexes over them.
+ *
+ * Objects are immutable values, so the only change there is replaces one: a pod is placed by putting a copy
+ * that names its node. The cluster retains what it holds. Its fields may be read, but only these functions
+ * change them. */
+#pragma once
+#include "engine/node_views.h"
+#include "engine/pod_index.h"
+#include "engine/storage_index.h"
+#include "model/workload.h"
+
+struct undo {
+    const void *before, *after;
+};
+
+struct cluster {
+    /* By (namespace, name). Any change may reorder a map, even one that is undone: see cluster_list. */
+    struct map objects[KIND_COUNT];
+    struct nodes nodes;
+    struct node_views views;
+    struct pod_index pods;
+    struct storage_index storage;
+    struct ledger ports;   /* by the port as it would be on all addresses */
+    struct map priorities; /* how many placed pods have each */
+    struct query_index services, budgets;
+    struct arena scratch; /* for attempts, which nest */
+    size_t open_attempts;
+
+    VEC(struct undo) undo_log;
+    size_t open_whatifs;
+};
+
+struct cluster *cluster_new(void);
+void cluster_free(struct cluster *cluster); /* takes NULL */
+
+/* Adds an object, or replaces the one of the same kind, namespace and name. */
+void cluster_put(struct cluster *cluster, const void *object);
+
+/* Removes whichever object has the kind, namespace and name of this one, if any does. */
+void cluster_remove(struct cluster *cluster, const void *object);
+
+const void *cluster_get(const struct cluster *cluster, enum kind kind, atom namespace,
+                        atom name); /* or NULL */
+
+/* Adds all objects of a kind to `objects`, sorted by namespace and name. */
+void cluster_list(const struct cluster *cluster, enum kind kind, struct pointers *objects);
+
+/* The host of a node that exists, or NULL. */
+const struct host *cluster_host(const struct cluster *cluster, atom node_name);
+
+/* Adds the objects in `services` or `budgets` that select the pod. */
+void cluster_find_selecting(const struct query_index *index, const struct pod *pod, struct pointers *found);
+
+/* How many placed pods answer a query. */
+int64_t cluster_count_pods(struct cluster *cluster, const struct query *query);
+bool cluster_has_pod_below(const struct cluster *cluster, int32_t priority);
+
+void cluster_trim_caches(struct cluster *cluster);   /* to their limits; each attempt does it */
+void cluster_expire_caches(struct cluster *cluster); /* drops what has been idle since the last call */
+
+/* A what-if: changes that are undone from a log. Preemption, draining and scaling are all what-ifs. They
+ * nest, end in reverse order, and never outlive a turn of the event loop.
+ *
+ *     AUTO(whatif) whatif = whatif_begin(cluster);
+ */
+struct whatif {
+    struct cluster *cluster; /* NULL once it has ended */
+    size_t start;
+};
+
+struct whatif whatif_begin(struct cluster *cluster);
+void whatif_keep(struct whatif *whatif); /* ends it, and leaves its changes to any what-if around it */
+void whatif_free(struct whatif *whatif); /* undoes it, unless it has ended */

@@ -1,0 +1,39 @@
+/* node_views.h: what depends only on nodes and on one interned input: the nodes that pass a test, and the
+ * domains of a topology key. Each is computed once, and then only for the nodes that have changed. A view
+ * lasts until the nodes change or the next trim. */
+#pragma once
+#include "engine/nodes.h"
+
+struct node_test {
+    bool (*passes)(const void *input, const struct node *node);
+};
+
+struct domain {
+    atom value;
+    size_t nodes; /* 0 if its number is unused */
+};
+
+/* The nodes grouped by their value for one label. Domain 0 holds those without it. */
+struct topology {
+    uint32_t *domain_of; /* by slot */
+    struct bitset labelled;
+    VEC(struct domain) domains;
+    struct map numbers; /* by value */
+    VEC(uint32_t) unused;
+};
+
+struct node_views {
+    struct nodes *nodes;
+    struct cache sets, topologies;
+};
+
+void node_views_init(struct node_views *views, struct nodes *nodes);
+
+/* `input` is a value, or NULL. The set must not be changed. */
+struct bitset node_views_set(struct node_views *views, const struct node_test *test, const void *input);
+const struct topology *node_views_topology(struct node_views *views, atom key);
+
+/* Tests that more than one plugin applies. */
+extern const struct node_test is_cordoned;      /* takes no input */
+extern const struct node_test matches_selector; /* a node_selector */
+extern const struct node_test is_tolerated_by;  /* a list of tolerations */

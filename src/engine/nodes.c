@@ -1,0 +1,195 @@
+#include "engine/nodes.h"
+
+enum { COLUMNS_KEPT = 64 };
+
+static void free_column(void *context, struct cached *item)
+{
+    (void)context;
+    free(((struct resource_column *)item)->allocatable);
+    free(item);
+}
+
+static void grow_set(struct bitset *set, size_t word_count)
+{
+    set->words = xrealloc(set->words, word_count, sizeof *set->words);
+    while (set->word_count < word_count)
+        set->words[set->word_count++] = 0;
+}
+
+/* One word at a time, since every decision scans the whole capacity. */
+static void grow(struct nodes *nodes)
+{
+    size_t old_capacity = nodes->capacity;
+
+    nodes->capacity += 64;
+    nodes->hosts = xrealloc(nodes->hosts, nodes->capacity, sizeof *nodes->hosts);
+    for (size_t slot = nodes->capacity; slot-- > old_capacity;) {
+        nodes->hosts[slot] = NULL;
+        VEC_PUSH(nodes->free_slots, slot);
+    }
+    grow_set(&nodes->present, nodes->capacity / 64);
+    grow_set(&nodes->nominated, nodes->capacity / 64);
+    cache_clear(&nodes->columns);
+}
+
+void nodes_init(struct nodes *nodes)
+{
+    *nodes = (struct nodes){.columns = {.limit = COLUMNS_KEPT, .evict = free_column}};
+    grow(nodes);
+}
+
+void nodes_free(struct nodes *nodes)
+{
+    ASSERT(nodes->by_name.count == 0 && nodes->images.count == 0 && nodes->soft_taints.count == 0);
+    cache_clear(&nodes->columns);
+    VEC_FREE(nodes->free_slots);
+    free(nodes->hosts);
+    free(nodes->present.words);
+    free(nodes->nominated.words);
+}
+
+struct host *nodes_find(const struct nodes *nodes, atom name)
+{
+    return map_get(&nodes->by_name, name, NULL);
+}
+
+struct host *nodes_open_host(struct nodes *nodes, atom name)
+{
+    struct host *host = nodes_find(nodes, name);
+
+    if (host)
+        return host;
+    if (nodes->free_slots.count == 0)
+        grow(nodes);
+    host = NEW(host);
+    host->name = value_retain(name);
+    host->slot = nodes->free_slots.items[--nodes->free_slots.count];
+    nodes->hosts[host->slot] = host;
+    map_put(&nodes->by_name, name, NULL, host);
+    return host;
+}
+
+void nodes_close_host(struct nodes *nodes, struct host *host)
+{
+    if (host->node || host->pods.count > 0 || host->nominees.count > 0)
+        return;
+    ASSERT(host->usage.count == 0 && !host->attached.valid);
+    map_remove(&nodes->by_name, host->name, NULL);
+    nodes->hosts[host->slot] = NULL;
+    VEC_PUSH(nodes->free_slots, host->slot);
+    value_release(host->name);
+    pointers_free(&host->pods);
+    pointers_free(&host->nominees);
+    VEC_FREE(host->usage);
+    free(host);
+}
+
+static struct usage *find_usage(const struct host *host, atom resource)
+{
+    VEC_EACH (usage, host->usage) {
+        if (usage->resource == resource)
+            return usage;
+    }
+    return NULL;
+}
+
+int64_t host_allocatable(const struct host *host, atom resource)
+{
+    return host->node ? resources_get(host->node->allocatable, resource) : 0;
+}
+
+int64_t host_requested(const struct host *host, atom resource)
+{
+    if (resource == RESOURCE_PODS)
+        return (int64_t)host->pods.count;
+    const struct usage *usage = find_usage(host, resource);
+    return usage ? (int64_t)MIN(usage->requested, AMOUNT_LIMIT) : 0;
+}
+
+static void fill_cell(struct resource_column *column, const struct host *host)
+{
+    const struct usage *usage = find_usage(host, column->resource);
+
+    column->allocatable[host->slot] = (double)host_allocatable(host, column->resource);
+    column->requested[host->slot] = (double)host_requested(host, column->resource);
+    column->scored[host->slot] = usage ? (double)(int64_t)MIN(usage->scored, AMOUNT_LIMIT) : 0;
+}
+
+static void fill_row(struct nodes *nodes, const struct host *host)
+{
+    MAP_EACH (entry, nodes->columns.items)
+        fill_cell(entry->value, host);
+}
+
+const struct resource_column *nodes_column(struct nodes *nodes, atom resource)
+{
+    enum { CACHE_LINE = 64 };
+    struct resource_column *column = cache_get(&nodes->columns, resource, NULL);
+    size_t bytes = 3 * nodes->capacity * sizeof(double);
+
+    if (column)
+        return column;
+    column = NEW(resource_column);
+    column->resource = resource;
+    column->allocatable = aligned_alloc(CACHE_LINE, bytes);
+    ASSERT(column->allocatable);
+    memset(column->allocatable, 0, bytes);
+    column->requested = column->allocatable + nodes->capacity;
+    column->scored = column->requested + nodes->capacity;
+    MAP_EACH (entry, nodes->by_name)
+        fill_cell(column, entry->value);
+    cache_put(&nodes->columns, resource, NULL, &column->cached);
+    return column;
+}
+
+void nodes_count_node(struct nodes *nodes, struct host *host, const struct node *node, int sign)
+{
+    ASSERT(host->node == (sign > 0 ? NULL : node));
+    host->node = sign > 0 ? node : NULL;
+    nodes->count += (size_t)sign;
+    bitset_set(nodes->present, host->slot, sign > 0);
+    nodes->changed[nodes->changes++ % NODE_CHANGES_KEPT] = host->slot;
+    EACH (image, node->images)
+        map_add(&nodes->images, image->name, NULL, sign);
+    EACH (taint, node->taints) {
+        if (taint->effect == EFFECT_PREFER_NO_SCHEDULE)
+            map_add(&nodes->soft_taints, taint, NULL, sign);
+    }
+    fill_row(nodes, host);
+}
+
+static void count_member(struct pointers *pods, const struct pod *pod, int sign)
+{
+    if (sign > 0) {
+        pointers_add(pods, pod);
+        return;
+    }
+    size_t index = pods->count;
+    do {
+        ASSERT(index > 0);
+    } while (pods->items[--index] != pod);
+    VEC_SWAP_OUT(*pods, index);
+}
+
+void nodes_count_pod(struct nodes *nodes, struct host *host, const struct pod *pod, int sign)
+{
+    count_member(&host->pods, pod, sign);
+    EACH (request, pod->shape->requests) {
+        struct usage *usage = find_usage(host, request->resource);
+        if (!usage) {
+            VEC_PUSH(host->usage, (struct usage){.resource = request->resource});
+            usage = &host->usage.items[host->usage.count - 1];
+        }
+        usage->requested += sign * request->amount;
+        usage->scored += sign * request->scored_placed;
+        if ((usage->pods += (size_t)sign) == 0)
+            VEC_SWAP_OUT(host->usage, usage - host->usage.items);
+    }
+    fill_row(nodes, host);
+}
+
+void nodes_count_nominee(struct nodes *nodes, struct host *host, const struct pod *pod, int sign)
+{
+    count_member(&host->nominees, pod, sign);
+    bitset_set(nodes->nominated, host->slot, host->nominees.count > 0);
+}

@@ -1,0 +1,75 @@
+/* nodes.h: the one table of nodes. Each has a dense slot, which indexes every column and node set. */
+#pragma once
+#include "base/bitset.h"
+#include "base/cache.h"
+#include "model/pod.h"
+#include "model/storage.h"
+
+/* What the pods on a node ask of one resource. Wide, so that no sum of absurd requests overflows. */
+struct usage {
+    atom resource;
+    __extension__ __int128 requested, scored;
+    size_t pods;
+};
+
+/* The disks attached to a node, as storage_index.c last worked them out. */
+struct attached {
+    bool valid;
+    const struct csi_node *csi_node;
+    struct map by_pods; /* (driver, handle) */
+    struct map counts;  /* by driver, leftover attachments included */
+};
+
+/* A node's name, and what is on it. Pods can be seen before their node and can outlast it, so a host may lack
+ * its node. It is then in no node set. */
+struct host {
+    atom name;
+    const struct node *node;
+    size_t slot;
+    struct pointers pods;     /* bound or assumed, and not finished */
+    struct pointers nominees; /* pending pods that wait for room here */
+    VEC(struct usage) usage;
+    struct attached attached;
+};
+
+/* Doubles, because they hold these integers exactly and divide in vector registers. */
+struct resource_column {
+    struct cached cached;
+    atom resource;
+    double *allocatable, *requested, *scored;
+};
+
+enum { NODE_CHANGES_KEPT = 1024 };
+
+struct nodes {
+    struct map by_name;
+    struct host **hosts; /* by slot */
+    size_t capacity;     /* whole words */
+    VEC(size_t) free_slots;
+    size_t count; /* of nodes, not hosts */
+    struct bitset present, nominated;
+    struct cache columns;
+    struct map images;      /* how many nodes hold each */
+    struct map soft_taints; /* how many nodes have each PreferNoSchedule taint */
+
+    /* The slots whose node last changed, for what is derived from nodes to catch up on. */
+    size_t changed[NODE_CHANGES_KEPT];
+    uint64_t changes;
+};
+
+void nodes_init(struct nodes *nodes);
+void nodes_free(struct nodes *nodes); /* it must be empty */
+
+/* Only cluster.c changes the table. `sign` is 1 to add and -1 to remove. Hosts are opened first and closed
+ * afterwards, so that a node keeps its slot when it is replaced. */
+struct host *nodes_open_host(struct nodes *nodes, atom name);
+void nodes_close_host(struct nodes *nodes, struct host *host);
+void nodes_count_node(struct nodes *nodes, struct host *host, const struct node *node, int sign);
+void nodes_count_pod(struct nodes *nodes, struct host *host, const struct pod *pod, int sign);
+void nodes_count_nominee(struct nodes *nodes, struct host *host, const struct pod *pod, int sign);
+
+struct host *nodes_find(const struct nodes *nodes, atom name); /* or NULL; it may lack its node */
+const struct resource_column *nodes_column(struct nodes *nodes, atom resource);
+
+int64_t host_allocatable(const struct host *host, atom resource);
+int64_t host_requested(const struct host *host, atom resource); /* "pods" counts them */

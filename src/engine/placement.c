@@ -1,0 +1,64 @@
+#include "engine/placement.h"
+
+#include "engine/plugins/volume_binding.h"
+
+const struct pod *cluster_place(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
+                                const struct host *host, struct pointers *reserved)
+{
+    const struct pod *placed = pod_on_node(pod, host->name);
+
+    if (pod->shape->mounts && profile_runs(profile, POINT_RESERVE, PLUGIN_VOLUME_BINDING)) {
+        AUTO(attempt) attempt = attempt_begin(cluster, profile, pod);
+        AUTO(pointers) objects = {0};
+        attempt_only(&attempt, host);
+        volume_binding_choose(&attempt, host, &objects);
+        VEC_EACH (object, objects) {
+            cluster_put(cluster, *object);
+            if (reserved)
+                pointers_add(reserved, *object);
+        }
+    }
+    cluster_put(cluster, placed);
+    return placed;
+}
+
+struct decision cluster_decide(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
+                               struct decision_options options, struct random *random)
+{
+    AUTO(attempt) attempt = attempt_begin(cluster, profile, pod);
+    AUTO(preemption) preemption = {.result = PREEMPTION_DISABLED};
+    struct decision decision = {0};
+
+    if (options.among) {
+        ASSERT(options.among->word_count == attempt.among.word_count);
+        bitset_intersect(attempt.among, *options.among);
+    }
+    if (attempt_filter(&attempt))
+        return (struct decision){.host = attempt_choose(&attempt, random)};
+    if (options.preempt)
+        preemption = preemption_plan(&attempt, (struct preemption_options){.now_s = options.now_s}, random);
+    if (preemption.result == PREEMPTION_POSSIBLE) {
+        const struct candidate *chosen = preemption_choose(preemption.candidates);
+        decision.host = cluster_host(cluster, chosen->node_name);
+        decision.victims = chosen->victims;
+    }
+    if (options.explain) {
+        AUTO(buffer) message = {0};
+        preemption_describe_failure(&preemption, &attempt, &message);
+        decision.message = atom_from(message.data);
+    }
+    return decision;
+}
+
+struct decision cluster_schedule(struct cluster *cluster, const struct profile *profile,
+                                 const struct pod *pod, struct decision_options options,
+                                 struct random *random)
+{
+    struct decision decision = cluster_decide(cluster, profile, pod, options, random);
+
+    EACH (victim, decision.victims)
+        cluster_remove(cluster, victim);
+    if (decision.host)
+        cluster_place(cluster, profile, pod, decision.host, NULL);
+    return decision;
+}

@@ -1,0 +1,72 @@
+/* NodeResourcesBalancedAllocation: prefers the node whose resources would be most evenly used. */
+#include "base/simd.h"
+#include "engine/columns.h"
+#include "engine/plugins/resource_scores.h"
+
+#include <math.h>
+
+static inline double fraction_used(const struct scored_resource *resource, size_t slot)
+{
+    double allocatable = resource->allocatable[slot];
+    double fraction = (resource->used[slot] + resource->asked) / (allocatable > 0 ? allocatable : 1);
+
+    return fraction < 1 ? fraction : 1;
+}
+
+static inline int32_t score_of_pair(double first, double second)
+{
+    return (int32_t)((1 - fabs((first - second) / 2)) * MAX_SCORE);
+}
+
+/* The usual case: cpu and memory. */
+VECTORISED static void score_pairs(struct scored_resource first, struct scored_resource second,
+                                   struct bitset nodes, int32_t *restrict scores)
+{
+    EACH_WORD (base, nodes) {
+        for (size_t slot = base; slot < base + 64; slot++) {
+            int32_t score = score_of_pair(fraction_used(&first, slot), fraction_used(&second, slot));
+            scores[slot] = (first.allocatable[slot] > 0) & (second.allocatable[slot] > 0) ? score : MAX_SCORE;
+        }
+    }
+}
+
+static int32_t score_node(struct scored_resources resources, size_t slot, double *fractions)
+{
+    size_t count = 0;
+    double total = 0, squares = 0;
+
+    for (size_t i = 0; i < resources.count; i++) {
+        if (resources.items[i].allocatable[slot] > 0)
+            total += fractions[count++] = fraction_used(&resources.items[i], slot);
+    }
+    if (count <= 2)
+        return count == 2 ? score_of_pair(fractions[0], fractions[1]) : MAX_SCORE;
+    double mean = total / (double)count;
+    for (size_t i = 0; i < count; i++)
+        squares += (fractions[i] - mean) * (fractions[i] - mean);
+    return (int32_t)((1 - sqrt(squares / (double)count)) * MAX_SCORE);
+}
+
+static int32_t score(struct attempt *attempt, int32_t *scores)
+{
+    struct scored_resources resources =
+        scored_resources(attempt, attempt->profile->balanced_resources, false);
+    bool asks_any = false;
+
+    for (size_t i = 0; i < resources.count; i++)
+        asks_any |= resources.items[i].asked > 0;
+    if (!asks_any)
+        return 0;
+    if (resources.count == 2) {
+        score_pairs(resources.items[0], resources.items[1], attempt->fits, scores);
+        return SCORED_BY_NODE;
+    }
+    double *fractions = arena_alloc(attempt->arena, resources.count * sizeof *fractions);
+    EACH_WORD (base, attempt->fits) {
+        for (size_t slot = base; slot < base + 64; slot++)
+            scores[slot] = score_node(resources, slot, fractions);
+    }
+    return SCORED_BY_NODE;
+}
+
+const struct plugin balanced_allocation_plugin = {.score = score};

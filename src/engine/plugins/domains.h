@@ -1,0 +1,27 @@
+/* domains.h: counts of pods by topology domain, which spreading and pod affinity share. They are summed from
+ * sparse counts by node, so they cost no more than the nodes that hold such pods. */
+#pragma once
+#include "engine/plugins/plugin.h"
+
+struct domain_counts {
+    atom key;
+    const struct topology *topology;
+    int32_t *counts; /* by domain; always 0 for the nodes without the key */
+    bool any;
+};
+
+struct domain_counts domain_counts_new(const struct attempt *attempt, atom key);
+
+/* Adds `weight` for each pod on one of the `eligible` nodes. */
+void domain_counts_add(struct domain_counts *domains, const struct counts *pods, int32_t weight,
+                       struct bitset eligible);
+
+/* The candidates in the domains that count at least `least`, which is positive. */
+struct bitset domain_counts_reaching(const struct attempt *attempt, const struct domain_counts *domains,
+                                     int32_t least);
+
+/* The candidates that lack the key. */
+struct bitset domain_counts_unlabelled(const struct attempt *attempt, const struct domain_counts *domains);
+
+/* "topology.kubernetes.io/zone=a" */
+void domain_describe(const struct domain_counts *domains, const struct host *host, struct buffer *out);

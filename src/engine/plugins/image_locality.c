@@ -1,0 +1,62 @@
+/* ImageLocality: prefers nodes that hold the pod's images. An image counts for less the fewer nodes hold it,
+ * so that pods do not pile onto the first node to pull it. */
+#include "base/simd.h"
+#include "engine/columns.h"
+#include "engine/plugins/plugin.h"
+
+static const double least_bytes = 23 << 20, most_bytes_per_container = 1000 << 20;
+
+static const struct image *find_image(const struct node *node, atom name)
+{
+    EACH (image, node->images) {
+        if (image->name == name)
+            return image;
+    }
+    return NULL;
+}
+
+static bool test_holds(const void *name, const struct node *node)
+{
+    return find_image(node, name) != NULL;
+}
+
+VECTORISED static void add_bytes(double *sums, struct bitset holders, double bytes)
+{
+    EACH_WORD (base, holders) {
+        uint64_t members = holders.words[base / 64];
+        for (uint64_t i = 0; i < 64; i++)
+            sums[base + i] += members >> i & 1 ? bytes : 0;
+    }
+}
+
+VECTORISED static void scale(const double *sums, double most_bytes, struct bitset nodes, int32_t *scores)
+{
+    EACH_WORD (base, nodes) {
+        for (size_t slot = base; slot < base + 64; slot++)
+            scores[slot] = to_score(MAX_SCORE * (sums[slot] - least_bytes) / (most_bytes - least_bytes));
+    }
+}
+
+static int32_t score(struct attempt *attempt, int32_t *scores)
+{
+    static const struct node_test holds_image = {test_holds};
+    struct cluster *cluster = attempt->cluster;
+    atom_list images = attempt->pod->shape->images;
+    double *sums = NULL;
+
+    EACH (name, images) {
+        if (!map_get(&cluster->nodes.images, name, NULL))
+            continue;
+        struct bitset holders = node_views_set(&cluster->views, &holds_image, name);
+        const struct image *image = find_image(attempt_host(attempt, bitset_next(holders, 0))->node, name);
+        double share = (double)bitset_count(holders) / (double)cluster->nodes.count;
+        sums = sums ? sums : arena_zeroed(attempt->arena, cluster->nodes.capacity, sizeof *sums);
+        add_bytes(sums, holders, (double)(int64_t)((double)image->bytes * share));
+    }
+    if (!sums)
+        return 0;
+    scale(sums, most_bytes_per_container * (double)list_count(images), attempt->fits, scores);
+    return SCORED_BY_NODE;
+}
+
+const struct plugin image_locality_plugin = {.score = score};

@@ -1,0 +1,257 @@
+/* InterPodAffinity: the pod's terms about other pods, and their terms about it. */
+#include "base/simd.h"
+#include "engine/columns.h"
+#include "engine/plugins/domains.h"
+
+/* One term, and the pods that it concerns. */
+struct rule {
+    const struct query *query;
+    const struct counts *pods;
+    struct domain_counts domains;
+};
+
+/* kube-scheduler also tries an incoming pod's namespace selector on no labels at all. One that accepts that,
+ * such as a lone NotIn, therefore takes in every namespace. */
+static const struct query *own_query(const struct pod *pod, const struct pod_term *term,
+                                     const struct query *also)
+{
+    struct query query = *query_of_term(term, pod->meta->namespace);
+
+    if (selector_matches(query.namespace_selector, NULL))
+        query.namespace_selector = selector_from_labels(NULL);
+    query.also = also;
+    return query_intern(&query);
+}
+
+static struct rule *new_rule(const struct attempt *attempt, const struct query *query,
+                             const struct counts *pods, atom key)
+{
+    struct rule *rule = arena_alloc(attempt->arena, sizeof *rule);
+
+    *rule = (struct rule){query, pods, domain_counts_new(attempt, key)};
+    domain_counts_add(&rule->domains, pods, 1, attempt->cluster->nodes.present);
+    return rule;
+}
+
+static void describe_absent(const struct attempt *attempt, const void *context, const struct host *host,
+                            struct buffer *out)
+{
+    const struct rule *rule = context;
+
+    (void)attempt;
+    if (!bitset_has(rule->domains.topology->labelled, host->slot)) {
+        buffer_format(out, "has no label %s", atom_text(rule->domains.key));
+        return;
+    }
+    buffer_add(out, "no pod with ");
+    for (const struct query *query = rule->query; query; query = query->also) {
+        selector_describe(query->selector, out);
+        buffer_add(out, query->also ? " and " : " runs in ");
+    }
+    domain_describe(&rule->domains, host, out);
+}
+
+/* A pod must answer all the terms at once to satisfy any of them. */
+static void filter_affinity(struct attempt *attempt)
+{
+    const struct pod *pod = attempt->pod;
+    const struct query *query = NULL;
+    AUTO(pointers) rules = {0};
+    bool any_match = false;
+
+    EACH (term, pod->shape->affinity)
+        query = own_query(pod, term, query);
+    EACH (term, pod->shape->affinity) {
+        const struct rule *rule =
+            new_rule(attempt, query, pod_index_tally(&attempt->cluster->pods, query), term->key);
+        pointers_add(&rules, rule);
+        any_match |= rule->domains.any;
+    }
+    bool first_of_its_kind = query && !any_match && pod_index_answers(&attempt->cluster->pods, pod, query);
+    VEC_EACH (item, rules) {
+        const struct rule *rule = *item;
+        struct bitset lacking = bitset_copy(attempt->arena, attempt->candidates);
+        bitset_subtract(lacking, first_of_its_kind ? rule->domains.topology->labelled
+                                                   : domain_counts_reaching(attempt, &rule->domains, 1));
+        attempt_reject(attempt, (struct rejection){.reason = "node(s) didn't match pod affinity rules",
+                                                   .nodes = lacking,
+                                                   .describe = describe_absent,
+                                                   .context = rule});
+    }
+}
+
+static bool holds_term(const struct pod *pod, const struct rule *rule)
+{
+    EACH (term, pod->shape->anti_affinity) {
+        if (term->key == rule->domains.key && query_of_term(term, pod->meta->namespace) == rule->query)
+            return true;
+    }
+    return false;
+}
+
+static const struct pod *find_on(const struct attempt *attempt, const struct rule *rule,
+                                 const struct host *host, bool holder)
+{
+    VEC_EACH (pod, host->pods) {
+        if (holder ? holds_term(*pod, rule) : pod_index_answers(&attempt->cluster->pods, *pod, rule->query))
+            return *pod;
+    }
+    return NULL;
+}
+
+/* Names a pod in the host's domain that answers the rule's query or, with `holder`, that holds its term. */
+static void describe_rival(const struct attempt *attempt, const struct rule *rule, const struct host *host,
+                           bool holder, struct buffer *out)
+{
+    const uint32_t *domain_of = rule->domains.topology->domain_of;
+    const struct pod *rival = find_on(attempt, rule, host, holder);
+
+    for (size_t i = 0; !rival && i < rule->pods->slots.count; i++) {
+        size_t slot = counted_slot(&rule->pods->slots.items[i]);
+        if (domain_of[slot] == domain_of[host->slot])
+            rival = find_on(attempt, rule, attempt_host(attempt, slot), holder);
+    }
+    ASSERT(rival);
+    buffer_format(out, holder ? "pod %s keeps pods with " : "pod %s matches ", object_name(rival));
+    selector_describe(rule->query->selector, out);
+    buffer_add(out, holder ? " out of " : " and runs in ");
+    domain_describe(&rule->domains, host, out);
+}
+
+static void describe_avoided(const struct attempt *attempt, const void *rule, const struct host *host,
+                             struct buffer *out)
+{
+    describe_rival(attempt, rule, host, false, out);
+}
+
+static void describe_avoider(const struct attempt *attempt, const void *rule, const struct host *host,
+                             struct buffer *out)
+{
+    describe_rival(attempt, rule, host, true, out);
+}
+
+static void filter(struct attempt *attempt)
+{
+    struct pod_index *index = &attempt->cluster->pods;
+    AUTO(pointers) held = {0};
+
+    filter_affinity(attempt);
+    EACH (term, attempt->pod->shape->anti_affinity) {
+        const struct query *query = own_query(attempt->pod, term, NULL);
+        const struct rule *rule = new_rule(attempt, query, pod_index_tally(index, query), term->key);
+        attempt_reject(attempt,
+                       (struct rejection){.reason = "node(s) didn't match pod anti-affinity rules",
+                                          .nodes = domain_counts_reaching(attempt, &rule->domains, 1),
+                                          .curable = true,
+                                          .describe = describe_avoided,
+                                          .context = rule});
+    }
+    pod_index_terms_matching(index, attempt->pod, &held);
+    VEC_EACH (item, held) {
+        const struct held_term *term = *item;
+        if (term->role != TERM_ANTI_AFFINITY)
+            continue;
+        const struct rule *rule =
+            new_rule(attempt, term->query, ledger_get(&index->holders, term, NULL), term->key);
+        attempt_reject(
+            attempt, (struct rejection){.reason = "node(s) didn't satisfy existing pods anti-affinity rules",
+                                        .nodes = domain_counts_reaching(attempt, &rule->domains, 1),
+                                        .curable = true,
+                                        .describe = describe_avoider,
+                                        .context = rule});
+    }
+}
+
+/* The sum of the weights in each domain, for each key in use. */
+struct pulls {
+    struct domain_counts *items;
+    size_t count, capacity;
+};
+
+static void add_pull(const struct attempt *attempt, struct pulls *pulls, atom key, const struct counts *pods,
+                     int32_t weight)
+{
+    size_t index = 0;
+
+    if (weight == 0 || pods->slots.count == 0)
+        return;
+    while (index < pulls->count && pulls->items[index].key != key)
+        index++;
+    if (index == pulls->count)
+        VEC_PUSH(*pulls, domain_counts_new(attempt, key));
+    domain_counts_add(&pulls->items[index], pods, weight, attempt->cluster->nodes.present);
+}
+
+VECTORISED static void stretch(int32_t *scores, struct range range, struct bitset nodes)
+{
+    double least = range.least, span = (double)range.most - least;
+
+    EACH_WORD (base, nodes) {
+        for (size_t slot = base; slot < base + 64; slot++)
+            scores[slot] = to_score(MAX_SCORE * ((scores[slot] - least) / span));
+    }
+}
+
+static int32_t score(struct attempt *attempt, int32_t *scores)
+{
+    struct pod_index *index = &attempt->cluster->pods;
+    const struct pod *pod = attempt->pod;
+    struct pulls pulls = {0};
+    AUTO(pointers) held = {0};
+
+    if (attempt->profile->ignore_existing_preferences && !pod->shape->pod_preferences)
+        return 0;
+    EACH (term, pod->shape->pod_preferences)
+        add_pull(attempt, &pulls, term->key, pod_index_tally(index, own_query(pod, term, NULL)),
+                 (int32_t)term->weight);
+    pod_index_terms_matching(index, pod, &held);
+    VEC_EACH (item, held) {
+        const struct held_term *term = *item;
+        add_pull(attempt, &pulls, term->key, ledger_get(&index->holders, term, NULL),
+                 term->role == TERM_AFFINITY ? attempt->profile->hard_affinity_weight : term->weight);
+    }
+    if (!pulls.items)
+        return 0;
+
+    memset(scores, 0, attempt->cluster->nodes.capacity * sizeof *scores);
+    VEC_EACH (pull, pulls)
+        column_add_by_domain(scores, pull->counts, pull->topology->domain_of, attempt->fits);
+    VEC_FREE(pulls);
+    struct range range = column_range(scores, attempt->fits);
+    if (range.most <= range.least)
+        return 0;
+    stretch(scores, range, attempt->fits);
+    return SCORED_BY_NODE;
+}
+
+static bool concerns_any(const struct change *change, const struct pod *pod, LIST(pod_term) terms)
+{
+    EACH (term, terms) {
+        if (change_concerns(change, own_query(pod, term, NULL)))
+            return true;
+    }
+    return false;
+}
+
+static bool may_help(const struct change *change, const struct pod *pod)
+{
+    const struct pod *before = change->before;
+
+    if (meta_of(before ? before : change->after)->kind != KIND_POD ||
+        concerns_any(change, pod, pod->shape->affinity))
+        return true;
+    if (!before || change->types == CHANGE_POD_ARRIVED)
+        return false;
+    EACH (term, before->shape->anti_affinity) {
+        if (pod_index_answers(&change->cluster->pods, pod, query_of_term(term, before->meta->namespace)))
+            return true;
+    }
+    return concerns_any(change, pod, pod->shape->anti_affinity);
+}
+
+const struct plugin pod_affinity_plugin = {.filter = filter,
+                                           .score = score,
+                                           .retry_on = CHANGE_NODE_REMOVED | CHANGE_NODE_LABELS |
+                                                       CHANGE_POD_ARRIVED | CHANGE_POD_LEFT |
+                                                       CHANGE_POD_IDENTITY | CHANGE_NAMESPACE,
+                                           .may_help = may_help};

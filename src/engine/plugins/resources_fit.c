@@ -1,0 +1,174 @@
+/* NodeResourcesFit: the node must have room for each request, and is scored by how full it would be. */
+#include "base/simd.h"
+#include "engine/columns.h"
+#include "engine/plugins/resource_scores.h"
+
+/* Finds the nodes where `asked` exceeds what is free or, with a NULL `requested`, all that there is. */
+VECTORISED static void find_short(const double *allocatable, const double *requested, double asked,
+                                  struct bitset nodes)
+{
+    static const double nothing[64];
+
+    EACH_WORD (base, nodes) {
+        const double *taken = requested ? requested + base : nothing;
+        uint64_t lacking = 0;
+        for (uint64_t i = 0; i < 64; i++)
+            lacking |= (uint64_t)(asked > allocatable[base + i] - taken[i]) << i;
+        nodes.words[base / 64] &= lacking;
+    }
+}
+
+static void describe(const struct attempt *attempt, const void *context, const struct host *host,
+                     struct buffer *out)
+{
+    atom resource = context;
+    int64_t asked = shape_amount(attempt->pod->shape, resource),
+            allocatable = host_allocatable(host, resource);
+    int64_t free = MAX(allocatable - host_requested(host, resource), 0);
+
+    if (resource == RESOURCE_PODS)
+        buffer_format(out, "runs %zu pods of at most %s", host->pods.count, number_text(allocatable).text);
+    else if (allocatable == 0)
+        buffer_format(out, "asks %s, the node has none", amount_text(resource, asked).text);
+    else
+        buffer_format(out, "asks %s, %s free", amount_text(resource, asked).text,
+                      amount_text(resource, free).text);
+}
+
+static void require_room(struct attempt *attempt, atom resource, int64_t asked)
+{
+    const struct resource_column *column = nodes_column(&attempt->cluster->nodes, resource);
+    struct bitset lacking = bitset_copy(attempt->arena, attempt->candidates);
+    bool pod_slots = resource == RESOURCE_PODS;
+
+    find_short(column->allocatable, column->requested, (double)asked, lacking);
+    if (bitset_is_empty(lacking))
+        return;
+    if (!pod_slots) {
+        struct bitset too_small = bitset_copy(attempt->arena, lacking);
+        find_short(column->allocatable, NULL, (double)asked, too_small);
+        attempt_give_up_on(attempt, too_small);
+    }
+    attempt_reject(attempt, (struct rejection){.reason = pod_slots ? "Too many pods" : "Insufficient ",
+                                               .subject = pod_slots ? NULL : resource,
+                                               .nodes = lacking,
+                                               .curable = true,
+                                               .describe = describe,
+                                               .context = resource});
+}
+
+static bool is_ignored(const struct profile *profile, atom resource)
+{
+    if ((!profile->ignored_resources && !profile->ignored_resource_groups) || !resource_is_extended(resource))
+        return false;
+    return list_has(profile->ignored_resources, resource) ||
+           list_has(profile->ignored_resource_groups, atom_from_bytes(resource, strcspn(resource, "/")));
+}
+
+static void filter(struct attempt *attempt)
+{
+    require_room(attempt, RESOURCE_PODS, 1);
+    EACH (request, attempt->pod->shape->requests) {
+        if (request->amount > 0 &&
+            !is_ignored(attempt->profile, request->resource)) /* zero fits even an overcommitted node */
+            require_room(attempt, request->resource, request->amount);
+    }
+}
+
+/* kube-scheduler divides integers. Dividing doubles and truncating gives the same quotient, as long as the
+ * dividend is exact: that is, for any node with less than 90 TB of the resource. */
+static inline int32_t percent_of(double part, double whole)
+{
+    return to_score(part * 100 / (whole > 0 ? whole : 1));
+}
+
+/* The weighted mean of the share of each resource that would be free, or used. */
+VECTORISED static void score_by_share(struct scored_resources resources, bool prefer_full,
+                                      struct bitset nodes, int32_t *scores)
+{
+    EACH_WORD (base, nodes) {
+        int32_t sums[64] = {0}, weights[64] = {0};
+        for (const struct scored_resource *resource = resources.items;
+             resource < resources.items + resources.count; resource++) {
+            const double *allocatable = resource->allocatable + base, *used = resource->used + base;
+            double asked = resource->asked;
+            int32_t weight = resource->weight;
+            for (size_t i = 0; i < 64; i++) {
+                double after = used[i] + asked;
+                int32_t counted = allocatable[i] > 0 ? weight : 0;
+                sums[i] += counted * percent_of(prefer_full ? after : allocatable[i] - after, allocatable[i]);
+                weights[i] += counted;
+            }
+        }
+        /* Single precision is exact enough for sums below 2^24. */
+        for (size_t i = 0; i < 64; i++)
+            scores[base + i] = (int32_t)((float)sums[i] / (float)MAX(weights[i], 1));
+    }
+}
+
+/* RequestedToCapacityRatio leaves zero scores out of the mean, and rounds it. */
+static int32_t score_by_curve(struct scored_resources resources, const int32_t *curve, size_t slot)
+{
+    int32_t sum = 0, weights = 0;
+
+    for (const struct scored_resource *resource = resources.items;
+         resource < resources.items + resources.count; resource++) {
+        int32_t score =
+            curve[percent_of(resource->used[slot] + resource->asked, resource->allocatable[slot])];
+        if (resource->allocatable[slot] > 0 && score > 0) {
+            sum += score * resource->weight;
+            weights += resource->weight;
+        }
+    }
+    return weights > 0 ? (2 * sum + weights) / (2 * weights) : 0;
+}
+
+static int32_t score(struct attempt *attempt, int32_t *scores)
+{
+    const struct profile *profile = attempt->profile;
+    struct scored_resources resources = scored_resources(attempt, profile->fit_resources, true);
+
+    if (profile->fit_strategy != FIT_REQUESTED_TO_CAPACITY_RATIO) {
+        score_by_share(resources, profile->fit_strategy == FIT_MOST_ALLOCATED, attempt->fits, scores);
+        return SCORED_BY_NODE;
+    }
+    EACH_WORD (base, attempt->fits) {
+        for (size_t slot = base; slot < base + 64; slot++)
+            scores[slot] = score_by_curve(resources, profile->fit_curve, slot);
+    }
+    return SCORED_BY_NODE;
+}
+
+static bool may_have_room(const struct host *host, const struct pod *pod, atom resource)
+{
+    int64_t asked = shape_amount(pod->shape, resource);
+    int64_t free = host_allocatable(host, resource) - host_requested(host, resource);
+
+    VEC_EACH (item, host->nominees) {
+        const struct pod *nominee = *item;
+        if (nominee->shape->priority >= pod->shape->priority && free > 0)
+            free -= shape_amount(nominee->shape, resource);
+    }
+    return asked == 0 || asked <= free;
+}
+
+/* Pods leave all the time, and most leave too little room for most of those that wait. */
+static bool may_help(const struct change *change, const struct pod *pod)
+{
+    const struct host *host = change->host;
+
+    if (!(change->types & CHANGE_POD_LEFT))
+        return true;
+    if (!host)
+        return false;
+    if (pod->nominated_node ? pod->nominated_node == host->name
+                            : change->lowest_priority < pod->shape->priority)
+        return true;
+    return may_have_room(host, pod, RESOURCE_CPU) && may_have_room(host, pod, RESOURCE_MEMORY);
+}
+
+const struct plugin resources_fit_plugin = {.filter = filter,
+                                            .reports_every_reason = true,
+                                            .score = score,
+                                            .retry_on = CHANGE_NODE_ROOM | CHANGE_POD_LEFT,
+                                            .may_help = may_help};

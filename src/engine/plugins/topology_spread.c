@@ -1,0 +1,273 @@
+/* PodTopologySpread: keeps matching pods evenly spread over zones, nodes or any other label. */
+#include "base/simd.h"
+#include "engine/columns.h"
+#include "engine/plugins/domains.h"
+
+#include <math.h>
+
+/* A constraint as it applies to this pod. */
+struct rule {
+    const struct spread *spread;
+    const struct selector *selector;
+    const struct counts *pods; /* NULL if the selector counts none */
+    struct domain_counts domains;
+    struct bitset eligible; /* the nodes whose pods count */
+    int32_t fewest;         /* pods in any eligible domain */
+};
+
+struct rules {
+    struct rule *items;
+    size_t count;
+    bool need_all_keys;
+    struct bitset labelled; /* the nodes with all the keys, if they are needed */
+};
+
+/* What the pod's Services and its controller select, or NULL. */
+static const struct selector *default_selector(const struct cluster *cluster, const struct pod *pod)
+{
+    enum kind kind = controller_kind(pod->meta);
+    const struct selector *selector = NULL;
+    AUTO(pointers) services = {0};
+
+    if (kind == KIND_REPLICA_SET || kind == KIND_STATEFUL_SET || kind == KIND_REPLICATION_CONTROLLER) {
+        const struct workload *owner =
+            cluster_get(cluster, kind, pod->meta->namespace, pod->meta->controller->name);
+        selector = owner ? owner->selector : NULL;
+    }
+    cluster_find_selecting(&cluster->services, pod, &services);
+    VEC_EACH (item, services) {
+        const struct service *service = *item;
+        selector = selector ? selector_and(selector, service->selector) : service->selector;
+    }
+    return selector && selector->requirements ? selector : NULL;
+}
+
+static void count_pods(const struct attempt *attempt, struct rule *rule, struct bitset labelled)
+{
+    struct cluster *cluster = attempt->cluster;
+    const struct pod *pod = attempt->pod;
+
+    rule->eligible = bitset_copy(attempt->arena, labelled);
+    if (rule->spread->honour_affinity && pod->shape->node_selector)
+        bitset_intersect(rule->eligible,
+                         node_views_set(&cluster->views, &matches_selector, pod->shape->node_selector));
+    if (rule->spread->honour_taints)
+        bitset_intersect(rule->eligible,
+                         node_views_set(&cluster->views, &is_tolerated_by, pod->shape->tolerations));
+    if (!rule->selector || !rule->selector->requirements) /* an empty selector counts nothing here */
+        return;
+    rule->pods = pod_index_tally(&cluster->pods,
+                                 query_in_namespace(pod->meta->namespace, rule->selector, POD_UNREADY));
+    domain_counts_add(&rule->domains, rule->pods, 1, rule->eligible);
+}
+
+static struct rules gather_rules(const struct attempt *attempt, bool hard)
+{
+    const struct pod *pod = attempt->pod;
+    LIST(spread) spreads = pod->shape->spreads ? pod->shape->spreads : attempt->profile->default_spreads;
+    struct rules rules = {.items = arena_zeroed(attempt->arena, list_count(spreads), sizeof *rules.items),
+                          .need_all_keys = pod->shape->spreads || !attempt->profile->system_default_spreads};
+    const struct selector *by_default = NULL;
+
+    EACH (spread, spreads) {
+        if (spread->hard != hard)
+            continue;
+        if (!pod->shape->spreads && !by_default && !(by_default = default_selector(attempt->cluster, pod)))
+            break;
+        rules.items[rules.count++] = (struct rule){
+            .spread = spread,
+            .selector = by_default ? by_default
+                                   : selector_with_keys(spread->selector, spread->match_label_keys, MATCH_IN,
+                                                        pod->meta->labels),
+            .domains = domain_counts_new(attempt, spread->key)};
+    }
+    if (rules.count == 0)
+        return rules;
+    rules.labelled = bitset_copy(attempt->arena, attempt->cluster->nodes.present);
+    for (size_t i = 0; i < rules.count && rules.need_all_keys; i++)
+        bitset_intersect(rules.labelled, rules.items[i].domains.topology->labelled);
+    for (size_t i = 0; i < rules.count; i++)
+        count_pods(attempt, &rules.items[i], rules.labelled);
+    return rules;
+}
+
+/* How many domains these nodes are in, and the fewest pods in any of them. Nodes without the key make one
+ * domain. */
+static size_t survey_domains(const struct attempt *attempt, const struct domain_counts *domains,
+                             struct bitset nodes, int32_t *fewest)
+{
+    const struct topology *topology = domains->topology;
+    struct bitset labelled = bitset_copy(attempt->arena, nodes);
+    size_t found = 0;
+
+    bitset_intersect(labelled, topology->labelled);
+    *fewest = INT32_MAX;
+    if (bitset_count(labelled) == bitset_count(topology->labelled)) {
+        for (size_t domain = 1; domain < topology->domains.count; domain++) {
+            if (topology->domains.items[domain].nodes > 0)
+                *fewest = MIN(*fewest, domains->counts[domain]);
+        }
+        found = topology->numbers.count;
+    } else {
+        bool *seen = arena_zeroed(attempt->arena, topology->domains.count, sizeof *seen);
+        BITSET_EACH (slot, labelled) {
+            uint32_t domain = topology->domain_of[slot];
+            *fewest = MIN(*fewest, domains->counts[domain]);
+            found += !seen[domain];
+            seen[domain] = true;
+            if (found == topology->numbers.count)
+                break;
+        }
+    }
+    return found + (bitset_count(labelled) < bitset_count(nodes));
+}
+
+static void describe_unlabelled(const struct attempt *attempt, const void *context, const struct host *host,
+                                struct buffer *out)
+{
+    (void)attempt, (void)host;
+    buffer_format(out, "has no label %s", atom_text(((const struct rule *)context)->spread->key));
+}
+
+static void describe_skew(const struct attempt *attempt, const void *context, const struct host *host,
+                          struct buffer *out)
+{
+    const struct rule *rule = context;
+
+    (void)attempt;
+    domain_describe(&rule->domains, host, out);
+    buffer_format(out, " has %d of the pods with ",
+                  rule->domains.counts[rule->domains.topology->domain_of[host->slot]]);
+    selector_describe(rule->selector, out);
+    buffer_format(out, ", the emptiest domain has %d, and maxSkew is %d", rule->fewest,
+                  rule->spread->max_skew);
+}
+
+static void filter(struct attempt *attempt)
+{
+    struct rules rules = gather_rules(attempt, true);
+
+    for (struct rule *rule = rules.items; rule < rules.items + rules.count; rule++) {
+        attempt_reject(
+            attempt,
+            (struct rejection){
+                .reason = "node(s) didn't match pod topology spread constraints (missing required label)",
+                .nodes = domain_counts_unlabelled(attempt, &rule->domains),
+                .describe = describe_unlabelled,
+                .context = rule});
+        if (!rule->domains.any)
+            continue;
+        if (survey_domains(attempt, &rule->domains, rule->eligible, &rule->fewest) <
+            (size_t)rule->spread->min_domains)
+            rule->fewest = 0;
+        int64_t too_many = (int64_t)rule->fewest + rule->spread->max_skew + 1 -
+                           selector_matches(rule->selector, attempt->pod->meta->labels);
+        attempt_reject(attempt,
+                       (struct rejection){.reason = "node(s) didn't match pod topology spread constraints",
+                                          .nodes = domain_counts_reaching(attempt, &rule->domains,
+                                                                          (int32_t)MIN(too_many, INT32_MAX)),
+                                          .curable = true,
+                                          .describe = describe_skew,
+                                          .context = rule});
+    }
+}
+
+VECTORISED static void add_crowding(double *restrict crowding, const int32_t *restrict pods,
+                                    const uint32_t *restrict domain_of, double weight, double slack,
+                                    struct bitset nodes)
+{
+    EACH_WORD (base, nodes) {
+        for (size_t slot = base; slot < base + 64; slot++)
+            crowding[slot] += domain_of[slot] ? pods[slot] * weight + slack : 0;
+    }
+}
+
+VECTORISED static void round_crowding(const double *restrict crowding, struct bitset nodes,
+                                      int32_t *restrict rounded)
+{
+    EACH_WORD (base, nodes) {
+        for (size_t slot = base; slot < base + 64; slot++)
+            rounded[slot] = (int32_t)(crowding[slot] < INT32_MAX - 1 ? crowding[slot] + 0.5 : INT32_MAX);
+    }
+}
+
+VECTORISED static void invert_crowding(int32_t *scores, struct range range, struct bitset nodes)
+{
+    EACH_WORD (base, nodes) {
+        for (size_t slot = base; slot < base + 64; slot++)
+            scores[slot] =
+                to_score(MAX_SCORE * ((double)range.most + range.least - scores[slot]) / range.most);
+    }
+}
+
+/* A pod weighs more the more domains there are. Hostnames count each node's own pods, whatever the policies.
+ */
+static void weigh_rule(const struct attempt *attempt, struct rule *rule, struct bitset nodes,
+                       double *crowding)
+{
+    const uint32_t *domain_of = rule->domains.topology->domain_of;
+    int32_t *pods = attempt_zero_column(attempt);
+    size_t domain_count;
+
+    if (rule->spread->key == LABEL_HOSTNAME) {
+        domain_count = bitset_count(nodes);
+        for (size_t i = 0; rule->pods && i < rule->pods->slots.count; i++)
+            pods[counted_slot(&rule->pods->slots.items[i])] = counted_number(&rule->pods->slots.items[i]);
+    } else {
+        domain_count = survey_domains(attempt, &rule->domains, nodes, &rule->fewest);
+        column_add_by_domain(pods, rule->domains.counts, domain_of, nodes);
+    }
+    add_crowding(crowding, pods, domain_of, log((double)(domain_count + 2)), rule->spread->max_skew - 1,
+                 nodes);
+}
+
+static int32_t score(struct attempt *attempt, int32_t *scores)
+{
+    struct rules rules = gather_rules(attempt, false);
+
+    if (rules.count == 0)
+        return 0;
+    struct bitset nodes = rules.labelled, ignored = bitset_copy(attempt->arena, attempt->fits);
+    double *crowding = arena_zeroed(attempt->arena, attempt->cluster->nodes.capacity, sizeof *crowding);
+    bitset_intersect(nodes, attempt->fits);
+    bitset_subtract(ignored, nodes);
+    for (size_t i = 0; i < rules.count; i++)
+        weigh_rule(attempt, &rules.items[i], nodes, crowding);
+    round_crowding(crowding, attempt->fits, scores);
+
+    struct range range = column_range(scores, nodes);
+    if (range.most <= 0) {
+        memset(scores, 0, attempt->cluster->nodes.capacity * sizeof *scores);
+        column_add_on(scores, nodes, MAX_SCORE);
+        return SCORED_BY_NODE;
+    }
+    invert_crowding(scores, range, attempt->fits);
+    BITSET_EACH (slot, ignored)
+        scores[slot] = 0;
+    return SCORED_BY_NODE;
+}
+
+static bool may_help(const struct change *change, const struct pod *pod)
+{
+    const struct meta *changed = meta_of(change->after ? change->after : change->before);
+
+    if (changed->kind == KIND_NODE)
+        return true;
+    if (changed->namespace != pod->meta->namespace)
+        return false;
+    if (!pod->shape->spreads || changed->kind != KIND_POD)
+        return !pod->shape->spreads;
+    EACH (spread, pod->shape->spreads) {
+        if (spread->hard && change_concerns(change, query_in_namespace(changed->namespace, spread->selector,
+                                                                       POD_TERMINATING)))
+            return true;
+    }
+    return false;
+}
+
+const struct plugin topology_spread_plugin = {
+    .filter = filter,
+    .score = score,
+    .retry_on = CHANGE_NODE_REMOVED | CHANGE_NODE_LABELS | CHANGE_NODE_TAINTS | CHANGE_POD_ARRIVED |
+                CHANGE_POD_LEFT | CHANGE_POD_IDENTITY | CHANGE_SELECTOR,
+    .may_help = may_help};

@@ -1,0 +1,337 @@
+/* VolumeBinding: bound volumes must be reachable from the node, and each claim that waits for its first
+ * consumer must find a volume there or be able to have one made. */
+#include "engine/plugins/volume_binding.h"
+
+#include "engine/plugins/plugin.h"
+
+#define NO_VOLUME "node(s) didn't find available persistent volumes to bind"
+
+/* A claim that waits for its first consumer. */
+struct wish {
+    const struct claim *claim;
+    const struct storage_class *class;
+    const struct label *selected_node; /* where it is being provisioned already */
+    struct bitset unmatched;           /* the nodes on which no volume suits it */
+    const struct volume *last_match;
+};
+
+struct wishes {
+    struct wish *items;
+    size_t count;
+};
+
+static const struct storage_class *waiting_class(const struct attempt *attempt, const struct claim *claim)
+{
+    const struct storage_class *class =
+        cluster_get(attempt->cluster, KIND_STORAGE_CLASS, NULL, claim->class_name);
+
+    return class && class->waits_for_consumer && !claim->volume_name ? class : NULL;
+}
+
+static const char *claim_problem(const struct attempt *attempt, const struct mount *mount)
+{
+    const struct meta *pod = attempt->pod->meta;
+    const struct claim *claim = attempt_claim(attempt, mount);
+    const char *name = atom_text(pod_claim_name(attempt->pod, mount));
+
+    if (!claim && mount->ephemeral_claim)
+        return arena_format(
+            attempt->arena,
+            "waiting for ephemeral volume controller to create the persistentvolumeclaim \"%s\"", name);
+    if (!claim)
+        return attempt_not_found(attempt, "persistentvolumeclaim", name);
+    if (claim->lost)
+        return arena_format(attempt->arena,
+                            "persistentvolumeclaim \"%s\" bound to non-existent persistentvolume \"%s\"",
+                            name, atom_text(claim->volume_name));
+    if (claim->meta->deletion_s)
+        return arena_format(attempt->arena, "persistentvolumeclaim \"%s\" is being deleted", name);
+    if (mount->ephemeral_claim && (!claim->meta->controller || claim->meta->controller->uid != pod->uid))
+        return arena_format(attempt->arena, "PVC %s was not created for pod %s (pod is not owner)",
+                            object_name(claim), object_name(attempt->pod));
+    return NULL;
+}
+
+static const char *prefilter(struct attempt *attempt)
+{
+    EACH (mount, attempt->pod->shape->mounts) {
+        const char *problem = claim_problem(attempt, mount);
+        if (problem)
+            return problem;
+    }
+    EACH (mount, attempt->pod->shape->mounts) {
+        const struct claim *claim = attempt_claim(attempt, mount);
+        if (!claim->bound && !waiting_class(attempt, claim))
+            return "pod has unbound immediate PersistentVolumeClaims";
+    }
+    return NULL;
+}
+
+/* Rejects `nodes` unless an earlier check of the same series has, since each series gives a node one reason.
+ */
+static void reject_once(struct attempt *attempt, struct bitset remaining, struct rejection rejection)
+{
+    bitset_intersect(rejection.nodes, remaining);
+    bitset_subtract(remaining, rejection.nodes);
+    attempt_reject(attempt, rejection);
+}
+
+static void describe_unreachable(const struct attempt *attempt, const void *context, const struct host *host,
+                                 struct buffer *out)
+{
+    const struct volume *volume = context;
+
+    (void)attempt;
+    buffer_format(out, "volume %s ", volume->meta->name);
+    node_selector_describe_miss(volume->affinity, host->node, out);
+}
+
+static void filter_bound(struct attempt *attempt)
+{
+    struct bitset remaining = bitset_copy(attempt->arena, attempt->candidates);
+
+    EACH (mount, attempt->pod->shape->mounts) {
+        const struct claim *claim = attempt_claim(attempt, mount);
+        if (!claim || !claim->bound)
+            continue;
+        const struct volume *volume = cluster_get(attempt->cluster, KIND_VOLUME, NULL, claim->volume_name);
+        if (!volume)
+            reject_once(
+                attempt, remaining,
+                (struct rejection){
+                    .reason = "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)",
+                    .nodes = bitset_copy(attempt->arena, remaining)});
+        else if (volume->affinity)
+            reject_once(
+                attempt, remaining,
+                (struct rejection){.reason = "node(s) didn't match PersistentVolume's node affinity",
+                                   .nodes = attempt_failing(attempt, &matches_selector, volume->affinity),
+                                   .describe = describe_unreachable,
+                                   .context = volume});
+    }
+}
+
+/* The order in which they are matched and provisioned: those under way first, then the smallest. */
+static bool wish_precedes(const struct wish *a, const struct wish *b)
+{
+    if (a->selected_node || b->selected_node)
+        return !b->selected_node;
+    return a->claim->bytes < b->claim->bytes;
+}
+
+static struct wishes gather_wishes(const struct attempt *attempt)
+{
+    LIST(mount) mounts = attempt->pod->shape->mounts;
+    struct wishes wishes = {arena_alloc(attempt->arena, list_count(mounts) * sizeof *wishes.items), 0};
+    AUTO(pointers) seen = {0};
+
+    EACH (mount, mounts) {
+        struct wish wish = {.claim = attempt_claim(attempt, mount)};
+        if (!wish.claim || pointers_has(&seen, wish.claim) ||
+            !(wish.class = waiting_class(attempt, wish.claim)))
+            continue;
+        pointers_add(&seen, wish.claim);
+        wish.selected_node = labels_find(wish.claim->meta->annotations, ANNOTATION_SELECTED_NODE);
+        wish.unmatched = bitset_copy(attempt->arena, attempt->candidates);
+        size_t place = wishes.count++;
+        for (; place > 0 && wish_precedes(&wish, &wishes.items[place - 1]); place--)
+            wishes.items[place] = wishes.items[place - 1];
+        wishes.items[place] = wish;
+    }
+    return wishes;
+}
+
+static bool could_hold(const struct volume *volume, const struct claim *claim)
+{
+    return volume->class_name == claim->class_name && volume->bytes >= claim->bytes &&
+           volume->block == claim->block && volume->attributes_class == claim->attributes_class &&
+           !volume->meta->deletion_s;
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+    int order = COMPARE((*(const struct volume *const *)a)->bytes, (*(const struct volume *const *)b)->bytes);
+
+    return order ? order : objects_compare(a, b);
+}
+
+/* The volume promised to the claim, if there is one, or else all that suit it, smallest first. */
+static void find_volumes(const struct storage_index *index, const struct claim *claim,
+                         struct pointers *volumes)
+{
+    const struct map *promised =
+        multimap_get(&index->promised_volumes, claim->meta->namespace, claim->meta->name);
+    const struct map *offered = multimap_get(&index->offered_volumes, claim->class_name, NULL);
+
+    MAP_EACH (entry, *promised) {
+        if (could_hold(entry->value, claim) && volume_is_promised_to(entry->value, claim)) {
+            pointers_add(volumes, entry->value);
+            return;
+        }
+    }
+    MAP_EACH (entry, *offered) {
+        const struct volume *volume = entry->value;
+        if (could_hold(volume, claim) &&
+            (volume->access_modes & claim->access_modes) == claim->access_modes &&
+            (!claim->selector || selector_matches(claim->selector, volume->meta->labels)))
+            pointers_add(volumes, volume);
+    }
+    VEC_SORT(*volumes, compare_sizes);
+}
+
+/* On every candidate at once, gives each claim the smallest volume that an earlier one has not taken there.
+ */
+static void match_volumes(const struct attempt *attempt, struct wishes wishes)
+{
+    AUTO(map) taken_on = {0}; /* by volume: the words of a node set */
+
+    for (struct wish *wish = wishes.items; wish < wishes.items + wishes.count; wish++) {
+        AUTO(pointers) volumes = {0};
+        if (!wish->selected_node)
+            find_volumes(&attempt->cluster->storage, wish->claim, &volumes);
+        for (size_t i = 0; i < volumes.count && !bitset_is_empty(wish->unmatched); i++) {
+            const struct volume *volume = volumes.items[i];
+            struct bitset matched = attempt_passing(attempt, &matches_selector, volume->affinity);
+            struct bitset taken = {map_get(&taken_on, volume, NULL), matched.word_count};
+            bitset_intersect(matched, wish->unmatched);
+            if (taken.words)
+                bitset_subtract(matched, taken);
+            if (bitset_is_empty(matched))
+                continue;
+            wish->last_match = volume;
+            bitset_subtract(wish->unmatched, matched);
+            if (taken.words)
+                bitset_unite(taken, matched);
+            else
+                map_put(&taken_on, volume, NULL, matched.words);
+        }
+    }
+}
+
+static bool can_provision(const struct storage_class *class)
+{
+    return class->provisioner && class->provisioner != ATOM("kubernetes.io/no-provisioner");
+}
+
+static void describe_unprovided(const struct attempt *attempt, const void *context, const struct host *host,
+                                struct buffer *out)
+{
+    const struct wish *wish = context;
+
+    (void)attempt;
+    buffer_format(out, "claim %s ", object_name(wish->claim));
+    if (wish->selected_node && wish->selected_node->value != host->name) {
+        buffer_format(out, "is being provisioned for node %s", atom_text(wish->selected_node->value));
+    } else if (!can_provision(wish->class)) {
+        buffer_format(out, "finds no free volume of class %s with %s here", wish->class->meta->name,
+                      amount_text(RESOURCE_STORAGE, wish->claim->bytes).text);
+    } else if (!node_selector_matches(wish->class->allowed_topologies, host->node)) {
+        buffer_format(out, "has class %s, which ", wish->class->meta->name);
+        node_selector_describe_miss(wish->class->allowed_topologies, host->node, out);
+    } else {
+        buffer_format(out, "asks %s, more than class %s reports free here",
+                      amount_text(RESOURCE_STORAGE, wish->claim->bytes).text, wish->class->meta->name);
+    }
+}
+
+static bool test_labels(const void *selector, const struct node *node)
+{
+    return selector_matches(selector, node->meta->labels);
+}
+
+static struct bitset lacking_capacity(const struct attempt *attempt, const struct wish *wish)
+{
+    static const struct node_test has_labels = {test_labels};
+    const struct csi_driver *driver =
+        cluster_get(attempt->cluster, KIND_CSI_DRIVER, NULL, wish->class->provisioner);
+    const struct map *capacities =
+        multimap_get(&attempt->cluster->storage.capacities, wish->class->meta->name, NULL);
+
+    if (!driver || !driver->reports_capacity || wish->claim->bytes == 0)
+        return attempt_empty_set(attempt);
+    struct bitset lacking = bitset_copy(attempt->arena, wish->unmatched);
+    MAP_EACH (entry, *capacities) {
+        const struct storage_capacity *capacity = entry->value;
+        if (capacity->largest_volume_bytes >= wish->claim->bytes)
+            bitset_subtract(lacking, attempt_passing(attempt, &has_labels, capacity->nodes));
+    }
+    return lacking;
+}
+
+static void filter_waiting(struct attempt *attempt, struct wishes wishes)
+{
+    struct bitset remaining = bitset_copy(attempt->arena, attempt->candidates);
+    struct rejection rejection = {.describe = describe_unprovided};
+
+    for (struct wish *wish = wishes.items; wish < wishes.items + wishes.count && wish->selected_node;
+         wish++) {
+        const struct host *selected = cluster_host(attempt->cluster, wish->selected_node->value);
+        rejection.context = wish;
+        rejection.reason = NO_VOLUME;
+        rejection.nodes = bitset_copy(attempt->arena, remaining);
+        if (selected)
+            bitset_set(rejection.nodes, selected->slot, false);
+        reject_once(attempt, remaining, rejection);
+    }
+    match_volumes(attempt, wishes);
+    for (struct wish *wish = wishes.items; wish < wishes.items + wishes.count; wish++) {
+        rejection.context = wish;
+        rejection.reason = NO_VOLUME;
+        rejection.nodes = bitset_copy(attempt->arena, wish->unmatched);
+        if (can_provision(wish->class))
+            bitset_subtract(rejection.nodes,
+                            attempt_passing(attempt, &matches_selector, wish->class->allowed_topologies));
+        reject_once(attempt, remaining, rejection);
+        rejection.reason = "node(s) did not have enough free storage";
+        rejection.nodes = lacking_capacity(attempt, wish);
+        reject_once(attempt, remaining, rejection);
+    }
+}
+
+static void filter(struct attempt *attempt)
+{
+    if (!attempt->pod->shape->mounts)
+        return;
+    filter_bound(attempt);
+    filter_waiting(attempt, gather_wishes(attempt));
+}
+
+static const struct volume *promised_to(const struct volume *volume, const struct claim *claim)
+{
+    struct volume copy = *volume;
+
+    copy.claim_namespace = claim->meta->namespace;
+    copy.claim_name = claim->meta->name;
+    copy.claim_uid = claim->meta->uid;
+    return volume_intern(&copy);
+}
+
+static const struct claim *provisioned_for(const struct claim *claim, atom node_name)
+{
+    struct claim copy = *claim;
+    struct meta meta = *claim->meta;
+
+    meta.annotations = labels_with(meta.annotations, ANNOTATION_SELECTED_NODE, node_name);
+    copy.meta = meta_intern(&meta);
+    return claim_intern(&copy);
+}
+
+void volume_binding_choose(struct attempt *attempt, const struct host *host, struct pointers *objects)
+{
+    attempt->candidates = attempt->among;
+    struct wishes wishes = gather_wishes(attempt);
+
+    match_volumes(attempt, wishes);
+    for (const struct wish *wish = wishes.items; wish < wishes.items + wishes.count; wish++) {
+        if (wish->last_match)
+            pointers_add(objects, promised_to(wish->last_match, wish->claim));
+        else
+            pointers_add(objects, provisioned_for(wish->claim, host->name));
+    }
+}
+
+const struct plugin volume_binding_plugin = {.prefilter = prefilter,
+                                             .filter = filter,
+                                             .reports_every_reason = true,
+                                             .retry_on = CHANGE_NODE_LABELS | CHANGE_STORAGE,
+                                             .may_help = storage_change_may_help};

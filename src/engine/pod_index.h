@@ -1,0 +1,47 @@
+/* pod_index.h: where the placed pods that answer a query are, and where the pods are whose affinity terms a
+ * new pod would answer. Both are kept up to date as pods come and go, so no decision visits the cluster's
+ * pods. */
+#pragma once
+#include "base/cache.h"
+#include "engine/counts.h"
+#include "engine/query.h"
+
+enum term_role { TERM_AFFINITY, TERM_ANTI_AFFINITY, TERM_PREFERENCE };
+
+VALUES_BEGIN
+/* A term of some placed pod. */
+struct held_term {
+    const struct query *query;
+    atom key;
+    int32_t weight;
+    enum term_role role;
+};
+VALUES_END
+VALUE_TYPE(held_term, key);
+
+struct pod_index {
+    const struct map *namespaces;
+
+    struct map cohorts;       /* pods with one namespace and one set of labels */
+    struct multimap by_label; /* cohorts under (NULL, label) and under (namespace, NULL) */
+    struct cache tallies;     /* by query */
+    struct query_index tally_queries;
+
+    struct ledger holders; /* by held term */
+    struct query_index held_queries;
+
+    struct pointers found; /* reused, to spare an allocation for each pod */
+};
+
+void pod_index_init(struct pod_index *index, const struct map *namespaces);
+void pod_index_free(struct pod_index *index); /* it must hold no pods */
+void pod_index_count(struct pod_index *index, const struct pod *pod, size_t slot, int sign);
+
+/* Whatever the pod's state. */
+bool pod_index_answers(const struct pod_index *index, const struct pod *pod, const struct query *query);
+
+/* The pods that answer `query`, by slot. Lasts until the next trim. */
+const struct counts *pod_index_tally(struct pod_index *index, const struct query *query);
+
+/* The held terms that `pod` answers. `holders` has the pods that hold each. */
+void pod_index_terms_matching(const struct pod_index *index, const struct pod *pod, struct pointers *terms);

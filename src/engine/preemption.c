@@ -1,0 +1,301 @@
+#include "engine/preemption.h"
+
+#include "engine/plugins/plugin.h"
+
+/* The search on one node. */
+struct search {
+    const struct attempt *attempt;
+    const struct host *host;
+    struct preemption *preemption;
+    struct map *allowances; /* by budget: its allowance plus one, so that zero is stored too */
+};
+
+bool victim_is_stuck(const struct pod *victim, int64_t now_s)
+{
+    return victim->meta->deletion_s && now_s >= victim->meta->deletion_s + VICTIM_PATIENCE_S;
+}
+
+void victim_describe(const struct pod *victim, int64_t now_s, struct buffer *out)
+{
+    const struct meta *meta = victim->meta;
+    int64_t terminating_s = MAX(now_s - (meta->deletion_s - meta->deletion_grace_s), 0);
+
+    buffer_format(out, "waiting for pod %s to leave node %s: it has been terminating for %s",
+                  object_name(victim), atom_text(victim->node_name),
+                  duration_text(terminating_s * SECOND_MS).text);
+    if (now_s > meta->deletion_s)
+        buffer_format(out, ", past its grace period of %s",
+                      duration_text(meta->deletion_grace_s * SECOND_MS).text);
+    if (meta->finalizers)
+        buffer_format(out, ", and has finalizer %s", atom_text(meta->finalizers[0]));
+}
+
+/* A pod that has not started yet counts as the newest. */
+static int64_t start_of(const struct pod *pod)
+{
+    return pod->started_s ? pod->started_s : INT64_MAX;
+}
+
+static int compare_importance(const void *a, const void *b)
+{
+    const struct pod *first = *(const struct pod *const *)a, *second = *(const struct pod *const *)b;
+
+    if (first->shape->priority != second->shape->priority)
+        return COMPARE(second->shape->priority, first->shape->priority);
+    return start_of(first) != start_of(second) ? COMPARE(start_of(first), start_of(second))
+                                               : objects_compare(a, b);
+}
+
+/* A budget's status lags behind the pods that have just been removed, so those are deducted. */
+static int64_t allowance_of(const struct search *search, const struct budget *budget)
+{
+    int64_t stored = map_count_of(search->allowances, budget, NULL);
+
+    if (stored == 0) {
+        const struct query *healthy =
+            query_in_namespace(budget->meta->namespace, budget->selector, POD_READY);
+        int64_t lost =
+            MAX(budget->current_healthy - cluster_count_pods(search->attempt->cluster, healthy), 0);
+        stored = map_add(search->allowances, budget, NULL, MAX(budget->disruptions_allowed - lost, 0) + 1);
+    }
+    return stored - 1;
+}
+
+/* Charges the pod's removal to its budgets, and says whether that overdraws any. Only `strictly` do the
+ * budgets that select every pod count, and pods that are already leaving not. */
+static bool overdraws(const struct search *search, const struct pod *pod, struct map *spent, bool strictly)
+{
+    AUTO(pointers) budgets = {0};
+    bool overdrawn = false;
+
+    if (strictly ? !pod->meta->deletion_s : pod->meta->labels != NULL)
+        cluster_find_selecting(&search->attempt->cluster->budgets, pod, &budgets);
+    VEC_EACH (item, budgets) {
+        const struct budget *budget = *item;
+        if ((strictly || budget->selector->requirements) &&
+            !list_has(budget->disrupted_pods, pod->meta->name))
+            overdrawn |= map_add(spent, budget, NULL, 1) > allowance_of(search, budget);
+    }
+    return overdrawn;
+}
+
+static bool fits_now(const struct search *search, struct reason_counts *reasons)
+{
+    AUTO(attempt) again =
+        attempt_begin(search->attempt->cluster, search->attempt->profile, search->attempt->pod);
+
+    attempt_only(&again, search->host);
+    if (attempt_filter(&again))
+        return true;
+    if (reasons)
+        reason_counts_add_attempt(reasons, &again);
+    return false;
+}
+
+/* Puts back each of the pods that leaves room, and adds the others to `victims`. */
+static void reprieve(const struct search *search, const struct pointers *pods, struct pointers *victims)
+{
+    VEC_EACH (pod, *pods) {
+        cluster_put(search->attempt->cluster, *pod);
+        if (!fits_now(search, NULL)) {
+            cluster_remove(search->attempt->cluster, *pod);
+            pointers_add(victims, *pod);
+        }
+    }
+}
+
+static bool breaks_a_budget(const struct search *search, const struct pointers *victims)
+{
+    AUTO(map) spent = {0};
+
+    VEC_EACH (victim, *victims) {
+        if (overdraws(search, *victim, &spent, true))
+            return true;
+    }
+    return false;
+}
+
+/* Removes all the `lesser` pods, then puts back as many as it can: first those that budgets protect. */
+static const struct candidate *select_victims(const struct search *search, struct pointers *lesser)
+{
+    bool strict = search->attempt->profile->strict_budgets;
+    AUTO(pointers) protected = {0};
+    AUTO(pointers) unprotected = {0};
+    AUTO(pointers) victims = {0};
+    AUTO(map) spent = {0};
+
+    VEC_SORT(*lesser, compare_importance);
+    VEC_EACH (pod, *lesser)
+        pointers_add(overdraws(search, *pod, &spent, strict) ? &protected : &unprotected, *pod);
+
+    AUTO(whatif) whatif = whatif_begin(search->attempt->cluster);
+    VEC_EACH (pod, *lesser)
+        cluster_remove(search->attempt->cluster, *pod);
+    if (!fits_now(search, &search->preemption->reasons))
+        return NULL;
+    reprieve(search, &protected, &victims);
+    size_t violations = strict ? 0 : victims.count;
+    reprieve(search, &unprotected, &victims);
+    if (victims.count == 0) { /* only an extender objects to this node */
+        reason_counts_add(&search->preemption->reasons, ATOM("No preemption victims found for incoming pod"),
+                          1);
+        return NULL;
+    }
+    if (strict && breaks_a_budget(search, &victims)) {
+        reason_counts_add(&search->preemption->reasons,
+                          ATOM("Preemption would violate a PodDisruptionBudget"), 1);
+        search->preemption->held_by_budget = true;
+        return NULL;
+    }
+    VEC_SORT(victims, compare_importance);
+    return candidate_intern(&(struct candidate){search->host->name, list_from(victims.items, victims.count),
+                                                (int64_t)violations});
+}
+
+static const struct candidate *search_node(const struct search *search, int64_t now_s)
+{
+    AUTO(pointers) lesser = {0};
+
+    VEC_EACH (item, search->host->pods) {
+        const struct pod *pod = *item;
+        bool given_up_on = search->preemption->awaited && victim_is_stuck(pod, now_s);
+        if (pod->shape->priority < search->attempt->pod->shape->priority && !given_up_on)
+            pointers_add(&lesser, pod);
+    }
+    if (lesser.count > 0)
+        return select_victims(search, &lesser);
+    reason_counts_add(&search->preemption->reasons, ATOM("No preemption victims found for incoming pod"), 1);
+    return NULL;
+}
+
+/* From a random node on, until it has enough candidates and one of them breaks no budget. */
+static void search_nodes(struct preemption *preemption, const struct attempt *attempt, struct bitset nodes,
+                         int64_t now_s, struct random *random)
+{
+    size_t count = bitset_count(nodes);
+    size_t enough = MAX(count * (size_t)attempt->profile->min_candidates_percent / 100,
+                        (size_t)attempt->profile->min_candidates);
+    size_t slot = bitset_nth(nodes, random_below(random, count));
+    struct pointers found = {0};
+    AUTO(map) allowances = {0};
+    bool any_harmless = false;
+
+    for (size_t tried = 0; tried < count && !(any_harmless && found.count >= enough); tried++) {
+        const struct candidate *candidate = search_node(
+            &(struct search){attempt, attempt_host(attempt, slot), preemption, &allowances}, now_s);
+        if (candidate) {
+            pointers_add(&found, candidate);
+            any_harmless |= candidate->violations == 0;
+        }
+        if ((slot = bitset_next(nodes, slot + 1)) == BITSET_END)
+            slot = bitset_next(nodes, 0);
+    }
+    preemption->candidates = pointers_to_list(&found);
+}
+
+/* The victim on the nominated node that is due to go first, or NULL. */
+static const struct pod *awaited_victim(const struct attempt *attempt)
+{
+    const struct host *host = cluster_host(attempt->cluster, attempt->pod->nominated_node);
+    const struct pod *awaited = NULL;
+
+    if (!host || bitset_has(attempt->hopeless, host->slot))
+        return NULL;
+    VEC_EACH (item, host->pods) {
+        const struct pod *pod = *item;
+        if (pod->preempted && pod->meta->deletion_s && pod->shape->priority < attempt->pod->shape->priority &&
+            (!awaited || pod->meta->deletion_s < awaited->meta->deletion_s))
+            awaited = pod;
+    }
+    return awaited;
+}
+
+struct preemption preemption_plan(const struct attempt *attempt, struct preemption_options options,
+                                  struct random *random)
+{
+    struct preemption preemption = {0};
+
+    if (!profile_runs(attempt->profile, POINT_POST_FILTER, PLUGIN_DEFAULT_PREEMPTION) ||
+        bitset_is_empty(attempt->among))
+        return (struct preemption){.result = PREEMPTION_DISABLED};
+    if (attempt->pod->shape->never_preempts)
+        return (struct preemption){.result = PREEMPTION_FORBIDDEN};
+    preemption.awaited = awaited_victim(attempt);
+    if (preemption.awaited && (options.gave_up_once || !victim_is_stuck(preemption.awaited, options.now_s))) {
+        preemption.result = PREEMPTION_WAITING;
+        return preemption;
+    }
+
+    struct bitset nodes = bitset_copy(attempt->arena, attempt->among);
+    bitset_subtract(nodes, attempt->hopeless);
+    reason_counts_add(&preemption.reasons, ATOM("Preemption is not helpful for scheduling"),
+                      bitset_count(attempt->among) - bitset_count(nodes));
+    if (preemption.awaited)
+        bitset_set(nodes, cluster_host(attempt->cluster, preemption.awaited->node_name)->slot, false);
+    if (cluster_has_pod_below(attempt->cluster, attempt->pod->shape->priority))
+        search_nodes(&preemption, attempt, nodes, options.now_s, random);
+    else
+        reason_counts_add(&preemption.reasons, ATOM("No preemption victims found for incoming pod"),
+                          bitset_count(nodes));
+
+    if (preemption.candidates)
+        preemption.result = PREEMPTION_POSSIBLE;
+    else
+        preemption.result = preemption.awaited ? PREEMPTION_WAITING : PREEMPTION_USELESS;
+    return preemption;
+}
+
+void preemption_free(struct preemption *preemption)
+{
+    reason_counts_free(&preemption->reasons);
+}
+
+enum { HARM_MEASURES = 5 };
+
+/* In order of importance. Less is better. */
+static void measure_harm(const struct candidate *candidate, int64_t harm[HARM_MEASURES])
+{
+    const struct pod *top = candidate->victims[0];
+    int64_t priorities = 0;
+
+    EACH (victim, candidate->victims)
+        priorities += (int64_t)victim->shape->priority - INT32_MIN; /* positive, so each victim adds to it */
+    harm[0] = candidate->violations;
+    harm[1] = top->shape->priority;
+    harm[2] = priorities;
+    harm[3] = (int64_t)list_count(candidate->victims);
+    harm[4] = -start_of(top);
+}
+
+const struct candidate *preemption_choose(LIST(candidate) candidates)
+{
+    const struct candidate *best = NULL;
+    int64_t least[HARM_MEASURES] = {0}, harm[HARM_MEASURES];
+
+    EACH (candidate, candidates) {
+        size_t measure = 0;
+        measure_harm(candidate, harm);
+        while (measure + 1 < HARM_MEASURES && harm[measure] == least[measure])
+            measure++;
+        if (!best || harm[measure] < least[measure]) {
+            best = candidate;
+            memcpy(least, harm, sizeof least);
+        }
+    }
+    ASSERT(best);
+    return best;
+}
+
+void preemption_describe_failure(const struct preemption *preemption, const struct attempt *attempt,
+                                 struct buffer *out)
+{
+    attempt_describe_failure(attempt, out);
+    if (preemption->result == PREEMPTION_FORBIDDEN) {
+        buffer_add(out, " preemption: not eligible due to preemptionPolicy=Never.");
+    } else if (preemption->result == PREEMPTION_WAITING) {
+        buffer_add(out, " preemption: not eligible due to a terminating pod on the nominated node.");
+    } else if (preemption->result == PREEMPTION_USELESS) {
+        buffer_add(out, " preemption: ");
+        reason_counts_describe(&preemption->reasons, bitset_count(attempt->among), out);
+    }
+}
