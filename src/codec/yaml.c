@@ -208,11 +208,11 @@ static struct doc *read_node(struct reader *reader, struct place place);
 static bool hand_over_items(struct reader *reader, struct doc *top)
 {
     AUTO(document) document = {0};
+    const size_t bytes = reader->object_bytes, values = reader->object_values;
 
     while (advance(reader)) {
         if (reader->event.type == YAML_SEQUENCE_END_EVENT)
             return true;
-        size_t bytes = reader->object_bytes, values = reader->object_values;
         document_reset(&document);
         struct doc *item = read_node(reader, (struct place){.document = &document, .depth = 2});
         if (!item || !reader->stream->item(reader->stream->context, top, item))
