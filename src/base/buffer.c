@@ -127,10 +127,12 @@ void buffer_add_quoted(struct buffer *buffer, const char *text, size_t length)
             continue;
         }
         buffer_append(buffer, run, (size_t)(at - run));
+        if (size == 0)
+            code = 0xfffd;
         if (code == '"' || code == '\\' || code == '\n')
             buffer_format(buffer, "\\%c", code == '\n' ? 'n' : (char)code);
         else
-            buffer_format(buffer, "\\u%04x", size > 0 ? code : 0xfffd);
+            buffer_format(buffer, "\\u%04x", code);
         run = at += MAX(size, 1);
     }
     buffer_append(buffer, run, (size_t)(at - run));
