@@ -1,1 +1,1 @@
-"""berth beside kube-scheduler. See __main__.py."""
+"""Benchmarks of berth beside kube-scheduler: `make bench`."""

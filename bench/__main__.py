@@ -1,0 +1,93 @@
+"""Measures berth beside kube-scheduler, in alternating runs, and reports medians and their ratios.
+
+Single runs vary by a third on a busy machine, so only figures taken side by side can be compared.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import signal
+import statistics
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from bench import live, offline
+from bench.live import Figures
+from bench.workloads import FULL_SIZE, LIVE, OFFLINE
+from lab import Object, binary
+
+QUESTIONS = {"explain": ["explain", "pod-0"], "audit": ["audit"], "drain-plan": ["drain", "node-0", "--plan"]}
+NAMES = [*LIVE, "latency", "latency-parked", "memory", *OFFLINE, *QUESTIONS]
+
+
+def contenders(name: str, berth: str, nodes: int) -> dict[str, Callable[[], Figures]]:
+    if name in OFFLINE:
+        return {"berth": lambda: offline.simulate(berth, OFFLINE[name](nodes))}
+    if name in QUESTIONS:
+        return {"berth": lambda: offline.question(berth, OFFLINE["apps"](nodes), QUESTIONS[name])}
+
+    def measure(command: list[str]) -> Figures:
+        if name in LIVE:
+            return live.throughput(command, LIVE[name](nodes))
+        if name == "memory":
+            return live.memory(command, nodes * 2 // 5)
+        return live.latency(
+            command, nodes // 5, parked=nodes * 3 // 5 if name == "latency-parked" else 0, count=nodes // 5
+        )
+
+    return {
+        "kube-scheduler": partial(measure, [binary("kube-scheduler")]),
+        "berth": partial(measure, [berth, "schedule"]),
+    }
+
+
+def compare(name: str, measures: dict[str, Callable[[], Figures]], run_count: int) -> Object:
+    runs: dict[str, list[Figures]] = {who: [] for who in measures}
+    for _ in range(run_count):
+        for who, measure in measures.items():
+            runs[who].append(measure())
+    medians = {who: {key: statistics.median(run[key] for run in runs[who]) for key in runs[who][0]} for who in runs}
+    if theirs := medians.get("kube-scheduler"):
+        medians["ratio"] = {key: ours / theirs[key] for key, ours in medians["berth"].items()}
+    for who, figures in medians.items():
+        print(
+            f"{name:19} {who:15}",
+            *(f"{key}={value:.{3 if value < 1 else 1}f}" for key, value in figures.items()),
+            flush=True,
+        )
+    return {**medians, "runs": runs}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="BENCHMARK", help=f"of {', '.join(NAMES)}; by default all")
+    parser.add_argument("--berth", required=True, help="the optimised program")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--scale", type=float, default=1, help=f"1 is {FULL_SIZE} nodes; at least 0.02")
+    parser.add_argument("--out", type=Path, help="a JSON file for every run, rewritten after each benchmark")
+    args = parser.parse_args()
+    if unknown := [name for name in args.names if name not in NAMES]:
+        parser.error(f"no such benchmark: {', '.join(unknown)}")
+    if args.scale < 0.02 or args.runs < 1:
+        parser.error("--scale must be at least 0.02, and --runs at least 1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    nodes = int(FULL_SIZE * args.scale)
+    results: Object = {}
+    for name in args.names or NAMES:
+        results[name] = compare(name, contenders(name, args.berth, nodes), args.runs)
+        if name in OFFLINE and "mixed" in results:
+            times = results[name]["berth"]["pods_per_s"] / results["mixed"]["kube-scheduler"]["pods_per_s"]
+            results[name]["times_kube_scheduler_on_mixed"] = times
+            print(f"{name:19} {times:.0f} times kube-scheduler's live pods_per_s on mixed")
+        if args.out:
+            args.out.write_text(
+                json.dumps({"nodes": nodes, "cores": os.cpu_count(), "results": results}, indent=1) + "\n"
+            )
+
+
+if __name__ == "__main__":
+    main()
