@@ -52,6 +52,9 @@ set_source_files_properties(src/cli/html.c PROPERTIES INCLUDE_DIRECTORIES ${PROJ
 
 add_executable(berth src/cli/main.c)
 target_link_libraries(berth PRIVATE berth_core)
+if(NOT BERTH_SANITIZE AND NOT BERTH_FUZZ)
+    include(cmake/Packaging.cmake)
+endif()
 
 file(GLOB FUZZERS CONFIGURE_DEPENDS tests/fuzz/fuzz_*.c)
 if(BERTH_FUZZ)

@@ -79,7 +79,7 @@ def test_the_drift_check_repairs_dropped_events(lab, proxy, scheduler):
 
     assert [lab.wait_until_bound(pod(name), 30) for name in "ab"] == ["full", "new"]
     lab.wait_until_refused(lab.create(pod("last")), "0/2 nodes are available: 2 Insufficient cpu.", 30)
-    assert "drift" in process.log().lower()
+    assert "The cache differs from the server" in process.log()
 
 
 @pytest.mark.slow

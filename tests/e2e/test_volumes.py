@@ -4,27 +4,14 @@ import pytest
 
 from lab import holds_for, wait_for
 from lab.objects import DRIVER, HOST, ZONE, claim, make, mounting, name_of, node, node_of, pod, storage_class, volume
+from lab.provisioner import SELECTED_NODE, provision, selected_node
 
-SELECTED_NODE = "volume.kubernetes.io/selected-node"
 LOCAL = storage_class("local", "kubernetes.io/no-provisioner")
 
 
 @pytest.fixture
 def controller(lab):
     return lab.start_controllers("persistentvolume-binder", "ephemeral-volume")
-
-
-def selected_node(lab, wanted):
-    return wait_for(
-        lambda: lab.get(wanted)["metadata"].get("annotations", {}).get(SELECTED_NODE), 20, "a selected node"
-    )
-
-
-def provision(lab, wanted, host):
-    """What an external provisioner does once it has made the disk."""
-    meta, spec = lab.get(wanted)["metadata"], wanted["spec"]
-    reference = {key: meta[key] for key in ("namespace", "name", "uid")}
-    lab.create(volume(f"disk-{meta['name']}", spec["storageClassName"], host, claimRef=reference))
 
 
 def test_each_pod_gets_a_volume_of_its_own_and_follows_it(lab, controller, scheduler):
