@@ -154,6 +154,7 @@ const struct claim *decode_claim(struct doc *doc, const struct meta *meta)
         .selector = decode_selector(field_object(spec, "selector", 4)),
         .class_name = decode_class_name(spec, 5, meta),
         .has_class = field_is_set(spec, "storageClassName", 5) || class_annotation(meta),
+        .has_status = phase != NULL,
         .block = decode_is_block(spec, 6),
         .attributes_class = field_atom(spec, "volumeAttributesClassName", 9),
         .lost = phase == ATOM("Lost"),

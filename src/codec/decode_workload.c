@@ -20,6 +20,45 @@ static int32_t decode_job_parallelism(struct doc *spec, struct doc *status)
     return MIN(parallelism, MAX(completions - succeeded, 0));
 }
 
+/* An IntOrString, which protobuf writes as {1: is it a string, 2: number, 3: string}. */
+static struct portion decode_portion(struct doc *spec, const char *name, uint32_t number)
+{
+    const char *text;
+    char *end;
+
+    if (!spec || !field_is_set(spec, name, number))
+        return (struct portion){0};
+    if (spec->type == DOC_MESSAGE) {
+        struct doc *either = field_object(spec, name, number);
+        if (!field_bool(either, "type", 1))
+            return (struct portion){.is_set = true, .number = field_count(either, "intVal", 2, 0)};
+        text = atom_text(field_text(either, "strVal", 3));
+    } else {
+        text = atom_text(field_text(spec, name, number));
+    }
+    long value = strtol(text, &end, 10);
+    bool is_percent = *end == '%';
+    if (end == text || end[is_percent] || value < 0 || value > (is_percent ? 100 : INT32_MAX)) {
+        doc_fail(spec, name, "\"%.60s\" is neither a number of pods nor a percentage", text);
+        value = 0;
+    }
+    return (struct portion){.is_set = true, .is_percent = is_percent, .number = (int32_t)value};
+}
+
+static int32_t decode_max_unavailable(struct doc *strategy, int32_t replicas)
+{
+    struct doc *rolling = field_object(strategy, "rollingUpdate", 2);
+    struct portion unavailable = decode_portion(rolling, "maxUnavailable", 1);
+    struct portion surge = decode_portion(rolling, "maxSurge", 2);
+    int64_t count = unavailable.is_set ? unavailable.number : 25;
+
+    if (field_atom(strategy, "type", 1) == ATOM("Recreate"))
+        return replicas;
+    if (unavailable.is_percent || !unavailable.is_set)
+        count = count * replicas / 100;
+    return (int32_t)(count == 0 && surge.is_set && surge.number == 0 ? 1 : count);
+}
+
 static const struct pod *decode_template(struct doc *template, atom namespace)
 {
     return decode_pod(template,
@@ -56,6 +95,9 @@ const struct workload *decode_workload(struct doc *doc, const struct meta *meta,
     workload.template = template ? decode_template(template, meta->namespace) : NULL;
     if (!workload.selector && template && meta->kind != KIND_JOB) /* as older API versions default it */
         workload.selector = selector_from_labels(workload.template->meta->labels);
+    if (meta->kind == KIND_DEPLOYMENT)
+        workload.max_unavailable =
+            decode_max_unavailable(field_object(spec, "strategy", 4), workload.replicas);
     if (meta->kind == KIND_STATEFUL_SET) {
         struct pointers claims = {0};
         DOC_EACH (claim, field_objects(spec, "volumeClaimTemplates", 4))
@@ -71,31 +113,6 @@ const struct service *decode_service(struct doc *doc, const struct meta *meta)
     LIST(label) labels = field_labels(field_object(doc, "spec", 2), "selector", 2);
 
     return service_intern(&(struct service){meta, labels ? selector_from_labels(labels) : NULL});
-}
-
-/* An IntOrString, which protobuf writes as {1: is it a string, 2: number, 3: string}. */
-static struct portion decode_portion(struct doc *spec, const char *name, uint32_t number)
-{
-    const char *text;
-    char *end;
-
-    if (!spec || !field_is_set(spec, name, number))
-        return (struct portion){0};
-    if (spec->type == DOC_MESSAGE) {
-        struct doc *either = field_object(spec, name, number);
-        if (!field_bool(either, "type", 1))
-            return (struct portion){.is_set = true, .number = field_count(either, "intVal", 2, 0)};
-        text = atom_text(field_text(either, "strVal", 3));
-    } else {
-        text = atom_text(field_text(spec, name, number));
-    }
-    long value = strtol(text, &end, 10);
-    bool is_percent = *end == '%';
-    if (end == text || end[is_percent] || value < 0 || value > (is_percent ? 100 : INT32_MAX)) {
-        doc_fail(spec, name, "\"%.60s\" is neither a number of pods nor a percentage", text);
-        value = 0;
-    }
-    return (struct portion){.is_set = true, .is_percent = is_percent, .number = (int32_t)value};
 }
 
 const struct budget *decode_budget(struct doc *doc, const struct meta *meta)

@@ -29,3 +29,8 @@ bool volume_is_promised_to(const struct volume *volume, const struct claim *clai
     return volume->claim_name == claim->meta->name && volume->claim_namespace == claim->meta->namespace &&
            (!volume->claim_uid || volume->claim_uid == claim->meta->uid);
 }
+
+bool storage_class_provisions(const struct storage_class *class)
+{
+    return class->provisioner && class->provisioner != ATOM("kubernetes.io/no-provisioner");
+}

@@ -47,6 +47,8 @@ struct claim {
     uint32_t access_modes;
     bool has_class; /* without one, the default class applies */
     bool block, bound, lost;
+    bool has_status; /* a manifest has none */
+    char padding[7];
 };
 
 struct storage_class {
@@ -95,4 +97,5 @@ VALUE_TYPE(attachment, volume_name);
 atom migrated_driver(enum disk_type type);
 enum disk_type provisioner_disk_type(atom provisioner); /* DISK_CSI unless it is a migrated in-tree one */
 
+bool storage_class_provisions(const struct storage_class *class);
 bool volume_is_promised_to(const struct volume *volume, const struct claim *claim);

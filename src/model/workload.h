@@ -11,6 +11,9 @@ struct workload {
     LIST(claim) claim_templates;
     int32_t replicas; /* for a Job, how many pods it still runs at once */
     int32_t first_ordinal;
+    int32_t max_unavailable; /* how many of a Deployment's pods a rollout may do without */
+    bool revised;            /* a manifest has changed its template, so its pods are yet to be replaced */
+    char padding[3];
 };
 
 struct service {

@@ -155,8 +155,7 @@ static int compare_sizes(const void *a, const void *b)
     return order ? order : objects_compare(a, b);
 }
 
-/* The volume promised to the claim, if there is one, or else all that suit it, smallest first. */
-static void find_volumes(const struct storage_index *index, const struct claim *claim,
+void volume_binding_find(const struct storage_index *index, const struct claim *claim,
                          struct pointers *volumes)
 {
     const struct map *promised =
@@ -188,7 +187,7 @@ static void match_volumes(const struct attempt *attempt, struct wishes wishes)
     for (struct wish *wish = wishes.items; wish < wishes.items + wishes.count; wish++) {
         AUTO(pointers) volumes = {0};
         if (!wish->selected_node)
-            find_volumes(&attempt->cluster->storage, wish->claim, &volumes);
+            volume_binding_find(&attempt->cluster->storage, wish->claim, &volumes);
         for (size_t i = 0; i < volumes.count && !bitset_is_empty(wish->unmatched); i++) {
             const struct volume *volume = volumes.items[i];
             struct bitset matched = attempt_passing(attempt, &matches_selector, volume->affinity);
@@ -208,11 +207,6 @@ static void match_volumes(const struct attempt *attempt, struct wishes wishes)
     }
 }
 
-static bool can_provision(const struct storage_class *class)
-{
-    return class->provisioner && class->provisioner != ATOM("kubernetes.io/no-provisioner");
-}
-
 static void describe_unprovided(const struct attempt *attempt, const void *context, const struct host *host,
                                 struct buffer *out)
 {
@@ -222,7 +216,7 @@ static void describe_unprovided(const struct attempt *attempt, const void *conte
     buffer_format(out, "claim %s ", object_name(wish->claim));
     if (wish->selected_node && wish->selected_node->value != host->name) {
         buffer_format(out, "is being provisioned for node %s", atom_text(wish->selected_node->value));
-    } else if (!can_provision(wish->class)) {
+    } else if (!storage_class_provisions(wish->class)) {
         buffer_format(out, "finds no free volume of class %s with %s here", wish->class->meta->name,
                       amount_text(RESOURCE_STORAGE, wish->claim->bytes).text);
     } else if (!node_selector_matches(wish->class->allowed_topologies, host->node)) {
@@ -278,7 +272,7 @@ static void filter_waiting(struct attempt *attempt, struct wishes wishes)
         rejection.context = wish;
         rejection.reason = NO_VOLUME;
         rejection.nodes = bitset_copy(attempt->arena, wish->unmatched);
-        if (can_provision(wish->class))
+        if (storage_class_provisions(wish->class))
             bitset_subtract(rejection.nodes,
                             attempt_passing(attempt, &matches_selector, wish->class->allowed_topologies));
         reject_once(attempt, remaining, rejection);

@@ -1,0 +1,252 @@
+#include "cli/source.h"
+
+#include "codec/config.h"
+#include "codec/decode.h"
+#include "plan/admit.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+const struct flag source_flags[] = {
+    {"filename", "Read the cluster from this file or folder, or from standard input if it is -. Repeatable.",
+     FLAG_REPEATED(source_options, files), .letter = 'f', .value_name = "PATH"},
+    {"live", "Lay the files over the live cluster.", FLAG_BOOL(source_options, live)},
+    {"kubeconfig", "The kubeconfig of the live cluster.", FLAG_STRING(source_options, kubeconfig),
+     .value_name = "FILE"},
+    {"context", "The kubeconfig context to use.", FLAG_STRING(source_options, context), .value_name = "NAME"},
+    {"namespace", "The namespace of names and manifests that give none.",
+     FLAG_STRING(source_options, namespace), .letter = 'n', .value_name = "NAME"},
+    {0},
+};
+
+const struct flag judging_flags[] = {
+    {"config", "A KubeSchedulerConfiguration to judge by.", FLAG_STRING(source_options, config),
+     .value_name = "FILE"},
+    {"seed", "Decides between nodes with equal scores.",
+     FLAG_INTEGER(source_options, seed, INT64_MIN, INT64_MAX), .fallback = "1"},
+    {0},
+};
+
+const struct flag output_flags[] = {
+    {"output", "The format of the result.", FLAG_CHOICE(source_options, output, "text", "json"),
+     .letter = 'o', .fallback = "text"},
+    {0},
+};
+
+const struct flag output_flags_with_html[] = {
+    {"output", "The format of the result.", FLAG_CHOICE(source_options, output, "text", "json", "html"),
+     .letter = 'o', .fallback = "text"},
+    {0},
+};
+
+struct loader {
+    struct source *source;
+    enum kind listing;
+    uint64_t objects;
+    int64_t next_progress_ms; /* INT64_MAX unless standard error is a terminal */
+    bool showed_progress;
+};
+
+static void show_progress(struct loader *loader)
+{
+    if (++loader->objects % 512 != 0 || monotonic_ms() < loader->next_progress_ms)
+        return;
+    fprintf(stderr, "\rberth: read %s objects", number_text((int64_t)loader->objects).text);
+    loader->next_progress_ms = monotonic_ms() + 100;
+    loader->showed_progress = true;
+}
+
+static void loader_free(struct loader *loader)
+{
+    if (loader->showed_progress)
+        fprintf(stderr, "\r%40s\r", "");
+}
+
+static bool take_object(void *context, const struct input_object *input)
+{
+    struct loader *loader = context;
+    struct source *source = loader->source;
+    enum kind kind = kind_find(input->api_version, input->kind);
+    bool used = source->document && source->document(source->context, input);
+
+    show_progress(loader);
+    if (kind == KIND_COUNT || !(source->kinds & KIND_BIT(kind)) || source->documents_only)
+        return used;
+
+    const void *object =
+        decode_object(kind, input->doc, &(struct decode_options){.default_namespace = source->namespace});
+    if (object) {
+        const struct meta *meta = meta_of(object);
+        const void *earlier = cluster_get(source->setting.cluster, kind, meta->namespace, meta->name);
+        bool names_replicas = earlier && (input->doc->type == DOC_MESSAGE ||
+                                          doc_get_text(doc_get(input->doc, "spec"), "replicas"));
+        cluster_put(source->setting.cluster, admit_over(earlier, object, names_replicas));
+    }
+    return true;
+}
+
+static void take_listed(void *context, struct doc *doc)
+{
+    struct loader *loader = context;
+    const struct kind_info *kind = &kinds[loader->listing];
+    atom api_version = atom_format("%s%s%s", kind->group, *kind->group ? "/" : "", kind->version);
+
+    take_object(loader, &(struct input_object){api_version, kind->name, doc, "the cluster"});
+    if (doc->document->failed)
+        warnings_add(&loader->source->setting.warnings, "skipped a %s that could not be understood: %s",
+                     kind->name, doc->document->error.text);
+}
+
+static bool list_kind(struct loader *loader, enum kind kind, struct error *err)
+{
+    struct source *source = loader->source;
+    struct collection collection = {.resource = api_resource_of(kind), .json = source->whole_objects};
+
+    loader->listing = kind;
+    enum listing_result result = list_all(source->client, &collection, take_listed, loader, err);
+    if (result == LISTING_NOT_FOUND && kind <= KIND_POD)
+        return false; /* every API server has these */
+    if (result == LISTING_FORBIDDEN || result == LISTING_NOT_FOUND)
+        source->setting.unknown_kinds |= KIND_BIT(kind);
+    if (result == LISTING_FORBIDDEN && kinds[kind].namespaced) {
+        collection.namespace = source->namespace; /* many may read their own namespace and no other */
+        result = list_all(source->client, &collection, take_listed, loader, err);
+    }
+    return result != LISTING_FAILED;
+}
+
+static bool read_live(struct loader *loader, const struct source_options *options, struct error *err)
+{
+    struct source *source = loader->source;
+    struct kubeconfig_options where = {.path = options->kubeconfig, .context = options->context};
+
+    source->loop = loop_new();
+    if (!(source->client = client_open(source->loop, &where, &(struct client_options){0}, err)))
+        return false;
+    if (!source->namespace)
+        VALUE_ASSIGN(source->namespace, atom_from(client_config(source->client)->namespace));
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (source->kinds & KIND_BIT(kind) && !list_kind(loader, kind, err))
+            return false;
+    }
+    return !source->list_more || source->list_more(source->context, source, err);
+}
+
+static void warn_of_unknown_kinds(struct source *source, uint64_t unknown, const char *why)
+{
+    AUTO(buffer) names = {0};
+
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (unknown & source->kinds & KIND_BIT(kind)) {
+            buffer_separate(&names, ", ");
+            buffer_add(&names, kinds[kind].name);
+        }
+    }
+    if (names.data)
+        warnings_add(&source->setting.warnings, "unknown, because %s: %s", why, names.data);
+}
+
+static bool read_files(struct loader *loader, atom_list paths, struct error *err)
+{
+    struct source *source = loader->source;
+    AUTO(input) input = {.object = take_object, .context = loader};
+    AUTO(pointers) names = {0};
+
+    EACH (path, paths)
+        pointers_add(&names, atom_text(path));
+    if (!input_read(&input, (const char *const *)names.items, names.count, err))
+        return false;
+    VEC_EACH (warning, input.warnings)
+        warnings_add(&source->setting.warnings, "%s", *warning);
+    if (!source->client) {
+        source->setting.unknown_kinds = input.unknown_kinds & source->kinds;
+        warn_of_unknown_kinds(source, input.unknown_kinds, "the dump leaves them out");
+    }
+    return true;
+}
+
+static void drop_plugins(struct plugin_list *list, unsigned dropped)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < list->count; i++) {
+        if (!(dropped & PLUGIN_BIT(list->ids[i])))
+            list->ids[kept++] = list->ids[i];
+    }
+    list->count = kept;
+}
+
+/* Otherwise every claim would seem to be missing. */
+static void skip_volume_rules(struct setting *setting)
+{
+    const unsigned rules = PLUGIN_BIT(PLUGIN_VOLUME_RESTRICTIONS) | PLUGIN_BIT(PLUGIN_VOLUME_LIMITS) |
+                           PLUGIN_BIT(PLUGIN_VOLUME_BINDING) | PLUGIN_BIT(PLUGIN_VOLUME_ZONE);
+
+    VEC_EACH (profile, setting->config.profiles) {
+        for (size_t point = 0; point < POINT_COUNT; point++)
+            drop_plugins(&profile->enabled[point], rules);
+    }
+    warnings_add(&setting->warnings, "volumes are not checked, and may rule out nodes that seem to fit");
+}
+
+static bool load_config(struct setting *setting, const char *path, struct error *err)
+{
+    config_init(&setting->config);
+    if (path && !config_load(&setting->config, path, err))
+        return false;
+    EACH (warning, setting->config.warnings)
+        warnings_add(&setting->warnings, "%s", warning);
+    if (setting->config.extenders.count > 0)
+        warnings_add(&setting->warnings,
+                     "extenders are skipped: only the scheduler calls them, and they may rule "
+                     "out nodes or rank them differently");
+    return true;
+}
+
+bool source_load(struct source *source, const struct source_options *options, struct error *err)
+{
+    struct setting *setting = &source->setting;
+    AUTO(loader) loader = {.source = source,
+                           .next_progress_ms = isatty(STDERR_FILENO) ? monotonic_ms() + 500 : INT64_MAX};
+
+    *setting =
+        (struct setting){.cluster = cluster_new(), .random = {(uint64_t)options->seed}, .now_s = unix_s()};
+    VALUE_ASSIGN(source->namespace, atom_from(options->namespace));
+    if (!load_config(setting, options->config, err))
+        return false;
+    if ((options->live || !options->files) && !read_live(&loader, options, err))
+        return false;
+    warn_of_unknown_kinds(source, setting->unknown_kinds, "you may not list them across the cluster");
+    if (!source->namespace)
+        VALUE_ASSIGN(source->namespace, ATOM("default"));
+    if (options->files && !read_files(&loader, options->files, err))
+        return false;
+    if (source->documents_only)
+        return true;
+    if (!setting_knows(setting, KIND_CLAIM) || !setting_knows(setting, KIND_VOLUME))
+        skip_volume_rules(setting);
+    admit_cluster(setting->cluster, &setting->warnings);
+    return true;
+}
+
+void source_free(struct source *source)
+{
+    client_free(source->client);
+    loop_free(source->loop);
+    setting_free(&source->setting);
+    value_release(source->namespace);
+}
+
+void source_report_warnings(const struct source *source)
+{
+    VEC_EACH (warning, source->setting.warnings.texts)
+        report_warning("%s", (atom)*warning);
+}
+
+void source_write_warnings(const struct source *source, struct json *json)
+{
+    json_begin_array(json, "warnings");
+    VEC_EACH (warning, source->setting.warnings.texts)
+        json_string(json, NULL, *warning);
+    json_end_array(json);
+}

@@ -1,0 +1,69 @@
+/* source.h: where read-only commands get their cluster: files, the live cluster, or files laid over it.
+ *
+ *     static const struct flag_group groups[] = {SOURCE_GROUPS(audit_options, source, output_flags), {0}};
+ *
+ *     AUTO(source) source = {.kinds = PLACEMENT_KINDS};
+ *     if (!source_load(&source, &options->source, &err))
+ *         return report_error("%s", err.text);
+ */
+#pragma once
+#include "cli/commands.h"
+#include "codec/input.h"
+#include "codec/json.h"
+#include "kube/listing.h"
+#include "plan/setting.h"
+
+#define EVERY_KIND (KIND_BIT(KIND_COUNT) - 1)
+#define PLACEMENT_KINDS (EVERY_KIND & ~KIND_BIT(KIND_LEASE))
+
+enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_HTML };
+
+struct source_options {
+    atom_list files;
+    bool live;
+    const char *kubeconfig, *context, *namespace, *config;
+    int64_t seed;
+    int output; /* enum output_format */
+};
+
+/* All describe a `struct source_options`. */
+extern const struct flag source_flags[];  /* -f, --live, --kubeconfig, --context, -n */
+extern const struct flag judging_flags[]; /* --config, --seed */
+extern const struct flag output_flags[], output_flags_with_html[];
+
+// clang-format off
+#define SOURCE_GROUPS(tag, field, outputs)                                                                   \
+    {"Input", source_flags, offsetof(struct tag, field)},                                                    \
+    {"Scheduler", judging_flags, offsetof(struct tag, field)},                                               \
+    {"Output", outputs, offsetof(struct tag, field)}
+// clang-format on
+
+/* Zero it, and set the first fields. */
+struct source {
+    uint64_t kinds; /* a KIND_BIT for each kind to read */
+
+    /* Optional. Sees every object of the files, whatever its kind, and every listed one, before it is
+     * decoded. Returns whether it had a use for it. Listed objects are protobuf, unless `whole_objects` is
+     * set. */
+    bool (*document)(void *context, const struct input_object *object);
+    bool whole_objects;
+    bool documents_only; /* decode nothing, and leave the cluster empty */
+
+    /* Optional. Lists more from `client`, after the known kinds and before the files. */
+    bool (*list_more)(void *context, struct source *source, struct error *err);
+    void *context;
+
+    /* Results. */
+    struct setting setting;
+    atom namespace;        /* from -n, the kubeconfig's context, or "default" */
+    struct client *client; /* NULL unless the cluster is live */
+    struct loop *loop;
+};
+
+/* It sweeps values. Free `source` even after a failure. */
+bool source_load(struct source *source, const struct source_options *options, struct error *err);
+void source_free(struct source *source);
+
+/* Each writes the setting's warnings: to standard error, or as the member "warnings". */
+void source_report_warnings(const struct source *source);
+void source_write_warnings(const struct source *source, struct json *json);

@@ -1,0 +1,16 @@
+/* owners.h: which workload a pod belongs to. */
+#pragma once
+#include "engine/cluster.h"
+
+#define LABEL_TEMPLATE_HASH ATOM("pod-template-hash")
+
+/* The workload that controls a pod or a ReplicaSet, or NULL if the cluster does not hold it. */
+const struct workload *controller_of(const struct cluster *cluster, const void *object);
+
+/* The same, but a ReplicaSet's Deployment stands in for it, even where the ReplicaSet is absent. */
+const struct workload *workload_of(const struct cluster *cluster, const struct pod *pod);
+
+/* "Deployment shop/web", whether or not the cluster holds the controller. NULL if the pod has none. */
+atom workload_title(const struct cluster *cluster, const struct pod *pod);
+
+bool pod_is_daemon(const struct pod *pod);

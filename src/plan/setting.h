@@ -1,0 +1,25 @@
+/* setting.h: everything that a plan is made from. Whoever loads it owns it, and plans borrow it. */
+#pragma once
+#include "base/random.h"
+#include "engine/cluster.h"
+#include "model/profile.h"
+#include "plan/warnings.h"
+
+struct setting {
+    struct cluster *cluster;
+    struct config config;
+    struct random random;
+    int64_t now_s;
+    uint64_t unknown_kinds; /* a KIND_BIT for each kind that may have objects that were not read */
+    struct warnings warnings;
+};
+
+/* The profile that the pod names, or else the first, with a warning. */
+const struct profile *setting_profile(struct setting *setting, const struct pod *pod);
+
+static inline bool setting_knows(const struct setting *setting, enum kind kind)
+{
+    return !(setting->unknown_kinds & KIND_BIT(kind));
+}
+
+void setting_free(struct setting *setting);
