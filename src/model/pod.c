@@ -1,6 +1,6 @@
 #include "model/pod.h"
 
-const struct request *shape_request(const struct shape *shape, atom resource)
+const struct pod_request *shape_request(const struct shape *shape, atom resource)
 {
     EACH (request, shape->requests) {
         if (request->resource == resource)
@@ -11,7 +11,7 @@ const struct request *shape_request(const struct shape *shape, atom resource)
 
 int64_t shape_amount(const struct shape *shape, atom resource)
 {
-    const struct request *request = shape_request(shape, resource);
+    const struct pod_request *request = shape_request(shape, resource);
 
     return request ? request->amount : 0;
 }

@@ -11,7 +11,7 @@ enum phase { PHASE_PENDING, PHASE_RUNNING, PHASE_SUCCEEDED, PHASE_FAILED, PHASE_
 VALUES_BEGIN
 /* What a whole pod asks of one resource. NodeResourcesFit's score counts a container that names no cpu or
  * memory at a default, and does so differently for the pod being placed and for those on the node. */
-struct request {
+struct pod_request {
     atom resource;
     int64_t amount;
     int64_t scored_incoming, scored_placed;
@@ -50,7 +50,7 @@ struct mount {
 };
 
 struct shape {
-    LIST(request) requests; /* sorted by resource; cpu and memory are always there */
+    LIST(pod_request) requests; /* sorted by resource; cpu and memory are always there */
     LIST(toleration) tolerations;
     const struct node_selector *node_selector;
     LIST(node_term) node_preferences;
@@ -89,7 +89,7 @@ struct pod {
     char padding[1];
 };
 VALUES_END
-VALUE_TYPE(request, resource);
+VALUE_TYPE(pod_request, resource);
 VALUE_TYPE(host_port, address);
 VALUE_TYPE(spread, match_label_keys);
 VALUE_TYPE(pod_term, mismatch_label_keys);
@@ -98,7 +98,7 @@ VALUE_TYPE(shape, priority_class);
 VALUE_TYPE(refusal, message);
 VALUE_TYPE(pod, refusal);
 
-const struct request *shape_request(const struct shape *shape, atom resource); /* or NULL */
+const struct pod_request *shape_request(const struct shape *shape, atom resource); /* or NULL */
 int64_t shape_amount(const struct shape *shape, atom resource);
 
 bool pod_is_finished(const struct pod *pod);

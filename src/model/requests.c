@@ -78,7 +78,7 @@ static nanos scoring_default(atom resource)
     return resource == RESOURCE_MEMORY ? (nanos)(200 << 20) * NANOS_PER_UNIT : 0;
 }
 
-static const struct request *total(const struct pod_needs *needs, atom resource)
+static const struct pod_request *total(const struct pod_needs *needs, atom resource)
 {
     const struct quantity *whole = pod_level(needs, resource),
                           *overhead = quantities_find(&needs->overhead, resource);
@@ -88,7 +88,7 @@ static const struct request *total(const struct pod_needs *needs, atom resource)
     nanos asked = (whole ? whole->value : peak(needs, resource, 0)) + extra;
     nanos defaulted = peak(needs, resource, scoring_default(resource)) + extra;
 
-    return request_intern(&(struct request){
+    return pod_request_intern(&(struct pod_request){
         .resource = resource,
         .amount = quantity_amount(resource, asked),
         .scored_incoming = quantity_amount(resource, defaulted),
@@ -107,7 +107,7 @@ static int compare_resources(const void *a, const void *b)
     return atom_compare(((const struct quantity *)a)->resource, ((const struct quantity *)b)->resource);
 }
 
-LIST(request) pod_needs_total(const struct pod_needs *needs)
+LIST(pod_request) pod_needs_total(const struct pod_needs *needs)
 {
     AUTO(quantities) named = {0};
     struct pointers requests = {0};

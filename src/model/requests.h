@@ -29,5 +29,5 @@ struct pod_needs {
     struct quantities pod_requests, pod_limits, overhead;
 };
 
-LIST(request) pod_needs_total(const struct pod_needs *needs);
+LIST(pod_request) pod_needs_total(const struct pod_needs *needs);
 void pod_needs_free(struct pod_needs *needs);

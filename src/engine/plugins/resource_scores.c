@@ -6,7 +6,7 @@ struct scored_resources scored_resources(const struct attempt *attempt, LIST(res
     struct scored_resources all = {arena_alloc(attempt->arena, list_count(weighted) * sizeof *all.items), 0};
 
     EACH (resource, weighted) {
-        const struct request *request = shape_request(attempt->pod->shape, resource->name);
+        const struct pod_request *request = shape_request(attempt->pod->shape, resource->name);
         int64_t asked = 0;
         if (request)
             asked = defaults ? request->scored_incoming : request->amount;
