@@ -1,0 +1,264 @@
+#include "control/mirror.h"
+
+#include "base/log.h"
+#include "codec/decode.h"
+#include "codec/fields.h"
+#include "codec/json.h"
+
+enum { CACHE_EXPIRY_MS = 2 * 60 * 1000 };
+
+struct assumption {
+    const void *reported; /* keeps the key alive too */
+    amendment *amend;
+};
+
+/* Its maps are keyed by (namespace, name), as the cluster's are. */
+struct follower {
+    struct mirror *mirror;
+    enum kind kind;
+    struct informer *informer;
+    struct map assumptions, json;
+};
+
+struct mirror {
+    struct client *client;
+    struct mirror_options options;
+    struct cluster *cluster;
+    struct follower followers[KIND_COUNT];
+    struct timer *expiry;
+    bool started;
+};
+
+static void show(const struct follower *follower, atom namespace, atom name, const void *after)
+{
+    const struct mirror *mirror = follower->mirror;
+    const void *before = cluster_get(mirror->cluster, follower->kind, namespace, name);
+
+    if (after)
+        cluster_put(mirror->cluster, after);
+    else if (before)
+        cluster_remove(mirror->cluster, before);
+    if (mirror->options.changed && (before || after))
+        mirror->options.changed(mirror->options.context, before, after);
+}
+
+/* Returns the server's version, if there was an assumption. */
+static const void *end_assumption(struct follower *follower, atom namespace, atom name)
+{
+    struct assumption *assumption = map_remove(&follower->assumptions, namespace, name);
+    const void *reported = assumption ? assumption->reported : NULL;
+
+    value_release(reported);
+    free(assumption);
+    return reported;
+}
+
+static void keep_json(struct follower *follower, const void *object, const struct doc *doc)
+{
+    const struct mirror_options *options = &follower->mirror->options;
+    const struct meta *meta = meta_of(object);
+    struct buffer text = {0};
+
+    free(map_remove(&follower->json, meta->namespace, meta->name));
+    if (meta->kind == KIND_POD && ((const struct pod *)object)->node_name && !options->whole_bound_pods)
+        return;
+    json_doc(&(struct json){.out = &text}, NULL, doc);
+    map_put(&follower->json, meta->namespace, meta->name, xstrdup(text.data));
+    buffer_free(&text);
+}
+
+static void on_updated(void *context, struct doc *doc)
+{
+    struct follower *follower = context;
+    const struct mirror *mirror = follower->mirror;
+    const void *object = decode_object(
+        follower->kind, doc, &(struct decode_options){.selectors_only = mirror->options.selectors_only});
+
+    if (!object) {
+        struct doc *metadata = field_object(doc, "metadata", 1);
+        log_warning("Skipping an object that cannot be understood", "kind", kinds[follower->kind].name,
+                    "namespace", field_text(metadata, "namespace", 3), "name",
+                    field_text(metadata, "name", 1), "err", doc->document->error.text);
+        return;
+    }
+    const struct meta *meta = meta_of(object);
+    struct assumption *assumption = map_get(&follower->assumptions, meta->namespace, meta->name);
+    const void *amended = NULL;
+    if (assumption && assumption->amend)
+        amended =
+            assumption->amend(object, cluster_get(mirror->cluster, meta->kind, meta->namespace, meta->name));
+    if (amended)
+        VALUE_ASSIGN(assumption->reported, object);
+    else if (assumption)
+        end_assumption(follower, meta->namespace, meta->name);
+    if (mirror->options.whole_kinds & KIND_BIT(meta->kind))
+        keep_json(follower, object, doc);
+    show(follower, meta->namespace, meta->name, amended ? amended : object);
+}
+
+static void on_deleted(void *context, atom namespace, atom name)
+{
+    struct follower *follower = context;
+
+    end_assumption(follower, namespace, name);
+    free(map_remove(&follower->json, namespace, name));
+    show(follower, namespace, name, NULL);
+}
+
+static void expire_caches(void *context)
+{
+    struct mirror *mirror = context;
+
+    cluster_expire_caches(mirror->cluster);
+    timer_start(mirror->expiry, CACHE_EXPIRY_MS);
+}
+
+struct mirror *mirror_new(struct client *client, const struct mirror_options *options)
+{
+    struct mirror *mirror = NEW(mirror);
+
+    mirror->client = client;
+    mirror->options = *options;
+    mirror->cluster = cluster_new();
+    mirror->expiry = timer_new(client_loop(client), expire_caches, mirror);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        mirror->followers[kind] = (struct follower){.mirror = mirror, .kind = kind};
+    timer_start(mirror->expiry, CACHE_EXPIRY_MS);
+    return mirror;
+}
+
+void mirror_free(struct mirror *mirror)
+{
+    if (!mirror)
+        return;
+    mirror->options.changed = NULL;
+    mirror_forget_all(mirror);
+    for (struct follower *follower = mirror->followers; follower < mirror->followers + KIND_COUNT;
+         follower++) {
+        informer_free(follower->informer);
+        MAP_EACH (entry, follower->json)
+            free(entry->value);
+        map_free(&follower->json);
+    }
+    timer_free(mirror->expiry);
+    cluster_free(mirror->cluster);
+    free(mirror);
+}
+
+struct cluster *mirror_cluster(const struct mirror *mirror)
+{
+    return mirror->cluster;
+}
+
+static struct informer *follow(struct follower *follower)
+{
+    const struct mirror_options *options = &follower->mirror->options;
+    struct informer_options following = {
+        .collection = {.resource = api_resource_of(follower->kind),
+                       .json = options->json || options->whole_kinds & KIND_BIT(follower->kind)},
+        .optional = follower->kind == KIND_STORAGE_CAPACITY, /* a cluster can have that API turned off */
+        .drift_interval_ms = options->drift_interval_ms,
+        .updated = on_updated,
+        .deleted = on_deleted,
+        .context = follower,
+    };
+
+    if (follower->kind == KIND_POD && options->skip_finished_pods)
+        following.collection.field_selector = "status.phase!=Succeeded,status.phase!=Failed";
+    return informer_new(follower->mirror->client, &following);
+}
+
+void mirror_catch_up(struct mirror *mirror)
+{
+    for (struct follower *follower = mirror->followers; follower < mirror->followers + KIND_COUNT;
+         follower++) {
+        if (follower->informer)
+            informer_catch_up(follower->informer);
+        else if (mirror->options.kinds & KIND_BIT(follower->kind))
+            follower->informer = follow(follower);
+    }
+    mirror->started = true;
+}
+
+static bool holds_for_all(const struct mirror *mirror, bool (*test)(const struct informer *informer))
+{
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (mirror->followers[kind].informer && !test(mirror->followers[kind].informer))
+            return false;
+    }
+    return mirror->started;
+}
+
+bool mirror_has_synced(const struct mirror *mirror)
+{
+    return holds_for_all(mirror, informer_has_synced);
+}
+
+bool mirror_is_fresh(const struct mirror *mirror)
+{
+    return holds_for_all(mirror, informer_is_fresh);
+}
+
+const char *mirror_error(const struct mirror *mirror)
+{
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        const struct informer *informer = mirror->followers[kind].informer;
+        if (informer && informer_error(informer))
+            return atom_format("%s: %s", kinds[kind].plural, informer_error(informer));
+    }
+    return NULL;
+}
+
+void mirror_assume(struct mirror *mirror, const void *object, amendment *amend)
+{
+    const struct meta *meta = meta_of(object);
+    struct follower *follower = &mirror->followers[meta->kind];
+    struct assumption *assumption = map_get(&follower->assumptions, meta->namespace, meta->name);
+
+    if (!assumption) {
+        assumption = NEW(assumption);
+        assumption->reported =
+            value_retain(cluster_get(mirror->cluster, meta->kind, meta->namespace, meta->name));
+        ASSERT(assumption->reported);
+        map_put(&follower->assumptions, meta->namespace, meta->name, assumption);
+    }
+    assumption->amend = amend;
+    show(follower, meta->namespace, meta->name, object);
+}
+
+void mirror_forget(struct mirror *mirror, const void *object)
+{
+    const struct meta *meta = meta_of(object);
+    struct follower *follower = &mirror->followers[meta->kind];
+    const void *reported = end_assumption(follower, meta->namespace, meta->name);
+
+    if (reported)
+        show(follower, meta->namespace, meta->name, reported);
+}
+
+void mirror_forget_all(struct mirror *mirror)
+{
+    for (struct follower *follower = mirror->followers; follower < mirror->followers + KIND_COUNT;
+         follower++) {
+        while (follower->assumptions.count > 0)
+            mirror_forget(mirror, ((struct assumption *)follower->assumptions.items[0].value)->reported);
+    }
+}
+
+const void *mirror_reported(const struct mirror *mirror, const void *object)
+{
+    const struct meta *meta = meta_of(object);
+    const struct assumption *assumption =
+        map_get(&mirror->followers[meta->kind].assumptions, meta->namespace, meta->name);
+    const void *reported = assumption ? assumption->reported
+                                      : cluster_get(mirror->cluster, meta->kind, meta->namespace, meta->name);
+
+    return reported && meta_of(reported)->uid == meta->uid ? reported : NULL;
+}
+
+const char *mirror_json(const struct mirror *mirror, const void *object)
+{
+    const struct meta *meta = meta_of(object);
+
+    return map_get(&mirror->followers[meta->kind].json, meta->namespace, meta->name);
+}

@@ -1,0 +1,51 @@
+/* mirror.h: a cluster that follows the API server.
+ *
+ * What berth is about to write can be assumed: the cluster shows it at once, so that later decisions build on
+ * it, and the server's own version is kept to fall back on. An object that cannot be understood is skipped
+ * with a warning. Never leave a what-if open on the cluster while the loop runs. */
+#pragma once
+#include "engine/cluster.h"
+#include "kube/informer.h"
+
+struct mirror;
+
+struct mirror_options {
+    uint64_t kinds;            /* a KIND_BIT for each */
+    bool skip_finished_pods;   /* Succeeded and Failed ones count as deleted */
+    bool selectors_only;       /* as in decode.h */
+    bool json;                 /* use no protobuf */
+    uint64_t whole_kinds;      /* those for which mirror_json() works */
+    bool whole_bound_pods;     /* otherwise only pending pods are kept whole */
+    int64_t drift_interval_ms; /* as in informer.h */
+
+    /* Optional. Called after each assumption and each report from the server, with what the cluster held
+     * before and holds now. Either may be NULL, and they may be the same. It must not assume or forget
+     * anything. */
+    void (*changed)(void *context, const void *before, const void *after);
+    void *context;
+};
+
+struct mirror *mirror_new(struct client *client, const struct mirror_options *options);
+void mirror_free(struct mirror *mirror); /* takes NULL */
+struct cluster *mirror_cluster(const struct mirror *mirror);
+
+/* Starts following, or lists everything again. Nothing is followed until the first call. */
+void mirror_catch_up(struct mirror *mirror);
+
+bool mirror_has_synced(const struct mirror *mirror); /* since the last mirror_catch_up() */
+bool mirror_is_fresh(const struct mirror *mirror);   /* synced, and heard from lately */
+
+/* Why some kind cannot be followed just now, or NULL. It keeps trying regardless. */
+const char *mirror_error(const struct mirror *mirror);
+
+/* Carries an assumption over to a newer version from the server. Returns NULL if that version settles it. */
+typedef const void *amendment(const void *reported, const void *assumed);
+
+/* The object must exist. Without `amend`, the assumption ends with the server's next version. */
+void mirror_assume(struct mirror *mirror, const void *object, amendment *amend);
+void mirror_forget(struct mirror *mirror, const void *object); /* any assumption under its name */
+void mirror_forget_all(struct mirror *mirror);
+
+/* The server's version of the object with this one's kind, name and UID, or NULL. */
+const void *mirror_reported(const struct mirror *mirror, const void *object);
+const char *mirror_json(const struct mirror *mirror, const void *object); /* as the server sent it, or NULL */
