@@ -1,7 +1,7 @@
 #include "codec/config_parts.h"
 #include "codec/decode.h"
 
-enum { SHAPE_SCORE_LIMIT = 10, SHAPE_SCALE = 100 / SHAPE_SCORE_LIMIT };
+enum { SHAPE_SCORE_LIMIT = 10, SHAPE_SCALE = 100 / SHAPE_SCORE_LIMIT, USUAL_FILTER_TIMEOUT_MS = 10000 };
 
 const char *const fit_strategy_names[] = {"LeastAllocated", "MostAllocated", "RequestedToCapacityRatio",
                                           NULL};
@@ -184,7 +184,7 @@ static void read_args(struct config *config, struct profile *profile, enum plugi
         read_volume_binding(config, profile, args);
         break;
     case PLUGIN_DYNAMIC_RESOURCES:
-        if (config_duration_ms(args, "filterTimeout", 0))
+        if (config_duration_ms(args, "filterTimeout", USUAL_FILTER_TIMEOUT_MS) != USUAL_FILTER_TIMEOUT_MS)
             config_ignore(config, args, "filterTimeout", "berth does not allocate dynamic resources");
         break;
     default:

@@ -26,7 +26,8 @@ enum dump dump_detect(const char *folder)
         const char *first, *second;
     } signs[] = {
         {DUMP_MUST_GATHER, "timestamp", "{,*/}{cluster-scoped-resources,namespaces}"},
-        {DUMP_MUST_GATHER, "cluster-scoped-resources/core", "{cluster-scoped-resources/core/nodes,namespaces}"},
+        {DUMP_MUST_GATHER, "cluster-scoped-resources/core",
+         "{cluster-scoped-resources/core/nodes,namespaces}"},
         {DUMP_SUPPORT_BUNDLE, "cluster-resources/{nodes,namespaces}.json", "cluster-resources/pods"},
         {DUMP_SUPPORT_BUNDLE, "{nodes,namespaces}.json", "{pvcs,pvs.json,storage-classes.json}"},
         {DUMP_CLUSTER_INFO, "nodes.{json,yaml}", "*/replication-controllers.{json,yaml}"},
@@ -45,8 +46,8 @@ const char *dump_caveat(enum dump dump)
         [DUMP_NONE] = "",
         [DUMP_MUST_GATHER] = "a must-gather may omit whole namespaces, so free room can be overstated",
         [DUMP_SUPPORT_BUNDLE] = "a support bundle may omit whole namespaces, so free room can be overstated",
-        [DUMP_CLUSTER_INFO] = "kubectl cluster-info dump covers only two namespaces unless it is given "
-                              "--all-namespaces, so free room can be overstated",
+        [DUMP_CLUSTER_INFO] =
+            "a cluster-info dump without --all-namespaces omits namespaces, so free room can be overstated",
     };
 
     return caveats[dump];

@@ -2,6 +2,7 @@
 
 #include "codec/json.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <strings.h>
 #include <sys/mman.h>
@@ -120,16 +121,31 @@ static void warn_of_slip(struct objects *objects, const struct input_object *obj
                *kinds[meant].group ? "/" : "", kinds[meant].version, kinds[meant].name);
 }
 
+/* What no API server could have as a type is a slip too, such as "Pod " or "v1.", and must not pass for a
+ * kind that berth does not know. */
+static void check_type_name(const struct doc *doc, const char *key, const char *name, const char *punctuation)
+{
+    for (const char *at = name; *at; at++) {
+        if (!isalnum((unsigned char)*at) && !(strchr(punctuation, *at) && at > name && at[1]))
+            doc_fail(doc, key, "\"%.60s\" has a character that does not belong", name);
+        if (doc->document->failed)
+            return;
+    }
+}
+
 static bool deliver(struct objects *objects, const struct input_object *object, bool is_item)
 {
     struct tally *tally = objects->tally;
     enum kind kind = kind_find(object->api_version, object->kind);
     bool used = tally->input->object(tally->input->context, object);
 
-    if (object->doc->document->failed) {
-        objects->refused = true;
-        return blame(objects, object->doc, object->kind);
+    objects->refused = object->doc->document->failed;
+    if (!used) {
+        check_type_name(object->doc, "kind", object->kind, "-");
+        check_type_name(object->doc, "apiVersion", object->api_version, "-./");
     }
+    if (object->doc->document->failed)
+        return blame(objects, object->doc, object->kind);
     if (kind != KIND_COUNT) {
         objects->kinds_seen |= KIND_BIT(kind);
         objects->kinds_listed |= is_item ? KIND_BIT(kind) : 0;
@@ -153,6 +169,8 @@ static bool take_list(struct objects *objects, struct doc *list)
 
     if (items && items->type != DOC_LIST && items->type != DOC_NULL)
         return refuse(objects, list, "items", "expected a list");
+    if (text_of(list, "apiVersion") && !text_of(list, "kind")) /* kubectl writes it last */
+        return refuse(objects, list, "kind", "is required after items; is the file cut short?");
     objects->tally->lists += list->type == DOC_MAP;
     objects->had_event_list |= strcmp(type.kind, "Event") == 0;
     if (kind != KIND_COUNT) {
@@ -189,6 +207,8 @@ static bool take(struct objects *objects, struct doc *doc, const struct doc *lis
     if (doc->type != DOC_MAP && doc->type != DOC_LIST) {
         if (list && !promised)
             return skip_stray(objects, doc);
+        if (strncmp(doc->text, "//", 2) == 0)
+            doc_fail(doc, NULL, "JSON has no // comments");
         doc_fail(doc, NULL, "expected a Kubernetes object, found \"%.40s\"", doc->text);
         return blame(objects, doc, NULL);
     }
@@ -203,7 +223,8 @@ static bool take(struct objects *objects, struct doc *doc, const struct doc *lis
             object.api_version = type.api_version;
     }
     if (!object.kind)
-        return refuse(objects, doc, "kind", doc_first(doc_get(doc, "kind")) ? "expected a string" : "is required");
+        return refuse(objects, doc, "kind",
+                      doc_first(doc_get(doc, "kind")) ? "expected a string" : "is required");
     if (!object.api_version && kind_named_like(object.kind) != KIND_COUNT)
         return refuse(objects, doc, "apiVersion", "is required");
     return object.api_version ? deliver(objects, &object, list != NULL) : skip_stray(objects, doc);
@@ -215,10 +236,12 @@ struct waiting_header {
 
 static bool fail_waiting(struct objects *objects)
 {
-    return error_set(objects->err, "cannot set items aside until their list's kind is read: %s", strerror(errno));
+    return error_set(objects->err, "cannot set items aside until their list's kind is read: %s",
+                     strerror(errno));
 }
 
-/* Items wait in a temporary file, since a pipe cannot be read twice. A container may have nowhere to put one. */
+/* Items wait in a temporary file, since a pipe cannot be read twice. A container may have nowhere to put one.
+ */
 static bool set_aside(struct objects *objects, const struct doc *item)
 {
     AUTO(buffer) text = {0};

@@ -62,16 +62,28 @@ static bool fail_parse(struct reader *reader)
     uint32_t line = line_at(reader, parser->problem_mark), start = line_at(reader, parser->context_mark);
     if (parser->buffer.pointer && *parser->buffer.pointer == '\t')
         problem = "found a tab where YAML needs spaces";
+    if (parser->buffer.pointer && *parser->buffer.pointer == '`')
+        problem = "found a `, as in a Markdown fence";
     if (parser->context && start != line)
         return FAIL_AT(reader, line, "malformed YAML: %s (%s from line %u)", problem, parser->context, start);
     return FAIL_AT(reader, line, "malformed YAML: %s", problem);
+}
+
+/* Text copied from a web page may be indented with no-break spaces, which YAML takes for part of a key. */
+static bool has_false_space(const yaml_event_t *event)
+{
+    if (event->type != YAML_SCALAR_EVENT || event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
+        return false;
+    const char *text = (const char *)event->data.scalar.value, *space = strstr(text, "\xC2\xA0");
+    return space && (space == text || space[-1] == ':');
 }
 
 static bool advance(struct reader *reader)
 {
     yaml_event_delete(&reader->event);
     if (yaml_parser_parse(&reader->parser, &reader->event))
-        return true;
+        return !has_false_space(&reader->event) ||
+               FAIL(reader, "malformed YAML: found a no-break space where YAML needs a plain one");
     if (reader->read_failed && *reader->error_line)
         *reader->error_line = line_at(reader, reader->parser.mark);
     return !reader->read_failed && fail_parse(reader);

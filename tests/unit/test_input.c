@@ -15,7 +15,7 @@
 #define YAML_POD(name) "apiVersion: v1\nkind: Pod\nmetadata:\n  name: " name "\n"
 #define LOG(text)                                                                                            \
     "==== START logs for container c of pod a/b ====\n" text "==== END logs for container c of pod a/b "     \
-                                                             "====\n"
+    "====\n"
 
 static struct reading {
     struct buffer seen; /* "Pod/a Node/b", or the error */
@@ -135,6 +135,13 @@ static const struct {
     {"a missing comma", "{'kind': 'List',\n'items': [" POD("a") "\n" POD("b") "]}",
      "f:3: malformed JSON: did not find expected ',' or ']' (while parsing a flow sequence from line 2)"},
     {"a log without an end", POD("a") "\n==== START logs\nx", "f: is cut short, in the middle of a log"},
+    {"a YAML list cut between items", "apiVersion: v1\nitems:\n- " POD("a"),
+     "f:1: kind: is required after items; is the file cut short?"},
+    {"a space in a kind", "{'apiVersion': 'v1', 'kind': 'Pod '}",
+     "f:1: Pod : kind: \"Pod \" has a character that does not belong"},
+    {"a stop after a version", "kind: Pod\napiVersion: a/v1.",
+     "f:2: Pod: apiVersion: \"a/v1.\" has a character that does not belong"},
+    {"a comment before JSON", "// pods\n", "f:1: JSON has no // comments"},
     {"a zip file", "PK\3\4", "f: is a zip archive; unpack it with unzip and pass the result"},
 };
 

@@ -56,6 +56,8 @@ TEST(yaml_means_what_it_means_to_kubectl)
         {"a:\n\tb: 1", "line 2: malformed YAML: found a tab where YAML needs spaces"},
         {"a: 1\nb: *c", "line 2: alias *c names no finished anchor"},
         {"a: &c [*c]", "line 1: alias *c names no finished anchor"},
+        {"a:\n\xC2\xA0 b: 1", "line 2: malformed YAML: found a no-break space where YAML needs a plain one"},
+        {"```yaml\na: 1", "line 1: malformed YAML: found a `, as in a Markdown fence"},
         {"<<: 1", "line 1: << merges only a map or a list of maps"},
         {"a: 1\nb: {{ .Values.b }}",
          "line 2: a key must be text; if this is a {{ template }}, render it first"},
