@@ -1,0 +1,236 @@
+#include "model/group_annotations.h"
+
+struct finder {
+    const struct inventory *inventory;
+    const struct group_search *search;
+    const struct map *nodes;
+    struct node_groups groups;
+    struct map by_source;      /* groups, by their scalable */
+    struct map by_provider_id; /* nodes */
+    struct map by_machine;     /* nodes, by the namespace and name in their annotations */
+    struct map taken;          /* nodes that have a group */
+};
+
+static bool is_discovered(const struct scalable *source, LIST(discovery) discoveries)
+{
+    EACH (discovery, discoveries) {
+        if ((!discovery->namespace || discovery->namespace == source->meta->namespace) &&
+            (!discovery->cluster_name || discovery->cluster_name == source->cluster_name) &&
+            selector_matches(selector_from_labels(discovery->labels), source->meta->labels))
+            return true;
+    }
+    return !discoveries;
+}
+
+static void warn(struct finder *finder, const struct node_group *group, const char *result,
+                 const struct error *err)
+{
+    pointers_add(&finder->groups.warnings, atom_format("group %s %s: %s", group->name, result, err->text));
+}
+
+static void add_group(struct finder *finder, const struct scalable *source)
+{
+    const struct machine_meta *meta = source->meta;
+    const struct template_reference *reference = source->template;
+    struct node_group group = {.name = atom_format("%s/%s", meta->namespace, meta->name),
+                               .id = atom_format("%s/%s/%s", meta->kind_name, meta->namespace, meta->name),
+                               .source = source,
+                               .target = source->replicas,
+                               .options = finder->search->defaults,
+                               .rolling_out = source->rolling_out};
+    struct error err;
+
+    /* A MachineSet inherits its MachineDeployment's annotations, but is not a group of its own. */
+    if (meta->owner_kind || meta->deleting || !is_discovered(source, finder->search->discoveries))
+        return;
+    if (!group_read_bounds(&group, &err)) {
+        warn(finder, &group, "is not scaled", &err);
+        return;
+    }
+    if (group.max_size == 0)
+        return;
+    if (!group_read_options(&group, &err))
+        warn(finder, &group, "keeps a default", &err);
+
+    const void *template = reference ? inventory_get(finder->inventory, reference->api_group, reference->kind,
+                                                     meta->namespace, reference->name)
+                                     : NULL;
+    if (template && machine_meta_of(template)->kind != MACHINE_TEMPLATE)
+        template = NULL;
+    if (!group_read_description(&group, template, finder->search->default_architecture, &err))
+        warn(finder, &group, "cannot grow from zero", &err);
+    VEC_PUSH(finder->groups, group);
+}
+
+/* Providers disagree on what precedes the last segment. In an Azure scale set, that is only a small number. */
+static atom provider_key(atom provider_id)
+{
+    const char *slash = provider_id ? strrchr(provider_id, '/') : NULL;
+
+    return slash && !strstr(provider_id, "/virtualMachineScaleSets/") ? atom_from(slash + 1) : provider_id;
+}
+
+static void index_node(struct finder *finder, const struct node *node)
+{
+    LIST(label) annotations = node->meta->annotations;
+    atom machine = labels_get(annotations, ATOM("cluster.x-k8s.io/machine"));
+    atom key = provider_key(node->provider_id);
+
+    /* A key that two nodes share identifies neither. */
+    if (key && map_add(&finder->by_provider_id, key, &finder->by_provider_id, 1) == 1)
+        map_put(&finder->by_provider_id, key, NULL, node);
+    else if (key)
+        map_remove(&finder->by_provider_id, key, NULL);
+    if (key)
+        map_put(&finder->by_provider_id, NULL, node->provider_id, node);
+    if (machine)
+        machine = atom_format("%s/%s", atom_text(labels_get(annotations, ATOM("cluster.x-k8s.io/cluster-namespace"))),
+                              machine);
+    else
+        machine = labels_get(annotations, ATOM("machine.openshift.io/machine"));
+    if (machine)
+        map_put(&finder->by_machine, machine, NULL, node);
+}
+
+static const struct node *node_with_id(const struct finder *finder, atom provider_id)
+{
+    const struct node *node = map_get(&finder->by_provider_id, NULL, provider_id);
+
+    return node ? node : map_get(&finder->by_provider_id, provider_key(provider_id), NULL);
+}
+
+static const struct node *node_of(const struct finder *finder, const struct machine *machine)
+{
+    const struct node *node = node_with_id(finder, machine->provider_id);
+
+    if (!node)
+        node = map_get(&finder->by_machine,
+                       atom_format("%s/%s", machine->meta->namespace, machine->meta->name), NULL);
+    if (node)
+        return node;
+    /* Names are reused, in this cluster and in others that share its management cluster. */
+    node = map_get(finder->nodes, NULL, machine->node_name);
+    return node && (!node->provider_id || !machine->provider_id) ? node : NULL;
+}
+
+static const void *owner_of(const struct finder *finder, const void *object)
+{
+    const struct machine_meta *meta = machine_meta_of(object);
+
+    return meta->owner_kind ? inventory_get(finder->inventory, meta->api_group, meta->owner_kind,
+                                            meta->namespace, meta->owner_name)
+                            : NULL;
+}
+
+static void add_member(struct finder *finder, struct node_group *group, struct member member)
+{
+    if (member.node && map_add(&finder->taken, member.node, NULL, 1) > 1)
+        member.node = NULL;
+    if (member.machine || member.node)
+        VEC_PUSH(group->members, member);
+}
+
+/* A MachineDeployment is in mid-rollout while two of its MachineSets have machines, or are to have. */
+static void note_active_set(struct map *active, struct node_group *group, const void *set)
+{
+    void **known = map_slot(active, group, NULL);
+
+    group->rolling_out |= *known && *known != set;
+    *known = (void *)set;
+}
+
+static void add_machines(struct finder *finder)
+{
+    AUTO(pointers) sets = {0};
+    AUTO(pointers) machines = {0};
+    AUTO(map) active = {0};
+
+    inventory_list(finder->inventory, MACHINE_SET, &sets);
+    VEC_EACH (set, sets) {
+        struct node_group *group = map_get(&finder->by_source, owner_of(finder, *set), NULL);
+        if (group && ((const struct scalable *)*set)->replicas > 0)
+            note_active_set(&active, group, *set);
+    }
+    inventory_list(finder->inventory, MACHINE_SINGLE, &machines);
+    VEC_EACH (machine, machines) {
+        const void *owner = owner_of(finder, *machine);
+        struct node_group *group = map_get(&finder->by_source, owner, NULL);
+        if (!group && owner && (group = map_get(&finder->by_source, owner_of(finder, owner), NULL)))
+            note_active_set(&active, group, owner);
+        if (group)
+            add_member(finder, group, (struct member){*machine, node_of(finder, *machine)});
+    }
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+    const struct node_group *first = a, *second = b;
+    int order = atom_compare(first->name, second->name);
+
+    order = order ? order : atom_compare(first->id, second->id);
+    return order ? order : atom_compare(first->source->meta->api_group, second->source->meta->api_group);
+}
+
+static void add_groups(struct finder *finder)
+{
+    AUTO(map) ids = {0};
+
+    for (enum machine_kind kind = MACHINE_DEPLOYMENT; kind <= MACHINE_POOL; kind++) {
+        AUTO(pointers) sources = {0};
+        inventory_list(finder->inventory, kind, &sources);
+        VEC_EACH (source, sources)
+            add_group(finder, *source);
+    }
+    VEC_SORT(finder->groups, compare_groups);
+    VEC_EACH (group, finder->groups) {
+        map_put(&finder->by_source, group->source, NULL, group);
+        if (map_add(&ids, group->id, NULL, 1) > 1) /* a MachineSet of each API */
+            group->id = atom_format("%s/%s", group->source->meta->api_group, group->id);
+    }
+}
+
+struct node_groups node_groups_find(const struct inventory *inventory, const struct map *nodes,
+                                    const struct group_search *search)
+{
+    struct finder finder = {.inventory = inventory, .search = search, .nodes = nodes};
+
+    add_groups(&finder);
+    MAP_EACH (entry, *nodes)
+        index_node(&finder, entry->value);
+    add_machines(&finder);
+    VEC_EACH (group, finder.groups) {
+        EACH (provider_id, group->source->provider_ids)
+            add_member(&finder, group, (struct member){.node = node_with_id(&finder, provider_id)});
+    }
+    map_free(&finder.by_source);
+    map_free(&finder.by_provider_id);
+    map_free(&finder.by_machine);
+    map_free(&finder.taken);
+    return finder.groups;
+}
+
+void node_groups_free(struct node_groups *groups)
+{
+    VEC_EACH (group, *groups)
+        VEC_FREE(group->members);
+    VEC_FREE(*groups);
+    pointers_free(&groups->warnings);
+}
+
+const struct node_group *node_groups_get(const struct node_groups *groups, atom id)
+{
+    VEC_EACH (group, *groups) {
+        if (group->id == id)
+            return group;
+    }
+    return NULL;
+}
+
+int32_t node_group_live_machines(const struct node_group *group)
+{
+    int32_t live = 0;
+
+    VEC_EACH (member, group->members)
+        live += member->machine && !member->machine->meta->deleting;
+    return live;
+}

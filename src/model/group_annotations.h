@@ -1,0 +1,13 @@
+/* group_annotations.h: what a group's annotations say. On failure, the error names the annotation. */
+#pragma once
+#include "model/group.h"
+
+/* `max_size` stays 0 for an object that is not to be scaled. */
+bool group_read_bounds(struct node_group *group, struct error *err);
+
+/* One that cannot be read keeps its value, and the others still apply. */
+bool group_read_options(struct node_group *group, struct error *err);
+
+/* Sets `described`, if cpu and memory are known. `template` may be NULL. */
+bool group_read_description(struct node_group *group, const struct machine_template *template,
+                            atom default_architecture, struct error *err);

@@ -1,0 +1,76 @@
+#include "model/machine.h"
+
+atom machine_annotation(const void *object, const char *name)
+{
+    const struct machine_meta *meta = machine_meta_of(object);
+
+    return meta->annotations ? labels_get(meta->annotations, atom_format("%s/%s", meta->api_group, name))
+                             : NULL;
+}
+
+bool machine_is_marked(const struct machine *machine)
+{
+    return machine_annotation(machine, "delete-machine") ||
+           machine_annotation(machine, "cluster-api-delete-machine"); /* OpenShift's older name */
+}
+
+static const void *key_of(atom api_group, atom kind, atom namespace, atom name)
+{
+    return list_from((atom[]){api_group, kind, namespace, name}, 4);
+}
+
+void inventory_put(struct inventory *inventory, const void *object)
+{
+    const struct machine_meta *meta = machine_meta_of(object);
+    const void *key = key_of(meta->api_group, meta->kind_name, meta->namespace, meta->name);
+    void **slot = map_slot(&inventory->objects, key, NULL);
+
+    if (!*slot)
+        value_retain(key);
+    *slot = (void *)value_exchange(*slot, object);
+}
+
+void inventory_remove(struct inventory *inventory, atom api_group, atom kind, atom namespace, atom name)
+{
+    const void *key = key_of(api_group, kind, namespace, name);
+    const void *object = map_remove(&inventory->objects, key, NULL);
+
+    if (object) {
+        value_release(object);
+        value_release(key);
+    }
+}
+
+const void *inventory_get(const struct inventory *inventory, atom api_group, atom kind, atom namespace,
+                          atom name)
+{
+    return map_get(&inventory->objects, key_of(api_group, kind, namespace, name), NULL);
+}
+
+static int compare_objects(const void *a, const void *b)
+{
+    const struct machine_meta *first = machine_meta_of(*(const void *const *)a);
+    const struct machine_meta *second = machine_meta_of(*(const void *const *)b);
+    int order = atom_compare(first->namespace, second->namespace);
+
+    order = order ? order : atom_compare(first->name, second->name);
+    return order ? order : atom_compare(first->api_group, second->api_group);
+}
+
+void inventory_list(const struct inventory *inventory, enum machine_kind kind, struct pointers *objects)
+{
+    MAP_EACH (entry, inventory->objects) {
+        if (machine_meta_of(entry->value)->kind == kind)
+            pointers_add(objects, entry->value);
+    }
+    VEC_SORT(*objects, compare_objects);
+}
+
+void inventory_free(struct inventory *inventory)
+{
+    MAP_EACH (entry, inventory->objects) {
+        value_release(entry->first);
+        value_release(entry->value);
+    }
+    map_free(&inventory->objects);
+}
