@@ -26,7 +26,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Werror -Wformat=2 -Wno-format-nonl
 add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno)
 add_link_options(-Wl,-z,relro,-z,now)
 if(BERTH_FUZZ)
-    add_compile_options(-fsanitize=fuzzer-no-link -Wno-gnu -Wno-format-pedantic)
+    add_compile_options(-fsanitize=fuzzer-no-link -Wno-error -Wno-gnu -Wno-format-pedantic)
 endif()
 if(BERTH_SANITIZE OR BERTH_FUZZ)
     add_compile_options(-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -7,7 +7,7 @@ import pytest
 from lab import ROOT
 from lab.clusters import FIXTURES, THEMES, Cluster
 from lab.objects import scheduler_configuration
-from lab.oracle import PODS_PER_CLUSTER, decisions, differences
+from lab.oracle import PODS_PER_CLUSTER, decisions, differences, dump, populate
 from lab.programs import Berth
 
 
@@ -47,3 +47,17 @@ def test_vectorised_and_scalar_builds_decide_alike(berth, tmp_path, theme, seed)
 
     assert len(scalar.json["placed"]) > 20
     assert vectorised.json == scalar.json
+
+
+@pytest.mark.parametrize("theme", THEMES)
+def test_protobuf_from_the_server_and_json_from_a_file_decide_alike(lab, berth, tmp_path, theme, seed):
+    cluster = Cluster(theme, seed, nodes=20)
+    pods = [cluster.pod(f"new-{i}") for i in range(60)]
+    populate(lab, [*cluster.objects, *pods])
+    _, file, *options = inputs(tmp_path / "in", dump(lab), cluster.config)
+
+    live = berth.run("simulate", "--kubeconfig", lab.kubeconfig(), *options, status=None).json
+    offline = berth.run("simulate", "-f", file, *options, status=None).json
+
+    assert live["placed"]
+    assert live == offline

@@ -34,20 +34,28 @@ class Decision:
 
 def decisions(lab: Lab, cluster: Cluster) -> Iterator[Decision]:
     """Fills an empty lab with the cluster, and has kube-scheduler judge a dozen pods, one after another."""
-    lab.add(*FIXTURES)
-    made = [obj for obj in cluster.objects if _create(lab, obj)]
-    for obj in made:
+    for obj in populate(lab, cluster.objects):
         if obj["kind"] == "Pod" and cluster.theme != "preemption" and cluster.odds(0.06):
             lab.delete(obj)  # with no kubelet, it stays terminating
     # kube-scheduler logs no filter verdicts, but it shows an extender the nodes that passed.
     with Extender(filter=lambda request: {"NodeNames": request["NodeNames"]}) as witness:
         oracle = _Oracle(lab, cluster.config, witness)
         for index in range(PODS_PER_CLUSTER):
-            before = [obj for kind in KINDS for obj in lab.items(kind)]
+            before = dump(lab)
             if pod := _create(lab, cluster.pod(f"new-{index}")):
                 decision = oracle.decide(pod, before)
                 yield decision
                 oracle.settle(pod, decision, cluster.started())
+
+
+def populate(lab: Lab, objects: list[Object]) -> list[Object]:
+    """Returns those that were valid."""
+    lab.add(*FIXTURES)
+    return [obj for obj in objects if _create(lab, obj)]
+
+
+def dump(lab: Lab) -> list[Object]:
+    return [obj for kind in KINDS for obj in lab.items(kind)]
 
 
 def _create(lab: Lab, obj: Object) -> Object | None:
