@@ -19,6 +19,7 @@ struct election {
     atom spec, holder;  /* of that lease */
     int64_t expires_ms; /* its duration after `spec` was seen to change: the holder's clock is not trusted */
     int64_t attempted_ms, write_sent_ms, valid_until_ms;
+    int64_t term;           /* how often it has led; it keeps the log from folding a change of leader away */
     bool leading, has_read; /* during this attempt */
     bool may_hold;          /* a write of ours may be the lease's last */
     bool releasing, released;
@@ -59,7 +60,7 @@ static void stop_leading(struct election *election, const char *why)
     if (!election->leading)
         return;
     log_warning("Lost the lease; writes have stopped until it is won again", "lease", lease_name(election),
-                "reason", why);
+                "term", number_text(election->term).text, "reason", why);
     set_leading(election, false);
     if (election->options.stopped)
         election->options.stopped(election->options.context);
@@ -199,7 +200,7 @@ static void lead(struct election *election)
     if (election->leading)
         return;
     log_info("Successfully acquired lease", "lease", lease_name(election), "identity",
-             election->options.identity);
+             election->options.identity, "term", number_text(++election->term).text);
     set_leading(election, true);
     if (election->options.started)
         election->options.started(election->options.context);

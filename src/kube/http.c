@@ -194,6 +194,18 @@ static void on_transfer_timeout(void *context)
            true);
 }
 
+static atom connection_failure(const struct transfer *transfer)
+{
+    const char *timing = strstr(transfer->curl_error, " after ");
+    long cause = 0;
+
+    curl_easy_getinfo(transfer->handle, CURLINFO_OS_ERRNO, &cause);
+    if (!timing || cause == 0)
+        return atom_from(transfer->curl_error[0] ? transfer->curl_error : "cannot connect");
+    return atom_format("%.*s: %s", (int)(timing - transfer->curl_error), transfer->curl_error,
+                       strerror((int)cause));
+}
+
 static void deliver(struct pool *pool)
 {
     struct transfer *transfer;
@@ -211,6 +223,9 @@ static void deliver(struct pool *pool)
         transfer = (struct transfer *)owner;
 
         const char *error = transfer->curl_error[0] ? transfer->curl_error : curl_easy_strerror(code);
+        if (code ==
+            CURLE_COULDNT_CONNECT) /* curl's text has a timing, which would keep log lines from folding */
+            error = connection_failure(transfer);
         if (transfer->abandoned)
             error = transfer->abandoned;
         finish(transfer, code == CURLE_OK ? NULL : error, code == CURLE_OPERATION_TIMEDOUT);

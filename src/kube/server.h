@@ -20,7 +20,8 @@ struct route {
     void (*serve)(void *context, struct response *response);
 };
 
-/* Listens at once, on any free port if `secure_port` is 0. It answers GET and HEAD. `routes` is borrowed. */
+/* Listens at once, on any free port if `secure_port` is 0. It answers GET and HEAD. `routes` is borrowed.
+ * If a failed authentication lookup is not tolerated, this runs the loop until the lookup has ended. */
 struct server *server_new(struct loop *loop, const struct serving_options *options,
                           const struct route *routes, void *context, struct error *err);
 void server_free(struct server *server);
