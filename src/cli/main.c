@@ -11,6 +11,7 @@ static const struct command completion_command, man_command, version_command, he
 /* In the order that help lists them. */
 static const struct command *const commands[] = {
     // clang-format off
+    &explain_command,
     &completion_command,
     &man_command,
     &version_command,
@@ -107,11 +108,16 @@ static const struct command completion_command = {
 };
 static const struct command man_command = {
     .name = "man", .summary = "Print the manual page", .examples = "berth man | man -l -", .run = run_man};
-static const struct command version_command = {.name = "version", .summary = "Print the version", .run = run_version};
-static const struct command help_topic_command = {
-    .name = "help", .operands = "[COMMAND]", .summary = "Describe a command", .most_operands = 1, .run = run_help};
+static const struct command version_command = {
+    .name = "version", .summary = "Print the version", .run = run_version};
+static const struct command help_topic_command = {.name = "help",
+                                                  .operands = "[COMMAND]",
+                                                  .summary = "Describe a command",
+                                                  .most_operands = 1,
+                                                  .run = run_help};
 
-static enum exit_status run_parsed(const struct command *command, void *options, const struct arguments *arguments)
+static enum exit_status run_parsed(const struct command *command, void *options,
+                                   const struct arguments *arguments)
 {
     size_t count = arguments->positional.count;
 
@@ -120,7 +126,8 @@ static enum exit_status run_parsed(const struct command *command, void *options,
         return EXIT_YES;
     }
     if (count < command->least_operands)
-        return report_error("%s needs %s; see \"%s %s --help\"", command->name, command->operands, program, command->name);
+        return report_error("%s needs %s; see \"%s %s --help\"", command->name, command->operands, program,
+                            command->name);
     if (count > command->most_operands)
         return report_error("unexpected argument \"%.100s\"; see \"%s %s --help\"",
                             arguments->positional.items[command->most_operands], program, command->name);
@@ -162,7 +169,8 @@ static bool are_all_flags(const struct command *command, int argc, char **argv)
     return parsed && arguments.positional.count == 0;
 }
 
-/* As in kubectl, a command's flags may come before it: berth -n shop explain web-0. Returns its place, or -1. */
+/* As in kubectl, a command's flags may come before it: berth -n shop explain web-0. Returns its place, or -1.
+ */
 static int place_of_command(int argc, char **argv)
 {
     int first = -1;
@@ -201,7 +209,8 @@ static enum exit_status dispatch(const char *invoked_as, int argc, char **argv)
     return run_command(command, argc - 1, argv + 1);
 }
 
-/* Otherwise a socket could take a closed stream's number and be sent results or logs. Using one still fails. */
+/* Otherwise a socket could take a closed stream's number and be sent results or logs. Using one still fails.
+ */
 static void occupy_standard_streams(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {

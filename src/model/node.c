@@ -107,3 +107,24 @@ atom node_zone(const struct node *node)
 
     return zone ? zone : labels_get(node->meta->labels, LABEL_BETA_ZONE);
 }
+
+bool taint_is_transient(const struct taint *taint)
+{
+    static const char *const prefixes[] = {
+        "node.kubernetes.io/",
+        "node.cloudprovider.kubernetes.io/",
+        "node.cluster.x-k8s.io/uninitialized",
+        "ToBeDeletedByClusterAutoscaler",
+        "DeletionCandidateOfClusterAutoscaler",
+        "ignore-taint.cluster-autoscaler.kubernetes.io/",
+        "startup-taint.cluster-autoscaler.kubernetes.io/",
+        "status-taint.cluster-autoscaler.kubernetes.io/",
+        "berth/",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (strncmp(atom_text(taint->key), prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    }
+    return false;
+}

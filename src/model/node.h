@@ -67,6 +67,7 @@ bool tolerates_cordon(LIST(toleration) tolerations);
 /* The first NoSchedule or NoExecute taint that is not tolerated, or NULL. */
 const struct taint *untolerated_taint(LIST(toleration) tolerations, const struct node *node);
 void taint_describe(const struct taint *taint, struct buffer *out); /* key=value:Effect */
+bool taint_is_transient(const struct taint *taint); /* it tells of one node's state, not of its pool */
 
 bool node_term_matches(const struct node_term *term, const struct node *node);
 bool node_selector_matches(const struct node_selector *selector, const struct node *node);

@@ -1,27 +1,5 @@
 #include "plan/expand_parts.h"
 
-/* Taints that describe one node's state rather than its pool. */
-static bool is_transient(const struct taint *taint)
-{
-    static const char *const prefixes[] = {
-        "node.kubernetes.io/",
-        "node.cloudprovider.kubernetes.io/",
-        "node.cluster.x-k8s.io/uninitialized",
-        "ToBeDeletedByClusterAutoscaler",
-        "DeletionCandidateOfClusterAutoscaler",
-        "ignore-taint.cluster-autoscaler.kubernetes.io/",
-        "startup-taint.cluster-autoscaler.kubernetes.io/",
-        "status-taint.cluster-autoscaler.kubernetes.io/",
-        "berth/",
-    };
-
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (strncmp(atom_text(taint->key), prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    }
-    return false;
-}
-
 const struct node *expand_node_like(struct cluster *cluster, const struct node *model, atom name)
 {
     const struct csi_node *csi_node = cluster_get(cluster, KIND_CSI_NODE, NULL, model->meta->name);
@@ -31,7 +9,7 @@ const struct node *expand_node_like(struct cluster *cluster, const struct node *
         name =
             unused_name(cluster, KIND_NODE, NULL, atom_format("%s-new", model->meta->name), &(unsigned){0});
     EACH (taint, model->taints) {
-        if (!is_transient(taint))
+        if (!taint_is_transient(taint))
             pointers_add(&taints, taint);
     }
     if (csi_node) {

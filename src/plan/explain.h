@@ -1,0 +1,67 @@
+/* explain.h: where one pod would go now, or why nowhere, in terms that a person can act on. The cluster is left as
+ * it was. An explanation's values last until the next sweep. */
+#pragma once
+#include "engine/preemption.h"
+#include "plan/setting.h"
+
+/* One rule that a node fails. */
+struct objection {
+    enum plugin_id plugin;
+    atom reason; /* kube-scheduler's words */
+    atom detail; /* or NULL */
+};
+
+struct verdict {
+    const struct node *node;
+    VEC(struct objection) objections; /* in plugin order; none if the pod fits */
+    bool set_aside;                   /* the node was never meant for the pod */
+    double shortfall;                 /* the shares of its requests that are not free there, summed */
+    int32_t total, scores[PLUGIN_COUNT];
+};
+
+/* Nodes that fail in the same way. */
+struct node_group {
+    atom phrase; /* agrees with `count`: "have too little cpu and are cordoned" */
+    size_t count;
+    struct pointers members; /* verdicts, the nearest miss first; none if the explanation is brief */
+};
+
+struct node_groups {
+    struct node_group *items;
+    size_t count, capacity;
+};
+
+struct explanation {
+    const struct pod *pod; /* taken off its node */
+    const struct profile *profile;
+    atom bound_to;
+    size_t node_count, fit_count, meant_count;
+
+    atom node;                          /* NULL if none fits without preemption */
+    atom message;                       /* FailedScheduling's, if none fits */
+    const struct candidate *preemption; /* or NULL */
+    atom waiting;                       /* the victim that it waits for, described; or NULL */
+
+    atom cause;   /* what follows the pod's name in one sentence: "fits on no node: ..." */
+    atom summary; /* the same without names or amounts, so that pods can be grouped by it */
+    bool refused; /* for a reason that concerns no node in particular */
+
+    struct node_groups set_aside; /* in the order in which they were ruled out */
+    struct node_groups rejected;  /* of the others; the largest first */
+    VEC(struct verdict) verdicts; /* by name */
+    struct pointers ranking;      /* the verdicts that fit, the best first */
+    struct pointers misses;       /* the others, the nearest first */
+    unsigned scorers;             /* the PLUGIN_BIT of each plugin that scored */
+};
+
+/* A brief one has no verdicts, and takes little longer than placing the pod. */
+enum depth { DEPTH_BRIEF, DEPTH_FULL };
+
+struct explanation explain_pod(struct setting *setting, const struct pod *pod, enum depth depth);
+void explanation_free(struct explanation *explanation);
+
+const struct verdict *explanation_verdict(const struct explanation *explanation, atom node_name); /* or NULL */
+void verdict_describe(const struct verdict *verdict, struct buffer *out); /* every objection, with its detail */
+
+/* What holds the pod back from the queue, in kube-scheduler's words, or NULL. */
+atom gate_message(const struct profile *profile, const struct pod *pod);
