@@ -6,7 +6,7 @@
 /* One term, and the pods that it concerns. */
 struct rule {
     const struct query *query;
-    const struct counts *pods;
+    const struct held_term *held; /* if it is a placed pod's */
     struct domain_counts domains;
 };
 
@@ -28,7 +28,7 @@ static struct rule *new_rule(const struct attempt *attempt, const struct query *
 {
     struct rule *rule = arena_alloc(attempt->arena, sizeof *rule);
 
-    *rule = (struct rule){query, pods, domain_counts_new(attempt, key)};
+    *rule = (struct rule){.query = query, .domains = domain_counts_new(attempt, key)};
     domain_counts_add(&rule->domains, pods, 1, attempt->cluster->nodes.present);
     return rule;
 }
@@ -105,9 +105,12 @@ static void describe_rival(const struct attempt *attempt, const struct rule *rul
 {
     const uint32_t *domain_of = rule->domains.topology->domain_of;
     const struct pod *rival = find_on(attempt, rule, host, holder);
+    /* Looked up again, since a what-if after filtering may have freed and remade the counts. */
+    const struct counts *pods = holder ? ledger_get(&attempt->cluster->pods.holders, rule->held, NULL)
+                                       : pod_index_tally(&attempt->cluster->pods, rule->query);
 
-    for (size_t i = 0; !rival && i < rule->pods->slots.count; i++) {
-        size_t slot = counted_slot(&rule->pods->slots.items[i]);
+    for (size_t i = 0; !rival && i < pods->slots.count; i++) {
+        size_t slot = counted_slot(&pods->slots.items[i]);
         if (domain_of[slot] == domain_of[host->slot])
             rival = find_on(attempt, rule, attempt_host(attempt, slot), holder);
     }
@@ -151,8 +154,8 @@ static void filter(struct attempt *attempt)
         const struct held_term *term = *item;
         if (term->role != TERM_ANTI_AFFINITY)
             continue;
-        const struct rule *rule =
-            new_rule(attempt, term->query, ledger_get(&index->holders, term, NULL), term->key);
+        struct rule *rule = new_rule(attempt, term->query, ledger_get(&index->holders, term, NULL), term->key);
+        rule->held = term;
         attempt_reject(
             attempt, (struct rejection){.reason = "node(s) didn't satisfy existing pods anti-affinity rules",
                                         .nodes = domain_counts_reaching(attempt, &rule->domains, 1),
