@@ -14,8 +14,10 @@ static unsigned node_changes(const struct node *before, const struct node *after
 static void note_pod_changes(struct change *change, const struct pod *before, const struct pod *after)
 {
     atom was_on = pod_holds_room_on(before), is_on = pod_holds_room_on(after);
+    /* A pod whose binding failed is a nominee again, and holds its room only against lesser pods. */
     bool replaced = was_on != is_on || (was_on && (before->meta->uid != after->meta->uid ||
-                                                   before->shape->requests != after->shape->requests));
+                                                   before->shape->requests != after->shape->requests ||
+                                                   (before->node_name && !after->node_name)));
 
     if (is_on && after->node_name && (replaced || !before->node_name))
         change->types |= CHANGE_POD_ARRIVED;
