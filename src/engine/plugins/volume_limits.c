@@ -48,5 +48,11 @@ static void filter(struct attempt *attempt)
                                                .context = disks});
 }
 
+/* A claim in any namespace may be taking up an attachment. */
+static bool may_help(const struct change *change, const struct pod *pod)
+{
+    return change->types & CHANGE_STORAGE || storage_change_may_help(change, pod);
+}
+
 const struct plugin volume_limits_plugin = {
-    .filter = filter, .retry_on = CHANGE_POD_LEFT | CHANGE_STORAGE, .may_help = storage_change_may_help};
+    .filter = filter, .retry_on = CHANGE_POD_LEFT | CHANGE_STORAGE, .may_help = may_help};
