@@ -163,10 +163,13 @@ void volume_binding_find(const struct storage_index *index, const struct claim *
     const struct map *offered = multimap_get(&index->offered_volumes, claim->class_name, NULL);
 
     MAP_EACH (entry, *promised) {
-        if (could_hold(entry->value, claim) && volume_is_promised_to(entry->value, claim)) {
+        if (could_hold(entry->value, claim) && volume_is_promised_to(entry->value, claim))
             pointers_add(volumes, entry->value);
-            return;
-        }
+    }
+    if (volumes->count > 0) {
+        VEC_SORT(*volumes, compare_sizes);
+        volumes->count = 1;
+        return;
     }
     MAP_EACH (entry, *offered) {
         const struct volume *volume = entry->value;
