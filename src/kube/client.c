@@ -186,6 +186,8 @@ static void on_answer(void *context, const struct http_reply *answer)
 
     call->transfer = NULL;
     measure(call, answer);
+    for (enum lane lane = 0; answer->timed_out && answer->sends > 0 && lane < LANE_COUNT; lane++)
+        http_reconnect(client->lanes[lane].http); /* whatever silenced this lane may have silenced them all */
     if (!retry(call, answer))
         finish(call, answer);
     pump(client);
@@ -276,7 +278,7 @@ static int64_t pump_lane(struct client *client, enum lane which)
 
         enum credentials_state state = check_credentials(client);
         int64_t wait_ms;
-        if (!may_send(call))
+        if (!may_send(call)) // NOLINT(clang-analyzer-unix.Malloc): finishing a call unlinks it
             finish_unsent(call, writes_refused);
         else if (state == CREDENTIALS_FAILED)
             finish_unsent(call, credentials_failure(client->credentials));

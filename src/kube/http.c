@@ -76,7 +76,7 @@ bool is_header_value(const char *text)
     return !*text;
 }
 
-static void retire_pool(struct http *http)
+void http_reconnect(struct http *http)
 {
     http->pool = NULL;
     timer_soon(http->janitor);
@@ -179,7 +179,7 @@ static void finish(struct transfer *transfer, const char *error, bool timed_out)
 
     /* When one connection has gone silent the idle ones probably have too, and each would cost a timeout. */
     if (timed_out && transfer->pool == transfer->http->pool)
-        retire_pool(transfer->http);
+        http_reconnect(transfer->http);
     detach(transfer);
     transfer->request.done(transfer->request.context, &reply);
     recycle(transfer);
@@ -289,7 +289,7 @@ static int set_pool_timer(CURLM *multi, long delay_ms, void *context)
 static struct pool *current_pool(struct http *http)
 {
     if (endpoint_refresh(http->endpoint))
-        retire_pool(http);
+        http_reconnect(http);
     if (http->pool)
         return http->pool;
 
@@ -502,6 +502,6 @@ bool http_set_certificate(struct http *http, const char *cert_pem, const char *k
 {
     if (!endpoint_set_certificate(http->endpoint, cert_pem, key_pem, err))
         return false;
-    retire_pool(http);
+    http_reconnect(http);
     return true;
 }

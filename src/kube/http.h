@@ -54,6 +54,9 @@ struct transfer *http_send(struct http *http, const struct http_request *request
 void transfer_cancel(struct transfer *transfer);
 bool transfer_was_sent(const struct transfer *transfer);
 
+/* Later requests use new connections. Those under way are left to finish. */
+void http_reconnect(struct http *http);
+
 /* Header lines for all later requests. The list ends with NULL. */
 void http_set_headers(struct http *http, const char *const *lines);
 

@@ -322,15 +322,15 @@ static bool is_in_cluster(void)
 static void read_service_account(struct reader *reader, const char *server)
 {
     struct kubeconfig *config = reader->config;
-    const char *host = atom_text(getenv("KUBERNETES_SERVICE_HOST")), *namespace = getenv("POD_NAMESPACE");
+    const char *host = atom_text(getenv("KUBERNETES_SERVICE_HOST")), *own = getenv("POD_NAMESPACE");
     AUTO(buffer) text = {0};
     struct error ignored;
 
     config->token_file = SERVICE_ACCOUNT "/token";
     config->tls.ca_file = SERVICE_ACCOUNT "/ca.crt";
-    if (!*atom_text(namespace) && read_small_file(SERVICE_ACCOUNT "/namespace", &text, &ignored))
-    namespace = trimmed(text.data);
-    config->namespace = keep(reader, namespace);
+    if (!*atom_text(own) && read_small_file(SERVICE_ACCOUNT "/namespace", &text, &ignored))
+        own = trimmed(text.data);
+    config->namespace = keep(reader, own);
     if (!server)
         server =
             atom_format(strchr(host, ':') ? "[%s]:%s" : "%s:%s", host, getenv("KUBERNETES_SERVICE_PORT"));

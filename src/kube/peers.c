@@ -50,7 +50,7 @@ static void take_authority(struct authority *authority, struct doc *data, const 
 
     distrust(authority);
     if (pem && !authorities_load(&authority->store, pem, &err))
-        log_warning("Ignoring part of the ConfigMap " CONFIG_MAP, "key", key, "err", err.text);
+        log_warning("Ignoring part of a ConfigMap", "name", CONFIG_MAP, "key", key, "err", err.text);
 }
 
 /* The value is a list in JSON. */
@@ -67,7 +67,8 @@ static bool take_list(atom_list *list, struct doc *data, const char *key)
     VALUE_ASSIGN(*list, pointers_to_list(&items));
     if (!text || (parsed && (parsed->type == DOC_LIST || parsed->type == DOC_NULL) && !document.failed))
         return true;
-    log_warning("Ignoring part of the ConfigMap " CONFIG_MAP, "key", key, "err", "expected a JSON list");
+    log_warning("Ignoring part of a ConfigMap", "name", CONFIG_MAP, "key", key, "err",
+                "expected a JSON list");
     return false;
 }
 
