@@ -21,15 +21,13 @@ static void raise_all(struct quantities *into, struct doc *quantities)
         quantities_raise(into, atom_from(entry->key), doc_quantity(entry));
 }
 
-static void decode_requests(struct quantities *requests, struct doc *resources)
+static void decode_requests(struct container_needs *needs, struct doc *resources)
 {
-    AUTO(quantities) limits = {0};
-
-    raise_all(requests, field_quantities(resources, "requests", 2));
-    raise_all(&limits, field_quantities(resources, "limits", 1));
-    VEC_EACH (limit, limits) {
-        if (!quantities_find(requests, limit->resource))
-            quantities_raise(requests, limit->resource, limit->value);
+    raise_all(&needs->requests, field_quantities(resources, "requests", 2));
+    raise_all(&needs->limits, field_quantities(resources, "limits", 1));
+    VEC_EACH (limit, needs->limits) {
+        if (!quantities_find(&needs->requests, limit->resource))
+            quantities_raise(&needs->requests, limit->resource, limit->value);
     }
 }
 
@@ -86,7 +84,7 @@ static void decode_containers(struct containers *all, struct doc *list, struct d
         if (init)
             needs.role = field_atom(container, "restartPolicy", 24) == ATOM("Always") ? CONTAINER_SIDECAR
                                                                                       : CONTAINER_INIT;
-        decode_requests(&needs.requests, field_object(container, "resources", 8));
+        decode_requests(&needs, field_object(container, "resources", 8));
         if (needs.role != CONTAINER_INIT) {
             apply_resize(&needs.requests, name, statuses, all->resize_infeasible);
             decode_ports(all, container);

@@ -2,21 +2,27 @@
 
 #include "engine/plugins/volume_binding.h"
 
+void cluster_choose_volumes(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
+                            const struct host *host, struct pointers *objects)
+{
+    if (!pod->shape->mounts || !profile_runs(profile, POINT_RESERVE, PLUGIN_VOLUME_BINDING))
+        return;
+    AUTO(attempt) attempt = attempt_begin(cluster, profile, pod);
+    attempt_only(&attempt, host);
+    volume_binding_choose(&attempt, host, objects);
+}
+
 const struct pod *cluster_place(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
                                 const struct host *host, struct pointers *reserved)
 {
     const struct pod *placed = pod_on_node(pod, host->name);
+    AUTO(pointers) objects = {0};
 
-    if (pod->shape->mounts && profile_runs(profile, POINT_RESERVE, PLUGIN_VOLUME_BINDING)) {
-        AUTO(attempt) attempt = attempt_begin(cluster, profile, pod);
-        AUTO(pointers) objects = {0};
-        attempt_only(&attempt, host);
-        volume_binding_choose(&attempt, host, &objects);
-        VEC_EACH (object, objects) {
-            cluster_put(cluster, *object);
-            if (reserved)
-                pointers_add(reserved, *object);
-        }
+    cluster_choose_volumes(cluster, profile, pod, host, &objects);
+    VEC_EACH (object, objects) {
+        cluster_put(cluster, *object);
+        if (reserved)
+            pointers_add(reserved, *object);
     }
     cluster_put(cluster, placed);
     return placed;

@@ -2,6 +2,11 @@
 #pragma once
 #include "engine/preemption.h"
 
+/* Adds to `objects` the volumes and claims that the pod would reserve on a node that it fits, as they would
+ * then be. */
+void cluster_choose_volumes(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
+                            const struct host *host, struct pointers *objects);
+
 /* Puts the pod on a node that it fits, and reserves volumes for its unbound claims, so that no other pod gets
  * them. The reserved volumes and claims are added to `reserved`, unless that is NULL. Returns the placed
  * copy. */

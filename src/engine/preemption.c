@@ -46,6 +46,13 @@ static int compare_importance(const void *a, const void *b)
                                                : objects_compare(a, b);
 }
 
+const struct candidate *candidate_of(atom node_name, struct pointers *victims, int64_t violations)
+{
+    VEC_SORT(*victims, compare_importance);
+    return candidate_intern(
+        &(struct candidate){node_name, list_from(victims->items, victims->count), violations});
+}
+
 /* A budget's status lags behind the pods that have just been removed, so those are deducted. */
 static int64_t allowance_of(const struct search *search, const struct budget *budget)
 {
@@ -147,9 +154,7 @@ static const struct candidate *select_victims(const struct search *search, struc
         search->preemption->held_by_budget = true;
         return NULL;
     }
-    VEC_SORT(victims, compare_importance);
-    return candidate_intern(&(struct candidate){search->host->name, list_from(victims.items, victims.count),
-                                                (int64_t)violations});
+    return candidate_of(search->host->name, &victims, (int64_t)violations);
 }
 
 static const struct candidate *search_node(const struct search *search, int64_t now_s)

@@ -15,6 +15,9 @@ struct candidate {
 VALUES_END
 VALUE_TYPE(candidate, victims);
 
+const struct candidate *candidate_of(atom node_name, struct pointers *victims,
+                                     int64_t violations); /* sorts them */
+
 struct preemption_options {
     int64_t now_s;
     bool gave_up_once; /* on a stuck victim. It will not do so twice, so that it never kills victim after

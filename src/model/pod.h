@@ -15,6 +15,7 @@ struct pod_request {
     atom resource;
     int64_t amount;
     int64_t scored_incoming, scored_placed;
+    int64_t limit; /* only for metrics */
 };
 
 struct host_port {

@@ -81,7 +81,7 @@ int64_t quantity_amount(atom resource, nanos quantity)
     return (int64_t)MAX(0, MIN(amount, AMOUNT_LIMIT));
 }
 
-static bool is_measured_in_bytes(atom resource)
+bool resource_is_in_bytes(atom resource)
 {
     return resource == RESOURCE_MEMORY || resource == RESOURCE_EPHEMERAL_STORAGE ||
            resource == RESOURCE_STORAGE || resource_is_huge_pages(resource);
@@ -97,7 +97,7 @@ struct short_text amount_text(atom resource, int64_t amount)
     if (resource == RESOURCE_CPU) {
         suffix = amount % 1000 ? "m" : "";
         amount /= amount % 1000 ? 1 : 1000;
-    } else if (amount != 0 && is_measured_in_bytes(resource)) {
+    } else if (amount != 0 && resource_is_in_bytes(resource)) {
         int64_t base = amount % 1024 || (amount % (1 << 20) && amount % 1000000 == 0) ? 1000 : 1024;
         size_t power = 0;
         for (; amount % base == 0 && power + 1 < COUNT_OF(binary); power++)

@@ -25,6 +25,7 @@ struct short_text amount_text(atom resource, int64_t amount); /* exact: 500m, 2,
 
 bool resource_is_extended(atom resource);   /* such as nvidia.com/gpu */
 bool resource_is_huge_pages(atom resource); /* such as hugepages-2Mi */
+bool resource_is_in_bytes(atom resource);
 
 VALUES_BEGIN
 struct resource {

@@ -31,13 +31,16 @@ static nanos value_or(const struct quantities *quantities, atom resource, nanos 
     return quantity ? quantity->value : fallback;
 }
 
+enum measure { REQUESTS, LIMITS };
+
 /* The most that the containers need at once, counting `unnamed` for each that does not name the resource. */
-static nanos peak(const struct pod_needs *needs, atom resource, nanos unnamed)
+static nanos peak(const struct pod_needs *needs, enum measure measure, atom resource, nanos unnamed)
 {
     nanos main = 0, sidecars = 0, starting = 0;
 
     VEC_EACH (container, needs->containers) {
-        nanos value = value_or(&container->requests, resource, unnamed);
+        nanos value =
+            value_or(measure == LIMITS ? &container->limits : &container->requests, resource, unnamed);
         if (container->role == CONTAINER_MAIN)
             main += value;
         else if (container->role == CONTAINER_SIDECAR)
@@ -85,14 +88,16 @@ static const struct pod_request *total(const struct pod_needs *needs, atom resou
     bool has_pod_level = needs->pod_requests.count > 0 || needs->pod_limits.count > 0;
     bool named = whole || overhead || some_container_names(needs, resource);
     nanos extra = overhead ? overhead->value : 0;
-    nanos asked = (whole ? whole->value : peak(needs, resource, 0)) + extra;
-    nanos defaulted = peak(needs, resource, scoring_default(resource)) + extra;
+    nanos asked = (whole ? whole->value : peak(needs, REQUESTS, resource, 0)) + extra;
+    nanos defaulted = peak(needs, REQUESTS, resource, scoring_default(resource)) + extra;
+    nanos limit = value_or(&needs->pod_limits, resource, peak(needs, LIMITS, resource, 0));
 
     return pod_request_intern(&(struct pod_request){
         .resource = resource,
         .amount = quantity_amount(resource, asked),
         .scored_incoming = quantity_amount(resource, defaulted),
         .scored_placed = quantity_amount(resource, has_pod_level && named ? asked : defaulted),
+        .limit = quantity_amount(resource, limit > 0 ? limit + extra : 0),
     });
 }
 
@@ -129,8 +134,10 @@ LIST(pod_request) pod_needs_total(const struct pod_needs *needs)
 
 void pod_needs_free(struct pod_needs *needs)
 {
-    VEC_EACH (container, needs->containers)
+    VEC_EACH (container, needs->containers) {
         quantities_free(&container->requests);
+        quantities_free(&container->limits);
+    }
     VEC_FREE(needs->containers);
     quantities_free(&needs->pod_requests);
     quantities_free(&needs->pod_limits);

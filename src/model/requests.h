@@ -21,7 +21,7 @@ enum container_role { CONTAINER_MAIN, CONTAINER_INIT, CONTAINER_SIDECAR };
 
 struct container_needs {
     enum container_role role;
-    struct quantities requests;
+    struct quantities requests, limits;
 };
 
 struct pod_needs {
