@@ -11,6 +11,7 @@ static const struct command completion_command, man_command, version_command, he
 /* In the order that help lists them. */
 static const struct command *const commands[] = {
     // clang-format off
+    &schedule_command,
     &explain_command,
     &completion_command,
     &man_command,

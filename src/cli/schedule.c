@@ -1,0 +1,93 @@
+/* berth schedule */
+#include "cli/commands.h"
+#include "cli/schedule_flags.h"
+#include "control/scheduler/scheduler.h"
+#include "kube/metrics.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+static void stop(void *loop)
+{
+    loop_stop(loop);
+}
+
+static bool schedule_until_stopped(const struct schedule_options *options, struct client *client,
+                                   struct error *err)
+{
+    struct loop *loop = client_loop(client);
+    struct scheduler_options scheduling = {
+        .config = &options->config,
+        .max_parked_ms = options->pod_max_in_unschedulable_ms,
+        .drift_interval_ms = options->cache_check_interval_ms > 0 ? options->cache_check_interval_ms : -1,
+        .seed = (uint64_t)unix_us() ^ (uint64_t)getpid() << 32,
+    };
+    struct scheduler *scheduler = scheduler_new(client, &scheduling, err);
+    struct server *server = NULL;
+    bool started =
+        scheduler && (options->serving.secure_port == 0 ||
+                      (server = server_new(loop, &options->serving, scheduler_routes, scheduler, err)));
+
+    if (started) {
+        log_info("Starting berth", "version", BERTH_VERSION);
+        loop_run(loop);
+        log_info("Shutting down");
+        scheduler_wind_down(scheduler);
+    }
+    server_free(server);
+    scheduler_free(scheduler);
+    return started;
+}
+
+static bool schedule(const struct schedule_options *options, struct error *err)
+{
+    const struct config *config = &options->config;
+    struct kubeconfig_options where = {.path = config->kubeconfig, .server = options->master};
+    struct client_options limits = {.qps = config->qps, .burst = config->burst, .component = "scheduler"};
+
+    log_configure(options->log_format, (int)options->verbosity);
+    EACH (warning, options->warnings)
+        log_warning(warning);
+    if (options->write_config_to)
+        return schedule_write_config(options, err);
+    EACH (name, options->disabled_metrics)
+        metrics_disable(atom_text(name));
+
+    struct loop *loop = loop_new();
+    loop_on_signal(loop, SIGTERM, stop, loop);
+    loop_on_signal(loop, SIGINT, stop, loop);
+    struct client *client = client_open(loop, &where, &limits, err);
+    bool ran = client && schedule_until_stopped(options, client, err);
+    client_free(client);
+    loop_free(loop);
+    log_flush(true);
+    return ran;
+}
+
+static enum exit_status run(void *options, const struct arguments *arguments)
+{
+    struct error err;
+    bool ran = schedule_options_finish(options, arguments, &err) && schedule(options, &err);
+
+    schedule_options_free(options);
+    return ran ? EXIT_YES : report_error("%s", err.text);
+}
+
+const struct command schedule_command = {
+    .name = "schedule",
+    .summary = "Bind pending pods to nodes, in place of kube-scheduler or beside it",
+    .description =
+        "Takes kube-scheduler's flags and its KubeSchedulerConfiguration, and makes its decisions. Of "
+        "several replicas, the one that holds the lease acts. A replica that loses the lease or the API "
+        "server waits and tries again; only SIGTERM or SIGINT ends it.",
+    .examples = "# Replace kube-scheduler\n"
+                "berth schedule --kubeconfig /etc/kubernetes/scheduler.conf\n"
+                "\n"
+                "# Run beside it, for the pods with schedulerName: berth\n"
+                "berth schedule --kubeconfig admin.conf --scheduler-name berth --leader-elect-resource-name "
+                "berth --secure-port 0",
+    .groups = schedule_flag_groups,
+    .options_size = sizeof(struct schedule_options),
+    .logs_warnings = true,
+    .run = run,
+};

@@ -1,0 +1,348 @@
+/* Binds a pod that is assumed to be on its node: writes its volumes, waits for them, and sends the bind. Its
+ * room stays taken until the bind is known to have failed. */
+#include "base/log.h"
+#include "codec/fields.h"
+#include "control/scheduler/bodies.h"
+#include "control/scheduler/extenders.h"
+#include "control/scheduler/measures.h"
+#include "control/scheduler/reports.h"
+#include "control/scheduler/reservation.h"
+#include "control/scheduler/state.h"
+#include "kube/backoff.h"
+
+#define VOLUMES_FAILED "running PreBind plugin \"VolumeBinding\": binding volumes: "
+#define BIND_FAILED "running Bind plugin \"DefaultBinder\": "
+
+struct binding {
+    struct cycle cycle;
+    const struct pod *pod; /* placed; retained */
+    struct reservation reservation;
+    int attempts;
+    int64_t queued_ms, phase_started_us;
+
+    /* What it is waiting for. */
+    struct call *call;
+    struct extender_call *extender_call;
+    struct timer *timer;
+
+    atom failure;    /* retained: what went wrong with a bind that may have taken effect all the same */
+    bool unanswered; /* a bind got no verdict, so it may land yet */
+    int64_t backoff_ms;
+};
+
+static void stop_timer(struct binding *binding)
+{
+    timer_free(binding->timer);
+    binding->timer = NULL;
+}
+
+static void start_timer(struct binding *binding, loop_callback *callback, int64_t delay_ms)
+{
+    stop_timer(binding);
+    binding->timer = timer_new(binding->cycle.scheduler->loop, callback, binding);
+    timer_start(binding->timer, delay_ms);
+}
+
+static void end(struct binding *binding)
+{
+    struct scheduler *scheduler = binding->cycle.scheduler;
+
+    map_remove(&scheduler->bindings, binding, NULL);
+    map_remove(&scheduler->held_bindings, binding, NULL);
+    call_cancel(binding->call);
+    extender_cancel(binding->extender_call);
+    stop_timer(binding);
+    reservation_free(&binding->reservation);
+    value_release(binding->pod);
+    value_release(binding->failure);
+    free(binding);
+}
+
+void bindings_abandon(struct scheduler *scheduler)
+{
+    while (scheduler->bindings.count > 0)
+        end(scheduler->bindings.items[0].value);
+}
+
+static void succeed(struct binding *binding)
+{
+    const struct profile *profile = binding->cycle.profile;
+    const struct pod *pod = binding->pod;
+
+    log_verbose(2, "Successfully bound pod to node", "pod", object_name(pod), "node", pod->node_name);
+    measure_phase(profile, "Bind", "Success", binding->phase_started_us);
+    measure_attempt(profile, "scheduled", binding->cycle.started_us);
+    measure_bound_pod(binding->attempts, binding->queued_ms);
+    recorder_add(
+        binding->cycle.scheduler->recorder,
+        &(struct event_report){.regarding = reference_to(pod),
+                               .unique = true,
+                               .controller = profile->scheduler_name,
+                               .reason = "Scheduled",
+                               .action = "Binding",
+                               .note = atom_format("Successfully assigned %s/%s to %s", pod->meta->namespace,
+                                                   pod->meta->name, pod->node_name)});
+    end(binding);
+}
+
+/* Frees the pod's room and volumes, and ends the binding. Returns its entry if it is still pending. */
+static struct queued *release(struct binding *binding)
+{
+    struct scheduler *scheduler = binding->cycle.scheduler;
+    const struct pod *pod = binding->pod;
+    struct queued *entry = queue_find(&scheduler->queue, pod);
+
+    reservation_release(&binding->reservation, scheduler->mirror);
+    if (entry) {
+        mirror_forget(scheduler->mirror, pod);
+        nominate(scheduler, entry->pod, NULL);
+    }
+    end(binding);
+    return entry;
+}
+
+/* Without a message, the failure is not the pod's concern. */
+static void fail(struct binding *binding, const char *message)
+{
+    struct cycle cycle = binding->cycle;
+    struct queued *entry = release(binding);
+
+    if (entry && message)
+        decide_error(&cycle, entry, message);
+    else if (entry)
+        queue_back_off(&cycle.scheduler->queue, entry, monotonic_ms());
+}
+
+/* No change to the cluster can help, so the pod is tried again only when its time parked ends. */
+static void fail_for_good(struct binding *binding, const char *message)
+{
+    struct cycle cycle = binding->cycle;
+    struct queued *entry = release(binding);
+
+    if (!entry)
+        return;
+    decide_error(&cycle, entry, message);
+    queue_park(&cycle.scheduler->queue, entry, 0, INT64_MAX, monotonic_ms());
+}
+
+static void send_request(struct binding *binding, struct request request, reply_callback *done)
+{
+    request.done = done;
+    request.context = binding;
+    binding->call = client_send(binding->cycle.scheduler->client, &request);
+}
+
+static void send_bind(struct binding *binding);
+static void look_up_later(struct binding *binding);
+
+static void on_looked_up(void *context, const struct reply *reply)
+{
+    struct binding *binding = context;
+    struct doc *pod = reply->outcome == OUTCOME_OK ? reply_doc(reply) : NULL;
+    atom node_name = field_atom(field_object(pod, "spec", 2), "nodeName", 10);
+    bool same_pod = field_atom(field_object(pod, "metadata", 1), "uid", 5) == binding->pod->meta->uid;
+
+    binding->call = NULL;
+    if (!pod && reply->status != 404)
+        look_up_later(binding);
+    else if (same_pod && node_name == binding->pod->node_name)
+        succeed(binding);
+    else if (!same_pod || node_name)
+        fail(binding, NULL);
+    else if (binding->unanswered) /* the same bind again settles it, whichever lands first */
+        send_bind(binding);
+    else
+        fail(binding, binding->failure);
+}
+
+static void look_up(void *context)
+{
+    struct binding *binding = context;
+    struct scheduler *scheduler = binding->cycle.scheduler;
+    const struct pod *reported = mirror_reported(scheduler->mirror, binding->pod);
+
+    if (reported && reported->node_name == binding->pod->node_name)
+        succeed(binding);
+    else if (!queue_find(&scheduler->queue, binding->pod))
+        fail(binding, NULL);
+    else
+        send_request(binding, (struct request){.path = object_path(binding->pod, NULL)}, on_looked_up);
+}
+
+static void look_up_later(struct binding *binding)
+{
+    start_timer(binding, look_up, backoff_next(binding->cycle.scheduler->loop, &binding->backoff_ms));
+}
+
+static void doubt(struct binding *binding, atom failure, bool unanswered)
+{
+    VALUE_ASSIGN(binding->failure, failure);
+    binding->unanswered = unanswered;
+    look_up_later(binding);
+}
+
+static void on_bind_answered(void *context, const struct reply *reply)
+{
+    struct binding *binding = context;
+
+    binding->call = NULL;
+    if (reply->outcome == OUTCOME_OK) {
+        succeed(binding);
+        return;
+    }
+    atom message = atom_format(BIND_FAILED "%s", reply->message);
+    bool no_verdict = reply->status == 0 || reply->status == 429 || reply->status > 500;
+    if (reply->outcome == OUTCOME_UNKNOWN || binding->unanswered || reply->status == 409) {
+        log_verbose(2, "Checking whether a bind took effect", "pod", object_name(binding->pod), "err",
+                    reply->message);
+        doubt(binding, message, no_verdict);
+    } else if (reply->outcome == OUTCOME_NOT_SENT) {
+        log_warning("Cannot send a bind", "err", reply->message);
+        fail(binding, NULL);
+    } else if (reply_has_cause(reply, "NamespaceTerminating")) {
+        fail_for_good(binding, message);
+    } else {
+        fail(binding, reply->status == 404 ? NULL : message);
+    }
+}
+
+static void on_extender_answered(void *context, struct doc *answer, const char *failure)
+{
+    struct binding *binding = context;
+
+    (void)answer;
+    binding->extender_call = NULL;
+    if (failure)
+        doubt(binding, atom_from(failure), false);
+    else
+        succeed(binding);
+}
+
+static bool still_leads(void *context)
+{
+    return leadership_holds_lease(((struct binding *)context)->cycle.scheduler->leadership);
+}
+
+static void send_bind(struct binding *binding)
+{
+    struct extender_link *binder = extenders_binder(binding->cycle.scheduler->extenders, binding->pod);
+    AUTO(buffer) body = {0};
+
+    binding->phase_started_us = monotonic_us();
+    if (binder) {
+        binding->extender_call = extender_bind(
+            binder, binding->pod, (struct extender_reply){on_extender_answered, still_leads, binding});
+        return;
+    }
+    body_for_binding(binding->pod, &body);
+    send_request(binding,
+                 (struct request){.method = "POST",
+                                  .path = object_path(binding->pod, "binding"),
+                                  .accept = CONTENT_PROTOBUF "," CONTENT_JSON,
+                                  .body = body.data},
+                 on_bind_answered);
+}
+
+static void on_volumes_overdue(void *context)
+{
+    fail(context, VOLUMES_FAILED "context deadline exceeded");
+}
+
+/* Sends the bind if nothing holds it back any more. */
+static void proceed(struct binding *binding)
+{
+    struct scheduler *scheduler = binding->cycle.scheduler;
+    struct error err;
+
+    if (!queue_find(&scheduler->queue, binding->pod)) {
+        fail(binding, NULL);
+        return;
+    }
+    enum reservation_state state =
+        reservation_check(&binding->reservation, scheduler->cluster, binding->pod, &err);
+    if (state == RESERVATION_FAILED) {
+        fail(binding, binding->reservation.awaited ? atom_format(VOLUMES_FAILED "%s", err.text) : NULL);
+    } else if (!reports_withdraw(scheduler->reports, binding->pod) || state == RESERVATION_WAITING) {
+        map_put(&scheduler->held_bindings, binding, NULL, binding);
+    } else {
+        map_remove(&scheduler->held_bindings, binding, NULL);
+        stop_timer(binding);
+        if (binding->reservation.awaited)
+            measure_phase(binding->cycle.profile, "PreBind", "Success", binding->phase_started_us);
+        send_bind(binding);
+    }
+}
+
+void bindings_resume_held(struct scheduler *scheduler)
+{
+    if (!scheduler->held_may_proceed)
+        return;
+    scheduler->held_may_proceed = false;
+    for (size_t i = scheduler->held_bindings.count; i-- > 0;)
+        proceed(scheduler->held_bindings.items[i].value);
+}
+
+static void write_volumes(struct binding *binding);
+
+static void on_volume_written(void *context, const struct reply *reply)
+{
+    struct binding *binding = context;
+
+    binding->call = NULL;
+    if (reply->outcome == OUTCOME_OK)
+        write_volumes(binding);
+    else
+        fail(binding, atom_format(VOLUMES_FAILED "%s", reply->message));
+}
+
+static void write_volumes(struct binding *binding)
+{
+    AUTO(buffer) body = {0};
+    struct request request;
+
+    if (reservation_next_write(&binding->reservation, binding->cycle.scheduler->mirror, &request, &body)) {
+        send_request(binding, request, on_volume_written);
+        return;
+    }
+    if (binding->reservation.awaited)
+        start_timer(binding, on_volumes_overdue, binding->cycle.profile->bind_timeout_ms);
+    proceed(binding);
+}
+
+static const void *keep_on_node(const void *reported, const void *assumed)
+{
+    const struct pod *pod = reported;
+
+    return pod->node_name ? NULL : pod_on_node(pod, ((const struct pod *)assumed)->node_name);
+}
+
+void binding_assume_again(struct scheduler *scheduler, const struct pod *pod)
+{
+    MAP_EACH (item, scheduler->bindings) {
+        const struct pod *placed = ((const struct binding *)item->value)->pod;
+        if (placed->meta->uid != pod->meta->uid)
+            continue;
+        struct queued *entry = queue_find(&scheduler->queue, pod);
+        if (entry) {
+            queue_claim(&scheduler->queue, entry);
+            mirror_assume(scheduler->mirror, keep_on_node(pod, placed), keep_on_node);
+        }
+    }
+}
+
+void binding_start(const struct cycle *cycle, struct queued *entry, const struct host *host)
+{
+    struct scheduler *scheduler = cycle->scheduler;
+    struct binding *binding = NEW(binding);
+
+    *binding = (struct binding){.cycle = *cycle,
+                                .pod = value_retain(pod_on_node(entry->pod, host->name)),
+                                .reservation =
+                                    reservation_assume(scheduler->mirror, cycle->profile, entry->pod, host),
+                                .attempts = entry->attempts,
+                                .queued_ms = entry->added_ms,
+                                .phase_started_us = monotonic_us()};
+    map_put(&scheduler->bindings, binding, NULL, binding);
+    mirror_assume(scheduler->mirror, binding->pod, keep_on_node);
+    write_volumes(binding);
+}

@@ -1,0 +1,15 @@
+/* bodies.h: the bodies of the scheduler's writes. Each names the UID or version that was decided on, so that
+ * it cannot land on another object. Patches leave alone the fields that berth does not model. */
+#pragma once
+#include "model/pod.h"
+
+void body_for_binding(const struct pod *placed, struct buffer *out);
+void body_for_deletion(const struct pod *pod, struct buffer *out);
+
+/* Strategic merge patches of a pod's status. The first writes the pod's own refusal and nomination. */
+void body_for_refusal(const struct pod *pod, bool newly_refused, struct buffer *out);
+void body_for_disruption(const struct pod *victim, atom scheduler_name, struct buffer *out);
+
+/* Merge patches, to a volume or claim as it has been reserved. */
+void body_for_volume(const struct volume *volume, bool was_promised, struct buffer *out);
+void body_for_claim(const struct claim *claim, struct buffer *out);
