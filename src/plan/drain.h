@@ -119,9 +119,6 @@ void drain_skip_finished(struct drain *drain);
 enum fate drain_judge(const struct cluster *cluster, const struct drain_options *options,
                       const struct pod *pod, struct blocker *blocker);
 
-/* Stands for all the replicas of a pod's top workload: "Deployment shop/web". NULL for an ownerless pod. */
-atom drain_workload_name(const struct cluster *cluster, const struct pod *pod);
-
 /* The profile that places a pod. That of an unknown scheduler is taken to be the first. */
 const struct profile *drain_profile(const struct config *config, const struct pod *pod);
 
