@@ -211,3 +211,10 @@ void pointers_free(struct pointers *pointers)
 {
     VEC_FREE(*pointers);
 }
+
+void pointers_release(struct pointers *values)
+{
+    VEC_EACH (value, *values)
+        value_release(*value);
+    pointers_free(values);
+}

@@ -86,3 +86,4 @@ void pointers_add(struct pointers *pointers, const void *item);
 bool pointers_has(const struct pointers *pointers, const void *item);
 const void *pointers_to_list(struct pointers *pointers); /* also frees `pointers` */
 void pointers_free(struct pointers *pointers);
+void pointers_release(struct pointers *values); /* frees them, where each was retained */

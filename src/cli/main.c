@@ -13,6 +13,7 @@ static const struct command *const commands[] = {
     // clang-format off
     &schedule_command,
     &explain_command,
+    &simulate_command,
     &completion_command,
     &man_command,
     &version_command,

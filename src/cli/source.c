@@ -189,6 +189,35 @@ static void skip_volume_rules(struct setting *setting)
     warnings_add(&setting->warnings, "volumes are not checked, and may rule out nodes that seem to fit");
 }
 
+static bool has_nodes_in_order(const struct cluster *cluster, const struct pointers *nodes)
+{
+    for (size_t i = 0; i < nodes->count; i++) {
+        if (cluster_host(cluster, meta_of(nodes->items[i])->name)->slot != i)
+            return false;
+    }
+    return true;
+}
+
+/* Ties are broken by a node's slot, and the answer should not depend on the order of the input. */
+static void order_nodes(struct setting *setting)
+{
+    AUTO(pointers) nodes = {0};
+
+    cluster_list(setting->cluster, KIND_NODE, &nodes);
+    if (has_nodes_in_order(setting->cluster, &nodes))
+        return;
+
+    struct cluster *ordered = cluster_new();
+    VEC_EACH (node, nodes)
+        cluster_put(ordered, *node);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        MAP_EACH (entry, setting->cluster->objects[kind])
+            cluster_put(ordered, entry->value);
+    }
+    cluster_free(setting->cluster);
+    setting->cluster = ordered;
+}
+
 static bool load_config(struct setting *setting, const char *path, struct error *err)
 {
     config_init(&setting->config);
@@ -225,6 +254,7 @@ bool source_load(struct source *source, const struct source_options *options, st
         return true;
     if (!setting_knows(setting, KIND_CLAIM) || !setting_knows(setting, KIND_VOLUME))
         skip_volume_rules(setting);
+    order_nodes(setting);
     admit_cluster(setting->cluster, &setting->warnings);
     return true;
 }

@@ -25,7 +25,8 @@ struct rejection {
     bool curable;          /* evicting pods might help */
     bool summary_only;     /* other rejections explain these nodes better */
 
-    /* Says what is in the way on one node, from `context`. May be NULL. */
+    /* Says what is in the way on one node, from `context`. May be NULL. Call it before any placed pod is
+     * removed, even in a what-if such as preemption_plan's. */
     void (*describe)(const struct attempt *attempt, const void *context, const struct host *host,
                      struct buffer *out);
     const void *context;

@@ -145,22 +145,25 @@ static int compare_worth(const void *a, const void *b)
 static int64_t start_rollout(struct expander *expander, const struct workload *deployment,
                              const struct workload *current)
 {
-    struct rollout rollout = {.deployment = deployment};
-    int64_t kept = 0, ready = 0;
+    struct rollout rollout = {.current = current};
+    int64_t kept = 0, kept_ready = 0, ready = 0;
 
     MAP_EACH (entry, *members_of(expander, deployment)) {
         const struct pod *pod = entry->value;
         if (pod->meta->deletion_s)
             continue;
         ready += pod->node_name != NULL;
-        if (controller_of(expander->cluster, pod) == current)
-            kept++;
-        else
+        if (controller_of(expander->cluster, pod) != current) {
             pointers_add(&rollout.old_pods, value_retain(pod));
+            continue;
+        }
+        kept++;
+        kept_ready += pod->node_name != NULL;
     }
+    rollout.new_count = (size_t)(MAX(deployment->replicas, kept) - kept_ready);
     VEC_SORT(rollout.old_pods, compare_worth);
     int64_t needed = MIN(ready, (int64_t)deployment->replicas - deployment->max_unavailable);
-    rollout.spare = (size_t)MAX(0, (int64_t)rollout.old_pods.count + kept - MAX(needed, 0));
+    rollout.spare = (size_t)MAX(0, (int64_t)rollout.old_pods.count + kept_ready - MAX(needed, 0));
     VEC_PUSH(expander->expansion->rollouts, rollout);
     return kept;
 }
@@ -242,18 +245,11 @@ bool expand_workloads(struct cluster *cluster, struct expansion *expansion, stru
     return true;
 }
 
-static void release_all(struct pointers *values)
-{
-    VEC_EACH (value, *values)
-        value_release(*value);
-    pointers_free(values);
-}
-
 void expansion_free(struct expansion *expansion)
 {
-    release_all(&expansion->pods);
-    release_all(&expansion->replaced);
+    pointers_release(&expansion->pods);
+    pointers_release(&expansion->replaced);
     VEC_EACH (rollout, expansion->rollouts)
-        release_all(&rollout->old_pods);
+        pointers_release(&rollout->old_pods);
     VEC_FREE(expansion->rollouts);
 }

@@ -11,8 +11,9 @@
 
 /* A Deployment whose template a manifest has changed. Its new pods are in the cluster beside the old ones. */
 struct rollout {
-    const struct workload *deployment;
+    const struct workload *current; /* the ReplicaSet of the new pods */
     struct pointers old_pods; /* in the order in which they go */
+    size_t new_count; /* of its pods that have no node yet */
     size_t spare;             /* how many of them may go before any new pod is ready */
 };
 

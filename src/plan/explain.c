@@ -292,21 +292,21 @@ static atom describe_nearest(const struct explanation *explanation, atom_list sh
                         : NULL;
 }
 
-static void decide(struct explanation *explanation, struct attempt *attempt, struct setting *setting)
+static void choose(struct explanation *explanation, struct attempt *attempt, struct random random)
 {
-    struct random random = setting->random; /* so that asking about one pod changes no other answer */
+    attempt_score(attempt);
+    explanation->node = attempt_choose(attempt, &random)->name;
+    explanation->fit_count = bitset_count(attempt->fits);
+    for (enum plugin_id id = 0; id < PLUGIN_COUNT; id++)
+        explanation->scorers |= attempt->scores[id] ? PLUGIN_BIT(id) : 0;
+}
+
+static void try_preemption(struct explanation *explanation, const struct attempt *attempt,
+                           const struct setting *setting)
+{
+    struct random random = setting->random; /* a copy, so that asking about one pod changes no other answer */
     AUTO(buffer) message = {0};
     AUTO(buffer) waiting = {0};
-
-    if (!bitset_is_empty(attempt->fits)) {
-        attempt_score(attempt);
-        explanation->node = attempt_choose(attempt, &random)->name;
-        explanation->fit_count = bitset_count(attempt->fits);
-        for (enum plugin_id id = 0; id < PLUGIN_COUNT; id++)
-            explanation->scorers |= attempt->scores[id] ? PLUGIN_BIT(id) : 0;
-        return;
-    }
-
     AUTO(preemption) preemption =
         preemption_plan(attempt, (struct preemption_options){.now_s = setting->now_s}, &random);
     if (preemption.result == PREEMPTION_POSSIBLE)
@@ -336,10 +336,12 @@ struct explanation explain_pod(struct setting *setting, const struct pod *pod, e
     attempt_filter(&attempt);
     explanation.message = gates;
     explanation.refused = gates || attempt.refusal;
-    if (!gates)
-        decide(&explanation, &attempt, setting);
+    if (!gates && !bitset_is_empty(attempt.fits))
+        choose(&explanation, &attempt, setting->random);
     if (depth == DEPTH_FULL)
         judge_all(&inquiry, gates);
+    if (!gates && !explanation.node)
+        try_preemption(&explanation, &attempt, setting);
     set_aside_foreign_nodes(&inquiry);
     VEC_SORT(explanation.ranking, compare_ranks);
     VEC_SORT(explanation.misses, compare_misses);

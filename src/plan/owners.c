@@ -47,6 +47,12 @@ atom workload_title(const struct cluster *cluster, const struct pod *pod)
                : NULL;
 }
 
+bool pod_belongs_to(const struct cluster *cluster, const struct pod *pod, const struct workload *workload)
+{
+    return pod->meta->namespace == workload->meta->namespace &&
+           (controller_of(cluster, pod) == workload || workload_of(cluster, pod) == workload);
+}
+
 bool pod_is_daemon(const struct pod *pod)
 {
     return pod->meta->controller && pod->meta->controller->kind == ATOM("DaemonSet");

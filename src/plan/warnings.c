@@ -23,7 +23,5 @@ void warnings_add(struct warnings *warnings, const char *format, ...)
 
 void warnings_free(struct warnings *warnings)
 {
-    VEC_EACH (text, warnings->texts)
-        value_release(*text);
-    pointers_free(&warnings->texts);
+    pointers_release(&warnings->texts);
 }
