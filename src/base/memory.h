@@ -12,7 +12,7 @@
 #define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* `AUTO(buffer) text = {0};` calls buffer_free(&text) when the scope ends. Never `goto` past one. */
-#define AUTO(type) __attribute__((cleanup(type##_free))) struct type
+#define AUTO(type) __attribute__((cleanup(type##_free), unused)) struct type
 
 /* For broken invariants only. Bad input is an error (error.h). */
 #define ASSERT(condition) ((condition) ? (void)0 : assertion_failed(#condition, __FILE__, __LINE__))

@@ -25,7 +25,7 @@ VECTORISED static void score_pairs(struct scored_resource first, struct scored_r
     EACH_WORD (base, nodes) {
         for (size_t slot = base; slot < base + 64; slot++) {
             int32_t score = score_of_pair(fraction_used(&first, slot), fraction_used(&second, slot));
-            scores[slot] = (first.allocatable[slot] > 0) & (second.allocatable[slot] > 0) ? score : MAX_SCORE;
+            scores[slot] = MIN(first.allocatable[slot], second.allocatable[slot]) > 0 ? score : MAX_SCORE;
         }
     }
 }
