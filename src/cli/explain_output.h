@@ -1,7 +1,15 @@
-/* explain_output.h: explanations as text and as JSON. */
+/* explain_output.h: explanations as text on standard output, and as members of a JSON object. */
 #pragma once
 #include "cli/terminal.h"
-#include "plan/explain.h"
+#include "plan/explain_many.h"
+#include "plan/suggest.h"
 
-/* These write members of an object that the caller opens and closes. */
-void explanation_write(const struct explanation *explanation, struct json *json);
+void explanation_write(const struct explanation *explanation, const struct suggestions *suggestions,
+                       struct json *json);
+void causes_write(const struct causes *causes, struct json *json);
+
+/* However many nodes and pods there are, each of these stays about one screen long. */
+void explanation_print(const struct explanation *explanation, const struct suggestions *suggestions);
+void explanation_print_node(const struct explanation *explanation, const struct suggestions *suggestions,
+                            const struct host *host);
+void causes_print(const struct causes *causes, struct setting *setting);

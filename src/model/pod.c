@@ -21,6 +21,11 @@ bool pod_is_finished(const struct pod *pod)
     return pod->phase == PHASE_SUCCEEDED || pod->phase == PHASE_FAILED;
 }
 
+bool pod_is_pending(const struct pod *pod)
+{
+    return !pod->node_name && !pod->meta->deletion_s && !pod_is_finished(pod);
+}
+
 bool pod_is_mirror(const struct pod *pod)
 {
     return labels_find(pod->meta->annotations, ATOM("kubernetes.io/config.mirror")) != NULL;

@@ -103,6 +103,7 @@ const struct pod_request *shape_request(const struct shape *shape, atom resource
 int64_t shape_amount(const struct shape *shape, atom resource);
 
 bool pod_is_finished(const struct pod *pod);
+bool pod_is_pending(const struct pod *pod); /* it needs a node, and is not being deleted */
 bool pod_is_mirror(const struct pod *pod);
 
 /* The node that it runs on or is nominated to. NULL if there is none, or no pod, or it has finished. */

@@ -130,22 +130,6 @@ static struct node_group group_of(const struct inquiry *inquiry, struct bitset n
     return group;
 }
 
-/* Unless no node would be left, in which case this is the cause. Returns how many went. */
-static size_t set_aside(struct inquiry *inquiry, struct bitset nodes)
-{
-    bitset_intersect(nodes, inquiry->meant);
-
-    size_t count = bitset_count(nodes);
-    if (count == bitset_count(inquiry->meant))
-        return 0;
-    bitset_subtract(inquiry->meant, nodes);
-    if (inquiry->verdicts) {
-        BITSET_EACH (slot, nodes)
-            inquiry->verdicts[slot]->set_aside = true;
-    }
-    return count;
-}
-
 static bool has_pool_taint(const void *tolerations, const struct node *node)
 {
     EACH (taint, node->taints) {
@@ -178,6 +162,41 @@ static struct bitset foreign_nodes(const struct attempt *attempt, const struct r
     return nodes;
 }
 
+static atom example_of(const struct node_group *group, const struct rejection *rejection)
+{
+    const struct verdict *first = group->members.items[0];
+
+    VEC_EACH (objection, first->objections) {
+        if (objection->reason == rejection_reason(rejection) && objection->detail && !rejection->subject)
+            return atom_format("%s%s: %s", group->count > 1 ? "such as " : "", first->node->meta->name, objection->detail);
+    }
+    return NULL;
+}
+
+/* Unless no node would be left, in which case the rejection is the cause. */
+static void set_aside(struct inquiry *inquiry, const struct rejection *rejection)
+{
+    struct bitset nodes = foreign_nodes(inquiry->attempt, rejection);
+
+    bitset_intersect(nodes, inquiry->meant);
+
+    size_t count = bitset_count(nodes);
+    if (count == 0 || count == bitset_count(inquiry->meant))
+        return;
+    bitset_subtract(inquiry->meant, nodes);
+
+    struct node_group group =
+        group_of(inquiry, nodes,
+                 rejection->subject ? atom_format("%s no %s", count == 1 ? "has" : "have", rejection->subject)
+                                    : reason_phrase(rejection_reason(rejection), count));
+    if (inquiry->verdicts) {
+        BITSET_EACH (slot, nodes)
+            inquiry->verdicts[slot]->set_aside = true;
+        group.example = example_of(&group, rejection);
+    }
+    VEC_PUSH(inquiry->explanation->set_aside, group);
+}
+
 static void set_aside_foreign_nodes(struct inquiry *inquiry)
 {
     /* From what the pod states outright to what only follows from it. */
@@ -187,14 +206,8 @@ static void set_aside_foreign_nodes(struct inquiry *inquiry)
 
     for (size_t i = 0; i < COUNT_OF(order); i++) {
         for (const struct rejection *rejection = attempt->rejections; rejection; rejection = rejection->next) {
-            if (rejection->plugin != order[i])
-                continue;
-            struct bitset nodes = foreign_nodes(attempt, rejection);
-            size_t count = set_aside(inquiry, nodes);
-            atom phrase = rejection->subject ? atom_format("%s no %s", count == 1 ? "has" : "have", rejection->subject)
-                                             : reason_phrase(rejection_reason(rejection), count);
-            if (count > 0)
-                VEC_PUSH(inquiry->explanation->set_aside, group_of(inquiry, nodes, phrase));
+            if (rejection->plugin == order[i])
+                set_aside(inquiry, rejection);
         }
     }
     inquiry->explanation->meant_count = bitset_count(inquiry->meant);

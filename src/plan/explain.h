@@ -22,6 +22,7 @@ struct verdict {
 /* Nodes that fail in the same way. */
 struct node_group {
     atom phrase; /* agrees with `count`: "have too little cpu and are cordoned" */
+    atom example; /* of those set aside: "n1: needs pool=gpu, has pool=web"; or NULL */
     size_t count;
     struct pointers members; /* verdicts, the nearest miss first; none if the explanation is brief */
 };

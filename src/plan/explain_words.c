@@ -147,6 +147,31 @@ static void word_fit(struct explanation *explanation)
                                          explanation->node_count, explanation->node);
 }
 
+static void word_bound(struct explanation *explanation)
+{
+    const struct verdict *own = explanation_verdict(explanation, explanation->bound_to);
+    const struct verdict *best = explanation_verdict(explanation, explanation->node);
+    atom where = atom_format("%s on %s", pod_is_finished(explanation->pod) ? "ran" : "is", explanation->bound_to);
+    atom_list reasons = NULL;
+
+    if (!own || explanation->refused) {
+        explanation->cause = atom_format("%s%s; without a node, it %s", where,
+                                         own ? "" : ", which is not among the nodes", explanation->cause);
+        return;
+    }
+    VEC_EACH (objection, own->objections)
+        reasons = list_with(reasons, objection->reason);
+    if (reasons)
+        explanation->cause = atom_format("%s, but would not be put there now: the node %s", where, reasons_phrase(reasons, 1));
+    else if (explanation->fit_count == 1)
+        explanation->cause = atom_format("%s, the only node that it fits", where);
+    else if (own->total == best->total && own->node->cordoned == best->node->cordoned)
+        explanation->cause = atom_format("%s, which still has the top score of the %zu nodes that it fits", where,
+                                         explanation->fit_count);
+    else
+        explanation->cause = atom_format("%s, and still fits there, but would now go to %s", where, explanation->node);
+}
+
 static void word_failure(struct explanation *explanation, atom_list shared, atom nearest)
 {
     const struct candidate *preemption = explanation->preemption;
@@ -182,6 +207,8 @@ void explanation_word(struct explanation *explanation, const struct setting *set
         word_refusal(explanation, setting, refusal);
     else
         word_failure(explanation, shared, nearest);
+    if (explanation->bound_to && explanation->verdicts.count > 0)
+        word_bound(explanation);
 }
 
 void verdict_describe(const struct verdict *verdict, struct buffer *out)

@@ -57,3 +57,13 @@ bool pod_is_daemon(const struct pod *pod)
 {
     return pod->meta->controller && pod->meta->controller->kind == ATOM("DaemonSet");
 }
+
+bool pods_are_twins(const struct pod *a, const struct pod *b)
+{
+    EACH (mount, a->shape->mounts) {
+        if (mount->ephemeral_claim)
+            return false;
+    }
+    return a->shape == b->shape && a->meta->labels == b->meta->labels && a->meta->namespace == b->meta->namespace &&
+           a->meta->controller == b->meta->controller && !a->nominated_node && !b->nominated_node;
+}

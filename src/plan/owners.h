@@ -15,3 +15,6 @@ atom workload_title(const struct cluster *cluster, const struct pod *pod);
 
 bool pod_belongs_to(const struct cluster *cluster, const struct pod *pod, const struct workload *workload);
 bool pod_is_daemon(const struct pod *pod);
+
+/* Whether placement cannot tell two pending pods apart. */
+bool pods_are_twins(const struct pod *a, const struct pod *b);

@@ -47,18 +47,13 @@ static void lose_nodes(struct setting *setting, LIST(node) nodes, struct simulat
         cluster_remove(setting->cluster, node);
 }
 
-static bool is_pending(const struct pod *pod)
-{
-    return !pod->node_name && !pod->meta->deletion_s && !pod_is_finished(pod);
-}
-
 static void queue_pending(struct simulator *simulator, const struct workload *only, const struct map *origins)
 {
     const struct cluster *cluster = simulator->setting->cluster;
 
     MAP_EACH (entry, cluster->objects[KIND_POD]) {
         const struct pod *pod = entry->value;
-        if (is_pending(pod) && (!only || pod_belongs_to(cluster, pod, only)))
+        if (pod_is_pending(pod) && (!only || pod_belongs_to(cluster, pod, only)))
             simulator_add(simulator, pod, map_get(origins, pod->meta->namespace, pod->meta->name));
     }
     simulator_sort(simulator);

@@ -142,23 +142,17 @@ static const struct queued *failed_twin(const struct simulator *simulator, const
     intptr_t place = map_count_of(&simulator->failures, pod->shape, pod->meta->labels);
     const struct queued *twin = place > 0 ? &simulator->queue.items[place - 1] : NULL;
 
-    if (!twin || pod->nominated_node || !twin->victim != !queued->victim)
-        return NULL;
-    const struct meta *meta = twin->placing.pod->meta;
-    return meta->namespace == pod->meta->namespace && meta->controller == pod->meta->controller ? twin : NULL;
+    return twin && !twin->victim == !queued->victim && pods_are_twins(twin->placing.pod, pod) ? twin : NULL;
 }
 
 static bool note_failure(struct simulator *simulator, size_t place, atom message)
 {
     struct queued *queued = &simulator->queue.items[place];
     const struct pod *pod = queued->placing.pod;
-    bool is_typical = !pod->nominated_node;
 
     VALUE_ASSIGN(queued->placing.message, message);
     queued->tried_at = simulator->changes;
-    EACH (mount, pod->shape->mounts)
-        is_typical &= !mount->ephemeral_claim;
-    if (is_typical && !map_get(&simulator->failures, pod->shape, pod->meta->labels))
+    if (!map_get(&simulator->failures, pod->shape, pod->meta->labels))
         map_add(&simulator->failures, pod->shape, pod->meta->labels, (intptr_t)place + 1);
     return false;
 }
