@@ -67,7 +67,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [extension-apiserver-authentication]
-    verbs: [get]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
