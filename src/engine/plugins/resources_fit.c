@@ -79,7 +79,22 @@ static void filter(struct attempt *attempt)
  * dividend is exact: that is, for any node with less than 90 TB of the resource. */
 static inline int32_t percent_of(double part, double whole)
 {
-    return to_score(part * 100 / (whole > 0 ? whole : 1));
+    return to_score(part * 100 / whole);
+}
+
+/* Adds to the sums of one word's nodes. It has no branches, so that it vectorises. */
+static inline void add_shares(struct scored_resource resource, bool prefer_full, size_t base,
+                              int32_t *restrict sums, int32_t *restrict weights)
+{
+    double whole_sign = prefer_full ? 0 : 1, used_sign = prefer_full ? 1 : -1;
+
+    for (size_t i = 0; i < 64; i++) {
+        double whole = resource.allocatable[base + i];
+        double part = whole_sign * whole + used_sign * (resource.used[base + i] + resource.asked);
+        int32_t weight = resource.weight & -(int32_t)(whole > 0);
+        sums[i] += weight * percent_of(part, whole);
+        weights[i] += weight;
+    }
 }
 
 /* The weighted mean of the share of each resource that would be free, or used. */
@@ -87,19 +102,11 @@ VECTORISED static void score_by_share(struct scored_resources resources, bool pr
                                       struct bitset nodes, int32_t *scores)
 {
     EACH_WORD (base, nodes) {
-        int32_t sums[64] = {0}, weights[64] = {0};
-        for (const struct scored_resource *resource = resources.items;
-             resource < resources.items + resources.count; resource++) {
-            const double *allocatable = resource->allocatable + base, *used = resource->used + base;
-            double asked = resource->asked;
-            int32_t weight = resource->weight;
-            for (size_t i = 0; i < 64; i++) {
-                double after = used[i] + asked;
-                int32_t counted = allocatable[i] > 0 ? weight : 0;
-                sums[i] += counted * percent_of(prefer_full ? after : allocatable[i] - after, allocatable[i]);
-                weights[i] += counted;
-            }
-        }
+        int32_t sums[64], weights[64];
+        for (size_t i = 0; i < 64; i++)
+            sums[i] = weights[i] = 0;
+        for (size_t i = 0; i < resources.count; i++)
+            add_shares(resources.items[i], prefer_full, base, sums, weights);
         /* Single precision is exact enough for sums below 2^24. */
         for (size_t i = 0; i < 64; i++)
             scores[base + i] = (int32_t)((float)sums[i] / (float)MAX(weights[i], 1));
