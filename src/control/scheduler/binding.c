@@ -313,7 +313,9 @@ static const void *keep_on_node(const void *reported, const void *assumed)
 {
     const struct pod *pod = reported;
 
-    return pod->node_name ? NULL : pod_on_node(pod, ((const struct pod *)assumed)->node_name);
+    if (pod->node_name || pod->meta->deletion_s) /* the server binds no pod that is being deleted */
+        return NULL;
+    return pod_on_node(pod, ((const struct pod *)assumed)->node_name);
 }
 
 void binding_assume_again(struct scheduler *scheduler, const struct pod *pod)
