@@ -42,7 +42,8 @@ static bool schedule_until_stopped(const struct schedule_options *options, struc
 static bool schedule(const struct schedule_options *options, struct error *err)
 {
     const struct config *config = &options->config;
-    struct kubeconfig_options where = {.path = config->kubeconfig, .server = options->master};
+    struct kubeconfig_options where = {
+        .path = config->kubeconfig, .server = options->master, .component = true};
     struct client_options limits = {.qps = config->qps, .burst = config->burst, .component = "scheduler"};
 
     log_configure(options->log_format, (int)options->verbosity);

@@ -343,7 +343,8 @@ static bool load(struct reader *reader, const struct kubeconfig_options *options
 
     if (*atom_text(options->path))
         return add_file(reader, options->path, err) && read_context(reader, options, err);
-    if (!options->component && !add_default_files(reader, err))
+    if ((!options->component || (!server && *atom_text(getenv("KUBECONFIG")))) &&
+        !add_default_files(reader, err))
         return false;
 
     bool may_fall_back =

@@ -9,7 +9,7 @@ struct kubeconfig_options {
     const char *path;    /* --kubeconfig */
     const char *context; /* --context */
     const char *server;  /* --master or --server */
-    bool component;      /* as kube-scheduler: `path`, `server` or in-cluster; never $KUBECONFIG or ~/.kube */
+    bool component;      /* never ~/.kube/config, so that no one schedules their usual cluster by accident */
 };
 
 enum exec_interaction { EXEC_IF_AVAILABLE, EXEC_NEVER, EXEC_ALWAYS };

@@ -104,6 +104,10 @@ TEST(the_first_of_merged_files_wins)
 
     assert_null(kubeconfig_load(&(struct kubeconfig_options){.context = "b"}, &err));
     assert_contains(err.text, "there is no context named \"b\"");
+    config = kubeconfig_load(&(struct kubeconfig_options){.component = true}, &err);
+    assert_string_equal(config->server, "https://127.0.0.1:1");
+    kubeconfig_free(config);
+    unsetenv("KUBECONFIG");
     assert_null(kubeconfig_load(&(struct kubeconfig_options){.component = true}, &err));
     assert_contains(err.text, "no cluster to connect to");
     unlink(first);
