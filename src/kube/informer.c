@@ -4,8 +4,8 @@
 #include "codec/fields.h"
 #include "kube/backoff.h"
 #include "kube/frames.h"
-#include "kube/ledger.h"
 #include "kube/metrics.h"
+#include "kube/roster.h"
 
 enum {
     /* The server ends each watch soon, with a bookmark. That costs one small request on a kept connection,
@@ -21,7 +21,7 @@ struct informer {
     struct client *client;
     struct loop *loop;
     struct informer_options options;
-    struct ledger ledger;
+    struct roster roster;
     struct document document;
 
     struct listing *listing;
@@ -61,10 +61,10 @@ static void report_update(struct informer *informer, struct doc *object, const s
     if (!version->name)
         return;
 
-    enum ledger_change change = ledger_record(&informer->ledger, version);
-    if (change == LEDGER_REPLACED)
+    enum roster_change change = roster_record(&informer->roster, version);
+    if (change == ROSTER_REPLACED)
         informer->options.deleted(informer->options.context, version->namespace, version->name);
-    if (change != LEDGER_SAME)
+    if (change != ROSTER_SAME)
         informer->options.updated(informer->options.context, object);
 }
 
@@ -81,7 +81,7 @@ static void end_audit(struct informer *informer)
     listing_cancel(informer->audit);
     informer->audit = NULL;
     VALUE_ASSIGN(informer->audit_position, NULL);
-    ledger_end_audit(&informer->ledger);
+    roster_end_audit(&informer->roster);
     if (interval_ms > 0)
         timer_start(informer->audit_timer, loop_jitter(informer->loop, interval_ms * 3 / 4, interval_ms));
 }
@@ -104,7 +104,7 @@ static void fail(struct informer *informer, const char *message, const char *cau
 {
     VALUE_ASSIGN(informer->error, atom_from(*cause ? cause : message));
     log_warning(message, "resource", plural_of(informer), "err", cause);
-    if (informer->ledger.auditing) /* a broken watch cannot clear its suspects */
+    if (informer->roster.auditing) /* a broken watch cannot clear its suspects */
         end_audit(informer);
     try_again_later(informer);
 }
@@ -119,7 +119,7 @@ static void list_again_now(struct informer *informer)
 
 static void repair_drift(struct informer *informer)
 {
-    const struct map *suspects = &informer->ledger.suspects;
+    const struct map *suspects = &informer->roster.suspects;
     const struct map_entry *first = suspects->items;
 
     series_add(informer->drift, (double)suspects->count);
@@ -143,7 +143,7 @@ static void judge_audit(struct informer *informer)
 {
     if (!informer->audit_position)
         return;
-    if (informer->ledger.suspects.count == 0)
+    if (informer->roster.suspects.count == 0)
         end_audit(informer);
     else if (informer->position && has_reached(informer->position, informer->audit_position))
         repair_drift(informer);
@@ -155,7 +155,7 @@ static void on_audit_item(void *context, struct doc *object)
     struct object_version version = version_of(object);
 
     if (version.name)
-        ledger_compare(&informer->ledger, &version);
+        roster_compare(&informer->roster, &version);
 }
 
 static void on_audit_listed(void *context, enum listing_result result, const char *text)
@@ -168,7 +168,7 @@ static void on_audit_listed(void *context, enum listing_result result, const cha
         end_audit(informer);
         return;
     }
-    ledger_suspect_unlisted(&informer->ledger);
+    roster_suspect_unlisted(&informer->roster);
     VALUE_ASSIGN(informer->audit_position, atom_from(text));
     timer_start(informer->audit_timer, DRIFT_PATIENCE_MS);
     judge_audit(informer);
@@ -180,10 +180,10 @@ static void on_audit_timer(void *context)
     struct listing_options options = {informer->options.collection, true, on_audit_item, on_audit_listed,
                                       informer};
 
-    if (informer->ledger.suspects.count > 0) {
+    if (informer->roster.suspects.count > 0) {
         repair_drift(informer);
-    } else if (informer->position && !informer->error && !informer->ledger.auditing) {
-        ledger_begin_audit(&informer->ledger);
+    } else if (informer->position && !informer->error && !informer->roster.auditing) {
+        roster_begin_audit(&informer->roster);
         informer->audit = listing_start(informer->client, &options);
     } else {
         end_audit(informer);
@@ -214,7 +214,7 @@ static void apply_event(struct informer *informer, const struct watch_event *eve
     if (event->type == WATCH_ADDED || event->type == WATCH_MODIFIED)
         report_update(informer, event->object, &version);
     else if (event->type == WATCH_DELETED &&
-             ledger_forget(&informer->ledger, version.namespace, version.name))
+             roster_forget(&informer->roster, version.namespace, version.name))
         informer->options.deleted(informer->options.context, version.namespace, version.name);
     informer->backoff_ms = 0;
 }
@@ -309,7 +309,7 @@ static void on_listed(void *context, enum listing_result result, const char *tex
         fail(informer, "Failed to list", text);
         return;
     }
-    ledger_end_list(&informer->ledger, informer->options.deleted, informer->options.context);
+    roster_end_list(&informer->roster, informer->options.deleted, informer->options.context);
     note_success(informer);
     informer->synced = true;
     if (informer->options.synced)
@@ -326,7 +326,7 @@ static void resume(void *context)
         return;
     }
     end_audit(informer);
-    ledger_begin_list(&informer->ledger);
+    roster_begin_list(&informer->roster);
     informer->listing = listing_start(informer->client, &options);
 }
 
@@ -380,7 +380,7 @@ void informer_free(struct informer *informer)
     end_audit(informer);
     timer_free(informer->retry);
     timer_free(informer->audit_timer);
-    ledger_free(&informer->ledger);
+    roster_free(&informer->roster);
     document_free(&informer->document);
     hold_strings(&informer->options.collection, false);
     value_release(informer->position);
@@ -411,5 +411,5 @@ const char *informer_error(const struct informer *informer)
 
 size_t informer_count(const struct informer *informer)
 {
-    return informer->ledger.entries.count;
+    return informer->roster.entries.count;
 }

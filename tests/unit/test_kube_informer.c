@@ -2,7 +2,7 @@
 
 #include "codec/fields.h"
 #include "kube/frames.h"
-#include "kube/ledger.h"
+#include "kube/roster.h"
 
 #define BYTES(literal)                                                                                       \
     {                                                                                                        \
@@ -84,10 +84,10 @@ TEST(only_a_whole_list_is_a_page)
     }
 }
 
-static enum ledger_change record(struct ledger *ledger, const char *name, const char *uid,
+static enum roster_change record(struct roster *roster, const char *name, const char *uid,
                                  const char *version)
 {
-    return ledger_record(ledger, &(struct object_version){NULL, atom_from(name), uid, version});
+    return roster_record(roster, &(struct object_version){NULL, atom_from(name), uid, version});
 }
 
 static void add_deleted(void *context, atom namespace, atom name)
@@ -99,26 +99,26 @@ static void add_deleted(void *context, atom namespace, atom name)
 TEST(a_second_list_reports_only_differences)
 {
     AUTO(buffer) deleted = {0};
-    struct ledger ledger = {0};
+    struct roster roster = {0};
 
     value_sweep();
     size_t values = value_count();
     for (const char *name = "abcd"; *name; name++)
-        assert_int_equal(record(&ledger, atom_from_bytes(name, 1), "u", "1"), LEDGER_CHANGED);
-    ledger_begin_list(&ledger);
-    assert_int_equal(record(&ledger, "a", "u", "1"), LEDGER_SAME);
-    assert_int_equal(record(&ledger, "c", "u", "2"), LEDGER_CHANGED);
-    assert_int_equal(record(&ledger, "d", "v", "3"), LEDGER_REPLACED);
-    ledger_end_list(&ledger, add_deleted, &deleted);
+        assert_int_equal(record(&roster, atom_from_bytes(name, 1), "u", "1"), ROSTER_CHANGED);
+    roster_begin_list(&roster);
+    assert_int_equal(record(&roster, "a", "u", "1"), ROSTER_SAME);
+    assert_int_equal(record(&roster, "c", "u", "2"), ROSTER_CHANGED);
+    assert_int_equal(record(&roster, "d", "v", "3"), ROSTER_REPLACED);
+    roster_end_list(&roster, add_deleted, &deleted);
     assert_string_equal(buffer_text(&deleted), "b");
-    ledger_free(&ledger);
+    roster_free(&roster);
     value_sweep();
     assert_int_equal(value_count(), values);
 }
 
 TEST(an_audit_blames_only_what_the_watch_does_not_explain)
 {
-    /* The ledger starts with version 1. 1, 2: listed at that version. e: the list ends. w: the watch brings
+    /* The roster starts with version 1. 1, 2: listed at that version. e: the list ends. w: the watch brings
      * version 2. d: the watch deletes it. */
     static const struct {
         const char *name, *steps;
@@ -133,23 +133,23 @@ TEST(an_audit_blames_only_what_the_watch_does_not_explain)
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        AUTO(ledger) ledger = {0};
+        AUTO(roster) roster = {0};
         if (cases[i].known)
-            record(&ledger, "a", "u", "1");
-        ledger_begin_audit(&ledger);
+            record(&roster, "a", "u", "1");
+        roster_begin_audit(&roster);
         for (const char *step = cases[i].steps; *step; step++) {
             if (*step == 'e')
-                ledger_suspect_unlisted(&ledger);
+                roster_suspect_unlisted(&roster);
             else if (*step == 'w')
-                record(&ledger, "a", "u", "2");
+                record(&roster, "a", "u", "2");
             else if (*step == 'd')
-                ledger_forget(&ledger, NULL, ATOM("a"));
+                roster_forget(&roster, NULL, ATOM("a"));
             else
-                ledger_compare(&ledger,
+                roster_compare(&roster,
                                &(struct object_version){NULL, ATOM("a"), "u", atom_from_bytes(step, 1)});
         }
-        if (ledger.suspects.count != cases[i].suspects)
-            fail_msg("%s: %zu suspects", cases[i].name, ledger.suspects.count);
+        if (roster.suspects.count != cases[i].suspects)
+            fail_msg("%s: %zu suspects", cases[i].name, roster.suspects.count);
     }
 }
 
