@@ -86,6 +86,9 @@ void log_write(const struct log_site *site, const char *const *parts, size_t par
 {
     AUTO(buffer) text = {0};
 
+    if (site->severity == 'I' &&
+        !log_enabled(site->verbosity)) /* a negative verbosity leaves only warnings */
+        return;
     buffer_add_quoted(&text, parts[0], strlen(parts[0]));
     for (size_t i = 1; i + 1 < part_count; i += 2)
         add_pair(&text, parts[i], parts[i + 1]);
