@@ -4,8 +4,6 @@
 #include "plan/drain_parts.h"
 #include "plan/owners.h"
 
-#define CRITICAL_PRIORITY 2000000000 /* system-cluster-critical */
-
 struct evictees {
     struct evictee *items;
     size_t count, capacity;
@@ -70,7 +68,8 @@ static struct budget_state state_in_wave(struct drain *drain, struct wave *wave,
 static int64_t count_ready_siblings(struct drain *drain, const struct pod *pod)
 {
     const struct workload *top = workload_of(drain->cluster, pod);
-    const struct selector *selector = top && top->selector ? top->selector : selector_from_labels(pod->meta->labels);
+    const struct selector *selector =
+        top && top->selector ? top->selector : selector_from_labels(pod->meta->labels);
 
     return cluster_count_pods(drain->cluster, query_in_namespace(pod->meta->namespace, selector, POD_READY));
 }
@@ -86,7 +85,8 @@ static bool can_surge(const struct drain *drain, const struct evictee *evictee)
     if (!top || top->meta->kind != KIND_DEPLOYMENT)
         return false;
     EACH (mount, pod->shape->mounts) {
-        const struct claim *claim = cluster_get(drain->cluster, KIND_CLAIM, pod->meta->namespace, mount->claim_name);
+        const struct claim *claim =
+            cluster_get(drain->cluster, KIND_CLAIM, pod->meta->namespace, mount->claim_name);
         if (!mount->ephemeral_claim && claim &&
             !(claim->access_modes & (ACCESS_READ_WRITE_MANY | ACCESS_READ_ONLY_MANY)))
             return false;
@@ -165,7 +165,8 @@ static bool run_wave(struct drain *drain, const struct wave *wave, struct wave_r
             continue;
         evictee->replacement = evictee->replaced ? drain_replacement(drain, evictee->pod) : NULL;
         evictee->gone = evictee->replaced && drain_place(drain, evictee);
-        if (!evictee->replaced || (!evictee->gone && rules.stranding && evictee->obstacle.reason == BLOCKER_NO_ROOM))
+        if (!evictee->replaced ||
+            (!evictee->gone && rules.stranding && evictee->obstacle.reason == BLOCKER_NO_ROOM))
             leave_pending(drain, evictee);
     }
     VEC_EACH (member, wave->members) {
@@ -188,7 +189,7 @@ static bool run_waves(struct drain *drain, struct evictees *evictees, struct wav
         VEC_EACH (evictee, *evictees) {
             bool roomless = evictee->obstacle.pod && evictee->obstacle.reason == BLOCKER_NO_ROOM;
             if (!evictee->gone && (rules.stranding ? roomless : !evictee->obstacle.pod) &&
-                (rules.critical_too || evictee->pod->shape->priority < CRITICAL_PRIORITY))
+                (rules.critical_too || !pod_is_critical(evictee->pod)))
                 admit(drain, &wave, evictee, rules);
         }
         if (wave.members.count == 0)
@@ -206,15 +207,16 @@ static void run_tier(struct drain *drain, struct evictees *evictees, bool critic
             VEC_EACH (evictee, *evictees)
                 evictee->obstacle = (struct blocker){0};
         }
-    } while (drain->options->allow_pending &&
-             run_waves(drain, evictees, (struct wave_rules){.critical_too = critical_too, .stranding = true}));
+    } while (
+        drain->options->allow_pending &&
+        run_waves(drain, evictees, (struct wave_rules){.critical_too = critical_too, .stranding = true}));
 }
 
 static atom budget_remedy(const struct drain *drain, const struct evictee *evictee, struct budget_state state)
 {
     const struct workload *top = workload_of(drain->cluster, evictee->pod);
-    bool surge_helps = top && top->meta->kind == KIND_DEPLOYMENT &&
-                       budget_with_surge(evictee->budget, state).allowed > 0;
+    bool surge_helps =
+        top && top->meta->kind == KIND_DEPLOYMENT && budget_with_surge(evictee->budget, state).allowed > 0;
 
     if (state.expected == 0)
         return ATOM("give the budget a whole number as its minAvailable");
@@ -253,8 +255,8 @@ static void block_the_rest(struct drain *drain, const struct evictees *evictees)
     VEC_EACH (evictee, *evictees) {
         bool could_wait = drain->options->allow_pending && evictee->obstacle.reason == BLOCKER_NO_ROOM;
         if (!evictee->gone)
-            VEC_PUSH(drain->blockers,
-                     evictee->obstacle.pod && !could_wait ? evictee->obstacle : held_by_budget(drain, evictee));
+            VEC_PUSH(drain->blockers, evictee->obstacle.pod && !could_wait ? evictee->obstacle
+                                                                           : held_by_budget(drain, evictee));
     }
 }
 
@@ -320,15 +322,16 @@ static int compare_evictees(const void *a, const void *b)
     if (!order)
         order = COMPARE(shape_amount(second->shape, ATOM("cpu")), shape_amount(first->shape, ATOM("cpu")));
     if (!order)
-        order = COMPARE(shape_amount(second->shape, ATOM("memory")), shape_amount(first->shape, ATOM("memory")));
+        order =
+            COMPARE(shape_amount(second->shape, ATOM("memory")), shape_amount(first->shape, ATOM("memory")));
     return order ? order : objects_compare(&first, &second);
 }
 
 /* With the taint that the node controller adds, which spread constraints may honour. */
 static void cordon(struct drain *drain, const struct host *host)
 {
-    const struct taint *taint = taint_intern(
-        &(struct taint){.key = ATOM("node.kubernetes.io/unschedulable"), .effect = EFFECT_NO_SCHEDULE});
+    const struct taint *taint =
+        taint_intern(&(struct taint){.key = TAINT_UNSCHEDULABLE, .effect = EFFECT_NO_SCHEDULE});
     struct node node = *host->node;
 
     node.cordoned = true;
@@ -369,6 +372,7 @@ bool drain_empty(struct drain *drain, atom_list node_names)
         }
     }
     find_closed_slots(drain);
+    drain_rests_on(drain, KIND_POD);
     VEC_SORT(pods, objects_compare);
     VEC_EACH (pod, pods)
         sort_out(drain, *pod, &evictees);

@@ -10,6 +10,8 @@
 #pragma once
 #include "engine/placement.h"
 
+#define TAINT_UNSCHEDULABLE ATOM("node.kubernetes.io/unschedulable")
+
 /* A PreferNoSchedule taint, for the pods that tolerate a cordon. */
 #define TAINT_DRAINING ATOM("berth/draining")
 
@@ -124,6 +126,12 @@ const struct profile *drain_profile(const struct config *config, const struct po
 
 /* Adds a PreferNoSchedule taint to a copy of the node, or takes it off. */
 const struct node *node_steered(const struct node *node, atom taint_key, bool away);
+
+/* Others may need it while they shut down, so it goes last. */
+static inline bool pod_is_critical(const struct pod *pod)
+{
+    return pod->shape->priority >= 2000000000; /* system-cluster-critical */
+}
 
 static inline atom move_destination(const struct move *move)
 {

@@ -19,13 +19,16 @@ struct evictee {
 
 PRINTF(2) void drain_warn(struct drain *drain, const char *format, ...);
 
+void drain_rests_on(struct drain *drain, enum kind kind); /* notes it, if it is unknown */
+
 /* Notes the unknown kinds that moving this pod rests on. */
 void drain_note_unknown(struct drain *drain, const struct pod *pod);
 
 /* Adds a move, or redirects the one that brought its pod. */
 void drain_record(struct drain *drain, struct move move);
 
-/* A pending pod that takes this one's place, and its name. It is not added to the cluster, but the claims it needs are. */
+/* A pending pod that takes this one's place, and its name. It is not added to the cluster, but the claims it
+ * needs are. */
 const struct pod *drain_replacement(struct drain *drain, const struct pod *pod);
 
 /* Places the evictee's replacement, finds room for whom that preempts, and records the moves. Failure sets

@@ -69,7 +69,8 @@ static void warn_if_drawn_back(struct drain *drain, const struct pod *pod, struc
         if (attempt->totals[slot] > attempt->totals[old->slot])
             return;
     }
-    drain_warn(drain, "pod %s tolerates the cordon, and kube-scheduler would rank %s first for its replacement: %s",
+    drain_warn(drain,
+               "pod %s tolerates the cordon, and kube-scheduler would rank %s first for its replacement: %s",
                object_name(pod), old->name,
                tolerates(attempt->pod->shape->tolerations, &steer)
                    ? "it tolerates the berth/draining taint too, so it may come back"
@@ -83,7 +84,8 @@ static void returns_to(struct evictee *evictee, atom node_name)
         .pod = evictee->pod,
         .node = evictee->pod->node_name,
         .reason = BLOCKER_RETURNS_TO_NODE,
-        .detail = atom_format("it tolerates the cordon and fits nowhere else, so it would land on %s again", node_name),
+        .detail = atom_format("it tolerates the cordon and fits nowhere else, so it would land on %s again",
+                              node_name),
         .remedy = ATOM("make room for it on another node, or narrow its tolerations")};
 }
 
@@ -92,14 +94,31 @@ static bool is_held_by_volume(const struct attempt *attempt)
     return attempt->rejectors & (PLUGIN_BIT(PLUGIN_VOLUME_BINDING) | PLUGIN_BIT(PLUGIN_VOLUME_ZONE));
 }
 
+/* Whether no other node could take it, however empty and with no cordon anywhere. */
+static bool is_pinned(const struct drain *drain, const struct evictee *evictee, const struct profile *profile)
+{
+    const struct host *own = cluster_host(drain->cluster, evictee->pod->node_name);
+    struct pod pod = *evictee->replacement;
+    struct shape shape = *pod.shape;
+
+    shape.tolerations =
+        list_with(shape.tolerations,
+                  toleration_intern(&(struct toleration){.key = TAINT_UNSCHEDULABLE, .any_value = true}));
+    pod.shape = shape_intern(&shape);
+
+    AUTO(attempt) attempt = attempt_begin(drain->cluster, profile, pod_intern(&pod));
+    if (own)
+        bitset_set(attempt.among, own->slot, false);
+    attempt_filter(&attempt);
+    bitset_subtract(attempt.among, attempt.hopeless);
+    return bitset_is_empty(attempt.among);
+}
+
 static void finds_no_room(const struct drain *drain, struct evictee *evictee, const struct attempt *attempt)
 {
-    struct bitset hopeful = bitset_copy(attempt->arena, attempt->among);
     AUTO(buffer) detail = {0};
 
-    bitset_subtract(hopeful, attempt->hopeless);
-    bitset_subtract(hopeful, drain->closed);
-    evictee->pinned = bitset_is_empty(hopeful);
+    evictee->pinned = is_pinned(drain, evictee, attempt->profile);
     attempt_describe_failure(attempt, &detail);
     evictee->obstacle = (struct blocker){
         .pod = evictee->pod,
@@ -137,7 +156,8 @@ static struct decision decide(struct drain *drain, struct evictee *evictee, cons
         return (struct decision){0};
     }
     const struct candidate *chosen = preemption_choose(preemption.candidates);
-    return (struct decision){.host = cluster_host(drain->cluster, chosen->node_name), .victims = chosen->victims};
+    return (struct decision){.host = cluster_host(drain->cluster, chosen->node_name),
+                             .victims = chosen->victims};
 }
 
 static void block_victim(struct drain *drain, struct blocker blocker, const struct pod *preemptor)
@@ -147,8 +167,8 @@ static void block_victim(struct drain *drain, struct blocker blocker, const stru
 
     if (position > 0) /* people know it by the name that it has today */
         blocker.pod = drain->moves.items[position - 1].pod;
-    blocker.detail = atom_format("the replacement of %s would preempt it, and then: %s", object_name(preemptor),
-                                 blocker.detail);
+    blocker.detail = atom_format("the replacement of %s would preempt it, and then: %s",
+                                 object_name(preemptor), blocker.detail);
     blocker.node = preemptor->node_name;
     VEC_PUSH(drain->blockers, blocker);
 }
@@ -205,8 +225,8 @@ static bool place(struct drain *drain, struct evictee *evictee, const struct pod
         cluster_remove(drain->cluster, victim);
     evictee->obstacle = (struct blocker){0};
     drain_record(drain, (struct move){.pod = evictee->pod,
-                                      .replacement = cluster_place(drain->cluster, profile, evictee->replacement,
-                                                                   decision.host, NULL),
+                                      .replacement = cluster_place(drain->cluster, profile,
+                                                                   evictee->replacement, decision.host, NULL),
                                       .preemptor = preemptor,
                                       .surged = evictee->surged,
                                       .wave = drain->wave_count + 1});

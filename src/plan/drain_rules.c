@@ -37,11 +37,11 @@ enum fate drain_judge(const struct cluster *cluster, const struct drain_options 
     if (pod_is_mirror(pod) || pod_is_finished(pod))
         return FATE_SKIPPED;
     if (is_daemon && !(options->force && is_orphaned_daemon(cluster, options, pod)))
-        return options->ignore_daemon_sets
-                   ? FATE_SKIPPED
-                   : blocks(blocker, BLOCKER_DAEMON_SET,
-                            atom_format("DaemonSet %s would put it straight back", pod->meta->controller->name),
-                            "pass --ignore-daemonsets to leave it running");
+        return options->ignore_daemon_sets ? FATE_SKIPPED
+                                           : blocks(blocker, BLOCKER_DAEMON_SET,
+                                                    atom_format("DaemonSet %s would put it straight back",
+                                                                pod->meta->controller->name),
+                                                    "pass --ignore-daemonsets to leave it running");
     if (pod->meta->deletion_s)
         return FATE_LEAVING;
     if (pod->shape->has_empty_dir && !options->delete_empty_dir_data)
@@ -89,7 +89,7 @@ void drain_warn(struct drain *drain, const char *format, ...)
     map_put(&drain->warnings, warning, NULL, warning);
 }
 
-static void rests_on(struct drain *drain, enum kind kind)
+void drain_rests_on(struct drain *drain, enum kind kind)
 {
     if (drain->options->unknown_kinds & KIND_BIT(kind))
         map_put(&drain->unknown, atom_from(kinds[kind].name), NULL, atom_from(kinds[kind].name));
@@ -98,10 +98,10 @@ static void rests_on(struct drain *drain, enum kind kind)
 void drain_note_unknown(struct drain *drain, const struct pod *pod)
 {
     if (!drain->options->disable_eviction)
-        rests_on(drain, KIND_BUDGET);
+        drain_rests_on(drain, KIND_BUDGET);
     if (pod->shape->mounts && pod->meta->controller) {
-        rests_on(drain, KIND_CLAIM);
-        rests_on(drain, KIND_VOLUME);
+        drain_rests_on(drain, KIND_CLAIM);
+        drain_rests_on(drain, KIND_VOLUME);
     }
     if (pod->shape->has_resource_claims && pod->meta->controller)
         map_put(&drain->unknown, ATOM("ResourceClaim"), NULL, ATOM("ResourceClaim"));

@@ -99,7 +99,8 @@ static void widen(const struct planner *planner, size_t first, struct pointers *
 {
     const struct node *leader = planner->queue.items[first];
     size_t end = first + 1, next = first + 1, run = 1, misses = 0;
-    size_t room = planner->options->max_unavailable - MIN(planner->down.count, planner->options->max_unavailable);
+    size_t room =
+        planner->options->max_unavailable - MIN(planner->down.count, planner->options->max_unavailable);
 
     while (end < planner->queue.count && node_zone(planner->queue.items[end]) == node_zone(leader) &&
            !node_unavailability(planner->queue.items[end]))
@@ -143,8 +144,7 @@ static LIST(pod) return_stranded(const struct planner *planner, struct drain *dr
 
 static const struct node *without_cordon(const struct node *node)
 {
-    struct node copy = *node_steered(node_steered(node, ATOM("node.kubernetes.io/unschedulable"), false),
-                                     TAINT_DRAINING, false);
+    struct node copy = *node_steered(node_steered(node, TAINT_UNSCHEDULABLE, false), TAINT_DRAINING, false);
 
     copy.cordoned = false;
     return node_intern(&copy);
@@ -223,9 +223,10 @@ static void block_by_nodes_down(const struct planner *planner)
         VEC_PUSH(planner->roll->blockers,
                  (struct blocker){.node = entry->first,
                                   .reason = BLOCKER_MAX_UNAVAILABLE,
-                                  .detail = atom_format("it is %s, and with %zu down no node may go: --max-unavailable is %zu",
-                                                        (const char *)entry->value, planner->down.count,
-                                                        planner->options->max_unavailable),
+                                  .detail = atom_format(
+                                      "it is %s, and with %zu down no node may go: --max-unavailable is %zu",
+                                      (const char *)entry->value, planner->down.count,
+                                      planner->options->max_unavailable),
                                   .remedy = ATOM("bring it back, or raise --max-unavailable"),
                                   .may_clear = true});
     }

@@ -1,0 +1,249 @@
+#include "cli/drain_output.h"
+#include "cli/roll_status.h"
+#include "cli/terminal.h"
+#include "control/roller.h"
+
+enum { REVISION_LENGTH_LIMIT = 253 };
+
+struct roll_flags {
+    struct source_options source;
+    struct eviction_flags eviction;
+    const char *selector, *command, *revision, *max_unavailable, *lease_namespace, *bind_address;
+    int64_t timeout_ms, update_timeout_ms, metrics_port;
+    int dry_run;
+    bool plan, status, abandon, reboot;
+};
+
+static bool parse_max_unavailable(const char *text, struct portion *portion, struct error *err)
+{
+    size_t digits = strspn(text, "0123456789");
+    bool is_percent = text[digits] == '%';
+    long number = digits > 0 && digits < 10 && !text[digits + is_percent] ? strtol(text, NULL, 10) : 0;
+
+    *portion = (struct portion){.number = (int32_t)number, .is_set = true, .is_percent = is_percent};
+    return (number > 0 && (!is_percent || number <= 100)) ||
+           error_set(
+               err,
+               "--max-unavailable: \"%.60s\" is neither a number above 0 nor a percentage from 1%% to 100%%",
+               text);
+}
+
+static bool check_flags(const struct roll_flags *flags, struct error *err)
+{
+    int modes = (flags->plan || flags->dry_run) + flags->status + flags->abandon;
+
+    if (modes > 1)
+        return error_set(err, "give only one of --plan or --dry-run, --status and --abandon");
+    if (modes == 0 && !*atom_text(flags->command))
+        return error_set(err, "--exec must say what to run for each node; --plan only prints the waves");
+    if (flags->revision && (!*flags->revision || strlen(flags->revision) > REVISION_LENGTH_LIMIT))
+        return error_set(err, "--revision must have from 1 to %d characters", REVISION_LENGTH_LIMIT);
+    for (const char *at = flags->revision; at && *at; at++) {
+        if (*at <= ' ' || *at > '~')
+            return error_set(err, "--revision must be printable ASCII, without spaces");
+    }
+    if ((flags->abandon || (flags->status && flags->metrics_port)) &&
+        (flags->source.files || flags->source.live))
+        return error_set(err, "--abandon and --metrics-port are for the live cluster, so they take no -f");
+    return true;
+}
+
+static struct roll_options plan_options(const struct roller_options *options, atom_list pool,
+                                        const struct roll_survey *survey)
+{
+    return (struct roll_options){.drain = options->drain.plan,
+                                 .pool = pool,
+                                 .outdated = survey->outdated,
+                                 .begun = survey->begun,
+                                 .max_unavailable =
+                                     roll_max_unavailable(options->max_unavailable, list_count(pool))};
+}
+
+static enum exit_status print_plan(const struct roll_flags *flags, const struct arguments *arguments,
+                                   struct roller_options *options)
+{
+    AUTO(source) source = {.kinds = PLACEMENT_KINDS};
+    AUTO(held) pool = {0};
+    struct roll_survey survey;
+    struct error err;
+
+    if (!source_load(&source, &flags->source, &err) ||
+        !choose_nodes(source.setting.cluster, arguments, flags->selector, &pool, &err) ||
+        !roll_survey(source.setting.cluster, pool.value, flags->revision, flags->command, &survey, &err))
+        return report_error("%s", err.text);
+    options->drain.plan.config = &source.setting.config;
+    options->drain.plan.unknown_kinds = source.setting.unknown_kinds;
+
+    struct roll_options planning = plan_options(options, pool.value, &survey);
+    AUTO(roll) roll = roll_plan(source.setting.cluster, &planning);
+    take_warnings(&source.setting, &roll.warnings);
+    output_roll(&source, flags->source.output, &roll, &planning);
+    return roll.blockers.count == 0 ? EXIT_YES : EXIT_NO;
+}
+
+static enum exit_status check(struct link *link, struct setting *setting, const struct roll_options *planning)
+{
+    AUTO(whatif) whatif = whatif_begin(link->cluster);
+
+    drainer_anticipate(link->cluster, NULL, planning->drain.now_s);
+    AUTO(roll) roll = roll_plan(link->cluster, planning);
+    take_warnings(setting, &roll.warnings);
+    VEC_EACH (warning, setting->warnings.texts)
+        say_aside("Warning: %s", (atom)*warning);
+    return roll.blockers.count > 0 ? refuse("roll these nodes", roll.blockers.items, roll.blockers.count)
+                                   : EXIT_YES;
+}
+
+static bool can_tell_reboots(const struct cluster *cluster, atom_list names, struct error *err)
+{
+    EACH (name, names) {
+        if (!cluster_host(cluster, name)->node->boot_id)
+            return error_set(err, "--reboot: node %s reports no boot ID", name);
+    }
+    return true;
+}
+
+static enum exit_status roll_live(const struct roll_flags *flags, const struct arguments *arguments,
+                                  struct roller_options *options)
+{
+    AUTO(setting) setting = {0};
+    AUTO(link) link = {0};
+    AUTO(held) pool = {0};
+    AUTO(roll_exporter) exporter = {&link, arguments, flags->selector, flags->revision, NULL};
+    struct roll_survey survey;
+    struct error err;
+
+    if (!open_live(&flags->source, &link, &setting, &err) ||
+        (flags->metrics_port &&
+         !roll_exporter_start(&exporter, flags->bind_address, flags->metrics_port, &err)) ||
+        !choose_nodes(link.cluster, arguments, flags->selector, &pool, &err))
+        return report_error("%s", err.text);
+    if (!roll_survey(link.cluster, pool.value, flags->revision, flags->command, &survey, &err) ||
+        (flags->reboot && !can_tell_reboots(link.cluster, survey.outdated, &err))) {
+        report_error("%s", err.text);
+        return EXIT_NO;
+    }
+    options->drain.plan.config = &setting.config;
+
+    AUTO(held) revision = hold(survey.revision);
+    struct roll_options planning = plan_options(options, pool.value, &survey);
+    size_t total = list_count(pool.value), left = list_count(survey.outdated);
+    if (!survey.resumes && check(&link, &setting, &planning) != EXIT_YES)
+        return EXIT_NO;
+    say("roll %s %s: %zu of %zu node%s to update", survey.revision,
+        left < total || survey.resumes ? "resumed" : "started", left, total, plural(total));
+    if (left > 0 && !roller_run(&link, options, pool.value, revision.value, &err)) {
+        report_error("roll %s has stopped: %s", (atom)revision.value, err.text);
+        say_aside("Run the same command to carry on, or \"berth roll --abandon\" to give it up.");
+        return EXIT_NO;
+    }
+    say("roll %s finished", (atom)revision.value);
+    return EXIT_YES;
+}
+
+/* --abandon, and --status with --metrics-port. They need only the nodes. */
+static enum exit_status tend_nodes(const struct roll_flags *flags, const struct arguments *arguments)
+{
+    struct kubeconfig_options where = {.path = flags->source.kubeconfig, .context = flags->source.context};
+    AUTO(link) link = {0};
+    AUTO(held) pool = {0};
+    AUTO(roll_exporter) exporter = {&link, arguments, flags->selector, flags->revision, NULL};
+    struct error err;
+
+    if (!link_open(&link, &where, KIND_BIT(KIND_NODE), &err) ||
+        !choose_nodes(link.cluster, arguments, flags->selector, &pool, &err))
+        return report_error("%s", err.text);
+    if (flags->abandon) {
+        if (roller_abandon(&link, pool.value, &err))
+            return EXIT_YES;
+        report_error("%s", err.text);
+        return EXIT_NO;
+    }
+    if (!roll_exporter_start(&exporter, flags->bind_address, flags->metrics_port, &err))
+        return report_error("%s", err.text);
+    say_aside("serving /metrics on %s, port %d", flags->bind_address, server_port(exporter.server));
+    loop_run_until(link.loop, &link.interrupted, -1);
+    return EXIT_YES;
+}
+
+static enum exit_status run(void *context, const struct arguments *arguments)
+{
+    const struct roll_flags *flags = context;
+    AUTO(held) pod_selector = {0};
+    struct roller_options options = {.command = flags->command,
+                                     .reboot = flags->reboot,
+                                     .update_timeout_ms = flags->update_timeout_ms,
+                                     .lease_namespace = flags->lease_namespace};
+    struct error err;
+
+    if (!check_node_choice(arguments, flags->selector, &err) || !check_flags(flags, &err) ||
+        !parse_max_unavailable(flags->max_unavailable, &options.max_unavailable, &err) ||
+        !drainer_options_from(&flags->eviction, flags->source.seed, &options.drain, &pod_selector, &err))
+        return report_error("%s", err.text);
+    options.drain.plan.ignore_daemon_sets = options.drain.plan.allow_pending = true;
+    options.drain.timeout_ms = flags->timeout_ms;
+    options.drain.already_marked = true;
+    if (flags->abandon || (flags->status && flags->metrics_port))
+        return tend_nodes(flags, arguments);
+    if (flags->status)
+        return print_roll_status(&flags->source, arguments, flags->selector, flags->revision);
+    return flags->plan || flags->dry_run ? print_plan(flags, arguments, &options)
+                                         : roll_live(flags, arguments, &options);
+}
+
+static const struct flag own_flags[] = {
+    {"selector", "Roll the nodes with these labels.", FLAG_STRING(roll_flags, selector), .letter = 'l',
+     .value_name = "SELECTOR"},
+    {"exec", "The shell command that updates one drained node, whose name is in $BERTH_NODE.",
+     FLAG_STRING(roll_flags, command), .value_name = "COMMAND"},
+    {"reboot", "A node is back when its boot ID has changed, rather than at its next heartbeat.",
+     FLAG_BOOL(roll_flags, reboot)},
+    {"max-unavailable", "How many of the nodes may be down at once, or what percentage.",
+     FLAG_STRING(roll_flags, max_unavailable), .fallback = "1", .value_name = "N|N%"},
+    {"revision", "The roll's name. Nodes that have finished it are left alone.",
+     FLAG_STRING(roll_flags, revision), .value_name = "NAME"},
+    {"timeout", "How long a wave may take to drain; 0 for ever.", FLAG_DURATION(roll_flags, timeout_ms),
+     .fallback = "1h"},
+    {"update-timeout", "How long the command and the node's return may take; 0 for ever.",
+     FLAG_DURATION(roll_flags, update_timeout_ms), .fallback = "1h"},
+    {"plan", "Only print the waves.", FLAG_BOOL(roll_flags, plan)},
+    DRY_RUN_FLAG(roll_flags, "The same as --plan."),
+    {"status", "Only say how far the roll has come.", FLAG_BOOL(roll_flags, status)},
+    {"abandon", "Give up an unfinished roll: remove its marks, and lift the cordons that it set.",
+     FLAG_BOOL(roll_flags, abandon)},
+    {"metrics-port", "Serve /metrics over HTTP on this port. With --status, do so until stopped.",
+     FLAG_INTEGER(roll_flags, metrics_port, 0, 65535)},
+    {"bind-address", "The address to serve metrics on.", FLAG_STRING(roll_flags, bind_address),
+     .fallback = "127.0.0.1", .value_name = "IP"},
+    {"lease-namespace", "Where the Lease is kept that stops a roll from running twice at once.",
+     FLAG_STRING(roll_flags, lease_namespace), .fallback = "kube-system", .value_name = "NAME"},
+    {0},
+};
+
+static const struct flag_group groups[] = {{"Roll", own_flags, 0},
+                                           {"Pods", eviction_flags, offsetof(struct roll_flags, eviction)},
+                                           SOURCE_GROUPS(roll_flags, source, output_flags_with_html),
+                                           {0}};
+
+const struct command roll_command = {
+    .name = "roll",
+    .operands = "[NODE...]",
+    .summary = "Drain, update and return a pool's nodes in waves",
+    .description =
+        "Drains each node, runs a command for it, waits for it to be back, and uncordons it. Waves come from "
+        "--max-unavailable, zones, disruption budgets and spare room. It implies --ignore-daemonsets and "
+        "--allow-pending.\n\n"
+        "Progress is kept on the nodes, so running it again carries on. That may run the command a second "
+        "time for "
+        "a node. A failed command or drain marks its node degraded and stops the roll.",
+    .examples = "# Reboot a pool, a tenth at a time\n"
+                "berth roll -l pool=web --max-unavailable 10% --reboot --exec 'ssh \"$BERTH_NODE\" sudo "
+                "shutdown -r +1'\n"
+                "\n"
+                "# How far has it come?\n"
+                "berth roll -l pool=web --status",
+    .groups = groups,
+    .most_operands = ANY_NUMBER,
+    .options_size = sizeof(struct roll_flags),
+    .run = run,
+};

@@ -1,0 +1,20 @@
+/* roll_status.h: a roll's progress, printed once or served as metrics. */
+#pragma once
+#include "cli/drain_shared.h"
+#include "kube/server.h"
+
+enum exit_status print_roll_status(const struct source_options *options, const struct arguments *arguments,
+                                   const char *selector, const char *revision);
+
+/* Everything is borrowed. */
+struct roll_exporter {
+    const struct link *link;
+    const struct arguments *arguments;
+    const char *selector, *revision;
+    struct server *server;
+};
+
+/* Serves /metrics over plain HTTP whenever the link's loop runs. */
+bool roll_exporter_start(struct roll_exporter *exporter, const char *address, int64_t port,
+                         struct error *err);
+void roll_exporter_free(struct roll_exporter *exporter);
