@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from datetime import datetime
 
 import pytest
 
@@ -74,16 +75,23 @@ def test_a_bad_configuration_is_refused_before_anything_is_sent(lab, scheduler, 
 
 
 def test_every_flag_of_kube_scheduler_is_known(berth):
-    def flags(text):
-        return set(re.findall(r"^\s+(?:-\w, )?(--[a-z][a-z0-9-]*)", text, re.MULTILINE))
-
     command = [binary("kube-scheduler"), "--help"]
-    theirs = flags(
-        subprocess.run(command, capture_output=True, text=True, check=True, env=environment(berth.home)).stdout
-    )
+    usage = subprocess.run(command, capture_output=True, text=True, check=True, env=environment(berth.home)).stdout
+    theirs = set(re.findall(r"^\s+(?:-\w, )?(--[a-z][a-z0-9-]*)", usage, re.MULTILINE))
+    ours = set(re.findall(r"--[a-z][a-z0-9-]*", berth.run("schedule", "--help").stdout))
 
     assert len(theirs) > 50
-    assert theirs - flags(berth.run("schedule", "--help").stdout) <= {"--help"}
+    assert theirs - ours <= {"--help"}
+
+
+def test_the_client_s_rate_limit_is_kept(lab, scheduler):
+    lab.add(node("n0"), *(pod(f"p{i}") for i in range(25)))
+
+    scheduler.start(config={"clientConnection": {"qps": 10, "burst": 5}})
+
+    binds = wait_for(lambda: len(found := lab.audit("pods/binding")) == 25 and found, 30, "every bind", every=0.2)
+    times = [datetime.fromisoformat(entry["requestReceivedTimestamp"]) for entry in binds]
+    assert (max(times) - min(times)).total_seconds() > 1.5  # twenty beyond the burst take two
 
 
 def test_under_the_name_kube_scheduler_it_takes_kubeadm_s_command_line(lab, berth, tmp_path):

@@ -68,17 +68,25 @@ def test_a_bind_with_an_unknown_outcome_keeps_its_room(lab, proxy, scheduler, fa
 
 
 def test_the_drift_check_repairs_dropped_events(lab, proxy, scheduler):
-    lab.add(node("gone"), node("full"), hog := pod("hog", 4000, nodeName="full"))
+    lab.add(node("gone"), node("full"), hog := pod("hog", 4000, nodeName="full"), probe := pod("probe", 9000))
     process = scheduler.start("--cache-check-interval=1s", user="scheduler-proxied")
-    lab.wait_until_refused(lab.create(pod("probe", 9000)))
-    proxy.choose = lambda passage: Fault.DROP if passage.kind == "event" else None
+    lab.wait_until_refused(probe)
+    proxy.choose = lambda p: Fault.DROP if p.kind == "event" and p.path.endswith(("/pods", "/nodes")) else None
 
     lab.remove(node("gone"))
     lab.remove(hog)
     lab.add(node("new"), pod("a", 4000, nodeSelector={HOST: "full"}), pod("b", 4000, nodeSelector={HOST: "new"}))
+    wait_for(lambda: proxy.injected[Fault.DROP] >= 5, 10, "the events to be dropped")
+    proxy.heal()
 
-    assert [lab.wait_until_bound(pod(name), 30) for name in "ab"] == ["full", "new"]
-    lab.wait_until_refused(lab.create(pod("last")), "0/2 nodes are available: 2 Insufficient cpu.", 30)
+    def is_repaired():
+        """Other changes go on, as in a real cluster. In a still one, berth gives the watch a minute to catch up."""
+        for unrelated in (node("full"), probe):
+            lab.patch(unrelated, {"metadata": {"annotations": {"example.test/touched": str(time.time())}}})
+        return lab.placements() == {"a": "full", "b": "new", "probe": ""}
+
+    wait_for(is_repaired, 30, "the unseen pods to be bound", every=0.3)
+    lab.wait_until_refused(lab.create(pod("last")), "0/2 nodes are available: 2 Insufficient cpu.")
     assert "The cache differs from the server" in process.log()
 
 

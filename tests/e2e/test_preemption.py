@@ -133,7 +133,7 @@ def test_strict_budgets_are_never_broken(lab, scheduler):
     guard = exhausted_budget("guarded")
     lab.add(resident("guarded", "n0"), guard, resident("peer", "n1", "high"), URGENT)
     scheduler.start("--strict-budgets")
-    lab.wait_until_refused(URGENT, "budget")
+    lab.wait_until_refused(URGENT, "1 Preemption would violate a PodDisruptionBudget")
     holds_for(lambda: not terminating(lab), 1, "nothing is preempted")
 
     lab.patch_status(guard, {"disruptionsAllowed": 1})

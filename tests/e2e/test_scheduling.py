@@ -17,6 +17,7 @@ from lab.objects import (
     node_of,
     one_of,
     pod,
+    priorities,
     spread,
     term,
     workload,
@@ -206,3 +207,30 @@ def test_sigterm_releases_the_lease(lab, scheduler):
     assert process.stop() == 0
 
     assert not lab.lease().get("holderIdentity")
+
+
+def test_an_urgent_pod_does_not_wait_behind_a_burst(lab, scheduler):
+    lab.add(*(node(f"n{i}") for i in range(4)), *priorities(high=100), *(pod(f"p{i}", 10) for i in range(400)))
+    scheduler.start("--kube-api-qps=20", "--kube-api-burst=20")
+    wait_for(lambda: lab.audit("pods/binding"), 20, "the first bind")
+
+    urgent = lab.create(pod("urgent", priorityClassName="high"))
+    before = len(lab.audit("pods/binding"))
+
+    lab.wait_until_bound(urgent, 40)
+    assert len(lab.audit("pods/binding")) - before < 100
+
+
+def test_odd_objects_that_the_server_accepts_cost_only_themselves(lab, scheduler):
+    unparsable = {"nodeSelectorTerms": [{"matchExpressions": [{"key": "age", "operator": "Gt", "values": ["old"]}]}]}
+    odd = [
+        pod("unparsable", affinity={"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": unparsable}}),
+        pod("enormous", limits={"example.test/widget": "9e18"}),
+    ]
+    lab.add(node("n0", labels={"age": "3"}), make("Node", "blank"), *odd)
+    lab.add(*(pod(f"glutton-{i}", 9 * 10**18, 10**12, nodeName="blank") for i in range(3)))
+    scheduler.start()
+
+    assert lab.wait_until_bound(lab.create(pod("web"))) == "n0"
+    for each in odd:
+        lab.wait_until_refused(each, "0/2 nodes are available")

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import ssl
 import subprocess
 
 import pytest
@@ -115,3 +116,15 @@ def test_logs_are_structured_and_hold_no_credential(lab, scheduler, form):
     else:
         assert all(re.match(r'[IWE]\d{4} [\d:.]{15} +\d+ \S+:\d+\] "', line) for line in log.splitlines())
         assert '"Successfully bound pod to node" pod="default/web" node="n0"' in log
+
+
+def test_a_rotated_serving_certificate_is_used(lab, scheduler):
+    """The first is from an authority that the test does not trust."""
+    pair, endpoints = Authority(lab.dir, "stranger").issue("serving"), Endpoints(lab)
+    scheduler.start_leader(*endpoints.flags(), f"--tls-cert-file={pair.cert}", f"--tls-private-key-file={pair.key}")
+    with pytest.raises(ssl.SSLCertVerificationError):
+        endpoints.get("/livez")
+
+    lab.ca.issue("serving")
+
+    endpoints.wait_until_ready()

@@ -196,3 +196,16 @@ def test_a_leftover_attachment_counts_against_the_limit(lab, controller, schedul
     lab.remove(attachment)
 
     assert lab.wait_until_bound(db) == "n0"
+
+
+def test_an_in_tree_volume_counts_against_its_csi_driver_s_limit(lab, scheduler):
+    def user_of(name, disk):
+        return pod(name, volumes=[{"name": "data", "awsElasticBlockStore": {"volumeID": disk}}])
+
+    driver = {"name": "ebs.csi.aws.com", "nodeID": "n0", "allocatable": {"count": 1}}
+    lab.add(node("n0"), make("CSINode", "n0", spec={"drivers": [driver]}))
+    scheduler.start()
+    lab.wait_until_bound(lab.create(user_of("first", "vol-1")))
+
+    lab.wait_until_refused(lab.create(user_of("sharer", "vol-1")), "1 node(s) had no available disk")
+    lab.wait_until_refused(lab.create(user_of("second", "vol-2")), "1 node(s) exceed max volume count")
