@@ -6,16 +6,21 @@
 #include <xxhash.h>
 
 struct header {
-    struct header *next; /* in its bucket */
     uint32_t hash, size, holders;
     uint32_t ref_count : 31;
     uint32_t listed_unheld : 1;
 };
 
+/* The hash is kept here too, so that a search touches no value but the one that it finds. */
+struct cell {
+    struct header *header;
+    uint32_t hash;
+};
+
 /* Pointer equality needs one table for the whole process. */
 static struct {
-    struct header **buckets;
-    size_t bucket_count, count;
+    struct cell *cells;
+    size_t mask, count;
     VEC(struct header *) unheld; /* for the next sweep, though some have been retained since */
 } table;
 
@@ -33,45 +38,62 @@ static void list_unheld(struct header *header)
 
 static void grow_table(void)
 {
-    size_t count = MAX(table.bucket_count * 2, 1024);
-    struct header **buckets = xcalloc(count, sizeof *buckets);
+    size_t mask = MAX(table.mask * 2 + 1, 1023);
+    struct cell *cells = xcalloc(mask + 1, sizeof *cells);
 
-    for (size_t i = 0; i < table.bucket_count; i++) {
-        for (struct header *header = table.buckets[i], *next; header; header = next) {
-            next = header->next;
-            header->next = buckets[header->hash & (count - 1)];
-            buckets[header->hash & (count - 1)] = header;
+    for (size_t old = 0; table.cells && old <= table.mask; old++) {
+        if (!table.cells[old].header)
+            continue;
+        size_t at = table.cells[old].hash & mask;
+        while (cells[at].header)
+            at = (at + 1) & mask;
+        cells[at] = table.cells[old];
+    }
+    free(table.cells);
+    table.cells = cells;
+    table.mask = mask;
+}
+
+/* Later cells move back into the hole, so that no search stops early. */
+static void remove_from_table(const struct header *header)
+{
+    size_t mask = table.mask, hole = header->hash & mask;
+
+    while (table.cells[hole].header != header)
+        hole = (hole + 1) & mask;
+    for (size_t at = (hole + 1) & mask; table.cells[at].header; at = (at + 1) & mask) {
+        if (((at - table.cells[at].hash) & mask) >= ((at - hole) & mask)) {
+            table.cells[hole] = table.cells[at];
+            hole = at;
         }
     }
-    free(table.buckets);
-    table.buckets = buckets;
-    table.bucket_count = count;
+    table.cells[hole].header = NULL;
+    table.count--;
 }
 
 const void *value_intern(const void *data, size_t size, size_t ref_count)
 {
     ASSERT(size > 0 && size < UINT32_MAX);
-    if (table.count >= table.bucket_count)
+    if (table.count >= table.mask / 4 * 3)
         grow_table();
 
     uint32_t hash = (uint32_t)XXH3_64bits(data, size);
-    struct header **bucket = &table.buckets[hash & (table.bucket_count - 1)];
-    for (struct header *header = *bucket; header; header = header->next) {
-        if (header->hash == hash && header->size == size && header->ref_count == ref_count &&
-            memcmp(header + 1, data, size) == 0)
-            return header + 1;
+    size_t at = hash & table.mask;
+    for (struct header *known; (known = table.cells[at].header); at = (at + 1) & table.mask) {
+        if (table.cells[at].hash == hash && known->size == size && known->ref_count == ref_count &&
+            memcmp(known + 1, data, size) == 0)
+            return known + 1;
     }
 
     /* Only a string can end without references, and it gets its NUL here. */
     struct header *header = xmalloc(sizeof *header + size + (ref_count == 0));
-    *header = (struct header){
-        .next = *bucket, .hash = hash, .size = (uint32_t)size, .ref_count = ref_count & INT32_MAX};
+    *header = (struct header){.hash = hash, .size = (uint32_t)size, .ref_count = ref_count & INT32_MAX};
     memcpy(header + 1, data, size);
     if (ref_count == 0)
         ((char *)(header + 1))[size] = '\0';
     for (size_t i = 0; i < ref_count; i++)
         value_retain(((const void **)(header + 1))[i]);
-    *bucket = header;
+    table.cells[at] = (struct cell){header, hash};
     table.count++;
     list_unheld(header);
     return header + 1;
@@ -108,12 +130,7 @@ void value_sweep(void)
         header->listed_unheld = false;
         if (header->holders > 0)
             continue;
-
-        struct header **link = &table.buckets[header->hash & (table.bucket_count - 1)];
-        while (*link != header)
-            link = &(*link)->next;
-        *link = header->next;
-        table.count--;
+        remove_from_table(header);
         for (size_t i = 0; i < header->ref_count; i++)
             value_release(((const void **)(header + 1))[i]);
         free(header);
