@@ -18,8 +18,9 @@ static enum kind kind_called(const char *text)
     const char *word = atom_text(atom_from_bytes(text, strcspn(text, ".")));
 
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        if (short_names[kind] && (strcasecmp(word, short_names[kind]) == 0 || strcasecmp(word, kinds[kind].name) == 0 ||
-                                  strcasecmp(word, kinds[kind].plural) == 0))
+        if (short_names[kind] &&
+            (strcasecmp(word, short_names[kind]) == 0 || strcasecmp(word, kinds[kind].name) == 0 ||
+             strcasecmp(word, kinds[kind].plural) == 0))
             return kind;
     }
     return KIND_COUNT;
@@ -35,13 +36,16 @@ static const void *find_subject(const struct source *source, const char *text, s
         return lookup(cluster, KIND_POD, source->namespace, atom_from(text), err);
 
     atom head = atom_from_bytes(text, (size_t)(first - text)), name = atom_from(last + 1);
-    if (first == last && (cluster_get(cluster, KIND_POD, head, name) || kind_called(atom_text(head)) == KIND_COUNT))
+    if (first == last &&
+        (cluster_get(cluster, KIND_POD, head, name) || kind_called(atom_text(head)) == KIND_COUNT))
         return lookup(cluster, KIND_POD, head, name, err);
 
-    const char *word = atom_text(first == last ? head : atom_from_bytes(first + 1, (size_t)(last - first - 1)));
+    const char *word =
+        atom_text(first == last ? head : atom_from_bytes(first + 1, (size_t)(last - first - 1)));
     if (kind_called(word) != KIND_COUNT)
         return lookup(cluster, kind_called(word), first == last ? source->namespace : head, name, err);
-    error_set(err, "\"%.100s\" is neither a pod nor a workload; expected deploy, sts, ds, job, rs, rc or pod", word);
+    error_set(err, "\"%.100s\" is neither a pod nor a workload; expected deploy, sts, ds, job, rs, rc or pod",
+              word);
     return NULL;
 }
 
@@ -53,14 +57,17 @@ static enum exit_status report_failure(const struct source *source, const struct
 
 static void print_workload(const struct workload *workload, const struct sample *sample)
 {
-    print_text(STYLE_STRONG, "%s %s has %zu pod%s on nodes", kinds[workload->meta->kind].name, object_name(workload),
-               sample->bound, plural(sample->bound));
-    if (sample->pending > 0)
-        print_line(STYLE_STRONG, "; %zu more would be placed, and %zu would not.", sample->placed, sample->pending);
-    else if (sample->placed > 0)
-        print_line(STYLE_STRONG, "; the %zu that it lacks would be placed.", sample->placed);
-    else
+    print_text(STYLE_STRONG, "%s %s has %zu pod%s on nodes", kinds[workload->meta->kind].name,
+               object_name(workload), sample->bound, plural(sample->bound));
+    if (sample->placed + sample->pending == 0) {
         print_line(STYLE_STRONG, ", and lacks none.%s", sample->is_extra ? " If it had one more:" : "");
+        return;
+    }
+    print_text(STYLE_STRONG, " and needs %zu more: %zu would be placed", sample->placed + sample->pending,
+               sample->placed);
+    if (sample->preempted > 0)
+        print_text(STYLE_STRONG, " (preempting %zu)", sample->preempted);
+    print_line(STYLE_STRONG, ". The %s:", sample->pending > 0 ? "first that would not" : "last of them");
 }
 
 static void write_workload(const struct workload *workload, const struct sample *sample, struct json *json)
@@ -71,6 +78,7 @@ static void write_workload(const struct workload *workload, const struct sample 
     json_integer(json, "bound", (int64_t)sample->bound);
     json_integer(json, "placed", (int64_t)sample->placed);
     json_integer(json, "pending", (int64_t)sample->pending);
+    json_integer(json, "preempted", (int64_t)sample->preempted);
     json_end_object(json);
 }
 
@@ -78,7 +86,8 @@ static void write_workload(const struct workload *workload, const struct sample 
 static enum exit_status report_pod(const struct explain_options *options, struct source *source,
                                    const struct workload *workload, const struct sample *sample)
 {
-    const struct host *host = options->node ? cluster_host(source->setting.cluster, atom_from(options->node)) : NULL;
+    const struct host *host =
+        options->node ? cluster_host(source->setting.cluster, atom_from(options->node)) : NULL;
     AUTO(explanation) explanation = explain_pod(&source->setting, sample->pod, DEPTH_FULL);
     AUTO(suggestions) suggestions = suggest(&source->setting, &explanation, host ? host->name : NULL);
     AUTO(buffer) text = {0};
@@ -104,13 +113,15 @@ static enum exit_status report_pod(const struct explain_options *options, struct
     return explanation.node ? EXIT_YES : EXIT_NO;
 }
 
-static enum exit_status report_subject(const struct explain_options *options, struct source *source, const char *name)
+static enum exit_status report_subject(const struct explain_options *options, struct source *source,
+                                       const char *name)
 {
     AUTO(sample) sample = {0};
     struct error err;
     const void *subject = find_subject(source, name, &err);
 
-    if (!subject || (options->node && !lookup(source->setting.cluster, KIND_NODE, NULL, atom_from(options->node), &err)))
+    if (!subject ||
+        (options->node && !lookup(source->setting.cluster, KIND_NODE, NULL, atom_from(options->node), &err)))
         return report_failure(source, &err);
     if (meta_of(subject)->kind == KIND_POD) {
         sample.pod = value_retain(subject);
@@ -123,7 +134,8 @@ static enum exit_status report_subject(const struct explain_options *options, st
 
 static enum exit_status report_pending(const struct explain_options *options, struct source *source)
 {
-    AUTO(causes) causes = explain_pending(&source->setting, options->source.namespace ? source->namespace : NULL);
+    AUTO(causes) causes =
+        explain_pending(&source->setting, options->source.namespace ? source->namespace : NULL);
     AUTO(buffer) text = {0};
     struct json json = {.out = &text, .pretty = true};
 
@@ -164,8 +176,8 @@ static enum exit_status run(void *context, const struct arguments *arguments)
 }
 
 static const struct flag explain_flags[] = {
-    {"node", "Show this node in full, and what would make the pod fit there.", FLAG_STRING(explain_options, node),
-     .value_name = "NODE"},
+    {"node", "Show this node in full, and what would make the pod fit there.",
+     FLAG_STRING(explain_options, node), .value_name = "NODE"},
     {0},
 };
 
@@ -176,11 +188,12 @@ const struct command explain_command = {
     .name = "explain",
     .operands = "[[NAMESPACE/]POD | KIND/NAME]",
     .summary = "Say where a pod would go now, or why nowhere and what would help",
-    .description = "Gives the cause in one sentence, then the nodes by reason, the nearest misses, and the smallest "
-                   "changes that would make the pod fit, each of which has been tried. A bound pod is judged as if "
-                   "it were taken off its node. For a workload, the first pod that does not fit is explained. With "
-                   "no argument, all pending pods are grouped by cause. Nothing is written to a cluster.\n\n"
-                   "The exit status is 0 if the pod fits without preemption, 1 if not, and 2 if there is no answer.",
+    .description =
+        "Gives the cause in one sentence, then the nodes by reason, the nearest misses, and the smallest "
+        "changes that would make the pod fit, each of which has been tried. A bound pod is judged as if "
+        "it were taken off its node. For a workload, the first pod that does not fit is explained. With "
+        "no argument, all pending pods are grouped by cause. Nothing is written to a cluster.\n\n"
+        "The exit status is 0 if the pod fits without preemption, 1 if not, and 2 if there is no answer.",
     .examples = "# Why is anything pending?\n"
                 "berth explain\n"
                 "\n"

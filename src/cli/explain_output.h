@@ -13,3 +13,8 @@ void explanation_print(const struct explanation *explanation, const struct sugge
 void explanation_print_node(const struct explanation *explanation, const struct suggestions *suggestions,
                             const struct host *host);
 void causes_print(const struct causes *causes, struct setting *setting);
+void causes_print_each(const struct causes *causes, struct setting *setting); /* without the headline */
+
+/* Parts that those share. */
+void print_suggestion(const char *lead, const struct suggestion *suggestion, const struct pod *pod);
+void print_suggestions(const struct suggestions *suggestions, const struct pod *pod);

@@ -1,35 +1,10 @@
 #include "cli/explain_output.h"
-#include "plan/owners.h"
 
-enum { GROUPS_SHOWN = 5, MISSES_SHOWN = 3, RANKS_SHOWN = 5, NAMES_SHOWN = 3, PODS_SHOWN = 10, CAUSES_SHOWN = 6 };
+enum { GROUPS_SHOWN = 5, MISSES_SHOWN = 3, RANKS_SHOWN = 5, NAMES_SHOWN = 3 };
 
 static atom name_of(const struct verdict *verdict)
 {
     return verdict->node->meta->name;
-}
-
-static atom describe(const struct verdict *verdict)
-{
-    AUTO(buffer) text = {0};
-
-    verdict_describe(verdict, &text);
-    return atom_from(text.data);
-}
-
-/* Long names leave room for fewer. */
-static atom list_some(const struct pointers *names, size_t total)
-{
-    enum { WIDTH = 48 };
-    AUTO(buffer) text = {0};
-    size_t shown = 0;
-
-    for (; shown < names->count && (shown == 0 || text.length + strlen(names->items[shown]) < WIDTH); shown++) {
-        buffer_separate(&text, ", ");
-        buffer_add(&text, names->items[shown]);
-    }
-    if (shown < total)
-        buffer_format(&text, " and %zu more", total - shown);
-    return atom_from(text.data);
 }
 
 static atom list_nodes(const struct pointers *verdicts)
@@ -39,15 +14,6 @@ static atom list_nodes(const struct pointers *verdicts)
     for (size_t i = 0; i < MIN(verdicts->count, NAMES_SHOWN); i++)
         pointers_add(&names, name_of(verdicts->items[i]));
     return list_some(&names, verdicts->count);
-}
-
-static atom list_pods(const void *const *pods, size_t count)
-{
-    AUTO(pointers) names = {0};
-
-    for (size_t i = 0; i < MIN(count, NAMES_SHOWN); i++)
-        pointers_add(&names, object_name(pods[i]));
-    return list_some(&names, count);
 }
 
 static void print_groups(const char *title, const struct node_groups *groups, bool with_example)
@@ -64,7 +30,8 @@ static void print_groups(const char *title, const struct node_groups *groups, bo
             continue;
         }
         print_text(STYLE_PLAIN, "  %zu %s", group->count, group->phrase);
-        print_line(STYLE_FAINT, " (%s)", with_example && group->example ? group->example : list_nodes(&group->members));
+        print_line(STYLE_FAINT, " (%s)",
+                   with_example && group->example ? group->example : list_nodes(&group->members));
     }
     if (rest > 0)
         print_line(STYLE_FAINT, "  %zu more, for other reasons", rest);
@@ -75,7 +42,7 @@ static void print_misses(const struct explanation *explanation)
     AUTO(table) table = {0};
 
     for (size_t i = 0; i < MIN(explanation->meant_count, MISSES_SHOWN); i++)
-        TABLE_ROW(&table, name_of(explanation->misses.items[i]), describe(explanation->misses.items[i]));
+        TABLE_ROW(&table, name_of(explanation->misses.items[i]), verdict_text(explanation->misses.items[i]));
     print_heading("Nearest miss%s", explanation->meant_count > 1 ? "es" : "");
     table_print(&table);
 }
@@ -102,7 +69,7 @@ static void print_preemption(const struct explanation *explanation)
         print_line(STYLE_WARNING, "  So far it is %s.", explanation->waiting);
 }
 
-static void print_suggestion(const char *lead, const struct suggestion *suggestion, const struct pod *pod)
+void print_suggestion(const char *lead, const struct suggestion *suggestion, const struct pod *pod)
 {
     print_text(STYLE_PLAIN, "%s%s", lead, suggestion_describe(suggestion, pod));
     if (suggestion->fit_count > 1)
@@ -113,7 +80,7 @@ static void print_suggestion(const char *lead, const struct suggestion *suggesti
         print_line(STYLE_PLAIN, "%s", "");
 }
 
-static void print_suggestions(const struct suggestions *suggestions, const struct pod *pod)
+void print_suggestions(const struct suggestions *suggestions, const struct pod *pod)
 {
     if (suggestions->count == 0)
         return;
@@ -156,12 +123,14 @@ static void print_ranking(const struct explanation *explanation)
 
     VEC_EACH (item, explanation->ranking) {
         const struct verdict *verdict = *item;
-        if (shown.count < RANKS_SHOWN || name_of(verdict) == explanation->bound_to || name_of(verdict) == explanation->node)
+        if (shown.count < RANKS_SHOWN || name_of(verdict) == explanation->bound_to ||
+            name_of(verdict) == explanation->node)
             pointers_add(&shown, verdict);
         for (enum plugin_id id = 0; id < PLUGIN_COUNT; id++)
             deciding |= verdict->scores[id] != first->scores[id] ? PLUGIN_BIT(id) : 0;
     }
-    print_heading(deciding ? "Best nodes, with the scores that differ" : "Best nodes, all with the same scores");
+    print_heading(deciding ? "Best nodes, with the scores that differ"
+                           : "Best nodes, all with the same scores");
     add_rank(&table, NULL, deciding, NULL);
     VEC_EACH (verdict, shown)
         add_rank(&table, *verdict, deciding, note_on(explanation, *verdict));
@@ -175,12 +144,14 @@ static void print_notes(const struct explanation *explanation)
     const struct verdict *own = explanation_verdict(explanation, explanation->bound_to);
 
     if (own && own->objections.count > 0 && !explanation->refused)
-        print_line(STYLE_PLAIN, "On %s: %s. %s.", name_of(own), describe(own),
-                   explanation->node ? atom_format("It would go to %s", explanation->node) : "It fits no other node");
+        print_line(STYLE_PLAIN, "On %s: %s. %s.", name_of(own), verdict_text(own),
+                   explanation->node ? atom_format("It would go to %s", explanation->node)
+                                     : "It fits no other node");
     if (explanation->bound_to)
         return;
     if (pod->meta->deletion_s || pod_is_finished(pod))
-        print_line(STYLE_WARNING, "It %s, so no scheduler will place it.", pod->meta->deletion_s ? "is being deleted" : "has finished");
+        print_line(STYLE_WARNING, "It %s, so no scheduler will place it.",
+                   pod->meta->deletion_s ? "is being deleted" : "has finished");
     else if (explanation->node && pod->refusal && pod->refusal->message)
         print_line(STYLE_WARNING, "Its scheduler last said: %.300s", pod->refusal->message);
     else if (explanation->node && pod->meta->created_s && !pod->refusal)
@@ -199,149 +170,13 @@ void explanation_print(const struct explanation *explanation, const struct sugge
     if (explanation->fit_count > 1)
         print_ranking(explanation);
     if (!explanation->refused && explanation->node_count > 0) {
-        if (explanation->node || explanation->rejected.count > 1)
-            print_groups(explanation->node ? "Of the other nodes" : "Of the nodes meant for it", &explanation->rejected, false);
+        if (explanation->node || (explanation->rejected.count > 1 && explanation->meant_count > MISSES_SHOWN))
+            print_groups(explanation->node ? "Of the other nodes" : "Of the nodes meant for it",
+                         &explanation->rejected, false);
         print_groups("Set aside, as not meant for it", &explanation->set_aside, true);
         if (!explanation->node)
             print_misses(explanation);
     }
     print_preemption(explanation);
     print_suggestions(suggestions, explanation->pod);
-}
-
-static void print_verdict(const struct explanation *explanation, const struct verdict *verdict)
-{
-    AUTO(table) table = {0};
-
-    VEC_EACH (objection, verdict->objections)
-        TABLE_ROW(&table, plugin_infos[objection->plugin].name,
-                  objection->detail ? atom_format("%s: %s", objection->reason, objection->detail) : objection->reason);
-    for (enum plugin_id id = 0; id < PLUGIN_COUNT && verdict->objections.count == 0; id++) {
-        if (explanation->scorers & PLUGIN_BIT(id))
-            TABLE_ROW(&table, plugin_infos[id].name, atom_format("%d", verdict->scores[id]));
-    }
-    print_heading(verdict->objections.count > 0 ? "Rules that it fails" : "Scores");
-    table_print(&table);
-}
-
-static void print_room(const struct explanation *explanation, const struct host *host)
-{
-    bool is_there = explanation->bound_to == host->name && !pod_is_finished(explanation->pod);
-    AUTO(table) table = {.has_header = true};
-
-    print_heading("Room%s", is_there ? ", were it not there" : "");
-    TABLE_ROW(&table, "Resource", "Asks", "Free", "Allocatable");
-    EACH (request, explanation->pod->shape->requests) {
-        atom resource = request->resource;
-        int64_t allocatable = host_allocatable(host, resource);
-        int64_t free = allocatable - host_requested(host, resource) + (is_there ? request->amount : 0);
-        TABLE_ROW(&table, resource, amount_text(resource, request->amount).text,
-                  amount_text(resource, MAX(free, 0)).text, amount_text(resource, allocatable).text);
-    }
-
-    int64_t slots = host_allocatable(host, RESOURCE_PODS);
-    TABLE_ROW(&table, "pods", "1", number_text(MAX(slots - (int64_t)host->pods.count + is_there, 0)).text,
-              number_text(slots).text);
-    table_print(&table);
-}
-
-static void print_traits(const struct node *node)
-{
-    if (node->taints)
-        print_heading("Taints");
-    EACH (taint, node->taints) {
-        AUTO(buffer) text = {0};
-        taint_describe(taint, &text);
-        print_line(STYLE_PLAIN, "  %s", text.data);
-    }
-    if (node->meta->labels)
-        print_heading("Labels");
-    EACH (label, node->meta->labels)
-        print_line(STYLE_PLAIN, "  %s=%s", atom_text(label->key), atom_text(label->value));
-}
-
-static int compare_sizes(const void *a, const void *b)
-{
-    int order = COMPARE(shape_amount((*(const struct pod *const *)b)->shape, RESOURCE_CPU),
-                        shape_amount((*(const struct pod *const *)a)->shape, RESOURCE_CPU));
-
-    return order ? order : objects_compare(a, b);
-}
-
-static void print_residents(const struct host *host)
-{
-    AUTO(table) table = {.has_header = true};
-    AUTO(pointers) pods = {0};
-
-    if (host->pods.count == 0)
-        return;
-    VEC_EACH (pod, host->pods)
-        pointers_add(&pods, *pod);
-    VEC_SORT(pods, compare_sizes);
-    TABLE_ROW(&table, "Pod", "cpu", "memory", "Priority", NULL);
-    for (size_t i = 0; i < MIN(pods.count, PODS_SHOWN); i++) {
-        const struct pod *pod = pods.items[i];
-        TABLE_ROW(&table, object_name(pod), amount_text(RESOURCE_CPU, shape_amount(pod->shape, RESOURCE_CPU)).text,
-                  amount_text(RESOURCE_MEMORY, shape_amount(pod->shape, RESOURCE_MEMORY)).text,
-                  number_text(pod->shape->priority).text, pod->meta->deletion_s ? "terminating" : NULL);
-    }
-    print_heading("Pods there, the largest first");
-    table_print(&table);
-    if (pods.count > PODS_SHOWN)
-        print_line(STYLE_FAINT, "  and %zu more", pods.count - PODS_SHOWN);
-}
-
-void explanation_print_node(const struct explanation *explanation, const struct suggestions *suggestions,
-                            const struct host *host)
-{
-    const struct verdict *verdict = explanation_verdict(explanation, host->name);
-    size_t better = 0;
-
-    VEC_EACH (other, explanation->ranking)
-        better += ((const struct verdict *)*other)->total > verdict->total;
-    if (verdict->objections.count > 0)
-        print_line(STYLE_BAD, "%s does not fit on %s: %s.", object_name(explanation->pod), host->name, describe(verdict));
-    else
-        print_line(STYLE_GOOD, "%s fits on %s, which scores %d and ranks %zu of %zu.", object_name(explanation->pod),
-                   host->name, verdict->total, better + 1, explanation->fit_count);
-    print_verdict(explanation, verdict);
-    print_suggestions(suggestions, explanation->pod);
-    print_room(explanation, host);
-    print_traits(host->node);
-    print_residents(host);
-}
-
-static void print_cause(const struct cause *cause, struct setting *setting)
-{
-    const struct pod *pod = cause->pods.items[0];
-
-    print_heading("%zu pod%s: %s", cause->pods.count, plural(cause->pods.count),
-                  list_pods(cause->pods.items, cause->pods.count));
-
-    AUTO(explanation) explanation = explain_pod(setting, pod, DEPTH_FULL);
-    AUTO(suggestions) suggestions = suggest(setting, &explanation, NULL);
-    print_line(STYLE_PLAIN, "  %s %s.", object_name(pod), explanation.cause);
-    if (suggestions.count > 0)
-        print_suggestion("  To make it fit, ", &suggestions.items[0], pod);
-}
-
-void causes_print(const struct causes *causes, struct setting *setting)
-{
-    size_t count = causes->pod_count, rest = count;
-
-    if (count == 0) {
-        print_line(STYLE_GOOD, setting_knows(setting, KIND_POD) ? "No pod is pending." : "No pod that is known is pending.");
-        return;
-    }
-    print_text(causes->fit_count == count ? STYLE_GOOD : STYLE_BAD, "%zu pod%s pending", count,
-               count == 1 ? " is" : "s are");
-    if (causes->count > 1)
-        print_text(STYLE_PLAIN, ", with %zu causes", causes->count);
-    print_line(STYLE_PLAIN, ".");
-    for (size_t i = 0; i < MIN(causes->count, CAUSES_SHOWN); i++) {
-        print_cause(&causes->items[i], setting);
-        rest -= causes->items[i].pods.count;
-    }
-    if (rest > 0)
-        print_heading("%zu more pod%s: -o json lists all", rest, plural(rest));
 }

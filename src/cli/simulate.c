@@ -14,9 +14,9 @@ static bool find_nodes(const struct cluster *cluster, atom given, struct map *fo
     const struct node *named = cluster_get(cluster, KIND_NODE, NULL, given);
     size_t matches = 0;
 
-    if (named || !given) {
+    if (named) {
         map_put(found, named, NULL, named);
-        return named || error_set(err, "needs a node or a selector");
+        return true;
     }
 
     const struct selector *selector = selector_parse(given, err);
@@ -104,9 +104,10 @@ static const struct flag_group groups[] = {
 const struct command simulate_command = {
     .name = "simulate",
     .summary = "Place every pending pod, and the pods that workloads still lack",
-    .description = "Places pods as the scheduler would, by priority and with preemption, and reports where they go, "
-                   "which stay pending and how full the cluster gets. Nothing is written to a cluster.\n\n"
-                   "The exit status is 0 if no pod stays pending, 1 if any does, and 2 if there is no answer.",
+    .description =
+        "Places pods as the scheduler would, by priority and with preemption, and reports where they go, "
+        "which stay pending and how full the cluster gets. Nothing is written to a cluster.\n\n"
+        "The exit status is 0 if no pod stays pending, 1 if any does, and 2 if there is no answer.",
     .examples = "# Will this release fit?\n"
                 "helm template shop ./chart | berth simulate --live -f -\n"
                 "\n"

@@ -1,8 +1,7 @@
+#include "cli/explain_output.h"
 #include "cli/simulate_output.h"
-#include "cli/terminal.h"
-#include "plan/explain.h"
 
-enum { ROWS_SHOWN = 15, NODES_NAMED = 4 };
+enum { ROWS_SHOWN = 10, NODES_NAMED = 4 };
 
 /* The pods of one workload, or a pod by itself. */
 struct family {
@@ -89,26 +88,21 @@ static void print_placed(const struct simulation *simulation, const struct clust
         return;
     print_heading("Placed");
     VEC_EACH (family, families)
-        TABLE_ROW(&table, family_title(family), atom_format("%zu on %s", family->count, describe_nodes(&family->nodes)));
+        TABLE_ROW(&table, family_title(family),
+                  atom_format("%zu on %s", family->count, describe_nodes(&family->nodes)));
     table_print(&table);
     print_others(families.others);
 }
 
 static void print_pending(const struct simulation *simulation, struct setting *setting)
 {
-    AUTO(families) families = families_of(setting->cluster, &simulation->pending);
+    AUTO(pointers) pods = {0};
 
-    if (families.count == 0)
-        return;
-    print_heading("Pending");
-    VEC_EACH (family, families) {
-        AUTO(explanation) explanation = explain_pod(setting, family->first, DEPTH_FULL);
-        if (family->title)
-            print_line(STYLE_PLAIN, "  %s, %zu pod%s", family->title, family->count, plural(family->count));
-        print_line(STYLE_PLAIN, "%s%s %s.", family->title ? "    " : "  ", object_name(family->first),
-                   explanation.cause);
-    }
-    print_others(families.others);
+    VEC_EACH (placing, simulation->pending)
+        pointers_add(&pods, placing->pod);
+
+    AUTO(causes) causes = explain_pods(setting, &pods);
+    causes_print_each(&causes, setting);
 }
 
 static void print_victims(const struct simulation *simulation)
@@ -149,8 +143,8 @@ static void print_lost(const struct pointers *pods)
 static atom rough_amount(atom resource, int64_t amount)
 {
     static const char *const units[] = {"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"};
-    bool is_bytes =
-        resource == RESOURCE_MEMORY || resource == RESOURCE_EPHEMERAL_STORAGE || resource_is_huge_pages(resource);
+    bool is_bytes = resource == RESOURCE_MEMORY || resource == RESOURCE_EPHEMERAL_STORAGE ||
+                    resource_is_huge_pages(resource);
     double number = (double)amount / (resource == RESOURCE_CPU ? 1000 : 1);
     size_t unit = 0;
 
@@ -169,8 +163,9 @@ static void print_utilisation(const struct cluster *cluster)
     print_heading("Requested afterwards, on %zu node%s", cluster->nodes.count, plural(cluster->nodes.count));
     VEC_EACH (each, all) {
         TABLE_ROW(&table, each->resource,
-                  each->allocatable ? atom_format("%3.0f%%", 100 * (double)each->requested / (double)each->allocatable)
-                                    : NULL,
+                  each->allocatable
+                      ? atom_format("%3.0f%%", 100 * (double)each->requested / (double)each->allocatable)
+                      : NULL,
                   atom_format("%s of %s", rough_amount(each->resource, each->requested),
                               rough_amount(each->resource, each->allocatable)));
     }
@@ -201,7 +196,8 @@ atom simulation_headline(const struct simulation *simulation, const struct node 
         buffer_add(&text, text.length > 0 ? "no pod needs a node" : "No pod needs a node");
     else
         buffer_format(&text, "%zu pod%s placed, %s pending", placed, plural(placed),
-                      simulation->pending.count ? number_text((int64_t)simulation->pending.count).text : "none");
+                      simulation->pending.count ? number_text((int64_t)simulation->pending.count).text
+                                                : "none");
     add_count(&text, simulation->preempted.count, "preempted");
     add_count(&text, simulation->lost_pods.count, "lost");
     add_count(&text, simulation->retired.count, "replaced by a new revision");
@@ -211,7 +207,8 @@ atom simulation_headline(const struct simulation *simulation, const struct node 
 void simulation_print(const struct simulation *simulation, struct source *source, const struct node *model)
 {
     source_report_warnings(source);
-    print_line(simulation->pending.count > 0 ? STYLE_BAD : STYLE_GOOD, "%s", simulation_headline(simulation, model));
+    print_line(simulation->pending.count > 0 ? STYLE_BAD : STYLE_GOOD, "%s",
+               simulation_headline(simulation, model));
     if (model && simulation->pending.count > 0 && simulation->added_nodes.count < ADDED_NODE_LIMIT)
         print_line(STYLE_PLAIN, "Another such node would not help those that are pending.");
     print_pending(simulation, &source->setting);

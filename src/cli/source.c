@@ -176,6 +176,22 @@ static void drop_plugins(struct plugin_list *list, unsigned dropped)
     list->count = kept;
 }
 
+static bool uses_claims(const struct cluster *cluster)
+{
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        if (((const struct pod *)entry->value)->shape->mounts)
+            return true;
+    }
+    for (enum kind kind = KIND_REPLICATION_CONTROLLER; kind <= KIND_JOB; kind++) {
+        MAP_EACH (entry, cluster->objects[kind]) {
+            const struct workload *workload = entry->value;
+            if (workload->claim_templates || (workload->template && workload->template->shape->mounts))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Otherwise every claim would seem to be missing. */
 static void skip_volume_rules(struct setting *setting)
 {
@@ -252,7 +268,11 @@ bool source_load(struct source *source, const struct source_options *options, st
         return false;
     if (source->documents_only)
         return true;
-    if (!setting_knows(setting, KIND_CLAIM) || !setting_knows(setting, KIND_VOLUME))
+    if (!setting_knows(setting, KIND_POD))
+        warnings_add(&setting->warnings,
+                     "pods that could not be read take no room here, so free room is overstated");
+    if ((!setting_knows(setting, KIND_CLAIM) || !setting_knows(setting, KIND_VOLUME)) &&
+        uses_claims(setting->cluster))
         skip_volume_rules(setting);
     order_nodes(setting);
     admit_cluster(setting->cluster, &setting->warnings);

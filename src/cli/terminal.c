@@ -12,8 +12,11 @@ static bool uses_colour(void)
 
 static void put_styled(enum style style, const char *printable)
 {
-    static const char *const codes[] = {
-        [STYLE_STRONG] = "1", [STYLE_FAINT] = "2", [STYLE_GOOD] = "1;32", [STYLE_WARNING] = "1;33", [STYLE_BAD] = "1;31"};
+    static const char *const codes[] = {[STYLE_STRONG] = "1",
+                                        [STYLE_FAINT] = "2",
+                                        [STYLE_GOOD] = "1;32",
+                                        [STYLE_WARNING] = "1;33",
+                                        [STYLE_BAD] = "1;31"};
 
     if (style != STYLE_PLAIN && uses_colour())
         printf("\033[%sm%s\033[0m", codes[style], printable);
@@ -127,4 +130,20 @@ void print_json_end(struct json *json)
 {
     buffer_add_char(json->out, '\n');
     flush_json(json);
+}
+
+atom list_some(const struct pointers *names, size_t total)
+{
+    enum { WIDTH = 64 };
+    AUTO(buffer) text = {0};
+    size_t shown = 0;
+
+    for (; shown < names->count && (shown == 0 || text.length + strlen(names->items[shown]) < WIDTH);
+         shown++) {
+        buffer_separate(&text, ", ");
+        buffer_add(&text, names->items[shown]);
+    }
+    if (shown < total)
+        buffer_format(&text, " and %zu more", total - shown);
+    return atom_from(text.data);
 }

@@ -1,7 +1,7 @@
-/* terminal.h: results on standard output. Every string is made printable, and colour is used only on a terminal
- * and never under NO_COLOR. */
+/* terminal.h: results on standard output. Every string is made printable, and colour is used only on a
+ * terminal and never under NO_COLOR. */
 #pragma once
-#include "base/vec.h"
+#include "base/value.h"
 #include "codec/json.h"
 
 enum style { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_GOOD, STYLE_WARNING, STYLE_BAD };
@@ -24,6 +24,8 @@ void table_add(struct table *table, const char *const *cells, size_t count); /* 
 void table_print(const struct table *table);
 void table_free(struct table *table);
 
+/* "a, b and 5 more", from the first few of `total` names. Long names leave room for fewer. */
+atom list_some(const struct pointers *names, size_t total);
 const char *plural(size_t count); /* "s", or "" for one */
 
 /* Writes out what has gathered in a long result, and at the end the rest and a line break. */

@@ -196,6 +196,8 @@ static void expand_replicas(struct expander *expander, const struct workload *wo
 
 static bool is_wanted(const struct expander *expander, const struct workload *workload)
 {
+    if (expander->expansion->pods_unknown && workload->meta->created_s)
+        return false;
     return !expander->expansion->only || expander->expansion->only == workload;
 }
 

@@ -1,5 +1,5 @@
-/* explain.h: where one pod would go now, or why nowhere, in terms that a person can act on. The cluster is left as
- * it was. An explanation's values last until the next sweep. */
+/* explain.h: where one pod would go now, or why nowhere, in terms that a person can act on. The cluster is
+ * left as it was. An explanation's values last until the next sweep. */
 #pragma once
 #include "engine/preemption.h"
 #include "plan/setting.h"
@@ -21,7 +21,7 @@ struct verdict {
 
 /* Nodes that fail in the same way. */
 struct node_group {
-    atom phrase; /* agrees with `count`: "have too little cpu and are cordoned" */
+    atom phrase;  /* agrees with `count`: "have too little cpu and are cordoned" */
     atom example; /* of those set aside: "n1: needs pool=gpu, has pool=web"; or NULL */
     size_t count;
     struct pointers members; /* verdicts, the nearest miss first; none if the explanation is brief */
@@ -61,8 +61,9 @@ enum depth { DEPTH_BRIEF, DEPTH_FULL };
 struct explanation explain_pod(struct setting *setting, const struct pod *pod, enum depth depth);
 void explanation_free(struct explanation *explanation);
 
-const struct verdict *explanation_verdict(const struct explanation *explanation, atom node_name); /* or NULL */
-void verdict_describe(const struct verdict *verdict, struct buffer *out); /* every objection, with its detail */
+const struct verdict *explanation_verdict(const struct explanation *explanation,
+                                          atom node_name); /* or NULL */
+atom verdict_text(const struct verdict *verdict);          /* every objection, with its detail */
 
 /* What holds the pod back from the queue, in kube-scheduler's words, or NULL. */
 atom gate_message(const struct profile *profile, const struct pod *pod);

@@ -14,8 +14,8 @@ static size_t find_cause(struct sorter *sorter, const struct pod *pod)
     AUTO(explanation) explanation = explain_pod(sorter->setting, pod, DEPTH_BRIEF);
 
     if (!map_get(&sorter->places, explanation.summary, NULL)) {
-        VEC_PUSH(sorter->causes,
-                 (struct cause){.summary = value_retain(explanation.summary), .fits = explanation.node != NULL});
+        VEC_PUSH(sorter->causes, (struct cause){.summary = value_retain(explanation.summary),
+                                                .fits = explanation.node != NULL});
         map_add(&sorter->places, explanation.summary, NULL, (intptr_t)sorter->causes.count);
     }
     return (size_t)map_count_of(&sorter->places, explanation.summary, NULL) - 1;
@@ -32,18 +32,14 @@ static int compare_causes(const void *a, const void *b)
     return atom_compare(first->summary, second->summary);
 }
 
-struct causes explain_pending(struct setting *setting, atom namespace)
+struct causes explain_pods(struct setting *setting, const struct pointers *pods)
 {
     struct sorter sorter = {.setting = setting};
-    AUTO(pointers) pods = {0};
     const struct pod *previous = NULL;
     size_t place = 0;
 
-    cluster_list(setting->cluster, KIND_POD, &pods);
-    VEC_EACH (item, pods) {
+    VEC_EACH (item, *pods) {
         const struct pod *pod = *item;
-        if (!pod_is_pending(pod) || (namespace && pod->meta->namespace != namespace))
-            continue;
         if (!previous || !pods_are_twins(previous, pod))
             place = find_cause(&sorter, pod);
         ASSERT(place < sorter.causes.count);
@@ -58,6 +54,18 @@ struct causes explain_pending(struct setting *setting, atom namespace)
     return sorter.causes;
 }
 
+struct causes explain_pending(struct setting *setting, atom namespace)
+{
+    AUTO(pointers) pods = {0};
+
+    MAP_EACH (entry, setting->cluster->objects[KIND_POD]) {
+        if (pod_is_pending(entry->value) && (!namespace || meta_of(entry->value)->namespace == namespace))
+            pointers_add(&pods, entry->value);
+    }
+    VEC_SORT(pods, objects_compare);
+    return explain_pods(setting, &pods);
+}
+
 void causes_free(struct causes *causes)
 {
     VEC_EACH (cause, *causes) {
@@ -68,7 +76,8 @@ void causes_free(struct causes *causes)
 }
 
 /* Returns the first by name. */
-static const struct pod *count_bound(const struct cluster *cluster, const struct workload *workload, size_t *count)
+static const struct pod *count_bound(const struct cluster *cluster, const struct workload *workload,
+                                     size_t *count)
 {
     const struct pod *first = NULL;
 
@@ -92,10 +101,12 @@ static bool try_placing(struct setting *setting, const struct workload *workload
         return false;
     sample->placed = simulation.placed.count;
     sample->pending = simulation.pending.count;
+    sample->preempted = simulation.preempted.count;
     if (sample->pending + sample->placed == 0)
         return true;
-    sample->pod = value_retain(sample->pending > 0 ? simulation.pending.items[0].pod
-                                                   : pod_on_node(simulation.placed.items[sample->placed - 1].pod, NULL));
+    sample->pod = value_retain(sample->pending > 0
+                                   ? simulation.pending.items[0].pod
+                                   : pod_on_node(simulation.placed.items[sample->placed - 1].pod, NULL));
     if (sample->pending == 0) { /* the last one is explained as it was about to be placed */
         cluster_put(setting->cluster, sample->pod);
         VEC_EACH (victim, simulation.preempted) {
@@ -117,9 +128,10 @@ bool explain_workload(struct setting *setting, const struct workload *workload, 
     if (sample->pod)
         return true;
     sample->is_extra = workload->template && (workload->meta->kind != KIND_DAEMON_SET || !bound);
-    sample->pod = value_retain(sample->is_extra ? expand_one_more(setting->cluster, workload, &setting->warnings) : bound);
-    return sample->pod || error_set(err, "%s %s has no pods and no template", kinds[workload->meta->kind].name,
-                                    object_name(workload));
+    sample->pod = value_retain(
+        sample->is_extra ? expand_one_more(setting->cluster, workload, &setting->warnings) : bound);
+    return sample->pod || error_set(err, "%s %s has no pods and no template",
+                                    kinds[workload->meta->kind].name, object_name(workload));
 }
 
 void sample_free(struct sample *sample)

@@ -9,8 +9,8 @@ static const struct {
     {"were unschedulable", "is", "are", "cordoned"},
     {"untolerated taint", "has", "have", "a taint that it does not tolerate"},
     {"scheduler-enforced", "is", "are", "outside its scheduler profile's node affinity"},
-    {"Pod's node affinity", "does", "do", "not match its node selector or affinity"},
-    {"[NodeAffinity]", "does", "do", "not match its node selector or affinity"},
+    {"Pod's node affinity", "is", "are", "ruled out by its node selector or affinity"},
+    {"[NodeAffinity]", "is", "are", "ruled out by its node selector or affinity"},
     {"free ports", "has", "have", "its host port taken"},
     {"Too many pods", "has", "have", "no room for another pod"},
     {"no available disk", "has", "have", "its disk in use"},
@@ -104,7 +104,8 @@ static atom describe_unbound(const struct setting *setting, const struct pod *po
         if (!claim->class_name)
             return atom_format("its claim %s has no volume, and no storage class to make one", name);
         if (!class)
-            return atom_format("its claim %s has no volume, and its storage class %s %s", name, claim->class_name,
+            return atom_format("its claim %s has no volume, and its storage class %s %s", name,
+                               claim->class_name,
                                setting_knows(setting, KIND_STORAGE_CLASS) ? "does not exist" : "is unknown");
         if (!class->waits_for_consumer && storage_class_provisions(class))
             return atom_format("its claim %s waits for %s to make its volume", name, class->provisioner);
@@ -132,8 +133,8 @@ static void word_gates(struct explanation *explanation)
         buffer_separate(&names, ", ");
         buffer_add(&names, atom_text(gate));
     }
-    explanation->cause = explanation->summary =
-        atom_format("is held back by scheduling gate%s %s", list_count(gates) > 1 ? "s" : "", buffer_text(&names));
+    explanation->cause = explanation->summary = atom_format(
+        "is held back by scheduling gate%s %s", list_count(gates) > 1 ? "s" : "", buffer_text(&names));
 }
 
 static void word_fit(struct explanation *explanation)
@@ -143,15 +144,16 @@ static void word_fit(struct explanation *explanation)
         explanation->cause = atom_format("fits on %s%s", explanation->node,
                                          explanation->node_count > 1 ? ", and on no other node" : "");
     else
-        explanation->cause = atom_format("fits on %zu of %zu nodes, and would go to %s", explanation->fit_count,
-                                         explanation->node_count, explanation->node);
+        explanation->cause = atom_format("fits on %zu of %zu nodes, and would go to %s",
+                                         explanation->fit_count, explanation->node_count, explanation->node);
 }
 
 static void word_bound(struct explanation *explanation)
 {
     const struct verdict *own = explanation_verdict(explanation, explanation->bound_to);
     const struct verdict *best = explanation_verdict(explanation, explanation->node);
-    atom where = atom_format("%s on %s", pod_is_finished(explanation->pod) ? "ran" : "is", explanation->bound_to);
+    atom where =
+        atom_format("%s on %s", pod_is_finished(explanation->pod) ? "ran" : "is", explanation->bound_to);
     atom_list reasons = NULL;
 
     if (!own || explanation->refused) {
@@ -162,14 +164,16 @@ static void word_bound(struct explanation *explanation)
     VEC_EACH (objection, own->objections)
         reasons = list_with(reasons, objection->reason);
     if (reasons)
-        explanation->cause = atom_format("%s, but would not be put there now: the node %s", where, reasons_phrase(reasons, 1));
+        explanation->cause =
+            atom_format("%s, but would not be put there now: the node %s", where, reasons_phrase(reasons, 1));
     else if (explanation->fit_count == 1)
         explanation->cause = atom_format("%s, the only node that it fits", where);
     else if (own->total == best->total && own->node->cordoned == best->node->cordoned)
-        explanation->cause = atom_format("%s, which still has the top score of the %zu nodes that it fits", where,
-                                         explanation->fit_count);
+        explanation->cause = atom_format("%s, which still has the top score of the %zu nodes that it fits",
+                                         where, explanation->fit_count);
     else
-        explanation->cause = atom_format("%s, and still fits there, but would now go to %s", where, explanation->node);
+        explanation->cause =
+            atom_format("%s, and still fits there, but would now go to %s", where, explanation->node);
 }
 
 static void word_failure(struct explanation *explanation, atom_list shared, atom nearest)
@@ -211,12 +215,15 @@ void explanation_word(struct explanation *explanation, const struct setting *set
         word_bound(explanation);
 }
 
-void verdict_describe(const struct verdict *verdict, struct buffer *out)
+atom verdict_text(const struct verdict *verdict)
 {
+    AUTO(buffer) text = {0};
+
     VEC_EACH (objection, verdict->objections) {
-        buffer_add(out, objection > verdict->objections.items ? "; " : "");
+        buffer_separate(&text, "; ");
         if (objection->detail && is_shortage(objection->reason))
-            buffer_format(out, "%s: ", objection->reason + strlen(INSUFFICIENT));
-        buffer_add(out, objection->detail ? objection->detail : objection->reason);
+            buffer_format(&text, "%s: ", objection->reason + strlen(INSUFFICIENT));
+        buffer_add(&text, objection->detail ? objection->detail : objection->reason);
     }
+    return atom_from(text.data);
 }

@@ -38,7 +38,8 @@ static void lose_nodes(struct setting *setting, LIST(node) nodes, struct simulat
     cluster_list(setting->cluster, KIND_POD, &pods);
     VEC_EACH (item, pods) {
         const struct pod *pod = *item;
-        if (!pod_is_finished(pod) && map_get(&lost, pod_is_daemon(pod) ? daemon_node(pod) : pod->node_name, NULL))
+        if (!pod_is_finished(pod) &&
+            map_get(&lost, pod_is_daemon(pod) ? daemon_node(pod) : pod->node_name, NULL))
             lose_pod(setting, pod, simulation, origins);
         else if (map_get(&lost, pod->nominated_node, NULL))
             cluster_put(setting->cluster, pod_nominated(pod, NULL));
@@ -62,7 +63,7 @@ static void queue_pending(struct simulator *simulator, const struct workload *on
 bool simulate(struct setting *setting, struct simulate_options options, struct simulation *simulation,
               struct error *err)
 {
-    AUTO(expansion) expansion = {.only = options.only};
+    AUTO(expansion) expansion = {.only = options.only, .pods_unknown = !setting_knows(setting, KIND_POD)};
     AUTO(simulator) simulator = {.setting = setting, .simulation = simulation, .changes = 1, .freed_at = 1};
     AUTO(map) origins = {0};
 

@@ -1,4 +1,5 @@
-/* A bounded search: on each of a few promising nodes, clear the obstacles one at a time in every way proposed. */
+/* A bounded search: on each of a few promising nodes, clear the obstacles one at a time in every way
+ * proposed. */
 #include "base/nearest.h"
 #include "plan/suggest_propose.h"
 
@@ -16,11 +17,21 @@ struct search {
 static double cost_of(const struct remedy *remedy, const struct pod *pod)
 {
     static const double costs[ACTION_COUNT] = {
-        [ACTION_UNCORDON] = 0.8,         [ACTION_REMOVE_TAINT] = 0.8,        [ACTION_TOLERATE] = 1,
-        [ACTION_SET_NODE_SELECTOR] = 0.5, [ACTION_DROP_NODE_SELECTOR] = 1.3, [ACTION_DROP_NODE_AFFINITY] = 1.3,
-        [ACTION_LABEL_NODE] = 1.2,       [ACTION_DROP_HOST_PORT] = 1.6,      [ACTION_HONOUR_TAINTS] = 0.5,
-        [ACTION_DROP_MIN_DOMAINS] = 0.9, [ACTION_RAISE_MAX_SKEW] = 1,        [ACTION_SOFTEN_SPREAD] = 1.3,
-        [ACTION_SOFTEN_AFFINITY] = 1.3,  [ACTION_SOFTEN_ANTI_AFFINITY] = 1.3, [ACTION_MOVE_POD] = 1.5,
+        [ACTION_UNCORDON] = 0.8,
+        [ACTION_REMOVE_TAINT] = 0.8,
+        [ACTION_TOLERATE] = 1,
+        [ACTION_SET_NODE_SELECTOR] = 0.5,
+        [ACTION_DROP_NODE_SELECTOR] = 1.3,
+        [ACTION_DROP_NODE_AFFINITY] = 1.3,
+        [ACTION_LABEL_NODE] = 1.2,
+        [ACTION_DROP_HOST_PORT] = 1.8,
+        [ACTION_HONOUR_TAINTS] = 0.5,
+        [ACTION_DROP_MIN_DOMAINS] = 0.9,
+        [ACTION_RAISE_MAX_SKEW] = 1,
+        [ACTION_SOFTEN_SPREAD] = 1.3,
+        [ACTION_SOFTEN_AFFINITY] = 1.3,
+        [ACTION_SOFTEN_ANTI_AFFINITY] = 1.3,
+        [ACTION_MOVE_POD] = 1.7,
         [ACTION_ADD_NODE] = 1.6,
     };
 
@@ -58,9 +69,10 @@ static void search_node(struct search *search, const struct verdict *verdict)
     const struct explanation *explanation = search->explanation;
 
     search->steps_left = STEPS_PER_NODE;
-    clear_obstacles(search,
-                    (struct trial){search->setting, explanation->profile, explanation->pod, verdict->node->meta->name},
-                    NULL, verdict->set_aside ? 1 : 0);
+    clear_obstacles(
+        search,
+        (struct trial){search->setting, explanation->profile, explanation->pod, verdict->node->meta->name},
+        NULL, verdict->set_aside ? 1 : 0);
 }
 
 static void search_groups(struct search *search, const struct node_groups *groups)
