@@ -16,8 +16,9 @@ static void index_place(struct simulator *simulator, size_t place)
 
 void simulator_add(struct simulator *simulator, const struct pod *pod, atom from)
 {
-    VEC_PUSH(simulator->queue, (struct queued){.placing = {.pod = value_retain(pod), .from = value_retain(from)},
-                                               .order = (uint32_t)simulator->queue.count});
+    VEC_PUSH(simulator->queue,
+             (struct queued){.placing = {.pod = value_retain(pod), .from = value_retain(from)},
+                             .order = (uint32_t)simulator->queue.count});
     if (simulator->places.count > 0)
         index_place(simulator, simulator->queue.count - 1);
 }
@@ -33,8 +34,8 @@ static struct queued *find_queued(struct simulator *simulator, const struct pod 
     return place > 0 ? &simulator->queue.items[place - 1] : NULL;
 }
 
-/* By priority, then the oldest first. Of those that do not exist yet, DaemonSets' go first, since each has only
- * one node to go to. */
+/* By priority, then the oldest first. Of those that do not exist yet, DaemonSets' go first, since each has
+ * only one node to go to. */
 static int compare_queued(const void *a, const void *b)
 {
     const struct queued *left = a, *right = b;
@@ -78,7 +79,7 @@ static void retire(struct simulator *simulator, struct progress *progress, size_
 
     for (; count > 0 && progress->retired < old->count; count--) {
         const struct pod *pod = old->items[progress->retired++];
-        struct queued *queued = pod->node_name ? NULL : find_queued(simulator, pod);
+        struct queued *queued = find_queued(simulator, pod); /* it is pending, or has been preempted */
         if (queued)
             queued->dropped = true;
         pointers_add(&simulator->simulation->retired, value_retain(pod));
@@ -213,11 +214,12 @@ void simulator_run(struct simulator *simulator)
         if (simulator->changes == changes)
             return;
     }
-    warnings_add(&simulator->setting->warnings, "stopped after %d rounds, so some pending pods might still fit",
-                 ROUND_LIMIT);
+    warnings_add(&simulator->setting->warnings,
+                 "stopped after %d rounds, so some pending pods might still fit", ROUND_LIMIT);
 }
 
-static const struct node *add_node(struct simulator *simulator, const struct node *model, struct pointers *daemons)
+static const struct node *add_node(struct simulator *simulator, const struct node *model,
+                                   struct pointers *daemons)
 {
     struct cluster *cluster = simulator->setting->cluster;
     size_t serial = simulator->simulation->added_nodes.count;
@@ -241,9 +243,10 @@ static bool fits_with_one_more(struct simulator *simulator, const struct node *m
 
     add_node(simulator, model, &daemons);
     VEC_EACH (daemon, daemons)
-        cluster_schedule(setting->cluster, setting_profile(setting, *daemon), *daemon, (struct decision_options){0},
-                         &random);
-    return cluster_decide(setting->cluster, setting_profile(setting, pod), pod, (struct decision_options){0}, &random)
+        cluster_schedule(setting->cluster, setting_profile(setting, *daemon), *daemon,
+                         (struct decision_options){0}, &random);
+    return cluster_decide(setting->cluster, setting_profile(setting, pod), pod, (struct decision_options){0},
+                          &random)
                .host != NULL;
 }
 
@@ -275,7 +278,8 @@ static float largest_share(const struct pod *pod, const struct node *node)
     float largest = 0;
 
     EACH (request, pod->shape->requests)
-        largest = MAX(largest, (float)request->amount / (float)MAX(resources_get(node->allocatable, request->resource), 1));
+        largest = MAX(largest, (float)request->amount /
+                                   (float)MAX(resources_get(node->allocatable, request->resource), 1));
     return largest;
 }
 
@@ -288,8 +292,8 @@ static bool add_nodes_once(struct simulator *simulator, const struct node *model
         const struct queued *queued = &simulator->queue.items[place];
         const struct pod *pod = queued->placing.pod;
         value_sweep();
-        if (!is_waiting(queued) || pod_is_daemon(pod) || gate_message(setting_profile(simulator->setting, pod), pod) ||
-            failed_twin(simulator, queued))
+        if (!is_waiting(queued) || pod_is_daemon(pod) ||
+            gate_message(setting_profile(simulator->setting, pod), pod) || failed_twin(simulator, queued))
             continue;
         if (!try_pod(simulator, place, false) && fits_with_one_more(simulator, model, pod)) {
             keep_one_more(simulator, model);
@@ -307,7 +311,8 @@ void simulator_add_nodes(struct simulator *simulator, const struct node *model)
     while (add_nodes_once(simulator, model))
         ;
     if (simulator->simulation->added_nodes.count == ADDED_NODE_LIMIT)
-        warnings_add(&simulator->setting->warnings, "stopped adding nodes at the limit of %d", ADDED_NODE_LIMIT);
+        warnings_add(&simulator->setting->warnings, "stopped adding nodes at the limit of %d",
+                     ADDED_NODE_LIMIT);
     simulator_sort(simulator);
     note_change(simulator, true); /* so that the pods that are left may preempt, and get whole messages */
     simulator_run(simulator);
@@ -320,7 +325,8 @@ void simulator_free(struct simulator *simulator)
     VEC_EACH (queued, simulator->queue) {
         struct placings *list = queued->placing.pod->node_name ? &simulation->placed : &simulation->pending;
         if (queued->victim)
-            VALUE_ASSIGN(simulation->preempted.items[queued->victim - 1].moved_to, queued->placing.pod->node_name);
+            VALUE_ASSIGN(simulation->preempted.items[queued->victim - 1].moved_to,
+                         queued->placing.pod->node_name);
         if (queued->victim || queued->dropped)
             placing_release(&queued->placing);
         else
