@@ -1,0 +1,98 @@
+#include "support/manifests.h"
+#include "support/unit.h"
+
+#define OBJECT(kind, body) "{kind: " kind ", metadata: {name: x}, " body "}"
+#define POD(spec) OBJECT("Pod", "spec: {" spec "}")
+#define SPREAD(fields) POD("topologySpreadConstraints: [{" fields "}]")
+#define NODE_TERM(term)                                                                                      \
+    POD("affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: "     \
+        "[" term "]}}}")
+
+TEST(an_error_names_its_field_and_its_cause)
+{
+    static const struct {
+        const char *object, *field, *cause;
+    } rows[] = {
+        {"{kind: Pod}", "metadata.name", "is required"},
+        {"{kind: Pod, metadata: {name: x, labels: [a]}}", "metadata.labels", "found a list"},
+        {"{kind: Pod, metadata: {name: x, deletionTimestamp: soon}}", "metadata.deletionTimestamp",
+         "not a time"},
+        {POD("containers: {name: a}"), "spec.containers", "expected a list"},
+        {POD("containers: [{}, {resources: {requests: {cpu: 1 core}}}]"),
+         "spec.containers[1].resources.requests.cpu", "\"1 core\" is not a quantity"},
+        {POD("containers: [{resources: {limits: {memory: -1Gi}}}]"), "limits.memory", "negative"},
+        {POD("containers: [{ports: [{hostPort: 65536}]}]"), "ports[0].hostPort", "between 0 and 65535"},
+        {POD("priority: 2147483648"), "spec.priority", "is not between"},
+        {POD("priority: 1.5"), "spec.priority", "not a whole number"},
+        {POD("hostNetwork: 'true'"), "spec.hostNetwork", "expected true or false"},
+        {POD("tolerations: [{effect: noSchedule}]"), "spec.tolerations[0].effect", "expected NoSchedule"},
+        {POD("volumes: [{name: v, persistentVolumeClaim: {}}]"), "persistentVolumeClaim.claimName",
+         "is required"},
+        {SPREAD("topologyKey: zone"), "topologySpreadConstraints[0].maxSkew", "is required"},
+        {SPREAD("maxSkew: 1"), "topologySpreadConstraints[0].topologyKey", "is required"},
+        {NODE_TERM("{matchExpressions: [{key: a, operator: In}]}"), "matchExpressions[0].values",
+         "operator In"},
+        {NODE_TERM("{matchFields: [{key: spec.x, operator: In, values: [a]}]}"), "matchFields[0].key",
+         "metadata.name"},
+        {OBJECT("Node", "spec: {taints: [{key: a}]}"), "spec.taints[0].effect", "expected NoSchedule"},
+        {OBJECT("Node", "status: {allocatable: {memory: 4GB}}"), "status.allocatable.memory",
+         "not a quantity"},
+        {OBJECT("Deployment", "spec: {replicas: -1}"), "spec.replicas", "is not between"},
+        {OBJECT("Deployment", "spec: {template: {spec: {priority: high}}}"), "spec.template.spec.priority",
+         "\"high\""},
+        {OBJECT("ReplicaSet", "spec: {selector: {matchExpressions: [{key: a, operator: Gt, values: [1]}]}}"),
+         "spec.selector.matchExpressions[0].operator", "found \"Gt\""},
+        {OBJECT("PodDisruptionBudget", "spec: {minAvailable: 101%}"), "spec.minAvailable",
+         "nor a percentage"},
+        {OBJECT("PersistentVolumeClaim", "spec: {accessModes: [RWO]}"), "spec.accessModes[0]",
+         "not an access mode"},
+        {OBJECT("StorageClass", "volumeBindingMode: Late"), "volumeBindingMode", "WaitForFirstConsumer"},
+        {OBJECT("CSINode", "spec: {drivers: [{}]}"), "spec.drivers[0].name", "is required"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct error err;
+        if (try_object_from_yaml(rows[i].object, &err))
+            fail_msg("%s: was accepted", rows[i].object);
+        if (!strstr(err.text, atom_format("%s: ", rows[i].field)) || !strstr(err.text, rows[i].cause))
+            fail_msg("%s: got \"%s\"", rows[i].object, err.text);
+    }
+}
+
+/* Objects are interned, so those that decode alike are one. */
+TEST(what_the_api_server_would_default_decodes_alike)
+{
+    static const struct {
+        const char *name, *brief, *full;
+    } rows[] = {
+        {"namespace", "{kind: Pod, metadata: {name: x}}",
+         "{kind: Pod, metadata: {name: x, namespace: default}}"},
+        {"limits as requests", POD("containers: [{resources: {limits: {cpu: 1}}}]"),
+         POD("containers: [{resources: {limits: {cpu: 1}, requests: {cpu: 1000m}}}]")},
+        {"host ports", POD("hostNetwork: true, containers: [{ports: [{containerPort: 53}]}]"),
+         POD("hostNetwork: true, containers: [{ports: [{hostPort: 53, protocol: TCP, hostIP: 0.0.0.0}]}]")},
+        {"image tag", POD("containers: [{image: 'host:5000/app'}]"),
+         POD("containers: [{image: 'host:5000/app:latest'}]")},
+        {"scheduler and grace", POD(""),
+         POD("schedulerName: default-scheduler, terminationGracePeriodSeconds: 30")},
+        {"allocatable", OBJECT("Node", "status: {capacity: {cpu: 2}}"),
+         OBJECT("Node", "status: {capacity: {cpu: 2}, allocatable: {cpu: 2}}")},
+        {"replicas", OBJECT("StatefulSet", "spec: {}"), OBJECT("StatefulSet", "spec: {replicas: 1}")},
+        {"null for absent", POD(""), POD("affinity: null, tolerations: null, priority: null")},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (object_from_yaml(rows[i].brief) != object_from_yaml(rows[i].full))
+            fail_msg("%s: the two differ", rows[i].name);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_error_names_its_field_and_its_cause),
+        cmocka_unit_test(what_the_api_server_would_default_decodes_alike),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
