@@ -64,6 +64,8 @@ static enum exit_status report(const struct simulate_flags *flags, struct source
         return report_error("%s", err.text);
     if (flags->source.output == OUTPUT_JSON)
         simulation_print_json(&simulation, source);
+    else if (flags->source.output == OUTPUT_HTML)
+        simulation_print_html(&simulation, source, options.add_like);
     else
         simulation_print(&simulation, source, options.add_like);
     return simulation.pending.count == 0 ? EXIT_YES : EXIT_NO;
@@ -99,7 +101,7 @@ static const struct flag what_if_flags[] = {
 };
 
 static const struct flag_group groups[] = {
-    {"What if", what_if_flags, 0}, SOURCE_GROUPS(simulate_flags, source, output_flags), {0}};
+    {"What if", what_if_flags, 0}, SOURCE_GROUPS(simulate_flags, source, output_flags_with_html), {0}};
 
 const struct command simulate_command = {
     .name = "simulate",

@@ -8,3 +8,5 @@ atom simulation_headline(const struct simulation *simulation, const struct node 
 
 void simulation_print(const struct simulation *simulation, struct source *source, const struct node *model);
 void simulation_print_json(const struct simulation *simulation, const struct source *source);
+void simulation_print_html(const struct simulation *simulation, const struct source *source,
+                           const struct node *model);
