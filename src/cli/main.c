@@ -14,6 +14,8 @@ static const struct command *const commands[] = {
     &schedule_command,
     &explain_command,
     &simulate_command,
+    &audit_command,
+    &snapshot_command,
     &drain_command,
     &cordon_command,
     &uncordon_command,

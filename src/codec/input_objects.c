@@ -1,6 +1,7 @@
 #include "codec/input_objects.h"
 
 #include "codec/json.h"
+#include "codec/snapshot.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -160,6 +161,18 @@ static bool deliver(struct objects *objects, const struct input_object *object, 
 
 static bool take(struct objects *objects, struct doc *doc, const struct doc *list);
 
+static bool note_snapshot(struct objects *objects, struct doc *list)
+{
+    struct snapshot_source source = snapshot_read_source(list);
+
+    if (list->document->failed)
+        return blame(objects, list, NULL);
+    objects->tally->input->unknown_kinds |= source.unknown_kinds;
+    EACH (warning, source.warnings)
+        tally_warn(objects->tally, "when the snapshot was taken: %.1000s", atom_text(warning));
+    return true;
+}
+
 /* Notes the list itself, and takes the items that are still in it. */
 static bool take_list(struct objects *objects, struct doc *list)
 {
@@ -171,6 +184,8 @@ static bool take_list(struct objects *objects, struct doc *list)
         return refuse(objects, list, "items", "expected a list");
     if (text_of(list, "apiVersion") && !text_of(list, "kind")) /* kubectl writes it last */
         return refuse(objects, list, "kind", "is required after items; is the file cut short?");
+    if (!note_snapshot(objects, list))
+        return false;
     objects->tally->lists += list->type == DOC_MAP;
     objects->had_event_list |= strcmp(type.kind, "Event") == 0;
     if (kind != KIND_COUNT) {
@@ -288,6 +303,8 @@ bool objects_item(void *context, struct doc *list, struct doc *item)
 
     if (objects->items++ < objects->items_again || (list_kind && !names_a_list(list_kind)))
         return true;
+    if (!snapshot_check_version(list))
+        return blame(objects, list, NULL);
     bool list_is_known = list->type == DOC_LIST || (list_kind && text_of(list, "apiVersion"));
     if (objects->waiting || (!list_is_known && !(text_of(item, "kind") && text_of(item, "apiVersion"))))
         return set_aside(objects, item);

@@ -1,0 +1,66 @@
+/* berth snapshot: streams the live cluster to standard output. */
+#include "codec/snapshot.h"
+
+#include "cli/source.h"
+#include "codec/decode.h"
+
+/* An object that does not decode is left out, and the source warns of it. */
+static bool save_object(void *context, const struct input_object *object)
+{
+    enum kind kind = kind_find(object->api_version, object->kind);
+
+    if (kind == KIND_COUNT)
+        return false;
+    if (decode_object(kind, object->doc, &(struct decode_options){0}))
+        snapshot_add(context, object->api_version, object->kind, object->doc);
+    return true;
+}
+
+static enum exit_status run(void *options, const struct arguments *arguments)
+{
+    struct snapshot snapshot = {.out = stdout};
+    AUTO(source) source = {.kinds = EVERY_KIND,
+                           .document = save_object,
+                           .whole_objects = true,
+                           .documents_only = true,
+                           .context = &snapshot};
+    const struct setting *setting = &source.setting;
+    struct error err;
+
+    (void)arguments;
+    if (!source_load(&source, options, &err))
+        return report_error("%s%s", err.text, snapshot.objects > 0 ? "; the snapshot is cut short" : "");
+    source_report_warnings(&source);
+    snapshot_end(&snapshot, &(struct snapshot_source){.taken_s = setting->now_s,
+                                                      .unknown_kinds = setting->unknown_kinds,
+                                                      .warnings = list_from(setting->warnings.texts.items,
+                                                                            setting->warnings.texts.count)});
+    return EXIT_YES;
+}
+
+static const struct flag snapshot_flags[] = {
+    {"kubeconfig", "The kubeconfig of the cluster.", FLAG_STRING(source_options, kubeconfig),
+     .value_name = "FILE"},
+    {"context", "The kubeconfig context to use.", FLAG_STRING(source_options, context), .value_name = "NAME"},
+    {"namespace", "Where to list the kinds that you may not list across the cluster.",
+     FLAG_STRING(source_options, namespace), .letter = 'n', .value_name = "NAME"},
+    {0},
+};
+
+static const struct flag_group groups[] = {{"Flags", snapshot_flags, 0}, {0}};
+
+const struct command snapshot_command = {
+    .name = "snapshot",
+    .summary = "Save what placement needs of a live cluster",
+    .description =
+        "Writes the cluster to standard output as a v1 List in JSON. Every command that takes -f gives "
+        "the same answers from it as from the cluster.\n\n"
+        "It keeps names, labels, images, requests and placement rules. It leaves out environment "
+        "values, commands, Secrets, ConfigMaps and the annotations that do not bear on placement.",
+    .examples = "# Save the cluster, and ask about it later or elsewhere\n"
+                "berth snapshot | gzip > cluster.json.gz\n"
+                "berth audit -f cluster.json.gz",
+    .groups = groups,
+    .options_size = sizeof(struct source_options),
+    .run = run,
+};
