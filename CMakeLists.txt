@@ -70,6 +70,9 @@ if(BERTH_TESTS)
     add_library(fuzzers OBJECT ${FUZZERS})
     target_link_libraries(fuzzers PRIVATE berth_core)
 
+    add_executable(same_objects tests/tools/same_objects.c) # for the end-to-end tests
+    target_link_libraries(same_objects PRIVATE berth_core)
+
     enable_testing()
     pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
     file(GLOB TESTS CONFIGURE_DEPENDS tests/unit/test_*.c)

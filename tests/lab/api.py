@@ -32,7 +32,7 @@ _VERSIONS = {
 API_VERSIONS = {kind: version for version, kinds in _VERSIONS.items() for kind in kinds.split()}
 CLUSTER_SCOPED = {
     *("Namespace", "Node", "PersistentVolume", "PriorityClass", "StorageClass", "CSINode", "CSIDriver"),
-    *("VolumeAttachment", "ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition"),
+    *("RuntimeClass", "VolumeAttachment", "ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition"),
 }
 
 
