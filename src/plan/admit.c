@@ -237,6 +237,7 @@ struct census {
     int64_t pods, healthy;
     int64_t scale;        /* what the pods' controllers ask for */
     struct map workloads; /* those counted in `scale` */
+    bool unscalable;      /* some controller has no replicas, so the disruption controller would give up */
 };
 
 static void count_for_budget(const struct cluster *cluster, struct census *census, const struct pod *pod)
@@ -245,8 +246,10 @@ static void count_for_budget(const struct cluster *cluster, struct census *censu
 
     census->pods++;
     census->healthy += pod_state(pod) == POD_READY;
-    if (!workload || workload->meta->kind == KIND_DAEMON_SET || workload->meta->kind == KIND_JOB)
-        census->scale++;
+    if (controller_kind(pod->meta) == KIND_DAEMON_SET || controller_kind(pod->meta) == KIND_JOB)
+        census->unscalable = true;
+    else if (!workload)
+        census->scale += pod->meta->controller != NULL;
     else if (map_add(&census->workloads, workload, NULL, 1) == 1)
         census->scale += workload->replicas;
 }
@@ -257,13 +260,17 @@ static const struct budget *with_status(const struct budget *budget, const struc
     bool by_scale = budget->max_unavailable.is_set || budget->min_available.is_percent;
 
     copy.has_status = true;
-    copy.expected_pods = (int32_t)MIN(by_scale ? census->scale : census->pods, INT32_MAX);
+    copy.expected_pods = (int32_t)MIN(!by_scale            ? census->pods
+                                      : census->unscalable ? 0
+                                                           : census->scale,
+                                      INT32_MAX);
     copy.current_healthy = (int32_t)census->healthy;
     copy.desired_healthy =
         budget->max_unavailable.is_set
             ? MAX(0, copy.expected_pods - portion_of(budget->max_unavailable, copy.expected_pods))
             : portion_of(budget->min_available, copy.expected_pods);
-    copy.disruptions_allowed = MAX(0, copy.current_healthy - copy.desired_healthy);
+    copy.disruptions_allowed =
+        copy.expected_pods > 0 ? MAX(0, copy.current_healthy - copy.desired_healthy) : 0;
     return budget_intern(&copy);
 }
 
