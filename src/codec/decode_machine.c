@@ -91,7 +91,9 @@ static const struct template_reference *decode_reference(struct doc *doc)
 
     if (!reference.api_group && (reference.api_group = group_of(api_version)))
         reference.version = atom_from(api_version + strlen(reference.api_group) + 1);
-    return reference.api_group && reference.kind && reference.name ? template_reference_intern(&reference) : NULL;
+    if (!reference.api_group || !reference.kind || !reference.name || kind_named(reference.kind) != MACHINE_TEMPLATE)
+        return NULL;
+    return template_reference_intern(&reference);
 }
 
 /* Cluster API copies only these from a Machine to its node. */

@@ -234,3 +234,17 @@ int32_t node_group_live_machines(const struct node_group *group)
         live += member->machine && !member->machine->meta->deleting;
     return live;
 }
+
+const struct machine *node_group_rival(const struct node_group *group, const struct machine *machine)
+{
+    bool failed_ones_tie = machine->meta->api_group == OPENSHIFT_API_GROUP && !machine->failure;
+
+    VEC_EACH (member, group->members) {
+        const struct machine *other = member->machine;
+        if (other && other != machine && !other->meta->deleting &&
+            !labels_find(other->meta->annotations, ANNOTATION_REMOVAL) &&
+            (machine_is_marked(other) || (failed_ones_tie && other->failure)))
+            return other;
+    }
+    return NULL;
+}

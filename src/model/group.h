@@ -26,6 +26,7 @@ struct node_group {
     struct group_options options;
     VEC(struct member) members;
     const struct node *described; /* a node as the annotations and the template describe it, or NULL */
+    LIST(resource) attach_limits; /* of that node, by CSI driver */
     bool rolling_out;
 };
 
@@ -59,3 +60,7 @@ const struct node_group *node_groups_get(const struct node_groups *groups, atom 
 
 /* How many of its machines are not being deleted. It equals the target once the controllers have caught up. */
 int32_t node_group_live_machines(const struct node_group *group);
+
+/* Another machine that its controller might delete instead of this one, however it is marked, or NULL. Those
+ * that berth itself is removing do not count. */
+const struct machine *node_group_rival(const struct node_group *group, const struct machine *machine);

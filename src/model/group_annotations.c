@@ -199,6 +199,21 @@ static bool add_taints(const char *text, LIST(taint) *taints, struct error *err)
     return true;
 }
 
+static bool add_attach_limits(const char *text, LIST(resource) *limits, struct error *err)
+{
+    LIST(label) pairs = NULL;
+
+    if (!add_pairs(text, &pairs, err))
+        return false;
+    EACH (pair, pairs) {
+        nanos count;
+        if (!quantity_parse(atom_text(pair->value), &count) || count < 0)
+            return error_set(err, "\"%s\" is not a number of volumes", atom_text(pair->value));
+        *limits = resources_with(*limits, pair->key, quantity_amount(RESOURCE_PODS, count));
+    }
+    return true;
+}
+
 static LIST(label) platform_labels(const struct machine_template *template, atom architecture)
 {
     atom system = template && template->operating_system ? template->operating_system : ATOM("linux");
@@ -225,6 +240,8 @@ bool group_read_description(struct node_group *group, const struct machine_templ
         return error_wrap(err, "annotation " CAPACITY "labels");
     if (!add_taints(labels_get(annotations, ATOM(CAPACITY "taints")), &node.taints, err))
         return error_wrap(err, "annotation " CAPACITY "taints");
+    if (!add_attach_limits(labels_get(annotations, ATOM(CAPACITY "csi-driver")), &group->attach_limits, err))
+        return error_wrap(err, "annotation " CAPACITY "csi-driver");
     if (!read_capacity(annotations, &node.capacity, err))
         return false;
     node.allocatable = node.capacity;

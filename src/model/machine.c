@@ -10,8 +10,12 @@ atom machine_annotation(const void *object, const char *name)
 
 bool machine_is_marked(const struct machine *machine)
 {
-    return machine_annotation(machine, "delete-machine") ||
-           machine_annotation(machine, "cluster-api-delete-machine"); /* OpenShift's older name */
+    LIST(label) annotations = machine->meta->annotations;
+
+    if (machine->meta->api_group == CLUSTER_API_GROUP)
+        return labels_find(annotations, ATOM("cluster.x-k8s.io/delete-machine")) != NULL;
+    return labels_get(annotations, ATOM("machine.openshift.io/delete-machine")) ||
+           labels_get(annotations, ATOM("machine.openshift.io/cluster-api-delete-machine")); /* its older name */
 }
 
 static const void *key_of(atom api_group, atom kind, atom namespace, atom name)

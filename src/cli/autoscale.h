@@ -1,0 +1,42 @@
+/* autoscale.h: what the files of `berth autoscale` share. */
+#pragma once
+#include "cli/source.h"
+#include "control/autoscaler.h"
+
+/* Flags that ask for something berth does not do. Each is accepted only while it is off. */
+struct unsupported_flags {
+    bool provisioning_requests, proactive_scale_up, dynamic_resources, buffer_controller, buffer_injection;
+    bool force_delete_unregistered, force_delete_failed, autoprovisioning;
+    const char *drain_priorities, *grpc_url;
+    atom_list nodes;
+};
+
+struct autoscale_options {
+    bool plan;
+    struct source_options source;
+    struct autoscaler_options loop;
+
+    /* As they are typed. autoscale_options_resolve() turns them into the above. */
+    const char *cloud_provider, *cloud_config, *server, *content_type, *address;
+    const char *cores_total, *memory_total, *lease_name , *estimator;
+    atom_list discoveries, expanders, gpu_totals, ignored_taints;
+    bool cloud_config_authoritative, force_ds;
+    double qps;
+    int64_t burst, verbosity;
+    int log_format, resource_lock;
+    struct unsupported_flags unsupported;
+};
+
+extern const struct flag_group autoscale_flag_groups[];
+extern const struct flag autoscale_unsupported_flags[];
+
+/* Checks the flags and the CAPI_ variables. Release the options even after a failure. */
+bool autoscale_options_resolve(struct autoscale_options *options, const struct arguments *arguments,
+                               struct error *err);
+void autoscale_options_release(struct autoscale_options *options);
+
+/* The cluster that holds the machines: a client of its own, or else `workload`. NULL on failure. */
+struct client *autoscale_open_management(const struct autoscale_options *options, struct client *workload,
+                                         struct error *err);
+
+enum exit_status autoscale_print_plan(struct autoscale_options *options);

@@ -1,0 +1,187 @@
+/* From flags as they are typed to the autoscaler's options. */
+#include "cli/autoscale.h"
+#include "codec/config.h"
+
+static bool is_on(const struct given_flag *given)
+{
+    if (given->flag->type == FLAG_TYPE_BOOL)
+        return *(const bool *)given->field;
+    if (given->flag->type == FLAG_TYPE_STRING)
+        return *atom_text(*(const char *const *)given->field) != '\0';
+    return true;
+}
+
+static bool refuse_unsupported(const struct autoscale_options *options, const struct arguments *arguments,
+                               struct error *err)
+{
+    static const char *const plan_only[] = {"filename", "live", "output"};
+
+    VEC_EACH (given, arguments->given) {
+        for (const struct flag *flag = autoscale_unsupported_flags; flag->name; flag++) {
+            if (given->flag == flag && is_on(given))
+                return error_set(err, "--%s is not supported, and ignoring it would change what is scaled", flag->name);
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(plan_only); i++) {
+        if (!options->plan && flag_given(arguments, plan_only[i]))
+            return error_set(err, "--%s needs --plan", plan_only[i]);
+    }
+    if (strcmp(options->cloud_provider, "clusterapi") != 0 && strcmp(options->cloud_provider, "openshift") != 0)
+        return error_set(err, "--cloud-provider=%s is not supported: berth scales Cluster API and OpenShift machines",
+                         options->cloud_provider);
+    if (strcmp(options->content_type, CONTENT_JSON) != 0 && strcmp(options->content_type, CONTENT_PROTOBUF) != 0)
+        return error_set(err, "--kube-api-content-type must be " CONTENT_JSON " or " CONTENT_PROTOBUF);
+    return strcmp(options->estimator, "binpacking") == 0 ||
+           error_set(err, "--estimator=%s is not supported: there is only binpacking", options->estimator);
+}
+
+static bool resolve_expanders(atom_list names, struct scale_options *scale, struct error *err)
+{
+    static const char *const known[EXPANDER_COUNT] = {[EXPANDER_LEAST_WASTE] = "least-waste",
+                                                      [EXPANDER_MOST_PODS] = "most-pods",
+                                                      [EXPANDER_LEAST_NODES] = "least-nodes",
+                                                      [EXPANDER_PRIORITY] = "priority",
+                                                      [EXPANDER_RANDOM] = "random"};
+
+    EACH (name, names) {
+        enum expander expander = 0;
+        while (expander < EXPANDER_COUNT && strcmp(known[expander], atom_text(name)) != 0)
+            expander++;
+        if (expander == EXPANDER_COUNT)
+            return error_set(err, "--expander=%s is not supported: use least-waste, most-pods, least-nodes, priority or random",
+                             atom_text(name));
+        if (scale_uses_expander(scale, expander))
+            return error_set(err, "--expander names %s twice", name);
+        scale->expanders[scale->expander_count++] = expander;
+    }
+    return true;
+}
+
+static bool add_limit(struct scale_options *scale, atom resource, int64_t unit, const char *range, struct error *err)
+{
+    char *colon, *end = NULL;
+    int64_t least = strtoll(range, &colon, 10), most = *colon == ':' ? strtoll(colon + 1, &end, 10) : -1;
+
+    if (colon == range || !end || end == colon + 1 || *end || least < 0 || most < least)
+        return error_set(err, "\"%s\" is not MIN:MAX, two whole numbers in order", range);
+    struct total_limit limit = {resource, MIN(least, INT64_MAX / unit) * unit, MIN(most, INT64_MAX / unit) * unit};
+    VALUE_ASSIGN(scale->limits, list_with(scale->limits, total_limit_intern(&limit)));
+    return true;
+}
+
+static bool resolve_limits(struct autoscale_options *options, struct error *err)
+{
+    struct scale_options *scale = &options->loop.scale;
+
+    if (!add_limit(scale, RESOURCE_CPU, 1000, options->cores_total, err))
+        return error_wrap(err, "--cores-total");
+    if (!add_limit(scale, RESOURCE_MEMORY, INT64_C(1) << 30, options->memory_total, err))
+        return error_wrap(err, "--memory-total");
+    EACH (total, options->gpu_totals) {
+        const char *colon = strchr(atom_text(total), ':');
+        if (!colon || colon == total)
+            return error_set(err, "--gpu-total: \"%s\" is not TYPE:MIN:MAX", atom_text(total));
+        if (!add_limit(scale, atom_from_bytes(total, (size_t)(colon - total)), 1, colon + 1, err))
+            return error_wrap(err, "--gpu-total");
+    }
+    return true;
+}
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+
+    return value && *value ? value : NULL;
+}
+
+static bool resolve_discovery(struct autoscale_options *options, struct error *err)
+{
+    struct group_search *search = &options->loop.search;
+    struct provider_scope *scope = &options->loop.scope;
+
+    EACH (text, options->discoveries) {
+        const struct discovery *discovery = discovery_parse(atom_text(text), err);
+        if (!discovery)
+            return error_wrap(err, "--node-group-auto-discovery");
+        scope->namespace = !search->discoveries || scope->namespace == discovery->namespace ? discovery->namespace : NULL;
+        VALUE_ASSIGN(search->discoveries, list_with(search->discoveries, discovery));
+    }
+    VALUE_ASSIGN(search->default_architecture, atom_from(variable("CAPI_SCALE_ZERO_DEFAULT_ARCH")));
+    scope->version = variable("CAPI_VERSION");
+    scope->api_group = variable("CAPI_GROUP");
+    atom group = atom_from(scope->api_group);
+    return !group || group == CLUSTER_API_GROUP || group == OPENSHIFT_API_GROUP ||
+           error_set(err, "CAPI_GROUP=%s is not supported: it must be %s or %s", group, CLUSTER_API_GROUP,
+                     OPENSHIFT_API_GROUP);
+}
+
+static bool check_ranges(const struct autoscaler_options *loop, struct error *err)
+{
+    const struct {
+        const char *flag;
+        double value, most;
+    } ratios[] = {
+        {"scale-down-utilization-threshold", loop->search.defaults.utilization_threshold, 1},
+        {"scale-down-gpu-utilization-threshold", loop->search.defaults.gpu_utilization_threshold, 1},
+        {"memory-difference-ratio", loop->scale.memory_tolerance, 1},
+        {"max-allocatable-difference-ratio", loop->scale.allocatable_tolerance, 1},
+        {"max-free-difference-ratio", loop->scale.free_tolerance, 1},
+        {"max-total-unready-percentage", loop->scale.max_unready_percent, 100},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(ratios); i++) {
+        if (!(ratios[i].value >= 0 && ratios[i].value <= ratios[i].most))
+            return error_set(err, "--%s must be from 0 to %g", ratios[i].flag, ratios[i].most);
+    }
+    if (loop->scale.balancing_labels && loop->scale.balancing_ignored_labels)
+        return error_set(err, "--balancing-label and --balancing-ignore-label cannot be used together");
+    if (loop->scan_interval_ms <= 0)
+        return error_set(err, "--scan-interval must be more than 0");
+    return !loop->election.enabled || election_config_check(&loop->election, err);
+}
+
+bool autoscale_options_resolve(struct autoscale_options *options, const struct arguments *arguments,
+                               struct error *err)
+{
+    struct autoscaler_options *loop = &options->loop;
+
+    value_retain(loop->scale.startup_taints);
+    EACH (key, options->ignored_taints)
+        VALUE_ASSIGN(loop->scale.startup_taints, list_with(loop->scale.startup_taints, key));
+    loop->scale.ignore_timers = options->plan;
+    loop->seed = (uint64_t)options->source.seed;
+    loop->json = strcmp(options->content_type, CONTENT_JSON) == 0;
+    loop->namespace = *atom_text(options->source.namespace) ? options->source.namespace : "kube-system";
+    loop->election.enabled &= !loop->watch_only;
+    VALUE_ASSIGN(loop->election.namespace, atom_from(loop->namespace));
+    VALUE_ASSIGN(loop->election.name, atom_from(options->lease_name));
+    return refuse_unsupported(options, arguments, err) && resolve_expanders(options->expanders, &loop->scale, err) &&
+           resolve_limits(options, err) && resolve_discovery(options, err) && check_ranges(loop, err);
+}
+
+void autoscale_options_release(struct autoscale_options *options)
+{
+    const struct autoscaler_options *loop = &options->loop;
+
+    value_release(loop->scale.startup_taints);
+    value_release(loop->scale.limits);
+    value_release(loop->search.discoveries);
+    value_release(loop->search.default_architecture);
+    value_release(loop->election.namespace);
+    value_release(loop->election.name);
+}
+
+struct client *autoscale_open_management(const struct autoscale_options *options, struct client *workload,
+                                         struct error *err)
+{
+    struct kubeconfig_options where = {.path = *atom_text(options->cloud_config) ? options->cloud_config : NULL,
+                                       .component = true};
+    struct client_options limits = {.qps = options->qps, .burst = (int)options->burst, .component = "autoscaler"};
+
+    if (!where.path && !options->cloud_config_authoritative)
+        return workload;
+    struct client *client = client_open(client_loop(workload), &where, &limits, err);
+    if (!client)
+        error_wrap(err, "management cluster");
+    return client;
+}
