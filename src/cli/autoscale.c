@@ -7,10 +7,108 @@
 
 #include <signal.h>
 
+/* Everything that the loop runs on. */
+struct runtime {
+    struct config config;
+    struct loop *loop;
+    struct client *client, *management;
+    struct autoscaler *autoscaler;
+    struct server *server;
+};
+
+static void runtime_free(struct runtime *runtime)
+{
+    server_free(runtime->server);
+    autoscaler_free(runtime->autoscaler);
+    if (runtime->management != runtime->client)
+        client_free(runtime->management);
+    client_free(runtime->client);
+    loop_free(runtime->loop);
+    config_free(&runtime->config);
+}
+
+static void answer(struct response *response, const char *problem)
+{
+    response->status = problem ? 500 : 200;
+    buffer_add(&response->body, problem ? problem : "OK");
+}
+
+static void serve_liveness(void *context, struct response *response)
+{
+    answer(response, autoscaler_liveness_problem(context));
+}
+
+static void serve_readiness(void *context, struct response *response)
+{
+    answer(response, autoscaler_readiness_problem(context));
+}
+
+static bool listen_at(struct runtime *runtime, const char *address, struct error *err)
+{
+    static const struct route routes[] = {
+        {"/health-check", serve_liveness}, {"/readyz", serve_readiness}, {"/metrics", serve_metrics}, {0}};
+    struct serving_options serving = serving_defaults();
+    const char *colon = strrchr(address, ':');
+    char *end = NULL;
+
+    serving.plain_http = true;
+    serving.secure_port = colon ? strtol(colon + 1, &end, 10) : -1;
+    if (!colon || end == colon + 1 || *end || serving.secure_port < 0 || serving.secure_port > UINT16_MAX)
+        return error_set(err, "\"%s\" is not [IP]:PORT", address);
+    if (*address == '[' && colon[-1] == ']')
+        serving.bind_address = atom_from_bytes(address + 1, (size_t)(colon - address) - 2);
+    else if (colon > address)
+        serving.bind_address = atom_from_bytes(address, (size_t)(colon - address));
+    if (serving.bind_address == ATOM("localhost"))
+        serving.bind_address = "127.0.0.1";
+    return (runtime->server = server_new(runtime->loop, &serving, routes, runtime->autoscaler, err)) != NULL;
+}
+
+static bool start(struct runtime *runtime, struct autoscale_options *options, struct error *err)
+{
+    struct kubeconfig_options where = {.path = *atom_text(options->source.kubeconfig) ? options->source.kubeconfig : NULL,
+                                       .context = options->source.context,
+                                       .server = *atom_text(options->server) ? options->server : NULL,
+                                       .component = true};
+    struct client_options limits = {.qps = options->qps, .burst = (int)options->burst, .component = "autoscaler"};
+
+    config_init(&runtime->config);
+    if (options->source.config && !config_load(&runtime->config, options->source.config, err))
+        return false;
+    EACH (warning, runtime->config.warnings)
+        log_warning("A setting changes nothing", "warning", warning);
+    if (runtime->config.extenders.count > 0)
+        log_warning("Extenders are skipped: nodes may be added for pods that they turn away");
+    options->loop.scale.config = &runtime->config;
+    runtime->loop = loop_new();
+    return (runtime->client = client_open(runtime->loop, &where, &limits, err)) &&
+           (runtime->management = autoscale_open_management(options, runtime->client, err)) &&
+           (runtime->autoscaler = autoscaler_new(runtime->client, runtime->management, &options->loop, err)) &&
+           (!*atom_text(options->address) || listen_at(runtime, options->address, err) || error_wrap(err, "--address"));
+}
+
+static void stop(void *context)
+{
+    loop_stop(context);
+}
+
 static enum exit_status run_loop(struct autoscale_options *options, const struct arguments *arguments)
 {
-    (void)options, (void)arguments;
-    return report_error("autoscale needs --plan");
+    AUTO(runtime) runtime = {0};
+    struct error err;
+
+    log_configure(options->log_format, (int)options->verbosity);
+    VEC_EACH (warning, arguments->warnings)
+        log_warning("A flag changes nothing", "warning", *warning);
+    if (!start(&runtime, options, &err))
+        return report_error("%s", err.text);
+    loop_on_signal(runtime.loop, SIGTERM, stop, runtime.loop);
+    loop_on_signal(runtime.loop, SIGINT, stop, runtime.loop);
+    loop_run(runtime.loop);
+    log_info("Stopping");
+    autoscaler_stop(runtime.autoscaler);
+    log_flush(true);
+    return EXIT_YES;
 }
 
 static enum exit_status run(void *context, const struct arguments *arguments)

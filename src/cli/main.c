@@ -20,6 +20,7 @@ static const struct command *const commands[] = {
     &cordon_command,
     &uncordon_command,
     &roll_command,
+    &autoscale_command,
     &completion_command,
     &man_command,
     &version_command,

@@ -9,6 +9,7 @@ static bool bears_on_decisions(const char *annotation)
         "cluster-autoscaler.kubernetes.io/scale-down-disabled",
         "cluster-autoscaler.kubernetes.io/enable-ds-eviction",
         "cluster-autoscaler.kubernetes.io/pod-scale-up-delay",
+        "delay-deletion.cluster-autoscaler.kubernetes.io/",
         "cluster.x-k8s.io/machine",
         "cluster.x-k8s.io/cluster-namespace",
         "machine.openshift.io/machine",

@@ -133,7 +133,8 @@ struct scale_plan {
     struct node_counts counts; /* of the whole cluster */
     atom halted;               /* why nothing is scaled, or NULL */
     bool at_max_nodes;         /* that limit left a pod unhelped */
-    bool at_total_limit;       /* likewise */
+    atom ceiling_resource; /* whose total limit did, or NULL */
+    atom floor_resource; /* whose total limit kept a node, or NULL */
     size_t pending_count;
     int64_t retry_in_ms;                /* until a pod that is too young is old enough; 0 if there is none */
     VEC(struct scale_need) needs;       /* sorted by pod */

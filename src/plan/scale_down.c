@@ -107,10 +107,12 @@ static bool is_at_minimum(const struct planner *planner, struct scale_verdict *v
                     atom_format("its group would fall below its minimum size of %d", group->min_size));
     EACH (limit, planner->options->limits) {
         int64_t less = scale_capacity(verdict->node, limit->resource);
-        if (less > 0 && *total - less < limit->least)
+        if (less > 0 && *total - less < limit->least) {
+            planner->plan->floor_resource = limit->resource;
             return keep(verdict, KEEP_TOTAL_MINIMUM,
                         atom_format("the cluster would fall below its minimum %s of %s", limit->resource,
                                     amount_text(limit->resource, limit->least).text));
+        }
         total++;
     }
     return false;

@@ -32,6 +32,7 @@ static void ask_supply(struct planner *planner, struct supply *supply, const str
     size_t before = planner->imagined.count;
     atom limit = supply_describe_ceiling(planner, supply);
     enum ceiling ceiling = supply_ceiling(planner, supply);
+    const struct total_limit *total = ceiling == CEILING_TOTAL ? supply_exceeded_limit(planner, supply) : NULL;
     const struct host *host = supply->plan->template ? supply_add_node(planner, supply, false) : NULL;
 
     for (size_t i = 0; i < demands->count; i++) {
@@ -39,7 +40,8 @@ static void ask_supply(struct planner *planner, struct supply *supply, const str
         if (!reason) {
             reason = limit ? limit : ATOM("no lasting place was found for it beside the other pending pods");
             planner->plan->at_max_nodes |= ceiling == CEILING_NODES;
-            planner->plan->at_total_limit |= ceiling == CEILING_TOTAL;
+            if (total)
+                planner->plan->ceiling_resource = total->resource;
         }
         reasons[i * planner->supplies.count + supply->index] = reason;
     }

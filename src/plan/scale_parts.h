@@ -83,6 +83,7 @@ enum ceiling { CEILING_NONE, CEILING_GROUP, CEILING_STEP, CEILING_NODES, CEILING
 
 /* What stops it from adding one more node. */
 enum ceiling supply_ceiling(const struct planner *planner, const struct supply *supply);
+const struct total_limit *supply_exceeded_limit(const struct planner *planner, const struct supply *supply);
 atom supply_describe_ceiling(const struct planner *planner, const struct supply *supply); /* or NULL */
 
 /* scale_demand.c */

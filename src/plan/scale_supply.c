@@ -248,12 +248,12 @@ void supply_forget_nodes(struct planner *planner, size_t keep)
     }
 }
 
-static const struct total_limit *exceeded_limit(const struct planner *planner, const struct node *node)
+const struct total_limit *supply_exceeded_limit(const struct planner *planner, const struct supply *supply)
 {
     const int64_t *total = planner->totals;
 
     EACH (limit, planner->options->limits) {
-        int64_t more = scale_capacity(node, limit->resource);
+        int64_t more = scale_capacity(supply->plan->template->node, limit->resource);
         if (more > 0 && *total + more > limit->most)
             return limit;
         total++;
@@ -270,7 +270,7 @@ enum ceiling supply_ceiling(const struct planner *planner, const struct supply *
         return CEILING_GROUP;
     if (options->max_nodes && planner->node_total >= options->max_nodes)
         return CEILING_NODES;
-    if (exceeded_limit(planner, supply->plan->template->node))
+    if (supply_exceeded_limit(planner, supply))
         return CEILING_TOTAL;
     return options->max_nodes_per_step && planner->bought >= options->max_nodes_per_step ? CEILING_STEP
                                                                                          : CEILING_NONE;
@@ -287,7 +287,7 @@ atom supply_describe_ceiling(const struct planner *planner, const struct supply 
     case CEILING_NODES:
         return atom_format("--max-nodes-total reached (%s)", number_text(planner->options->max_nodes).text);
     case CEILING_TOTAL:
-        limit = exceeded_limit(planner, supply->plan->template->node);
+        limit = supply_exceeded_limit(planner, supply);
         return atom_format("max cluster %s limit reached (%s)", limit->resource,
                            amount_text(limit->resource, limit->most).text);
     case CEILING_STEP:
