@@ -66,11 +66,13 @@ static bool listen_at(struct runtime *runtime, const char *address, struct error
 
 static bool start(struct runtime *runtime, struct autoscale_options *options, struct error *err)
 {
-    struct kubeconfig_options where = {.path = *atom_text(options->source.kubeconfig) ? options->source.kubeconfig : NULL,
-                                       .context = options->source.context,
-                                       .server = *atom_text(options->server) ? options->server : NULL,
-                                       .component = true};
-    struct client_options limits = {.qps = options->qps, .burst = (int)options->burst, .component = "autoscaler"};
+    struct kubeconfig_options where = {
+        .path = *atom_text(options->source.kubeconfig) ? options->source.kubeconfig : NULL,
+        .context = options->source.context,
+        .server = *atom_text(options->server) ? options->server : NULL,
+        .component = true};
+    struct client_options limits = {
+        .qps = options->qps, .burst = (int)options->burst, .component = "autoscaler"};
 
     config_init(&runtime->config);
     if (options->source.config && !config_load(&runtime->config, options->source.config, err))
@@ -83,8 +85,10 @@ static bool start(struct runtime *runtime, struct autoscale_options *options, st
     runtime->loop = loop_new();
     return (runtime->client = client_open(runtime->loop, &where, &limits, err)) &&
            (runtime->management = autoscale_open_management(options, runtime->client, err)) &&
-           (runtime->autoscaler = autoscaler_new(runtime->client, runtime->management, &options->loop, err)) &&
-           (!*atom_text(options->address) || listen_at(runtime, options->address, err) || error_wrap(err, "--address"));
+           (runtime->autoscaler =
+                autoscaler_new(runtime->client, runtime->management, &options->loop, err)) &&
+           (!*atom_text(options->address) || listen_at(runtime, options->address, err) ||
+            error_wrap(err, "--address"));
 }
 
 static void stop(void *context)
@@ -134,12 +138,14 @@ const struct command autoscale_command = {
     .name = "autoscale",
     .operands = "",
     .summary = "Grow and shrink node groups, as cluster-autoscaler does",
-    .description =
-        "Adds machines for pods that fit no node, and removes the nodes whose pods all fit elsewhere. It scales "
-        "Cluster API's MachineDeployments, MachineSets and MachinePools and OpenShift's MachineSets, and takes "
-        "cluster-autoscaler's flags and annotations.\n\n"
-        "With --plan it prints one decision, ignoring timers and pods' ages, and changes nothing. The exit status "
-        "is then 1 if some pending pod cannot be helped.",
+    .description = "Adds machines for pods that fit no node, and removes the nodes whose pods all fit "
+                   "elsewhere. It scales "
+                   "Cluster API's MachineDeployments, MachineSets and MachinePools and OpenShift's "
+                   "MachineSets, and takes "
+                   "cluster-autoscaler's flags and annotations.\n\n"
+                   "With --plan it prints one decision, ignoring timers and pods' ages, and changes nothing. "
+                   "The exit status "
+                   "is then 1 if some pending pod cannot be helped.",
     .examples = "# What would change in the current cluster?\n"
                 "berth autoscale --plan\n\n"
                 "# How many machines would this release need?\n"

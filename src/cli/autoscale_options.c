@@ -19,17 +19,21 @@ static bool refuse_unsupported(const struct autoscale_options *options, const st
     VEC_EACH (given, arguments->given) {
         for (const struct flag *flag = autoscale_unsupported_flags; flag->name; flag++) {
             if (given->flag == flag && is_on(given))
-                return error_set(err, "--%s is not supported, and ignoring it would change what is scaled", flag->name);
+                return error_set(err, "--%s is not supported, and ignoring it would change what is scaled",
+                                 flag->name);
         }
     }
     for (size_t i = 0; i < COUNT_OF(plan_only); i++) {
         if (!options->plan && flag_given(arguments, plan_only[i]))
             return error_set(err, "--%s needs --plan", plan_only[i]);
     }
-    if (strcmp(options->cloud_provider, "clusterapi") != 0 && strcmp(options->cloud_provider, "openshift") != 0)
-        return error_set(err, "--cloud-provider=%s is not supported: berth scales Cluster API and OpenShift machines",
-                         options->cloud_provider);
-    if (strcmp(options->content_type, CONTENT_JSON) != 0 && strcmp(options->content_type, CONTENT_PROTOBUF) != 0)
+    if (strcmp(options->cloud_provider, "clusterapi") != 0 &&
+        strcmp(options->cloud_provider, "openshift") != 0)
+        return error_set(
+            err, "--cloud-provider=%s is not supported: berth scales Cluster API and OpenShift machines",
+            options->cloud_provider);
+    if (strcmp(options->content_type, CONTENT_JSON) != 0 &&
+        strcmp(options->content_type, CONTENT_PROTOBUF) != 0)
         return error_set(err, "--kube-api-content-type must be " CONTENT_JSON " or " CONTENT_PROTOBUF);
     return strcmp(options->estimator, "binpacking") == 0 ||
            error_set(err, "--estimator=%s is not supported: there is only binpacking", options->estimator);
@@ -48,8 +52,10 @@ static bool resolve_expanders(atom_list names, struct scale_options *scale, stru
         while (expander < EXPANDER_COUNT && strcmp(known[expander], atom_text(name)) != 0)
             expander++;
         if (expander == EXPANDER_COUNT)
-            return error_set(err, "--expander=%s is not supported: use least-waste, most-pods, least-nodes, priority or random",
-                             atom_text(name));
+            return error_set(
+                err,
+                "--expander=%s is not supported: use least-waste, most-pods, least-nodes, priority or random",
+                atom_text(name));
         if (scale_uses_expander(scale, expander))
             return error_set(err, "--expander names %s twice", name);
         scale->expanders[scale->expander_count++] = expander;
@@ -57,14 +63,16 @@ static bool resolve_expanders(atom_list names, struct scale_options *scale, stru
     return true;
 }
 
-static bool add_limit(struct scale_options *scale, atom resource, int64_t unit, const char *range, struct error *err)
+static bool add_limit(struct scale_options *scale, atom resource, int64_t unit, const char *range,
+                      struct error *err)
 {
     char *colon, *end = NULL;
     int64_t least = strtoll(range, &colon, 10), most = *colon == ':' ? strtoll(colon + 1, &end, 10) : -1;
 
     if (colon == range || !end || end == colon + 1 || *end || least < 0 || most < least)
         return error_set(err, "\"%s\" is not MIN:MAX, two whole numbers in order", range);
-    struct total_limit limit = {resource, MIN(least, INT64_MAX / unit) * unit, MIN(most, INT64_MAX / unit) * unit};
+    struct total_limit limit = {resource, MIN(least, INT64_MAX / unit) * unit,
+                                MIN(most, INT64_MAX / unit) * unit};
     VALUE_ASSIGN(scale->limits, list_with(scale->limits, total_limit_intern(&limit)));
     return true;
 }
@@ -103,7 +111,8 @@ static bool resolve_discovery(struct autoscale_options *options, struct error *e
         const struct discovery *discovery = discovery_parse(atom_text(text), err);
         if (!discovery)
             return error_wrap(err, "--node-group-auto-discovery");
-        scope->namespace = !search->discoveries || scope->namespace == discovery->namespace ? discovery->namespace : NULL;
+        scope->namespace =
+            !search->discoveries || scope->namespace == discovery->namespace ? discovery->namespace : NULL;
         VALUE_ASSIGN(search->discoveries, list_with(search->discoveries, discovery));
     }
     VALUE_ASSIGN(search->default_architecture, atom_from(variable("CAPI_SCALE_ZERO_DEFAULT_ARCH")));
@@ -155,8 +164,9 @@ bool autoscale_options_resolve(struct autoscale_options *options, const struct a
     loop->election.enabled &= !loop->watch_only;
     VALUE_ASSIGN(loop->election.namespace, atom_from(loop->namespace));
     VALUE_ASSIGN(loop->election.name, atom_from(options->lease_name));
-    return refuse_unsupported(options, arguments, err) && resolve_expanders(options->expanders, &loop->scale, err) &&
-           resolve_limits(options, err) && resolve_discovery(options, err) && check_ranges(loop, err);
+    return refuse_unsupported(options, arguments, err) &&
+           resolve_expanders(options->expanders, &loop->scale, err) && resolve_limits(options, err) &&
+           resolve_discovery(options, err) && check_ranges(loop, err);
 }
 
 void autoscale_options_release(struct autoscale_options *options)
@@ -174,9 +184,10 @@ void autoscale_options_release(struct autoscale_options *options)
 struct client *autoscale_open_management(const struct autoscale_options *options, struct client *workload,
                                          struct error *err)
 {
-    struct kubeconfig_options where = {.path = *atom_text(options->cloud_config) ? options->cloud_config : NULL,
-                                       .component = true};
-    struct client_options limits = {.qps = options->qps, .burst = (int)options->burst, .component = "autoscaler"};
+    struct kubeconfig_options where = {
+        .path = *atom_text(options->cloud_config) ? options->cloud_config : NULL, .component = true};
+    struct client_options limits = {
+        .qps = options->qps, .burst = (int)options->burst, .component = "autoscaler"};
 
     if (!where.path && !options->cloud_config_authoritative)
         return workload;

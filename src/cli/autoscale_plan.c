@@ -21,7 +21,8 @@ static void planning_free(struct planning *planning)
 static bool holds_priorities(const struct planning *planning, const struct input_object *input)
 {
     const struct doc *metadata = doc_get(input->doc, "metadata");
-    const char *namespace = doc_get_text(metadata, "namespace"), *wanted = planning->options->source.namespace;
+    const char *namespace = doc_get_text(metadata, "namespace"),
+               *wanted = planning->options->source.namespace;
 
     return strcmp(atom_text(doc_get_text(metadata, "name")), PRIORITIES_CONFIG_MAP) == 0 &&
            (!namespace || !wanted || strcmp(namespace, wanted) == 0) &&
@@ -38,7 +39,8 @@ static bool take_object(void *context, const struct input_object *input)
     }
     if (!strstr(input->kind, "Machine") || !is_machine_kind(input->api_version, input->kind))
         return false;
-    const void *object = decode_machine_object(input->api_version, input->kind, input->doc, planning->source.namespace);
+    const void *object =
+        decode_machine_object(input->api_version, input->kind, input->doc, planning->source.namespace);
     if (object)
         inventory_put(&planning->inventory, object);
     return true;
@@ -46,8 +48,8 @@ static bool take_object(void *context, const struct input_object *input)
 
 static void read_priorities(struct planning *planning)
 {
-    atom path = api_path((struct api_resource){"", "v1", "configmaps", false}, planning->options->loop.namespace,
-                         PRIORITIES_CONFIG_MAP, NULL);
+    atom path = api_path((struct api_resource){"", "v1", "configmaps", false},
+                         planning->options->loop.namespace, PRIORITIES_CONFIG_MAP, NULL);
     const struct reply *reply = client_wait(planning->source.client, &(struct request){.path = path});
     struct doc *doc = reply->outcome == OUTCOME_OK ? reply_doc(reply) : NULL;
 
@@ -62,8 +64,8 @@ static bool list_machines(void *context, struct source *source, struct error *er
 {
     struct planning *planning = context;
     struct client *management = autoscale_open_management(planning->options, source->client, err);
-    bool read = management && provider_read_once(management, &planning->options->loop.scope, take_object, planning,
-                                                 &source->setting.warnings, err);
+    bool read = management && provider_read_once(management, &planning->options->loop.scope, take_object,
+                                                 planning, &source->setting.warnings, err);
 
     if (management != source->client)
         client_free(management);
@@ -84,10 +86,12 @@ static void gather_warnings(struct planning *planning, const struct scale_plan *
     VEC_EACH (warning, plan->warnings)
         warnings_add(warnings, "%s", (atom)*warning);
     if (plan->groups.count == 0)
-        warnings_add(warnings, "no node group was found: a MachineDeployment, MachineSet or MachinePool needs the "
-                               "annotation cluster-api-autoscaler-node-group-max-size under its API group");
+        warnings_add(warnings,
+                     "no node group was found: a MachineDeployment, MachineSet or MachinePool needs the "
+                     "annotation cluster-api-autoscaler-node-group-max-size under its API group");
     if (!planning->priorities && scale_uses_expander(&planning->options->loop.scale, EXPANDER_PRIORITY))
-        warnings_add(warnings, "the priority expander ranks no group without ConfigMap " PRIORITIES_CONFIG_MAP);
+        warnings_add(warnings,
+                     "the priority expander ranks no group without ConfigMap " PRIORITIES_CONFIG_MAP);
 }
 
 static enum exit_status decide_and_print(struct planning *planning)
@@ -124,9 +128,11 @@ static enum exit_status decide_and_print(struct planning *planning)
 
 enum exit_status autoscale_print_plan(struct autoscale_options *options)
 {
-    AUTO(planning) planning = {
-        .options = options,
-        .source = {.kinds = PLACEMENT_KINDS, .document = take_object, .list_more = list_machines, .context = &planning}};
+    AUTO(planning) planning = {.options = options,
+                               .source = {.kinds = PLACEMENT_KINDS,
+                                          .document = take_object,
+                                          .list_more = list_machines,
+                                          .context = &planning}};
     struct setting *setting = &planning.source.setting;
     AUTO(expansion) expansion = {0};
     struct error err;

@@ -126,7 +126,8 @@ static void print_kept(const struct scale_plan *plan)
         if (verdict->kept)
             open_section(&heading);
         if (verdict->kept && verdict->kept != KEEP_UTILIZED)
-            print_line("  %s (%s): %s", verdict->node->meta->name, verdict->group->group->name, verdict->detail);
+            print_line("  %s (%s): %s", verdict->node->meta->name, verdict->group->group->name,
+                       verdict->detail);
     }
     if (busy)
         print_line("  %s above the utilization threshold", counted(busy, "node"));
@@ -148,7 +149,8 @@ void scale_plan_print_text(const struct scale_plan *plan)
         if (verdict->kept)
             continue;
         open_section(&down);
-        print_line("  %s (%s): %s", verdict->node->meta->name, verdict->group->group->name, reason_to_go(verdict));
+        print_line("  %s (%s): %s", verdict->node->meta->name, verdict->group->group->name,
+                   reason_to_go(verdict));
     }
     print_unhelped(plan);
     print_kept(plan);
@@ -253,14 +255,16 @@ static void add_changes(struct html_report *report, const struct scale_plan *pla
     VEC_EACH (verdict, plan->verdicts) {
         if (verdict->kept)
             continue;
-        html_add_row(report, CELLS(verdict->node->meta->name, verdict->group->group->name, reason_to_go(verdict)));
+        html_add_row(report,
+                     CELLS(verdict->node->meta->name, verdict->group->group->name, reason_to_go(verdict)));
         html_mark_node(report, verdict->node->meta->name, TONE_WARNING, "to remove");
     }
     VEC_EACH (node, plan->new_nodes)
         html_mark_node(report, meta_of(*node)->name, TONE_GOOD, "new");
 }
 
-void scale_plan_print_html(const struct scale_plan *plan, const struct source *source, struct html_report *nodes)
+void scale_plan_print_html(const struct scale_plan *plan, const struct source *source,
+                           struct html_report *nodes)
 {
     const struct pointers *warnings = &source->setting.warnings.texts;
     AUTO(html_report) titled =
@@ -279,7 +283,8 @@ void scale_plan_print_html(const struct scale_plan *plan, const struct source *s
     html_add_table(nodes, "Kept", TONE_NOTE, CELLS("Node", "Group", "Why"));
     VEC_EACH (verdict, plan->verdicts) {
         if (verdict->kept)
-            html_add_row(nodes, CELLS(verdict->node->meta->name, verdict->group->group->name, verdict->detail));
+            html_add_row(nodes,
+                         CELLS(verdict->node->meta->name, verdict->group->group->name, verdict->detail));
     }
     html_write(nodes, stdout);
 }

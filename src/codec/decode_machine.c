@@ -44,13 +44,15 @@ static LIST(label) decode_annotations(struct doc *metadata)
     struct pointers kept = {0};
 
     DOC_EACH (entry, field_string_map(metadata, "annotations", 0)) {
-        if (strncmp(entry->key, "kubectl.kubernetes.io/", 22) != 0 && !ends_with(entry->key, "conversion-data"))
+        if (strncmp(entry->key, "kubectl.kubernetes.io/", 22) != 0 &&
+            !ends_with(entry->key, "conversion-data"))
             pointers_add(&kept, label_intern(&(struct label){atom_from(entry->key), doc_atom(entry)}));
     }
     return labels_from(&kept);
 }
 
-static const struct machine_meta *decode_meta(struct doc *doc, atom api_group, const char *kind, atom namespace)
+static const struct machine_meta *decode_meta(struct doc *doc, atom api_group, const char *kind,
+                                              atom namespace)
 {
     struct doc *metadata = field_object(doc, "metadata", 0);
     struct machine_meta meta = {
@@ -91,7 +93,8 @@ static const struct template_reference *decode_reference(struct doc *doc)
 
     if (!reference.api_group && (reference.api_group = group_of(api_version)))
         reference.version = atom_from(api_version + strlen(reference.api_group) + 1);
-    if (!reference.api_group || !reference.kind || !reference.name || kind_named(reference.kind) != MACHINE_TEMPLATE)
+    if (!reference.api_group || !reference.kind || !reference.name ||
+        kind_named(reference.kind) != MACHINE_TEMPLATE)
         return NULL;
     return template_reference_intern(&reference);
 }
@@ -104,7 +107,8 @@ static LIST(label) propagated(LIST(label) labels)
     EACH (label, labels) {
         const char *domain = atom_format(".%s", atom_text(group_of(label->key)));
         if (strcmp(domain, ".node-role.kubernetes.io") == 0 ||
-            ends_with(domain, ".node-restriction.kubernetes.io") || ends_with(domain, ".node.cluster.x-k8s.io"))
+            ends_with(domain, ".node-restriction.kubernetes.io") ||
+            ends_with(domain, ".node.cluster.x-k8s.io"))
             pointers_add(&kept, label);
     }
     return pointers_to_list(&kept);
@@ -150,13 +154,15 @@ static const struct scalable *decode_scalable(struct doc *doc, const struct mach
         .node_taints = decode_taints(machine_spec),
         .provider_ids = field_atoms(spec, "providerIDList", 0),
         .replicas = (int32_t)field_integer(spec, "replicas", 0, 0, GROUP_SIZE_LIMIT, 1),
-        .paused = field_bool(spec, "paused", 0) || labels_find(meta->annotations, ATOM("cluster.x-k8s.io/paused")),
+        .paused =
+            field_bool(spec, "paused", 0) || labels_find(meta->annotations, ATOM("cluster.x-k8s.io/paused")),
         .rolling_out = meta->kind == MACHINE_DEPLOYMENT && is_rolling_out(field_object(doc, "status", 0)),
     };
 
     if (!scalable.cluster_name)
-        scalable.cluster_name = labels_get(meta->labels, openshift ? ATOM("machine.openshift.io/cluster-api-cluster")
-                                                                   : ATOM("cluster.x-k8s.io/cluster-name"));
+        scalable.cluster_name =
+            labels_get(meta->labels, openshift ? ATOM("machine.openshift.io/cluster-api-cluster")
+                                               : ATOM("cluster.x-k8s.io/cluster-name"));
     return scalable_intern(&scalable);
 }
 

@@ -49,7 +49,8 @@ static bool bears_on_plans(const void *before, const void *after)
     const struct machine_meta *old = before ? machine_meta_of(before) : NULL, *meta = machine_meta_of(after);
 
     if (meta->kind == MACHINE_SINGLE)
-        return ((const struct machine *)after)->failure && (!old || !((const struct machine *)before)->failure);
+        return ((const struct machine *)after)->failure &&
+               (!old || !((const struct machine *)before)->failure);
     if (meta->kind == MACHINE_TEMPLATE)
         return before != after;
     return !old || old->generation != meta->generation || old->annotations != meta->annotations;
@@ -66,7 +67,8 @@ static void take(struct provider *provider, atom api_version, const char *kind, 
     }
     const struct machine_meta *meta = machine_meta_of(object);
     bool matters = bears_on_plans(
-        inventory_get(&provider->inventory, meta->api_group, meta->kind_name, meta->namespace, meta->name), object);
+        inventory_get(&provider->inventory, meta->api_group, meta->kind_name, meta->namespace, meta->name),
+        object);
     inventory_put(&provider->inventory, object);
     if (meta->kind <= MACHINE_POOL && matters)
         timer_soon(provider->refresh);
@@ -78,7 +80,8 @@ static void on_updated(void *context, struct doc *doc)
 {
     struct feed *feed = context;
 
-    take(feed->provider, atom_format("%s/%s", feed->resource->api_group, feed->version), feed->resource->kind, doc);
+    take(feed->provider, atom_format("%s/%s", feed->resource->api_group, feed->version), feed->resource->kind,
+         doc);
 }
 
 static void on_deleted(void *context, atom namespace, atom name)
@@ -111,13 +114,14 @@ static void on_probed(void *context, const struct reply *reply)
     }
     log_info("Following machine resources", "resource", feed->resource->plural, "apiGroup",
              feed->resource->api_group, "version", feed->version);
-    feed->informer = informer_new(
-        feed->provider->client,
-        &(struct informer_options){.collection = {.resource = resource_of(feed), .namespace = feed->provider->scope.namespace},
-                                   .optional = true,
-                                   .updated = on_updated,
-                                   .deleted = on_deleted,
-                                   .context = feed});
+    feed->informer =
+        informer_new(feed->provider->client,
+                     &(struct informer_options){.collection = {.resource = resource_of(feed),
+                                                               .namespace = feed->provider->scope.namespace},
+                                                .optional = true,
+                                                .updated = on_updated,
+                                                .deleted = on_deleted,
+                                                .context = feed});
 }
 
 static void on_discovered(void *context, const struct reply *reply)
@@ -131,17 +135,20 @@ static void on_discovered(void *context, const struct reply *reply)
         search_later(feed, reply);
         return;
     }
-    atom path = path_with_query(api_path(resource_of(feed), provider->scope.namespace, NULL, NULL), "limit", "1");
-    feed->call = client_send(provider->client, &(struct request){.path = path, .done = on_probed, .context = feed});
+    atom path =
+        path_with_query(api_path(resource_of(feed), provider->scope.namespace, NULL, NULL), "limit", "1");
+    feed->call =
+        client_send(provider->client, &(struct request){.path = path, .done = on_probed, .context = feed});
 }
 
 static void search(void *context)
 {
     struct feed *feed = context;
 
-    feed->call = client_send(
-        feed->provider->client,
-        &(struct request){.path = api_group_path(feed->resource->api_group), .done = on_discovered, .context = feed});
+    feed->call = client_send(feed->provider->client,
+                             &(struct request){.path = api_group_path(feed->resource->api_group),
+                                               .done = on_discovered,
+                                               .context = feed});
 }
 
 static void on_template(void *context, const struct reply *reply)
@@ -151,7 +158,8 @@ static void on_template(void *context, const struct reply *reply)
 
     fetch->call = NULL;
     if (reply->outcome == OUTCOME_OK && reply_doc(reply))
-        take(fetch->provider, atom_format("%s/%s", reference->api_group, fetch->version), reference->kind, reply_doc(reply));
+        take(fetch->provider, atom_format("%s/%s", reference->api_group, fetch->version), reference->kind,
+             reply_doc(reply));
     else if (reply->status == 404)
         inventory_remove(&fetch->provider->inventory, reference->api_group, reference->kind, fetch->namespace,
                          reference->name);
@@ -163,10 +171,11 @@ static void on_template(void *context, const struct reply *reply)
 static void get_template(struct fetch *fetch, atom version)
 {
     VALUE_ASSIGN(fetch->version, version);
-    fetch->call = client_send(fetch->provider->client,
-                              &(struct request){.path = template_path(fetch->reference, version, fetch->namespace),
-                                                .done = on_template,
-                                                .context = fetch});
+    fetch->call =
+        client_send(fetch->provider->client,
+                    &(struct request){.path = template_path(fetch->reference, version, fetch->namespace),
+                                      .done = on_template,
+                                      .context = fetch});
 }
 
 static void on_template_version(void *context, const struct reply *reply)
@@ -216,7 +225,8 @@ static void drop_unwanted_templates(struct provider *provider)
             fetch->wanted = false;
             continue;
         }
-        inventory_remove(&provider->inventory, reference->api_group, reference->kind, fetch->namespace, reference->name);
+        inventory_remove(&provider->inventory, reference->api_group, reference->kind, fetch->namespace,
+                         reference->name);
         map_remove(&provider->fetches, reference, fetch->namespace);
         call_cancel(fetch->call);
         value_release(reference);
@@ -240,8 +250,8 @@ static void refresh_templates(void *context)
     timer_start(provider->refresh, SEARCH_INTERVAL_MS);
 }
 
-struct provider *provider_new(struct client *client, const struct provider_scope *scope, loop_callback *changed,
-                              void *context)
+struct provider *provider_new(struct client *client, const struct provider_scope *scope,
+                              loop_callback *changed, void *context)
 {
     struct provider *provider = NEW(provider);
 
@@ -305,7 +315,8 @@ bool provider_is_fresh(const struct provider *provider)
         if (feed->informer ? !informer_is_fresh(feed->informer) : !feed->absent)
             return false;
         /* Without these, groups would seem to have no machines. */
-        if (feed->informer && !(follows(provider, api_group, "Machine") && follows(provider, api_group, "MachineSet")))
+        if (feed->informer &&
+            !(follows(provider, api_group, "Machine") && follows(provider, api_group, "MachineSet")))
             return false;
     }
     return true;
@@ -322,24 +333,27 @@ static struct json begin_patch(struct buffer *body, const struct machine_meta *m
     return json;
 }
 
-static struct call *send_patch(struct provider *provider, const struct machine_meta *meta, const char *subresource,
-                               struct json *json, reply_callback *done, void *context)
+static struct call *send_patch(struct provider *provider, const struct machine_meta *meta,
+                               const char *subresource, struct json *json, reply_callback *done,
+                               void *context)
 {
     const struct feed *feed = provider->feeds;
 
-    while (strcmp(feed->resource->api_group, meta->api_group) != 0 || strcmp(feed->resource->kind, meta->kind_name) != 0)
+    while (strcmp(feed->resource->api_group, meta->api_group) != 0 ||
+           strcmp(feed->resource->kind, meta->kind_name) != 0)
         feed++;
     json_end_object(json);
     json_end_object(json);
-    return client_send(provider->client,
-                       &(struct request){.method = "PATCH",
-                                         .path = api_path(resource_of(feed), meta->namespace, meta->name, subresource),
-                                         .content_type = CONTENT_MERGE_PATCH,
-                                         .body = json->out->data,
-                                         .urgent = true,
-                                         .no_retry = true,
-                                         .done = done,
-                                         .context = context});
+    return client_send(
+        provider->client,
+        &(struct request){.method = "PATCH",
+                          .path = api_path(resource_of(feed), meta->namespace, meta->name, subresource),
+                          .content_type = CONTENT_MERGE_PATCH,
+                          .body = json->out->data,
+                          .urgent = true,
+                          .no_retry = true,
+                          .done = done,
+                          .context = context});
 }
 
 struct call *provider_resize(struct provider *provider, const struct scalable *group, int32_t replicas,
@@ -364,14 +378,15 @@ static struct call *annotate(struct provider *provider, const struct machine *ma
 
     json_begin_object(&json, "annotations");
     if (!mark || mark == ATOM(OUR_MARK))
-        json_string(&json, atom_format("%s/delete-machine", machine->meta->api_group), generation ? OUR_MARK : NULL);
+        json_string(&json, atom_format("%s/delete-machine", machine->meta->api_group),
+                    generation ? OUR_MARK : NULL);
     json_string(&json, ANNOTATION_REMOVAL, generation);
     json_end_object(&json);
     return send_patch(provider, machine->meta, NULL, &json, done, context);
 }
 
-struct call *provider_mark(struct provider *provider, const struct machine *machine, const struct scalable *group,
-                           reply_callback *done, void *context)
+struct call *provider_mark(struct provider *provider, const struct machine *machine,
+                           const struct scalable *group, reply_callback *done, void *context)
 {
     return annotate(provider, machine, number_text(group->meta->generation).text, done, context);
 }

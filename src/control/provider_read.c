@@ -83,7 +83,8 @@ static void give(void *context, struct doc *doc)
     }
     if (machine_meta_of(object)->kind <= MACHINE_POOL && !machine_meta_of(object)->owner_kind)
         inventory_put(&reader->scalables, object);
-    reader->take(reader->context, &(struct input_object){reader->api_version, reader->kind, doc, "the cluster"});
+    reader->take(reader->context,
+                 &(struct input_object){reader->api_version, reader->kind, doc, "the cluster"});
 }
 
 static bool read_resource(struct reader *reader, const struct provider_scope *scope,
@@ -139,7 +140,8 @@ bool provider_read_once(struct client *client, const struct provider_scope *scop
     AUTO(map) seen = {0};
 
     for (size_t i = 0; i < MACHINE_RESOURCE_COUNT; i++) {
-        if (provider_scope_has(scope, &machine_resources[i]) && !read_resource(&reader, scope, &machine_resources[i], err))
+        if (provider_scope_has(scope, &machine_resources[i]) &&
+            !read_resource(&reader, scope, &machine_resources[i], err))
             return false;
     }
     for (size_t i = 0; i < reader.scalables.objects.count; i++) {

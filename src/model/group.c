@@ -62,7 +62,8 @@ static void add_group(struct finder *finder, const struct scalable *source)
     VEC_PUSH(finder->groups, group);
 }
 
-/* Providers disagree on what precedes the last segment. In an Azure scale set, that is only a small number. */
+/* Providers disagree on what precedes the last segment. In an Azure scale set, that is only a small number.
+ */
 static atom provider_key(atom provider_id)
 {
     const char *slash = provider_id ? strrchr(provider_id, '/') : NULL;
@@ -84,8 +85,8 @@ static void index_node(struct finder *finder, const struct node *node)
     if (key)
         map_put(&finder->by_provider_id, NULL, node->provider_id, node);
     if (machine)
-        machine = atom_format("%s/%s", atom_text(labels_get(annotations, ATOM("cluster.x-k8s.io/cluster-namespace"))),
-                              machine);
+        machine = atom_format(
+            "%s/%s", atom_text(labels_get(annotations, ATOM("cluster.x-k8s.io/cluster-namespace"))), machine);
     else
         machine = labels_get(annotations, ATOM("machine.openshift.io/machine"));
     if (machine)

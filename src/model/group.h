@@ -58,7 +58,8 @@ void node_groups_free(struct node_groups *groups);
 
 const struct node_group *node_groups_get(const struct node_groups *groups, atom id); /* or NULL */
 
-/* How many of its machines are not being deleted. It equals the target once the controllers have caught up. */
+/* How many of its machines are not being deleted. It equals the target once the controllers have caught up.
+ */
 int32_t node_group_live_machines(const struct node_group *group);
 
 /* Another machine that its controller might delete instead of this one, however it is marked, or NULL. Those

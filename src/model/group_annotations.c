@@ -16,8 +16,8 @@ static bool read_size(const struct scalable *source, const char *name, int32_t *
         return true;
     long number = strtol(text, &end, 10);
     if (*end || number < 0 || number > GROUP_SIZE_LIMIT)
-        return error_set(err, "annotation %s/%s: \"%s\" is not a number from 0 to %d", source->meta->api_group,
-                         name, text, GROUP_SIZE_LIMIT);
+        return error_set(err, "annotation %s/%s: \"%s\" is not a number from 0 to %d",
+                         source->meta->api_group, name, text, GROUP_SIZE_LIMIT);
     *size = (int32_t)number;
     return true;
 }
@@ -54,7 +54,8 @@ static bool parse_wait(const char *text, int64_t *ms)
 
 static bool read_option(struct group_options *options, const char *name, const char *text, struct error *err)
 {
-    static const char not_ratio[] = "is not a number from 0 to 1", not_wait[] = "is not a duration such as 10m";
+    static const char not_ratio[] = "is not a number from 0 to 1",
+                      not_wait[] = "is not a duration such as 10m";
     const char *fault = "is for an option that does not exist";
 
     if (strcasecmp(name, "scaledownutilizationthreshold") == 0) {
@@ -133,7 +134,8 @@ static bool read_capacity(LIST(label) annotations, LIST(resource) *capacity, str
         if (text && (!quantity_parse(atom_format("%s%s", text, rows[i].unit), &quantity) || quantity < 0))
             return error_set(err, "annotation %s: \"%s\" is not a quantity", rows[i].key, text);
         if (quantity > 0)
-            *capacity = resources_with(*capacity, rows[i].resource, quantity_amount(rows[i].resource, quantity));
+            *capacity =
+                resources_with(*capacity, rows[i].resource, quantity_amount(rows[i].resource, quantity));
     }
     if (!resources_get(*capacity, RESOURCE_PODS))
         *capacity = resources_with(*capacity, RESOURCE_PODS, DEFAULT_MAX_PODS);
@@ -159,9 +161,9 @@ static struct label parse_pair(const char *text, size_t length)
 {
     size_t key_length = MIN(strcspn(text, "="), length);
 
-    return (struct label){atom_from_bytes(text, key_length),
-                          key_length < length ? atom_from_bytes(text + key_length + 1, length - key_length - 1)
-                                              : NULL};
+    return (struct label){
+        atom_from_bytes(text, key_length),
+        key_length < length ? atom_from_bytes(text + key_length + 1, length - key_length - 1) : NULL};
 }
 
 static bool add_pairs(const char *text, LIST(label) *labels, struct error *err)
@@ -231,8 +233,9 @@ bool group_read_description(struct node_group *group, const struct machine_templ
     struct meta meta = {.kind = KIND_NODE,
                         .name = group->source->meta->name,
                         .labels = platform_labels(template, default_architecture)};
-    struct node node = {
-        .capacity = template ? template->capacity : NULL, .taints = group->source->node_taints, .ready = true};
+    struct node node = {.capacity = template ? template->capacity : NULL,
+                        .taints = group->source->node_taints,
+                        .ready = true};
 
     EACH (label, group->source->node_labels)
         meta.labels = labels_with(meta.labels, label->key, label->value);

@@ -15,7 +15,8 @@ bool machine_is_marked(const struct machine *machine)
     if (machine->meta->api_group == CLUSTER_API_GROUP)
         return labels_find(annotations, ATOM("cluster.x-k8s.io/delete-machine")) != NULL;
     return labels_get(annotations, ATOM("machine.openshift.io/delete-machine")) ||
-           labels_get(annotations, ATOM("machine.openshift.io/cluster-api-delete-machine")); /* its older name */
+           labels_get(annotations,
+                      ATOM("machine.openshift.io/cluster-api-delete-machine")); /* its older name */
 }
 
 static const void *key_of(atom api_group, atom kind, atom namespace, atom name)

@@ -6,7 +6,8 @@ void scale_taint(struct cluster *cluster, const struct node *node, atom key)
 
     if (node_has_taint(node, key))
         return;
-    copy.taints = list_with(node->taints, taint_intern(&(struct taint){.key = key, .effect = EFFECT_NO_SCHEDULE}));
+    copy.taints =
+        list_with(node->taints, taint_intern(&(struct taint){.key = key, .effect = EFFECT_NO_SCHEDULE}));
     cluster_put(cluster, node_intern(&copy));
 }
 
@@ -86,8 +87,9 @@ static void warn_of_machines(struct scale_plan *plan, const struct group_plan *g
     VEC_EACH (member, group->group->members) {
         const struct machine *machine = member->machine;
         if (machine && machine->failure && !machine->meta->deleting)
-            pointers_add(&plan->warnings, atom_format("machine %s of group %s has failed: %s", machine->meta->name,
-                                                      group->group->name, machine->failure));
+            pointers_add(&plan->warnings,
+                         atom_format("machine %s of group %s has failed: %s", machine->meta->name,
+                                     group->group->name, machine->failure));
     }
 }
 

@@ -50,7 +50,8 @@ struct scale_options {
     int64_t system_pod_timeout_ms, min_replicas;
 };
 
-/* What earlier decisions have taught. Whoever fills a map retains its keys and values. It may be all empty. */
+/* What earlier decisions have taught. Whoever fills a map retains its keys and values. It may be all empty.
+ */
 struct scale_history {
     struct map templates;  /* a node_template, by the group's id */
     struct map backed_off; /* why, as an atom, by the group's id */
@@ -123,7 +124,7 @@ struct scale_verdict {
     double utilization;
     size_t pod_count; /* of those that would be evicted */
     bool ready, was_unneeded;
-    bool leaving;     /* its removal has begun; it is kept only if it could no longer be emptied */
+    bool leaving; /* its removal has begun; it is kept only if it could no longer be emptied */
     enum keep_reason kept;
     atom detail;
 };
@@ -133,8 +134,8 @@ struct scale_plan {
     struct node_counts counts; /* of the whole cluster */
     atom halted;               /* why nothing is scaled, or NULL */
     bool at_max_nodes;         /* that limit left a pod unhelped */
-    atom ceiling_resource; /* whose total limit did, or NULL */
-    atom floor_resource; /* whose total limit kept a node, or NULL */
+    atom ceiling_resource;     /* whose total limit did, or NULL */
+    atom floor_resource;       /* whose total limit kept a node, or NULL */
     size_t pending_count;
     int64_t retry_in_ms;                /* until a pod that is too young is old enough; 0 if there is none */
     VEC(struct scale_need) needs;       /* sorted by pod */

@@ -20,7 +20,8 @@ static bool tells_groups_apart(const struct scale_options *options, atom key)
     return !list_has(options->balancing_ignored_labels, key);
 }
 
-static bool has_labels_of(const struct scale_options *options, const struct node *node, const struct node *other)
+static bool has_labels_of(const struct scale_options *options, const struct node *node,
+                          const struct node *other)
 {
     EACH (label, other->meta->labels) {
         if (tells_groups_apart(options, label->key) && !list_has(node->meta->labels, label))
@@ -36,13 +37,15 @@ static bool is_close(LIST(resource) a, LIST(resource) b, atom resource, double t
     return MAX(first, second) - MIN(first, second) <= MAX(0, MAX(first, second)) * tolerance;
 }
 
-static bool has_resources_of(const struct scale_options *options, const struct supply *a, const struct supply *b)
+static bool has_resources_of(const struct scale_options *options, const struct supply *a,
+                             const struct supply *b)
 {
     const struct node *first = a->plan->template->node, *second = b->plan->template->node;
 
     EACH (resource, second->allocatable) {
         atom name = resource->name;
-        if (!is_close(first->capacity, second->capacity, name, name == RESOURCE_MEMORY ? options->memory_tolerance : 0) ||
+        if (!is_close(first->capacity, second->capacity, name,
+                      name == RESOURCE_MEMORY ? options->memory_tolerance : 0) ||
             !is_close(first->allocatable, second->allocatable, name, options->allocatable_tolerance) ||
             !is_close(a->room, b->room, name, options->free_tolerance))
             return false;
@@ -55,5 +58,6 @@ bool supplies_are_similar(const struct scale_options *options, const struct supp
     const struct node *first = a->plan->template->node, *second = b->plan->template->node;
 
     return has_labels_of(options, first, second) && has_labels_of(options, second, first) &&
-           (options->balancing_labels || (has_resources_of(options, a, b) && has_resources_of(options, b, a)));
+           (options->balancing_labels ||
+            (has_resources_of(options, a, b) && has_resources_of(options, b, a)));
 }

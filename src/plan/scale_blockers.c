@@ -29,7 +29,8 @@ static atom by_controller(const struct planner *planner, const struct pod *pod)
 
 static atom by_replica_count(const struct planner *planner, const struct pod *pod)
 {
-    const struct workload *owner = planner->options->min_replicas ? controller_of(planner->cluster, pod) : NULL;
+    const struct workload *owner =
+        planner->options->min_replicas ? controller_of(planner->cluster, pod) : NULL;
     enum kind kind = controller_kind(pod->meta);
 
     if (owner && (kind == KIND_REPLICA_SET || kind == KIND_REPLICATION_CONTROLLER) &&
@@ -90,17 +91,19 @@ static atom by_the_unknown(const struct planner *planner, const struct pod *pod)
 {
     if (pod->shape->has_resource_claims)
         return ATOM("has resource claims, for which berth cannot find room");
-    if (pod->shape->mounts && planner->request->unknown_kinds & (KIND_BIT(KIND_CLAIM) | KIND_BIT(KIND_VOLUME)))
+    if (pod->shape->mounts &&
+        planner->request->unknown_kinds & (KIND_BIT(KIND_CLAIM) | KIND_BIT(KIND_VOLUME)))
         return ATOM("has volumes that are unknown");
     return NULL;
 }
 
 static atom why_it_blocks(const struct planner *planner, const struct pod *pod)
 {
-    static atom (*const rules[])(const struct planner *, const struct pod *) = {by_controller, by_local_storage,
-                                                                                by_budgets};
+    static atom (*const rules[])(const struct planner *, const struct pod *) = {by_controller,
+                                                                                by_local_storage, by_budgets};
     atom safe = labels_get(pod->meta->annotations, ATOM(SAFE_TO_EVICT));
-    atom why = safe == ATOM("false") ? ATOM("is annotated safe-to-evict=false") : by_the_unknown(planner, pod);
+    atom why =
+        safe == ATOM("false") ? ATOM("is annotated safe-to-evict=false") : by_the_unknown(planner, pod);
 
     for (size_t i = 0; i < COUNT_OF(rules) && !why && safe != ATOM("true"); i++)
         why = rules[i](planner, pod);

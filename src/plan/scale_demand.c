@@ -12,8 +12,8 @@ bool scale_is_demand(const struct scale_options *options, const struct pod *pod)
 {
     const struct shape *shape = pod->shape;
 
-    if (pod->node_name || pod->nominated_node || pod->meta->deletion_s || pod_is_finished(pod) || shape->gates ||
-        scale_is_resident(pod) || shape->priority < options->expendable_below)
+    if (pod->node_name || pod->nominated_node || pod->meta->deletion_s || pod_is_finished(pod) ||
+        shape->gates || scale_is_resident(pod) || shape->priority < options->expendable_below)
         return false;
     /* Pods from manifests have met no scheduler yet. */
     return (pod->refusal && pod->refusal->reason == ATOM("Unschedulable")) ||
@@ -30,7 +30,8 @@ const struct profile *scale_profile(const struct planner *planner, const struct 
 
 static int64_t wait_left_ms(const struct planner *planner, const struct pod *pod)
 {
-    atom own = labels_get(pod->meta->annotations, ATOM("cluster-autoscaler.kubernetes.io/pod-scale-up-delay"));
+    atom own =
+        labels_get(pod->meta->annotations, ATOM("cluster-autoscaler.kubernetes.io/pod-scale-up-delay"));
     int64_t delay_ms = 0;
 
     if (planner->options->ignore_timers)

@@ -16,7 +16,8 @@ const char *const keep_reason_names[KEEP_COUNT] = {
 
 bool scale_must_move(const struct scale_options *options, const struct pod *pod)
 {
-    return !scale_is_resident(pod) && !pod->meta->deletion_s && pod->shape->priority >= options->expendable_below;
+    return !scale_is_resident(pod) && !pod->meta->deletion_s &&
+           pod->shape->priority >= options->expendable_below;
 }
 
 static double utilization_of(const struct planner *planner, const struct node_group *group,
@@ -43,7 +44,8 @@ static bool keep(struct scale_verdict *verdict, enum keep_reason reason, atom de
     return true;
 }
 
-static bool is_well_used(const struct planner *planner, struct scale_verdict *verdict, const struct host *host)
+static bool is_well_used(const struct planner *planner, struct scale_verdict *verdict,
+                         const struct host *host)
 {
     const struct node_group *group = verdict->group->group;
     atom gpu = scale_gpu_resource(host->node), resource = gpu ? gpu : RESOURCE_CPU;
@@ -75,7 +77,8 @@ static atom why_busy(const struct group_plan *plan, const struct machine *machin
     return plan->increase > 0 ? ATOM("its group has to grow") : NULL;
 }
 
-/* Applies the rules that do not depend on which other nodes go. Returns whether one of them keeps the node. */
+/* Applies the rules that do not depend on which other nodes go. Returns whether one of them keeps the node.
+ */
 static bool judge_alone(const struct planner *planner, struct scale_verdict *verdict)
 {
     const struct host *host = cluster_host(planner->cluster, verdict->node->meta->name);
@@ -91,18 +94,21 @@ static bool judge_alone(const struct planner *planner, struct scale_verdict *ver
     if (is_well_used(planner, verdict, host))
         return true;
     if (!verdict->machine)
-        return keep(verdict, KEEP_GROUP_BUSY, ATOM("it has no Machine, so its pool might lose another instead"));
+        return keep(verdict, KEEP_GROUP_BUSY,
+                    ATOM("it has no Machine, so its pool might lose another instead"));
     if ((why = why_busy(verdict->group, verdict->machine)))
         return keep(verdict, KEEP_GROUP_BUSY, why);
     return (why = scale_find_blocker(planner, host)) && keep(verdict, KEEP_BLOCKED, why);
 }
 
-static bool is_at_minimum(const struct planner *planner, struct scale_verdict *verdict, const struct map *removed)
+static bool is_at_minimum(const struct planner *planner, struct scale_verdict *verdict,
+                          const struct map *removed)
 {
     const struct node_group *group = verdict->group->group;
     const int64_t *total = planner->totals;
 
-    if (MIN(group->target, node_group_live_machines(group)) - map_count_of(removed, group, NULL) <= group->min_size)
+    if (MIN(group->target, node_group_live_machines(group)) - map_count_of(removed, group, NULL) <=
+        group->min_size)
         return keep(verdict, KEEP_GROUP_MINIMUM,
                     atom_format("its group would fall below its minimum size of %d", group->min_size));
     EACH (limit, planner->options->limits) {
@@ -142,8 +148,8 @@ static bool try_emptying(struct drain *drain, struct scale_verdict *verdict)
     const struct blocker *blocker = &drain->blockers.items[0];
     bool roomless = blocker->reason == BLOCKER_NO_ROOM || blocker->reason == BLOCKER_RETURNS_TO_NODE;
     keep(verdict, roomless ? KEEP_NO_ROOM : KEEP_BLOCKED,
-         atom_format("pod %s %s: %s", object_name(blocker->pod), roomless ? "has nowhere to go" : "cannot be evicted",
-                     blocker->detail));
+         atom_format("pod %s %s: %s", object_name(blocker->pod),
+                     roomless ? "has nowhere to go" : "cannot be evicted", blocker->detail));
     return false;
 }
 
@@ -172,13 +178,13 @@ static void judge_members(struct planner *planner, const struct group_plan *plan
         if (member->node->meta->deletion_s || (member->machine && member->machine->meta->deleting)) {
             scale_count_node(planner, member->node, -1);
         } else if (state != NODE_BOOTING) {
-            struct scale_verdict verdict = {
-                .group = plan,
-                .node = member->node,
-                .machine = member->machine,
-                .ready = state == NODE_READY,
-                .leaving = state == NODE_LEAVING,
-                .was_unneeded = map_get(&planner->request->history->unneeded, member->node->meta->name, NULL)};
+            struct scale_verdict verdict = {.group = plan,
+                                            .node = member->node,
+                                            .machine = member->machine,
+                                            .ready = state == NODE_READY,
+                                            .leaving = state == NODE_LEAVING,
+                                            .was_unneeded = map_get(&planner->request->history->unneeded,
+                                                                    member->node->meta->name, NULL)};
             judge_alone(planner, &verdict);
             VEC_PUSH(planner->plan->verdicts, verdict);
         }
@@ -203,7 +209,8 @@ void scale_down(struct planner *planner)
         judge_members(planner, group, destinations);
     VEC_SORT(planner->plan->verdicts, compare_candidates);
     VEC_EACH (verdict, planner->plan->verdicts) {
-        bool goes = !verdict->kept && !is_at_minimum(planner, verdict, &removed) && try_emptying(&drain, verdict);
+        bool goes =
+            !verdict->kept && !is_at_minimum(planner, verdict, &removed) && try_emptying(&drain, verdict);
         if (goes || verdict->leaving) {
             map_add(&removed, verdict->group->group, NULL, 1);
             scale_count_node(planner, verdict->node, -1);

@@ -32,7 +32,8 @@ static void ask_supply(struct planner *planner, struct supply *supply, const str
     size_t before = planner->imagined.count;
     atom limit = supply_describe_ceiling(planner, supply);
     enum ceiling ceiling = supply_ceiling(planner, supply);
-    const struct total_limit *total = ceiling == CEILING_TOTAL ? supply_exceeded_limit(planner, supply) : NULL;
+    const struct total_limit *total =
+        ceiling == CEILING_TOTAL ? supply_exceeded_limit(planner, supply) : NULL;
     const struct host *host = supply->plan->template ? supply_add_node(planner, supply, false) : NULL;
 
     for (size_t i = 0; i < demands->count; i++) {
@@ -108,7 +109,8 @@ void scale_list_needs(struct planner *planner)
         if (node)
             VEC_PUSH(plan->needs, (struct scale_need){demand->pod, node->supply->plan, node->upcoming, NULL});
         else if (!demand->node_name)
-            VEC_PUSH(plan->needs, (struct scale_need){.pod = demand->pod, .message = demand->likeness->message});
+            VEC_PUSH(plan->needs,
+                     (struct scale_need){.pod = demand->pod, .message = demand->likeness->message});
     }
     VEC_SORT(plan->needs, objects_compare); /* a need starts with its pod */
 }

@@ -14,7 +14,7 @@ struct supply {
     int32_t imagined, bought; /* nodes; the first includes the second */
     struct pointers made;     /* for each node so far, a list of it, its CSINode and its resident pods */
     LIST(pod) residents;
-    LIST(resource) room;      /* what those pods leave */
+    LIST(resource) room; /* what those pods leave */
 };
 
 /* Pending pods that differ only in name, so that one's failure speaks for the others. */
@@ -65,7 +65,7 @@ void scale_taint(struct cluster *cluster, const struct node *node, atom key); /*
 
 /* scale_survey.c */
 enum node_state scale_member_state(const struct planner *planner, const struct node_group *group,
-    const struct member *member); /* it has a node */
+                                   const struct member *member); /* it has a node */
 bool scale_is_passing_taint(const struct scale_options *options, const struct taint *taint);
 atom scale_gpu_resource(const struct node *node); /* or NULL */
 int64_t scale_capacity(const struct node *node, atom resource);
@@ -77,7 +77,8 @@ void supply_prepare(struct planner *planner, struct supply *supply);
 const struct host *supply_add_node(struct planner *planner, struct supply *supply, bool upcoming);
 void supply_imagine_ready(struct planner *planner, struct supply *supply, const struct node *booting);
 void supply_forget_nodes(struct planner *planner, size_t keep); /* bought ones, as their what-if is undone */
-bool supplies_are_similar(const struct scale_options *options, const struct supply *a, const struct supply *b);
+bool supplies_are_similar(const struct scale_options *options, const struct supply *a,
+                          const struct supply *b);
 
 enum ceiling { CEILING_NONE, CEILING_GROUP, CEILING_STEP, CEILING_NODES, CEILING_TOTAL };
 

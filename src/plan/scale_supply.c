@@ -18,14 +18,17 @@ static const struct pod *resident_of(const struct pod *pod, atom name, atom node
         &(struct pod){.meta = meta_intern(&meta), .shape = shape_intern(&shape), .node_name = node_name});
 }
 
-static const struct node_template *template_from(const struct planner *planner, const struct node_group *group,
-                                                 const struct node *model)
+static const struct node_template *template_from(const struct planner *planner,
+                                                 const struct node_group *group, const struct node *model)
 {
     bool real = model != group->described;
-    const struct csi_node *csi = real ? cluster_get(planner->cluster, KIND_CSI_NODE, NULL, model->meta->name) : NULL;
+    const struct csi_node *csi =
+        real ? cluster_get(planner->cluster, KIND_CSI_NODE, NULL, model->meta->name) : NULL;
     struct meta meta = {.kind = KIND_NODE, .labels = model->meta->labels};
-    struct node node = {
-        .meta = meta_intern(&meta), .allocatable = model->allocatable, .capacity = model->capacity, .ready = true};
+    struct node node = {.meta = meta_intern(&meta),
+                        .allocatable = model->allocatable,
+                        .capacity = model->capacity,
+                        .ready = true};
     struct pointers residents = {0};
 
     EACH (taint, model->taints) {
@@ -40,11 +43,12 @@ static const struct node_template *template_from(const struct planner *planner, 
         }
     }
     VEC_SORT(residents, objects_compare);
-    return node_template_intern(&(struct node_template){.node = node_intern(&node),
-                                                        .residents = pointers_to_list(&residents),
-                                                        .attach_limits = csi ? csi->attach_limits : group->attach_limits,
-                                                        .made_from = group->source->template,
-                                                        .group_uid = group->source->meta->uid});
+    return node_template_intern(
+        &(struct node_template){.node = node_intern(&node),
+                                .residents = pointers_to_list(&residents),
+                                .attach_limits = csi ? csi->attach_limits : group->attach_limits,
+                                .made_from = group->source->template,
+                                .group_uid = group->source->meta->uid});
 }
 
 static bool is_good_sample(const struct planner *planner, const struct node_group *group,
@@ -144,7 +148,8 @@ static const struct host *put_node(struct planner *planner, const struct node_te
 static atom imagined_name(const struct planner *planner, const struct supply *supply)
 {
     const struct node_group *group = supply->plan->group;
-    bool shared = supply->index > 0 && planner->plan->groups.items[supply->index - 1].group->name == group->name;
+    bool shared =
+        supply->index > 0 && planner->plan->groups.items[supply->index - 1].group->name == group->name;
 
     return atom_format("%s/new-%d", shared ? group->id : group->name, supply->imagined + 1);
 }
@@ -157,13 +162,14 @@ static void find_residents(struct planner *planner, struct supply *supply)
     const struct host *host = put_node(planner, template, imagined_name(planner, supply));
 
     EACH (pod, template->residents)
-        cluster_put(planner->cluster, resident_of(pod, atom_format("%s/%s", host->name, pod->meta->name), host->name));
+        cluster_put(planner->cluster,
+                    resident_of(pod, atom_format("%s/%s", host->name, pod->meta->name), host->name));
     start_daemons(planner, host);
     supply->residents = list_from(host->pods.items, host->pods.count);
     EACH (resource, template->node->allocatable)
-        supply->room = list_with(supply->room,
-                                 resource_intern(&(struct resource){
-                                     resource->name, resource->amount - host_requested(host, resource->name)}));
+        supply->room = list_with(
+            supply->room, resource_intern(&(struct resource){
+                              resource->name, resource->amount - host_requested(host, resource->name)}));
 }
 
 static atom why_closed(const struct planner *planner, const struct group_plan *plan)
@@ -178,7 +184,8 @@ static atom why_closed(const struct planner *planner, const struct group_plan *p
     if (failure)
         return atom_format("it is backing off after a failure: %s", failure);
     if (!plan->healthy)
-        return atom_format("%d of its %d nodes are unready", plan->counts.unready, registered_nodes(&plan->counts));
+        return atom_format("%d of its %d nodes are unready", plan->counts.unready,
+                           registered_nodes(&plan->counts));
     return group->target == 0 && !planner->options->from_zero ? ATOM("--scale-up-from-zero is off") : NULL;
 }
 
@@ -204,7 +211,8 @@ const struct host *supply_add_node(struct planner *planner, struct supply *suppl
         if (csi_node)
             pointers_add(&objects, csi_node);
         EACH (pod, supply->residents)
-            pointers_add(&objects, resident_of(pod, atom_format("%s/%zu", host->name, objects.count), host->name));
+            pointers_add(&objects,
+                         resident_of(pod, atom_format("%s/%zu", host->name, objects.count), host->name));
         pointers_add(&supply->made, pointers_to_list(&objects));
     }
     LIST(object) objects = supply->made.items[supply->imagined++];
@@ -282,8 +290,9 @@ atom supply_describe_ceiling(const struct planner *planner, const struct supply 
 
     switch (supply_ceiling(planner, supply)) {
     case CEILING_GROUP:
-        return supply->closed ? supply->closed
-                              : atom_format("max node group size reached (%d)", supply->plan->group->max_size);
+        return supply->closed
+                   ? supply->closed
+                   : atom_format("max node group size reached (%d)", supply->plan->group->max_size);
     case CEILING_NODES:
         return atom_format("--max-nodes-total reached (%s)", number_text(planner->options->max_nodes).text);
     case CEILING_TOTAL:

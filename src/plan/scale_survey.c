@@ -121,7 +121,8 @@ void scale_count_node(struct planner *planner, const struct node *node, int sign
         *total++ += sign * MIN(scale_capacity(node, limit->resource), INT64_MAX / GROUP_SIZE_LIMIT / 2);
 }
 
-static void survey_machine(const struct planner *planner, struct group_plan *plan, const struct machine *machine)
+static void survey_machine(const struct planner *planner, struct group_plan *plan,
+                           const struct machine *machine)
 {
     int64_t created_s = machine->meta->created_s;
     bool late = created_s && !planner->options->ignore_timers &&

@@ -1,5 +1,6 @@
-/* Chooses the nodes to buy. Each round packs the pods that are left into each group in turn, as a what-if, and
- * keeps the packing that the expanders prefer. Later rounds build on earlier ones, so one plan spans groups. */
+/* Chooses the nodes to buy. Each round packs the pods that are left into each group in turn, as a what-if,
+ * and keeps the packing that the expanders prefer. Later rounds build on earlier ones, so one plan spans
+ * groups. */
 #include "plan/scale_parts.h"
 
 enum {
@@ -30,7 +31,8 @@ static void offers_free(struct offers *offers)
     VEC_FREE(*offers);
 }
 
-static struct offer *offer_for(const struct planner *planner, struct offers *offers, const struct supply *supply)
+static struct offer *offer_for(const struct planner *planner, struct offers *offers,
+                               const struct supply *supply)
 {
     VEC_EACH (offer, *offers) {
         if (planner->options->balance && offer->last_resort == supply->last_resort &&
@@ -83,7 +85,8 @@ static bool is_hopeless(const struct demand *demand, const struct offer *offer)
     return offer->supplies.count > 0;
 }
 
-/* Places all it can, on the nodes there are and on new ones from the offer. Adds those demands to `placed`. */
+/* Places all it can, on the nodes there are and on new ones from the offer. Adds those demands to `placed`.
+ */
 static void pack(struct planner *planner, struct offer *offer, struct pointers *placed)
 {
     uint64_t before;
@@ -103,7 +106,8 @@ static void pack(struct planner *planner, struct offer *offer, struct pointers *
     } while (planner->interdependent && planner->changes != before);
 }
 
-/* The share of the resource that the nodes from `first` on leave unused by the pods that they are bought for. */
+/* The share of the resource that the nodes from `first` on leave unused by the pods that they are bought for.
+ */
 static double waste_of(const struct planner *planner, size_t first, atom resource)
 {
     double capacity = 0, used = 0;
@@ -221,7 +225,8 @@ static void fill_existing_nodes(struct planner *planner)
 
 /* Adds all the nodes before any pod, and then puts each pod back where it was if it still fits. Returns
  * whether they all do. `whatif` holds the purchases, which began with node `first`. */
-static bool replay(struct planner *planner, struct whatif *whatif, size_t first, const struct pointers *waiting)
+static bool replay(struct planner *planner, struct whatif *whatif, size_t first,
+                   const struct pointers *waiting)
 {
     AUTO(pointers) sources = {0};
     AUTO(map) homes = {0};
@@ -244,7 +249,8 @@ static bool replay(struct planner *planner, struct whatif *whatif, size_t first,
         left = homes.count;
         VEC_EACH (item, *waiting) {
             atom home = map_get(&homes, *item, NULL);
-            if (home && demand_place_on(planner, (struct demand *)*item, cluster_host(planner->cluster, home)))
+            if (home &&
+                demand_place_on(planner, (struct demand *)*item, cluster_host(planner->cluster, home)))
                 map_remove(&homes, *item, NULL);
         }
     } while (homes.count > 0 && homes.count < left);

@@ -8,11 +8,13 @@
 
 /* All that placement needs, and the templates of replacements and of daemons. */
 #define KINDS                                                                                                \
-    ((KIND_BIT(KIND_COUNT) - 1) & ~(KIND_BIT(KIND_LEASE) | KIND_BIT(KIND_DEPLOYMENT) | KIND_BIT(KIND_PRIORITY_CLASS)))
+    ((KIND_BIT(KIND_COUNT) - 1) &                                                                            \
+     ~(KIND_BIT(KIND_LEASE) | KIND_BIT(KIND_DEPLOYMENT) | KIND_BIT(KIND_PRIORITY_CLASS)))
 
 bool autoscaler_may_act(const struct autoscaler *autoscaler)
 {
-    return !autoscaler->stopping && leadership_may_act(autoscaler->leadership) && provider_is_fresh(autoscaler->provider);
+    return !autoscaler->stopping && leadership_may_act(autoscaler->leadership) &&
+           provider_is_fresh(autoscaler->provider);
 }
 
 void autoscaler_scan_within(struct autoscaler *autoscaler, int64_t delay_ms)
@@ -27,12 +29,14 @@ void autoscaler_scan_within(struct autoscaler *autoscaler, int64_t delay_ms)
 struct node_groups autoscaler_find_groups(const struct autoscaler *autoscaler)
 {
     return node_groups_find(provider_inventory(autoscaler->provider),
-                            &mirror_cluster(autoscaler->mirror)->objects[KIND_NODE], &autoscaler->options->search);
+                            &mirror_cluster(autoscaler->mirror)->objects[KIND_NODE],
+                            &autoscaler->options->search);
 }
 
 static bool is_demand(const struct autoscaler *autoscaler, const void *object)
 {
-    return object && meta_of(object)->kind == KIND_POD && scale_is_demand(&autoscaler->options->scale, object);
+    return object && meta_of(object)->kind == KIND_POD &&
+           scale_is_demand(&autoscaler->options->scale, object);
 }
 
 static void on_cluster_changed(void *context, const void *before, const void *after)
@@ -106,13 +110,14 @@ static void remember_templates(struct autoscaler *autoscaler, const struct scale
 static void decide(struct autoscaler *autoscaler, const struct node_groups *groups)
 {
     int64_t started_us = monotonic_us();
-    AUTO(scale_plan) plan = scale_plan_make(&(struct scale_request){.cluster = mirror_cluster(autoscaler->mirror),
-                                                                    .groups = groups,
-                                                                    .options = &autoscaler->options->scale,
-                                                                    .history = &autoscaler->history,
-                                                                    .priorities = autoscaler->priorities,
-                                                                    .now_s = unix_s(),
-                                                                    .random = &autoscaler->random});
+    AUTO(scale_plan) plan =
+        scale_plan_make(&(struct scale_request){.cluster = mirror_cluster(autoscaler->mirror),
+                                                .groups = groups,
+                                                .options = &autoscaler->options->scale,
+                                                .history = &autoscaler->history,
+                                                .priorities = autoscaler->priorities,
+                                                .now_s = unix_s(),
+                                                .random = &autoscaler->random});
 
     remember_templates(autoscaler, &plan);
     if (growth_notice_failures(autoscaler, &plan)) { /* so the plan may count on a group that has failed */
@@ -186,12 +191,13 @@ static bool may_write(void *context)
 
 static void follow_priorities(struct autoscaler *autoscaler)
 {
-    struct informer_options options = {.collection = {.resource = {"", "v1", "configmaps", false},
-                                                      .namespace = autoscaler->options->namespace,
-                                                      .field_selector = "metadata.name=" PRIORITIES_CONFIG_MAP},
-                                       .updated = on_priorities,
-                                       .deleted = on_priorities_deleted,
-                                       .context = autoscaler};
+    struct informer_options options = {
+        .collection = {.resource = {"", "v1", "configmaps", false},
+                       .namespace = autoscaler->options->namespace,
+                       .field_selector = "metadata.name=" PRIORITIES_CONFIG_MAP},
+        .updated = on_priorities,
+        .deleted = on_priorities_deleted,
+        .context = autoscaler};
 
     autoscaler->priority_informer = informer_new(autoscaler->client, &options);
 }
@@ -216,7 +222,8 @@ struct autoscaler *autoscaler_new(struct client *client, struct client *manageme
     autoscaler->provider = provider_new(management, &options->scope, on_provider_changed, autoscaler);
     autoscaler->leadership = leadership_new(
         client, autoscaler->mirror,
-        &(struct leadership_options){.election = options->election, .won = on_won, .lost = on_lost, .context = autoscaler},
+        &(struct leadership_options){
+            .election = options->election, .won = on_won, .lost = on_lost, .context = autoscaler},
         err);
     if (!autoscaler->leadership) {
         autoscaler_free(autoscaler);

@@ -14,7 +14,8 @@ static int64_t grace_s(const struct eviction *eviction)
 static bool evicts_daemon(const struct removal *removal, const struct pod *pod)
 {
     const struct autoscaler_options *options = removal->autoscaler->options;
-    atom wish = labels_get(pod->meta->annotations, ATOM("cluster-autoscaler.kubernetes.io/enable-ds-eviction"));
+    atom wish =
+        labels_get(pod->meta->annotations, ATOM("cluster-autoscaler.kubernetes.io/enable-ds-eviction"));
 
     if (wish)
         return wish == ATOM("true");
@@ -35,13 +36,14 @@ void evictions_begin(struct removal *removal)
         if (pod_is_mirror(pod) || (resident && !evicts_daemon(removal, pod)) ||
             (pod->meta->deletion_s && (resident || ends_in_s * SECOND_MS < -TERMINATION_SLACK_MS)))
             continue;
-        struct eviction eviction = {
-            .removal = removal,
-            .pod = value_retain(pod),
-            .required = pod->meta->deletion_s || scale_must_move(&autoscaler->options->scale, pod)};
+        struct eviction eviction = {.removal = removal,
+                                    .pod = value_retain(pod),
+                                    .required = pod->meta->deletion_s ||
+                                                scale_must_move(&autoscaler->options->scale, pod)};
         if (pod->meta->deletion_s)
-            eviction.gone_by_ms =
-                monotonic_ms() + MIN(ends_in_s, autoscaler->options->max_grace_s) * SECOND_MS + TERMINATION_SLACK_MS;
+            eviction.gone_by_ms = monotonic_ms() +
+                                  MIN(ends_in_s, autoscaler->options->max_grace_s) * SECOND_MS +
+                                  TERMINATION_SLACK_MS;
         VEC_PUSH(removal->evictions, eviction);
     }
 }
@@ -69,7 +71,8 @@ static void on_evicted(void *context, const struct reply *reply)
         return;
     }
     eviction->gone_by_ms = monotonic_ms() + grace_s(eviction) * SECOND_MS + TERMINATION_SLACK_MS;
-    report_event(eviction->removal->autoscaler, eviction->pod, false, "ScaleDown", "deleting pod for node scale down");
+    report_event(eviction->removal->autoscaler, eviction->pod, false, "ScaleDown",
+                 "deleting pod for node scale down");
     report_evicted();
 }
 
@@ -129,8 +132,10 @@ void evictions_advance(struct removal *removal)
             continue;
         atom failure = press(eviction);
         if (failure) {
-            report_event(autoscaler, eviction->pod, true, "ScaleDownFailed", "failed to delete pod for ScaleDown");
-            removal_fail(removal, atom_format("pod %s was not evicted: %s", object_name(eviction->pod), failure));
+            report_event(autoscaler, eviction->pod, true, "ScaleDownFailed",
+                         "failed to delete pod for ScaleDown");
+            removal_fail(removal,
+                         atom_format("pod %s was not evicted: %s", object_name(eviction->pod), failure));
             return;
         }
         waiting = true;
@@ -190,10 +195,11 @@ void removal_confirm_empty(struct removal *removal)
     VALUE_ASSIGN(removal->trouble, NULL);
     removal->listing = listing_start(
         autoscaler->client,
-        &(struct listing_options){.collection = {.resource = api_resource_of(KIND_POD),
-                                                 .field_selector = atom_format("spec.nodeName=%s", removal->node->meta->name),
-                                                 .json = autoscaler->options->json},
-                                  .item = on_listed_pod,
-                                  .done = on_listed,
-                                  .context = removal});
+        &(struct listing_options){
+            .collection = {.resource = api_resource_of(KIND_POD),
+                           .field_selector = atom_format("spec.nodeName=%s", removal->node->meta->name),
+                           .json = autoscaler->options->json},
+            .item = on_listed_pod,
+            .done = on_listed,
+            .context = removal});
 }

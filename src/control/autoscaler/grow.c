@@ -35,11 +35,13 @@ static void note_growth(struct group_state *state)
 
     log_info("Scaled up", "group", state->name, "from", number_text(state->from).text, "to",
              number_text(state->to).text, "pods", number_text((int64_t)list_count(state->waiting)).text);
-    report_event(autoscaler, NULL, false, "ScaledUpGroup", "Scale-up: group %s size set to %d instead of %d (max: %d)",
-                 state->id, state->to, state->from, state->max_size);
+    report_event(autoscaler, NULL, false, "ScaledUpGroup",
+                 "Scale-up: group %s size set to %d instead of %d (max: %d)", state->id, state->to,
+                 state->from, state->max_size);
     EACH (pod, state->waiting)
-        report_event(autoscaler, pod, false, "TriggeredScaleUp", "pod triggered scale-up: [{%s %d->%d (max: %d)}]",
-                     state->id, state->from, state->to, state->max_size);
+        report_event(autoscaler, pod, false, "TriggeredScaleUp",
+                     "pod triggered scale-up: [{%s %d->%d (max: %d)}]", state->id, state->from, state->to,
+                     state->max_size);
     report_scaled_up(state->to - state->from);
     autoscaler->pauses.added_ms = state->pauses.added_ms = monotonic_ms();
 }
@@ -55,7 +57,8 @@ static void on_resized(void *context, const struct reply *reply)
     state->unanswered = reply->outcome == OUTCOME_UNKNOWN || reply->status == 429 ? state->unanswered + 1 : 0;
     if (!replaced) {
         VALUE_ASSIGN(state->outdated_version, NULL);
-        log_warning("Cannot resize a group", "group", state->name, "to", number_text(state->to).text, "err", reply->message);
+        log_warning("Cannot resize a group", "group", state->name, "to", number_text(state->to).text, "err",
+                    reply->message);
         report_failure("apiCallError");
     }
     if (reply->outcome == OUTCOME_OK) {
@@ -66,13 +69,15 @@ static void on_resized(void *context, const struct reply *reply)
             note_growth(state);
     } else if (grows && !replaced && reply->outcome != OUTCOME_NOT_SENT &&
                (state->unanswered == 0 || state->unanswered >= UNANSWERED_LIMIT)) {
-        report_event(autoscaler, NULL, true, "FailedToScaleUpGroup", "Scale-up failed for group %s: %s", state->id,
-                     reply->message);
-        group_back_off(state, "cloudProviderError", atom_from(*reply->message ? reply->message : "no answer"));
+        report_event(autoscaler, NULL, true, "FailedToScaleUpGroup", "Scale-up failed for group %s: %s",
+                     state->id, reply->message);
+        group_back_off(state, "cloudProviderError",
+                       atom_from(*reply->message ? reply->message : "no answer"));
     }
     VALUE_ASSIGN(state->waiting, NULL);
     if (grows)
-        autoscaler_scan_within(autoscaler, reply->outcome == OUTCOME_REFUSED && !state->unanswered ? 0 : SECOND_MS);
+        autoscaler_scan_within(autoscaler,
+                               reply->outcome == OUTCOME_REFUSED && !state->unanswered ? 0 : SECOND_MS);
 }
 
 static void resize(struct group_state *state, const struct node_group *group, int32_t to)
@@ -94,10 +99,12 @@ static bool notice_stuck_machines(struct group_state *state, const struct group_
         pointers_add(&names, machine->meta->name);
         if (list_has(state->blamed, machine->meta->name))
             continue;
-        atom why = machine->failure ? atom_format("machine %s failed: %s", machine->meta->name, machine->failure)
-                                    : atom_format("machine %s did not register within %s", machine->meta->name,
-                                                  duration_text(plan->group->options.provision_ms).text);
-        report_event(state->autoscaler, NULL, true, machine->failure ? "FailedToScaleUpGroup" : "ScaleUpTimedOut",
+        atom why = machine->failure
+                       ? atom_format("machine %s failed: %s", machine->meta->name, machine->failure)
+                       : atom_format("machine %s did not register within %s", machine->meta->name,
+                                     duration_text(plan->group->options.provision_ms).text);
+        report_event(state->autoscaler, NULL, true,
+                     machine->failure ? "FailedToScaleUpGroup" : "ScaleUpTimedOut",
                      "Scale-up failed for group %s: %s", state->id, why);
         group_back_off(state, machine->failure ? "cloudProviderError" : "timeout", why);
         news = true;
@@ -117,12 +124,14 @@ static bool notice_missing_machines(struct group_state *state, const struct grou
     }
     if (!state->short_since_ms)
         state->short_since_ms = monotonic_ms();
-    if (map_get(stalled, state->id, NULL) || monotonic_ms() - state->short_since_ms <= plan->group->options.provision_ms)
+    if (map_get(stalled, state->id, NULL) ||
+        monotonic_ms() - state->short_since_ms <= plan->group->options.provision_ms)
         return false;
 
     atom why = atom_format("%d of its machines did not appear within %s", plan->missing,
                            duration_text(plan->group->options.provision_ms).text);
-    report_event(state->autoscaler, NULL, true, "ScaleUpTimedOut", "Scale-up failed for group %s: %s", state->id, why);
+    report_event(state->autoscaler, NULL, true, "ScaleUpTimedOut", "Scale-up failed for group %s: %s",
+                 state->id, why);
     group_back_off(state, "timeout", why);
     history_put(stalled, state->id, NULL, state->id);
     return true;

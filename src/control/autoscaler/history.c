@@ -79,8 +79,8 @@ void group_back_off(struct group_state *state, const char *metric_reason, atom w
     state->failure_code = metric_reason;
     history_put(&autoscaler->history.backed_off, state->id, NULL, why);
     report_failed_scale_up(metric_reason);
-    log_warning("Backing off from a group", "group", state->name, "for", duration_text(state->backoff_ms).text,
-                "reason", why);
+    log_warning("Backing off from a group", "group", state->name, "for",
+                duration_text(state->backoff_ms).text, "reason", why);
 }
 
 void groups_end_backoffs(struct autoscaler *autoscaler)

@@ -40,7 +40,7 @@ struct group_state {
 
     int64_t backoff_ms, failed_ms;
     const char *failure_code; /* as in cluster_autoscaler_failed_scale_ups_total */
-    atom_list blamed; /* the names of stuck machines that have had their backoff */
+    atom_list blamed;         /* the names of stuck machines that have had their backoff */
 
     struct removal *shrinker; /* only one machine is marked at a time */
     struct pauses pauses;
@@ -49,7 +49,7 @@ struct group_state {
 
 enum step {
     STEP_TAINT,
-    STEP_CHECK,   /* waits for a plan that is made after the pause */
+    STEP_CHECK, /* waits for a plan that is made after the pause */
     STEP_DRAIN,
     STEP_CONFIRM, /* asks the server, not the cache, whether the node is empty */
     STEP_SHRINK,  /* marks the machine, lowers the replicas, and waits for the deletion */
@@ -81,9 +81,9 @@ struct removal {
     struct call *call;
     struct listing *listing;
     int64_t retry_ms;
-    atom trouble;              /* with the last request */
-    const void *written; /* the object that it was to change */
-    bool unseen; /* it succeeded, and the cache may not show that yet */
+    atom trouble;               /* with the last request */
+    const void *written;        /* the object that it was to change */
+    bool unseen;                /* it succeeded, and the cache may not show that yet */
     int64_t uncertain_until_ms; /* a write that lowers the replicas may take effect until then */
     VEC(struct eviction) evictions;
 };
@@ -119,7 +119,8 @@ void autoscaler_scan_within(struct autoscaler *autoscaler, int64_t delay_ms);
 struct node_groups autoscaler_find_groups(const struct autoscaler *autoscaler);
 
 /* history.c: each map of the history retains its keys and values. */
-void history_put(struct map *map, const void *first, const void *second, const void *value); /* NULL removes */
+void history_put(struct map *map, const void *first, const void *second,
+                 const void *value); /* NULL removes */
 void history_clear(struct map *map);
 struct group_state *group_state_of(struct autoscaler *autoscaler, const struct node_group *group);
 void group_states_prune(struct autoscaler *autoscaler, const struct node_groups *groups);
@@ -138,8 +139,8 @@ void shrink_forget_timers(struct autoscaler *autoscaler);
 bool shrink_is_paused(const struct autoscaler *autoscaler, const struct group_state *group); /* takes NULL */
 
 /* removal.c */
-struct removal *removal_begin(struct autoscaler *autoscaler, const struct node_group *group, struct member member,
-                              const char *reason, enum step step);
+struct removal *removal_begin(struct autoscaler *autoscaler, const struct node_group *group,
+                              struct member member, const char *reason, enum step step);
 struct removal *removal_of(const struct autoscaler *autoscaler, const struct machine *machine); /* or NULL */
 void removal_enter(struct removal *removal, enum step step);
 void removal_fail(struct removal *removal, const char *why);

@@ -16,8 +16,8 @@ struct scene {
     const struct node *node;
 };
 
-struct removal *removal_begin(struct autoscaler *autoscaler, const struct node_group *group, struct member member,
-                              const char *reason, enum step step)
+struct removal *removal_begin(struct autoscaler *autoscaler, const struct node_group *group,
+                              struct member member, const char *reason, enum step step)
 {
     struct removal *removal = NEW(removal);
 
@@ -68,8 +68,10 @@ void removal_fail(struct removal *removal, const char *why)
 {
     struct autoscaler *autoscaler = removal->autoscaler;
 
-    log_warning("Undoing a removal that failed", removal->node ? "node" : "machine", title(removal), "err", why);
-    report_event(autoscaler, removal->node, true, "ScaleDownFailed", "failed to remove %s: %s", title(removal), why);
+    log_warning("Undoing a removal that failed", removal->node ? "node" : "machine", title(removal), "err",
+                why);
+    report_event(autoscaler, removal->node, true, "ScaleDownFailed", "failed to remove %s: %s",
+                 title(removal), why);
     report_failure("cloudProviderError");
     autoscaler->pauses.failed_ms = removal->group->pauses.failed_ms = monotonic_ms();
     removal_enter(removal, STEP_UNDO);
@@ -86,7 +88,8 @@ static void succeed(struct removal *removal)
                      "Scale-down: node %s removed", title(removal));
         autoscaler->pauses.deleted_ms = removal->group->pauses.deleted_ms = monotonic_ms();
     } else {
-        report_event(autoscaler, NULL, false, "DeleteUnregistered", "Removed unregistered machine %s", title(removal));
+        report_event(autoscaler, NULL, false, "DeleteUnregistered", "Removed unregistered machine %s",
+                     title(removal));
     }
     report_scaled_down(removal->reason);
     removal_enter(removal, STEP_DONE);
@@ -95,8 +98,8 @@ static void succeed(struct removal *removal)
 /* 409 and 422 are how a precondition fails. */
 static bool is_final_refusal(const struct reply *reply)
 {
-    return reply->outcome == OUTCOME_REFUSED && reply->status >= 400 && reply->status < 500 && reply->status != 404 &&
-           reply->status != 409 && reply->status != 422 && reply->status != 429;
+    return reply->outcome == OUTCOME_REFUSED && reply->status >= 400 && reply->status < 500 &&
+           reply->status != 404 && reply->status != 409 && reply->status != 422 && reply->status != 429;
 }
 
 static void on_written(void *context, const struct reply *reply)
@@ -142,7 +145,8 @@ static bool has_timed_out(const struct removal *removal)
 static void taint(struct removal *removal, struct scene now)
 {
     if (node_has_taint(now.node, TAINT_TO_BE_DELETED)) {
-        report_event(removal->autoscaler, now.node, false, "ScaleDown", "marked the node as toBeDeleted/unschedulable");
+        report_event(removal->autoscaler, now.node, false, "ScaleDown",
+                     "marked the node as toBeDeleted/unschedulable");
         removal_enter(removal, STEP_CHECK);
         autoscaler_scan_within(removal->autoscaler, removal->autoscaler->options->after_taint_ms);
     } else if (has_timed_out(removal)) {
@@ -187,7 +191,8 @@ static atom why_not_shrink(const struct removal *removal, struct scene now)
 /* Whether the group has been changed since the mark, by this removal or by anyone. */
 static bool group_has_moved_on(struct scene now)
 {
-    return provider_marked_at(now.machine) >= 0 && now.group->source->meta->generation != provider_marked_at(now.machine);
+    return provider_marked_at(now.machine) >= 0 &&
+           now.group->source->meta->generation != provider_marked_at(now.machine);
 }
 
 static bool has_surplus(struct scene now)
@@ -236,7 +241,8 @@ static void shrink(struct removal *removal, struct scene now)
     if (!marked && is_time_to_write(removal, now.machine))
         removal->call = provider_mark(provider, now.machine, now.group->source, on_written, removal);
     else if (marked && is_time_to_write(removal, now.group->source))
-        removal->call = provider_resize(provider, now.group->source, now.group->target - 1, on_lowered, removal);
+        removal->call =
+            provider_resize(provider, now.group->source, now.group->target - 1, on_lowered, removal);
 }
 
 static void undo(struct removal *removal, struct scene now)
@@ -264,8 +270,9 @@ static struct scene look(const struct removal *removal, const struct node_groups
 {
     const struct machine_meta *meta = removal->machine->meta;
     struct scene now = {.group = node_groups_get(groups, removal->group->id),
-                        .machine = inventory_get(provider_inventory(removal->autoscaler->provider), meta->api_group,
-                                                 meta->kind_name, meta->namespace, meta->name)};
+                        .machine =
+                            inventory_get(provider_inventory(removal->autoscaler->provider), meta->api_group,
+                                          meta->kind_name, meta->namespace, meta->name)};
 
     if (now.machine && (now.machine->meta->uid != meta->uid || now.machine->meta->deleting))
         now.machine = NULL;

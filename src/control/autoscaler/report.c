@@ -19,15 +19,18 @@ METRIC(cooldown, GAUGE, "scale_down_in_cooldown", "1 during a pause in removals.
 METRIC(activity, GAUGE, "last_activity", "When each part last ran, in Unix seconds.", "activity");
 METRIC(added, COUNTER, "scaled_up_nodes_total", "Nodes added.", NULL);
 METRIC(removed, COUNTER, "scaled_down_nodes_total", "Nodes removed, by reason.", "reason");
-METRIC(unregistered, COUNTER, "old_unregistered_nodes_removed_count", "Machines removed that never registered.", NULL);
+METRIC(unregistered, COUNTER, "old_unregistered_nodes_removed_count",
+       "Machines removed that never registered.", NULL);
 METRIC(evicted, COUNTER, "evicted_pods_total", "Pods evicted.", "eviction_result");
 METRIC(failed_ups, COUNTER, "failed_scale_ups_total", "Scale-ups that failed, by reason.", "reason");
-METRIC(skipped, COUNTER, "skipped_scale_events_count", "Decisions held back by a cluster-wide limit.", "direction", "reason");
+METRIC(skipped, COUNTER, "skipped_scale_events_count", "Decisions held back by a cluster-wide limit.",
+       "direction", "reason");
 METRIC(errors, COUNTER, "errors_total", "Writes and removals that failed.", "type");
 METRIC(group_min, GAUGE, "node_group_min_count", "A group's minimum size.", "node_group");
 METRIC(group_max, GAUGE, "node_group_max_count", "A group's maximum size.", "node_group");
 METRIC(group_target, GAUGE, "node_group_target_count", "A group's replicas.", "node_group");
-METRIC(group_health, GAUGE, "node_group_healthiness", "0 while too many of a group's nodes are unready.", "node_group");
+METRIC(group_health, GAUGE, "node_group_healthiness", "0 while too many of a group's nodes are unready.",
+       "node_group");
 
 static struct metric durations = {.name = "cluster_autoscaler_function_duration_seconds",
                                   .help = "The time that a decision takes.",
@@ -63,12 +66,13 @@ void report_event(const struct autoscaler *autoscaler, const void *object, bool 
     buffer_vformat(&note, format, args);
     va_end(args);
     status.uid = autoscaler->status_uid;
-    recorder_add(autoscaler->recorder, &(struct event_report){.regarding = object ? reference_to(object) : status,
-                                                              .warning = warning,
-                                                              .controller = "cluster-autoscaler",
-                                                              .reason = reason,
-                                                              .action = "Autoscaling",
-                                                              .note = note.data});
+    recorder_add(autoscaler->recorder,
+                 &(struct event_report){.regarding = object ? reference_to(object) : status,
+                                        .warning = warning,
+                                        .controller = "cluster-autoscaler",
+                                        .reason = reason,
+                                        .action = "Autoscaling",
+                                        .note = note.data});
 }
 
 /* A counter that starts at its first event would hide that event from rate(). */
@@ -140,7 +144,8 @@ static void report_unhelped(const struct autoscaler *autoscaler, const struct sc
             continue;
         if (logged.count < 100 && map_add(&logged, need->message, NULL, 1) == 1)
             log_info("No group can help a pod", "pod", object_name(need->pod), "reason", need->message);
-        report_event(autoscaler, need->pod, false, "NotTriggerScaleUp", "pod didn't trigger scale-up: %s", need->message);
+        report_event(autoscaler, need->pod, false, "NotTriggerScaleUp", "pod didn't trigger scale-up: %s",
+                     need->message);
     }
 }
 

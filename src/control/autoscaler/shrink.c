@@ -44,8 +44,8 @@ static void adopt(struct autoscaler *autoscaler, const struct node_group *group,
         removal_of(autoscaler, machine))
         return;
     bool marked = provider_marked_at(machine) >= 0;
-    log_info(marked ? "Resuming a removal that was interrupted" : "Undoing a removal that was interrupted", "group",
-             group->name, "machine", machine->meta->name);
+    log_info(marked ? "Resuming a removal that was interrupted" : "Undoing a removal that was interrupted",
+             "group", group->name, "machine", machine->meta->name);
 
     struct removal *removal = removal_begin(autoscaler, group, member, member.node ? "underutilized" : NULL,
                                             marked ? STEP_SHRINK : STEP_UNDO);
@@ -158,16 +158,16 @@ static void consider(struct autoscaler *autoscaler, const struct scale_verdict *
     bool occupied = verdict->pod_count > 0;
 
     if (is_within(*since_ms, verdict->ready ? group->options.unneeded_ms : group->options.unready_ms) ||
-        shrink_is_paused(autoscaler, group_state_of(autoscaler, group)) || removal_of(autoscaler, verdict->machine) ||
-        !has_capacity(autoscaler, occupied))
+        shrink_is_paused(autoscaler, group_state_of(autoscaler, group)) ||
+        removal_of(autoscaler, verdict->machine) || !has_capacity(autoscaler, occupied))
         return;
-    log_info(autoscaler->options->watch_only ? "Would remove a node" : "Removing a node", "node", name, "group",
-             group->name, "pods", number_text((int64_t)verdict->pod_count).text);
+    log_info(autoscaler->options->watch_only ? "Would remove a node" : "Removing a node", "node", name,
+             "group", group->name, "pods", number_text((int64_t)verdict->pod_count).text);
     if (autoscaler->options->watch_only)
         return;
     const char *reason = !verdict->ready ? "unready" : occupied ? "underutilized" : "empty";
-    removal_begin(autoscaler, group, (struct member){verdict->machine, verdict->node}, reason, STEP_TAINT)->occupied =
-        occupied;
+    removal_begin(autoscaler, group, (struct member){verdict->machine, verdict->node}, reason, STEP_TAINT)
+        ->occupied = occupied;
 }
 
 /* Steers new pods away from unneeded nodes, so that they stay unneeded. */

@@ -29,7 +29,8 @@ static atom quoted(const char *text)
     return atom_from(out.data);
 }
 
-static void open_condition(struct yaml *yaml, const char *name, struct condition *condition, const char *status)
+static void open_condition(struct yaml *yaml, const char *name, struct condition *condition,
+                           const char *status)
 {
     if (!condition->status || strcmp(condition->status, status) != 0)
         *condition = (struct condition){status, yaml->now_s};
@@ -39,7 +40,8 @@ static void open_condition(struct yaml *yaml, const char *name, struct condition
     line(yaml, 2, "lastTransitionTime: \"%s\"", time_text(condition->since_s).text);
 }
 
-static void write_health(struct yaml *yaml, struct conditions *conditions, bool healthy, const struct node_counts *counts)
+static void write_health(struct yaml *yaml, struct conditions *conditions, bool healthy,
+                         const struct node_counts *counts)
 {
     open_condition(yaml, "health", &conditions->health, healthy ? "Healthy" : "Unhealthy");
     line(yaml, 2, "nodeCounts:");
@@ -62,7 +64,8 @@ static void write_scale_down(struct yaml *yaml, struct conditions *conditions, c
 
     VEC_EACH (verdict, plan->verdicts)
         candidates += !verdict->kept && (!group || verdict->group == group);
-    open_condition(yaml, "scaleDown", &conditions->scale_down, candidates ? "CandidatesPresent" : "NoCandidates");
+    open_condition(yaml, "scaleDown", &conditions->scale_down,
+                   candidates ? "CandidatesPresent" : "NoCandidates");
     if (candidates)
         line(yaml, 2, "candidates: %d", candidates);
 }
@@ -124,7 +127,8 @@ static void on_written(void *context, const struct reply *reply)
 
     autoscaler->status_call = NULL;
     if (reply->outcome == OUTCOME_OK)
-        VALUE_ASSIGN(autoscaler->status_uid, atom_from(doc_get_text(doc_get(reply_doc(reply), "metadata"), "uid")));
+        VALUE_ASSIGN(autoscaler->status_uid,
+                     atom_from(doc_get_text(doc_get(reply_doc(reply), "metadata"), "uid")));
     else if (reply->outcome != OUTCOME_NOT_SENT)
         log_warning("Cannot write the status ConfigMap", "err", reply->message);
 }
@@ -155,13 +159,15 @@ void status_write(struct autoscaler *autoscaler, const struct scale_plan *plan)
     json_end_object(&json);
     buffer_free(&yaml.text);
 
-    atom path = api_path((struct api_resource){"", "v1", "configmaps", false}, options->namespace, options->status_name, NULL);
-    autoscaler->status_call = client_send(
-        autoscaler->client,
-        &(struct request){.method = "PATCH",
-                          .path = path_with_query(path_with_query(path, "fieldManager", "berth"), "force", "true"),
-                          .content_type = "application/apply-patch+yaml",
-                          .body = body.data,
-                          .done = on_written,
-                          .context = autoscaler});
+    atom path = api_path((struct api_resource){"", "v1", "configmaps", false}, options->namespace,
+                         options->status_name, NULL);
+    autoscaler->status_call =
+        client_send(autoscaler->client,
+                    &(struct request){.method = "PATCH",
+                                      .path = path_with_query(path_with_query(path, "fieldManager", "berth"),
+                                                              "force", "true"),
+                                      .content_type = "application/apply-patch+yaml",
+                                      .body = body.data,
+                                      .done = on_written,
+                                      .context = autoscaler});
 }

@@ -27,8 +27,8 @@ static void test_text(struct json *json, const char *path, const char *text)
 static void add_taint(struct json *json, atom key, enum effect effect)
 {
     operate(json, "add", "/spec/taints/-",
-            atom_format("{\"key\":\"%s\",\"value\":\"%s\",\"effect\":\"%s\"}", key, number_text(unix_s()).text,
-                        effect_names[effect]));
+            atom_format("{\"key\":\"%s\",\"value\":\"%s\",\"effect\":\"%s\"}", key,
+                        number_text(unix_s()).text, effect_names[effect]));
 }
 
 static void drop_taints(struct json *json, const struct node *node, atom key, atom other_key)
