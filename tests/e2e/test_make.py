@@ -20,7 +20,7 @@ def test_the_demo_places_all_but_one_pod_and_explains_that_one(berth):
     hosts = {entry["pod"]: entry["node"] for entry in result["placed"]}
 
     assert (shown.returncode, shown.stderr) == (0, "")
-    assert "Insufficient example.com/gpu" in shown.stdout.partition("$ berth explain")[2]
+    assert "example.com/gpu: asks 2, 1 free" in shown.stdout.partition("$ berth explain")[2]
     assert [entry["pod"] for entry in result["pending"]] == ["analytics/train-ranker"]
     assert len(hosts) == 7 + 6 + 3 + 3
     assert sorted(hosts[f"shop/db-{i}"] for i in range(3)) == ["general-a1", "general-b1", "general-c1"]
