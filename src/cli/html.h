@@ -38,7 +38,8 @@ void html_add_absent_node(struct html_report *report, const struct node *node);
 /* Puts a word or two on a node, such as "wave 2". It may come before or after the node. */
 void html_mark_node(struct html_report *report, const char *node_name, enum tone tone, const char *text);
 
-/* Rows go to the last table. One without rows is left out. A cell that is a node's name links to the node. */
+/* Rows go to the last table. Empty tables and columns are left out. A cell that is a node's name links to the
+ * node. */
 void html_add_table(struct html_report *report, const char *title, enum tone tone, const char *const *columns,
                     size_t column_count);
 void html_add_row(struct html_report *report, const char *const *cells, size_t cell_count);

@@ -1,5 +1,6 @@
 #include "cli/html.h"
 #include "cli/simulate_output.h"
+#include "cli/terminal.h"
 #include "plan/owners.h"
 
 static void add_nodes(struct html_report *report, const struct simulation *simulation,
@@ -18,18 +19,17 @@ static void add_nodes(struct html_report *report, const struct simulation *simul
     VEC_EACH (placing, simulation->placed)
         map_add(&arrivals, placing->pod->node_name, NULL, 1);
     MAP_EACH (entry, arrivals)
-        html_mark_node(report, entry->first, TONE_NOTE, atom_format("+%zu", (size_t)entry->value));
+        html_mark_node(report, entry->first, TONE_NOTE,
+                       atom_format("+%zu pod%s", (size_t)entry->value, plural((size_t)entry->value)));
 }
 
-/* A pod's former node gets a column only when nodes were lost. */
 static void add_placings(struct html_report *report, const struct placings *placings,
-                         const struct cluster *cluster, size_t column_count)
+                         const struct cluster *cluster)
 {
     VEC_EACH (placing, *placings) {
         const struct pod *pod = placing->pod;
-        const char *const cells[] = {object_name(pod), workload_title(cluster, pod),
-                                     pod->node_name ? pod->node_name : placing->message, placing->from};
-        html_add_row(report, cells, column_count);
+        html_add_row(report, CELLS(object_name(pod), workload_title(cluster, pod), placing->from,
+                                   pod->node_name ? pod->node_name : placing->message));
         value_sweep();
     }
 }
@@ -52,20 +52,17 @@ void simulation_print_html(const struct simulation *simulation, const struct sou
                            const struct node *model)
 {
     const struct setting *setting = &source->setting;
-    size_t column_count = simulation->lost_nodes.count > 0 ? 4 : 3;
     AUTO(html_report) report =
         html_begin("berth simulate", simulation_headline(simulation, model),
                    (const char *const *)setting->warnings.texts.items, setting->warnings.texts.count);
 
     source_report_warnings(source);
     add_nodes(&report, simulation, setting->cluster);
-    html_add_table(&report, "Pending", TONE_BAD, (const char *[]){"Pod", "Workload", "Why", "Was on"},
-                   column_count);
-    add_placings(&report, &simulation->pending, setting->cluster, column_count);
+    html_add_table(&report, "Pending", TONE_BAD, CELLS("Pod", "Workload", "Was on", "Why"));
+    add_placings(&report, &simulation->pending, setting->cluster);
     add_casualties(&report, simulation);
-    html_add_table(&report, "Placed", TONE_GOOD, (const char *[]){"Pod", "Workload", "Node", "Was on"},
-                   column_count);
-    add_placings(&report, &simulation->placed, setting->cluster, column_count);
+    html_add_table(&report, "Placed", TONE_GOOD, CELLS("Pod", "Workload", "Was on", "Node"));
+    add_placings(&report, &simulation->placed, setting->cluster);
     html_add_table(&report, "Replaced by a new revision", TONE_NOTE, CELLS("Pod", "Was on"));
     VEC_EACH (pod, simulation->retired)
         html_add_row(&report, CELLS(object_name(*pod), ((const struct pod *)*pod)->node_name));

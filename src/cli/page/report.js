@@ -117,7 +117,7 @@ function tile(node, position) {
 function zoneHeading(zone, nodes) {
   const sum = (fill, part) => nodes.reduce((total, node) => total + node.fills[fill][part], 0);
   const totals = [0, 1].map((fill) => percent([nodes[0].fills[fill][0], sum(fill, 1), sum(fill, 2)]));
-  return element("h2", "", visible(zone || "No zone"),
+  return element("h2", "", zone ? `Zone ${visible(zone)}` : "No zone",
     element("small", "", ` ${[count(nodes.length, "node"), ...totals].join(" · ")}`));
 }
 
@@ -132,7 +132,7 @@ function drawNodes(nodes, alone) {
       : element("div", "cards", zones.get(zone).map((node) => card(node, node === alone)))));
   if (asTiles) {
     sections.push(element("p", "legend",
-      "Each square is a node, filled as far as its fullest resource. An outline is a mark. Choose one to see it."));
+      "Each square is a node, filled as far as its fullest resource. Outlined ones are marked. Choose one to see it."));
   }
   byId("nodes").replaceChildren(...sections);
 }
@@ -145,18 +145,21 @@ function cell(text) {
 }
 
 function tableSection(table, rows) {
+  const used = table.columns.map((_, column) => rows.some((row) => row[column]));
+  const inUse = (cells) => cells.filter((_, column) => used[column]);
   const body = element("tbody");
   const more = element("button", "more");
   const show = (extra) => {
     const next = rows.slice(body.rows.length, body.rows.length + extra);
-    body.append(...next.map((row) => element("tr", "", row.map(cell))));
+    body.append(...next.map((row) => element("tr", "", inUse(row).map(cell))));
     const left = rows.length - body.rows.length;
     more.textContent = left > MORE_ROWS ? `Show ${MORE_ROWS} more of ${number(left)}` : `Show ${left} more`;
     more.hidden = left === 0;
   };
   more.addEventListener("click", () => show(MORE_ROWS));
   show(FIRST_ROWS);
-  const head = element("thead", "", element("tr", "", table.columns.map((name) => element("th", "", visible(name)))));
+  const head = element("thead", "",
+    element("tr", "", inUse(table.columns).map((name) => element("th", "", visible(name)))));
   const total = rows === table.rows ? "" : ` of ${number(table.rows.length)}`;
   return element("section", table.tone,
     element("h2", "", visible(table.title), element("small", "", ` ${number(rows.length)}${total}`)),
