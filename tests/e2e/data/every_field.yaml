@@ -55,6 +55,7 @@ items:
     priorityClassName: patient
     preemptionPolicy: Never
     runtimeClassName: sandbox
+    overhead: {cpu: 15m, memory: 17Mi}
     terminationGracePeriodSeconds: 12
     resources: {requests: {cpu: "1"}, limits: {memory: 3Gi}}
     imagePullSecrets: [{name: hush}]
