@@ -57,9 +57,12 @@ struct sending {
     int32_t count;
 };
 
+STAILQ_HEAD(records, record);
+
 struct recorder {
     struct client *client;
-    STAILQ_HEAD(, record) queue;
+    struct map queues; /* by reason. They take turns, so that a flood of one kind holds up no other. */
+    size_t turn;
     struct sending window[WINDOW];
     struct map series; /* subject to record */
     size_t backlog;
@@ -194,6 +197,32 @@ static void send_record(struct sending *slot, struct record *record)
     slot->call = client_send(slot->recorder->client, &request);
 }
 
+static void push(struct recorder *recorder, struct record *record)
+{
+    atom reason = record->subject->topic->reason;
+    struct records *queue = map_get(&recorder->queues, reason, NULL);
+
+    if (!queue) {
+        queue = NEW(records);
+        STAILQ_INIT(queue);
+        map_put(&recorder->queues, reason, NULL, queue);
+    }
+    STAILQ_INSERT_TAIL(queue, record, link);
+}
+
+static struct record *pop(struct recorder *recorder)
+{
+    if (recorder->queues.count == 0)
+        return NULL;
+    struct map_entry entry = recorder->queues.items[recorder->turn++ % recorder->queues.count];
+    struct records *queue = entry.value;
+    struct record *record = STAILQ_FIRST(queue);
+    STAILQ_REMOVE_HEAD(queue, link);
+    if (STAILQ_EMPTY(queue))
+        free(map_remove(&recorder->queues, entry.first, NULL));
+    return record;
+}
+
 static void send_more(void *context)
 {
     struct recorder *recorder = context;
@@ -201,13 +230,8 @@ static void send_more(void *context)
     if (timer_is_started(recorder->pause))
         return;
     for (struct sending *slot = recorder->window; slot < recorder->window + WINDOW; slot++) {
-        struct record *record = STAILQ_FIRST(&recorder->queue);
-        if (!record)
-            break;
-        if (!slot->record) {
-            STAILQ_REMOVE_HEAD(&recorder->queue, link);
-            send_record(slot, record);
-        }
+        if (!slot->record && recorder->queues.count > 0)
+            send_record(slot, pop(recorder));
     }
 }
 
@@ -221,7 +245,7 @@ static void enqueue(struct recorder *recorder, struct record *record)
         return;
     }
     set_pending(recorder, record, true);
-    STAILQ_INSERT_TAIL(&recorder->queue, record, link);
+    push(recorder, record);
     send_more(recorder);
 }
 
@@ -287,7 +311,7 @@ static void on_reply(void *context, const struct reply *reply)
     if (!settled && !timer_is_started(recorder->pause))
         timer_start(recorder->pause, backoff_next(client_loop(recorder->client), &recorder->backoff_ms));
     if (!settled || is_due(record, unix_us())) {
-        STAILQ_INSERT_TAIL(&recorder->queue, record, link);
+        push(recorder, record);
     } else {
         set_pending(recorder, record, false);
         free_if_unused(record);
@@ -399,7 +423,6 @@ struct recorder *recorder_new(struct client *client)
 
     recorder->client = client;
     recorder->is_empty = true;
-    STAILQ_INIT(&recorder->queue);
     for (size_t i = 0; i < WINDOW; i++)
         recorder->window[i].recorder = recorder;
     recorder->pause = timer_new(client_loop(client), send_more, recorder);
@@ -422,10 +445,9 @@ void recorder_free(struct recorder *recorder)
     for (struct sending *slot = recorder->window; slot < recorder->window + WINDOW; slot++) {
         call_cancel(slot->call);
         if (slot->record)
-            STAILQ_INSERT_TAIL(&recorder->queue, slot->record, link);
+            push(recorder, slot->record);
     }
-    for (struct record *record = STAILQ_FIRST(&recorder->queue), *next; record; record = next) {
-        next = STAILQ_NEXT(record, link);
+    for (struct record *record; (record = pop(recorder));) {
         set_pending(recorder, record, false);
         free_if_unused(record);
     }
