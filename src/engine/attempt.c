@@ -103,18 +103,12 @@ void attempt_veto(struct attempt *attempt, const struct host *host, const char *
         reject_one(attempt, PLUGIN_EXTENDER, host, (struct rejection){.reason = reason, .curable = curable});
 }
 
-static bool goes_first(const struct pod *nominee, const struct pod *pod)
-{
-    return nominee->shape->priority >= pod->shape->priority &&
-           (nominee->meta->name != pod->meta->name || nominee->meta->namespace != pod->meta->namespace);
-}
-
 static void describe_nominee(const struct attempt *attempt, const void *context, const struct host *host,
                              struct buffer *out)
 {
     (void)context;
     VEC_EACH (nominee, host->nominees) {
-        if (goes_first(*nominee, attempt->pod)) {
+        if (nominee_goes_first(*nominee, attempt->pod)) {
             buffer_format(out, "room is held for nominated pod %s", object_name(*nominee));
             return;
         }
@@ -128,7 +122,7 @@ static void yield_to_nominees(struct attempt *attempt, const struct host *host)
     VEC(struct rejection) found = {0};
 
     VEC_EACH (nominee, host->nominees) {
-        if (goes_first(*nominee, attempt->pod))
+        if (nominee_goes_first(*nominee, attempt->pod))
             pointers_add(&nominees, *nominee);
     }
     if (nominees.count > 0) {

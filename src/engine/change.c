@@ -30,8 +30,11 @@ static void note_pod_changes(struct change *change, const struct pod *before, co
     change->types |= CHANGE_POD_LEFT;
     if (!(change->host = cluster_host(change->cluster, was_on)))
         return;
-    VEC_EACH (pod, change->host->pods)
-        change->lowest_priority = MIN(change->lowest_priority, ((const struct pod *)*pod)->shape->priority);
+    VEC_EACH (item, change->host->pods) {
+        const struct pod *pod = *item;
+        change->lowest_priority = MIN(change->lowest_priority, pod->shape->priority);
+        change->victims_remain |= pod->preempted && pod->meta->deletion_s;
+    }
 }
 
 static const struct selector *selector_of(const void *object)

@@ -23,6 +23,7 @@ struct change {
     const void *before, *after; /* either may be NULL */
     const struct host *host;    /* the node that a pod left, if it exists */
     int32_t lowest_priority;    /* among the pods still there */
+    bool victims_remain;        /* some of them have been preempted */
 };
 
 struct change change_between(struct cluster *cluster, const void *before, const void *after);

@@ -1,12 +1,15 @@
 #include "engine/preemption.h"
 
 #include "engine/plugins/plugin.h"
+#include "engine/plugins/resources_fit.h"
 
 /* The search on one node. */
 struct search {
     const struct attempt *attempt;
     const struct host *host;
     struct preemption *preemption;
+    struct bitset
+        too_full; /* the nodes that were passed over without a reason; NULL words to pass over none */
     struct map *allowances; /* by budget: its allowance plus one, so that zero is stored too */
 };
 
@@ -103,11 +106,13 @@ static bool fits_now(const struct search *search, struct reason_counts *reasons)
 static void reprieve(const struct search *search, const struct pointers *pods, struct pointers *victims)
 {
     VEC_EACH (pod, *pods) {
-        cluster_put(search->attempt->cluster, *pod);
-        if (!fits_now(search, NULL)) {
+        if (resources_may_fit(search->attempt, search->host, pod, 1, 1)) {
+            cluster_put(search->attempt->cluster, *pod);
+            if (fits_now(search, NULL))
+                continue;
             cluster_remove(search->attempt->cluster, *pod);
-            pointers_add(victims, *pod);
         }
+        pointers_add(victims, *pod);
     }
 }
 
@@ -167,9 +172,14 @@ static const struct candidate *search_node(const struct search *search, int64_t 
         if (pod->shape->priority < search->attempt->pod->shape->priority && !given_up_on)
             pointers_add(&lesser, pod);
     }
-    if (lesser.count > 0)
+    if (lesser.count == 0)
+        reason_counts_add(&search->preemption->reasons, ATOM("No preemption victims found for incoming pod"),
+                          1);
+    else if (search->too_full.words &&
+             !resources_may_fit(search->attempt, search->host, lesser.items, lesser.count, -1))
+        bitset_set(search->too_full, search->host->slot, true);
+    else
         return select_victims(search, &lesser);
-    reason_counts_add(&search->preemption->reasons, ATOM("No preemption victims found for incoming pod"), 1);
     return NULL;
 }
 
@@ -183,11 +193,12 @@ static void search_nodes(struct preemption *preemption, const struct attempt *at
     size_t slot = bitset_nth(nodes, random_below(random, count));
     struct pointers found = {0};
     AUTO(map) allowances = {0};
+    struct search search = {attempt, NULL, preemption, attempt_empty_set(attempt), &allowances};
     bool any_harmless = false;
 
     for (size_t tried = 0; tried < count && !(any_harmless && found.count >= enough); tried++) {
-        const struct candidate *candidate = search_node(
-            &(struct search){attempt, attempt_host(attempt, slot), preemption, &allowances}, now_s);
+        search.host = attempt_host(attempt, slot);
+        const struct candidate *candidate = search_node(&search, now_s);
         if (candidate) {
             pointers_add(&found, candidate);
             any_harmless |= candidate->violations == 0;
@@ -195,7 +206,14 @@ static void search_nodes(struct preemption *preemption, const struct attempt *at
         if ((slot = bitset_next(nodes, slot + 1)) == BITSET_END)
             slot = bitset_next(nodes, 0);
     }
-    preemption->candidates = pointers_to_list(&found);
+    if ((preemption->candidates = pointers_to_list(&found)))
+        return;
+    struct bitset unexplained = search.too_full; /* only now are their reasons needed */
+    search.too_full.words = NULL;
+    BITSET_EACH (skipped, unexplained) {
+        search.host = attempt_host(attempt, skipped);
+        search_node(&search, now_s);
+    }
 }
 
 /* The victim on the nominated node that is due to go first, or NULL. */

@@ -38,6 +38,12 @@ atom pod_holds_room_on(const struct pod *pod)
     return pod->node_name || pod->meta->deletion_s ? pod->node_name : pod->nominated_node;
 }
 
+bool nominee_goes_first(const struct pod *nominee, const struct pod *pod)
+{
+    return nominee->shape->priority >= pod->shape->priority &&
+           (nominee->meta->name != pod->meta->name || nominee->meta->namespace != pod->meta->namespace);
+}
+
 atom pod_claim_name(const struct pod *pod, const struct mount *mount)
 {
     if (!mount->ephemeral_claim)

@@ -158,6 +158,22 @@ void decide_on_node(const struct cycle *cycle, struct queued *entry, struct atte
     binding_start(cycle, entry, host);
 }
 
+/* Spares a preemptor whose room has come a search of the other nodes. */
+static bool decide_on_nominated_node(const struct cycle *cycle, struct queued *entry)
+{
+    const struct scheduler *scheduler = cycle->scheduler;
+    const struct host *host = cluster_host(scheduler->cluster, entry->pod->nominated_node);
+
+    if (!host || host->node->cordoned || extenders_advise_on(scheduler->extenders, entry->pod))
+        return false;
+    AUTO(attempt) attempt = attempt_begin(scheduler->cluster, cycle->profile, entry->pod);
+    attempt_only(&attempt, host);
+    if (!attempt_filter(&attempt))
+        return false;
+    decide_on_node(cycle, entry, &attempt);
+    return true;
+}
+
 void decide(struct scheduler *scheduler, struct queued *entry)
 {
     struct cycle cycle = {scheduler, config_profile(scheduler->config, entry->pod->shape->scheduler_name),
@@ -167,9 +183,12 @@ void decide(struct scheduler *scheduler, struct queued *entry)
         queue_defer(&scheduler->queue, entry);
         return;
     }
+    entry->attempts++;
+    if (decide_on_nominated_node(&cycle, entry))
+        return;
+
     AUTO(attempt) attempt = attempt_begin(scheduler->cluster, cycle.profile, entry->pod);
     bool fits = attempt_filter(&attempt);
-    entry->attempts++;
     measure_phase(cycle.profile, "Filter", fits ? "Success" : "Unschedulable", cycle.started_us);
     if (!fits)
         decide_without_node(&cycle, entry, &attempt);

@@ -1,4 +1,6 @@
 /* NodeResourcesFit: the node must have room for each request, and is scored by how full it would be. */
+#include "engine/plugins/resources_fit.h"
+
 #include "base/simd.h"
 #include "engine/columns.h"
 #include "engine/plugins/resource_scores.h"
@@ -146,17 +148,37 @@ static int32_t score(struct attempt *attempt, int32_t *scores)
     return SCORED_BY_NODE;
 }
 
-static bool may_have_room(const struct host *host, const struct pod *pod, atom resource)
+static nanos total_of(const void *const *pods, size_t count, atom resource)
+{
+    nanos total = 0;
+
+    for (size_t i = 0; i < count; i++)
+        total += shape_amount(((const struct pod *)pods[i])->shape, resource);
+    return total;
+}
+
+static bool has_room(const struct host *host, const struct pod *pod, atom resource, nanos more_requested)
 {
     int64_t asked = shape_amount(pod->shape, resource);
-    int64_t free = host_allocatable(host, resource) - host_requested(host, resource);
+    nanos free = host_allocatable(host, resource) - host_requested(host, resource) - more_requested;
 
-    VEC_EACH (item, host->nominees) {
-        const struct pod *nominee = *item;
-        if (nominee->shape->priority >= pod->shape->priority && free > 0)
-            free -= shape_amount(nominee->shape, resource);
+    VEC_EACH (nominee, host->nominees) {
+        if (nominee_goes_first(*nominee, pod))
+            free -= total_of(nominee, 1, resource);
     }
     return asked == 0 || asked <= free;
+}
+
+bool resources_may_fit(const struct attempt *attempt, const struct host *host, const void *const *pods,
+                       size_t count, int sign)
+{
+    EACH (request, attempt->pod->shape->requests) {
+        if (!has_room(host, attempt->pod, request->resource,
+                      sign * total_of(pods, count, request->resource)) &&
+            !is_ignored(attempt->profile, request->resource))
+            return !profile_runs(attempt->profile, POINT_FILTER, PLUGIN_RESOURCES_FIT);
+    }
+    return true;
 }
 
 /* Pods leave all the time, and most leave too little room for most of those that wait. */
@@ -168,10 +190,9 @@ static bool may_help(const struct change *change, const struct pod *pod)
         return true;
     if (!host)
         return false;
-    if (pod->nominated_node ? pod->nominated_node == host->name
-                            : change->lowest_priority < pod->shape->priority)
-        return true;
-    return may_have_room(host, pod, RESOURCE_CPU) && may_have_room(host, pod, RESOURCE_MEMORY);
+    bool may_preempt = pod->nominated_node ? pod->nominated_node == host->name && !change->victims_remain
+                                           : change->lowest_priority < pod->shape->priority;
+    return may_preempt || (has_room(host, pod, RESOURCE_CPU, 0) && has_room(host, pod, RESOURCE_MEMORY, 0));
 }
 
 const struct plugin resources_fit_plugin = {.filter = filter,
