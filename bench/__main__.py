@@ -14,18 +14,20 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import live, offline
+from bench import autoscale_plan, live, offline
 from bench.live import Figures
 from bench.workloads import FULL_SIZE, LIVE, OFFLINE
 from lab import Object, binary
 
 QUESTIONS = {"explain": ["explain", "pod-0"], "audit": ["audit"], "drain-plan": ["drain", "node-0", "--plan"]}
-NAMES = [*LIVE, "latency", "latency-parked", "memory", *OFFLINE, *QUESTIONS]
+NAMES = [*LIVE, "latency", "latency-parked", "memory", *OFFLINE, *QUESTIONS, "autoscale-plan"]
 
 
 def contenders(name: str, berth: str, nodes: int) -> dict[str, Callable[[], Figures]]:
     if name in OFFLINE:
         return {"berth": lambda: offline.simulate(berth, OFFLINE[name](nodes))}
+    if name == "autoscale-plan":
+        return {"berth": lambda: autoscale_plan.measure(berth, nodes)}
     if name in QUESTIONS:
         return {"berth": lambda: offline.question(berth, OFFLINE["apps"](nodes), QUESTIONS[name])}
 

@@ -15,7 +15,7 @@ from lab.objects import name_of
 from lab.process import environment
 
 
-def _run(berth: str, args: list[str], objects: list[Object]) -> tuple[Object, Figures]:
+def run_on(berth: str, args: list[str], objects: list[Object]) -> tuple[Object, Figures]:
     with tempfile.TemporaryDirectory() as folder:
         cluster, usage = Path(folder, "cluster.json"), Path(folder, "usage")
         cluster.write_text(json.dumps({"apiVersion": "v1", "items": objects, "kind": "List"}))
@@ -31,7 +31,7 @@ def _run(berth: str, args: list[str], objects: list[Object]) -> tuple[Object, Fi
 
 def simulate(berth: str, work: Workload) -> Figures:
     """Leaves the workload's pods on the nodes that berth gave them."""
-    result, figures = _run(berth, ["simulate"], [*work.nodes(), *work.pending])
+    result, figures = run_on(berth, ["simulate"], [*work.nodes(), *work.pending])
     assert not result["pending"], result["pending"][0]
     placed = {entry["pod"]: entry["node"] for entry in result["placed"]}
     for each in work.pending:
@@ -48,4 +48,4 @@ def question(berth: str, work: Workload, args: list[str]) -> Figures:
         owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": app, "uid": app, "controller": True}
         each["metadata"]["ownerReferences"] = [owner]
         each["status"] = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
-    return _run(berth, args, [*work.nodes(), *work.pending])[1]
+    return run_on(berth, args, [*work.nodes(), *work.pending])[1]

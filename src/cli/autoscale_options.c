@@ -27,6 +27,10 @@ static bool refuse_unsupported(const struct autoscale_options *options, const st
         if (!options->plan && flag_given(arguments, plan_only[i]))
             return error_set(err, "--%s needs --plan", plan_only[i]);
     }
+    EACH (gate, options->feature_gates) {
+        if (gate && !strstr(gate, "Logging"))
+            return error_set(err, "--feature-gates=%s is not supported", gate);
+    }
     if (strcmp(options->cloud_provider, "clusterapi") != 0 &&
         strcmp(options->cloud_provider, "openshift") != 0)
         return error_set(

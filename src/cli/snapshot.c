@@ -3,6 +3,7 @@
 
 #include "cli/source.h"
 #include "codec/decode.h"
+#include "control/provider.h"
 
 /* An object that does not decode is left out, and the source warns of it. */
 static bool save_object(void *context, const struct input_object *object)
@@ -16,6 +17,18 @@ static bool save_object(void *context, const struct input_object *object)
     return true;
 }
 
+static bool save_decoded(void *context, const struct input_object *object)
+{
+    snapshot_add(context, object->api_version, object->kind, object->doc);
+    return true;
+}
+
+static bool save_machines(void *context, struct source *source, struct error *err)
+{
+    return provider_read_once(source->client, &(struct provider_scope){0}, save_decoded, context,
+                              &source->setting.warnings, err);
+}
+
 static enum exit_status run(void *options, const struct arguments *arguments)
 {
     struct snapshot snapshot = {.out = stdout};
@@ -23,6 +36,7 @@ static enum exit_status run(void *options, const struct arguments *arguments)
                            .document = save_object,
                            .whole_objects = true,
                            .documents_only = true,
+                           .list_more = save_machines,
                            .context = &snapshot};
     const struct setting *setting = &source.setting;
     struct error err;

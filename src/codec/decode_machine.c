@@ -38,14 +38,22 @@ bool is_machine_kind(const char *api_version, const char *kind)
     return group && (ends_with(kind, "MachineTemplate") || ends_with(kind, "MachinePool"));
 }
 
-/* Other annotations are often large. */
+/* Other annotations are often large, and may hold secrets. */
+static bool bears_on_scaling(const char *annotation)
+{
+    atom domain = group_of(annotation);
+
+    return (domain == CLUSTER_API_GROUP && !ends_with(annotation, "/conversion-data")) ||
+           domain == OPENSHIFT_API_GROUP || domain == ATOM("capacity.cluster-autoscaler.kubernetes.io") ||
+           domain == ATOM("berth") || strcmp(annotation, ANNOTATION_REVISION) == 0;
+}
+
 static LIST(label) decode_annotations(struct doc *metadata)
 {
     struct pointers kept = {0};
 
     DOC_EACH (entry, field_string_map(metadata, "annotations", 0)) {
-        if (strncmp(entry->key, "kubectl.kubernetes.io/", 22) != 0 &&
-            !ends_with(entry->key, "conversion-data"))
+        if (bears_on_scaling(entry->key))
             pointers_add(&kept, label_intern(&(struct label){atom_from(entry->key), doc_atom(entry)}));
     }
     return labels_from(&kept);
@@ -132,11 +140,12 @@ static LIST(taint) decode_taints(struct doc *machine_spec)
 static bool is_rolling_out(struct doc *status)
 {
     struct doc *newer = field_object(status, "v1beta2", 0); /* as v1beta1 shows them */
+    int64_t replicas = field_integer(status, "replicas", 0, 0, INT32_MAX, 0);
 
     return find_condition(field_objects(status, "conditions", 0), "RollingOut", "True") ||
            find_condition(field_objects(newer, "conditions", 0), "RollingOut", "True") ||
-           field_integer(status, "updatedReplicas", 0, 0, INT32_MAX, INT32_MAX) <
-               field_integer(status, "replicas", 0, 0, INT32_MAX, 0);
+           field_integer(status, "updatedReplicas", 0, 0, INT32_MAX, INT32_MAX) < replicas ||
+           field_integer(status, "upToDateReplicas", 0, 0, INT32_MAX, INT32_MAX) < replicas;
 }
 
 static const struct scalable *decode_scalable(struct doc *doc, const struct machine_meta *meta)

@@ -34,7 +34,8 @@ struct call *provider_unmark(struct provider *provider, const struct machine *ma
 /* The generation that its group had when provider_mark() was called, or -1 if it has no such mark. */
 int64_t provider_marked_at(const struct machine *machine);
 
-/* Reads the same objects once, and gives each to `take`. It runs the loop. What may not be read is a warning.
+/* Reads the same objects once, and gives `take` each document that has decoded. It runs the loop. What may
+ * not be read is a warning.
  */
 bool provider_read_once(struct client *client, const struct provider_scope *scope,
                         bool (*take)(void *context, const struct input_object *object), void *context,

@@ -131,12 +131,14 @@ static void add_member(struct finder *finder, struct node_group *group, struct m
         VEC_PUSH(group->members, member);
 }
 
-/* A MachineDeployment is in mid-rollout while two of its MachineSets have machines, or are to have. */
+/* Is given the MachineSets that have machines, or are to have. Two of them, or an old one, mean a rollout. */
 static void note_active_set(struct map *active, struct node_group *group, const void *set)
 {
     void **known = map_slot(active, group, NULL);
+    atom revision = labels_get(machine_meta_of(set)->annotations, ANNOTATION_REVISION);
+    atom latest = labels_get(group->source->meta->annotations, ANNOTATION_REVISION);
 
-    group->rolling_out |= *known && *known != set;
+    group->rolling_out |= (*known && *known != set) || (revision && latest && revision != latest);
     *known = (void *)set;
 }
 

@@ -8,6 +8,8 @@
 #define CLUSTER_API_GROUP ATOM("cluster.x-k8s.io")
 #define OPENSHIFT_API_GROUP ATOM("machine.openshift.io")
 
+#define ANNOTATION_REVISION ATOM("machinedeployment.clusters.x-k8s.io/revision")
+
 /* On a Machine that berth has marked for deletion: its group's generation before the group was to shrink. */
 #define ANNOTATION_REMOVAL ATOM("berth/removal")
 

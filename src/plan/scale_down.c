@@ -101,14 +101,27 @@ static bool judge_alone(const struct planner *planner, struct scale_verdict *ver
     return (why = scale_find_blocker(planner, host)) && keep(verdict, KEEP_BLOCKED, why);
 }
 
+/* The machines that a group can count on, before any removal that is under way. */
+static int32_t dependable_size(const struct group_plan *plan)
+{
+    int32_t target = plan->group->target;
+
+    VEC_EACH (member, plan->group->members) { /* the target may be lower for these already */
+        const struct machine *machine = member->machine;
+        target += machine && !machine->meta->deleting &&
+                  labels_find(machine->meta->annotations, ANNOTATION_REMOVAL);
+    }
+    return MIN(target, node_group_live_machines(plan->group)) - plan->counts.failed -
+           plan->counts.long_unregistered;
+}
+
 static bool is_at_minimum(const struct planner *planner, struct scale_verdict *verdict,
                           const struct map *removed)
 {
     const struct node_group *group = verdict->group->group;
     const int64_t *total = planner->totals;
 
-    if (MIN(group->target, node_group_live_machines(group)) - map_count_of(removed, group, NULL) <=
-        group->min_size)
+    if (dependable_size(verdict->group) - map_count_of(removed, group, NULL) <= group->min_size)
         return keep(verdict, KEEP_GROUP_MINIMUM,
                     atom_format("its group would fall below its minimum size of %d", group->min_size));
     EACH (limit, planner->options->limits) {

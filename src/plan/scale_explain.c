@@ -75,10 +75,11 @@ static atom join_reasons(const struct planner *planner, atom *reasons)
 static void explain_unhelped(struct planner *planner)
 {
     AUTO(pointers) samples = {0};
+    AUTO(map) seen = {0};
 
     VEC_EACH (demand, planner->demands) {
-        if (!demand->node_name && !demand->likeness->message) {
-            demand->likeness->message = planner->plan->halted ? planner->plan->halted : ATOM("?");
+        if (!demand->node_name && map_add(&seen, demand->likeness, NULL, 1) == 1) {
+            demand->likeness->message = planner->plan->halted;
             pointers_add(&samples, demand);
         }
     }
