@@ -67,7 +67,7 @@ const void *list_with(const void *list, const void *item); /* `list` and then `i
 #define EACH(item, list)                                                                                     \
     for (const void *const *item##_at = (const void *const *)(list),                                         \
                            *const *item##_end = list_end(item##_at), *item##_left = NULL;                    \
-         !item##_left && item##_at != item##_end; item##_at++)                                               \
+         item##_at && !item##_left && item##_at != item##_end; item##_at++)                                  \
         for (__typeof__ (&**(list))(item) = (item##_left = item##_at, *item##_at); item##_left;              \
              item##_left = NULL)
 

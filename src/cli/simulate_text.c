@@ -206,9 +206,13 @@ atom simulation_headline(const struct simulation *simulation, const struct node 
 
 void simulation_print(const struct simulation *simulation, struct source *source, const struct node *model)
 {
+    bool costs_pods = simulation->preempted.count + simulation->lost_pods.count > 0;
+
     source_report_warnings(source);
-    print_line(simulation->pending.count > 0 ? STYLE_BAD : STYLE_GOOD, "%s",
-               simulation_headline(simulation, model));
+    print_line(simulation->pending.count > 0 ? STYLE_BAD
+               : costs_pods                  ? STYLE_WARNING
+                                             : STYLE_GOOD,
+               "%s", simulation_headline(simulation, model));
     if (model && simulation->pending.count > 0 && simulation->added_nodes.count < ADDED_NODE_LIMIT)
         print_line(STYLE_PLAIN, "Another such node would not help those that are pending.");
     print_pending(simulation, &source->setting);

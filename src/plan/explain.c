@@ -67,8 +67,8 @@ static struct verdict judge(const struct attempt *attempt, const struct host *ho
             continue;
         if (rejection->describe)
             rejection->describe(attempt, rejection->context, host, &detail);
-        add_objection(&verdict,
-                      (struct objection){rejection->plugin, rejection_reason(rejection), atom_from(detail.data)});
+        add_objection(&verdict, (struct objection){rejection->plugin, rejection_reason(rejection),
+                                                   atom_from(detail.data)});
     }
     if (verdict.objections.count > 0)
         return verdict;
@@ -98,7 +98,8 @@ static void judge_all(struct inquiry *inquiry, atom gates)
 
 static int compare_misses(const void *a, const void *b)
 {
-    const struct verdict *first = *(const struct verdict *const *)a, *second = *(const struct verdict *const *)b;
+    const struct verdict *first = *(const struct verdict *const *)a,
+                         *second = *(const struct verdict *const *)b;
 
     if (first->set_aside != second->set_aside)
         return COMPARE(first->set_aside, second->set_aside);
@@ -111,7 +112,8 @@ static int compare_misses(const void *a, const void *b)
 
 static int compare_ranks(const void *a, const void *b)
 {
-    const struct verdict *first = *(const struct verdict *const *)a, *second = *(const struct verdict *const *)b;
+    const struct verdict *first = *(const struct verdict *const *)a,
+                         *second = *(const struct verdict *const *)b;
 
     if (first->node->cordoned != second->node->cordoned)
         return COMPARE(first->node->cordoned, second->node->cordoned);
@@ -164,11 +166,13 @@ static struct bitset foreign_nodes(const struct attempt *attempt, const struct r
 
 static atom example_of(const struct node_group *group, const struct rejection *rejection)
 {
+    ASSERT(group->members.count > 0);
     const struct verdict *first = group->members.items[0];
 
     VEC_EACH (objection, first->objections) {
         if (objection->reason == rejection_reason(rejection) && objection->detail && !rejection->subject)
-            return atom_format("%s%s: %s", group->count > 1 ? "such as " : "", first->node->meta->name, objection->detail);
+            return atom_format("%s%s: %s", group->count > 1 ? "such as " : "", first->node->meta->name,
+                               objection->detail);
     }
     return NULL;
 }
@@ -205,7 +209,8 @@ static void set_aside_foreign_nodes(struct inquiry *inquiry)
     const struct attempt *attempt = inquiry->attempt;
 
     for (size_t i = 0; i < COUNT_OF(order); i++) {
-        for (const struct rejection *rejection = attempt->rejections; rejection; rejection = rejection->next) {
+        for (const struct rejection *rejection = attempt->rejections; rejection;
+             rejection = rejection->next) {
             if (rejection->plugin == order[i])
                 set_aside(inquiry, rejection);
         }

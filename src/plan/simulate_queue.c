@@ -119,6 +119,7 @@ static void displace(struct simulator *simulator, const struct pod *pod, const s
     struct simulation *simulation = simulator->simulation;
     struct queued *queued = find_queued(simulator, pod);
 
+    ASSERT(simulator->queue.items);
     if (queued) { /* it was placed only in this simulation, so it simply waits again */
         VALUE_ASSIGN(queued->placing.pod, pod_on_node(pod, NULL));
         cluster_put(cluster, queued->placing.pod);

@@ -8,6 +8,7 @@ from lab import ROOT
 from lab.objects import (
     ZONE,
     apart,
+    budget,
     claim,
     make,
     mounting,
@@ -140,6 +141,14 @@ def test_names_the_victim_even_when_it_is_the_last_to_hold_a_term(berth):
     answer = ask(berth, objects, "explain", "web", status=1)
     assert answer["preemption"] == {"node": "n1", "victims": ["default/old"]}
     assert "pod default/old keeps pods with app=web out of" in answer["nodes"][0]["reasons"][0]["detail"]
+
+
+@pytest.mark.parametrize(("least", "victim"), [(0, "default/a"), (1, "default/b")])
+def test_a_budget_without_a_status_gets_one(berth, least, victim):
+    ready = {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}
+    objects = [node("n1"), node("n2"), budget("a", minAvailable=least), pod("web", priority=9)]
+    objects += [pod("a", 4000, nodeName="n1") | ready, pod("b", 4000, nodeName="n2", priority=1) | ready]
+    assert ask(berth, objects, "explain", "web", status=1)["preemption"]["victims"] == [victim]
 
 
 def test_a_waiting_preemptor_names_its_victim(berth):
