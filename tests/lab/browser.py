@@ -81,7 +81,7 @@ class Browser:
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.events.clear()
         self.call("Page.navigate", url=page.as_uri())
-        wait_for(lambda: self.evaluate("document.readyState") == "complete", 60, f"{page.name} to load")
+        wait_for(lambda: str(self.evaluate("document.readyState")) == "complete", 60, f"{page.name} to load")
 
     def texts(self, selector: str) -> list[str]:
         return list(self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map(e => e.textContent)"))
