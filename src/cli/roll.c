@@ -168,7 +168,9 @@ static enum exit_status tend_nodes(const struct roll_flags *flags, const struct 
 
 static enum exit_status run(void *context, const struct arguments *arguments)
 {
-    const struct roll_flags *flags = context;
+    struct roll_flags *flags = context;
+    bool reads_every_node =
+        (flags->plan || flags->status) && !flags->selector && arguments->positional.count == 0;
     AUTO(held) pod_selector = {0};
     struct roller_options options = {.command = flags->command,
                                      .reboot = flags->reboot,
@@ -176,7 +178,10 @@ static enum exit_status run(void *context, const struct arguments *arguments)
                                      .lease_namespace = flags->lease_namespace};
     struct error err;
 
-    if (!check_node_choice(arguments, flags->selector, &err) || !check_flags(flags, &err) ||
+    if (reads_every_node)
+        flags->selector = "";
+    if (!(reads_every_node || check_node_choice(arguments, flags->selector, &err)) ||
+        !check_flags(flags, &err) ||
         !parse_max_unavailable(flags->max_unavailable, &options.max_unavailable, &err) ||
         !drainer_options_from(&flags->eviction, flags->source.seed, &options.drain, &pod_selector, &err))
         return report_error("%s", err.text);

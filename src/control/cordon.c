@@ -107,11 +107,22 @@ bool node_mark(struct link *link, atom name, marks_editor *editor, void *context
     return done;
 }
 
+void marks_take_cordon(const struct node *node, struct marks *marks)
+{
+    struct roll_record record;
+
+    marks->cordoned = true;
+    if (roll_record_read(node, &record, &(struct error){0}) && record.cordoned) {
+        record.cordoned = false;
+        marks->roll = roll_record_text(&record);
+    }
+}
+
 static bool set_cordon(void *context, const struct node *node, struct marks *marks, struct error *err)
 {
     (void)err;
     *(bool *)context = node->cordoned;
-    marks->cordoned = true;
+    marks_take_cordon(node, marks);
     return true;
 }
 

@@ -16,6 +16,9 @@ typedef bool marks_editor(void *context, const struct node *node, struct marks *
 /* Returns once the mirror shows the change. A node that is gone has nothing to change. */
 bool node_mark(struct link *link, atom name, marks_editor *editor, void *context, struct error *err);
 
+/* Cordons on a person's behalf. If a roll had cordoned the node, it will now leave it so. */
+void marks_take_cordon(const struct node *node, struct marks *marks);
+
 /* `*was` is whether the node was cordoned before. */
 bool node_cordon(struct link *link, atom name, bool *was, struct error *err);
 

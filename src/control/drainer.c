@@ -146,7 +146,9 @@ static bool mark_begun(void *context, const struct node *node, struct marks *mar
     EACH (awaited, node->cordoned ? record.awaits : NULL)
         debts_restore(beginning->drainer, awaited, node->meta->name);
     beginning->was_cordoned = node->cordoned;
-    marks->cordoned = marks->draining = true;
+    if (!beginning->drainer->options->already_marked)
+        marks_take_cordon(node, marks);
+    marks->draining = true;
     return write_debts(beginning->drainer, node, marks, err);
 }
 

@@ -59,6 +59,7 @@ void debt_expect(struct debt *debt, int32_t extra)
     awaited.ready = MAX(awaited.ready, debt->ready + extra);
     VALUE_ASSIGN(debt->awaited, awaited_intern(&awaited));
     debt->waived = false;
+    debt->hopeless_ms = 0;
 }
 
 static void drop(struct drainer *drainer, size_t position)

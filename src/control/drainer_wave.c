@@ -94,7 +94,7 @@ static enum progress weigh_blockers(struct drainer *drainer, const struct drain 
     }
     drainer_blame(drainer, list_has(drainer->nodes, worst->node) ? worst->node : NULL);
     if (worst->may_clear) {
-        error_set(err, "leave to evict pod %s: %s", object_name(worst->pod), worst->detail);
+        error_set(err, "permission to evict pod %s: %s", object_name(worst->pod), worst->detail);
         return PROGRESS_WAITING;
     }
     error_set(err, "pod %s %s (%s): %s; %s", object_name(worst->pod),
@@ -192,14 +192,14 @@ static bool may_ask_now(struct drainer *drainer, const struct pod *pod, struct e
 
     VEC_EACH (refusal, drainer->refusals) {
         if (refusal->uid == pod->meta->uid && monotonic_ms() < refusal->retry_ms)
-            return error_set(why, "leave to evict pod %s: %s", object_name(pod), refusal->why);
+            return error_set(why, "permission to evict pod %s: %s", object_name(pod), refusal->why);
     }
     if (pod->ready && !drainer->options->plan.disable_eviction)
         cluster_find_selecting(&drainer->link->cluster->budgets, pod, &budgets);
     VEC_EACH (item, budgets) {
         const struct budget *budget = *item;
         if (budget->disruptions_allowed == 0)
-            return error_set(why, "leave to evict pod %s: the status of budget %s allows no disruption",
+            return error_set(why, "permission to evict pod %s: the status of budget %s allows no disruption",
                              object_name(pod), object_name(budget));
     }
     return !pod_is_critical(pod) || !has_ordinary_departures(drainer) ||

@@ -9,26 +9,56 @@ static bool rests_on_scale(const struct budget *budget)
 
 static void add_if_selected(const struct budget *budget, const struct pod *pod, struct pointers *pods)
 {
-    if (pod->meta->namespace == budget->meta->namespace && selector_matches(budget->selector, pod->meta->labels))
+    if (pod->meta->namespace == budget->meta->namespace &&
+        selector_matches(budget->selector, pod->meta->labels))
         pointers_add(pods, pod);
 }
 
-/* Only a budget without a status is worth a visit to every pod, for those that have no node yet. */
-static void find_pods(struct cluster *cluster, const struct budget *budget, struct pointers *pods)
+static void find_placed_pods(struct cluster *cluster, const struct budget *budget, enum pod_state least,
+                             struct pointers *pods)
 {
-    const struct query *all = query_in_namespace(budget->meta->namespace, budget->selector, POD_TERMINATING);
+    const struct query *query = query_in_namespace(budget->meta->namespace, budget->selector, least);
 
-    MAP_EACH (entry, pod_index_tally(&cluster->pods, all)->slots) {
+    MAP_EACH (entry, pod_index_tally(&cluster->pods, query)->slots) {
         VEC_EACH (pod, cluster->nodes.hosts[counted_slot(entry)]->pods)
             add_if_selected(budget, *pod, pods);
     }
-    if (budget->has_status)
-        return;
-    MAP_EACH (entry, cluster->objects[KIND_POD]) {
-        const struct pod *pod = entry->first == budget->meta->namespace ? entry->value : NULL;
-        if (pod && !pod->node_name && !pod_is_finished(pod))
-            add_if_selected(budget, pod, pods);
+}
+
+/* No index holds the pods that have no node, so `standards` keeps them by namespace, under (NULL, namespace).
+ */
+static LIST(pod) unplaced_pods(const struct cluster *cluster, atom namespace, struct map *standards)
+{
+    if (!map_get(standards, NULL, NULL)) {
+        AUTO(pointers) pods = {0};
+        MAP_EACH (entry, cluster->objects[KIND_POD]) {
+            const struct pod *pod = entry->value;
+            if (!pod->node_name && !pod_is_finished(pod))
+                pointers_add(&pods, pod);
+        }
+        VEC_SORT(pods, objects_compare);
+        for (size_t start = 0, end = 0; start < pods.count; start = end) {
+            atom shared = meta_of(pods.items[start])->namespace;
+            while (end < pods.count && meta_of(pods.items[end])->namespace == shared)
+                end++;
+            map_put(standards, NULL, shared, list_from(pods.items + start, end - start));
+        }
+        map_put(standards, NULL, NULL, cluster);
     }
+    return map_get(standards, NULL, namespace);
+}
+
+const struct pod *budget_unready_pod(struct cluster *cluster, const struct budget *budget)
+{
+    AUTO(pointers) pods = {0};
+
+    find_placed_pods(cluster, budget, POD_UNREADY, &pods);
+    VEC_SORT(pods, objects_compare);
+    VEC_EACH (pod, pods) {
+        if (pod_state(*pod) == POD_UNREADY)
+            return *pod;
+    }
+    return NULL;
 }
 
 /* The replicas of the pods' controllers. A pod whose controller is absent stands for itself. */
@@ -52,13 +82,17 @@ static int64_t total_scale(const struct cluster *cluster, const struct budget *b
     return total;
 }
 
-static int32_t count_expected(struct cluster *cluster, const struct budget *budget)
+static int32_t count_expected(struct cluster *cluster, const struct budget *budget, struct map *standards)
 {
     AUTO(pointers) pods = {0};
 
     if (!rests_on_scale(budget) && !budget->min_available.is_set)
         return 0;
-    find_pods(cluster, budget, &pods);
+    find_placed_pods(cluster, budget, POD_TERMINATING, &pods);
+    LIST(pod) unplaced =
+        budget->has_status ? NULL : unplaced_pods(cluster, budget->meta->namespace, standards);
+    EACH (pod, unplaced)
+        add_if_selected(budget, pod, &pods);
     int64_t counted = rests_on_scale(budget) ? total_scale(cluster, budget, &pods) : (int64_t)pods.count;
 
     /* The status knows of custom controllers, and of workloads that have no pod on any node. */
@@ -74,13 +108,14 @@ static struct budget_state state_of(const struct budget *budget, int32_t expecte
     return (struct budget_state){expected, desired, healthy, expected > 0 ? MAX(healthy - desired, 0) : 0};
 }
 
-struct budget_state budget_measure(struct cluster *cluster, const struct budget *budget, struct map *standards)
+struct budget_state budget_measure(struct cluster *cluster, const struct budget *budget,
+                                   struct map *standards)
 {
     const struct query *healthy = query_in_namespace(budget->meta->namespace, budget->selector, POD_READY);
     intptr_t stored = map_count_of(standards, budget, NULL); /* plus one, so that zero is stored too */
 
     if (stored == 0)
-        stored = map_add(standards, budget, NULL, (intptr_t)count_expected(cluster, budget) + 1);
+        stored = map_add(standards, budget, NULL, (intptr_t)count_expected(cluster, budget, standards) + 1);
     return state_of(budget, (int32_t)(stored - 1), (int32_t)cluster_count_pods(cluster, healthy));
 }
 

@@ -9,12 +9,15 @@ struct budget_state {
 };
 
 /* `standards` remembers how many pods each budget expects, which a drain does not change. It starts empty. */
-struct budget_state budget_measure(struct cluster *cluster, const struct budget *budget, struct map *standards);
+struct budget_state budget_measure(struct cluster *cluster, const struct budget *budget,
+                                   struct map *standards);
 
 /* The same budget once a workload has one more replica, and that is Ready. */
 struct budget_state budget_with_surge(const struct budget *budget, struct budget_state state);
 
 bool budget_never_allows(const struct budget *budget, struct budget_state state); /* even with all healthy */
+
+const struct pod *budget_unready_pod(struct cluster *cluster, const struct budget *budget); /* or NULL */
 
 /* Whether the Eviction API lets the pod go without looking at budgets at all. */
 bool pod_bypasses_budgets(const struct pod *pod);

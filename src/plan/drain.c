@@ -53,13 +53,18 @@ void drain_free(struct drain *drain)
     free(drain->closed.words);
 }
 
+static struct map *standards_of(struct drain *drain)
+{
+    return drain->options->standards ? drain->options->standards : &drain->standards;
+}
+
 static struct budget_state state_in_wave(struct drain *drain, struct wave *wave, const struct budget *budget)
 {
     void **slot = map_slot(&wave->states, budget, NULL);
 
     if (!*slot) {
         struct budget_state *state = arena_alloc(&wave->arena, sizeof *state);
-        *state = budget_measure(drain->cluster, budget, &drain->standards);
+        *state = budget_measure(drain->cluster, budget, standards_of(drain));
         *slot = state;
     }
     return *(struct budget_state *)*slot;
@@ -232,14 +237,20 @@ static atom budget_remedy(const struct drain *drain, const struct evictee *evict
     return ATOM("get its other pods running and Ready, or relax the budget");
 }
 
-static struct blocker held_by_budget(struct drain *drain, const struct evictee *evictee)
+static struct blocker held_by_budget(struct drain *drain, const struct evictee *evictee, struct map *unready)
 {
-    struct budget_state state = budget_measure(drain->cluster, evictee->budget, &drain->standards);
+    struct budget_state state = budget_measure(drain->cluster, evictee->budget, standards_of(drain));
     AUTO(buffer) detail = {0};
 
     budget_describe(evictee->budget, state, &detail);
     if (state.healthy < evictee->budget->current_healthy && drain->moves.count > 0)
         buffer_add(&detail, " once the pods before this one have gone");
+    if (!map_get(unready, evictee->budget, NULL)) {
+        const void *pod = budget_unready_pod(drain->cluster, evictee->budget);
+        map_put(unready, evictee->budget, NULL, pod ? pod : evictee->budget);
+    }
+    if (map_get(unready, evictee->budget, NULL) != evictee->budget)
+        buffer_format(&detail, "; %s is not Ready", object_name(map_get(unready, evictee->budget, NULL)));
     if (evictee->obstacle.pod)
         buffer_format(&detail, "; this pod has no room elsewhere: %s", evictee->obstacle.detail);
     return (struct blocker){.pod = evictee->pod,
@@ -252,11 +263,14 @@ static struct blocker held_by_budget(struct drain *drain, const struct evictee *
 
 static void block_the_rest(struct drain *drain, const struct evictees *evictees)
 {
+    AUTO(map) unready = {0}; /* by budget: one of its pods that is not Ready, or else the budget */
+
     VEC_EACH (evictee, *evictees) {
         bool could_wait = drain->options->allow_pending && evictee->obstacle.reason == BLOCKER_NO_ROOM;
         if (!evictee->gone)
-            VEC_PUSH(drain->blockers, evictee->obstacle.pod && !could_wait ? evictee->obstacle
-                                                                           : held_by_budget(drain, evictee));
+            VEC_PUSH(drain->blockers, evictee->obstacle.pod && !could_wait
+                                          ? evictee->obstacle
+                                          : held_by_budget(drain, evictee, &unready));
     }
 }
 
@@ -378,8 +392,8 @@ bool drain_empty(struct drain *drain, atom_list node_names)
         sort_out(drain, *pod, &evictees);
     VEC_SORT(evictees, compare_evictees);
     VEC_EACH (evictee, evictees) { /* what a budget expects must be counted before any of its pods has left */
-        if (evictee->budget && !map_get(&drain->standards, evictee->budget, NULL))
-            budget_measure(drain->cluster, evictee->budget, &drain->standards);
+        if (evictee->budget && !map_get(standards_of(drain), evictee->budget, NULL))
+            budget_measure(drain->cluster, evictee->budget, standards_of(drain));
     }
     run_tier(drain, &evictees, false);
     run_tier(drain, &evictees, true);

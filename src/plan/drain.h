@@ -65,6 +65,9 @@ struct drain_options {
 
     /* The slots of the nodes that may take replacements; NULL for all. It may change between calls. */
     const struct bitset *among;
+
+    /* For budget_measure, if several drains are to share what it remembers. May be NULL. */
+    struct map *standards;
 };
 
 struct move {

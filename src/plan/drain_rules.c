@@ -97,8 +97,7 @@ void drain_rests_on(struct drain *drain, enum kind kind)
 
 void drain_note_unknown(struct drain *drain, const struct pod *pod)
 {
-    if (!drain->options->disable_eviction)
-        drain_rests_on(drain, KIND_BUDGET);
+    drain_rests_on(drain, KIND_BUDGET);
     if (pod->shape->mounts && pod->meta->controller) {
         drain_rests_on(drain, KIND_CLAIM);
         drain_rests_on(drain, KIND_VOLUME);

@@ -10,6 +10,7 @@ struct planner {
     struct roll *roll;
     struct pointers queue; /* nodes, in the order in which they should go */
     struct map down;       /* names of the pool's unavailable nodes */
+    bool is_tight;         /* the last wave had fewer nodes than it had room for */
 };
 
 const char *node_unavailability(const struct node *node)
@@ -84,31 +85,54 @@ static bool strands_needlessly(struct drain *drain)
     return false;
 }
 
+static bool empty_together(struct drain *drain, atom_list names)
+{
+    return drain_empty(drain, names) && (list_count(names) == 1 || !strands_needlessly(drain));
+}
+
 static bool can_go_together(const struct planner *planner, const struct pointers *names)
 {
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
     AUTO(drain) drain = drain_begin(planner->cluster, &planner->options->drain);
 
-    return drain_empty(&drain, list_from(names->items, names->count)) &&
-           (names->count == 1 || !strands_needlessly(&drain));
+    return empty_together(&drain, list_from(names->items, names->count));
 }
 
-/* Adds the nodes that follow `first` in the queue, in runs that double while they succeed, since each trial
- * drains the whole wave. */
-static void widen(const struct planner *planner, size_t first, struct pointers *names)
+/* The nodes from `first` on that could share a wave, and how many of them may. */
+struct span {
+    size_t first, end, room;
+};
+
+static struct span span_from(const struct planner *planner, size_t first)
 {
     const struct node *leader = planner->queue.items[first];
-    size_t end = first + 1, next = first + 1, run = 1, misses = 0;
-    size_t room =
-        planner->options->max_unavailable - MIN(planner->down.count, planner->options->max_unavailable);
+    size_t most = planner->options->max_unavailable, end = first + 1;
 
-    while (end < planner->queue.count && node_zone(planner->queue.items[end]) == node_zone(leader) &&
+    if (node_unavailability(leader))
+        return (struct span){first, end, 1};
+    size_t room = most - MIN(planner->down.count, most);
+    while (end < planner->queue.count && end - first < room + MISSES_PER_WAVE &&
+           node_zone(planner->queue.items[end]) == node_zone(leader) &&
            !node_unavailability(planner->queue.items[end]))
         end++;
-    while (next < end && names->count < room && misses < MISSES_PER_WAVE) {
-        size_t taken = MIN(run, MIN(end - next, room - names->count));
-        for (size_t i = 0; i < taken; i++)
-            pointers_add(names, name_of(planner->queue.items[next + i]));
+    return (struct span){first, end, MIN(room, end - first)};
+}
+
+static void add_names(const struct planner *planner, size_t from, size_t count, struct pointers *names)
+{
+    for (size_t i = from; i < from + count; i++)
+        pointers_add(names, name_of(planner->queue.items[i]));
+}
+
+/* Adds the nodes that follow the first, in runs that double while they succeed, since each trial drains the
+ * whole wave. */
+static void widen(const struct planner *planner, struct span span, struct pointers *names)
+{
+    size_t next = span.first + 1, run = 1, misses = 0;
+
+    while (next < span.end && names->count < span.room && misses < MISSES_PER_WAVE) {
+        size_t taken = MIN(run, MIN(span.end - next, span.room - names->count));
+        add_names(planner, next, taken, names);
         if (can_go_together(planner, names)) {
             next += taken;
             run *= 2;
@@ -150,15 +174,19 @@ static const struct node *without_cordon(const struct node *node)
     return node_intern(&copy);
 }
 
-static void run_wave(struct planner *planner, atom_list names, bool begun)
+/* Changes nothing unless the nodes can go together, or have begun to. */
+static bool run_wave(struct planner *planner, atom_list names, bool begun)
 {
+    AUTO(whatif) whatif = whatif_begin(planner->cluster);
     AUTO(drain) drain = drain_begin(planner->cluster, &planner->options->drain);
     AUTO(pointers) nodes = {0};
     size_t kept = 0;
 
     EACH (name, names)
         pointers_add(&nodes, node_called(planner, name));
-    drain_empty(&drain, names);
+    if (!empty_together(&drain, names) && !begun)
+        return false;
+    whatif_keep(&whatif);
     VEC_EACH (blocker, drain.blockers) /* only nodes that were begun get here with any */
         VEC_PUSH(planner->roll->blockers, *blocker);
     VEC_EACH (item, nodes) {
@@ -178,6 +206,7 @@ static void run_wave(struct planner *planner, atom_list names, bool begun)
             planner->queue.items[kept++] = *node;
     }
     planner->queue.count = kept;
+    return true;
 }
 
 static bool is_done(const struct planner *planner)
@@ -196,6 +225,26 @@ static bool only_down_nodes_remain(const struct planner *planner)
     return planner->queue.count > 0 && node_unavailability(planner->queue.items[0]);
 }
 
+/* The widest wave usually works, and is tried first unless the last one fell short. */
+static bool run_wave_from(struct planner *planner, size_t first)
+{
+    struct span span = span_from(planner, first);
+    AUTO(pointers) names = {0};
+
+    if (!planner->is_tight || span.room == 1) {
+        add_names(planner, first, span.room, &names);
+        if (run_wave(planner, list_from(names.items, names.count), false))
+            return true;
+        names.count = 0;
+    }
+    add_names(planner, first, 1, &names);
+    if (span.room == 1 || !can_go_together(planner, &names))
+        return false;
+    widen(planner, span, &names);
+    planner->is_tight = names.count < span.room;
+    return run_wave(planner, list_from(names.items, names.count), false);
+}
+
 /* One pass over the queue. A node that is blocked now may not be once others have moved. Returns whether
  * there was any wave. */
 static bool run_pass(struct planner *planner)
@@ -203,16 +252,8 @@ static bool run_pass(struct planner *planner)
     size_t waves_before = planner->roll->waves.count;
 
     for (size_t first = 0; first < planner->queue.count && !is_done(planner);) {
-        const struct node *leader = planner->queue.items[first];
-        AUTO(pointers) names = {0};
-        pointers_add(&names, name_of(leader));
-        if (!(has_room(planner) || only_down_nodes_remain(planner)) || !can_go_together(planner, &names)) {
+        if (!(has_room(planner) || only_down_nodes_remain(planner)) || !run_wave_from(planner, first))
             first++;
-            continue;
-        }
-        if (!node_unavailability(leader))
-            widen(planner, first, &names);
-        run_wave(planner, list_from(names.items, names.count), false);
     }
     return planner->roll->waves.count > waves_before;
 }
@@ -247,8 +288,11 @@ static void block_by_pods(const struct planner *planner, atom name)
 struct roll roll_plan(struct cluster *cluster, const struct roll_options *options)
 {
     struct roll roll = {0};
-    struct planner planner = {.cluster = cluster, .options = options, .roll = &roll};
+    AUTO(map) standards = {0};
+    struct roll_options sharing = *options;
+    struct planner planner = {.cluster = cluster, .options = &sharing, .roll = &roll};
 
+    sharing.drain.standards = &standards;
     EACH (name, options->pool) {
         const char *why = node_unavailability(node_called(&planner, name));
         if (why)
