@@ -1,0 +1,311 @@
+"""berth drain, cordon and uncordon, with the real controllers, under berth and under kube-scheduler."""
+
+import json
+import signal
+
+import pytest
+
+from lab import holds_for, wait_for
+from lab.faults import Fault, FaultyProxy
+from lab.maintenance import Site, Watcher, deployment, is_ready, ready_by_app
+from lab.objects import TOLERATES_CORDON, budget, make, name_of, node, node_of, pod, priorities, workload
+
+both_schedulers = pytest.mark.parametrize("scheduler", ["berth", "kube-scheduler"], indirect=True)
+DRAINED = {"cordoned": True, "berth/drain": {"version": 1, "state": "Drained", "awaits": []}}
+
+
+@pytest.fixture
+def site(lab, kubelet, berth, scheduler):
+    return Site(lab, kubelet, berth, scheduler)
+
+
+def fill_n1(site, *objects, others=("n2",)):
+    """Everything starts on n1, since the other nodes come later."""
+    site.populate(node("n1"), *objects)
+    site.populate(*(node(other) if isinstance(other, str) else other for other in others))
+
+
+def start_unready(site, app):
+    site.kubelet.unready_apps.add(app)
+
+
+def make_ready(site, app):
+    site.kubelet.unready_apps.discard(app)
+    for each in site.pods(app):
+        if node_of(each) and not is_ready(each):
+            site.kubelet.set_pod_ready(each, True)
+
+
+def autoscaler(name, least, most):
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": name}
+    spec = {"scaleTargetRef": target, "minReplicas": least, "maxReplicas": most}
+    return {"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": name}, "spec": spec}
+
+
+@both_schedulers
+def test_it_evicts_in_waves_that_keep_workloads_up(site):
+    fill_n1(
+        site,
+        deployment("web", 4),
+        budget("web", maxUnavailable=1),
+        deployment("pair", 2),
+        workload("StatefulSet", pod("db"), replicas=2),
+        deployment("dns", priorityClassName="system-cluster-critical"),
+        workload("DaemonSet", pod("logs")),
+    )
+    wait_for(lambda: "logs" in site.apps_on("n1"), 10, "the daemon")
+    uids = {name_of(each): each["metadata"]["uid"] for each in site.lab.items("Pod")}
+    watcher = Watcher(site.lab, "Pod", ready_by_app)
+
+    result = site.run("drain", "n1", "--ignore-daemonsets", "--grace-period=7")
+
+    assert site.is_settled()
+    history = watcher.finish()
+    assert {app: min(ready[app] for ready in history) for app in ("web", "pair", "db")} == {
+        "web": 3,
+        "pair": 1,
+        "db": 1,
+    }
+    assert site.apps_on("n1") == ["logs"]
+    assert site.marks("n1") == DRAINED
+    evicted = [entry["requestObject"] for entry in site.evictions()]
+    assert [name_of(each).startswith("dns") for each in evicted] == [False] * 8 + [True]
+    for each in evicted:
+        assert each["deleteOptions"] == {"preconditions": {"uid": uids[name_of(each)]}, "gracePeriodSeconds": 7}
+    lines = result.stdout.splitlines()
+    assert (lines[0], lines[-1]) == ("node/n1 cordoned", "node/n1 drained")
+    assert {"evicting pod default/db-0", "pod/db-0 evicted"} <= set(lines)
+    assert "Warning: ignoring DaemonSet-managed Pods: default/logs-" in result.stderr
+
+
+@both_schedulers
+def test_a_blocker_or_a_dry_run_changes_nothing_and_flags_lift_blockers(site):
+    scratch = deployment("scratch", volumes=[{"name": "tmp", "emptyDir": {}}])
+    held = [deployment("held"), budget("held", minAvailable=1)]
+    fill_n1(site, deployment("big", 1, 3000), scratch, pod("bare"), *held, others=[node("n2", 1000)])
+    lifting = ("--force", "--delete-emptydir-data", "--allow-pending", "--disable-eviction")
+
+    refused = site.run("drain", "n1", status=1)
+    client = site.run("drain", "n1", *lifting, "--dry-run=client")
+    assert site.lab.audit(user="admin", writes=True) == []
+    server = site.run("drain", "n1", *lifting, "--dry-run=server")
+    site.run("drain", "n1", "--pod-selector=app=bare", "--force", "--dry-run=server")
+
+    for words in ("NoRoom", "Insufficient cpu", "LocalStorage", "Unmanaged", "budget default/held", "--surge"):
+        assert words in refused.stderr
+    assert "deleting pod default/bare (dry run)" in client.stdout
+    assert "node/n1 drained (server dry run)" in server.stdout
+    assert site.marks("n1") == {}
+    assert site.apps_on("n1") == ["bare", "big", "held", "scratch"]
+
+    result = site.run("drain", "n1", *lifting)
+
+    assert "pod/bare deleted" in result.stdout
+    assert "stays pending" in result.stderr
+    assert [site.apps_on(name) for name in ("n1", "n2", "")] == [[], ["held", "scratch"], ["big"]]
+
+
+@both_schedulers
+def test_it_stops_when_a_pod_has_lost_its_room(site):
+    fill_n1(site, deployment("web", 2, 1500), budget("web", maxUnavailable=1))
+    start_unready(site, "web")
+    drain = site.start("drain", "n1")
+    wait_for(lambda: site.apps_on("n2"), 20, "the first replacement")
+
+    site.lab.create(pod("squatter", 2000, nodeName="n2"))
+    make_ready(site, "web")
+
+    assert drain.wait() == 1
+    (left,) = (name_of(each) for each in site.pods("web") if node_of(each) == "n1")
+    assert f"pod default/{left} has lost its room" in drain.log()
+    assert len(site.evictions()) == 1
+
+
+@both_schedulers
+def test_it_names_a_replacement_that_finds_no_room(site):
+    fill_n1(site, workload("StatefulSet", pod("db", 3000, terminationGracePeriodSeconds=30), replicas=1))
+    site.kubelet.hold(pod("db-0"))
+    drain = site.start("drain", "n1")
+    drain.wait_for_log("for pod default/db-0 to leave n1: it is within its grace period of 30s")
+
+    site.lab.create(pod("squatter", 2000, nodeName="n2"))
+    site.kubelet.release(pod("db-0"))
+
+    assert drain.wait() == 1
+    assert "pod default/db-0 of StatefulSet default/db is left without room: 0/2 nodes" in drain.log()
+
+
+@both_schedulers
+def test_it_follows_the_pods_that_a_replacement_preempts(site):
+    site.populate(node("n2"), *priorities(high=100), deployment("batch", 1, 2000))
+    high = deployment("api", 1, 3000, priorityClassName="high")
+    fill_n1(site, high, others=[node("n3", 2000)])
+    start_unready(site, "batch")
+    assert [each["to"] for each in site.run("drain", "n1", "--plan", "-ojson").json["preempted"]] == ["n3"]
+
+    drain = site.start("drain", "n1")
+    drain.wait_for_log("of Deployment default/batch to be Ready on n3")
+    make_ready(site, "batch")
+
+    assert drain.wait() == 0
+    assert [site.apps_on(name) for name in ("n1", "n2", "n3")] == [[], ["api"], ["batch"]]
+
+
+@both_schedulers
+def test_it_takes_pods_that_arrive_meanwhile_and_names_a_finalizer(site):
+    fill_n1(site, deployment("web"))
+    (web,) = site.pods("web")
+    site.lab.patch(web, {"metadata": {"finalizers": ["example.test/backup"]}})
+    drain = site.start("drain", "n1", "--force")
+    drain.wait_for_log("it is stuck past its grace period, held by finalizer example.test/backup")
+
+    site.lab.create(pod("late", nodeName="n1"))
+    drain.wait_for_log("pod/late evicted")
+
+    assert drain.stop(signal.SIGINT) == 1
+    timed_out = site.run("drain", "n1", "--timeout=200ms", status=1)
+    assert f"timed out while waiting for pod default/{name_of(web)} to leave n1" in timed_out.stderr
+    assert "node/n1 drained" in site.run("drain", "n1", "--skip-wait-for-delete-timeout=1").stdout
+
+
+@both_schedulers
+def test_it_steers_a_pod_that_tolerates_the_cordon(site):
+    ballast = pod("ballast", 3000, 20000, nodeName="n2")
+    fill_n1(site, deployment("operator", tolerations=[TOLERATES_CORDON]), others=["n2", ballast])
+
+    result = site.run("drain", "n1")
+
+    assert "kube-scheduler would rank n1 first" in result.stderr
+    assert site.apps_on("n2") == ["ballast", "operator"]
+    assert len(site.evictions()) == 1
+    assert site.marks("n1") == DRAINED
+
+
+@pytest.mark.parametrize("scheduler", ["kube-scheduler"], indirect=True)  # berth's own would not send it back
+def test_it_does_not_fight_a_pod_that_comes_back(site):
+    ballast = pod("ballast", 3000, 20000, nodeName="n2")
+    fill_n1(
+        site, deployment("operator", tolerations=[{"operator": "Exists"}]), deployment("web"), others=["n2", ballast]
+    )
+
+    result = site.run("drain", "n1", status=1)
+
+    assert "of Deployment default/operator has come back to n1" in result.stderr
+    assert site.apps_on("n1") == ["operator"]
+    assert len(site.evictions()) == 2
+
+
+@both_schedulers
+def test_a_surge_has_no_downtime_and_survives_being_killed(site):
+    web, scaler = deployment("web"), autoscaler("web", 1, 1)
+    fill_n1(site, web, budget("web", minAvailable=1), scaler, deployment("lone"))
+    watcher = Watcher(site.lab, "Pod", ready_by_app)
+
+    def numbers():
+        limits = site.lab.get(scaler)["spec"]
+        return site.lab.get(web)["spec"]["replicas"], limits["minReplicas"], limits["maxReplicas"]
+
+    def kill_in_a_surge():
+        start_unready(site, "web")
+        drain = site.start("drain", "n1", "--surge")
+        wait_for(lambda: numbers() == (2, 2, 2) and "web" in site.apps_on("n2"), 20, "the surge")
+        drain.kill()
+
+    kill_in_a_surge()
+    site.run("uncordon", "n1")
+    assert (numbers(), site.marks("n1"), site.evictions()) == ((1, 1, 1), {}, [])
+    wait_for(site.is_settled, 20, "the extra replicas to go")
+
+    kill_in_a_surge()
+    resumed = site.start("drain", "n1", "--surge")
+    resumed.wait_for_log("node/n1 already cordoned")
+    make_ready(site, "web")
+
+    assert resumed.wait() == 0
+    assert numbers() == (1, 1, 1)
+    assert (site.apps_on("n1"), site.apps_on("n2")) == ([], ["lone", "web"])
+    assert not any(site.lab.get(each)["metadata"].get("labels") for each in (web, scaler))
+    assert all(ready["web"] and ready["lone"] for ready in watcher.finish())
+
+
+def test_a_surge_leaves_a_count_that_someone_else_has_changed(site):
+    web = deployment("web")
+    fill_n1(site, web)
+    start_unready(site, "web")
+    drain = site.start("drain", "n1", "--surge")
+    drain.wait_for_log("deployment.apps/web surged to 2 replicas")
+
+    site.lab.patch(web, {"spec": {"replicas": 5}})
+
+    assert drain.stop(signal.SIGINT) == 1
+    assert site.lab.get(web)["spec"]["replicas"] == 5
+    assert not site.lab.get(web)["metadata"].get("labels")
+
+
+@both_schedulers
+def test_a_killed_drain_still_waits_for_its_replacements_and_outlasts_an_outage(site):
+    fill_n1(site, deployment("web"))
+    start_unready(site, "web")
+    first = site.start("drain", "n1")
+    wait_for(lambda: site.apps_on("n2"), 20, "the replacement")
+    first.kill()
+
+    with FaultyProxy(site.lab) as proxy:
+        second = site.berth.start("drain", "n1", f"--kubeconfig={proxy.kubeconfig('admin')}")
+        second.wait_for_log("of Deployment default/web to be Ready on n2")
+        proxy.choose = lambda passage: Fault.CUT if passage.kind == "event" else Fault.UNAVAILABLE
+        make_ready(site, "web")
+        holds_for(lambda: second.status is None, 1.5, "the drain waits")
+        proxy.heal()
+
+        assert second.wait() == 0
+    assert site.marks("n1") == DRAINED
+    assert len(site.evictions()) == 1
+
+
+def test_writes_whose_replies_are_lost_are_made_once(site):
+    web = deployment("web")
+    fill_n1(site, web, budget("web", minAvailable=1))
+
+    with FaultyProxy(site.lab, lambda passage: Fault.HANG_UP if passage.kind == "write" else None) as proxy:
+        site.berth.run("drain", "n1", "--surge", f"--kubeconfig={proxy.kubeconfig('admin')}")
+
+    assert site.lab.get(web)["spec"]["replicas"] == 1
+    assert (site.apps_on("n1"), site.apps_on("n2"), site.marks("n1")) == ([], ["web"], DRAINED)
+
+
+def test_it_waits_for_a_budget_and_gives_way_to_an_uncordon(site):
+    site.populate(node("n2"), deployment("web"))
+    site.populate(node("n1"), pod("web-here", app="other", nodeName="n1"), budget("other", minAvailable=0))
+    site.controllers.freeze()  # so that the budget's status stays as it is set here
+    site.lab.patch_status(budget("other"), {"disruptionsAllowed": 0})
+    drain = site.start("drain", "n1", "--force")
+    drain.wait_for_log("the status of budget default/other allows no disruption")
+
+    site.lab.kubectl("uncordon", "n1")
+
+    assert drain.wait() == 1
+    assert "node n1 has been uncordoned" in drain.log()
+    assert "cordoned" not in site.marks("n1")
+
+
+def test_cordon_and_uncordon_print_what_kubectl_does_and_keep_other_marks(lab, berth):
+    theirs = {"key": "theirs", "value": "x", "effect": "NoExecute", "timeAdded": "2026-01-01T00:00:00Z"}
+    ours = {"key": "berth/draining", "effect": "PreferNoSchedule"}
+    lab.add(node("n1", taints=[theirs, ours], labels={"pool": "a"}), node("n2", labels={"pool": "a"}), node("n3"))
+
+    def run(*args, status=0):
+        result = berth.run(*args, f"--kubeconfig={lab.kubeconfig()}", status=status)
+        return result.stdout + result.stderr
+
+    assert run("cordon", "node/n1") == "node/n1 cordoned\n"
+    assert run("cordon", "n3", "--dry-run=server") == "node/n3 cordoned (server dry run)\n"
+    assert run("cordon", "-l", "pool=a") == "node/n1 already cordoned\nnode/n2 cordoned\n"
+    assert 'node "n4" not found' in run("uncordon", "n1", "n4", status=2)
+    lab.patch(make("Node", "n1"), {"metadata": {"annotations": {"berth/drain": json.dumps({"version": 2})}}})
+    assert "a later berth may have written it" in run("drain", "n1", status=2)
+    assert run("uncordon", "n1", "n3") == "node/n1 uncordoned\nnode/n3 already uncordoned\n"
+
+    assert lab.get(node("n1"))["spec"] == {"taints": [theirs]}
+    assert "annotations" not in lab.get(node("n1"))["metadata"]
+    assert "forbidden" in berth.run("drain", "n1", f"--kubeconfig={lab.kubeconfig('nobody')}", status=2).stderr
