@@ -31,8 +31,8 @@ static double cost_of(const struct remedy *remedy, const struct pod *pod)
         [ACTION_SOFTEN_SPREAD] = 1.3,
         [ACTION_SOFTEN_AFFINITY] = 1.3,
         [ACTION_SOFTEN_ANTI_AFFINITY] = 1.3,
-        [ACTION_MOVE_POD] = 1.7,
-        [ACTION_ADD_NODE] = 1.6,
+        [ACTION_MOVE_POD] = 1.6,
+        [ACTION_ADD_NODE] = 1.7,
     };
 
     if (remedy->action != ACTION_LOWER_REQUEST)
