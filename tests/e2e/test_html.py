@@ -68,7 +68,10 @@ def test_nodes_are_drawn_by_zone_with_their_fill_and_marks(browser, show):
     nodes = [node("n1", zone="east"), node("n2", zone="west", unschedulable=True), node("n3", zone="east")]
     show("audit", objects=[*nodes, pod("web", 3000, 8192, nodeName="n1")])
 
-    assert browser.texts(".zone h2") == ["Zone east 2 nodes · cpu 38% · memory 13%", "Zone west 1 node · cpu 0% · memory 0%"]
+    assert browser.texts(".zone h2") == [
+        "Zone east 2 nodes · cpu 38% · memory 13%",
+        "Zone west 1 node · cpu 0% · memory 0%",
+    ]
     assert browser.texts(".card") == [
         "n1cpu3 / 4memory8 / 32 Gipods1 / 110",
         "n3cpu0 / 4memory0 / 32 Gipods0 / 110",
