@@ -273,6 +273,18 @@ TEST(a_claim_in_another_namespace_wakes_a_pod_that_is_over_its_attach_limit)
     cluster_free(cluster);
 }
 
+TEST(a_newcomer_wakes_a_pod_over_its_attach_limit_only_by_attaching_its_disk)
+{
+    struct cluster *cluster = cluster_of(EBS_SLOT POD("old", "nodeName: n1," DISK(EBS("vol-1")), ""));
+    struct change change =
+        change_between(cluster, NULL, cluster_get(cluster, KIND_POD, ATOM("default"), ATOM("old")));
+    unsigned rejectors = PLUGIN_BIT(PLUGIN_VOLUME_LIMITS);
+
+    assert_true(change_may_help(&change, object_from_yaml(INCOMING(DISK(EBS("vol-1")))), rejectors));
+    assert_false(change_may_help(&change, object_from_yaml(INCOMING(DISK(EBS("vol-2")))), rejectors));
+    cluster_free(cluster);
+}
+
 TEST(of_two_volumes_promised_to_a_claim_the_smaller_decides)
 {
 #define PROMISED(name, size, more) VOLUME(name, LOCAL(size) ", claimRef: {namespace: default, name: b}" more)
@@ -299,6 +311,7 @@ int main(void)
         cmocka_unit_test(a_pod_being_resized_holds_the_most_that_it_may_use),
         cmocka_unit_test(a_pod_that_claims_devices_is_never_placed_blindly),
         cmocka_unit_test(a_claim_in_another_namespace_wakes_a_pod_that_is_over_its_attach_limit),
+        cmocka_unit_test(a_newcomer_wakes_a_pod_over_its_attach_limit_only_by_attaching_its_disk),
         cmocka_unit_test(of_two_volumes_promised_to_a_claim_the_smaller_decides),
     };
 

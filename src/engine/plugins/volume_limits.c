@@ -48,11 +48,29 @@ static void filter(struct attempt *attempt)
                                                .context = disks});
 }
 
-/* A claim in any namespace may be taking up an attachment. */
-static bool may_help(const struct change *change, const struct pod *pod)
+static bool share_a_disk(const struct storage_index *index, const struct pod *a, const struct pod *b)
 {
-    return change->types & CHANGE_STORAGE || storage_change_may_help(change, pod);
+    AUTO(pointers) both = {0};
+    AUTO(pointers) second = {0};
+
+    storage_index_pod_disks(index, a, &both);
+    size_t first_count = both.count;
+    if (first_count == 0)
+        return false;
+    storage_index_pod_disks(index, b, &both);
+    storage_index_pod_disks(index, b, &second);
+    return both.count < first_count + second.count;
 }
 
-const struct plugin volume_limits_plugin = {
-    .filter = filter, .retry_on = CHANGE_POD_LEFT | CHANGE_STORAGE, .may_help = may_help};
+/* A claim in any namespace may be taking up an attachment, and a disk that a newcomer attaches needs none. */
+static bool may_help(const struct change *change, const struct pod *pod)
+{
+    return change->types & CHANGE_STORAGE ||
+           (change->types & CHANGE_POD_LEFT && storage_change_may_help(change, pod)) ||
+           (change->types & CHANGE_POD_ARRIVED &&
+            share_a_disk(&change->cluster->storage, change->after, pod));
+}
+
+const struct plugin volume_limits_plugin = {.filter = filter,
+                                            .retry_on = CHANGE_POD_ARRIVED | CHANGE_POD_LEFT | CHANGE_STORAGE,
+                                            .may_help = may_help};
