@@ -20,14 +20,15 @@ from bench.workloads import FULL_SIZE, LIVE, OFFLINE
 from lab import Object, binary
 
 QUESTIONS = {"explain": ["explain", "pod-0"], "audit": ["audit"], "drain-plan": ["drain", "node-0", "--plan"]}
-NAMES = [*LIVE, "latency", "latency-parked", "memory", *OFFLINE, *QUESTIONS, "autoscale-plan"]
+AUTOSCALE = {"autoscale-plan": False, "autoscale-plan-idle": True}
+NAMES = [*LIVE, "latency", "latency-parked", "memory", *OFFLINE, *QUESTIONS, *AUTOSCALE]
 
 
 def contenders(name: str, berth: str, nodes: int) -> dict[str, Callable[[], Figures]]:
     if name in OFFLINE:
         return {"berth": lambda: offline.simulate(berth, OFFLINE[name](nodes))}
-    if name == "autoscale-plan":
-        return {"berth": lambda: autoscale_plan.measure(berth, nodes)}
+    if name in AUTOSCALE:
+        return {"berth": lambda: autoscale_plan.measure(berth, nodes, idle=AUTOSCALE[name])}
     if name in QUESTIONS:
         return {"berth": lambda: offline.question(berth, OFFLINE["apps"](nodes), QUESTIONS[name])}
 

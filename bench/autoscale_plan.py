@@ -25,7 +25,7 @@ def _replica(app: str, index: int, millicpu: int, node_name: str | None) -> Obje
     return made
 
 
-def _running(nodes: int, idle_share: float) -> list[Object]:
+def _running(nodes: int, idle: bool) -> list[Object]:
     """Groups of five sizes in four zones. Nodes are nine tenths full, or three tenths if they are idle."""
     objects = []
     per_group = max(1, nodes // GROUPS)
@@ -35,22 +35,26 @@ def _running(nodes: int, idle_share: float) -> list[Object]:
         objects.append(pool)
         for i in range(per_group):
             number = g * per_group + i
-            name, tenths = f"node-{number}", 3 if i < idle_share * per_group else 9
+            name, tenths = f"node-{number}", 3 if idle else 9
             objects += [machine(pool, name), member(name, f"pool-{g}", millicpu, "abcd"[g % 4])]
             size = millicpu * tenths // 10 // PODS_PER_NODE
             objects += [_replica(f"app-{number // REPLICAS}-{k}", number, size, name) for k in range(PODS_PER_NODE)]
     return objects
 
 
-def measure(berth: str, nodes: int, idle_share: float = 0) -> Figures:
-    running = _running(nodes, idle_share)
-    pending = [_replica(f"new-{i // REPLICAS}", i, 1700 + 30 * (i // REPLICAS), None) for i in range(3 * nodes)]
+def measure(berth: str, nodes: int, *, idle: bool) -> Figures:
+    """On full nodes the plan adds hundreds. On idle ones the pending pods are small, and it removes hundreds."""
+    running = _running(nodes, idle)
+    pending = [
+        _replica(f"new-{i // REPLICAS}", i, (100 if idle else 1700) + 30 * (i // REPLICAS), None)
+        for i in range(3 * nodes)
+    ]
     _, loading = run_on(berth, ["simulate"], running)
     plan, figures = run_on(berth, ["autoscale", "--plan"], running + pending)
 
     assert not plan["unhelped"], plan["unhelped"][0]
     added = sum(entry["to"] - entry["from"] for entry in plan["scaleUp"])
-    assert added > 0
+    assert plan["scaleDown"] if idle else added
     return figures | {
         "load_cpu_s": loading["cpu_s"],
         "times_loading": figures["cpu_s"] / max(loading["cpu_s"], 0.01),

@@ -211,6 +211,7 @@ static int compare_for_packing(const void *a, const void *b)
     const struct demand *first = a, *second = b;
     int order = COMPARE(second->pod->shape->priority, first->pod->shape->priority);
 
+    order = order ? order : COMPARE(second->passed_over, first->passed_over);
     order = order ? order : COMPARE(second->size, first->size);
     order = order ? order : COMPARE(first->likeness->rank, second->likeness->rank);
     return order ? order : objects_compare(&first->pod, &second->pod);

@@ -148,13 +148,65 @@ static enum fate fate_of(void *context, const struct pod *pod, struct blocker *b
     return scale_is_resident(pod) ? FATE_SKIPPED : FATE_LEAVING;
 }
 
-static bool try_emptying(struct drain *drain, struct scale_verdict *verdict)
+/* Where pods may go. Havens are tried first: a pod that went to the next candidate would have to move again.
+ * They are the nodes that stay, which the scheduler also prefers once the others have their soft taint. */
+struct destinations {
+    struct bitset ready, havens;
+    struct bitset tried; /* the one or the other, as the drain's options point at it */
+    size_t candidates;   /* the verdicts from this position on are havens too */
+    bool scarce; /* the last candidate could not be emptied even with all of them, so havens are not tried */
+    size_t pods_tried;
+};
+
+static void count_as_haven(const struct planner *planner, struct destinations *destinations,
+                           const struct scale_verdict *verdict, bool haven)
+{
+    size_t slot = cluster_host(planner->cluster, verdict->node->meta->name)->slot;
+
+    bitset_set(destinations->havens, slot, haven && bitset_has(destinations->ready, slot));
+}
+
+static bool drain_to(const struct planner *planner, struct drain *drain, struct destinations *destinations,
+                     atom name)
+{
+    bool tries_havens = !destinations->scarce;
+
+    destinations->pods_tried += cluster_host(planner->cluster, name)->pods.count;
+    destinations->tried = destinations->havens;
+    if (tries_havens && drain_try(drain, list_with(NULL, name)))
+        return true;
+    destinations->tried = destinations->ready;
+    destinations->scarce = !drain_try(drain, list_with(NULL, name));
+    if (destinations->scarce || !tries_havens)
+        return !destinations->scarce;
+    /* The havens are full, so the last candidates will probably stay. */
+    size_t still = destinations->candidates * 15 / 16;
+    while (destinations->candidates > still)
+        count_as_haven(planner, destinations, &planner->plan->verdicts.items[--destinations->candidates],
+                       true);
+    return true;
+}
+
+/* Such a node can seldom be emptied and is the dearest to try, so a plan that is already long lets it be. */
+static bool has_filled_up(const struct planner *planner, const struct destinations *destinations,
+                          struct scale_verdict *verdict)
+{
+    enum { LONG_PLAN_PODS = 5000 };
+    struct scale_verdict now = *verdict;
+
+    return destinations->pods_tried > LONG_PLAN_PODS &&
+           is_well_used(planner, &now, cluster_host(planner->cluster, verdict->node->meta->name)) &&
+           keep(verdict, KEEP_UTILIZED, ATOM("it is to take the pods of nodes that go"));
+}
+
+static bool try_emptying(const struct planner *planner, struct drain *drain,
+                         struct destinations *destinations, struct scale_verdict *verdict)
 {
     AUTO(whatif) whatif = whatif_begin(drain->cluster);
     atom name = verdict->node->meta->name;
 
     scale_taint(drain->cluster, cluster_host(drain->cluster, name)->node, TAINT_TO_BE_DELETED);
-    if (drain_try(drain, list_with(NULL, name))) {
+    if (drain_to(planner, drain, destinations, name)) {
         whatif_keep(&whatif);
         return true;
     }
@@ -206,7 +258,8 @@ static void judge_members(struct planner *planner, const struct group_plan *plan
 
 void scale_down(struct planner *planner)
 {
-    struct bitset destinations = bitset_copy(&planner->arena, planner->cluster->nodes.present);
+    struct destinations destinations = {.ready =
+                                            bitset_copy(&planner->arena, planner->cluster->nodes.present)};
     const struct drain_options options = {.config = planner->options->config,
                                           .unknown_kinds = planner->request->unknown_kinds,
                                           .seed = random_next(planner->request->random),
@@ -214,16 +267,22 @@ void scale_down(struct planner *planner)
                                           .no_preemption = true,
                                           .judge = fate_of,
                                           .context = planner,
-                                          .among = &destinations};
+                                          .among = &destinations.tried};
     AUTO(drain) drain = drain_begin(planner->cluster, &options);
     AUTO(map) removed = {0};
 
     VEC_EACH (group, planner->plan->groups)
-        judge_members(planner, group, destinations);
+        judge_members(planner, group, destinations.ready);
     VEC_SORT(planner->plan->verdicts, compare_candidates);
+    destinations.havens = bitset_copy(&planner->arena, destinations.ready);
+    destinations.candidates = planner->plan->verdicts.count;
+    VEC_EACH (verdict, planner->plan->verdicts)
+        count_as_haven(planner, &destinations, verdict, verdict->kept);
     VEC_EACH (verdict, planner->plan->verdicts) {
-        bool goes =
-            !verdict->kept && !is_at_minimum(planner, verdict, &removed) && try_emptying(&drain, verdict);
+        bool goes = !verdict->kept && !is_at_minimum(planner, verdict, &removed) &&
+                    !has_filled_up(planner, &destinations, verdict) &&
+                    try_emptying(planner, &drain, &destinations, verdict);
+        count_as_haven(planner, &destinations, verdict, !goes);
         if (goes || verdict->leaving) {
             map_add(&removed, verdict->group->group, NULL, 1);
             scale_count_node(planner, verdict->node, -1);

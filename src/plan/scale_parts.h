@@ -30,7 +30,9 @@ struct demand {
     const struct profile *profile;
     struct likeness *likeness;
     double size;
-    atom node_name; /* where it is placed, or NULL */
+    bool was_placed;  /* by the first packing */
+    bool passed_over; /* by that, although some group's node could take it */
+    atom node_name;   /* where it is placed, or NULL */
 };
 
 /* A node that is imagined: upcoming, or to be bought. */

@@ -258,27 +258,93 @@ static bool replay(struct planner *planner, struct whatif *whatif, size_t first,
 }
 
 /* A node bought late is a new domain for the spread of pods that were placed before it. */
-static void buy_and_check(struct planner *planner)
+static void buy_and_check(struct planner *planner, const struct pointers *waiting)
 {
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
-    AUTO(pointers) waiting = {0};
     size_t first = planner->imagined.count;
 
-    VEC_EACH (demand, planner->demands) {
-        if (!demand->node_name)
-            pointers_add(&waiting, demand);
-    }
     demands_place_as_meant(planner);
     fill_existing_nodes(planner);
     for (int check = 0; !planner->plan->halted; check++) {
         size_t before = planner->imagined.count;
         buy(planner);
         if (!planner->interdependent || planner->imagined.count == before || check == CHECK_LIMIT ||
-            replay(planner, &whatif, first, &waiting))
+            replay(planner, &whatif, first, waiting))
             break;
         fill_existing_nodes(planner);
     }
     whatif_keep(&whatif);
+}
+
+static bool could_be_helped(const struct planner *planner, const struct demand *demand)
+{
+    VEC_EACH (supply, planner->supplies) {
+        if (supply->bought > 0 && !bitset_has(demand->likeness->hopeless, supply->index))
+            return true;
+    }
+    return false;
+}
+
+/* Makes the purchases, and keeps them if `is_good` likes the result. Returns whether it did. */
+static bool try_buying(struct planner *planner, bool (*is_good)(struct planner *planner))
+{
+    AUTO(whatif) whatif = whatif_begin(planner->cluster);
+    AUTO(pointers) waiting = {0};
+    size_t first = planner->imagined.count;
+    struct random random = *planner->request->random;
+
+    VEC_EACH (demand, planner->demands) {
+        if (!demand->node_name)
+            pointers_add(&waiting, demand);
+    }
+    buy_and_check(planner, &waiting);
+    if (!is_good || is_good(planner)) {
+        whatif_keep(&whatif);
+        return true;
+    }
+    unplace(&waiting);
+    supply_forget_nodes(planner, first);
+    *planner->request->random = random;
+    return false;
+}
+
+static bool passes_over_none(struct planner *planner)
+{
+    bool none = true;
+
+    VEC_EACH (demand, planner->demands) {
+        demand->was_placed = demand->node_name != NULL;
+        demand->passed_over = !demand->was_placed && could_be_helped(planner, demand);
+        none &= !demand->passed_over;
+    }
+    return none;
+}
+
+static bool helps_more_at_no_cost(struct planner *planner)
+{
+    bool more = false;
+
+    VEC_EACH (demand, planner->demands) {
+        if (demand->was_placed && !demand->node_name)
+            return false;
+        more |= demand->node_name && !demand->was_placed;
+    }
+    return more;
+}
+
+/* Pods that could go anywhere may fill the only group that can take others. So those get a turn at going
+ * first. */
+static void buy_fairly(struct planner *planner)
+{
+    if (try_buying(planner, passes_over_none))
+        return;
+    demands_sort_for_packing(planner);
+    if (try_buying(planner, helps_more_at_no_cost))
+        return;
+    VEC_EACH (demand, planner->demands)
+        demand->passed_over = false;
+    demands_sort_for_packing(planner);
+    try_buying(planner, NULL);
 }
 
 static void add_upcoming_nodes(struct planner *planner, struct supply *supply)
@@ -318,7 +384,7 @@ void scale_up(struct planner *planner)
         if (planner->options->enforce_min_size && !planner->plan->halted)
             reach_minimum(planner, supply);
     }
-    buy_and_check(planner);
+    buy_fairly(planner);
     VEC_EACH (supply, planner->supplies)
         supply->plan->increase = supply->bought;
 }

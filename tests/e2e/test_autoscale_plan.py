@@ -241,6 +241,17 @@ UP = {
         {"w": 2, "x": 1},
         None,
     ),
+    "a scarce group goes to the pod that needs it": (
+        [
+            *pool("w", 0, (0, 1)),
+            *pool("x", millicpu=5000, zone="b"),
+            pod("any", 4000),
+            pod("picky", 1000, nodeSelector={ZONE: "a"}),
+        ],
+        "",
+        {"w": 1, "x": 1},
+        None,
+    ),
     "nodes in all": (
         [*pool("w", target=1), node("other", 1), *pods(4, 3000)],
         "--max-nodes-total=3",
