@@ -103,14 +103,16 @@ def test_a_binding_that_times_out_releases_the_node(lab, controller, scheduler):
     assert lab.wait_until_bound(rival) == "n0"
 
 
-def test_deleting_a_pod_that_waits_for_its_volume_releases_the_node(lab, controller, scheduler):
+@pytest.mark.parametrize("finalizers", [[], ["example.test/linger"]], ids=["gone", "lingering"])
+def test_deleting_a_pod_that_waits_for_its_volume_releases_the_node(lab, controller, scheduler, finalizers):
     data, db = claim("data", "late"), pod("db", 4000, **mounting("data"))
+    db["metadata"]["finalizers"] = finalizers
     lab.add(storage_class("late"), node("n0"), data, db)
     scheduler.start()
     selected_node(lab, data)
     lab.wait_until_refused(rival := lab.create(pod("rival", 4000)), "Insufficient cpu")
 
-    lab.remove(db)
+    lab.delete(db)
 
     assert lab.wait_until_bound(rival) == "n0"
 
