@@ -152,7 +152,7 @@ def test_chaos(lab, proxy, scheduler, seed, size):
 
     for step in range(600 * size):
         churn.step()
-        time.sleep(0.04)
+        time.sleep(0.06)
         if step % 10 == 0:
             assert not overcommitted(lab.items("Pod")), f"at step {step}"
         if step % 150 == 0:  # for longer than the lease, each replica in turn sleeps

@@ -31,14 +31,14 @@ def test_the_lease_passes_to_kube_scheduler_and_back(lab, scheduler, kube_schedu
     lab.create(node("n0"))
     ours = scheduler.start_leader(*SHORT_LEASE)
     theirs = start_standby(lab, kube_scheduler, *SHORT_LEASE)
-    holds_for(lambda: not lab.lease().get("leaseTransitions"), 6, "kube-scheduler respects berth's lease")
+    holds_for(lambda: not lab.lease().get("leaseTransitions"), 9, "kube-scheduler respects berth's lease")
     assert binder_of(lab, "first") == "scheduler"
 
     assert ours.stop() == 0
     assert binder_of(lab, "second") == "standby"
 
     scheduler.start(*SHORT_LEASE)
-    holds_for(lambda: lab.lease()["leaseTransitions"] == 1, 7, "berth respects kube-scheduler's lease")
+    holds_for(lambda: lab.lease()["leaseTransitions"] == 1, 10, "berth respects kube-scheduler's lease")
     assert binder_of(lab, "third") == "standby"
 
     theirs.kill()  # so the lease has to run out
@@ -102,7 +102,7 @@ def test_an_etcd_stall_and_a_restarted_api_server_are_survived(lab, scheduler):
     lab.wait_until_bound(lab.create(pod("before", 2000)))
 
     lab.etcd.freeze()
-    time.sleep(10)  # twice the lease
+    time.sleep(12)  # well past the lease
     lab.etcd.thaw()
     lab.wait_until_bound(create_when_possible(lab, pod("after-stall", 2000)), 60)
 

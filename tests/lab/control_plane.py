@@ -12,6 +12,7 @@ import ssl
 import subprocess
 import tempfile
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ class Lab(Client):
         self.url = f"https://127.0.0.1:{self.port}"
         self.processes: list[Process] = []
         self._etcd_port = free_port()
-        self._audit_log, self._audit_start = self.dir / "audit.log", 0
+        self._audit_log, self._audit_start, self._reset_at = self.dir / "audit.log", 0, ""
         self._flags = list(apiserver_flags)
         if audited:
             policy = self.write("audit.json", AUDIT_POLICY)
@@ -165,6 +166,7 @@ class Lab(Client):
                 self._etcd("txn", {"success": [{"requestDeleteRange": {"key": key}} for key in keys[start:][:100]]})
         wait_for(lambda: not any(self.items(kind, "resourceVersion=0") for kind in ("Pod", "Node")), 10, "the caches")
         self._audit_start = self._audit_log.stat().st_size if self._audit_log.exists() else 0
+        self._reset_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
     def _etcd(self, operation: str, request: Object) -> Any:
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self._etcd_port, timeout=60)) as connection:
@@ -249,7 +251,8 @@ class Lab(Client):
         def is_wanted(entry: Object) -> bool:
             target = entry.get("objectRef", {})
             name = "/".join(target[part] for part in ("resource", "subresource") if part in target)
-            return resource in (None, name) and user in (None, entry["user"].get("uid"))
+            is_new = entry["requestReceivedTimestamp"] > self._reset_at  # a watch is logged when it ends
+            return is_new and resource in (None, name) and user in (None, entry["user"].get("uid"))
 
         return [entry for entry in entries if is_wanted(entry) and (not writes or entry["verb"] in WRITES)]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import enum
 import http.client
 import json
@@ -53,6 +52,7 @@ class FaultyProxy(Server):
         self.injected: Counter[Fault] = Counter()
         self._lab = lab
         self._trust = ssl.create_default_context(cafile=lab.ca.cert)
+        self._own = threading.local()
         self._choosing = threading.Lock()
         self._healed = threading.Event()
 
@@ -81,14 +81,23 @@ class FaultyProxy(Server):
         if fault in (Fault.GONE, Fault.TOO_MANY_REQUESTS, Fault.INTERNAL_ERROR, Fault.UNAVAILABLE):
             _refuse(exchange, fault.value)
             return
-        upstream = http.client.HTTPSConnection("127.0.0.1", self._lab.port, context=self._trust)
-        with contextlib.closing(upstream):
-            headers = {name: exchange.headers[name] for name in ("Authorization", "Accept", "Content-Type")}
-            upstream.request(exchange.command, exchange.path, exchange.body, {k: v for k, v in headers.items() if v})
-            try:
-                self._relay(exchange, upstream.getresponse(), kind, fault)
-            except http.client.HTTPException:  # the server itself has gone
-                exchange.close_connection = True
+        upstream = self._upstream()
+        headers = {name: exchange.headers[name] for name in ("Authorization", "Accept", "Content-Type")}
+        upstream.request(exchange.command, exchange.path, exchange.body, {k: v for k, v in headers.items() if v})
+        try:
+            reply = upstream.getresponse()
+            self._relay(exchange, reply, kind, fault)
+            if not reply.isclosed():  # part of it is unread
+                upstream.close()
+        except http.client.HTTPException:  # the server itself has gone
+            exchange.close_connection = True
+
+    def _upstream(self) -> http.client.HTTPSConnection:
+        """One for each of the client's connections, since a handshake costs far more than a request."""
+        if not hasattr(self._own, "upstream"):
+            self._own.upstream = http.client.HTTPSConnection("127.0.0.1", self._lab.port, context=self._trust)
+        upstream: http.client.HTTPSConnection = self._own.upstream
+        return upstream
 
     def _relay(self, exchange: Exchange, reply: http.client.HTTPResponse, kind: str, fault: Fault | None) -> None:
         headers = {name: value for name in ("Content-Type", "Retry-After") if (value := reply.getheader(name))}

@@ -101,8 +101,8 @@ class Process:
         return self._popen.wait(seconds)
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
+        self.thaw()  # first, because a SIGCONT during LeakSanitizer's check at exit can hang it
         self._popen.send_signal(how)
-        self.thaw()
         return self.wait(30)
 
     def kill(self) -> None:

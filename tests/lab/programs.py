@@ -18,7 +18,7 @@ from lab.process import Process, binary, environment, wait_for
 
 SANITIZER_OPTIONS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1"}
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|\.c+:\d+:\d+: runtime error:")
-SHORT_LEASE = ("--leader-elect-lease-duration=5s", "--leader-elect-renew-deadline=4s", "--leader-elect-retry-period=1s")
+SHORT_LEASE = ("--leader-elect-lease-duration=8s", "--leader-elect-renew-deadline=6s", "--leader-elect-retry-period=1s")
 
 
 @dataclass
