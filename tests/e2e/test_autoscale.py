@@ -241,7 +241,7 @@ def test_an_etcd_stall_pauses_it_and_never_ends_it(lab, berth, cloud, autoscaler
             name: each.add(group(name, 1, annotations=described(labels=f"pool={name}"), api=each.api))
             for name, each in clouds.items()
         }
-        process = autoscaler.start(*SHORT_LEASE, "--scale-down-unneeded-time=6s")
+        process = autoscaler.start(*SHORT_LEASE, "--scale-down-unneeded-time=8s")
         wait_for(lambda: process.log().count("Node is unneeded") == 2, 20, "both timers to start")
 
         lab.etcd.freeze()
