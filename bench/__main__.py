@@ -28,7 +28,7 @@ def contenders(name: str, berth: str, nodes: int) -> dict[str, Callable[[], Figu
     if name in OFFLINE:
         return {"berth": lambda: offline.simulate(berth, OFFLINE[name](nodes))}
     if name in AUTOSCALE:
-        return {"berth": lambda: autoscale_plan.measure(berth, nodes, idle=AUTOSCALE[name])}
+        return {"berth": lambda: autoscale_plan.measure(berth, nodes // 5, idle=AUTOSCALE[name])}
     if name in QUESTIONS:
         return {"berth": lambda: offline.question(berth, OFFLINE["apps"](nodes), QUESTIONS[name])}
 
