@@ -109,7 +109,7 @@ static void plan_growth(struct planner *planner)
 {
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
     size_t size = list_count(planner->options->limits) * sizeof *planner->totals;
-    int64_t *totals = memcpy(arena_alloc(&planner->arena, size), planner->totals, size);
+    double *totals = memcpy(arena_alloc(&planner->arena, size), planner->totals, size);
 
     scale_up(planner);
     scale_list_needs(planner);
@@ -167,7 +167,9 @@ struct scale_plan scale_plan_make(const struct scale_request *request)
 
 void scale_plan_free(struct scale_plan *plan)
 {
-    VEC_FREE(plan->groups);
+    VEC_EACH (group, plan->groups)
+ pointers_free(&group->stuck);
+ VEC_FREE(plan->groups);
     VEC_FREE(plan->needs);
     VEC_FREE(plan->verdicts);
     pointers_free(&plan->new_nodes);

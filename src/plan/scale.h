@@ -28,7 +28,7 @@ struct scale_options {
     const struct config *config;
     bool ignore_timers; /* and pods' ages */
 
-    int64_t ok_unready;
+    int64_t ok_unready, startup_ms;
     double max_unready_percent;
     atom_list startup_taints, status_taints;
     int64_t expendable_below;

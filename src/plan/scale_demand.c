@@ -18,7 +18,7 @@ bool scale_is_demand(const struct scale_options *options, const struct pod *pod)
     /* Pods from manifests have met no scheduler yet. */
     return (pod->refusal && pod->refusal->reason == ATOM("Unschedulable")) ||
            list_has(options->bypassed_schedulers, shape->scheduler_name) ||
-           (options->ignore_timers && config_profile(options->config, shape->scheduler_name));
+           options->ignore_timers;
 }
 
 const struct profile *scale_profile(const struct planner *planner, const struct pod *pod)
@@ -71,6 +71,12 @@ static void add_demand(struct planner *planner, struct map *likenesses, const st
         likeness->hopeless = bitset_new(&planner->arena, planner->plan->groups.count / 64 + 1);
         likeness->rank = likenesses->count;
         *known = likeness;
+    }
+    if (!config_profile(planner->options->config, pod->shape->scheduler_name)) {
+        atom warning = atom_format("scheduler %s is not in the configuration, so it is taken to decide as %s does",
+                                   atom_text(pod->shape->scheduler_name), scale_profile(planner, pod)->scheduler_name);
+        if (!pointers_has(&planner->plan->warnings, warning))
+            pointers_add(&planner->plan->warnings, warning);
     }
     struct demand demand = {.pod = pod, .profile = scale_profile(planner, pod), .likeness = *known};
     planner->interdependent |= depends_on_others(&demand);

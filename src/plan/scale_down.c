@@ -119,14 +119,14 @@ static bool is_at_minimum(const struct planner *planner, struct scale_verdict *v
                           const struct map *removed)
 {
     const struct node_group *group = verdict->group->group;
-    const int64_t *total = planner->totals;
+    const double *total = planner->totals;
 
     if (dependable_size(verdict->group) - map_count_of(removed, group, NULL) <= group->min_size)
         return keep(verdict, KEEP_GROUP_MINIMUM,
                     atom_format("its group would fall below its minimum size of %d", group->min_size));
     EACH (limit, planner->options->limits) {
         int64_t less = scale_capacity(verdict->node, limit->resource);
-        if (less > 0 && *total - less < limit->least) {
+        if (less > 0 && *total - (double)less < (double)limit->least) {
             planner->plan->floor_resource = limit->resource;
             return keep(verdict, KEEP_TOTAL_MINIMUM,
                         atom_format("the cluster would fall below its minimum %s of %s", limit->resource,

@@ -258,11 +258,11 @@ void supply_forget_nodes(struct planner *planner, size_t keep)
 
 const struct total_limit *supply_exceeded_limit(const struct planner *planner, const struct supply *supply)
 {
-    const int64_t *total = planner->totals;
+    const double *total = planner->totals;
 
     EACH (limit, planner->options->limits) {
         int64_t more = scale_capacity(supply->plan->template->node, limit->resource);
-        if (more > 0 && *total + more > limit->most)
+        if (more > 0 && *total + (double)more > (double)limit->most)
             return limit;
         total++;
     }

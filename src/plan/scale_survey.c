@@ -2,7 +2,7 @@
 #include "plan/scale_parts.h"
 
 #define LABEL_ACCELERATOR ATOM("cluster-api/accelerator")
-#define STARTUP_LIMIT_MS (15 * MINUTE_MS)
+
 
 bool node_has_taint(const struct node *node, atom key)
 {
@@ -81,7 +81,7 @@ static bool awaits_gpu(const struct node *node, const struct node_group *group)
 static enum node_state state_in(const struct planner *planner, const struct node *node,
                                 const struct node_group *group)
 {
-    bool young = (planner->request->now_s - node->meta->created_s) * SECOND_MS < STARTUP_LIMIT_MS;
+    bool young = MAX(0, planner->request->now_s - node->meta->created_s) * SECOND_MS < planner->options->startup_ms;
     bool starting = false;
 
     EACH (taint, node->taints)
@@ -114,11 +114,11 @@ static void count_state(struct node_counts *counts, enum node_state state)
 
 void scale_count_node(struct planner *planner, const struct node *node, int sign)
 {
-    int64_t *total = planner->totals;
+    double *total = planner->totals;
 
     planner->node_total += sign;
     EACH (limit, planner->options->limits)
-        *total++ += sign * MIN(scale_capacity(node, limit->resource), INT64_MAX / GROUP_SIZE_LIMIT / 2);
+        *total++ += sign * (double)scale_capacity(node, limit->resource);
 }
 
 static void survey_machine(const struct planner *planner, struct group_plan *plan,
@@ -179,7 +179,7 @@ void scale_survey(struct planner *planner)
     struct scale_plan *plan = planner->plan;
     AUTO(map) members = {0};
 
-    planner->totals = arena_zeroed(&planner->arena, list_count(planner->options->limits), sizeof(int64_t));
+    planner->totals = arena_zeroed(&planner->arena, list_count(planner->options->limits), sizeof(double));
     VEC_EACH (group, *planner->request->groups)
         VEC_PUSH(plan->groups, (struct group_plan){.group = group});
     VEC_EACH (group, plan->groups)

@@ -9,7 +9,7 @@ import yaml
 from lab import ROOT, ApiError, Lab, address, free_port, holds_for, wait_for
 from lab.faults import Fault, FaultyProxy
 from lab.machines import CLUSTER_API, CLUSTER_API_OLD, INFRASTRUCTURE, OPENSHIFT, MachineController, described, group
-from lab.objects import HOST, budget, make, name_of, node, pod, spread, workload
+from lab.objects import HOST, budget, make, name_of, node, pod, ready_condition, spread, workload
 from lab.programs import SHORT_LEASE
 
 ACCOUNT = "system:serviceaccount:kube-system:berth-autoscaler"
@@ -349,6 +349,41 @@ def test_a_refused_resize_unmarks_the_machine_and_keeps_an_earlier_cordon(lab, c
     finally:
         lab.call("DELETE", f"{path}ybindings/freeze")
         wait_for(lambda: not is_frozen(), 10, "the policy to end")
+
+
+def test_a_node_is_not_removed_over_a_pod_that_the_cache_has_missed(lab, cloud, autoscaler):
+    pool = cloud.add(group("pool", 1))
+    (victim,) = cloud.created
+    protect(lab, victim)
+
+    with FaultyProxy(
+        lab, lambda way: Fault.DROP if (way.kind, way.path) == ("event", "/api/v1/pods") else None
+    ) as proxy:
+        process = autoscaler.start("--leader-elect=false", f"--kubeconfig={proxy.kubeconfig('autoscaler')}")
+        process.wait_for_log("Scaling")
+        lab.create(replica("unseen", victim))
+        protect(lab, victim, False)
+
+        lab.wait_for_event(node(victim), "ScaleDownFailed", "pod default/unseen has arrived")
+        wait_for(lambda: CONDEMNED not in taints(lab, victim), 5, "the taint to go")
+        assert process.stop() == 0
+    assert cloud.replicas(pool) == 1
+
+
+def test_nothing_is_scaled_while_too_many_nodes_are_unready(lab, cloud, autoscaler):
+    cloud.add(group("idle", 1, (0, 1)))
+    cloud.add(group("large", annotations=described(16000)))
+    stuck = [node(f"stuck-{i}") | {"status": {"conditions": [ready_condition(False)]}} for i in range(4)]
+    lab.add(*stuck, refused("job", 9000))
+    process = autoscaler.start("--max-node-startup-time=0s", "--scale-down-delay-after-add=0s")
+
+    lab.wait_for_event(STATUS, "ClusterUnhealthy", "4 of 5 nodes")
+    holds_for(lambda: "Node is unneeded" not in process.log() and not autoscaler.resizes(), 1, "nothing is scaled")
+    assert autoscaler.metric("cluster_safe_to_autoscale") == 0
+    assert autoscaler.status()["clusterWide"]["health"]["status"] == "Unhealthy"
+
+    lab.remove(stuck[0])
+    wait_for(lambda: {("large", 1), ("idle", 0)} <= set(autoscaler.resizes()), 15, "scaling to resume")
 
 
 def test_watching_and_planning_write_nothing(lab, berth, cloud, autoscaler):

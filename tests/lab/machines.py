@@ -87,11 +87,9 @@ def machine(owner: Object, name: str, *, registered: bool = True) -> Object:
 
 def failure(api: str, message: str) -> Object:
     """The status of a machine that will never run."""
-    return {
-        CLUSTER_API: {"deprecated": {"v1beta1": {"failureMessage": message}}},
-        CLUSTER_API_OLD: {"failureMessage": message},
-        OPENSHIFT: {"errorMessage": message},
-    }[api]
+    if api == CLUSTER_API:
+        return {"deprecated": {"v1beta1": {"failureMessage": message}}}
+    return {"errorMessage" if api == OPENSHIFT else "failureMessage": message}
 
 
 def member(name: str, pool: str, millicpu: int = NODE_MILLICPU, zone: str = "a") -> Object:

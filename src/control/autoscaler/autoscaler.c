@@ -119,7 +119,8 @@ static void decide(struct autoscaler *autoscaler, const struct node_groups *grou
                                                 .now_s = unix_s(),
                                                 .random = &autoscaler->random});
 
-    remember_templates(autoscaler, &plan);
+    autoscaler->halted = plan.halted != NULL;
+ remember_templates(autoscaler, &plan);
     if (growth_notice_failures(autoscaler, &plan)) { /* so the plan may count on a group that has failed */
         autoscaler_scan_within(autoscaler, 0);
         return;

@@ -33,7 +33,7 @@ static void add_taint(struct json *json, atom key, enum effect effect)
 
 static void drop_taints(struct json *json, const struct node *node, atom key, atom other_key)
 {
-    for (size_t i = list_count(node->taints); i-- > 0;) {
+    for (size_t i = list_count(node->taints); node->taints && i-- > 0;) {
         atom found = node->taints[i]->key;
         if (found == key || found == other_key) {
             test_text(json, atom_format("/spec/taints/%zu/key", i), found);
