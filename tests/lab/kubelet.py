@@ -9,6 +9,7 @@ import uuid
 
 from lab.api import API_ERRORS, ApiError, Client, Object, address
 from lab.objects import is_terminating, node_of, now, ready_condition
+from lab.process import wait_for
 
 # Each watch starts with every bound pod, so keeping it short also retries the writes that failed.
 BOUND_PODS = "/api/v1/pods?watch=1&resourceVersion=0&timeoutSeconds=3&fieldSelector=spec.nodeName!="
@@ -63,10 +64,22 @@ class Kubelet:
                             self._sync(event["object"])
             time.sleep(0.05)
 
+    def _let_budgets_notice(self, pod: Object) -> None:
+        """If a StatefulSet's pod is back before its budget has seen it go, the budget stays spent for two minutes."""
+
+        def is_noticed() -> bool:
+            budgets = self._client.items("PodDisruptionBudget")
+            return not any(pod["metadata"]["name"] in each["status"].get("disruptedPods", {}) for each in budgets)
+
+        if any(owner["kind"] == "StatefulSet" for owner in pod["metadata"].get("ownerReferences", [])):
+            with contextlib.suppress(TimeoutError):
+                wait_for(is_noticed, 10, "the disruption controller")
+
     def _sync(self, pod: Object) -> None:
         meta, path = pod["metadata"], address(pod)
         if is_terminating(pod):
             if path not in self._held:
+                self._let_budgets_notice(pod)
                 self._client.call("DELETE", path, {"gracePeriodSeconds": 0, "preconditions": {"uid": meta["uid"]}})
         elif node_of(pod) and pod["status"]["phase"] == "Pending":
             status = _running(meta.get("labels", {}).get("app") not in self.unready_apps)
