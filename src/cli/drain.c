@@ -11,7 +11,7 @@ struct drain_flags {
 };
 
 static enum exit_status print_plan(const struct drain_flags *flags, const struct arguments *arguments,
-                                   struct drain_options *options)
+                                   struct drain_options options)
 {
     AUTO(source) source = {.kinds = PLACEMENT_KINDS};
     AUTO(held) nodes = {0};
@@ -20,10 +20,10 @@ static enum exit_status print_plan(const struct drain_flags *flags, const struct
     if (!source_load(&source, &flags->source, &err) ||
         !choose_nodes(source.setting.cluster, arguments, flags->selector, &nodes, &err))
         return report_error("%s", err.text);
-    options->config = &source.setting.config;
-    options->unknown_kinds = source.setting.unknown_kinds;
+    options.config = &source.setting.config;
+    options.unknown_kinds = source.setting.unknown_kinds;
 
-    AUTO(drain) drain = drain_begin(source.setting.cluster, options);
+    AUTO(drain) drain = drain_begin(source.setting.cluster, &options);
     bool unblocked = drain_empty(&drain, nodes.value);
     drain_skip_finished(&drain);
     take_warnings(&source.setting, &drain.warnings);
@@ -113,7 +113,7 @@ static enum exit_status carry_out(struct link *link, const struct drainer_option
 }
 
 static enum exit_status drain_live(const struct drain_flags *flags, const struct arguments *arguments,
-                                   struct drainer_options *options)
+                                   struct drainer_options options)
 {
     AUTO(setting) setting = {0};
     AUTO(link) link = {0};
@@ -126,16 +126,16 @@ static enum exit_status drain_live(const struct drain_flags *flags, const struct
         !choose_nodes(link.cluster, arguments, flags->selector, &nodes, &err) ||
         !read_records(link.cluster, nodes.value, &resumes, &err))
         return report_error("%s", err.text);
-    options->plan.config = &setting.config;
-    options->timeout_ms = flags->timeout_ms;
+    options.plan.config = &setting.config;
+    options.timeout_ms = flags->timeout_ms;
 
     /* Replacements that are still starting would look like blockers. The drainer waits for them, then plans.
      */
     if ((!resumes || flags->dry_run) &&
-        check(&link, &setting, &options->plan, nodes.value, &evictees) != EXIT_YES)
+        check(&link, &setting, &options.plan, nodes.value, &evictees) != EXIT_YES)
         return EXIT_NO;
     if (!flags->dry_run)
-        return carry_out(&link, options, nodes.value);
+        return carry_out(&link, &options, nodes.value);
     if (rehearse(&link, flags, nodes.value, evictees.value, &err))
         return EXIT_YES;
     report_error("%s", err.text);
@@ -152,7 +152,7 @@ static enum exit_status run(void *context, const struct arguments *arguments)
     if (!check_node_choice(arguments, flags->selector, &err) ||
         !drainer_options_from(&flags->eviction, flags->source.seed, &options, &pod_selector, &err))
         return report_error("%s", err.text);
-    return flags->plan ? print_plan(flags, arguments, &options.plan) : drain_live(flags, arguments, &options);
+    return flags->plan ? print_plan(flags, arguments, options.plan) : drain_live(flags, arguments, options);
 }
 
 static const struct flag own_flags[] = {

@@ -60,7 +60,7 @@ static struct roll_options plan_options(const struct roller_options *options, at
 }
 
 static enum exit_status print_plan(const struct roll_flags *flags, const struct arguments *arguments,
-                                   struct roller_options *options)
+                                   struct roller_options options)
 {
     AUTO(source) source = {.kinds = PLACEMENT_KINDS};
     AUTO(held) pool = {0};
@@ -71,10 +71,10 @@ static enum exit_status print_plan(const struct roll_flags *flags, const struct 
         !choose_nodes(source.setting.cluster, arguments, flags->selector, &pool, &err) ||
         !roll_survey(source.setting.cluster, pool.value, flags->revision, flags->command, &survey, &err))
         return report_error("%s", err.text);
-    options->drain.plan.config = &source.setting.config;
-    options->drain.plan.unknown_kinds = source.setting.unknown_kinds;
+    options.drain.plan.config = &source.setting.config;
+    options.drain.plan.unknown_kinds = source.setting.unknown_kinds;
 
-    struct roll_options planning = plan_options(options, pool.value, &survey);
+    struct roll_options planning = plan_options(&options, pool.value, &survey);
     AUTO(roll) roll = roll_plan(source.setting.cluster, &planning);
     take_warnings(&source.setting, &roll.warnings);
     output_roll(&source, flags->source.output, &roll, &planning);
@@ -104,7 +104,7 @@ static bool can_tell_reboots(const struct cluster *cluster, atom_list names, str
 }
 
 static enum exit_status roll_live(const struct roll_flags *flags, const struct arguments *arguments,
-                                  struct roller_options *options)
+                                  struct roller_options options)
 {
     AUTO(setting) setting = {0};
     AUTO(link) link = {0};
@@ -123,16 +123,16 @@ static enum exit_status roll_live(const struct roll_flags *flags, const struct a
         report_error("%s", err.text);
         return EXIT_NO;
     }
-    options->drain.plan.config = &setting.config;
+    options.drain.plan.config = &setting.config;
 
     AUTO(held) revision = hold(survey.revision);
-    struct roll_options planning = plan_options(options, pool.value, &survey);
+    struct roll_options planning = plan_options(&options, pool.value, &survey);
     size_t total = list_count(pool.value), left = list_count(survey.outdated);
     if (!survey.resumes && check(&link, &setting, &planning) != EXIT_YES)
         return EXIT_NO;
     say("roll %s %s: %zu of %zu node%s to update", survey.revision,
         left < total || survey.resumes ? "resumed" : "started", left, total, plural(total));
-    if (left > 0 && !roller_run(&link, options, pool.value, revision.value, &err)) {
+    if (left > 0 && !roller_run(&link, &options, pool.value, revision.value, &err)) {
         report_error("roll %s has stopped: %s", (atom)revision.value, err.text);
         say_aside("Run the same command to carry on, or \"berth roll --abandon\" to give it up.");
         return EXIT_NO;
@@ -192,8 +192,8 @@ static enum exit_status run(void *context, const struct arguments *arguments)
         return tend_nodes(flags, arguments);
     if (flags->status)
         return print_roll_status(&flags->source, arguments, flags->selector, flags->revision);
-    return flags->plan || flags->dry_run ? print_plan(flags, arguments, &options)
-                                         : roll_live(flags, arguments, &options);
+    return flags->plan || flags->dry_run ? print_plan(flags, arguments, options)
+                                         : roll_live(flags, arguments, options);
 }
 
 static const struct flag own_flags[] = {

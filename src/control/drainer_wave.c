@@ -198,6 +198,11 @@ static bool may_ask_now(struct drainer *drainer, const struct pod *pod, struct e
         cluster_find_selecting(&drainer->link->cluster->budgets, pod, &budgets);
     VEC_EACH (item, budgets) {
         const struct budget *budget = *item;
+        if (budget->disruptions_allowed == 0 && budget->disrupted_pods)
+            return error_set(why,
+                             "permission to evict pod %s: budget %s still counts %s as being evicted, which "
+                             "lasts two minutes at most",
+                             object_name(pod), object_name(budget), atom_text(budget->disrupted_pods[0]));
         if (budget->disruptions_allowed == 0)
             return error_set(why, "permission to evict pod %s: the status of budget %s allows no disruption",
                              object_name(pod), object_name(budget));

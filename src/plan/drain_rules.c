@@ -31,7 +31,7 @@ static bool is_orphaned_daemon(const struct cluster *cluster, const struct drain
 enum fate drain_judge(const struct cluster *cluster, const struct drain_options *options,
                       const struct pod *pod, struct blocker *blocker)
 {
-    bool is_daemon = pod_is_daemon(pod);
+    bool is_daemon = pod->meta->controller && pod_is_daemon(pod);
     bool lacks_force = !pod->meta->controller && !options->force;
 
     if (pod_is_mirror(pod) || pod_is_finished(pod))

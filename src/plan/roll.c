@@ -196,7 +196,7 @@ static bool run_wave(struct planner *planner, atom_list names, bool begun)
             map_remove(&planner->down, name_of(node), NULL);
     }
     VEC_PUSH(planner->roll->waves, (struct roll_wave){.nodes = names,
-                                                      .zone = node_zone(nodes.items[0]),
+                                                      .zone = node_zone(node_called(planner, names[0])),
                                                       .evictions = drain.moves.count,
                                                       .waiting = return_stranded(planner, &drain)});
     copy_keys(&planner->roll->warnings, &drain.warnings);

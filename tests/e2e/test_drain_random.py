@@ -35,7 +35,9 @@ CLUSTERS = 2  # for each scheduler
 def random_workload(chance, name, millicpu, replicas):
     rule = chance.choice([{}, {}, {}, apart(name), spread(name, ZONE), spread(name, HOST, "ScheduleAnyway")])
     priority = chance.choice([{}, {}, {}, {"priorityClassName": "high"}])
-    template = pod(name, millicpu, chance.choice([100, 1000, 3000]), **rule, **priority)
+    template = pod(
+        name, millicpu, chance.choice([100, 1000, 3000]), terminationGracePeriodSeconds=30, **rule, **priority
+    )
     made = [workload(chance.choice(["Deployment"] * 3 + ["StatefulSet"]), template, replicas=replicas)]
     if replicas > 1 and chance.random() < 0.5:
         made.append(budget(name, **chance.choice([{"maxUnavailable": 1}, {"minAvailable": "50%"}])))
@@ -114,4 +116,4 @@ def test_a_safe_plan_ends_well_or_names_the_pod_without_room(lab, kubelet, berth
         lab.reset()
 
     print(f"\n{scheduler.name}: {sorted(outcomes.items())}")
-    assert any(outcome != "no safe plan" for _, outcome in outcomes)
+    assert any(outcome != "no safe plan" for _, outcome in outcomes), "nothing was tried; use a greater --size"

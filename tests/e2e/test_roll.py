@@ -86,7 +86,10 @@ def test_twelve_nodes_roll_within_their_limits_though_it_is_killed_midway(site):
         *(member(name, zone="abc"[number % 3]) for number, name in enumerate(names)),
         *(deployment("web", 12, 500), budget("web", maxUnavailable=2)),
         *(deployment("api", 8, 700), budget("api", minAvailable="75%")),
-        *(workload("StatefulSet", pod("db", 1000), replicas=3), budget("db", maxUnavailable=1)),
+        *(
+            workload("StatefulSet", pod("db", 1000, terminationGracePeriodSeconds=30), replicas=3),
+            budget("db", maxUnavailable=1),
+        ),
         workload("DaemonSet", pod("logs")),
     )
     pods, nodes = Watcher(site.lab, "Pod", ready_by_app), Watcher(site.lab, "Node", unavailable)
@@ -97,7 +100,9 @@ def test_twelve_nodes_roll_within_their_limits_though_it_is_killed_midway(site):
         wait_for(lambda: len(machines.rebooted()) >= 5, 60, "five reboots", every=0.01)
         first.kill()
         assert 3 <= counts(site)[1] < 12
-        assert " resumed: " in site.run(*arguments).stdout
+        second = site.start(*arguments)
+        assert second.wait(90) == 0
+        assert " resumed: " in second.log()
 
     assert sorted(set(machines.rebooted())) == names
     assert len(machines.rebooted()) <= 12 + 3
