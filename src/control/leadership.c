@@ -4,8 +4,17 @@ struct leadership {
     struct leadership_options options;
     struct mirror *mirror;
     struct election *election; /* NULL if there is none */
-    bool following;
+    struct timer *warm_up;
+    bool has_won;
 };
+
+/* A replica that wins at once would only have to list everything again. */
+enum { FIRST_ELECTION_MS = 500 };
+
+static void warm_up(void *mirror)
+{
+    mirror_catch_up(mirror);
+}
 
 static void on_won(void *context)
 {
@@ -13,7 +22,8 @@ static void on_won(void *context)
 
     /* The last leader's final writes may not have reached this replica's watches yet. */
     mirror_catch_up(leadership->mirror);
-    leadership->following = true;
+    timer_stop(leadership->warm_up);
+    leadership->has_won = true;
     if (leadership->options.won)
         leadership->options.won(leadership->options.context);
 }
@@ -47,16 +57,21 @@ struct leadership *leadership_new(struct client *client, struct mirror *mirror,
         free(leadership);
         return NULL;
     }
-    leadership->following = !lease->enabled || !options->delay_cache;
-    if (leadership->following)
+    leadership->warm_up = timer_new(client_loop(client), warm_up, mirror);
+    leadership->has_won = !lease->enabled;
+    if (!lease->enabled)
         mirror_catch_up(mirror);
+    else if (!options->delay_cache)
+        timer_start(leadership->warm_up, FIRST_ELECTION_MS);
     return leadership;
 }
 
 void leadership_free(struct leadership *leadership)
 {
-    if (leadership)
-        election_free(leadership->election);
+    if (!leadership)
+        return;
+    election_free(leadership->election);
+    timer_free(leadership->warm_up);
     free(leadership);
 }
 
@@ -78,7 +93,7 @@ const char *leadership_liveness_problem(const struct leadership *leadership)
 
 const char *leadership_readiness_problem(const struct leadership *leadership)
 {
-    if (!leadership->following || mirror_is_fresh(leadership->mirror))
+    if ((leadership->options.delay_cache && !leadership->has_won) || mirror_is_fresh(leadership->mirror))
         return leadership_liveness_problem(leadership);
     return mirror_has_synced(leadership->mirror) ? "the cache is stale" : "the cache has not synced";
 }
