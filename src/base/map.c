@@ -115,7 +115,7 @@ intptr_t map_add(struct map *map, const void *first, const void *second, intptr_
     void **slot = map_slot(map, first, second);
     intptr_t count = (intptr_t)*slot + change;
 
-    *slot = (void *)count; // NOLINT(performance-no-int-to-ptr): never used as an address
+    *slot = (void *)count;
     if (count == 0)
         map_remove(map, first, second);
     return count;

@@ -13,7 +13,7 @@ static unsigned node_changes(const struct node *before, const struct node *after
 
 static void note_pod_changes(struct change *change, const struct pod *before, const struct pod *after)
 {
-    atom was_on = pod_holds_room_on(before), is_on = pod_holds_room_on(after);
+    atom was_on = before ? pod_holds_room_on(before) : NULL, is_on = after ? pod_holds_room_on(after) : NULL;
     /* A pod whose binding failed is a nominee again, and holds its room only against lesser pods. */
     bool replaced = was_on != is_on || (was_on && (before->meta->uid != after->meta->uid ||
                                                    before->shape->requests != after->shape->requests ||

@@ -49,7 +49,6 @@ static void index_placed_pod(struct cluster *cluster, struct host *host, const s
     storage_index_count_pod(&cluster->storage, host, pod, sign);
     EACH (port, pod->shape->ports)
         ledger_add(&cluster->ports, port_on_all_addresses(port), NULL, host->slot, sign);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): a key, never used as an address
     map_add(&cluster->priorities, (const void *)(intptr_t)pod->shape->priority, NULL, sign);
 }
 

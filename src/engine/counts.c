@@ -4,7 +4,6 @@
 
 void counts_add(struct counts *counts, size_t slot, intptr_t change)
 {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): a key, never used as an address
     intptr_t count = map_add(&counts->slots, (const void *)slot, NULL, change);
 
     ASSERT(count >= 0);

@@ -13,17 +13,14 @@ void cluster_choose_volumes(struct cluster *cluster, const struct profile *profi
 }
 
 const struct pod *cluster_place(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
-                                const struct host *host, struct pointers *reserved)
+                                const struct host *host)
 {
     const struct pod *placed = pod_on_node(pod, host->name);
     AUTO(pointers) objects = {0};
 
     cluster_choose_volumes(cluster, profile, pod, host, &objects);
-    VEC_EACH (object, objects) {
+    VEC_EACH (object, objects)
         cluster_put(cluster, *object);
-        if (reserved)
-            pointers_add(reserved, *object);
-    }
     cluster_put(cluster, placed);
     return placed;
 }
@@ -65,6 +62,6 @@ struct decision cluster_schedule(struct cluster *cluster, const struct profile *
     EACH (victim, decision.victims)
         cluster_remove(cluster, victim);
     if (decision.host)
-        cluster_place(cluster, profile, pod, decision.host, NULL);
+        cluster_place(cluster, profile, pod, decision.host);
     return decision;
 }

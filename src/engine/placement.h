@@ -7,11 +7,10 @@
 void cluster_choose_volumes(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
                             const struct host *host, struct pointers *objects);
 
-/* Puts the pod on a node that it fits, and reserves volumes for its unbound claims, so that no other pod gets
- * them. The reserved volumes and claims are added to `reserved`, unless that is NULL. Returns the placed
- * copy. */
+/* Puts the pod on a node that it fits, and reserves those volumes, so that no other pod gets them. Returns
+ * the placed copy. */
 const struct pod *cluster_place(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
-                                const struct host *host, struct pointers *reserved);
+                                const struct host *host);
 
 struct decision_options {
     const struct bitset *among; /* the nodes to try; NULL for all */

@@ -33,7 +33,7 @@ bool pod_is_mirror(const struct pod *pod)
 
 atom pod_holds_room_on(const struct pod *pod)
 {
-    if (!pod || pod_is_finished(pod))
+    if (pod_is_finished(pod))
         return NULL;
     return pod->node_name || pod->meta->deletion_s ? pod->node_name : pod->nominated_node;
 }

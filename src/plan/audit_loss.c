@@ -137,7 +137,7 @@ static bool try_to_place(struct loss *loss, const struct profile *profile, struc
         return false;
     for (size_t i = list_count(decision.victims); decision.victims && i-- > 0;)
         displace(loss, decision.victims[i]);
-    if (counts_as_running(cluster, cluster_place(cluster, profile, next.replacement, decision.host, NULL)))
+    if (counts_as_running(cluster, cluster_place(cluster, profile, next.replacement, decision.host)))
         map_add(&loss->gained, next.workload, NULL, 1);
     return true;
 }

@@ -226,7 +226,7 @@ static bool place(struct drain *drain, struct evictee *evictee, const struct pod
     evictee->obstacle = (struct blocker){0};
     drain_record(drain, (struct move){.pod = evictee->pod,
                                       .replacement = cluster_place(drain->cluster, profile,
-                                                                   evictee->replacement, decision.host, NULL),
+                                                                   evictee->replacement, decision.host),
                                       .preemptor = preemptor,
                                       .surged = evictee->surged,
                                       .wave = drain->wave_count + 1});

@@ -17,8 +17,7 @@ bool scale_is_demand(const struct scale_options *options, const struct pod *pod)
         return false;
     /* Pods from manifests have met no scheduler yet. */
     return (pod->refusal && pod->refusal->reason == ATOM("Unschedulable")) ||
-           list_has(options->bypassed_schedulers, shape->scheduler_name) ||
-           options->ignore_timers;
+           list_has(options->bypassed_schedulers, shape->scheduler_name) || options->ignore_timers;
 }
 
 const struct profile *scale_profile(const struct planner *planner, const struct pod *pod)
@@ -73,8 +72,9 @@ static void add_demand(struct planner *planner, struct map *likenesses, const st
         *known = likeness;
     }
     if (!config_profile(planner->options->config, pod->shape->scheduler_name)) {
-        atom warning = atom_format("scheduler %s is not in the configuration, so it is taken to decide as %s does",
-                                   atom_text(pod->shape->scheduler_name), scale_profile(planner, pod)->scheduler_name);
+        atom warning =
+            atom_format("scheduler %s is not in the configuration, so it is taken to decide as %s does",
+                        atom_text(pod->shape->scheduler_name), scale_profile(planner, pod)->scheduler_name);
         if (!pointers_has(&planner->plan->warnings, warning))
             pointers_add(&planner->plan->warnings, warning);
     }
@@ -116,7 +116,7 @@ void demands_gather(struct planner *planner)
 static bool commit(struct planner *planner, struct demand *demand, const struct host *host)
 {
     if (host) {
-        cluster_place(planner->cluster, demand->profile, demand->pod, host, NULL);
+        cluster_place(planner->cluster, demand->profile, demand->pod, host);
         demand->node_name = host->name;
         planner->changes++;
     }

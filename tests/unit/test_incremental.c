@@ -84,7 +84,8 @@ static void schedule_something(struct history *history)
         return;
     EACH (victim, decision.victims)
         apply(history, victim, false);
-    expect(history, cluster_place(history->cluster, &history->profile, pod, decision.host, &reserved), true);
+    cluster_choose_volumes(history->cluster, &history->profile, pod, decision.host, &reserved);
+    expect(history, cluster_place(history->cluster, &history->profile, pod, decision.host), true);
     VEC_EACH (object, reserved)
         expect(history, *object, true);
 }

@@ -60,8 +60,8 @@ static void end(struct binding *binding)
 
 void bindings_abandon(struct scheduler *scheduler)
 {
-    while (scheduler->bindings.count > 0)
-        end(scheduler->bindings.items[0].value);
+    for (size_t i = scheduler->bindings.count; i-- > 0;)
+        end(scheduler->bindings.items[i].value);
 }
 
 static void succeed(struct binding *binding)

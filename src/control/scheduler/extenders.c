@@ -102,15 +102,15 @@ static struct doc *read_answer(const struct extender_call *call, const struct ht
                                struct document *document, struct error *err)
 {
     bool wants_list = call->verb == call->link->settings->prioritize_verb;
-    struct doc *answer = NULL;
 
-    if (reply->error)
-        error_set(err, "%s", reply->error);
-    else if (reply->status != 200)
-        error_set(err, "it answered with status %d", reply->status);
-    else if (!(answer = json_parse(document, reply->body, reply->length, err)) || answer->type == DOC_NULL)
-        return answer;
-    else if (answer->type != DOC_MAP && !(wants_list && answer->type == DOC_LIST))
+    if (reply->error || reply->status != 200) {
+        error_set(err, "%s",
+                  reply->error ? reply->error : atom_format("it answered with status %d", reply->status));
+        return NULL;
+    }
+    struct doc *answer = json_parse(document, reply->body, reply->length, err);
+    if (answer && answer->type != DOC_NULL && answer->type != DOC_MAP &&
+        !(wants_list && answer->type == DOC_LIST))
         error_set(err, "its answer is not %s", wants_list ? "a list" : "an object");
     else if (answer_atom(answer, "Error"))
         error_set(err, "%s", answer_atom(answer, "Error"));

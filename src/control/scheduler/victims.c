@@ -21,8 +21,8 @@ static void end(struct eviction *eviction)
 
 void victims_abandon(struct scheduler *scheduler)
 {
-    while (scheduler->evictions.count > 0)
-        end(scheduler->evictions.items[0].value);
+    for (size_t i = scheduler->evictions.count; i-- > 0;)
+        end(scheduler->evictions.items[i].value);
 }
 
 /* The preemptor keeps its nomination, and will most likely choose the same victim again. */

@@ -107,7 +107,7 @@ bool storage_change_may_help(const struct change *change, const struct pod *pod)
 {
     const struct meta *changed = meta_of(change->before ? change->before : change->after);
 
-    if (changed->kind == KIND_POD) {
+    if (changed->kind == KIND_POD && change->before) {
         const struct shape *left = ((const struct pod *)change->before)->shape;
         return left->mounts || left->disks;
     }
