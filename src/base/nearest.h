@@ -13,5 +13,6 @@ struct nearest {
     size_t distance;
 };
 
-/* A name is near if a few slips explain it, or if what was typed is part of it. True if it is the new best. */
+/* A name is near if a few slips explain it, or if what was typed is part of it. True if it is the new best.
+ */
 bool nearest_offer(struct nearest *nearest, const char *name);

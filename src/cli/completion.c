@@ -1,6 +1,7 @@
 #include "cli/help.h"
 
-#define COMMANDS_EACH(command, commands) for (const struct command *const *(command) = (commands); *(command); (command)++)
+#define COMMANDS_EACH(command, commands)                                                                     \
+    for (const struct command *const *(command) = (commands); *(command); (command)++)
 
 static bool names_a_path(const struct flag *flag)
 {
@@ -49,13 +50,14 @@ static void add_bash_cases(struct buffer *out, const struct command *command)
 
 static void write_bash(const struct command *const *commands, struct buffer *out)
 {
-    buffer_add(out, "_berth() {\n"
-                    "    local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD-1]} command= words=\n"
-                    "    ((COMP_CWORD > 1)) && command=${COMP_WORDS[1]}\n"
-                    "    [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD-2]}\n"
-                    "    [[ $word == = ]] && word=\n"
-                    "    case $command,$before in\n"
-                    "    ,* | help,help) words='");
+    buffer_add(out,
+               "_berth() {\n"
+               "    local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD-1]} command= words=\n"
+               "    ((COMP_CWORD > 1)) && command=${COMP_WORDS[1]}\n"
+               "    [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD-2]}\n"
+               "    [[ $word == = ]] && word=\n"
+               "    case $command,$before in\n"
+               "    ,* | help,help) words='");
     COMMANDS_EACH (command, commands)
         buffer_format(out, " %s", (*command)->name);
     buffer_add(out, "' ;;\n    completion,completion) words='bash zsh fish' ;;\n");
@@ -76,7 +78,8 @@ static void add_zsh_flag(struct buffer *out, const struct flag *flag)
         buffer_format(out, "{-%c%s,", flag->letter, takes_value ? "+" : "");
     buffer_format(out, "--%s%s%s'[", flag->name, takes_value ? "=" : "", flag->letter ? "}" : "");
     add_hint(out, flag->help);
-    buffer_format(out, "]%s%s", takes_value ? ":value:" : "", takes_value && names_a_path(flag) ? "_files" : "");
+    buffer_format(out, "]%s%s", takes_value ? ":value:" : "",
+                  takes_value && names_a_path(flag) ? "_files" : "");
     if (takes_value && flag->choices) {
         buffer_add(out, "(");
         add_choices(out, flag);
@@ -118,7 +121,8 @@ static void write_zsh(const struct command *const *commands, struct buffer *out)
 
 static void add_fish_flag(struct buffer *out, const struct command *command, const struct flag *flag)
 {
-    buffer_format(out, "complete -c berth -n '__fish_seen_subcommand_from %s' -l %s", command->name, flag->name);
+    buffer_format(out, "complete -c berth -n '__fish_seen_subcommand_from %s' -l %s", command->name,
+                  flag->name);
     if (flag->letter)
         buffer_format(out, " -s %c", flag->letter);
     if (flag_takes_value(flag))
@@ -139,8 +143,10 @@ static void write_fish(const struct command *const *commands, struct buffer *out
                     "complete -c berth -l help -s h -d 'Show help'\n"
                     "complete -c berth -n '__fish_seen_subcommand_from completion' -a 'bash zsh fish'\n");
     COMMANDS_EACH (command, commands) {
-        buffer_format(out, "complete -c berth -n '__fish_use_subcommand; or __fish_seen_subcommand_from help' -a %s -d '",
-                      (*command)->name);
+        buffer_format(
+            out,
+            "complete -c berth -n '__fish_use_subcommand; or __fish_seen_subcommand_from help' -a %s -d '",
+            (*command)->name);
         add_hint(out, (*command)->summary);
         buffer_add(out, "'\n");
         FLAGS_EACH (flag, group, (*command)->groups) {

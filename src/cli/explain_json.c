@@ -90,8 +90,10 @@ static void write_remedy(const struct remedy *remedy, const struct pod *pod, str
     if (action == ACTION_TOLERATE)
         json_string(json, "effect", effect_names[remedy->effect]);
     if (remedy->term)
-        json_integer(json, "index",
-                     place_in(action == ACTION_SOFTEN_AFFINITY ? pod->shape->affinity : pod->shape->anti_affinity, remedy->term));
+        json_integer(
+            json, "index",
+            place_in(action == ACTION_SOFTEN_AFFINITY ? pod->shape->affinity : pod->shape->anti_affinity,
+                     remedy->term));
     json_end_object(json);
 }
 
@@ -131,7 +133,8 @@ void causes_write(const struct causes *causes, struct json *json)
     json_end_array(json);
 }
 
-void explanation_write(const struct explanation *explanation, const struct suggestions *suggestions, struct json *json)
+void explanation_write(const struct explanation *explanation, const struct suggestions *suggestions,
+                       struct json *json)
 {
     atom name = object_name(explanation->pod);
 

@@ -24,7 +24,8 @@ bool flag_takes_value(const struct flag *flag)
 
 bool flag_parse_bool(const char *text, bool *truth)
 {
-    static const char *const spellings[] = {"0", "1", "f", "t", "F", "T", "false", "true", "FALSE", "TRUE", "False", "True"};
+    static const char *const spellings[] = {"0",     "1",    "f",     "t",    "F",     "T",
+                                            "false", "true", "FALSE", "TRUE", "False", "True"};
 
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         if (strcmp(text, spellings[i]) == 0) {
@@ -138,7 +139,8 @@ static void store_list(struct arguments *arguments, struct given_flag *given)
     *(atom_list *)given->field = list;
 }
 
-static struct given_flag locate(const struct parser *parser, const struct flag_group *group, const struct flag *flag)
+static struct given_flag locate(const struct parser *parser, const struct flag_group *group,
+                                const struct flag *flag)
 {
     return (struct given_flag){.flag = flag, .field = (char *)parser->options + group->offset + flag->offset};
 }
@@ -154,7 +156,8 @@ static void apply_fallbacks(struct parser *parser)
     }
 }
 
-static struct given_flag *note_given(struct parser *parser, const struct flag_group *group, const struct flag *flag)
+static struct given_flag *note_given(struct parser *parser, const struct flag_group *group,
+                                     const struct flag *flag)
 {
     struct arguments *arguments = parser->arguments;
 
@@ -169,7 +172,8 @@ static struct given_flag *note_given(struct parser *parser, const struct flag_gr
 }
 
 /* `value` is NULL if none was attached. */
-static bool set_flag(struct parser *parser, const struct flag_group *group, const struct flag *flag, const char *value)
+static bool set_flag(struct parser *parser, const struct flag_group *group, const struct flag *flag,
+                     const char *value)
 {
     if (!value && !flag_takes_value(flag))
         value = flag->when_bare ? flag->when_bare : "true";
@@ -189,7 +193,8 @@ static bool fail_unknown(struct parser *parser, const char *dashes, const char *
         nearest_offer(&nearest, flag->name);
     nearest_offer(&nearest, "help");
     if (nearest.best)
-        return error_set(parser->err, "unknown flag %s%.100s; did you mean --%s?", dashes, nearest.typed, nearest.best);
+        return error_set(parser->err, "unknown flag %s%.100s; did you mean --%s?", dashes, nearest.typed,
+                         nearest.best);
     return error_set(parser->err, "unknown flag %s%.100s; see --help", dashes, nearest.typed);
 }
 
@@ -214,7 +219,8 @@ static bool parse_long(struct parser *parser, const char *text)
     return parser->arguments->wants_help || fail_unknown(parser, "--", text, length);
 }
 
-static const struct flag *find_letter(const struct parser *parser, char letter, const struct flag_group **found_in)
+static const struct flag *find_letter(const struct parser *parser, char letter,
+                                      const struct flag_group **found_in)
 {
     FLAGS_EACH (flag, group, parser->groups) {
         *found_in = group;

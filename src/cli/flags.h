@@ -1,9 +1,10 @@
-/* flags.h: command lines, read as kubectl and kube-scheduler read them. Tables describe the flags and where their
- * values go, and help, completion and the manual page are made from the same tables.
+/* flags.h: command lines, read as kubectl and kube-scheduler read them. Tables describe the flags and where
+ * their values go, and help, completion and the manual page are made from the same tables.
  *
  *     static const struct flag drain_flags[] = {
  *         {"force", "Evict pods that nothing would replace.", FLAG_BOOL(drain_options, force)},
- *         {"timeout", "Give up after this long.", FLAG_DURATION(drain_options, timeout_ms), .fallback = "5m"},
+ *         {"timeout", "Give up after this long.", FLAG_DURATION(drain_options, timeout_ms), .fallback =
+ * "5m"},
  *         {"output", "The format.", FLAG_CHOICE(drain_options, format, "text", "json"), .letter = 'o'},
  *         {0},
  *     };
@@ -46,20 +47,27 @@ struct flag {
 /* Each takes the tag of a struct and a field of it, which must have the type shown. */
 #define FLAG_BOOL(tag, field) FLAG_AT(BOOL, bool, tag, field)
 #define FLAG_STRING(tag, field) FLAG_AT(STRING, const char *, tag, field)
-#define FLAG_INTEGER(tag, field, from, to) FLAG_AT(INTEGER, int64_t, tag, field), .least = (from), .most = (to)
+#define FLAG_INTEGER(tag, field, from, to)                                                                   \
+    FLAG_AT(INTEGER, int64_t, tag, field), .least = (from), .most = (to)
 #define FLAG_REAL(tag, field) FLAG_AT(REAL, double, tag, field)
-#define FLAG_DURATION(tag, field) FLAG_AT(DURATION, int64_t, tag, field) /* in ms; negative only if .least is */
-#define FLAG_LIST(tag, field) FLAG_AT(LIST, atom_list, tag, field)       /* repeatable, and split at commas */
+#define FLAG_DURATION(tag, field)                                                                            \
+    FLAG_AT(DURATION, int64_t, tag, field)                         /* in ms; negative only if .least is */
+#define FLAG_LIST(tag, field) FLAG_AT(LIST, atom_list, tag, field) /* repeatable, and split at commas */
 #define FLAG_REPEATED(tag, field) FLAG_AT(REPEATED, atom_list, tag, field) /* repeatable, and not split */
-#define FLAG_CHOICE(tag, field, ...) /* the position of the choice */                                        \
-    FLAG_AT(CHOICE, int, tag, field), .choices = (const char *const[]){__VA_ARGS__, NULL}
+#define FLAG_CHOICE(tag, field, ...)                                       /* the position of the choice */  \
+    FLAG_AT(CHOICE, int, tag, field), .choices = (const char *const[])                                       \
+    {                                                                                                        \
+        __VA_ARGS__, NULL                                                                                    \
+    }
 
 /* A flag of the program that berth replaces. Its value is checked and dropped, with one warning. */
-#define FLAG_IGNORED(type_name, why) .type = FLAG_TYPE_##type_name, .ignored = (why), .least = INT64_MIN, .most = INT64_MAX
+#define FLAG_IGNORED(type_name, why)                                                                         \
+    .type = FLAG_TYPE_##type_name, .ignored = (why), .least = INT64_MIN, .most = INT64_MAX
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and fields
 #define FLAG_AT(type_name, c_type, tag, field)                                                               \
-    .type = FLAG_TYPE_##type_name, .offset = _Generic(((struct tag *)0)->field, c_type: offsetof(struct tag, field))
+    .type = FLAG_TYPE_##type_name, .offset = _Generic(((struct tag *)0)->field, c_type                       \
+                                                      : offsetof(struct tag, field))
 // NOLINTEND(bugprone-macro-parentheses)
 
 struct flag_group {
@@ -70,8 +78,8 @@ struct flag_group {
 
 /* Visits each flag of each group. `break` leaves only the group. */
 #define FLAGS_EACH(each, group, groups)                                                                      \
-    for (const struct flag_group * (group) = (groups); (group) && (group)->flags; (group)++)                 \
-        for (const struct flag * (each) = (group)->flags; (each)->name; (each)++)
+    for (const struct flag_group *(group) = (groups); (group) && (group)->flags; (group)++)                  \
+        for (const struct flag *(each) = (group)->flags; (each)->name; (each)++)
 
 struct given_flag {
     const struct flag *flag;

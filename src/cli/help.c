@@ -2,10 +2,12 @@
 
 enum { PAGE_COLUMNS = 100, FLAG_HELP_COLUMN = 34 };
 
-static const char purpose[] = "berth decides where Kubernetes pods run. It schedules, drains and autoscales, and "
-                              "answers \"why?\" and \"what if?\" about a live cluster or a dump of one.";
-static const char exit_statuses[] = "0 means yes (fits, safe, done), 1 means no or not known to be safe, and 2 "
-                                    "means no answer (bad usage, bad input, no connection).";
+static const char purpose[] =
+    "berth decides where Kubernetes pods run. It schedules, drains and autoscales, and "
+    "answers \"why?\" and \"what if?\" about a live cluster or a dump of one.";
+static const char exit_statuses[] =
+    "0 means yes (fits, safe, done), 1 means no or not known to be safe, and 2 "
+    "means no answer (bad usage, bad input, no connection).";
 
 /* Continues a line that has reached `indent`, and ends it. */
 static void add_wrapped(struct buffer *out, const char *text, size_t indent)
@@ -97,7 +99,8 @@ static void add_examples(struct buffer *out, const char *program, const char *ex
         end = strchrnul(line, '\n');
         bool is_berth = strncmp(line, "berth ", strlen("berth ")) == 0;
         const char *rest = is_berth ? line + strlen("berth") : line;
-        buffer_format(out, "%s%s%.*s\n", end > line ? "  " : "", is_berth ? program : "", (int)(end - rest), rest);
+        buffer_format(out, "%s%s%.*s\n", end > line ? "  " : "", is_berth ? program : "", (int)(end - rest),
+                      rest);
     }
 }
 
@@ -192,7 +195,8 @@ void help_manual(const struct command *const *commands, struct buffer *out)
                     ".SH SYNOPSIS\n.B berth\n.I COMMAND\n[flags]\n");
     add_roff(out, ".SH DESCRIPTION\n", purpose);
     add_roff(out, ".PP\n",
-             "Installed as kubectl-berth, it is a kubectl plugin. Installed as kube-scheduler, it is berth schedule.");
+             "Installed as kubectl-berth, it is a kubectl plugin. Installed as kube-scheduler, it is berth "
+             "schedule.");
     buffer_add(out, ".SH COMMANDS\n");
     for (; *commands; commands++)
         add_manual_section(out, *commands);

@@ -1,5 +1,5 @@
-/* help.h: help, the manual page and shell completion, all made from the commands' tables. A list of commands ends
- * with NULL. */
+/* help.h: help, the manual page and shell completion, all made from the commands' tables. A list of commands
+ * ends with NULL. */
 #pragma once
 #include "base/buffer.h"
 #include "cli/commands.h"

@@ -22,7 +22,8 @@ static const void *nearest_object(const struct cluster *cluster, enum kind kind,
     return best_here ? best_here : best;
 }
 
-const void *lookup(const struct cluster *cluster, enum kind kind, atom namespace, atom name, struct error *err)
+const void *lookup(const struct cluster *cluster, enum kind kind, atom namespace, atom name,
+                   struct error *err)
 {
     const void *found = cluster_get(cluster, kind, namespace, name);
     AUTO(buffer) text = {0};

@@ -4,4 +4,5 @@
 #include "engine/cluster.h"
 
 /* NULL if there is none. The error then offers the nearest name, from any namespace. */
-const void *lookup(const struct cluster *cluster, enum kind kind, atom namespace, atom name, struct error *err);
+const void *lookup(const struct cluster *cluster, enum kind kind, atom namespace, atom name,
+                   struct error *err);

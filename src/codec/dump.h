@@ -13,5 +13,6 @@ bool dump_wants(enum dump dump, const char *within, bool is_folder);
 /* The kind that a path such as pods/shop.json or storage-classes.json is named after, or KIND_COUNT. */
 enum kind dump_named_kind(const char *path);
 
-/* The kind that a support bundle's file such as pods-errors.json reports failing to collect, or KIND_COUNT. */
+/* The kind that a support bundle's file such as pods-errors.json reports failing to collect, or KIND_COUNT.
+ */
 enum kind dump_failed_kind(const char *path);

@@ -32,7 +32,8 @@ static bool is_cluster_info(const struct text *text, const struct objects *objec
 
 static void note_file(struct walk *walk, const struct text *text, const struct objects *objects)
 {
-    enum dump dump = walk->dump == DUMP_NONE && is_cluster_info(text, objects) ? DUMP_CLUSTER_INFO : walk->dump;
+    enum dump dump =
+        walk->dump == DUMP_NONE && is_cluster_info(text, objects) ? DUMP_CLUSTER_INFO : walk->dump;
 
     walk->dumps |= dump == DUMP_NONE ? 0 : 1U << dump;
     /* One budget among a release's manifests says nothing of the cluster's others. A list of them does. */
@@ -57,7 +58,8 @@ static bool read_file(struct walk *walk, const char *path)
         return true;
     }
     /* Dumps hold all sorts of files. Only those with objects that matter must be sound. */
-    if (walk->dump != DUMP_NONE && objects.named_kind == KIND_COUNT && !objects.kinds_seen && !objects.refused)
+    if (walk->dump != DUMP_NONE && objects.named_kind == KIND_COUNT && !objects.kinds_seen &&
+        !objects.refused)
         return true;
     return objects.line ? error_wrap(walk->err, "%s:%u", objects.source, objects.line)
                         : error_wrap(walk->err, "%s", objects.source);
@@ -159,7 +161,8 @@ static bool read_path(struct walk *walk, const char *path, bool is_last)
 
     /* A chart may render to nothing, so an empty file passes beside others that are not. */
     bool found_none = after->objects + after->lists == before.objects + before.lists;
-    if (found_none && (is_folder || after->strays > before.strays || (is_last && after->objects + after->lists == 0)))
+    if (found_none &&
+        (is_folder || after->strays > before.strays || (is_last && after->objects + after->lists == 0)))
         return error_set(walk->err, "%.800s: holds no Kubernetes objects%s", name,
                          is_folder ? " in files named *.yaml, *.yml or *.json" : "");
     tally_warn(&walk->tally, "%s: holds no object that bears on placement", name);

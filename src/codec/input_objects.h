@@ -15,7 +15,8 @@ struct tally {
 PRINTF(2) void tally_warn(struct tally *tally, const char *format, ...);
 void tally_add_bytes(struct tally *tally, size_t bytes);
 
-/* Zero it, then set the first four. A failure sets `err` to the cause, and `line` to the place if it is known. */
+/* Zero it, then set the first four. A failure sets `err` to the cause, and `line` to the place if it is
+ * known. */
 struct objects {
     struct tally *tally;
     const char *source;

@@ -44,7 +44,8 @@ static uint64_t positions(const char *block, char wanted, char ignored)
     return bits;
 }
 
-/* Without escapes, a byte is in a string if an odd number of quotes precede it, so only brackets need a visit. */
+/* Without escapes, a byte is in a string if an odd number of quotes precede it, so only brackets need a
+ * visit. */
 static bool scan_block(struct scan *scan, const char *text)
 {
     const char *block = text + scan->length, brace_bit = '{' ^ '[';

@@ -9,5 +9,6 @@ struct scan {
     bool in_string, escaped;
 };
 
-/* `text` is the start of the value, and `available` may grow from call to call. True once its end is found. */
+/* `text` is the start of the value, and `available` may grow from call to call. True once its end is found.
+ */
 bool scan_value(struct scan *scan, const char *text, size_t available);

@@ -314,12 +314,12 @@ static bool read_json(struct splitter *splitter, int first)
 
 static bool at_separator(struct splitter *splitter)
 {
-    return splitter->text->at == splitter->text->kept && peek(splitter, 1) == '-' && peek(splitter, 2) == '-' &&
-           is_space(peek(splitter, 3));
+    return splitter->text->at == splitter->text->kept && peek(splitter, 1) == '-' &&
+           peek(splitter, 2) == '-' && is_space(peek(splitter, 3));
 }
 
-/* Skips blank lines, comments and `---`. Returns the first character of a document, with text->kept at the start
- * of its line, since indentation matters to YAML. */
+/* Skips blank lines, comments and `---`. Returns the first character of a document, with text->kept at the
+ * start of its line, since indentation matters to YAML. */
 static int find_document(struct splitter *splitter)
 {
     struct text *text = splitter->text;
@@ -377,7 +377,8 @@ static bool restart_as_yaml(struct splitter *splitter)
     splitter->can_restart = false;
     objects->items_again = objects->items;
     objects->items = objects->line = 0;
-    const struct yaml_stream stream = {feed_yaml, yaml_item, yaml_end, splitter, text_line(text, text->at) - 1};
+    const struct yaml_stream stream = {feed_yaml, yaml_item, yaml_end, splitter,
+                                       text_line(text, text->at) - 1};
     if (yaml_read(&stream, &line, objects->err))
         return true;
     objects->line = line ? line : objects->line;

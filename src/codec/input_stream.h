@@ -1,5 +1,5 @@
-/* input_stream.h: splits one file into documents and list items. It reads JSON for as long as the text is JSON,
- * which is much the faster, and YAML from the first document that is not. */
+/* input_stream.h: splits one file into documents and list items. It reads JSON for as long as the text is
+ * JSON, which is much the faster, and YAML from the first document that is not. */
 #pragma once
 #include "codec/input_objects.h"
 #include "codec/input_text.h"

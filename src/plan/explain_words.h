@@ -6,7 +6,7 @@
 atom reason_phrase(atom reason, size_t count);
 atom reasons_phrase(atom_list reasons, size_t count);
 
-/* Sets `cause` and `summary` from the rest. `shared` holds the reasons that all the nodes meant for the pod give,
- * and `nearest` says what is in the way on the best of them. */
+/* Sets `cause` and `summary` from the rest. `shared` holds the reasons that all the nodes meant for the pod
+ * give, and `nearest` says what is in the way on the best of them. */
 void explanation_word(struct explanation *explanation, const struct setting *setting, const char *refusal,
                       atom_list shared, atom nearest);

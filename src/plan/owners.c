@@ -64,6 +64,7 @@ bool pods_are_twins(const struct pod *a, const struct pod *b)
         if (mount->ephemeral_claim)
             return false;
     }
-    return a->shape == b->shape && a->meta->labels == b->meta->labels && a->meta->namespace == b->meta->namespace &&
-           a->meta->controller == b->meta->controller && !a->nominated_node && !b->nominated_node;
+    return a->shape == b->shape && a->meta->labels == b->meta->labels &&
+           a->meta->namespace == b->meta->namespace && a->meta->controller == b->meta->controller &&
+           !a->nominated_node && !b->nominated_node;
 }

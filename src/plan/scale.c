@@ -168,8 +168,8 @@ struct scale_plan scale_plan_make(const struct scale_request *request)
 void scale_plan_free(struct scale_plan *plan)
 {
     VEC_EACH (group, plan->groups)
- pointers_free(&group->stuck);
- VEC_FREE(plan->groups);
+        pointers_free(&group->stuck);
+    VEC_FREE(plan->groups);
     VEC_FREE(plan->needs);
     VEC_FREE(plan->verdicts);
     pointers_free(&plan->new_nodes);

@@ -52,7 +52,7 @@ struct planner {
     VEC(struct supply) supplies; /* one for each group, in order */
     struct map squatted;         /* the names of nodes whose expendable pods are imagined away */
     int64_t node_total;          /* upcoming ones included */
-    double *totals;             /* one for each limit */
+    double *totals;              /* one for each limit */
 
     VEC(struct demand) demands;
     bool interdependent; /* placing one demand may help or hinder another on a different node */

@@ -3,7 +3,6 @@
 
 #define LABEL_ACCELERATOR ATOM("cluster-api/accelerator")
 
-
 bool node_has_taint(const struct node *node, atom key)
 {
     EACH (taint, node->taints) {
@@ -81,7 +80,8 @@ static bool awaits_gpu(const struct node *node, const struct node_group *group)
 static enum node_state state_in(const struct planner *planner, const struct node *node,
                                 const struct node_group *group)
 {
-    bool young = MAX(0, planner->request->now_s - node->meta->created_s) * SECOND_MS < planner->options->startup_ms;
+    bool young =
+        MAX(0, planner->request->now_s - node->meta->created_s) * SECOND_MS < planner->options->startup_ms;
     bool starting = false;
 
     EACH (taint, node->taints)

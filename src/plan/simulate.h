@@ -1,6 +1,6 @@
-/* simulate.h: places every pending pod, and the pods that workloads still lack, as if each step took no time. The
- * cluster is left as it would then be, so call it inside a what-if to keep the present. It sweeps values, and a
- * simulation retains those that it holds. */
+/* simulate.h: places every pending pod, and the pods that workloads still lack, as if each step took no time.
+ * The cluster is left as it would then be, so call it inside a what-if to keep the present. It sweeps values,
+ * and a simulation retains those that it holds. */
 #pragma once
 #include "plan/expand.h"
 #include "plan/setting.h"

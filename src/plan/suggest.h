@@ -1,5 +1,5 @@
-/* suggest.h: the smallest changes that would make a pod fit. Each suggestion is tried in a what-if, and none of its
- * remedies can be left out. Its values last until the next sweep. */
+/* suggest.h: the smallest changes that would make a pod fit. Each suggestion is tried in a what-if, and none
+ * of its remedies can be left out. Its values last until the next sweep. */
 #pragma once
 #include "plan/explain.h"
 
@@ -49,7 +49,8 @@ struct suggestions {
     size_t count, capacity;
 };
 
-/* The least drastic first, for a full explanation of a pending pod. With `only`, those that open that node. */
+/* The least drastic first, for a full explanation of a pending pod. With `only`, those that open that node.
+ */
 struct suggestions suggest(struct setting *setting, const struct explanation *explanation, atom only);
 void suggestions_free(struct suggestions *suggestions);
 

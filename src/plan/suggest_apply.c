@@ -55,10 +55,11 @@ static void add_node(const struct remedy *remedy, struct setting *setting)
     struct random random = setting->random;
     AUTO(pointers) daemons = {0};
 
-    expand_daemons(cluster, expand_node_like(cluster, cluster_host(cluster, remedy->node)->node, NULL), &daemons,
-                   NULL);
+    expand_daemons(cluster, expand_node_like(cluster, cluster_host(cluster, remedy->node)->node, NULL),
+                   &daemons, NULL);
     VEC_EACH (daemon, daemons)
-        cluster_schedule(cluster, setting_profile(setting, *daemon), *daemon, (struct decision_options){0}, &random);
+        cluster_schedule(cluster, setting_profile(setting, *daemon), *daemon, (struct decision_options){0},
+                         &random);
 }
 
 /* A term left without requirements would be met by every node, and so would the affinity. */
@@ -76,7 +77,8 @@ static LIST(node_term) terms_without(LIST(node_term) terms, atom key)
     return kept;
 }
 
-static const struct node_selector *change_selector(const struct remedy *remedy, const struct node_selector *given)
+static const struct node_selector *change_selector(const struct remedy *remedy,
+                                                   const struct node_selector *given)
 {
     struct node_selector selector = given ? *given : (struct node_selector){0};
 
@@ -143,8 +145,8 @@ const struct pod *remedy_apply(const struct remedy *remedy, struct setting *sett
         break;
     case ACTION_TOLERATE:
         shape.tolerations = list_with(
-            shape.tolerations,
-            toleration_intern(&(struct toleration){.key = remedy->key, .value = remedy->value, .effect = remedy->effect}));
+            shape.tolerations, toleration_intern(&(struct toleration){
+                                   .key = remedy->key, .value = remedy->value, .effect = remedy->effect}));
         break;
     case ACTION_SET_NODE_SELECTOR:
     case ACTION_DROP_NODE_SELECTOR:

@@ -68,10 +68,13 @@ static void propose_for_taint(const struct proposal *proposal)
     const struct taint *taint = untolerated_taint(trial.pod->shape->tolerations, host_of(trial)->node);
 
     if (taint_is_transient(taint))
-        offer(proposal, (struct remedy){.action = ACTION_REMOVE_TAINT, .node = trial.node, .key = taint->key});
+        offer(proposal,
+              (struct remedy){.action = ACTION_REMOVE_TAINT, .node = trial.node, .key = taint->key});
     else
-        offer(proposal, (struct remedy){
-                            .action = ACTION_TOLERATE, .key = taint->key, .value = taint->value, .effect = taint->effect});
+        offer(proposal, (struct remedy){.action = ACTION_TOLERATE,
+                                        .key = taint->key,
+                                        .value = taint->value,
+                                        .effect = taint->effect});
 }
 
 /* Only a label that the node lacks, and that is the operator's to give. */
@@ -112,7 +115,8 @@ static void propose_for_selector(const struct proposal *proposal, const struct r
     struct nearest nearest = {.typed = atom_text(unmet->values[0])};
 
     if (value && nearest_offer(&nearest, value) && !any_node_meets(proposal->trial.setting->cluster, unmet))
-        offer(proposal, (struct remedy){.action = ACTION_SET_NODE_SELECTOR, .key = unmet->key, .value = value});
+        offer(proposal,
+              (struct remedy){.action = ACTION_SET_NODE_SELECTOR, .key = unmet->key, .value = value});
     offer(proposal, (struct remedy){.action = ACTION_DROP_NODE_SELECTOR, .key = unmet->key});
     propose_label(proposal, unmet);
 }
@@ -160,7 +164,8 @@ static void propose_lower_request(const struct proposal *proposal, atom resource
 /* The least important first, and then the smallest. */
 static int compare_worth(const void *a, const void *b)
 {
-    const struct shape *first = (*(const struct pod *const *)a)->shape, *second = (*(const struct pod *const *)b)->shape;
+    const struct shape *first = (*(const struct pod *const *)a)->shape,
+                       *second = (*(const struct pod *const *)b)->shape;
     int order = COMPARE(first->priority, second->priority);
 
     order = order ? order : COMPARE(shape_amount(first, RESOURCE_CPU), shape_amount(second, RESOURCE_CPU));

@@ -9,5 +9,6 @@ struct trial {
     atom node;
 };
 
-/* Adds remedies that clear, or are a step towards clearing, the node's first obstacle. False if it has none. */
+/* Adds remedies that clear, or are a step towards clearing, the node's first obstacle. False if it has none.
+ */
 bool propose_remedies(struct trial trial, struct pointers *remedies);

@@ -1,4 +1,5 @@
-/* Any YAML, decoded as each kind of the machine APIs and as the priority ConfigMap, and then read as groups. */
+/* Any YAML, decoded as each kind of the machine APIs and as the priority ConfigMap, and then read as groups.
+ */
 #include "codec/decode_machine.h"
 #include "codec/yaml.h"
 
@@ -6,7 +7,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void decode_as_every_kind(struct doc *doc, struct inventory *inventory)
 {
-    static const char *const names[] = {"MachineDeployment", "MachineSet", "MachinePool", "Machine", "AMachineTemplate"};
+    static const char *const names[] = {"MachineDeployment", "MachineSet", "MachinePool", "Machine",
+                                        "AMachineTemplate"};
     static const char *const versions[] = {"cluster.x-k8s.io/v1beta2", "machine.openshift.io/v1beta1"};
 
     for (size_t i = 0; i < COUNT_OF(names) * COUNT_OF(versions); i++) {

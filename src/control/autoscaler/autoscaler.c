@@ -120,7 +120,7 @@ static void decide(struct autoscaler *autoscaler, const struct node_groups *grou
                                                 .random = &autoscaler->random});
 
     autoscaler->halted = plan.halted != NULL;
- remember_templates(autoscaler, &plan);
+    remember_templates(autoscaler, &plan);
     if (growth_notice_failures(autoscaler, &plan)) { /* so the plan may count on a group that has failed */
         autoscaler_scan_within(autoscaler, 0);
         return;

@@ -103,7 +103,7 @@ struct autoscaler {
     int64_t scan_due_ms; /* at the latest */
     int64_t batch_started_ms, expiry_ms;
     bool acting, stopping;
- bool halted; /* by the last decision */
+    bool halted; /* by the last decision */
 
     struct scale_history history; /* the values of `unneeded` are times, which it owns */
     struct map groups;            /* group_states, by id */

@@ -176,8 +176,8 @@ static atom why_not_shrink(const struct removal *removal, struct scene now)
     const struct machine *rival = node_group_rival(now.group, now.machine);
 
     if (removal->autoscaler->halted)
- return ATOM("scaling is halted");
- if (now.group->target <= now.group->min_size)
+        return ATOM("scaling is halted");
+    if (now.group->target <= now.group->min_size)
         return ATOM("its group is at its minimum size");
     if (now.group->rolling_out || now.group->source->paused)
         return ATOM("its group is paused or in mid-rollout");

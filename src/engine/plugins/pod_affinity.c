@@ -154,7 +154,8 @@ static void filter(struct attempt *attempt)
         const struct held_term *term = *item;
         if (term->role != TERM_ANTI_AFFINITY)
             continue;
-        struct rule *rule = new_rule(attempt, term->query, ledger_get(&index->holders, term, NULL), term->key);
+        struct rule *rule =
+            new_rule(attempt, term->query, ledger_get(&index->holders, term, NULL), term->key);
         rule->held = term;
         attempt_reject(
             attempt, (struct rejection){.reason = "node(s) didn't satisfy existing pods anti-affinity rules",
