@@ -105,7 +105,13 @@ def drain_one(site, chance, names):
 @pytest.mark.parametrize("scheduler", ["berth", "kube-scheduler"], indirect=True)
 def test_a_safe_plan_ends_well_or_names_the_pod_without_room(lab, kubelet, berth, scheduler, seed, size):
     outcomes = Counter()
-    for number in range(CLUSTERS * size):
+
+    def has_drained():
+        return any(outcome != "no safe plan" for _, outcome in outcomes)
+
+    for number in range(CLUSTERS * size + 10):  # with spares, in case no plan is safe
+        if number >= CLUSTERS * size and has_drained():
+            break
         chance, full = random.Random(f"{seed}/{number}/{scheduler.name}"), number % 2 == 1
         site = Site(lab, kubelet, berth, scheduler)
         names, fullness = build(site, chance, full)
@@ -116,4 +122,4 @@ def test_a_safe_plan_ends_well_or_names_the_pod_without_room(lab, kubelet, berth
         lab.reset()
 
     print(f"\n{scheduler.name}: {sorted(outcomes.items())}")
-    assert any(outcome != "no safe plan" for _, outcome in outcomes), "nothing was tried; use a greater --size"
+    assert has_drained()
