@@ -136,7 +136,6 @@ static enum exit_status run(void *context, const struct arguments *arguments)
 
 const struct command autoscale_command = {
     .name = "autoscale",
-    .operands = "",
     .summary = "Grow and shrink node groups, as cluster-autoscaler does",
     .description = "Adds machines for pods that fit no node, and removes the nodes whose pods all fit "
                    "elsewhere. It scales "
