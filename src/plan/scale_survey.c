@@ -158,7 +158,7 @@ static void survey_group(struct planner *planner, struct group_plan *plan, struc
             count_state(counts, state);
             count_state(&planner->plan->counts, state);
             map_put(members, member->node, NULL, group);
-        } else if (!deleting) {
+        } else if (member->machine && !deleting) {
             survey_machine(planner, plan, member->machine);
         }
     }
