@@ -5,7 +5,7 @@
 #include "codec/fields.h"
 #include "codec/json.h"
 
-enum { CACHE_EXPIRY_MS = 2 * 60 * 1000 };
+enum { CACHE_EXPIRY_MS = 30 * 1000 };
 
 struct assumption {
     const void *reported; /* keeps the key alive too */
