@@ -81,21 +81,22 @@ static void filter(struct attempt *attempt)
  * dividend is exact: that is, for any node with less than 90 TB of the resource. */
 static inline int32_t percent_of(double part, double whole)
 {
-    return to_score(part * 100 / whole);
+    return (int32_t)(part * 100 / (whole + (whole == 0)));
+}
+
+static inline double used_afterwards(const struct scored_resource *resource, size_t slot)
+{
+    return MIN(resource->used[slot] + resource->asked, resource->allocatable[slot]);
 }
 
 /* Adds to the sums of one word's nodes. It has no branches, so that it vectorises. */
 static inline void add_shares(struct scored_resource resource, bool prefer_full, size_t base,
                               int32_t *restrict sums, int32_t *restrict weights)
 {
-    double whole_sign = prefer_full ? 0 : 1, used_sign = prefer_full ? 1 : -1;
-
     for (size_t i = 0; i < 64; i++) {
-        double whole = resource.allocatable[base + i];
-        double part = whole_sign * whole + used_sign * (resource.used[base + i] + resource.asked);
-        int32_t weight = resource.weight & -(int32_t)(whole > 0);
-        sums[i] += weight * percent_of(part, whole);
-        weights[i] += weight;
+        double whole = resource.allocatable[base + i], used = used_afterwards(&resource, base + i);
+        sums[i] += resource.weight * percent_of(prefer_full ? used : whole - used, whole);
+        weights[i] += resource.weight & -(int32_t)(whole > 0);
     }
 }
 
@@ -122,8 +123,7 @@ static int32_t score_by_curve(struct scored_resources resources, const int32_t *
 
     for (const struct scored_resource *resource = resources.items;
          resource < resources.items + resources.count; resource++) {
-        int32_t score =
-            curve[percent_of(resource->used[slot] + resource->asked, resource->allocatable[slot])];
+        int32_t score = curve[percent_of(used_afterwards(resource, slot), resource->allocatable[slot])];
         if (resource->allocatable[slot] > 0 && score > 0) {
             sum += score * resource->weight;
             weights += resource->weight;
