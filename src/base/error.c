@@ -4,10 +4,22 @@
 #include <stdio.h>
 #include <string.h>
 
+bool error_set_code(struct error *err, enum error_code code, const char *format, ...)
+{
+    va_list args;
+
+    err->code = code;
+    va_start(args, format);
+    vsnprintf(err->text, sizeof err->text, format, args);
+    va_end(args);
+    return false;
+}
+
 bool error_set(struct error *err, const char *format, ...)
 {
     va_list args;
 
+    err->code = ERROR_OTHER;
     va_start(args, format);
     vsnprintf(err->text, sizeof err->text, format, args);
     va_end(args);

@@ -3,10 +3,20 @@
 #pragma once
 #include "base/memory.h"
 
+/* For callers that treat some failures differently. Nobody looks into the text. */
+enum error_code {
+    ERROR_OTHER,
+    ERROR_TIMED_OUT,
+    ERROR_INTERRUPTED,
+};
+
 struct error {
+    enum error_code code;
     char text[1024]; /* object names alone can reach 253 bytes */
 };
 
-/* Both return false, so that callers can return them. */
+/* All return false, so that callers can return them. */
+PRINTF(3) bool error_set_code(struct error *err, enum error_code code, const char *format, ...);
 PRINTF(2) bool error_set(struct error *err, const char *format, ...);
-PRINTF(2) bool error_wrap(struct error *err, const char *format, ...); /* prefixes "context: " */
+PRINTF(2)
+bool error_wrap(struct error *err, const char *format, ...); /* prefixes "context: ", and keeps the code */

@@ -1,10 +1,10 @@
 /* berth audit: its flags, and its findings as text, JSON and HTML. */
-#include "plan/audit.h"
+#include "plan/audit/audit.h"
 
 #include "base/nearest.h"
-#include "cli/html.h"
 #include "cli/source.h"
-#include "cli/terminal.h"
+#include "render/page/page.h"
+#include "render/terminal.h"
 
 #include <strings.h>
 

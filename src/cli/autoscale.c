@@ -2,8 +2,8 @@
 #include "cli/autoscale.h"
 
 #include "base/log.h"
-#include "codec/config.h"
-#include "kube/server.h"
+#include "codec/config/config.h"
+#include "io/serve/serve.h"
 
 #include <signal.h>
 

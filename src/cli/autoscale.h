@@ -1,7 +1,7 @@
 /* autoscale.h: what the files of `berth autoscale` share. */
 #pragma once
 #include "cli/source.h"
-#include "control/autoscaler.h"
+#include "control/autoscaler/autoscaler.h"
 
 /* Flags that ask for something berth does not do. Each is accepted only while it is off. */
 struct unsupported_flags {

@@ -1,6 +1,6 @@
 /* From flags as they are typed to the autoscaler's options. */
 #include "cli/autoscale.h"
-#include "codec/config.h"
+#include "codec/config/config.h"
 
 static bool is_on(const struct given_flag *given)
 {

@@ -1,8 +1,8 @@
 /* berth autoscale --plan */
 #include "cli/autoscale.h"
-#include "cli/autoscale_render.h"
-#include "codec/decode_machine.h"
-#include "plan/expand.h"
+#include "codec/objects/objects.h"
+#include "plan/workloads/workloads.h"
+#include "render/autoscale_output.h"
 
 struct planning {
     const struct autoscale_options *options;

@@ -1,5 +1,5 @@
-#include "cli/drain_output.h"
 #include "control/evict.h"
+#include "render/drain_output.h"
 
 struct drain_flags {
     struct source_options source;

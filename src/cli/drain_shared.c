@@ -2,9 +2,9 @@
 
 #include "base/log.h"
 #include "base/nearest.h"
-#include "cli/terminal.h"
-#include "codec/config.h"
+#include "codec/config/config.h"
 #include "model/selector_text.h"
+#include "render/terminal.h"
 
 const struct flag eviction_flags[] = {
     {"force", "Delete pods that have no controller, though nothing will replace them.",

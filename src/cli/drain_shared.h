@@ -1,9 +1,9 @@
 /* drain_shared.h: what drain, cordon and roll have in common: flags, the choice of nodes, and parts of plans.
  */
 #pragma once
-#include "cli/html.h"
 #include "cli/source.h"
 #include "control/drainer.h"
+#include "render/page/page.h"
 
 enum dry_run { DRY_RUN_NONE, DRY_RUN_CLIENT, DRY_RUN_SERVER };
 

@@ -1,6 +1,6 @@
-#include "cli/explain_output.h"
 #include "cli/lookup.h"
 #include "cli/source.h"
+#include "render/explain_output.h"
 
 struct explain_options {
     struct source_options source;

@@ -1,7 +1,7 @@
-#include "cli/drain_output.h"
 #include "cli/roll_status.h"
-#include "cli/terminal.h"
-#include "control/roller.h"
+#include "control/roller/roller.h"
+#include "render/drain_output.h"
+#include "render/terminal.h"
 
 enum { REVISION_LENGTH_LIMIT = 253 };
 

@@ -1,7 +1,7 @@
 #include "cli/roll_status.h"
 
-#include "cli/terminal.h"
-#include "control/roll_status.h"
+#include "control/roller/status.h"
+#include "render/terminal.h"
 
 static const char *state_of(const struct roll_status *status, const struct rolled_node *rolled)
 {

@@ -1,7 +1,7 @@
-/* roll_status.h: a roll's progress, printed once or served as metrics. */
+/* status.h: a roll's progress, printed once or served as metrics. */
 #pragma once
 #include "cli/drain_shared.h"
-#include "kube/server.h"
+#include "io/serve/serve.h"
 
 enum exit_status print_roll_status(const struct source_options *options, const struct arguments *arguments,
                                    const char *selector, const char *revision);

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/schedule_flags.h"
 #include "control/scheduler/scheduler.h"
-#include "kube/metrics.h"
+#include "io/metrics.h"
 
 #include <signal.h>
 #include <unistd.h>

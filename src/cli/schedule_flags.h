@@ -4,7 +4,7 @@
 #pragma once
 #include "base/log.h"
 #include "cli/flags.h"
-#include "kube/serving_options.h"
+#include "io/serve/options.h"
 #include "model/profile.h"
 
 /* Flags that schedule_options_finish folds into the fields that matter. */

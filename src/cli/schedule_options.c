@@ -1,5 +1,5 @@
 #include "cli/schedule_flags.h"
-#include "codec/config.h"
+#include "codec/config/config.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "cli/lookup.h"
-#include "cli/simulate_output.h"
 #include "model/selector_text.h"
+#include "render/simulate_output.h"
 
 struct simulate_flags {
     struct source_options source;

@@ -1,9 +1,8 @@
 /* berth snapshot: streams the live cluster to standard output. */
-#include "codec/snapshot.h"
+#include "codec/objects/objects.h"
 
 #include "cli/source.h"
-#include "codec/decode.h"
-#include "control/provider.h"
+#include "control/machines/machines.h"
 
 /* An object that does not decode is left out, and the source warns of it. */
 static bool save_object(void *context, const struct input_object *object)

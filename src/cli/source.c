@@ -1,8 +1,8 @@
 #include "cli/source.h"
 
-#include "codec/config.h"
-#include "codec/decode.h"
-#include "plan/admit.h"
+#include "codec/config/config.h"
+#include "codec/objects/objects.h"
+#include "plan/admission/admission.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -8,9 +8,9 @@
  */
 #pragma once
 #include "cli/commands.h"
-#include "codec/input.h"
-#include "codec/json.h"
-#include "kube/listing.h"
+#include "codec/format/format.h"
+#include "codec/input/input.h"
+#include "kube/watch/watch.h"
 #include "plan/setting.h"
 
 #define EVERY_KIND (KIND_BIT(KIND_COUNT) - 1)

@@ -1,6 +1,6 @@
 #include "codec/file.h"
 
-#include "codec/yaml.h"
+#include "codec/format/format.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* file.h: files as people save them. Whether it is gzipped, has byte-order marks or is UTF-16, a file is read
  * as plain UTF-8. The path "-" is standard input. */
 #pragma once
-#include "codec/document.h"
+#include "codec/format/format.h"
 
 /* Parses a small file of one YAML or JSON document. An empty file gives a DOC_NULL. On failure it returns
  * NULL, and the error starts "PATH: " or "PATH:LINE: ". */

@@ -1,8 +1,8 @@
 #include "control/cordon.h"
 
-#include "codec/decode.h"
+#include "codec/objects/objects.h"
 #include "control/surge.h"
-#include "plan/roll.h"
+#include "plan/roll/roll.h"
 
 struct marking {
     atom name;

@@ -85,10 +85,8 @@ bool link_open(struct link *link, const struct kubeconfig_options *where, uint64
         return false;
     loop_on_signal(link->loop, SIGINT, on_signal, link);
     loop_on_signal(link->loop, SIGTERM, on_signal, link);
-    link->mirror =
-        mirror_new(link->client,
-                   &(struct mirror_options){
-                       .kinds = followed, .skip_finished_pods = true, .changed = on_change, .context = link});
+    link->mirror = mirror_new(link->client, on_change, link);
+    mirror_need(link->mirror, &(struct mirror_needs){.kinds = followed});
     link->cluster = mirror_cluster(link->mirror);
     return first_sync(link, err);
 }

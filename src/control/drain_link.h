@@ -3,7 +3,7 @@
  * Such a command does one thing after another, so these calls block. They run the loop meanwhile, and so
  * sweep values. They ride out an outage of the API server, until the deadline or Ctrl-C. */
 #pragma once
-#include "codec/json.h"
+#include "codec/format/format.h"
 #include "control/mirror.h"
 
 /* Keeps a value alive until the scope ends: `AUTO(held) path = hold(api_path(...));` */

@@ -1,7 +1,6 @@
 #include "control/drain_records.h"
 
-#include "codec/fields.h"
-#include "codec/json.h"
+#include "codec/format/format.h"
 
 enum { RECORD_VERSION = 1 };
 

@@ -1,7 +1,7 @@
 #include "control/drainer_parts.h"
 
 #include "control/surge.h"
-#include "plan/owners.h"
+#include "engine/owners.h"
 
 #define TIDY_TIMEOUT_MS (5 * SECOND_MS)
 

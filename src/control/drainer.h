@@ -4,7 +4,7 @@
  * A failure leaves the nodes cordoned and every surge ended. Nothing here ever uncordons. */
 #pragma once
 #include "control/cordon.h"
-#include "plan/drain.h"
+#include "plan/drain/drain.h"
 
 #define DRAINER_KINDS (KIND_BIT(KIND_COUNT) - 1 - KIND_BIT(KIND_LEASE))
 

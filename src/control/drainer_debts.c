@@ -1,7 +1,7 @@
 /* Waiting for replacements. Nothing ties a new pod to the one that it replaces, so the drainer counts: a
  * workload is whole again when it has as many placed and Ready pods as before. */
 #include "control/drainer_parts.h"
-#include "plan/owners.h"
+#include "engine/owners.h"
 
 #define NO_ROOM_PATIENCE_MS (2 * SECOND_MS)     /* the mirror's kinds may be a moment apart */
 #define SCHEDULER_PATIENCE_MS MINUTE_MS         /* for a scheduler that refuses what the engine accepts */

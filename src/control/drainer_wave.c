@@ -2,8 +2,8 @@
 #include "control/drainer_parts.h"
 #include "control/evict.h"
 #include "control/surge.h"
-#include "plan/budget.h"
-#include "plan/owners.h"
+#include "engine/budget.h"
+#include "engine/owners.h"
 
 enum { BIND_PATIENCE_MS = 500, BIND_POLL_MS = 10 };
 

@@ -1,9 +1,8 @@
 #include "control/mirror.h"
 
 #include "base/log.h"
-#include "codec/decode.h"
-#include "codec/fields.h"
-#include "codec/json.h"
+#include "codec/format/format.h"
+#include "codec/objects/objects.h"
 
 enum { CACHE_EXPIRY_MS = 30 * 1000 };
 
@@ -22,7 +21,9 @@ struct follower {
 
 struct mirror {
     struct client *client;
-    struct mirror_options options;
+    struct mirror_needs needs;
+    mirror_observer *changed;
+    void *context;
     struct cluster *cluster;
     struct follower followers[KIND_COUNT];
     struct timer *expiry;
@@ -38,8 +39,8 @@ static void show(const struct follower *follower, atom namespace, atom name, con
         cluster_put(mirror->cluster, after);
     else if (before)
         cluster_remove(mirror->cluster, before);
-    if (mirror->options.changed && (before || after))
-        mirror->options.changed(mirror->options.context, before, after);
+    if (mirror->changed && (before || after))
+        mirror->changed(mirror->context, before, after);
 }
 
 /* Returns the server's version, if there was an assumption. */
@@ -55,12 +56,12 @@ static const void *end_assumption(struct follower *follower, atom namespace, ato
 
 static void keep_json(struct follower *follower, const void *object, const struct doc *doc)
 {
-    const struct mirror_options *options = &follower->mirror->options;
+    const struct mirror_needs *needs = &follower->mirror->needs;
     const struct meta *meta = meta_of(object);
     struct buffer text = {0};
 
     free(map_remove(&follower->json, meta->namespace, meta->name));
-    if (meta->kind == KIND_POD && ((const struct pod *)object)->node_name && !options->whole_bound_pods)
+    if (meta->kind == KIND_POD && ((const struct pod *)object)->node_name && !needs->whole_bound_pods)
         return;
     json_doc(&(struct json){.out = &text}, NULL, doc);
     map_put(&follower->json, meta->namespace, meta->name, xstrdup(text.data));
@@ -72,7 +73,7 @@ static void on_updated(void *context, struct doc *doc)
     struct follower *follower = context;
     const struct mirror *mirror = follower->mirror;
     const void *object = decode_object(
-        follower->kind, doc, &(struct decode_options){.selectors_only = mirror->options.selectors_only});
+        follower->kind, doc, &(struct decode_options){.selectors_only = mirror->needs.selectors_only});
 
     if (!object) {
         struct doc *metadata = field_object(doc, "metadata", 1);
@@ -91,7 +92,7 @@ static void on_updated(void *context, struct doc *doc)
         VALUE_ASSIGN(assumption->reported, object);
     else if (assumption)
         end_assumption(follower, meta->namespace, meta->name);
-    if (mirror->options.whole_kinds & KIND_BIT(meta->kind))
+    if (mirror->needs.whole_kinds & KIND_BIT(meta->kind))
         keep_json(follower, object, doc);
     show(follower, meta->namespace, meta->name, amended ? amended : object);
 }
@@ -113,12 +114,14 @@ static void expire_caches(void *context)
     timer_start(mirror->expiry, CACHE_EXPIRY_MS);
 }
 
-struct mirror *mirror_new(struct client *client, const struct mirror_options *options)
+struct mirror *mirror_new(struct client *client, mirror_observer *changed, void *context)
 {
     struct mirror *mirror = NEW(mirror);
 
     mirror->client = client;
-    mirror->options = *options;
+    mirror->needs.selectors_only = true;
+    mirror->changed = changed;
+    mirror->context = context;
     mirror->cluster = cluster_new();
     mirror->expiry = timer_new(client_loop(client), expire_caches, mirror);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
@@ -127,11 +130,25 @@ struct mirror *mirror_new(struct client *client, const struct mirror_options *op
     return mirror;
 }
 
+void mirror_need(struct mirror *mirror, const struct mirror_needs *needs)
+{
+    struct mirror_needs *all = &mirror->needs;
+
+    ASSERT(!mirror->started);
+    all->kinds |= needs->kinds;
+    all->dispensable_kinds |= needs->dispensable_kinds;
+    all->selectors_only &= needs->selectors_only;
+    all->json |= needs->json;
+    all->whole_kinds |= needs->whole_kinds;
+    all->whole_bound_pods |= needs->whole_bound_pods;
+    all->drift_interval_ms = needs->drift_interval_ms ? needs->drift_interval_ms : all->drift_interval_ms;
+}
+
 void mirror_free(struct mirror *mirror)
 {
     if (!mirror)
         return;
-    mirror->options.changed = NULL;
+    mirror->changed = NULL;
     mirror_forget_all(mirror);
     for (struct follower *follower = mirror->followers; follower < mirror->followers + KIND_COUNT;
          follower++) {
@@ -152,18 +169,19 @@ struct cluster *mirror_cluster(const struct mirror *mirror)
 
 static struct informer *follow(struct follower *follower)
 {
-    const struct mirror_options *options = &follower->mirror->options;
+    const struct mirror_needs *needs = &follower->mirror->needs;
     struct informer_options following = {
         .collection = {.resource = api_resource_of(follower->kind),
-                       .json = options->json || options->whole_kinds & KIND_BIT(follower->kind)},
+                       .json = needs->json || needs->whole_kinds & KIND_BIT(follower->kind)},
         .optional = follower->kind == KIND_STORAGE_CAPACITY, /* a cluster can have that API turned off */
-        .drift_interval_ms = options->drift_interval_ms,
+        .dispensable = !(needs->kinds & KIND_BIT(follower->kind)),
+        .drift_interval_ms = needs->drift_interval_ms,
         .updated = on_updated,
         .deleted = on_deleted,
         .context = follower,
     };
 
-    if (follower->kind == KIND_POD && options->skip_finished_pods)
+    if (follower->kind == KIND_POD)
         following.collection.field_selector = "status.phase!=Succeeded,status.phase!=Failed";
     return informer_new(follower->mirror->client, &following);
 }
@@ -174,7 +192,7 @@ void mirror_catch_up(struct mirror *mirror)
          follower++) {
         if (follower->informer)
             informer_catch_up(follower->informer);
-        else if (mirror->options.kinds & KIND_BIT(follower->kind))
+        else if ((mirror->needs.kinds | mirror->needs.dispensable_kinds) & KIND_BIT(follower->kind))
             follower->informer = follow(follower);
     }
     mirror->started = true;
@@ -197,6 +215,12 @@ bool mirror_has_synced(const struct mirror *mirror)
 bool mirror_is_fresh(const struct mirror *mirror)
 {
     return holds_for_all(mirror, informer_is_fresh);
+}
+
+bool mirror_has_reached(const struct mirror *mirror, enum kind kind, const char *version)
+{
+    return !mirror->followers[kind].informer ||
+           informer_has_reached(mirror->followers[kind].informer, version);
 }
 
 const char *mirror_error(const struct mirror *mirror)

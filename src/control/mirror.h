@@ -5,28 +5,28 @@
  * with a warning. Never leave a what-if open on the cluster while the loop runs. */
 #pragma once
 #include "engine/cluster.h"
-#include "kube/informer.h"
+#include "kube/watch/watch.h"
 
 struct mirror;
 
-struct mirror_options {
-    uint64_t kinds;            /* a KIND_BIT for each */
-    bool skip_finished_pods;   /* Succeeded and Failed ones count as deleted */
-    bool selectors_only;       /* as in decode.h */
-    bool json;                 /* use no protobuf */
-    uint64_t whole_kinds;      /* those for which mirror_json() works */
-    bool whole_bound_pods;     /* otherwise only pending pods are kept whole */
-    int64_t drift_interval_ms; /* as in informer.h */
-
-    /* Optional. Called after each assumption and each report from the server, with what the cluster held
-     * before and holds now. Either may be NULL, and they may be the same. It must not assume or forget
-     * anything. */
-    void (*changed)(void *context, const void *before, const void *after);
-    void *context;
+/* What one user of a mirror needs of it. It serves them all. */
+struct mirror_needs {
+    uint64_t kinds;             /* a KIND_BIT for each. Succeeded and Failed pods count as deleted */
+    uint64_t dispensable_kinds; /* more, that count as empty while they may not be listed */
+    bool selectors_only;        /* as in decode.h */
+    bool json;                  /* use no protobuf */
+    uint64_t whole_kinds;       /* those for which mirror_json() works */
+    bool whole_bound_pods;      /* otherwise only pending pods are kept whole */
+    int64_t drift_interval_ms;  /* as in informer.h */
 };
 
-struct mirror *mirror_new(struct client *client, const struct mirror_options *options);
-void mirror_free(struct mirror *mirror); /* takes NULL */
+/* Called after each assumption and each report from the server, with what the cluster held before and holds
+ * now. Either may be NULL, and they may be the same. It must not assume or forget anything. */
+typedef void mirror_observer(void *context, const void *before, const void *after);
+
+struct mirror *mirror_new(struct client *client, mirror_observer *changed, void *context);
+void mirror_need(struct mirror *mirror, const struct mirror_needs *needs); /* before it starts */
+void mirror_free(struct mirror *mirror);                                   /* takes NULL */
 struct cluster *mirror_cluster(const struct mirror *mirror);
 
 /* Starts following, or lists everything again. Nothing is followed until the first call. */
@@ -35,6 +35,9 @@ void mirror_catch_up(struct mirror *mirror);
 bool mirror_has_synced(const struct mirror *mirror); /* since the last mirror_catch_up() */
 bool mirror_is_fresh(const struct mirror *mirror);   /* synced, and heard from lately */
 
+/* Whether it shows every change to a kind up to this resourceVersion. True of a kind that it does not follow.
+ */
+bool mirror_has_reached(const struct mirror *mirror, enum kind kind, const char *version);
 /* Why some kind cannot be followed just now, or NULL. It keeps trying regardless. */
 const char *mirror_error(const struct mirror *mirror);
 

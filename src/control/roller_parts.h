@@ -1,7 +1,7 @@
 /* roller_parts.h: what the roller's files share. */
 #pragma once
-#include "control/roller.h"
-#include "kube/recorder.h"
+#include "control/roller/roller.h"
+#include "kube/events.h"
 
 struct roller {
     struct link *link;

@@ -1,6 +1,6 @@
 #include "control/surge.h"
 
-#include "codec/fields.h"
+#include "codec/format/format.h"
 
 #define LABEL_SURGE ATOM("berth/surge") /* v1.FROM.TO, or on an autoscaler v1.MIN.MAX.TO */
 #define LABEL_SURGE_NODE ATOM("berth/surge-node")

@@ -1,9 +1,9 @@
 #include "kube/client.h"
 
 #include "base/log.h"
+#include "io/metrics.h"
 #include "kube/credentials.h"
 #include "kube/limiter.h"
-#include "kube/metrics.h"
 #include "kube/reply.h"
 
 #include <sys/queue.h>

@@ -3,9 +3,9 @@
  * Nothing here blocks, except client_wait(). A request's `done` is called exactly once, never from inside
  * client_send(), unless the call is cancelled or the client is freed. Callers bound how much they queue. */
 #pragma once
-#include "codec/document.h"
+#include "codec/format/format.h"
+#include "io/loop.h"
 #include "kube/kubeconfig.h"
-#include "kube/loop.h"
 #include "kube/resource.h"
 
 #define CONTENT_JSON "application/json"

@@ -1,11 +1,10 @@
 #include "kube/credentials.h"
 
 #include "base/log.h"
-#include "codec/fields.h"
-#include "codec/json.h"
-#include "kube/http.h"
-#include "kube/pem.h"
-#include "kube/process.h"
+#include "codec/format/format.h"
+#include "io/http.h"
+#include "io/pem.h"
+#include "io/process.h"
 
 #include <unistd.h>
 

@@ -2,8 +2,8 @@
  * alone. */
 #pragma once
 #include "base/value.h"
+#include "io/loop.h"
 #include "kube/kubeconfig.h"
-#include "kube/loop.h"
 
 struct credentials;
 

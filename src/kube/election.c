@@ -1,9 +1,8 @@
 #include "kube/election.h"
 
 #include "base/log.h"
-#include "codec/fields.h"
-#include "codec/json.h"
-#include "kube/metrics.h"
+#include "codec/format/format.h"
+#include "io/metrics.h"
 
 #include <openssl/rand.h>
 #include <unistd.h>

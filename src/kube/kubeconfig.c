@@ -1,11 +1,9 @@
 #include "kube/kubeconfig.h"
 
-#include "codec/fields.h"
 #include "codec/file.h"
-#include "codec/json.h"
-#include "codec/yaml.h"
-#include "kube/http.h"
-#include "kube/pem.h"
+#include "codec/format/format.h"
+#include "io/http.h"
+#include "io/pem.h"
 
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 #include "base/arena.h"
 #include "base/error.h"
-#include "kube/tls.h"
+#include "io/tls.h"
 
 struct kubeconfig_options {
     const char *path;    /* --kubeconfig */

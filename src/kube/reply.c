@@ -1,8 +1,6 @@
 #include "kube/reply.h"
 
-#include "codec/fields.h"
-#include "codec/json.h"
-#include "codec/protobuf.h"
+#include "codec/format/format.h"
 
 enum outcome outcome_of(const struct http_reply *answer, bool is_write, bool in_doubt)
 {

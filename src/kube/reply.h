@@ -1,7 +1,7 @@
 /* reply.h: what the API server's answer means. For this folder alone; client.h has the rest. */
 #pragma once
+#include "io/http.h"
 #include "kube/client.h"
-#include "kube/http.h"
 
 /* `in_doubt`: an earlier attempt at the same request may have taken effect. */
 enum outcome outcome_of(const struct http_reply *answer, bool is_write, bool in_doubt);

@@ -1,6 +1,6 @@
 #include "kube/resource.h"
 
-#include "kube/http.h"
+#include "io/http.h"
 
 struct api_resource api_resource_of(enum kind kind)
 {

@@ -1,5 +1,6 @@
 /* node.h: nodes, their taints, and the rules by which pods choose among them. */
 #pragma once
+#include "model/hold.h"
 #include "model/object.h"
 #include "model/quantity.h"
 
@@ -45,7 +46,8 @@ struct node {
     LIST(taint) taints;
     LIST(resource) allocatable;
     LIST(resource) capacity;
-    LIST(image) images; /* one for each name */
+    LIST(image) images;            /* one for each name */
+    const struct hold_list *holds; /* for the pods that are to leave it; or NULL */
     atom provider_id, boot_id;
     int64_t ready_changed_s;
     bool cordoned;

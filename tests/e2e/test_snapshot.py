@@ -53,7 +53,7 @@ def test_cluster_snapshot_and_kubectl_give_equal_objects_and_answers(full_lab, b
             assert berth.run(*question, "-ojson", "-f", file, status=live.status).json == live.json, (question, file)
 
     # The comparison says nothing of a field that the cluster does not set.
-    decoders = "".join(path.read_text() for path in (ROOT / "src/codec").glob("decode*.c"))
+    decoders = "".join(path.read_text() for path in (ROOT / "src/codec/objects").glob("*.c"))
     decoded = set(re.findall(r'"(\w+)",\s+[1-9]\d*[,)]', decoders))
     only_in_protobuf = {"intVal", "strVal"}
     assert len(decoded) > 100

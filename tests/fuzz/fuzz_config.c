@@ -1,6 +1,6 @@
 /* Any text as a scheduler configuration. One that loads must be written as one that loads the same. */
-#include "codec/config.h"
-#include "codec/yaml.h"
+#include "codec/config/config.h"
+#include "codec/format/yaml.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* List pages, watch streams and failure replies, as a server or something in between might send them. */
-#include "codec/fields.h"
-#include "kube/frames.h"
+#include "codec/format/fields.h"
 #include "kube/reply.h"
+#include "kube/watch/frames.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 /* A file of any bytes, through gzip, UTF-16, the JSON splitter and YAML, to the decoders. */
-#include "codec/decode.h"
-#include "codec/input.h"
+#include "codec/input/input.h"
+#include "codec/objects/decode.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -18,7 +18,7 @@ static bool decode(void *context, const struct input_object *object)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO(input) input = {.object = decode};
-    struct error err = {""};
+    struct error err = {.text = ""};
     int fd = memfd_create("input", 0);
 
     ASSERT(fd >= 0 && write(fd, data, size) == (ssize_t)size);

@@ -1,6 +1,6 @@
 /* A kubeconfig, and a credential plugin's output: nothing that is accepted can start a header of its own. */
+#include "io/http.h"
 #include "kube/credentials.h"
-#include "kube/http.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

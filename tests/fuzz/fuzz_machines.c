@@ -1,7 +1,7 @@
 /* Any YAML, decoded as each kind of the machine APIs and as the priority ConfigMap, and then read as groups.
  */
-#include "codec/decode_machine.h"
-#include "codec/yaml.h"
+#include "codec/format/yaml.h"
+#include "codec/objects/machine.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* What an API server sends: any bytes, as JSON and as protobuf, decoded as every kind. */
-#include "codec/decode.h"
-#include "codec/json.h"
-#include "codec/protobuf.h"
+#include "codec/format/json.h"
+#include "codec/format/protobuf.h"
+#include "codec/objects/decode.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,4 +1,4 @@
-#include "codec/config.h"
+#include "codec/config/config.h"
 #include "support/scratch.h"
 #include "support/unit.h"
 
@@ -145,7 +145,7 @@ TEST(mistakes_are_refused_with_their_place)
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO(config) config = {0};
-        struct error err = {"accepted"};
+        struct error err = {.text = "accepted"};
         if (config_load(&config, scratch_write("c", atom_format(HEADER "%s", cases[i].body)), &err) ||
             !strstr(err.text, cases[i].want))
             fail_msg("%s: got \"%s\", want \"%s\"", cases[i].body, err.text, cases[i].want);

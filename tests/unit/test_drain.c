@@ -1,8 +1,8 @@
-#include "codec/decode.h"
+#include "codec/objects/decode.h"
 #include "control/drain_records.h"
 #include "control/surge.h"
 #include "model/selector_text.h"
-#include "plan/drain.h"
+#include "plan/drain/drain.h"
 #include "support/unit.h"
 
 static const void *decoded(enum kind kind, const char *text)

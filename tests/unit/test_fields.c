@@ -1,9 +1,9 @@
 /* JSON and protobuf, and the typed reads that serve both. */
 #include "support/unit.h"
 
-#include "codec/fields.h"
-#include "codec/json.h"
-#include "codec/protobuf.h"
+#include "codec/format/fields.h"
+#include "codec/format/json.h"
+#include "codec/format/protobuf.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "base/nearest.h"
 #include "cli/help.h"
 #include "cli/schedule_flags.h"
-#include "codec/config.h"
+#include "codec/config/config.h"
 #include "support/scratch.h"
 #include "support/unit.h"
 

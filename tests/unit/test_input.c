@@ -1,7 +1,7 @@
-#include "codec/decode.h"
-#include "codec/input.h"
-#include "codec/input_scan.h"
-#include "codec/yaml.h"
+#include "codec/format/yaml.h"
+#include "codec/input/input.h"
+#include "codec/input/scan.h"
+#include "codec/objects/decode.h"
 #include "support/scratch.h"
 #include "support/unit.h"
 

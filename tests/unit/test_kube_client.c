@@ -1,10 +1,10 @@
 /* The client's own rules, against berth's own server on loopback, which answers only GET. */
 #include "support/unit.h"
 
+#include "io/process.h"
+#include "io/serve/serve.h"
 #include "kube/limiter.h"
-#include "kube/process.h"
 #include "kube/reply.h"
-#include "kube/server.h"
 
 struct scene {
     struct loop *loop;

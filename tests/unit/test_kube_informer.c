@@ -1,8 +1,8 @@
 #include "support/unit.h"
 
-#include "codec/fields.h"
-#include "kube/frames.h"
-#include "kube/roster.h"
+#include "codec/format/fields.h"
+#include "kube/watch/frames.h"
+#include "kube/watch/seen_versions.h"
 
 #define BYTES(literal)                                                                                       \
     {                                                                                                        \

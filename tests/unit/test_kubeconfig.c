@@ -69,7 +69,7 @@ TEST(faults_are_named_and_secrets_are_not)
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct error err = {""};
+        struct error err = {.text = ""};
         if (parse(cases[i].cluster, cases[i].user, &err) || !strstr(err.text, cases[i].error) ||
             strstr(err.text, "secret"))
             fail_msg("want \"%s\", got \"%s\"", cases[i].error, err.text);
@@ -131,7 +131,7 @@ TEST(a_plugin_must_give_a_whole_credential)
             atom_format("{\"kind\": \"ExecCredential\", \"apiVersion\": \"" EXEC_V1 "\", \"status\": {%s}}",
                         cases[i].status);
         struct credential credential;
-        struct error err = {""};
+        struct error err = {.text = ""};
         int64_t expires_s;
         bool ok = exec_credential_parse(text, strlen(text), EXEC_V1, &credential, &expires_s, &err);
         if (cases[i].error

@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "kube/metrics.h"
+#include "io/metrics.h"
 
 #include <string.h>
 

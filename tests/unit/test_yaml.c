@@ -1,7 +1,7 @@
 #include "base/value.h"
 #include "codec/file.h"
-#include "codec/json.h"
-#include "codec/yaml.h"
+#include "codec/format/json.h"
+#include "codec/format/yaml.h"
 #include "support/scratch.h"
 #include "support/unit.h"
 

@@ -1,5 +1,5 @@
 /* When decisions are made. */
-#include "codec/decode_machine.h"
+#include "codec/objects/objects.h"
 #include "control/autoscaler/parts.h"
 
 #define WAIT_MS 200 /* between looks at whether it may act yet */
@@ -215,11 +215,8 @@ struct autoscaler *autoscaler_new(struct client *client, struct client *manageme
                                       .scan = timer_new(client_loop(client), scan, autoscaler),
                                       .tick = timer_new(client_loop(client), removals_advance, autoscaler),
                                       .scan_due_ms = INT64_MAX};
-    autoscaler->mirror = mirror_new(client, &(struct mirror_options){.kinds = KINDS,
-                                                                     .skip_finished_pods = true,
-                                                                     .json = options->json,
-                                                                     .changed = on_cluster_changed,
-                                                                     .context = autoscaler});
+    autoscaler->mirror = mirror_new(client, on_cluster_changed, autoscaler);
+    mirror_need(autoscaler->mirror, &(struct mirror_needs){.kinds = KINDS, .json = options->json});
     autoscaler->provider = provider_new(management, &options->scope, on_provider_changed, autoscaler);
     autoscaler->leadership = leadership_new(
         client, autoscaler->mirror,

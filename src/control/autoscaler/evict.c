@@ -1,6 +1,6 @@
 /* Emptying a node that is to be removed. */
-#include "codec/decode.h"
-#include "codec/json.h"
+#include "codec/format/format.h"
+#include "codec/objects/objects.h"
 #include "control/autoscaler/parts.h"
 
 #define RETRY_MS (2 * SECOND_MS)

@@ -2,9 +2,9 @@
  * Values that these structs hold are retained. */
 #pragma once
 #include "base/log.h"
-#include "control/autoscaler.h"
+#include "control/autoscaler/autoscaler.h"
 #include "control/leadership.h"
-#include "kube/recorder.h"
+#include "kube/events.h"
 
 /* kube-apiserver gives up on a request after a minute. */
 #define ORPHANED_WRITE_MS (70 * SECOND_MS)

@@ -1,6 +1,6 @@
 /* Events and metrics, under cluster-autoscaler's names. */
 #include "control/autoscaler/parts.h"
-#include "kube/metrics.h"
+#include "io/metrics.h"
 
 #define METRIC(variable, metric_type, suffix, text, ...)                                                     \
     static struct metric variable = {.name = "cluster_autoscaler_" suffix,                                   \

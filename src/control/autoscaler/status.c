@@ -1,5 +1,5 @@
 /* The status ConfigMap, in cluster-autoscaler's YAML. */
-#include "codec/json.h"
+#include "codec/format/format.h"
 #include "control/autoscaler/parts.h"
 
 struct yaml {

@@ -1,6 +1,6 @@
 /* Changing a node's taints with JSON patches that test what they rely on. A patch of the whole list would
  * overwrite others' taints, and one with a resourceVersion would lose to every status update. */
-#include "codec/json.h"
+#include "codec/format/format.h"
 #include "control/autoscaler/parts.h"
 
 /* The node was cordoned before its removal began, so undoing that must leave it so. */

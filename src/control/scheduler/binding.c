@@ -1,14 +1,14 @@
 /* Binds a pod that is assumed to be on its node: writes its volumes, waits for them, and sends the bind. Its
  * room stays taken until the bind is known to have failed. */
 #include "base/log.h"
-#include "codec/fields.h"
+#include "codec/format/format.h"
 #include "control/scheduler/bodies.h"
 #include "control/scheduler/extenders.h"
 #include "control/scheduler/measures.h"
 #include "control/scheduler/reports.h"
 #include "control/scheduler/reservation.h"
 #include "control/scheduler/state.h"
-#include "kube/backoff.h"
+#include "io/backoff.h"
 
 #define VOLUMES_FAILED "running PreBind plugin \"VolumeBinding\": binding volumes: "
 #define BIND_FAILED "running Bind plugin \"DefaultBinder\": "

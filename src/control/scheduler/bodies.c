@@ -1,6 +1,6 @@
 #include "control/scheduler/bodies.h"
 
-#include "codec/json.h"
+#include "codec/format/format.h"
 
 static struct json begin_typed(const char *kind, struct buffer *out)
 {

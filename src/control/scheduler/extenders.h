@@ -1,7 +1,7 @@
 /* extenders.h: calls to HTTP extenders. Their replies come from Go, which ignores the case of keys. */
 #pragma once
-#include "codec/json.h"
-#include "kube/http.h"
+#include "codec/format/format.h"
+#include "io/http.h"
 #include "model/profile.h"
 
 struct extender_link {

@@ -1,6 +1,6 @@
 #include "control/scheduler/measures.h"
 
-#include "kube/metrics.h"
+#include "io/metrics.h"
 
 #define DOUBLING(first, count) .type = METRIC_HISTOGRAM, .first_bound = (first), .bucket_count = (count)
 

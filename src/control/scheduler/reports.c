@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "control/scheduler/bodies.h"
-#include "kube/backoff.h"
+#include "io/backoff.h"
 
 #include <sys/queue.h>
 

@@ -1,5 +1,5 @@
 /* What the scheduler serves over HTTPS. */
-#include "codec/config.h"
+#include "codec/config/config.h"
 #include "control/scheduler/measures.h"
 #include "control/scheduler/state.h"
 

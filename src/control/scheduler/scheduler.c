@@ -3,7 +3,7 @@
 #include "control/scheduler/measures.h"
 #include "control/scheduler/reports.h"
 #include "control/scheduler/state.h"
-#include "kube/metrics.h"
+#include "io/metrics.h"
 
 enum { BATCH_US = 5000, FINISH_BINDS_MS = 3000, FLUSH_EVENTS_MS = 2000, RELEASE_LEASE_MS = 2000 };
 
@@ -127,13 +127,11 @@ static void on_report_written(void *context)
 
 static struct mirror *new_mirror(struct scheduler *scheduler, int64_t drift_interval_ms)
 {
-    struct mirror_options options = {.kinds = followed_kinds,
-                                     .skip_finished_pods = true,
-                                     .selectors_only = true,
-                                     .json = scheduler->config->content_type != ATOM(CONTENT_PROTOBUF),
-                                     .drift_interval_ms = drift_interval_ms,
-                                     .changed = on_changed,
-                                     .context = scheduler};
+    struct mirror_needs options = {.kinds = followed_kinds,
+
+                                   .selectors_only = true,
+                                   .json = scheduler->config->content_type != ATOM(CONTENT_PROTOBUF),
+                                   .drift_interval_ms = drift_interval_ms};
 
     VEC_EACH (extender, scheduler->config->extenders) {
         if (extender->filter_verb || extender->prioritize_verb || extender->preempt_verb)
@@ -142,7 +140,9 @@ static struct mirror *new_mirror(struct scheduler *scheduler, int64_t drift_inte
             options.whole_kinds |= KIND_BIT(KIND_NODE);
         options.whole_bound_pods |= !extender->node_cache_capable && extender->preempt_verb;
     }
-    return mirror_new(scheduler->client, &options);
+    struct mirror *mirror = mirror_new(scheduler->client, on_changed, scheduler);
+    mirror_need(mirror, &options);
+    return mirror;
 }
 
 struct scheduler *scheduler_new(struct client *client, const struct scheduler_options *options,

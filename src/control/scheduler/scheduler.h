@@ -1,7 +1,7 @@
 /* scheduler.h: the loop that binds pending pods. It runs in the turns of its client's event loop. */
 #pragma once
+#include "io/serve/serve.h"
 #include "kube/client.h"
-#include "kube/server.h"
 #include "model/profile.h"
 
 struct scheduler;

@@ -1,6 +1,6 @@
 /* state.h: what the files of this folder share.
  *
- * A pod leaves the queue for decide.c, perhaps by way of consultation.c. It is then bound (binding.c), or
+ * A pod leaves the queue for decide.c, perhaps by way of extender_round.c. It is then bound (binding.c), or
  * given back with a report (reports.c) and perhaps victims (victims.c). Work that spans turns holds the pod's
  * value and looks its entry up again, since the pod can go at any time. Each kind of work can be abandoned
  * when the lease is lost. */
@@ -9,7 +9,7 @@
 #include "control/scheduler/scheduler.h"
 #include "engine/preemption.h"
 #include "engine/queue.h"
-#include "kube/recorder.h"
+#include "kube/events.h"
 
 struct scheduler {
     const struct config *config;
@@ -63,7 +63,7 @@ void bindings_abandon(struct scheduler *scheduler);
 void victims_evict(const struct cycle *cycle, const struct pod *preemptor, const struct candidate *candidate);
 void victims_abandon(struct scheduler *scheduler);
 
-/* consultation.c. Each takes over a pod in which extenders are interested, and says whether it did. */
+/* extender_round.c. Each takes over a pod in which extenders are interested, and says whether it did. */
 bool consult_about_nodes(const struct cycle *cycle, struct queued *entry, const struct attempt *attempt);
 bool consult_about_victims(const struct cycle *cycle, struct queued *entry, LIST(candidate) candidates,
                            atom message, unsigned rejectors);

@@ -1,7 +1,7 @@
 #include "manifests.h"
 
-#include "codec/decode.h"
-#include "codec/yaml.h"
+#include "codec/format/yaml.h"
+#include "codec/objects/decode.h"
 #include "unit.h"
 
 static struct doc *parse(struct document *document, const char *text)

@@ -1,0 +1,85 @@
+// The project's only C++: simdjson behind a C function.
+#include <charconv>
+#include <simdjson.h>
+
+extern "C" {
+#include "codec/format/json.h"
+}
+
+namespace
+{
+
+using simdjson::dom::element;
+using simdjson::dom::element_type;
+
+template <typename Number> void set_number(doc *node, Number number)
+{
+    char text[32];
+
+    node->type = DOC_NUMBER;
+    doc_set_text(node, text, static_cast<size_t>(std::to_chars(text, text + sizeof text, number).ptr - text));
+}
+
+doc *convert(document *owner, doc *parent, const char *key, element value)
+{
+    doc *node = doc_add(owner, parent, key, DOC_NULL);
+
+    switch (value.type()) {
+    case element_type::OBJECT:
+        node->type = DOC_MAP;
+        for (auto member : simdjson::dom::object(value))
+            convert(owner, node, arena_copy(&owner->arena, member.key.data(), member.key.size()),
+                    member.value);
+        break;
+    case element_type::ARRAY:
+        node->type = DOC_LIST;
+        for (element item : simdjson::dom::array(value))
+            convert(owner, node, nullptr, item);
+        break;
+    case element_type::STRING:
+        node->type = DOC_STRING;
+        doc_set_text(node, value.get_c_str().value_unsafe(), value.get_string_length().value_unsafe());
+        break;
+    case element_type::INT64:
+        set_number(node, value.get_int64().value_unsafe());
+        break;
+    case element_type::UINT64:
+        set_number(node, value.get_uint64().value_unsafe());
+        break;
+    case element_type::DOUBLE:
+        set_number(node, value.get_double().value_unsafe());
+        break;
+    case element_type::BOOL:
+        node->type = DOC_BOOL;
+        node->truth = value.get_bool().value_unsafe();
+        node->text = node->truth ? "true" : "false";
+        node->length = strlen(node->text);
+        break;
+    case element_type::NULL_VALUE:
+        break;
+    }
+    return node;
+}
+
+} // namespace
+
+doc *json_parse(document *owner, const char *text, size_t length, error *err)
+{
+    // A parser keeps buffers many times the size of its largest input, so only small inputs share one.
+    constexpr size_t most_shared_bytes = 256 << 10;
+    static simdjson::dom::parser shared;
+    simdjson::dom::parser own;
+    simdjson::dom::parser &parser = length > most_shared_bytes ? own : shared;
+    simdjson::error_code code = simdjson::SUCCESS;
+    element root;
+
+    if (parser.max_depth() != DOC_DEPTH_LIMIT)
+        code = parser.allocate(std::max(length, most_shared_bytes), DOC_DEPTH_LIMIT);
+    if (!code)
+        code = length > 0 ? parser.parse(text, length).get(root) : simdjson::EMPTY;
+    if (code == simdjson::DEPTH_ERROR)
+        error_set(err, "nested more than %d levels deep", DOC_DEPTH_LIMIT);
+    else if (code)
+        error_set(err, "malformed JSON: %s", simdjson::error_message(code));
+    return code ? nullptr : convert(owner, nullptr, nullptr, root);
+}

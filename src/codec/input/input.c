@@ -1,0 +1,198 @@
+#include "codec/input/input.h"
+
+#include "base/map.h"
+#include "codec/input/dump.h"
+#include "codec/input/stream.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#define ALL_KINDS (KIND_BIT(KIND_COUNT) - 1)
+
+struct walk {
+    struct tally tally;
+    struct map folders; /* those visited under the current path, by device and inode */
+    enum dump dump;     /* that the walk is inside */
+    size_t dump_path_length;
+    unsigned dumps;        /* a bit for each sort that was read */
+    uint64_t kinds_known;  /* in a dump, or listed beside one */
+    uint64_t kinds_failed; /* a dump says that it could not collect them */
+    struct error *err;
+};
+
+/* Its stream has logs in it, unless no pod was found. */
+static bool is_cluster_info(const struct text *text, const struct objects *objects)
+{
+    const uint64_t always = KIND_BIT(KIND_NODE) | KIND_BIT(KIND_REPLICATION_CONTROLLER) | KIND_BIT(KIND_POD);
+
+    return text->had_logs || (objects->had_event_list && (objects->kinds_listed & always) == always);
+}
+
+static void note_file(struct walk *walk, const struct text *text, const struct objects *objects)
+{
+    enum dump dump =
+        walk->dump == DUMP_NONE && is_cluster_info(text, objects) ? DUMP_CLUSTER_INFO : walk->dump;
+
+    walk->dumps |= dump == DUMP_NONE ? 0 : 1U << dump;
+    /* One budget among a release's manifests says nothing of the cluster's others. A list of them does. */
+    walk->kinds_known |= dump == DUMP_NONE ? objects->kinds_listed : objects->kinds_seen;
+    if (dump == DUMP_SUPPORT_BUNDLE && objects->named_kind != KIND_COUNT && text->window.length > 0)
+        walk->kinds_known |= KIND_BIT(objects->named_kind); /* old bundles write `null` for none */
+    if (dump == DUMP_NONE && objects->first_stray_line)
+        tally_warn(&walk->tally, "%s:%u: skipped a document that is not a Kubernetes object", objects->source,
+                   objects->first_stray_line);
+}
+
+static bool read_file(struct walk *walk, const char *path)
+{
+    AUTO(objects) objects = {.tally = &walk->tally,
+                             .source = strcmp(path, "-") == 0 ? "standard input" : path,
+                             .named_kind = dump_named_kind(path),
+                             .err = walk->err};
+    AUTO(text) text = {.file = file_open(path, walk->err)};
+
+    if (text.file && stream_read(&text, &objects)) {
+        note_file(walk, &text, &objects);
+        return true;
+    }
+    /* Dumps hold all sorts of files. Only those with objects that matter must be sound. */
+    if (walk->dump != DUMP_NONE && objects.named_kind == KIND_COUNT && !objects.kinds_seen &&
+        !objects.refused)
+        return true;
+    return objects.line ? error_wrap(walk->err, "%s:%u", objects.source, objects.line)
+                        : error_wrap(walk->err, "%s", objects.source);
+}
+
+static bool has_manifest_name(const char *path)
+{
+    return fnmatch("*.@(yaml|yml|json|jsonl|ndjson)?(.gz)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+static bool read_folder(struct walk *walk, const char *path, const struct stat *status);
+
+static bool read_entry(struct walk *walk, const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0)
+        return (errno != EACCES && errno != ENAMETOOLONG && !has_manifest_name(path)) ||
+               error_set(walk->err, "%.800s: %s", path, strerror(errno));
+    if (!dump_wants(walk->dump, path + walk->dump_path_length, S_ISDIR(status.st_mode)))
+        return true;
+    if (S_ISDIR(status.st_mode))
+        return read_folder(walk, path, &status);
+    if (!S_ISREG(status.st_mode) || !has_manifest_name(path))
+        return true;
+
+    enum kind failed = walk->dump == DUMP_SUPPORT_BUNDLE ? dump_failed_kind(path) : KIND_COUNT;
+    if (failed == KIND_COUNT)
+        return read_file(walk, path);
+    if (status.st_size > (off_t)strlen("null\n")) {
+        walk->kinds_failed |= KIND_BIT(failed);
+        tally_warn(&walk->tally, "%s: the bundle could not collect every %s", path, kinds[failed].name);
+    }
+    return true;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+/* By bytes, so that the order does not depend on the locale. */
+static int compare_entries(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static bool read_entries(struct walk *walk, const char *folder)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_visible, compare_entries);
+    bool ok = true;
+
+    if (count < 0)
+        return error_set(walk->err, "%.800s: %s", folder, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        char *path = xformat("%s%s", folder, entries[i]->d_name);
+        ok = ok && read_entry(walk, path);
+        free(path);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return ok;
+}
+
+static bool read_folder(struct walk *walk, const char *path, const struct stat *status)
+{
+    atom identity = atom_format("%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+    AUTO(buffer) folder = {0};
+    enum dump outer = walk->dump;
+
+    if (map_get(&walk->folders, identity, NULL))
+        return true;
+    map_put(&walk->folders, value_retain(identity), NULL, identity);
+    buffer_format(&folder, "%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/");
+    if (outer == DUMP_NONE) {
+        walk->dump = dump_detect(path);
+        walk->dump_path_length = walk->dump == DUMP_NONE ? 0 : folder.length;
+    }
+    bool ok = read_entries(walk, folder.data);
+    walk->dump = outer;
+    walk->dump_path_length = outer == DUMP_NONE ? 0 : walk->dump_path_length;
+    return ok;
+}
+
+static bool read_path(struct walk *walk, const char *path, bool is_last)
+{
+    const struct tally before = walk->tally, *after = &walk->tally;
+    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    struct stat status;
+    bool is_folder = name == path && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    bool ok = is_folder ? read_folder(walk, path, &status) : read_file(walk, path);
+
+    MAP_EACH (entry, walk->folders)
+        value_release(entry->first);
+    map_free(&walk->folders);
+    if (!ok || after->used_objects > before.used_objects)
+        return ok;
+
+    /* A chart may render to nothing, so an empty file passes beside others that are not. */
+    bool found_none = after->objects + after->lists == before.objects + before.lists;
+    if (found_none &&
+        (is_folder || after->strays > before.strays || (is_last && after->objects + after->lists == 0)))
+        return error_set(walk->err, "%.800s: holds no Kubernetes objects%s", name,
+                         is_folder ? " in files named *.yaml, *.yml or *.json" : "");
+    tally_warn(&walk->tally, "%s: holds no object that bears on placement", name);
+    return true;
+}
+
+bool input_read(struct input *input, const char *const *paths, size_t path_count, struct error *err)
+{
+    struct walk walk = {.tally = {.input = input}, .err = err};
+
+    for (size_t i = 0; i < path_count; i++) {
+        if (!*paths[i])
+            return error_set(err, "a file name is empty");
+        if (!read_path(&walk, paths[i], i + 1 == path_count))
+            return false;
+    }
+    if (walk.tally.dropped_warnings > 0)
+        VEC_PUSH(input->warnings, xformat("%zu more warnings about the input", walk.tally.dropped_warnings));
+    for (enum dump dump = DUMP_MUST_GATHER; dump <= DUMP_CLUSTER_INFO; dump++) {
+        if (walk.dumps & 1U << dump)
+            VEC_PUSH(input->warnings, xstrdup(dump_caveat(dump)));
+    }
+    if (walk.dumps)
+        input->unknown_kinds |= (ALL_KINDS & ~walk.kinds_known) | walk.kinds_failed;
+    return true;
+}
+
+void input_free(struct input *input)
+{
+    VEC_EACH (warning, input->warnings)
+        free(*warning);
+    VEC_FREE(input->warnings);
+}

@@ -1,0 +1,113 @@
+#include "codec/input/text.h"
+
+#include "base/simd.h"
+
+#include <string.h>
+
+static const char log_start[] = "==== START logs", log_end[] = "==== END logs";
+
+VECTORISED static uint32_t count_lines(const char *text, size_t length)
+{
+    uint32_t count = 0;
+
+    for (size_t i = 0; i < length; i++)
+        count += text[i] == '\n';
+    return count;
+}
+
+uint32_t text_line(struct text *text, size_t offset)
+{
+    const char *window = buffer_text(&text->window);
+
+    if (offset >= text->counted)
+        text->counted_lines += count_lines(window + text->counted, offset - text->counted);
+    else
+        text->counted_lines -= count_lines(window + offset, text->counted - offset);
+    text->counted = offset;
+    return text->counted_lines + 1;
+}
+
+static bool refuse_archive(const struct buffer *start, struct error *err)
+{
+    static const struct {
+        size_t offset, length;
+        const char *magic, *name, *tool;
+    } archives[] = {
+        {257, 6, "ustar\0", "a tar archive", "tar xf"},
+        {257, 8, "ustar  \0", "a tar archive", "tar xf"},
+        {0, 4, "PK\3\4", "a zip archive", "unzip"},
+        {0, 5, "\3757zXZ", "compressed with xz", "tar xf or unxz"},
+        {0, 4, "\x28\xB5\x2F\xFD", "compressed with zstd", "tar xf or unzstd"},
+        {4, 6, "1AY&SY", "compressed with bzip2", "tar xf or bunzip2"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(archives); i++) {
+        if (start->length >= archives[i].offset + archives[i].length &&
+            memcmp(start->data + archives[i].offset, archives[i].magic, archives[i].length) == 0)
+            return error_set(err, "is %s; unpack it with %s and pass the result", archives[i].name,
+                             archives[i].tool);
+    }
+    return true;
+}
+
+static void pass_on(struct text *text, const char *from, size_t length)
+{
+    if (length == 0)
+        return;
+    if (text->part == IN_TEXT) {
+        buffer_append(&text->window, from, length);
+    } else {
+        for (uint32_t lines = count_lines(from, length); lines > 0; lines--)
+            buffer_add_char(&text->window, '\n');
+    }
+    text->mid_line = from[length - 1] != '\n';
+}
+
+/* Moves what it can of `unsorted` to the window, holding back what might be the start of a marker. */
+static void sort_out_logs(struct text *text)
+{
+    static const char *const markers[] = {[IN_TEXT] = log_start, [IN_LOG] = log_end, [IN_LOG_END] = "\n"};
+    const char *at = buffer_text(&text->unsorted), *end = at + text->unsorted.length, *found;
+
+    while ((found = memmem(at, (size_t)(end - at), markers[text->part], strlen(markers[text->part])))) {
+        pass_on(text, at, (size_t)(found - at));
+        at = found;
+        if (text->part == IN_TEXT && text->mid_line) {
+            pass_on(text, at++, 1);
+        } else {
+            /* A log need not end with a newline, so its end counts anywhere in a line. */
+            text->part = text->part == IN_TEXT ? IN_LOG : text->part == IN_LOG ? IN_LOG_END : IN_TEXT;
+            text->had_logs = true;
+        }
+    }
+    size_t left = (size_t)(end - at), held = file_ended(text->file) ? 0 : MIN(left, sizeof log_start);
+    pass_on(text, at, left - held);
+    buffer_drop_front(&text->unsorted, text->unsorted.length - held);
+}
+
+bool text_more(struct text *text, struct error *err)
+{
+    if (text->kept > text->window.length / 2) {
+        text_line(text, text->kept);
+        buffer_drop_front(&text->window, text->kept);
+        text->at -= text->kept;
+        text->kept = text->counted = 0;
+    }
+    for (size_t before = text->window.length; !text->ended && text->window.length == before;) {
+        if (!file_read(text->file, &text->unsorted, err))
+            return false;
+        if (!text->started && !refuse_archive(&text->unsorted, err))
+            return false;
+        text->started = true;
+        sort_out_logs(text);
+        text->ended = file_ended(text->file);
+    }
+    return !text->ended || text->part != IN_LOG || error_set(err, "is cut short, in the middle of a log");
+}
+
+void text_free(struct text *text)
+{
+    file_close(text->file);
+    buffer_free(&text->window);
+    buffer_free(&text->unsorted);
+}

@@ -1,8 +1,0 @@
-/* input_stream.h: splits one file into documents and list items. It reads JSON for as long as the text is
- * JSON, which is much the faster, and YAML from the first document that is not. */
-#pragma once
-#include "codec/input_objects.h"
-#include "codec/input_text.h"
-
-/* A failure is left in `objects`. */
-bool stream_read(struct text *text, struct objects *objects);

@@ -1,0 +1,6 @@
+/* objects.h: Kubernetes objects to the model, and back into snapshots. */
+#pragma once
+#include "codec/objects/decode.h"
+#include "codec/objects/holds.h"
+#include "codec/objects/machine.h"
+#include "codec/objects/snapshot.h"

@@ -1,0 +1,245 @@
+#include "codec/objects/decode_parts.h"
+#include "model/requests.h"
+
+/* Far more than any real pod has. They keep the sums over containers and resources cheap. */
+enum { CONTAINER_LIMIT = 1000, RESOURCE_LIMIT = 256 };
+
+/* What is gathered from each container in turn. */
+struct containers {
+    struct pod_needs needs;
+    struct pointers images, ports;
+    bool host_network, resize_infeasible;
+};
+
+static void raise_all(struct quantities *into, struct doc *quantities)
+{
+    if (doc_count(quantities) > RESOURCE_LIMIT) {
+        doc_fail(quantities, NULL, "more than %d resources", RESOURCE_LIMIT);
+        return;
+    }
+    DOC_EACH (entry, quantities)
+        quantities_raise(into, atom_from(entry->key), doc_quantity(entry));
+}
+
+static void decode_requests(struct container_needs *needs, struct doc *resources)
+{
+    raise_all(&needs->requests, field_quantities(resources, "requests", 2));
+    raise_all(&needs->limits, field_quantities(resources, "limits", 1));
+    VEC_EACH (limit, needs->limits) {
+        if (!quantities_find(&needs->requests, limit->resource))
+            quantities_raise(&needs->requests, limit->resource, limit->value);
+    }
+}
+
+/* While a container is being resized, it holds the most of what it asked for, was given and uses. */
+static void apply_resize(struct quantities *requests, atom name, struct doc *statuses, bool infeasible)
+{
+    DOC_EACH (status, statuses) {
+        struct doc *resources =
+            field_atom(status, "name", 1) == name ? field_object(status, "resources", 11) : NULL;
+        if (!resources)
+            continue;
+        if (infeasible)
+            requests->count = 0;
+        raise_all(requests, field_quantities(resources, "requests", 2));
+        raise_all(requests, field_quantities(status, "allocatedResources", 10));
+    }
+}
+
+static void decode_ports(struct containers *all, struct doc *container)
+{
+    DOC_EACH (port, field_objects(container, "ports", 6)) {
+        int64_t inside = field_integer(port, "containerPort", 3, 0, UINT16_MAX, 0);
+        int64_t number = field_integer(port, "hostPort", 2, 0, UINT16_MAX, 0);
+        if (number == 0 && all->host_network)
+            number = inside;
+        if (number == 0)
+            continue;
+        atom protocol = field_atom(port, "protocol", 4), address = field_atom(port, "hostIP", 5);
+        pointers_add(&all->ports, host_port_intern(&(struct host_port){
+                                      .protocol = protocol ? protocol : ATOM("TCP"),
+                                      .address = address == ATOM("0.0.0.0") ? NULL : address,
+                                      .number = number}));
+    }
+}
+
+/* Nodes list an untagged image as :latest. */
+static atom tagged_image(const char *image)
+{
+    const char *last_part = strrchr(atom_text(image), '/');
+
+    return !image || strchr(last_part ? last_part : image, ':') ? atom_from(image)
+                                                                : atom_format("%s:latest", image);
+}
+
+static void decode_containers(struct containers *all, struct doc *list, struct doc *statuses, bool init)
+{
+    if (doc_count(list) > CONTAINER_LIMIT) {
+        doc_fail(list, NULL, "more than %d containers", CONTAINER_LIMIT);
+        return;
+    }
+    DOC_EACH (container, list) {
+        struct container_needs needs = {.role = CONTAINER_MAIN};
+        atom name = field_atom(container, "name", 1);
+        if (init)
+            needs.role = field_atom(container, "restartPolicy", 24) == ATOM("Always") ? CONTAINER_SIDECAR
+                                                                                      : CONTAINER_INIT;
+        decode_requests(&needs, field_object(container, "resources", 8));
+        if (needs.role != CONTAINER_INIT) {
+            apply_resize(&needs.requests, name, statuses, all->resize_infeasible);
+            decode_ports(all, container);
+        }
+        pointers_add(&all->images, tagged_image(field_text(container, "image", 2)));
+        VEC_PUSH(all->needs.containers, needs);
+    }
+}
+
+static void decode_needs(struct shape *shape, struct doc *spec, struct doc *status, struct doc *conditions)
+{
+    struct doc *resizing = find_condition(conditions, "PodResizePending", "True");
+    struct doc *resources = field_object(spec, "resources", 40);
+    struct containers all = {.host_network = shape->host_network,
+                             .resize_infeasible = field_atom(resizing, "reason", 5) == ATOM("Infeasible")};
+
+    decode_containers(&all, field_objects(spec, "initContainers", 20),
+                      field_objects(status, "initContainerStatuses", 10), true);
+    decode_containers(&all, field_objects(spec, "containers", 2),
+                      field_objects(status, "containerStatuses", 8), false);
+    raise_all(&all.needs.pod_requests, field_quantities(resources, "requests", 2));
+    raise_all(&all.needs.pod_limits, field_quantities(resources, "limits", 1));
+    raise_all(&all.needs.overhead, field_quantities(spec, "overhead", 32));
+    shape->requests = pod_needs_total(&all.needs);
+    shape->images = pointers_to_list(&all.images);
+    shape->ports = pointers_to_list(&all.ports);
+    pod_needs_free(&all.needs);
+}
+
+static LIST(toleration) decode_tolerations(struct doc *spec)
+{
+    enum { EQUAL, EXISTS };
+    struct pointers tolerations = {0};
+
+    DOC_EACH (item, field_objects(spec, "tolerations", 22)) {
+        int comparison = field_choice(item, "operator", 2, CHOICES("Equal", "Exists", "Gt", "Lt"), EQUAL);
+        struct toleration toleration = {.key = field_atom(item, "key", 1),
+                                        .any_value = comparison == EXISTS,
+                                        .value = field_atom(item, "value", 3),
+                                        .effect = 1 + field_choice(item, "effect", 4, effect_names + 1, 0)};
+        if (!field_text(item, "effect", 4))
+            toleration.effect = EFFECT_ANY;
+        if (comparison <= EXISTS) /* the others come from later releases, and tolerate nothing in this one */
+            pointers_add(&tolerations, toleration_intern(&toleration));
+    }
+    return pointers_to_list(&tolerations);
+}
+
+static const struct pod_term *decode_pod_term(struct doc *term, int64_t weight)
+{
+    return pod_term_intern(&(struct pod_term){
+        .selector = decode_selector(field_object(term, "labelSelector", 1)),
+        .namespaces = field_atoms(term, "namespaces", 2),
+        .key = field_required_atom(term, "topologyKey", 3),
+        .namespace_selector = decode_selector(field_object(term, "namespaceSelector", 4)),
+        .match_label_keys = field_atoms(term, "matchLabelKeys", 5),
+        .mismatch_label_keys = field_atoms(term, "mismatchLabelKeys", 6),
+        .weight = weight,
+    });
+}
+
+/* Returns the required terms, and adds the preferred ones with their weights times `sign`. */
+static LIST(pod_term) decode_pod_affinity(struct doc *affinity, int sign, struct pointers *preferences)
+{
+    struct pointers required = {0};
+
+    DOC_EACH (term, field_objects(affinity, "requiredDuringSchedulingIgnoredDuringExecution", 1))
+        pointers_add(&required, decode_pod_term(term, 0));
+    DOC_EACH (wish, field_objects(affinity, "preferredDuringSchedulingIgnoredDuringExecution", 2)) {
+        int64_t weight = field_integer(wish, "weight", 1, 1, 100, 0);
+        struct doc *term = field_object(wish, "podAffinityTerm", 2);
+        if (weight == 0 || !term)
+            doc_fail(wish, term ? "weight" : "podAffinityTerm", "is required");
+        pointers_add(preferences, decode_pod_term(term, sign * weight));
+    }
+    return pointers_to_list(&required);
+}
+
+static void decode_affinity(struct shape *shape, struct doc *spec)
+{
+    struct doc *affinity = field_object(spec, "affinity", 18);
+    struct doc *node_affinity = field_object(affinity, "nodeAffinity", 1);
+    LIST(label) node_labels = field_labels(spec, "nodeSelector", 7);
+    struct pointers preferences = {0};
+
+    shape->node_selector = decode_required_node_affinity(
+        node_affinity, node_labels ? selector_from_labels(node_labels)->requirements : NULL);
+    shape->node_preferences = decode_node_preferences(node_affinity);
+    shape->affinity = decode_pod_affinity(field_object(affinity, "podAffinity", 2), 1, &preferences);
+    shape->anti_affinity =
+        decode_pod_affinity(field_object(affinity, "podAntiAffinity", 3), -1, &preferences);
+    shape->pod_preferences = pointers_to_list(&preferences);
+}
+
+/* The name of each object in a list. */
+static atom_list decode_names(struct doc *list)
+{
+    struct pointers names = {0};
+
+    DOC_EACH (item, list)
+        pointers_add(&names, field_atom(item, "name", 1));
+    return pointers_to_list(&names);
+}
+
+static const struct shape *decode_shape(struct doc *spec, struct doc *status, struct doc *conditions,
+                                        atom namespace)
+{
+    int64_t grace_s = field_integer(spec, "terminationGracePeriodSeconds", 4, INT64_MIN, INT64_MAX, 30);
+    struct shape shape = {
+        .grace_s = (int32_t)MAX(0, MIN(grace_s, INT32_MAX)),
+        .host_network = field_bool(spec, "hostNetwork", 11),
+        .scheduler_name = field_atom(spec, "schedulerName", 19),
+        .tolerations = decode_tolerations(spec),
+        .priority_class = field_atom(spec, "priorityClassName", 24),
+        .has_priority = field_is_set(spec, "priority", 25),
+        .priority = (int32_t)field_integer(spec, "priority", 25, INT32_MIN, INT32_MAX, 0),
+        .never_preempts =
+            field_choice(spec, "preemptionPolicy", 31, CHOICES("PreemptLowerPriority", "Never"), 0),
+        .spreads = decode_spreads(field_objects(spec, "topologySpreadConstraints", 33)),
+        .gates = decode_names(field_objects(spec, "schedulingGates", 38)),
+        .has_resource_claims = decode_names(field_objects(spec, "resourceClaims", 39)) != NULL,
+    };
+
+    if (!shape.scheduler_name)
+        shape.scheduler_name = DEFAULT_SCHEDULER;
+    decode_needs(&shape, spec, status, conditions);
+    decode_affinity(&shape, spec);
+    decode_pod_volumes(spec, namespace, &shape);
+    return shape_intern(&shape);
+}
+
+const struct pod *decode_pod(struct doc *doc, const struct meta *meta)
+{
+    struct doc *spec = field_object(doc, "spec", 2), *status = field_object(doc, "status", 3);
+    struct doc *conditions = field_objects(status, "conditions", 2);
+    struct doc *refused = find_condition(conditions, "PodScheduled", "False");
+    struct doc *disrupted = find_condition(conditions, "DisruptionTarget", "True");
+    const char *const *phases = CHOICES("Pending", "Running", "Succeeded", "Failed", "Unknown");
+    struct pod pod = {
+        .meta = meta,
+        .shape = decode_shape(spec, status, conditions, meta->namespace),
+        .node_name = field_atom(spec, "nodeName", 10),
+        .generation =
+            (int32_t)(field_integer(field_object(doc, "metadata", 1), "generation", 7, 0, INT64_MAX, 0) &
+                      INT32_MAX),
+        .phase = (uint8_t)field_choice(status, "phase", 1, phases, PHASE_PENDING),
+        .started_s = field_time(status, "startTime", 7),
+        .ready = find_condition(conditions, "Ready", "True"),
+        .preempted = field_atom(disrupted, "reason", 5) == ATOM("PreemptionByScheduler"),
+    };
+
+    if (!pod.node_name)
+        pod.nominated_node = field_atom(status, "nominatedNodeName", 11);
+    if (refused)
+        pod.refusal = refusal_intern(
+            &(struct refusal){field_atom(refused, "reason", 5), field_atom(refused, "message", 6)});
+    return pod_intern(&pod);
+}

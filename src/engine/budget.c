@@ -1,0 +1,159 @@
+#include "engine/budget.h"
+
+#include "engine/owners.h"
+
+static bool rests_on_scale(const struct budget *budget)
+{
+    return budget->max_unavailable.is_set || budget->min_available.is_percent;
+}
+
+static void add_if_selected(const struct budget *budget, const struct pod *pod, struct pointers *pods)
+{
+    if (pod->meta->namespace == budget->meta->namespace &&
+        selector_matches(budget->selector, pod->meta->labels))
+        pointers_add(pods, pod);
+}
+
+static void find_placed_pods(struct cluster *cluster, const struct budget *budget, enum pod_state least,
+                             struct pointers *pods)
+{
+    const struct query *query = query_in_namespace(budget->meta->namespace, budget->selector, least);
+
+    MAP_EACH (entry, pod_index_tally(&cluster->pods, query)->slots) {
+        VEC_EACH (pod, cluster->nodes.hosts[counted_slot(entry)]->pods)
+            add_if_selected(budget, *pod, pods);
+    }
+}
+
+/* No index holds the pods that have no node, so `standards` keeps them by namespace, under (NULL, namespace).
+ */
+static LIST(pod) unplaced_pods(const struct cluster *cluster, atom namespace, struct map *standards)
+{
+    if (!map_get(standards, NULL, NULL)) {
+        AUTO(pointers) pods = {0};
+        MAP_EACH (entry, cluster->objects[KIND_POD]) {
+            const struct pod *pod = entry->value;
+            if (!pod->node_name && !pod_is_finished(pod))
+                pointers_add(&pods, pod);
+        }
+        VEC_SORT(pods, objects_compare);
+        for (size_t start = 0, end = 0; start < pods.count; start = end) {
+            atom shared = meta_of(pods.items[start])->namespace;
+            while (end < pods.count && meta_of(pods.items[end])->namespace == shared)
+                end++;
+            map_put(standards, NULL, shared, list_from(pods.items + start, end - start));
+        }
+        map_put(standards, NULL, NULL, cluster);
+    }
+    return map_get(standards, NULL, namespace);
+}
+
+const struct pod *budget_unready_pod(struct cluster *cluster, const struct budget *budget)
+{
+    AUTO(pointers) pods = {0};
+
+    find_placed_pods(cluster, budget, POD_UNREADY, &pods);
+    VEC_SORT(pods, objects_compare);
+    VEC_EACH (pod, pods) {
+        if (pod_state(*pod) == POD_UNREADY)
+            return *pod;
+    }
+    return NULL;
+}
+
+/* The replicas of the pods' controllers. A pod whose controller is absent stands for itself. */
+static int64_t total_scale(const struct cluster *cluster, const struct budget *budget,
+                           const struct pointers *pods)
+{
+    AUTO(map) counted = {0};
+    int64_t total = 0;
+
+    VEC_EACH (item, *pods) {
+        const struct pod *pod = *item;
+        const struct workload *workload = workload_of(cluster, pod);
+        enum kind kind = controller_kind(pod->meta);
+        if (kind == KIND_JOB || kind == KIND_DAEMON_SET)
+            return 0; /* they have no scale, so the disruption controller gives up */
+        if (workload && map_add(&counted, workload, NULL, 1) == 1)
+            total += workload->replicas;
+        else if (!workload && pod->meta->controller && !budget->has_status)
+            total += !pod->meta->deletion_s;
+    }
+    return total;
+}
+
+static int32_t count_expected(struct cluster *cluster, const struct budget *budget, struct map *standards)
+{
+    AUTO(pointers) pods = {0};
+
+    if (!rests_on_scale(budget) && !budget->min_available.is_set)
+        return 0;
+    find_placed_pods(cluster, budget, POD_TERMINATING, &pods);
+    LIST(pod) unplaced =
+        budget->has_status ? NULL : unplaced_pods(cluster, budget->meta->namespace, standards);
+    EACH (pod, unplaced)
+        add_if_selected(budget, pod, &pods);
+    int64_t counted = rests_on_scale(budget) ? total_scale(cluster, budget, &pods) : (int64_t)pods.count;
+
+    /* The status knows of custom controllers, and of workloads that have no pod on any node. */
+    return (int32_t)MIN(MAX(counted, budget->expected_pods), INT32_MAX - 1);
+}
+
+static struct budget_state state_of(const struct budget *budget, int32_t expected, int32_t healthy)
+{
+    int32_t desired = budget->max_unavailable.is_set
+                          ? MAX(expected - portion_of(budget->max_unavailable, expected), 0)
+                          : portion_of(budget->min_available, expected);
+
+    return (struct budget_state){expected, desired, healthy, expected > 0 ? MAX(healthy - desired, 0) : 0};
+}
+
+struct budget_state budget_measure(struct cluster *cluster, const struct budget *budget,
+                                   struct map *standards)
+{
+    const struct query *healthy = query_in_namespace(budget->meta->namespace, budget->selector, POD_READY);
+    intptr_t stored = map_count_of(standards, budget, NULL); /* plus one, so that zero is stored too */
+
+    if (stored == 0)
+        stored = map_add(standards, budget, NULL, (intptr_t)count_expected(cluster, budget, standards) + 1);
+    return state_of(budget, (int32_t)(stored - 1), (int32_t)cluster_count_pods(cluster, healthy));
+}
+
+struct budget_state budget_with_surge(const struct budget *budget, struct budget_state state)
+{
+    return state_of(budget, state.expected + (state.expected > 0), state.healthy + 1);
+}
+
+bool budget_never_allows(const struct budget *budget, struct budget_state state)
+{
+    return state_of(budget, state.expected, state.expected).allowed == 0;
+}
+
+bool pod_bypasses_budgets(const struct pod *pod)
+{
+    /* A manifest may say that a pod is Ready and leave out its phase. */
+    return (pod->phase == PHASE_PENDING && !pod->ready) || pod_is_finished(pod) || pod->meta->deletion_s;
+}
+
+bool budget_lets_go_free(const struct budget *budget, struct budget_state state, const struct pod *pod)
+{
+    return !pod->ready && (budget->always_allow || (state.desired > 0 && state.healthy >= state.desired));
+}
+
+void budget_describe(const struct budget *budget, struct budget_state state, struct buffer *out)
+{
+    struct portion rule = budget->max_unavailable.is_set ? budget->max_unavailable : budget->min_available;
+
+    buffer_format(out, "budget %s ", object_name(budget));
+    if (!rule.is_set) {
+        buffer_add(out, "sets neither minAvailable nor maxUnavailable, so it allows nothing");
+        return;
+    }
+    buffer_format(out, "(%s: %d%s) ", budget->max_unavailable.is_set ? "maxUnavailable" : "minAvailable",
+                  rule.number, rule.is_percent ? "%" : "");
+    if (state.expected == 0)
+        buffer_add(out, "allows nothing, because its pods have no controller with a number of replicas");
+    else
+        buffer_format(out, "needs %d healthy pod%s and has %d", state.desired, state.desired == 1 ? "" : "s",
+                      state.healthy);
+}

@@ -1,0 +1,24 @@
+/* holds.h: the room that nodes' hold lists (model/hold.h) keep on other nodes.
+ *
+ * Held room counts as taken for every pod that is no more important, except for the pods that it is for,
+ * which attempt_choose sends there if they fit. A hold never overrides a filter, is no pod to budgets or to
+ * affinity rules, and keeps nothing on a node that is absent. The engine knows no time: whoever keeps a
+ * cluster calls holds_lapse. */
+#pragma once
+#include "model/hold.h"
+
+struct cluster;
+struct host;
+
+/* The hold's `present`, as it would be if it were planned now. */
+int32_t holds_count_present(const struct cluster *cluster, const struct hold *hold);
+
+/* The name of a node whose list still keeps room on this one, or NULL. */
+atom holds_source_on(const struct cluster *cluster, const struct host *host);
+
+/* Takes the lists whose time is up off their nodes. */
+void holds_lapse(struct cluster *cluster, int64_t now_s);
+
+/* For a plan that moves the pods of `own_nodes`, inside its what-if. The room that other nodes' lists still
+ * keep stays taken, and no pod may use it. The lists of `own_nodes` are dropped, unless `keep_own`. */
+void holds_seal(struct cluster *cluster, atom_list own_nodes, bool keep_own);

@@ -1,0 +1,70 @@
+#include "engine/owners.h"
+
+const struct workload *controller_of(const struct cluster *cluster, const void *object)
+{
+    const struct meta *meta = meta_of(object);
+    enum kind kind = controller_kind(meta);
+
+    if (kind < KIND_REPLICATION_CONTROLLER || kind > KIND_JOB)
+        return NULL;
+    return cluster_get(cluster, kind, meta->namespace, meta->controller->name);
+}
+
+/* A Deployment's ReplicaSets are called NAME-HASH. */
+static const struct workload *deployment_by_name(const struct cluster *cluster, const struct pod *pod)
+{
+    atom name = pod->meta->controller->name;
+    const char *dash = strrchr(atom_text(name), '-');
+    const struct workload *deployment = dash ? cluster_get(cluster, KIND_DEPLOYMENT, pod->meta->namespace,
+                                                           atom_from_bytes(name, (size_t)(dash - name)))
+                                             : NULL;
+
+    return deployment && selector_matches(deployment->selector, pod->meta->labels) ? deployment : NULL;
+}
+
+const struct workload *workload_of(const struct cluster *cluster, const struct pod *pod)
+{
+    const struct workload *controller = controller_of(cluster, pod);
+
+    if (controller_kind(pod->meta) != KIND_REPLICA_SET)
+        return controller;
+    if (!controller)
+        return deployment_by_name(cluster, pod);
+
+    const struct workload *deployment = controller_of(cluster, controller);
+    return deployment ? deployment : controller;
+}
+
+atom workload_title(const struct cluster *cluster, const struct pod *pod)
+{
+    const struct workload *workload = workload_of(cluster, pod);
+    const struct owner *owner = pod->meta->controller;
+
+    if (workload)
+        return atom_format("%s %s", kinds[workload->meta->kind].name, object_name(workload));
+    return owner
+               ? atom_format("%s %s/%s", atom_text(owner->kind), pod->meta->namespace, atom_text(owner->name))
+               : NULL;
+}
+
+bool pod_belongs_to(const struct cluster *cluster, const struct pod *pod, const struct workload *workload)
+{
+    return pod->meta->namespace == workload->meta->namespace &&
+           (controller_of(cluster, pod) == workload || workload_of(cluster, pod) == workload);
+}
+
+bool pod_is_daemon(const struct pod *pod)
+{
+    return pod->meta->controller && pod->meta->controller->kind == ATOM("DaemonSet");
+}
+
+bool pods_are_twins(const struct pod *a, const struct pod *b)
+{
+    EACH (mount, a->shape->mounts) {
+        if (mount->ephemeral_claim)
+            return false;
+    }
+    return a->shape == b->shape && a->meta->labels == b->meta->labels &&
+           a->meta->namespace == b->meta->namespace && a->meta->controller == b->meta->controller &&
+           !a->nominated_node && !b->nominated_node;
+}

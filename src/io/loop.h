@@ -1,0 +1,53 @@
+/* loop.h: the one event loop, with its timers and signals.
+ *
+ * A turn waits for something to happen, runs the callbacks that are due, runs the turn hooks, and then calls
+ * value_sweep(). So whoever runs the loop, directly or through a function that waits, must first retain the
+ * values that it still needs. No callback may run the loop. Free everything that was made on a loop before
+ * the loop itself. Every `_free` in this folder takes NULL. */
+#pragma once
+#include "base/clock.h"
+
+struct loop;
+struct timer;
+
+typedef void loop_callback(void *context);
+
+struct loop *loop_new(void); /* also makes the process ignore SIGPIPE */
+void loop_free(struct loop *loop);
+
+/* The loop's clock. Whatever runs on a loop asks it, and not the system, for the time. */
+int64_t loop_now_ms(const struct loop *loop); /* monotonic, and never 0 */
+int64_t loop_now_us(const struct loop *loop);
+int64_t loop_unix_s(const struct loop *loop);
+int64_t loop_unix_us(const struct loop *loop);
+
+/* Runs turns until loop_stop() is called, which is then forgotten. */
+void loop_run(struct loop *loop);
+void loop_stop(struct loop *loop);
+
+/* Runs turns until `*done`, or until `timeout_ms` has passed if that is not negative. Returns `*done`. */
+bool loop_run_until(struct loop *loop, const bool *done, int64_t timeout_ms);
+
+/* Runs one turn, waiting at most `wait_ms` for something to happen. */
+void loop_turn(struct loop *loop, int64_t wait_ms);
+
+/* A hook runs at the end of every turn and does a bounded amount of work. It returns true if it has more, so
+ * that the next turn does not wait. */
+typedef bool loop_hook(void *context);
+void loop_add_hook(struct loop *loop, loop_hook *hook, void *context);
+void loop_remove_hook(struct loop *loop, loop_hook *hook, void *context);
+
+/* Calls `callback` in the turn after the signal arrives, until the loop is freed. */
+void loop_on_signal(struct loop *loop, int signal_number, loop_callback *callback, void *context);
+
+/* A timer fires once for each start. Its callback may start it again or free it. */
+struct timer *timer_new(struct loop *loop, loop_callback *callback, void *context);
+void timer_start(struct timer *timer, int64_t delay_ms); /* replaces any earlier start */
+void timer_soon(struct timer *timer);                    /* in the next turn */
+void timer_stop(struct timer *timer);
+bool timer_is_started(const struct timer *timer);
+void timer_free(struct timer *timer);
+
+int64_t loop_jitter(struct loop *loop, int64_t least, int64_t most); /* a random number between them */
+
+struct event_base *loop_base(struct loop *loop); /* for this folder alone */

@@ -1,0 +1,427 @@
+#include "kube/watch/informer.h"
+
+#include "base/log.h"
+#include "codec/format/format.h"
+#include "io/backoff.h"
+#include "io/metrics.h"
+#include "kube/watch/frames.h"
+#include "kube/watch/seen_versions.h"
+
+enum {
+    /* The server ends each watch soon, with a bookmark. That costs one small request on a kept connection,
+     * and is the only proof that a quiet connection is alive. */
+    SHORTEST_WATCH_S = 20,
+    LONGEST_WATCH_S = 30,
+    WATCH_GRACE_S = 5,
+    ABSENT_RETRY_MS = 30 * 1000,
+    FORBIDDEN_RETRY_MS = 5 * 60 * 1000,
+    DRIFT_PATIENCE_MS = 60 * 1000, /* for the watch to explain what an audit found */
+};
+
+struct informer {
+    struct client *client;
+    struct loop *loop;
+    struct informer_options options;
+    struct roster roster;
+    struct document document;
+
+    struct listing *listing;
+    struct call *watch;
+    struct timer *retry;
+    atom position; /* where the watch resumes; NULL if a list must come first */
+    atom error;
+    int64_t backoff_ms, heard_ms, watch_started_ms;
+    bool synced;
+
+    struct timer *audit_timer;
+    struct listing *audit;
+    atom audit_position; /* set while suspects wait for the watch */
+    struct series *drift;
+};
+
+static struct metric drift_total = {.name = "berth_cache_drift_total",
+                                    .help = "Objects on which the cache was found to differ from the server.",
+                                    .type = METRIC_COUNTER,
+                                    .labels = {"kind"}};
+
+static const char *plural_of(const struct informer *informer)
+{
+    return informer->options.collection.resource.plural;
+}
+
+static struct object_version version_of(struct doc *object)
+{
+    struct doc *meta = field_object(object, "metadata", 1);
+
+    return (struct object_version){field_atom(meta, "namespace", 3), field_atom(meta, "name", 1),
+                                   field_text(meta, "uid", 5), field_text(meta, "resourceVersion", 6)};
+}
+
+static void report_update(struct informer *informer, struct doc *object, const struct object_version *version)
+{
+    if (!version->name)
+        return;
+
+    enum roster_change change = roster_record(&informer->roster, version);
+    if (change == ROSTER_REPLACED)
+        informer->options.deleted(informer->options.context, version->namespace, version->name);
+    if (change != ROSTER_SAME)
+        informer->options.updated(informer->options.context, object);
+}
+
+static void note_success(struct informer *informer)
+{
+    informer->heard_ms = monotonic_ms();
+    VALUE_ASSIGN(informer->error, NULL);
+}
+
+static void end_audit(struct informer *informer)
+{
+    int64_t interval_ms = informer->options.drift_interval_ms;
+
+    listing_cancel(informer->audit);
+    informer->audit = NULL;
+    VALUE_ASSIGN(informer->audit_position, NULL);
+    roster_end_audit(&informer->roster);
+    if (interval_ms > 0)
+        timer_start(informer->audit_timer, loop_jitter(informer->loop, interval_ms * 3 / 4, interval_ms));
+}
+
+static void stop_requests(struct informer *informer)
+{
+    listing_cancel(informer->listing);
+    call_cancel(informer->watch);
+    informer->listing = NULL;
+    informer->watch = NULL;
+}
+
+static void try_again_later(struct informer *informer)
+{
+    stop_requests(informer);
+    timer_start(informer->retry, backoff_next(informer->loop, &informer->backoff_ms));
+}
+
+static void fail(struct informer *informer, const char *message, const char *cause)
+{
+    VALUE_ASSIGN(informer->error, atom_from(*cause ? cause : message));
+    log_warning(message, "resource", plural_of(informer), "err", cause);
+    if (informer->roster.auditing) /* a broken watch cannot clear its suspects */
+        end_audit(informer);
+    try_again_later(informer);
+}
+
+static void list_again_now(struct informer *informer)
+{
+    stop_requests(informer);
+    end_audit(informer);
+    VALUE_ASSIGN(informer->position, NULL);
+    timer_soon(informer->retry);
+}
+
+static void repair_drift(struct informer *informer)
+{
+    const struct map *suspects = &informer->roster.suspects;
+    const struct map_entry *first = suspects->items;
+
+    series_add(informer->drift, (double)suspects->count);
+    log_warning("The cache differs from the server, and is being repaired", "resource", plural_of(informer),
+                "objects", number_text((int64_t)suspects->count).text, "namespace", first->first, "name",
+                first->second);
+    list_again_now(informer);
+}
+
+/* Versions are decimal numbers. For a server whose are not, DRIFT_PATIENCE_MS decides instead. */
+static bool has_reached(atom position, atom target)
+{
+    size_t length = strlen(position), target_length = strlen(target);
+
+    if (strspn(position, "0123456789") != length || strspn(target, "0123456789") != target_length)
+        return false;
+    return length != target_length ? length > target_length : strcmp(position, target) >= 0;
+}
+
+static void judge_audit(struct informer *informer)
+{
+    if (!informer->audit_position)
+        return;
+    if (informer->roster.suspects.count == 0)
+        end_audit(informer);
+    else if (informer->position && has_reached(informer->position, informer->audit_position))
+        repair_drift(informer);
+}
+
+static void on_audit_item(void *context, struct doc *object)
+{
+    struct informer *informer = context;
+    struct object_version version = version_of(object);
+
+    if (version.name)
+        roster_compare(&informer->roster, &version);
+}
+
+static void on_audit_listed(void *context, enum listing_result result, const char *text)
+{
+    struct informer *informer = context;
+
+    informer->audit = NULL;
+    if (result != LISTING_OK) {
+        log_warning("Cannot compare the cache with the server", "resource", plural_of(informer), "err", text);
+        end_audit(informer);
+        return;
+    }
+    roster_suspect_unlisted(&informer->roster);
+    VALUE_ASSIGN(informer->audit_position, atom_from(text));
+    timer_start(informer->audit_timer, DRIFT_PATIENCE_MS);
+    judge_audit(informer);
+}
+
+static void on_audit_timer(void *context)
+{
+    struct informer *informer = context;
+    struct listing_options options = {informer->options.collection, true, on_audit_item, on_audit_listed,
+                                      informer};
+
+    if (informer->roster.suspects.count > 0) {
+        repair_drift(informer);
+    } else if (informer->position && !informer->error && !informer->roster.auditing) {
+        roster_begin_audit(&informer->roster);
+        informer->audit = listing_start(informer->client, &options);
+    } else {
+        end_audit(informer);
+    }
+}
+
+/* 410: the position is too old. 504: it is ahead of the server, as after etcd was restored. */
+static void on_watch_refused(struct informer *informer, int64_t status, const char *message)
+{
+    if (status == 410 || status == 504 || status == 404)
+        VALUE_ASSIGN(informer->position, NULL);
+    if (status != 410) {
+        fail(informer, "Failed to watch", message);
+        return;
+    }
+    log_verbose(2, "Listing again, since the watch cannot resume", "resource", plural_of(informer), "err",
+                message);
+    end_audit(informer);
+    try_again_later(informer);
+}
+
+static void apply_event(struct informer *informer, const struct watch_event *event)
+{
+    struct object_version version = version_of(event->object);
+
+    if (version.resource_version)
+        VALUE_ASSIGN(informer->position, atom_from(version.resource_version));
+    if (event->type == WATCH_ADDED || event->type == WATCH_MODIFIED)
+        report_update(informer, event->object, &version);
+    else if (event->type == WATCH_DELETED &&
+             roster_forget(&informer->roster, version.namespace, version.name))
+        informer->options.deleted(informer->options.context, version.namespace, version.name);
+    informer->backoff_ms = 0;
+}
+
+static void on_watch_data(void *context, struct buffer *received)
+{
+    struct informer *informer = context;
+    struct bytes rest = {received->data, received->length};
+    struct watch_event event;
+    struct error err;
+    enum frame_result result;
+
+    while ((result = watch_event_read(&informer->document, &rest, &event, &err)) == FRAME_READ) {
+        if (event.type == WATCH_ERROR) {
+            int64_t status = field_integer(event.object, "code", 6, 0, 999, 0);
+            if (status != 429) /* whatever it could not send, it may never be able to */
+                VALUE_ASSIGN(informer->position, NULL);
+            on_watch_refused(informer, status, atom_text(field_text(event.object, "message", 3)));
+            return;
+        }
+        apply_event(informer, &event);
+    }
+    if (result == FRAME_MALFORMED) {
+        VALUE_ASSIGN(informer->position, NULL);
+        fail(informer, "Cannot read a watch event", err.text);
+        return;
+    }
+    buffer_drop_front(received, received->length - rest.length);
+    note_success(informer);
+    judge_audit(informer);
+}
+
+static void on_watch_ended(void *context, const struct reply *reply)
+{
+    struct informer *informer = context;
+    bool lasted = monotonic_ms() - informer->watch_started_ms >= 10 * SECOND_MS;
+
+    informer->watch = NULL;
+    if (lasted)
+        informer->backoff_ms = 0;
+    if (reply->outcome != OUTCOME_OK) {
+        on_watch_refused(informer, reply->status, reply->message);
+        return;
+    }
+    if (lasted)
+        note_success(informer);
+    if (informer->backoff_ms > 0) { /* it ended at once, with nothing to say */
+        try_again_later(informer);
+    } else {
+        backoff_next(informer->loop, &informer->backoff_ms);
+        timer_soon(informer->retry);
+    }
+}
+
+static void start_watch(struct informer *informer)
+{
+    const struct collection *collection = &informer->options.collection;
+    int64_t seconds = loop_jitter(informer->loop, SHORTEST_WATCH_S, LONGEST_WATCH_S);
+    atom path = path_with_query(collection_path(collection), "resourceVersion", informer->position);
+    struct request request = {
+        .path = atom_format("%s&watch=true&allowWatchBookmarks=true&timeoutSeconds=%d", path, (int)seconds),
+        .accept = collection_uses_protobuf(collection) ? CONTENT_PROTOBUF "," CONTENT_JSON : CONTENT_JSON,
+        .lane = LANE_WATCHES,
+        .timeout_ms = (seconds + WATCH_GRACE_S) * SECOND_MS,
+        .stream = on_watch_data,
+        .done = on_watch_ended,
+        .context = informer,
+    };
+
+    informer->watch_started_ms = monotonic_ms();
+    informer->watch = client_send(informer->client, &request);
+}
+
+static void on_list_item(void *context, struct doc *object)
+{
+    struct object_version version = version_of(object);
+
+    report_update(context, object, &version);
+}
+
+static void on_listed(void *context, enum listing_result result, const char *text)
+{
+    struct informer *informer = context;
+
+    informer->listing = NULL;
+    if (result == LISTING_OK) {
+        VALUE_ASSIGN(informer->position, atom_from(text));
+        start_watch(informer);
+    } else if (result == LISTING_NOT_FOUND && informer->options.optional) {
+        timer_start(informer->retry, ABSENT_RETRY_MS);
+    } else if (result == LISTING_FORBIDDEN && informer->options.dispensable) {
+        if (!informer->synced)
+            log_warning("Doing without a resource that may not be listed", "resource", plural_of(informer));
+        timer_start(informer->retry, FORBIDDEN_RETRY_MS);
+    } else {
+        fail(informer, "Failed to list", text);
+        return;
+    }
+    roster_end_list(&informer->roster, informer->options.deleted, informer->options.context);
+    note_success(informer);
+    informer->synced = true;
+    if (informer->options.synced)
+        informer->options.synced(informer->options.context);
+}
+
+static void resume(void *context)
+{
+    struct informer *informer = context;
+    struct listing_options options = {informer->options.collection, false, on_list_item, on_listed, informer};
+
+    if (informer->position) {
+        start_watch(informer);
+        return;
+    }
+    end_audit(informer);
+    roster_begin_list(&informer->roster);
+    informer->listing = listing_start(informer->client, &options);
+}
+
+/* A built-in resource is labelled with its kind, and any other with its plural. */
+static const char *kind_label(struct api_resource resource)
+{
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (strcmp(kinds[kind].plural, resource.plural) == 0 &&
+            strcmp(kinds[kind].group, atom_text(resource.group)) == 0)
+            return kinds[kind].name;
+    }
+    return resource.plural;
+}
+
+static void hold_strings(struct collection *collection, bool hold)
+{
+    const char **strings[] = {&collection->resource.group,  &collection->resource.version,
+                              &collection->resource.plural, &collection->namespace,
+                              &collection->field_selector,  &collection->label_selector};
+
+    for (size_t i = 0; i < COUNT_OF(strings); i++) {
+        if (hold)
+            *strings[i] = value_retain(atom_from(*strings[i]));
+        else
+            value_release(*strings[i]);
+    }
+}
+
+struct informer *informer_new(struct client *client, const struct informer_options *options)
+{
+    struct informer *informer = NEW(informer);
+
+    informer->client = client;
+    informer->loop = client_loop(client);
+    informer->options = *options;
+    if (options->drift_interval_ms == 0)
+        informer->options.drift_interval_ms = 10 * MINUTE_MS;
+    hold_strings(&informer->options.collection, true);
+    informer->retry = timer_new(informer->loop, resume, informer);
+    informer->audit_timer = timer_new(informer->loop, on_audit_timer, informer);
+    informer->drift = metric_series(&drift_total, LABELS(kind_label(options->collection.resource)));
+    timer_soon(informer->retry);
+    return informer;
+}
+
+void informer_free(struct informer *informer)
+{
+    if (!informer)
+        return;
+    stop_requests(informer);
+    end_audit(informer);
+    timer_free(informer->retry);
+    timer_free(informer->audit_timer);
+    roster_free(&informer->roster);
+    document_free(&informer->document);
+    hold_strings(&informer->options.collection, false);
+    value_release(informer->position);
+    value_release(informer->error);
+    free(informer);
+}
+
+bool informer_has_synced(const struct informer *informer)
+{
+    return informer->synced;
+}
+
+void informer_catch_up(struct informer *informer)
+{
+    informer->synced = false;
+    list_again_now(informer);
+}
+
+bool informer_is_fresh(const struct informer *informer)
+{
+    return informer->synced && monotonic_ms() - informer->heard_ms < MINUTE_MS;
+}
+
+bool informer_has_reached(const struct informer *informer, const char *version)
+{
+    atom position = informer->position; /* NULL in the middle of a list */
+
+    return position && (strcmp(position, version) == 0 || has_reached(position, version));
+}
+
+const char *informer_error(const struct informer *informer)
+{
+    return informer->error;
+}
+
+size_t informer_count(const struct informer *informer)
+{
+    return informer->roster.entries.count;
+}

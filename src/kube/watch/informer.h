@@ -1,0 +1,39 @@
+/* informer.h: follows a collection for ever, through any fault, and reports each change once.
+ *
+ * It remembers only which version of each object it has reported. An object that was replaced under the same
+ * name is reported as deleted, then as updated. Callbacks must not free an informer or ask it to catch up. */
+#pragma once
+#include "kube/watch/listing.h"
+
+struct informer;
+
+struct informer_options {
+    struct collection collection;
+    bool optional;             /* a resource that the server lacks (404) counts as empty, until it appears */
+    bool dispensable;          /* so does one that may not be listed (403), with a warning */
+    int64_t drift_interval_ms; /* between comparisons with the server. 0: ten minutes. Negative: never */
+
+    object_callback *updated; /* added or changed */
+    void (*deleted)(void *context, atom namespace, atom name);
+    loop_callback *synced; /* optional: after each whole list, so whenever informer_has_synced() turns true */
+    void *context;
+};
+
+struct informer *informer_new(struct client *client, const struct informer_options *options);
+void informer_free(struct informer *informer);
+
+/* Whether it has reported all that the server had at the start, or at the last informer_catch_up(). */
+bool informer_has_synced(const struct informer *informer);
+
+/* Lists again, and reports what differs. A new leader does this before it decides anything. */
+void informer_catch_up(struct informer *informer);
+
+/* Whether it has synced and has heard from the server within the last minute. */
+bool informer_is_fresh(const struct informer *informer);
+
+/* Whether it has reported every change up to this resourceVersion, which is that of one of its objects. */
+bool informer_has_reached(const struct informer *informer, const char *version);
+/* Why its last request failed, or NULL if that worked. It keeps trying regardless. */
+const char *informer_error(const struct informer *informer);
+
+size_t informer_count(const struct informer *informer);

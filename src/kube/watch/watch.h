@@ -1,0 +1,5 @@
+/* watch.h: listing and following the API server's collections. */
+#pragma once
+#include "kube/watch/frames.h"
+#include "kube/watch/informer.h"
+#include "kube/watch/listing.h"

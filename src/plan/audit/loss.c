@@ -1,0 +1,330 @@
+/* NodeLoss and ZoneLoss: inside a what-if, the nodes go with their pods and the replacements are scheduled.
+ */
+#include "engine/owners.h"
+#include "engine/placement.h"
+#include "plan/audit/auditor.h"
+#include "plan/workloads/workloads.h"
+
+/* Every pod of the cluster is placed once for each check. So a cluster with more nodes than this is searched
+ * less widely for the best place, though always in full for whether there is one. */
+enum { SAMPLED_NODES = 128 };
+
+struct displaced {
+    const struct pod *replacement;
+    atom workload;
+};
+
+/* One what-if. Its values last until the sweep that follows it. */
+struct loss {
+    const struct auditor *auditor;
+    const struct map *running; /* how many pods each workload has beforehand, by title */
+    struct map gained;         /* or lost, likewise */
+    struct random random;
+    VEC(struct displaced) queue;
+    struct map stranded; /* by workload: its first replacement that found no node */
+    struct map verdicts; /* by (shape, workload), of such replacements: the resource that they lack, if any */
+    struct pointers lacking; /* those resources */
+    bool stopped_preempting;
+    struct pointers starving; /* the replacements that lack one */
+};
+
+static void loss_free(struct loss *loss)
+{
+    map_free(&loss->gained);
+    VEC_FREE(loss->queue);
+    map_free(&loss->stranded);
+    map_free(&loss->verdicts);
+    pointers_free(&loss->lacking);
+    pointers_free(&loss->starving);
+}
+
+static bool counts_as_running(const struct cluster *cluster, const struct pod *pod)
+{
+    const struct host *host = cluster_host(cluster, pod->node_name);
+
+    return host && host->node->ready;
+}
+
+/* Call it while the pod's node is still there. */
+static void displace(struct loss *loss, const struct pod *pod)
+{
+    struct cluster *cluster = loss->auditor->cluster;
+
+    cluster_remove(cluster, pod);
+    if (!pod_would_be_replaced(pod) || pod->shape->has_resource_claims)
+        return;
+    atom workload = workload_title(cluster, pod);
+    if (counts_as_running(cluster, pod))
+        map_add(&loss->gained, workload, NULL, -1);
+    VEC_PUSH(loss->queue, (struct displaced){expand_replacement(cluster, pod, NULL), workload});
+}
+
+/* The queue is taken from its end. */
+static int compare_urgency(const void *a, const void *b)
+{
+    const struct pod *first = ((const struct displaced *)a)->replacement;
+    const struct pod *second = ((const struct displaced *)b)->replacement;
+    int order = COMPARE(first->shape->priority, second->shape->priority);
+
+    return order ? order : objects_compare(&second, &first);
+}
+
+/* A resource that keeps the pod off some node which passes every other rule, or NULL. */
+static atom lacking_resource(struct cluster *cluster, const struct profile *profile, const struct pod *pod)
+{
+    AUTO(attempt) attempt = attempt_begin(cluster, profile, pod);
+
+    attempt.thorough = true;
+    attempt_filter(&attempt);
+    struct bitset suitable = bitset_copy(attempt.arena, attempt.among);
+    for (const struct rejection *rejection = attempt.rejections; rejection; rejection = rejection->next) {
+        if (rejection->plugin != PLUGIN_RESOURCES_FIT)
+            bitset_subtract(suitable, rejection->nodes);
+    }
+    for (const struct rejection *rejection = attempt.rejections; rejection; rejection = rejection->next) {
+        if (bitset_overlaps(rejection->nodes, suitable))
+            return rejection->subject ? rejection->subject : ATOM("pod slots");
+    }
+    return NULL;
+}
+
+static int64_t still_running(const struct loss *loss, atom workload)
+{
+    return map_count_of(loss->running, workload, NULL) + map_count_of(&loss->gained, workload, NULL);
+}
+
+/* The best of a random run of nodes, or NULL if none of them will do. */
+static const struct host *sample_nodes(struct loss *loss, const struct profile *profile,
+                                       const struct pod *pod)
+{
+    AUTO(attempt) attempt = attempt_begin(loss->auditor->cluster, profile, pod);
+    size_t word_count = attempt.among.word_count, first = random_below(&loss->random, word_count);
+
+    for (size_t i = SAMPLED_NODES / 64; i < word_count; i++)
+        attempt.among.words[(first + i) % word_count] = 0;
+    const struct host *host = attempt_filter(&attempt) ? attempt_choose(&attempt, &loss->random) : NULL;
+    return host && !host->node->cordoned ? host : NULL;
+}
+
+static struct decision decide(struct loss *loss, const struct profile *profile, struct displaced next)
+{
+    struct cluster *cluster = loss->auditor->cluster;
+    struct decision_options options = {.preempt = true, .now_s = loss->auditor->setting->now_s};
+
+    if (cluster->nodes.count <= SAMPLED_NODES)
+        return cluster_decide(cluster, profile, next.replacement, options, &loss->random);
+
+    struct decision decision = {.host = sample_nodes(loss, profile, next.replacement)};
+    struct profile hasty = *profile;
+    hasty.min_candidates_percent = 0;
+    hasty.min_candidates = 1;
+    /* Once some pod is short of room, preempting only changes which. */
+    options.preempt = loss->starving.count == 0 || still_running(loss, next.workload) == 0;
+    if (!decision.host)
+        decision = cluster_decide(cluster, &hasty, next.replacement, options, &loss->random);
+    loss->stopped_preempting |= !decision.host && !options.preempt &&
+                                cluster_has_pod_below(cluster, next.replacement->shape->priority);
+    return decision;
+}
+
+/* Its victims are the next to be replaced. */
+static bool try_to_place(struct loss *loss, const struct profile *profile, struct displaced next)
+{
+    struct cluster *cluster = loss->auditor->cluster;
+    struct decision decision = decide(loss, profile, next);
+
+    if (!decision.host)
+        return false;
+    for (size_t i = list_count(decision.victims); decision.victims && i-- > 0;)
+        displace(loss, decision.victims[i]);
+    if (counts_as_running(cluster, cluster_place(cluster, profile, next.replacement, decision.host)))
+        map_add(&loss->gained, next.workload, NULL, 1);
+    return true;
+}
+
+static void replace(struct loss *loss, struct displaced next)
+{
+    static const char no_resource;
+    const struct pod *pod = next.replacement;
+    const struct profile *profile = setting_profile(loss->auditor->setting, pod);
+    const void *verdict = map_get(&loss->verdicts, pod->shape, next.workload);
+
+    if (!verdict) {
+        if (try_to_place(loss, profile, next))
+            return;
+        verdict = lacking_resource(loss->auditor->cluster, profile, pod);
+        if (verdict && !pointers_has(&loss->lacking, verdict))
+            pointers_add(&loss->lacking, verdict);
+        verdict = verdict ? verdict : &no_resource;
+        map_put(&loss->verdicts, pod->shape, next.workload, verdict);
+    }
+    if (!map_get(&loss->stranded, next.workload, NULL))
+        map_put(&loss->stranded, next.workload, NULL, pod);
+    if (verdict != &no_resource)
+        pointers_add(&loss->starving, pod);
+}
+
+static void lose_nodes(struct loss *loss, const struct pointers *nodes)
+{
+    struct cluster *cluster = loss->auditor->cluster;
+
+    VEC_EACH (node, *nodes) {
+        const struct host *host = cluster_host(cluster, meta_of(*node)->name);
+        while (host->pods.count > 0)
+            displace(loss, host->pods.items[host->pods.count - 1]);
+        cluster_remove(cluster, *node);
+    }
+    VEC_SORT(loss->queue, compare_urgency);
+    while (loss->queue.count > 0)
+        replace(loss, loss->queue.items[--loss->queue.count]);
+}
+
+static void list_names(struct buffer *out, const struct pointers *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        list_name(out, names->items[i], i, names->count);
+}
+
+static void describe_outage(const struct loss *loss, const struct pointers *down, struct buffer *out)
+{
+    const struct pod *pod = map_get(&loss->stranded, down->items[0], NULL);
+    AUTO(attempt) attempt =
+        attempt_begin(loss->auditor->cluster, setting_profile(loss->auditor->setting, pod), pod);
+
+    list_names(out, down);
+    buffer_add(out, " would have no running replica and no room for one.");
+    if (bitset_is_empty(attempt.among) || attempt_filter(&attempt))
+        return;
+    buffer_format(out, " For %s, ", object_name(pod));
+    attempt_describe_failure(&attempt, out);
+}
+
+static void describe_shortage(struct loss *loss, struct buffer *out)
+{
+    VEC_SORT(loss->lacking, atoms_compare);
+    VEC_SORT(loss->starving, objects_compare);
+    buffer_separate(out, " ");
+    buffer_format(out, "%zu pod%s would be pending for lack of ", loss->starving.count,
+                  plural((int64_t)loss->starving.count));
+    list_names(out, &loss->lacking);
+    buffer_add(out, loss->stopped_preempting ? ", or preempt others that would: " : ": ");
+    for (size_t i = 0; i < loss->starving.count; i++)
+        list_name(out, object_name(loss->starving.items[i]), i, loss->starving.count);
+    buffer_add(out, ".");
+}
+
+static void report_loss(struct loss *loss, const char *kind, atom name)
+{
+    const char *unit = loss->auditor->check == CHECK_NODE_LOSS ? "node" : "zone";
+    struct finding finding = {.severity = SEVERITY_WARNING, .kind = kind, .name = name};
+    AUTO(pointers) down = {0};
+    AUTO(buffer) detail = {0};
+
+    MAP_EACH (entry, loss->stranded) {
+        if (still_running(loss, entry->first) == 0)
+            pointers_add(&down, entry->first);
+    }
+    VEC_SORT(down, atoms_compare);
+    if (down.count > 0) {
+        describe_outage(loss, &down, &detail);
+        finding.severity = SEVERITY_CRITICAL;
+        finding.remedy =
+            atom_format("Run a replica on another %s, or relax what keeps the pod from moving.", unit);
+    }
+    if (loss->starving.count > 0) {
+        describe_shortage(loss, &detail);
+        finding.remedy =
+            atom_format("Add capacity for these pods outside this %s, or lower their requests.", unit);
+    }
+    if (!detail.data)
+        return;
+    finding.detail = detail.data;
+    if (loss->auditor->cluster->nodes.count == 0) { /* no surprise to whoever built it so */
+        finding.severity = SEVERITY_INFO;
+        finding.detail = atom_format("It is the only %s, so every workload depends on it.", unit);
+        finding.remedy = atom_format("Add another %s, or leave this check out with --checks.", unit);
+    }
+    auditor_report(loss->auditor, finding);
+}
+
+/* Each loss starts from the same seed, so that its outcome does not depend on which others are tried. */
+static void check_loss(const struct auditor *auditor, const struct map *running, const char *kind, atom name,
+                       const struct pointers *nodes)
+{
+    AUTO(loss) loss = {.auditor = auditor, .running = running, .random = auditor->setting->random};
+    AUTO(whatif) whatif = whatif_begin(auditor->cluster);
+
+    lose_nodes(&loss, nodes);
+    report_loss(&loss, kind, name);
+}
+
+/* The map retains its keys. */
+static struct map count_running(const struct auditor *auditor)
+{
+    struct warnings *warnings = &auditor->setting->warnings;
+    struct map running = {0};
+    size_t copied = 0, with_devices = 0;
+
+    VEC_EACH (item, auditor->pods) {
+        const struct pod *pod = *item;
+        if (!pod_would_be_replaced(pod) || !counts_as_running(auditor->cluster, pod))
+            continue;
+        atom workload = workload_title(auditor->cluster, pod);
+        if (map_add(&running, workload, NULL, 1) == 1)
+            value_retain(workload);
+        copied += !controller_of(auditor->cluster, pod);
+        with_devices += pod->shape->has_resource_claims;
+    }
+    if (copied > 0)
+        warnings_add(warnings,
+                     "the controllers of %zu pod%s were not found, so copies stand in for replacements",
+                     copied, plural((int64_t)copied));
+    if (with_devices > 0)
+        warnings_add(warnings, "whether %zu pod%s with resourceClaims could move is unknown", with_devices,
+                     plural((int64_t)with_devices));
+    return running;
+}
+
+/* Loses, in turn, each group of nodes that `group_of` gives one name. */
+static void check_losses(const struct auditor *auditor, const char *kind,
+                         atom (*group_of)(const struct node *))
+{
+    struct map running = count_running(auditor);
+    AUTO(multimap) groups = {0};
+    AUTO(pointers) nodes = {0};
+    AUTO(pointers) names = {0};
+
+    cluster_list(auditor->cluster, KIND_NODE, &nodes);
+    VEC_EACH (node, nodes) {
+        if (group_of(*node))
+            multimap_put(&groups, group_of(*node), NULL, *node);
+    }
+    MAP_EACH (entry, groups.sets)
+        pointers_add(&names, entry->first);
+    VEC_SORT(names, atoms_compare);
+    VEC_EACH (name, names) {
+        nodes.count = 0;
+        MAP_EACH (member, *multimap_get(&groups, *name, NULL))
+            pointers_add(&nodes, member->value);
+        check_loss(auditor, &running, kind, *name, &nodes);
+        value_sweep();
+    }
+    MAP_EACH (entry, running)
+        value_release(entry->first);
+    map_free(&running);
+}
+
+static atom node_name(const struct node *node)
+{
+    return node->meta->name;
+}
+
+void check_node_loss(const struct auditor *auditor)
+{
+    check_losses(auditor, "Node", node_name);
+}
+
+void check_zone_loss(const struct auditor *auditor)
+{
+    check_losses(auditor, "Zone", node_zone);
+}

@@ -1,0 +1,140 @@
+#include "plan/explain/subjects.h"
+
+#include "plan/explain/explain.h"
+#include "plan/simulate/simulate.h"
+
+struct sorter {
+    struct setting *setting;
+    struct causes causes;
+    struct map places; /* in `causes`, plus one, by summary */
+};
+
+static size_t find_cause(struct sorter *sorter, const struct pod *pod)
+{
+    AUTO(explanation) explanation = explain_pod(sorter->setting, pod, DEPTH_BRIEF);
+
+    if (!map_get(&sorter->places, explanation.summary, NULL)) {
+        VEC_PUSH(sorter->causes, (struct cause){.summary = value_retain(explanation.summary),
+                                                .fits = explanation.node != NULL});
+        map_add(&sorter->places, explanation.summary, NULL, (intptr_t)sorter->causes.count);
+    }
+    return (size_t)map_count_of(&sorter->places, explanation.summary, NULL) - 1;
+}
+
+static int compare_causes(const void *a, const void *b)
+{
+    const struct cause *first = a, *second = b;
+
+    if (first->fits != second->fits)
+        return COMPARE(first->fits, second->fits);
+    if (first->pods.count != second->pods.count)
+        return COMPARE(second->pods.count, first->pods.count);
+    return atom_compare(first->summary, second->summary);
+}
+
+struct causes explain_pods(struct setting *setting, const struct pointers *pods)
+{
+    struct sorter sorter = {.setting = setting};
+    const struct pod *previous = NULL;
+    size_t place = 0;
+
+    VEC_EACH (item, *pods) {
+        const struct pod *pod = *item;
+        if (!previous || !pods_are_twins(previous, pod))
+            place = find_cause(&sorter, pod);
+        ASSERT(place < sorter.causes.count);
+        pointers_add(&sorter.causes.items[place].pods, value_retain(pod));
+        sorter.causes.pod_count++;
+        sorter.causes.fit_count += sorter.causes.items[place].fits;
+        previous = pod;
+        value_sweep();
+    }
+    map_free(&sorter.places);
+    VEC_SORT(sorter.causes, compare_causes);
+    return sorter.causes;
+}
+
+struct causes explain_pending(struct setting *setting, atom namespace)
+{
+    AUTO(pointers) pods = {0};
+
+    MAP_EACH (entry, setting->cluster->objects[KIND_POD]) {
+        if (pod_is_pending(entry->value) && (!namespace || meta_of(entry->value)->namespace == namespace))
+            pointers_add(&pods, entry->value);
+    }
+    VEC_SORT(pods, objects_compare);
+    return explain_pods(setting, &pods);
+}
+
+void causes_free(struct causes *causes)
+{
+    VEC_EACH (cause, *causes) {
+        value_release(cause->summary);
+        pointers_release(&cause->pods);
+    }
+    VEC_FREE(*causes);
+}
+
+/* Returns the first by name. */
+static const struct pod *count_bound(const struct cluster *cluster, const struct workload *workload,
+                                     size_t *count)
+{
+    const struct pod *first = NULL;
+
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        const struct pod *pod = entry->value;
+        if (!pod->node_name || pod_is_finished(pod) || !pod_belongs_to(cluster, pod, workload))
+            continue;
+        first = !first || objects_compare(&pod, &first) < 0 ? pod : first;
+        ++*count;
+    }
+    return first;
+}
+
+static bool try_placing(struct setting *setting, const struct workload *workload, struct sample *sample,
+                        struct error *err)
+{
+    AUTO(whatif) whatif = whatif_begin(setting->cluster);
+    AUTO(simulation) simulation = {0};
+
+    if (!simulate(setting, (struct simulate_options){.only = workload}, &simulation, err))
+        return false;
+    sample->placed = simulation.placed.count;
+    sample->pending = simulation.pending.count;
+    sample->preempted = simulation.preempted.count;
+    if (sample->pending + sample->placed == 0)
+        return true;
+    sample->pod = value_retain(sample->pending > 0
+                                   ? simulation.pending.items[0].pod
+                                   : pod_on_node(simulation.placed.items[sample->placed - 1].pod, NULL));
+    if (sample->pending == 0) { /* the last one is explained as it was about to be placed */
+        cluster_put(setting->cluster, sample->pod);
+        VEC_EACH (victim, simulation.preempted) {
+            if (victim->by->meta == sample->pod->meta)
+                cluster_put(setting->cluster, victim->pod);
+        }
+    }
+    whatif_keep(&whatif);
+    return true;
+}
+
+bool explain_workload(struct setting *setting, const struct workload *workload, struct sample *sample,
+                      struct error *err)
+{
+    const struct pod *bound = count_bound(setting->cluster, workload, &sample->bound);
+
+    if (!try_placing(setting, workload, sample, err))
+        return false;
+    if (sample->pod)
+        return true;
+    sample->is_extra = workload->template && (workload->meta->kind != KIND_DAEMON_SET || !bound);
+    sample->pod = value_retain(
+        sample->is_extra ? expand_one_more(setting->cluster, workload, &setting->warnings) : bound);
+    return sample->pod || error_set(err, "%s %s has no pods and no template",
+                                    kinds[workload->meta->kind].name, object_name(workload));
+}
+
+void sample_free(struct sample *sample)
+{
+    value_release(sample->pod);
+}

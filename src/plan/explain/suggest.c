@@ -1,0 +1,229 @@
+/* A bounded search: on each of a few promising nodes, clear the obstacles one at a time in every way
+ * proposed. */
+#include "base/nearest.h"
+#include "plan/explain/suggest_propose.h"
+
+enum { MOST_REMEDIES = 4, MOST_SUGGESTIONS = 5, GROUPS_TRIED = 8, STEPS_PER_NODE = 200 };
+
+struct search {
+    struct setting *setting;
+    const struct explanation *explanation;
+    atom only;
+    struct suggestions found; /* not yet verified */
+    size_t steps_left;
+};
+
+/* How drastic it is: about 1 for an everyday change. */
+static double cost_of(const struct remedy *remedy, const struct pod *pod)
+{
+    static const double costs[ACTION_COUNT] = {
+        [ACTION_UNCORDON] = 0.8,
+        [ACTION_REMOVE_TAINT] = 0.8,
+        [ACTION_TOLERATE] = 1,
+        [ACTION_SET_NODE_SELECTOR] = 0.5,
+        [ACTION_DROP_NODE_SELECTOR] = 1.3,
+        [ACTION_DROP_NODE_AFFINITY] = 1.3,
+        [ACTION_LABEL_NODE] = 1.2,
+        [ACTION_DROP_HOST_PORT] = 1.8,
+        [ACTION_HONOUR_TAINTS] = 0.5,
+        [ACTION_DROP_MIN_DOMAINS] = 0.9,
+        [ACTION_RAISE_MAX_SKEW] = 1,
+        [ACTION_SOFTEN_SPREAD] = 1.3,
+        [ACTION_SOFTEN_AFFINITY] = 1.3,
+        [ACTION_SOFTEN_ANTI_AFFINITY] = 1.3,
+        [ACTION_MOVE_POD] = 1.6,
+        [ACTION_ADD_NODE] = 1.7,
+    };
+
+    if (remedy->action != ACTION_LOWER_REQUEST)
+        return costs[remedy->action];
+    return 1.9 - 1.4 * (double)remedy->number / (double)shape_amount(pod->shape, remedy->key);
+}
+
+static void record(struct search *search, LIST(remedy) remedies, atom node, double cost)
+{
+    EACH (remedy, remedies)
+        cost += cost_of(remedy, search->explanation->pod);
+    VEC_PUSH(search->found, (struct suggestion){.remedies = remedies, .node = node, .cost = cost});
+}
+
+static void clear_obstacles(struct search *search, struct trial trial, LIST(remedy) so_far, double cost)
+{
+    AUTO(pointers) remedies = {0};
+
+    if (search->steps_left == 0)
+        return;
+    search->steps_left--;
+    if (!propose_remedies(trial, &remedies))
+        record(search, so_far, trial.node, cost);
+    for (size_t i = 0; i < remedies.count && list_count(so_far) < MOST_REMEDIES; i++) {
+        AUTO(whatif) whatif = whatif_begin(search->setting->cluster);
+        struct trial next = trial;
+        next.pod = remedy_apply(remedies.items[i], search->setting, trial.pod);
+        clear_obstacles(search, next, list_with(so_far, remedies.items[i]), cost);
+    }
+}
+
+static void search_node(struct search *search, const struct verdict *verdict)
+{
+    const struct explanation *explanation = search->explanation;
+
+    search->steps_left = STEPS_PER_NODE;
+    clear_obstacles(
+        search,
+        (struct trial){search->setting, explanation->profile, explanation->pod, verdict->node->meta->name},
+        NULL, verdict->set_aside ? 1 : 0);
+}
+
+static void search_groups(struct search *search, const struct node_groups *groups)
+{
+    for (size_t i = 0; i < MIN(groups->count, GROUPS_TRIED); i++) {
+        const struct pointers *members = &groups->items[i].members;
+        for (size_t j = 0; j < MIN(members->count, 2); j++)
+            search_node(search, members->items[j]);
+    }
+}
+
+/* The node whose label a nodeSelector may have been meant to name. */
+static void search_misspelt(struct search *search, const struct requirement *requirement)
+{
+    struct nearest nearest = {.typed = atom_text(requirement->values[0])};
+    const struct verdict *best = NULL;
+
+    VEC_EACH (miss, search->explanation->misses) {
+        atom value = labels_get(((const struct verdict *)*miss)->node->meta->labels, requirement->key);
+        if (value && nearest_offer(&nearest, value))
+            best = *miss;
+    }
+    if (best)
+        search_node(search, best);
+}
+
+static void search_cluster(struct search *search)
+{
+    const struct explanation *explanation = search->explanation;
+    const struct node_selector *selector = explanation->pod->shape->node_selector;
+
+    for (size_t i = 0; i < MIN(explanation->misses.count, 3); i++)
+        search_node(search, explanation->misses.items[i]);
+    search_groups(search, &explanation->rejected);
+    search_groups(search, &explanation->set_aside);
+    EACH (requirement, selector ? selector->all_of : NULL)
+        search_misspelt(search, requirement);
+    for (size_t i = 0; i < MIN(explanation->rejected.count, GROUPS_TRIED); i++) {
+        const struct verdict *model = explanation->rejected.items[i].members.items[0];
+        struct remedy remedy = {.action = ACTION_ADD_NODE, .node = model->node->meta->name};
+        record(search, list_with(NULL, remedy_intern(&remedy)), NULL, 0);
+    }
+}
+
+/* How many nodes the pod fits after all the remedies but `skipped`. */
+static size_t count_fits(const struct search *search, LIST(remedy) remedies, const struct remedy *skipped)
+{
+    const struct pod *pod = search->explanation->pod;
+    AUTO(whatif) whatif = whatif_begin(search->setting->cluster);
+
+    EACH (remedy, remedies)
+        pod = remedy == skipped ? pod : remedy_apply(remedy, search->setting, pod);
+
+    AUTO(attempt) attempt = attempt_begin(search->setting->cluster, search->explanation->profile, pod);
+    if (search->only)
+        attempt_only(&attempt, cluster_host(search->setting->cluster, search->only));
+    attempt_filter(&attempt);
+    return bitset_count(attempt.fits);
+}
+
+static bool verify(const struct search *search, struct suggestion *suggestion)
+{
+    EACH (remedy, suggestion->remedies) {
+        if (count_fits(search, suggestion->remedies, remedy) > 0)
+            return false;
+    }
+    return (suggestion->fit_count = count_fits(search, suggestion->remedies, NULL)) > 0;
+}
+
+/* Whether it does all that the other does, though perhaps on another node or by another amount. */
+static bool repeats(const struct suggestion *suggestion, const struct suggestion *other)
+{
+    EACH (theirs, other->remedies) {
+        bool found = false;
+        EACH (ours, suggestion->remedies)
+            found |= ours->action == theirs->action && ours->key == theirs->key && ours->term == theirs->term;
+        if (!found)
+            return false;
+    }
+    return true;
+}
+
+static int compare_costs(const void *a, const void *b)
+{
+    const struct suggestion *first = a, *second = b;
+
+    if (first->cost != second->cost)
+        return COMPARE(first->cost, second->cost);
+    if (first->node != second->node)
+        return atom_compare(first->node, second->node);
+    return atom_compare(first->remedies ? first->remedies[0]->node : NULL,
+                        second->remedies ? second->remedies[0]->node : NULL);
+}
+
+static struct suggestions choose(struct search *search)
+{
+    const double worst_extra_cost = 2;
+    struct suggestions chosen = {0};
+
+    VEC_SORT(search->found, compare_costs);
+    VEC_EACH (found, search->found) {
+        bool is_new = found->remedies != NULL;
+        if (chosen.count == MOST_SUGGESTIONS ||
+            (chosen.count > 1 && found->cost > chosen.items[0].cost + worst_extra_cost))
+            break;
+        VEC_EACH (earlier, chosen)
+            is_new &= !repeats(found, earlier);
+        if (is_new && verify(search, found))
+            VEC_PUSH(chosen, *found);
+    }
+    return chosen;
+}
+
+/* The gates go, and then whatever else is in the way. */
+static struct suggestions suggest_for_gated(struct setting *setting, const struct pod *pod, atom only)
+{
+    const struct remedy *ungate = remedy_intern(&(struct remedy){.action = ACTION_REMOVE_GATES});
+    AUTO(explanation) ungated = explain_pod(setting, remedy_apply(ungate, setting, pod), DEPTH_FULL);
+    struct suggestions suggestions = suggest(setting, &ungated, only);
+
+    if (only && explanation_verdict(&ungated, only)->objections.count == 0)
+        VEC_PUSH(suggestions, (struct suggestion){.node = only, .fit_count = 1});
+    else if (!only && ungated.node)
+        VEC_PUSH(suggestions, (struct suggestion){.node = ungated.node, .fit_count = ungated.fit_count});
+    VEC_EACH (suggestion, suggestions)
+        suggestion->remedies = list_with(suggestion->remedies, ungate);
+    return suggestions;
+}
+
+struct suggestions suggest(struct setting *setting, const struct explanation *explanation, atom only)
+{
+    struct search search = {.setting = setting, .explanation = explanation, .only = only};
+    AUTO(whatif) whatif = whatif_begin(setting->cluster);
+
+    if (explanation->bound_to)
+        cluster_remove(setting->cluster, explanation->pod);
+    if (gate_message(explanation->profile, explanation->pod))
+        return suggest_for_gated(setting, explanation->pod, only);
+    if (explanation->refused || (!only && (explanation->node || explanation->bound_to)))
+        return (struct suggestions){0};
+    if (only)
+        search_node(&search, explanation_verdict(explanation, only));
+    else
+        search_cluster(&search);
+
+    struct suggestions chosen = choose(&search);
+    suggestions_free(&search.found);
+    return chosen;
+}
+
+void suggestions_free(struct suggestions *suggestions)
+{
+    VEC_FREE(*suggestions);
+}

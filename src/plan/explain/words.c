@@ -1,0 +1,229 @@
+#include "plan/explain/words.h"
+
+#define INSUFFICIENT "Insufficient "
+
+static const struct {
+    const char *clue; /* part of kube-scheduler's reason; the first that matches wins */
+    const char *one, *many, *rest;
+} phrases[] = {
+    {"were unschedulable", "is", "are", "cordoned"},
+    {"untolerated taint", "has", "have", "a taint that it does not tolerate"},
+    {"scheduler-enforced", "is", "are", "outside its scheduler profile's node affinity"},
+    {"Pod's node affinity", "is", "are", "ruled out by its node selector or affinity"},
+    {"[NodeAffinity]", "is", "are", "ruled out by its node selector or affinity"},
+    {"free ports", "has", "have", "its host port taken"},
+    {"Too many pods", "has", "have", "no room for another pod"},
+    {"no available disk", "has", "have", "its disk in use"},
+    {"ReadWriteOncePod", "is", "are", "ruled out while another pod uses its ReadWriteOncePod claim"},
+    {"max volume count", "is", "are", "at the limit of attached volumes"},
+    {"PersistentVolume's node affinity", "is", "are", "out of reach of its volume"},
+    {"volume zone", "is", "are", "outside its volume's zone"},
+    {"persistent volumes to bind", "has", "have", "no volume for its claim"},
+    {"enough free storage", "has", "have", "too little storage for its claim"},
+    {"non-existent pv", "is", "are", "ruled out because its claim's volume does not exist"},
+    {"missing required label", "lacks", "lack", "the label that it spreads over"},
+    {"topology spread", "would", "would", "break its topology spread"},
+    {"pod affinity rules", "is", "are", "away from the pods that it must be near"},
+    {"existing pods anti-affinity", "is", "are", "near a pod that keeps it away"},
+    {"pod anti-affinity rules", "is", "are", "near a pod that it must avoid"},
+};
+
+static bool is_shortage(atom reason)
+{
+    return strncmp(reason, INSUFFICIENT, strlen(INSUFFICIENT)) == 0;
+}
+
+atom reason_phrase(atom reason, size_t count)
+{
+    if (is_shortage(reason))
+        return atom_format("%s too little %s", count == 1 ? "has" : "have", reason + strlen(INSUFFICIENT));
+    for (size_t i = 0; i < COUNT_OF(phrases); i++) {
+        if (strstr(reason, phrases[i].clue))
+            return atom_format("%s %s", count == 1 ? phrases[i].one : phrases[i].many, phrases[i].rest);
+    }
+    return atom_format("%s ruled out (%s)", count == 1 ? "is" : "are", reason);
+}
+
+atom reasons_phrase(atom_list reasons, size_t count)
+{
+    AUTO(buffer) text = {0};
+
+    for (size_t i = 0; i < list_count(reasons); i++) {
+        bool continues = i > 0 && is_shortage(reasons[i - 1]) && is_shortage(reasons[i]);
+        buffer_separate(&text, " and ");
+        buffer_add(&text, continues ? reasons[i] + strlen(INSUFFICIENT) : reason_phrase(reasons[i], count));
+    }
+    return atom_from(text.data);
+}
+
+static void add_counts(const struct explanation *explanation, struct buffer *out)
+{
+    enum { SHOWN = 3 };
+    const struct node_groups *groups = &explanation->rejected;
+    size_t shown = groups->count > SHOWN ? SHOWN - 1 : groups->count, rest = explanation->meant_count;
+
+    for (size_t i = 0; i < shown; i++) {
+        buffer_format(out, "%s%zu %s", i + 1 < groups->count ? ", " : ", and ", groups->items[i].count,
+                      groups->items[i].phrase);
+        rest -= groups->items[i].count;
+    }
+    if (rest > 0)
+        buffer_format(out, ", and %zu fail in other ways", rest);
+}
+
+static atom describe_nodes(const struct explanation *explanation, atom_list shared)
+{
+    size_t count = explanation->meant_count;
+    const char *meant = count < explanation->node_count ? " meant for it" : "";
+    AUTO(buffer) text = {0};
+
+    if (shared && count == 1)
+        return atom_format("the only node%s %s", meant, reasons_phrase(shared, 1));
+    if (shared && count == 2)
+        return atom_format("both nodes%s %s", meant, reasons_phrase(shared, 2));
+    if (shared)
+        return atom_format("all %zu nodes%s %s", count, meant, reasons_phrase(shared, count));
+    buffer_format(&text, "of the %zu nodes%s", count, meant);
+    add_counts(explanation, &text);
+    return atom_from(text.data);
+}
+
+/* kube-scheduler does not say which claim is unbound, or why. */
+static atom describe_unbound(const struct setting *setting, const struct pod *pod)
+{
+    EACH (mount, pod->shape->mounts) {
+        const struct claim *claim =
+            cluster_get(setting->cluster, KIND_CLAIM, pod->meta->namespace, pod_claim_name(pod, mount));
+        if (!claim || claim->bound)
+            continue;
+        const struct storage_class *class =
+            cluster_get(setting->cluster, KIND_STORAGE_CLASS, NULL, claim->class_name);
+        atom name = claim->meta->name;
+        if (claim->volume_name)
+            return atom_format("its claim %s is not yet bound to volume %s", name, claim->volume_name);
+        if (!claim->class_name)
+            return atom_format("its claim %s has no volume, and no storage class to make one", name);
+        if (!class)
+            return atom_format("its claim %s has no volume, and its storage class %s %s", name,
+                               claim->class_name,
+                               setting_knows(setting, KIND_STORAGE_CLASS) ? "does not exist" : "is unknown");
+        if (!class->waits_for_consumer && storage_class_provisions(class))
+            return atom_format("its claim %s waits for %s to make its volume", name, class->provisioner);
+        if (!class->waits_for_consumer)
+            return atom_format("its claim %s has no volume, and its storage class %s makes none", name,
+                               claim->class_name);
+    }
+    return NULL;
+}
+
+static void word_refusal(struct explanation *explanation, const struct setting *setting, const char *refusal)
+{
+    atom unbound = strstr(refusal, "unbound immediate") ? describe_unbound(setting, explanation->pod) : NULL;
+
+    explanation->cause = atom_format("cannot be placed: %s", unbound ? unbound : refusal);
+    explanation->summary = unbound ? ATOM("cannot be placed: a claim has no volume yet") : explanation->cause;
+}
+
+static void word_gates(struct explanation *explanation)
+{
+    atom_list gates = explanation->pod->shape->gates;
+    AUTO(buffer) names = {0};
+
+    EACH (gate, gates) {
+        buffer_separate(&names, ", ");
+        buffer_add(&names, atom_text(gate));
+    }
+    explanation->cause = explanation->summary = atom_format(
+        "is held back by scheduling gate%s %s", list_count(gates) > 1 ? "s" : "", buffer_text(&names));
+}
+
+static void word_fit(struct explanation *explanation)
+{
+    explanation->summary = ATOM("fits now");
+    if (explanation->fit_count == 1)
+        explanation->cause = atom_format("fits on %s%s", explanation->node,
+                                         explanation->node_count > 1 ? ", and on no other node" : "");
+    else
+        explanation->cause = atom_format("fits on %zu of %zu nodes, and would go to %s",
+                                         explanation->fit_count, explanation->node_count, explanation->node);
+}
+
+static void word_bound(struct explanation *explanation)
+{
+    const struct verdict *own = explanation_verdict(explanation, explanation->bound_to);
+    const struct verdict *best = explanation_verdict(explanation, explanation->node);
+    atom where =
+        atom_format("%s on %s", pod_is_finished(explanation->pod) ? "ran" : "is", explanation->bound_to);
+    atom_list reasons = NULL;
+
+    if (!own || explanation->refused) {
+        explanation->cause = atom_format("%s%s; without a node, it %s", where,
+                                         own ? "" : ", which is not among the nodes", explanation->cause);
+        return;
+    }
+    VEC_EACH (objection, own->objections)
+        reasons = list_with(reasons, objection->reason);
+    if (reasons)
+        explanation->cause =
+            atom_format("%s, but would not be put there now: the node %s", where, reasons_phrase(reasons, 1));
+    else if (explanation->fit_count == 1)
+        explanation->cause = atom_format("%s, the only node that it fits", where);
+    else if (own->total == best->total && own->node->cordoned == best->node->cordoned)
+        explanation->cause = atom_format("%s, which still has the top score of the %zu nodes that it fits",
+                                         where, explanation->fit_count);
+    else
+        explanation->cause =
+            atom_format("%s, and still fits there, but would now go to %s", where, explanation->node);
+}
+
+static void word_failure(struct explanation *explanation, atom_list shared, atom nearest)
+{
+    const struct candidate *preemption = explanation->preemption;
+    atom nodes = describe_nodes(explanation, shared);
+    atom detailed = shared && nearest ? atom_format("%s (%s)", nodes, nearest) : nodes;
+
+    if (preemption) {
+        size_t victims = list_count(preemption->victims);
+        explanation->summary = atom_format("fits only by preemption: %s", nodes);
+        explanation->cause = atom_format("fits only by preempting %zu pod%s on %s: %s", victims,
+                                         victims > 1 ? "s" : "", preemption->node_name, detailed);
+    } else if (explanation->waiting) {
+        explanation->summary = ATOM("is waiting for a pod that it preempted to leave");
+        explanation->cause = atom_format("is %s", explanation->waiting);
+    } else {
+        explanation->summary = atom_format("fits on no node: %s", nodes);
+        explanation->cause = atom_format("fits on no node: %s", detailed);
+    }
+}
+
+void explanation_word(struct explanation *explanation, const struct setting *setting, const char *refusal,
+                      atom_list shared, atom nearest)
+{
+    if (gate_message(explanation->profile, explanation->pod))
+        word_gates(explanation);
+    else if (explanation->node)
+        word_fit(explanation);
+    else if (explanation->node_count == 0)
+        explanation->cause = explanation->summary = setting_knows(setting, KIND_NODE)
+                                                        ? ATOM("fits on no node: there are none")
+                                                        : ATOM("cannot be judged: the nodes are unknown");
+    else if (refusal)
+        word_refusal(explanation, setting, refusal);
+    else
+        word_failure(explanation, shared, nearest);
+    if (explanation->bound_to && explanation->verdicts.count > 0)
+        word_bound(explanation);
+}
+
+atom verdict_text(const struct verdict *verdict)
+{
+    AUTO(buffer) text = {0};
+
+    VEC_EACH (objection, verdict->objections) {
+        buffer_separate(&text, "; ");
+        if (objection->detail && is_shortage(objection->reason))
+            buffer_format(&text, "%s: ", objection->reason + strlen(INSUFFICIENT));
+        buffer_add(&text, objection->detail ? objection->detail : objection->reason);
+    }
+    return atom_from(text.data);
+}

@@ -1,0 +1,319 @@
+#include "plan/roll/roll.h"
+
+#include "engine/owners.h"
+
+enum { MISSES_PER_WAVE = 16 }; /* after so many nodes that cannot join, a wave is taken to be full */
+
+struct planner {
+    struct cluster *cluster;
+    const struct roll_options *options;
+    struct roll *roll;
+    struct pointers queue; /* nodes, in the order in which they should go */
+    struct map down;       /* names of the pool's unavailable nodes */
+    bool is_tight;         /* the last wave had fewer nodes than it had room for */
+};
+
+const char *node_unavailability(const struct node *node)
+{
+    if (!node->ready)
+        return "not Ready";
+    if (node->disk_pressure)
+        return "under disk pressure";
+    if (node->network_unavailable)
+        return "without its network";
+    return node->cordoned ? "cordoned" : NULL;
+}
+
+size_t roll_max_unavailable(struct portion portion, size_t pool_size)
+{
+    return MAX(portion.is_percent ? (size_t)portion.number * pool_size / 100 : (size_t)portion.number, 1);
+}
+
+void roll_free(struct roll *roll)
+{
+    VEC_FREE(roll->waves);
+    VEC_FREE(roll->blockers);
+    map_free(&roll->warnings);
+    map_free(&roll->unknown);
+}
+
+/* Zone by zone, oldest first. Nodes that are down go last: they may never finish draining. */
+static int compare_nodes(const void *a, const void *b)
+{
+    const struct node *first = *(const struct node *const *)a, *second = *(const struct node *const *)b;
+    int order = COMPARE(node_unavailability(first) != NULL, node_unavailability(second) != NULL);
+
+    if (!order)
+        order = COMPARE(!node_zone(first), !node_zone(second));
+    if (!order)
+        order = atom_compare(node_zone(first), node_zone(second));
+    if (!order)
+        order = COMPARE(first->meta->created_s, second->meta->created_s);
+    return order ? order : objects_compare(a, b);
+}
+
+static const struct node *node_called(const struct planner *planner, atom name)
+{
+    return cluster_get(planner->cluster, KIND_NODE, NULL, name);
+}
+
+static atom name_of(const void *node)
+{
+    return meta_of(node)->name;
+}
+
+/* Pods wait only where a single node could not avoid it either: it must be the wave's only one, unless they
+ * are tied to it. And no two nodes may each leave a pod waiting of a workload that then has none running. */
+static bool strands_needlessly(struct drain *drain)
+{
+    AUTO(map) stranded_on = {0};
+
+    VEC_EACH (move, drain->moves) {
+        if (!move->why_pending)
+            continue;
+        if (!move->pinned)
+            return true;
+        const struct workload *workload = workload_of(drain->cluster, move->pod);
+        void **node = map_slot(&stranded_on, workload_title(drain->cluster, move->pod), NULL);
+        const struct selector *selector = workload ? workload->selector : NULL;
+        if (*node && *node != move->pod->node_name &&
+            (!selector || cluster_count_pods(drain->cluster, query_in_namespace(move->pod->meta->namespace,
+                                                                                selector, POD_READY)) == 0))
+            return true;
+        *node = (void *)move->pod->node_name;
+    }
+    return false;
+}
+
+static bool empty_together(struct drain *drain, atom_list names)
+{
+    return drain_empty(drain, names) && (list_count(names) == 1 || !strands_needlessly(drain));
+}
+
+static bool can_go_together(const struct planner *planner, const struct pointers *names)
+{
+    AUTO(whatif) whatif = whatif_begin(planner->cluster);
+    AUTO(drain) drain = drain_begin(planner->cluster, &planner->options->drain);
+
+    return empty_together(&drain, list_from(names->items, names->count));
+}
+
+/* The nodes from `first` on that could share a wave, and how many of them may. */
+struct span {
+    size_t first, end, room;
+};
+
+static struct span span_from(const struct planner *planner, size_t first)
+{
+    const struct node *leader = planner->queue.items[first];
+    size_t most = planner->options->max_unavailable, end = first + 1;
+
+    if (node_unavailability(leader))
+        return (struct span){first, end, 1};
+    size_t room = most - MIN(planner->down.count, most);
+    while (end < planner->queue.count && end - first < room + MISSES_PER_WAVE &&
+           node_zone(planner->queue.items[end]) == node_zone(leader) &&
+           !node_unavailability(planner->queue.items[end]))
+        end++;
+    return (struct span){first, end, MIN(room, end - first)};
+}
+
+static void add_names(const struct planner *planner, size_t from, size_t count, struct pointers *names)
+{
+    for (size_t i = from; i < from + count; i++)
+        pointers_add(names, name_of(planner->queue.items[i]));
+}
+
+/* Adds the nodes that follow the first, in runs that double while they succeed, since each trial drains the
+ * whole wave. */
+static void widen(const struct planner *planner, struct span span, struct pointers *names)
+{
+    size_t next = span.first + 1, run = 1, misses = 0;
+
+    while (next < span.end && names->count < span.room && misses < MISSES_PER_WAVE) {
+        size_t taken = MIN(run, MIN(span.end - next, span.room - names->count));
+        add_names(planner, next, taken, names);
+        if (can_go_together(planner, names)) {
+            next += taken;
+            run *= 2;
+            continue;
+        }
+        names->count -= taken;
+        next += taken == 1;
+        misses += taken == 1;
+        run = 1;
+    }
+}
+
+static void copy_keys(struct map *to, const struct map *from)
+{
+    MAP_EACH (entry, *from)
+        map_put(to, entry->first, NULL, entry->value);
+}
+
+/* Gives the pods that have waited their place again. */
+static LIST(pod) return_stranded(const struct planner *planner, struct drain *drain)
+{
+    struct pointers waiting = {0};
+
+    VEC_EACH (move, drain->moves) {
+        if (!move->why_pending)
+            continue;
+        pointers_add(&waiting, move->pod);
+        cluster_schedule(planner->cluster, drain_profile(drain->options->config, move->replacement),
+                         move->replacement, (struct decision_options){0}, &drain->random);
+    }
+    return pointers_to_list(&waiting);
+}
+
+static const struct node *without_cordon(const struct node *node)
+{
+    struct node copy = *node_steered(node_steered(node, TAINT_UNSCHEDULABLE, false), TAINT_DRAINING, false);
+
+    copy.cordoned = false;
+    return node_intern(&copy);
+}
+
+/* Changes nothing unless the nodes can go together, or have begun to. */
+static bool run_wave(struct planner *planner, atom_list names, bool begun)
+{
+    AUTO(whatif) whatif = whatif_begin(planner->cluster);
+    AUTO(drain) drain = drain_begin(planner->cluster, &planner->options->drain);
+    AUTO(pointers) nodes = {0};
+    size_t kept = 0;
+
+    EACH (name, names)
+        pointers_add(&nodes, node_called(planner, name));
+    if (!empty_together(&drain, names) && !begun)
+        return false;
+    whatif_keep(&whatif);
+    VEC_EACH (blocker, drain.blockers) /* only nodes that were begun get here with any */
+        VEC_PUSH(planner->roll->blockers, *blocker);
+    VEC_EACH (item, nodes) {
+        const struct node *node = node_steered(begun ? without_cordon(*item) : *item, TAINT_OUTDATED, false);
+        cluster_put(planner->cluster, node);
+        if (!node_unavailability(node))
+            map_remove(&planner->down, name_of(node), NULL);
+    }
+    VEC_PUSH(planner->roll->waves, (struct roll_wave){.nodes = names,
+                                                      .zone = node_zone(node_called(planner, names[0])),
+                                                      .evictions = drain.moves.count,
+                                                      .waiting = return_stranded(planner, &drain)});
+    copy_keys(&planner->roll->warnings, &drain.warnings);
+    copy_keys(&planner->roll->unknown, &drain.unknown);
+    VEC_EACH (node, planner->queue) {
+        if (!map_get(&drain.emptied, name_of(*node), NULL))
+            planner->queue.items[kept++] = *node;
+    }
+    planner->queue.count = kept;
+    return true;
+}
+
+static bool is_done(const struct planner *planner)
+{
+    return planner->options->wave_limit && planner->roll->waves.count >= planner->options->wave_limit;
+}
+
+static bool has_room(const struct planner *planner)
+{
+    return planner->down.count < planner->options->max_unavailable;
+}
+
+/* Nodes that are down already take nothing more from the pool, so at the end they need no room. */
+static bool only_down_nodes_remain(const struct planner *planner)
+{
+    return planner->queue.count > 0 && node_unavailability(planner->queue.items[0]);
+}
+
+/* The widest wave usually works, and is tried first unless the last one fell short. */
+static bool run_wave_from(struct planner *planner, size_t first)
+{
+    struct span span = span_from(planner, first);
+    AUTO(pointers) names = {0};
+
+    if (!planner->is_tight || span.room == 1) {
+        add_names(planner, first, span.room, &names);
+        if (run_wave(planner, list_from(names.items, names.count), false))
+            return true;
+        names.count = 0;
+    }
+    add_names(planner, first, 1, &names);
+    if (span.room == 1 || !can_go_together(planner, &names))
+        return false;
+    widen(planner, span, &names);
+    planner->is_tight = names.count < span.room;
+    return run_wave(planner, list_from(names.items, names.count), false);
+}
+
+/* One pass over the queue. A node that is blocked now may not be once others have moved. Returns whether
+ * there was any wave. */
+static bool run_pass(struct planner *planner)
+{
+    size_t waves_before = planner->roll->waves.count;
+
+    for (size_t first = 0; first < planner->queue.count && !is_done(planner);) {
+        if (!(has_room(planner) || only_down_nodes_remain(planner)) || !run_wave_from(planner, first))
+            first++;
+    }
+    return planner->roll->waves.count > waves_before;
+}
+
+static void block_by_nodes_down(const struct planner *planner)
+{
+    MAP_EACH (entry, planner->down) {
+        VEC_PUSH(planner->roll->blockers,
+                 (struct blocker){.node = entry->first,
+                                  .reason = BLOCKER_MAX_UNAVAILABLE,
+                                  .detail = atom_format(
+                                      "it is %s, and with %zu down no node may go: --max-unavailable is %zu",
+                                      (const char *)entry->value, planner->down.count,
+                                      planner->options->max_unavailable),
+                                  .remedy = ATOM("bring it back, or raise --max-unavailable"),
+                                  .may_clear = true});
+    }
+}
+
+static void block_by_pods(const struct planner *planner, atom name)
+{
+    AUTO(whatif) whatif = whatif_begin(planner->cluster);
+    AUTO(drain) drain = drain_begin(planner->cluster, &planner->options->drain);
+
+    drain_empty(&drain, list_with(NULL, name));
+    VEC_EACH (blocker, drain.blockers) {
+        blocker->node = name;
+        VEC_PUSH(planner->roll->blockers, *blocker);
+    }
+}
+
+struct roll roll_plan(struct cluster *cluster, const struct roll_options *options)
+{
+    struct roll roll = {0};
+    AUTO(map) standards = {0};
+    struct roll_options sharing = *options;
+    struct planner planner = {.cluster = cluster, .options = &sharing, .roll = &roll};
+
+    sharing.drain.standards = &standards;
+    EACH (name, options->pool) {
+        const char *why = node_unavailability(node_called(&planner, name));
+        if (why)
+            map_put(&planner.down, name, NULL, why);
+    }
+    EACH (name, options->outdated) {
+        cluster_put(cluster, node_steered(node_called(&planner, name), TAINT_OUTDATED, true));
+        pointers_add(&planner.queue, node_called(&planner, name));
+    }
+    VEC_SORT(planner.queue, compare_nodes);
+    if (options->begun)
+        run_wave(&planner, options->begun, true);
+    while (!is_done(&planner) && run_pass(&planner))
+        ;
+    if (!is_done(&planner)) {
+        if (planner.queue.count > 0 && !has_room(&planner) && !only_down_nodes_remain(&planner))
+            block_by_nodes_down(&planner);
+        VEC_EACH (node, planner.queue)
+            block_by_pods(&planner, name_of(*node));
+    }
+    pointers_free(&planner.queue);
+    map_free(&planner.down);
+    return roll;
+}

@@ -1,0 +1,63 @@
+/* Which groups are alike enough to grow evenly. */
+#include "plan/scale/planner.h"
+
+static bool tells_groups_apart(const struct scale_options *options, atom key)
+{
+    const atom per_place[] = {LABEL_HOSTNAME,
+                              LABEL_ZONE,
+                              LABEL_REGION,
+                              LABEL_BETA_ZONE,
+                              LABEL_BETA_REGION,
+                              ATOM("beta.kubernetes.io/fluentd-ds-ready"),
+                              ATOM("kops.k8s.io/instancegroup")};
+
+    if (options->balancing_labels)
+        return list_has(options->balancing_labels, key);
+    for (size_t i = 0; i < COUNT_OF(per_place); i++) {
+        if (key == per_place[i])
+            return false;
+    }
+    return !list_has(options->balancing_ignored_labels, key);
+}
+
+static bool has_labels_of(const struct scale_options *options, const struct node *node,
+                          const struct node *other)
+{
+    EACH (label, other->meta->labels) {
+        if (tells_groups_apart(options, label->key) && !list_has(node->meta->labels, label))
+            return false;
+    }
+    return true;
+}
+
+static bool is_close(LIST(resource) a, LIST(resource) b, atom resource, double tolerance)
+{
+    double first = (double)resources_get(a, resource), second = (double)resources_get(b, resource);
+
+    return MAX(first, second) - MIN(first, second) <= MAX(0, MAX(first, second)) * tolerance;
+}
+
+static bool has_resources_of(const struct scale_options *options, const struct supply *a,
+                             const struct supply *b)
+{
+    const struct node *first = a->plan->template->node, *second = b->plan->template->node;
+
+    EACH (resource, second->allocatable) {
+        atom name = resource->name;
+        if (!is_close(first->capacity, second->capacity, name,
+                      name == RESOURCE_MEMORY ? options->memory_tolerance : 0) ||
+            !is_close(first->allocatable, second->allocatable, name, options->allocatable_tolerance) ||
+            !is_close(a->room, b->room, name, options->free_tolerance))
+            return false;
+    }
+    return true;
+}
+
+bool supplies_are_similar(const struct scale_options *options, const struct supply *a, const struct supply *b)
+{
+    const struct node *first = a->plan->template->node, *second = b->plan->template->node;
+
+    return has_labels_of(options, first, second) && has_labels_of(options, second, first) &&
+           (options->balancing_labels ||
+            (has_resources_of(options, a, b) && has_resources_of(options, b, a)));
+}

@@ -1,0 +1,177 @@
+#include "plan/scale/planner.h"
+
+void scale_taint(struct cluster *cluster, const struct node *node, atom key)
+{
+    struct node copy = *node;
+
+    if (node_has_taint(node, key))
+        return;
+    copy.taints =
+        list_with(node->taints, taint_intern(&(struct taint){.key = key, .effect = EFFECT_NO_SCHEDULE}));
+    cluster_put(cluster, node_intern(&copy));
+}
+
+/* Controllers taint such nodes too, but a moment later, and not in manifests. */
+static void close_unusable_nodes(struct planner *planner)
+{
+    AUTO(pointers) nodes = {0};
+
+    VEC_EACH (plan, planner->plan->groups) {
+        VEC_EACH (member, plan->group->members) {
+            if (member->node && scale_member_state(planner, plan->group, member) == NODE_LEAVING)
+                scale_taint(planner->cluster, member->node, TAINT_TO_BE_DELETED);
+        }
+    }
+    MAP_EACH (entry, planner->cluster->objects[KIND_NODE]) {
+        if (!((const struct node *)entry->value)->ready)
+            pointers_add(&nodes, entry->value);
+    }
+    VEC_EACH (node, nodes)
+        scale_taint(planner->cluster, *node, ATOM("node.kubernetes.io/not-ready"));
+}
+
+/* Pods that already know their node take their room first: nominees, and daemons that fit. */
+static void seat_pods_with_a_node(struct planner *planner)
+{
+    AUTO(pointers) pods = {0};
+
+    MAP_EACH (entry, planner->cluster->objects[KIND_POD]) {
+        const struct pod *pod = entry->value;
+        if (!pod->node_name && !pod_is_finished(pod) && !pod->meta->deletion_s &&
+            (pod->nominated_node || scale_is_resident(pod)))
+            pointers_add(&pods, pod);
+    }
+    VEC_SORT(pods, objects_compare);
+    VEC_EACH (item, pods) {
+        const struct pod *pod = *item;
+        if (pod->nominated_node)
+            cluster_put(planner->cluster, pod_on_node(pod, pod->nominated_node));
+        else
+            cluster_schedule(planner->cluster, scale_profile(planner, pod), pod, (struct decision_options){0},
+                             planner->request->random);
+    }
+}
+
+/* The scheduler will preempt them, and they neither buy a node nor keep one. */
+static void drop_expendable_pods(struct planner *planner)
+{
+    AUTO(pointers) pods = {0};
+
+    if (!cluster_has_pod_below(planner->cluster, (int32_t)planner->options->expendable_below))
+        return;
+    MAP_EACH (entry, planner->cluster->objects[KIND_POD]) {
+        const struct pod *pod = entry->value;
+        if (pod->node_name && !pod_is_finished(pod) && !scale_is_resident(pod) &&
+            pod->shape->priority < planner->options->expendable_below)
+            pointers_add(&pods, pod);
+    }
+    VEC_EACH (item, pods) {
+        const struct pod *pod = *item;
+        map_put(&planner->squatted, pod->node_name, NULL, pod->node_name);
+        cluster_remove(planner->cluster, pod);
+    }
+}
+
+static bool never_preempts(const struct pod *pod)
+{
+    return pod->shape->never_preempts;
+}
+
+static bool any_pod(const struct pod *pod)
+{
+    return pod != NULL;
+}
+
+static void warn_of_machines(struct scale_plan *plan, const struct group_plan *group)
+{
+    VEC_EACH (member, group->group->members) {
+        const struct machine *machine = member->machine;
+        if (machine && machine->failure && !machine->meta->deleting)
+            pointers_add(&plan->warnings,
+                         atom_format("machine %s of group %s has failed: %s", machine->meta->name,
+                                     group->group->name, machine->failure));
+    }
+}
+
+static void prepare_supplies(struct planner *planner)
+{
+    VEC_EACH (warning, planner->request->groups->warnings)
+        pointers_add(&planner->plan->warnings, *warning);
+    VEC_EACH (group, planner->plan->groups) {
+        VEC_PUSH(planner->supplies, (struct supply){.plan = group, .index = planner->supplies.count});
+        supply_prepare(planner, &planner->supplies.items[planner->supplies.count - 1]);
+        warn_of_machines(planner->plan, group);
+    }
+}
+
+/* What goes must not rely on what is still to come, so the new nodes are gone again afterwards. */
+static void plan_growth(struct planner *planner)
+{
+    AUTO(whatif) whatif = whatif_begin(planner->cluster);
+    size_t size = list_count(planner->options->limits) * sizeof *planner->totals;
+    double *totals = memcpy(arena_alloc(&planner->arena, size), planner->totals, size);
+
+    scale_up(planner);
+    scale_list_needs(planner);
+    if (planner->request->preview)
+        planner->request->preview(planner->request->context, planner->cluster);
+    planner->totals = totals;
+}
+
+/* A pod may need a ready node only once others are on new ones, as under a spread rule. That node stays. */
+static void seat_dependent_pods(struct planner *planner)
+{
+    VEC_EACH (demand, planner->demands) {
+        const struct meta *meta = demand->pod->meta;
+        const struct pod *now = cluster_get(planner->cluster, KIND_POD, meta->namespace, meta->name);
+        if (!now->node_name && cluster_host(planner->cluster, demand->node_name))
+            cluster_put(planner->cluster, pod_on_node(demand->pod, demand->node_name));
+    }
+}
+
+static void planner_free(struct planner *planner)
+{
+    VEC_EACH (supply, planner->supplies)
+        pointers_free(&supply->made);
+    VEC_FREE(planner->supplies);
+    VEC_FREE(planner->demands);
+    VEC_FREE(planner->imagined);
+    map_free(&planner->squatted);
+    arena_free(&planner->arena);
+}
+
+struct scale_plan scale_plan_make(const struct scale_request *request)
+{
+    struct scale_plan plan = {0};
+    AUTO(whatif) whatif = whatif_begin(request->cluster);
+    AUTO(planner) planner = {
+        .request = request, .options = request->options, .cluster = request->cluster, .plan = &plan};
+
+    scale_survey(&planner);
+    prepare_supplies(&planner);
+    close_unusable_nodes(&planner);
+    seat_pods_with_a_node(&planner);
+    demands_gather(&planner);
+    demands_place_on_ready_nodes(&planner, never_preempts);
+    drop_expendable_pods(&planner);
+    demands_place_on_ready_nodes(&planner, any_pod);
+    plan_growth(&planner);
+    if (plan.halted) {
+        pointers_add(&plan.warnings, plan.halted);
+    } else if (request->options->scale_down) {
+        seat_dependent_pods(&planner);
+        scale_down(&planner);
+    }
+    return plan;
+}
+
+void scale_plan_free(struct scale_plan *plan)
+{
+    VEC_EACH (group, plan->groups)
+        pointers_free(&group->stuck);
+    VEC_FREE(plan->groups);
+    VEC_FREE(plan->needs);
+    VEC_FREE(plan->verdicts);
+    pointers_free(&plan->new_nodes);
+    pointers_free(&plan->warnings);
+}

@@ -1,0 +1,308 @@
+/* What each group's next node would be like, and whether it may have one. */
+#include "plan/scale/planner.h"
+#include "plan/workloads/workloads.h"
+
+/* Labels, allocatable resources and daemons can lag behind Ready. */
+enum { SETTLED_AFTER_S = 60 };
+
+static const struct pod *resident_of(const struct pod *pod, atom name, atom node_name)
+{
+    struct meta meta = *pod->meta;
+    struct shape shape = *pod->shape;
+
+    meta.name = name;
+    meta.uid = NULL;
+    shape.node_selector = NULL; /* a daemon's names its own node */
+    shape.mounts = NULL;
+    return pod_intern(
+        &(struct pod){.meta = meta_intern(&meta), .shape = shape_intern(&shape), .node_name = node_name});
+}
+
+static const struct node_template *template_from(const struct planner *planner,
+                                                 const struct node_group *group, const struct node *model)
+{
+    bool real = model != group->described;
+    const struct csi_node *csi =
+        real ? cluster_get(planner->cluster, KIND_CSI_NODE, NULL, model->meta->name) : NULL;
+    struct meta meta = {.kind = KIND_NODE, .labels = model->meta->labels};
+    struct node node = {.meta = meta_intern(&meta),
+                        .allocatable = model->allocatable,
+                        .capacity = model->capacity,
+                        .ready = true};
+    struct pointers residents = {0};
+
+    EACH (taint, model->taints) {
+        if (!scale_is_passing_taint(planner->options, taint))
+            node.taints = list_with(node.taints, taint);
+    }
+    if (real) {
+        VEC_EACH (item, cluster_host(planner->cluster, model->meta->name)->pods) {
+            const struct pod *pod = *item;
+            if (scale_is_resident(pod) && !pod->meta->deletion_s && !controller_of(planner->cluster, pod))
+                pointers_add(&residents, resident_of(pod, pod->meta->name, NULL));
+        }
+    }
+    VEC_SORT(residents, objects_compare);
+    return node_template_intern(
+        &(struct node_template){.node = node_intern(&node),
+                                .residents = pointers_to_list(&residents),
+                                .attach_limits = csi ? csi->attach_limits : group->attach_limits,
+                                .made_from = group->source->template,
+                                .group_uid = group->source->meta->uid});
+}
+
+static bool is_good_sample(const struct planner *planner, const struct node_group *group,
+                           const struct member *member)
+{
+    return scale_member_state(planner, group, member) == NODE_READY && !member->node->cordoned &&
+           (planner->options->ignore_timers ||
+            planner->request->now_s - member->node->ready_changed_s >= SETTLED_AFTER_S);
+}
+
+/* The newest is the likeliest to come from the group's present machine template. */
+static const struct node *newer(const struct node *best, const struct node *node)
+{
+    return !best || node->meta->created_s > best->meta->created_s ? node : best;
+}
+
+static void choose_template(const struct planner *planner, struct group_plan *plan)
+{
+    const struct node_group *group = plan->group;
+    const struct node_template *remembered = map_get(&planner->request->history->templates, group->id, NULL);
+    const struct node *good = NULL, *ready = NULL, *any = NULL;
+
+    VEC_EACH (member, group->members) {
+        if (!member->node)
+            continue;
+        any = newer(any, member->node);
+        if (scale_member_state(planner, group, member) == NODE_READY)
+            ready = newer(ready, member->node);
+        if (is_good_sample(planner, group, member))
+            good = newer(good, member->node);
+    }
+    if (!good && remembered && remembered->made_from == group->source->template &&
+        remembered->group_uid == group->source->meta->uid) {
+        plan->template = remembered;
+        return;
+    }
+    const struct node *model = good ? good : group->described ? group->described : ready ? ready : any;
+    plan->sampled = good != NULL;
+    plan->template = model ? template_from(planner, group, model) : NULL;
+}
+
+static bool runs_pod_of(const struct host *host, const struct owner *owner, atom namespace)
+{
+    VEC_EACH (pod, host->pods) {
+        const struct meta *meta = meta_of(*pod);
+        if (meta->controller && meta->namespace == namespace && meta->controller->name == owner->name &&
+            meta->controller->kind == owner->kind)
+            return true;
+    }
+    return false;
+}
+
+static int compare_priorities(const void *a, const void *b)
+{
+    const struct pod *first = *(const struct pod *const *)a, *second = *(const struct pod *const *)b;
+    int order = COMPARE(second->shape->priority, first->shape->priority);
+
+    return order ? order : objects_compare(a, b);
+}
+
+/* Puts on the node the DaemonSet pods that it lacks and has room for. */
+static void start_daemons(struct planner *planner, const struct host *host)
+{
+    AUTO(pointers) daemons = {0};
+
+    expand_daemons(planner->cluster, host->node, &daemons, NULL);
+    VEC_SORT(daemons, compare_priorities);
+    VEC_EACH (item, daemons) {
+        const struct pod *pod = resident_of(*item, meta_of(*item)->name, NULL);
+        if (runs_pod_of(host, pod->meta->controller, pod->meta->namespace))
+            continue;
+        AUTO(attempt) attempt = attempt_begin(planner->cluster, scale_profile(planner, pod), pod);
+        attempt_only(&attempt, host);
+        if (attempt_filter(&attempt))
+            cluster_put(planner->cluster, pod_on_node(pod, host->name));
+    }
+}
+
+/* Puts in the cluster a node like the template, and returns its host. */
+static const struct host *put_node(struct planner *planner, const struct node_template *template, atom name)
+{
+    struct node node = *template->node;
+    struct meta meta = {
+        .kind = KIND_NODE, .name = name, .labels = labels_with(node.meta->labels, LABEL_HOSTNAME, name)};
+
+    node.meta = meta_intern(&meta);
+    cluster_put(planner->cluster, node_intern(&node));
+    if (template->attach_limits)
+        cluster_put(planner->cluster,
+                    csi_node_intern(&(struct csi_node){
+                        .meta = meta_intern(&(struct meta){.kind = KIND_CSI_NODE, .name = name}),
+                        .attach_limits = template->attach_limits}));
+    return cluster_host(planner->cluster, name);
+}
+
+/* No real node has a slash in its name. */
+static atom imagined_name(const struct planner *planner, const struct supply *supply)
+{
+    const struct node_group *group = supply->plan->group;
+    bool shared =
+        supply->index > 0 && planner->plan->groups.items[supply->index - 1].group->name == group->name;
+
+    return atom_format("%s/new-%d", shared ? group->id : group->name, supply->imagined + 1);
+}
+
+/* Every node of a group has the same residents, so they are worked out once. */
+static void find_residents(struct planner *planner, struct supply *supply)
+{
+    AUTO(whatif) whatif = whatif_begin(planner->cluster);
+    const struct node_template *template = supply->plan->template;
+    const struct host *host = put_node(planner, template, imagined_name(planner, supply));
+
+    EACH (pod, template->residents)
+        cluster_put(planner->cluster,
+                    resident_of(pod, atom_format("%s/%s", host->name, pod->meta->name), host->name));
+    start_daemons(planner, host);
+    supply->residents = list_from(host->pods.items, host->pods.count);
+    EACH (resource, template->node->allocatable)
+        supply->room = list_with(
+            supply->room, resource_intern(&(struct resource){
+                              resource->name, resource->amount - host_requested(host, resource->name)}));
+}
+
+static atom why_closed(const struct planner *planner, const struct group_plan *plan)
+{
+    const struct node_group *group = plan->group;
+    atom failure = map_get(&planner->request->history->backed_off, group->id, NULL);
+
+    if (!plan->template)
+        return ATOM("it has no node to copy, and no annotations that give its cpu and memory");
+    if (group->source->paused)
+        return ATOM("it is paused");
+    if (failure)
+        return atom_format("it is backing off after a failure: %s", failure);
+    if (!plan->healthy)
+        return atom_format("%d of its %d nodes are unready", plan->counts.unready,
+                           registered_nodes(&plan->counts));
+    return group->target == 0 && !planner->options->from_zero ? ATOM("--scale-up-from-zero is off") : NULL;
+}
+
+void supply_prepare(struct planner *planner, struct supply *supply)
+{
+    struct group_plan *plan = supply->plan;
+
+    choose_template(planner, plan);
+    if (plan->template)
+        find_residents(planner, supply);
+    supply->closed = why_closed(planner, plan);
+    supply->last_resort = plan->counts.failed + plan->counts.long_unregistered > 0;
+    supply->priority = group_priorities_rank(planner->request->priorities, plan->group);
+}
+
+const struct host *supply_add_node(struct planner *planner, struct supply *supply, bool upcoming)
+{
+    if ((size_t)supply->imagined == supply->made.count) {
+        const struct host *host = put_node(planner, supply->plan->template, imagined_name(planner, supply));
+        const void *csi_node = cluster_get(planner->cluster, KIND_CSI_NODE, NULL, host->name);
+        struct pointers objects = {0};
+        pointers_add(&objects, host->node);
+        if (csi_node)
+            pointers_add(&objects, csi_node);
+        EACH (pod, supply->residents)
+            pointers_add(&objects,
+                         resident_of(pod, atom_format("%s/%zu", host->name, objects.count), host->name));
+        pointers_add(&supply->made, pointers_to_list(&objects));
+    }
+    LIST(object) objects = supply->made.items[supply->imagined++];
+    EACH (object, objects)
+        cluster_put(planner->cluster, object);
+
+    const struct host *host = cluster_host(planner->cluster, objects[0]->meta->name);
+    VEC_PUSH(planner->imagined, (struct imagined){supply, host, upcoming});
+    scale_count_node(planner, supply->plan->template->node, 1);
+    supply->bought += !upcoming;
+    planner->bought += !upcoming;
+    return host;
+}
+
+void supply_imagine_ready(struct planner *planner, struct supply *supply, const struct node *booting)
+{
+    const struct node_template *template = supply->plan->template;
+    const struct host *host = cluster_host(planner->cluster, booting->meta->name);
+    struct node node = *template->node;
+    struct meta meta = *booting->meta;
+
+    /* Its own labels win, since a group may span zones. */
+    EACH (label, template->node->meta->labels) {
+        if (!labels_find(meta.labels, label->key))
+            meta.labels = labels_with(meta.labels, label->key, label->value);
+    }
+    node.meta = meta_intern(&meta);
+    cluster_put(planner->cluster, node_intern(&node));
+    start_daemons(planner, host);
+    VEC_PUSH(planner->imagined, (struct imagined){supply, host, true});
+}
+
+void supply_forget_nodes(struct planner *planner, size_t keep)
+{
+    while (planner->imagined.count > keep) {
+        struct supply *supply = planner->imagined.items[--planner->imagined.count].supply;
+        scale_count_node(planner, supply->plan->template->node, -1);
+        supply->imagined--;
+        supply->bought--;
+        planner->bought--;
+    }
+}
+
+const struct total_limit *supply_exceeded_limit(const struct planner *planner, const struct supply *supply)
+{
+    const double *total = planner->totals;
+
+    EACH (limit, planner->options->limits) {
+        int64_t more = scale_capacity(supply->plan->template->node, limit->resource);
+        if (more > 0 && *total + (double)more > (double)limit->most)
+            return limit;
+        total++;
+    }
+    return NULL;
+}
+
+enum ceiling supply_ceiling(const struct planner *planner, const struct supply *supply)
+{
+    const struct scale_options *options = planner->options;
+    const struct node_group *group = supply->plan->group;
+
+    if (supply->closed || group->target + supply->bought >= group->max_size)
+        return CEILING_GROUP;
+    if (options->max_nodes && planner->node_total >= options->max_nodes)
+        return CEILING_NODES;
+    if (supply_exceeded_limit(planner, supply))
+        return CEILING_TOTAL;
+    return options->max_nodes_per_step && planner->bought >= options->max_nodes_per_step ? CEILING_STEP
+                                                                                         : CEILING_NONE;
+}
+
+atom supply_describe_ceiling(const struct planner *planner, const struct supply *supply)
+{
+    const struct total_limit *limit;
+
+    switch (supply_ceiling(planner, supply)) {
+    case CEILING_GROUP:
+        return supply->closed
+                   ? supply->closed
+                   : atom_format("max node group size reached (%d)", supply->plan->group->max_size);
+    case CEILING_NODES:
+        return atom_format("--max-nodes-total reached (%s)", number_text(planner->options->max_nodes).text);
+    case CEILING_TOTAL:
+        limit = supply_exceeded_limit(planner, supply);
+        return atom_format("max cluster %s limit reached (%s)", limit->resource,
+                           amount_text(limit->resource, limit->most).text);
+    case CEILING_STEP:
+        return atom_format("--max-nodes-per-scaleup reached (%s)",
+                           number_text(planner->options->max_nodes_per_step).text);
+    default:
+        return NULL;
+    }
+}

@@ -1,0 +1,349 @@
+#include "plan/simulate/simulator.h"
+
+#include "engine/placement.h"
+#include "plan/explain/explain.h"
+
+/* Each round places at least one pod, so only a long chain of affinities needs many. */
+enum { ROUND_LIMIT = 1000 };
+
+static void index_place(struct simulator *simulator, size_t place)
+{
+    const struct meta *meta = simulator->queue.items[place].placing.pod->meta;
+
+    if (!simulator->queue.items[place].dropped)
+        map_add(&simulator->places, meta->namespace, meta->name, (intptr_t)place + 1);
+}
+
+void simulator_add(struct simulator *simulator, const struct pod *pod, atom from)
+{
+    VEC_PUSH(simulator->queue,
+             (struct queued){.placing = {.pod = value_retain(pod), .from = value_retain(from)},
+                             .order = (uint32_t)simulator->queue.count});
+    if (simulator->places.count > 0)
+        index_place(simulator, simulator->queue.count - 1);
+}
+
+static struct queued *find_queued(struct simulator *simulator, const struct pod *pod)
+{
+    if (simulator->places.count == 0) {
+        for (size_t place = 0; place < simulator->queue.count; place++)
+            index_place(simulator, place);
+    }
+
+    intptr_t place = map_count_of(&simulator->places, pod->meta->namespace, pod->meta->name);
+    return place > 0 ? &simulator->queue.items[place - 1] : NULL;
+}
+
+/* By priority, then the oldest first. Of those that do not exist yet, DaemonSets' go first, since each has
+ * only one node to go to. */
+static int compare_queued(const void *a, const void *b)
+{
+    const struct queued *left = a, *right = b;
+    const struct pod *first = left->placing.pod, *second = right->placing.pod;
+    int64_t first_s = first->meta->created_s, second_s = second->meta->created_s;
+
+    if (first->shape->priority != second->shape->priority)
+        return COMPARE(second->shape->priority, first->shape->priority);
+    if (first_s != second_s)
+        return COMPARE(first_s ? first_s : INT64_MAX, second_s ? second_s : INT64_MAX);
+    if (first_s)
+        return objects_compare(&first, &second);
+    if (pod_is_daemon(first) != pod_is_daemon(second))
+        return pod_is_daemon(first) ? -1 : 1;
+    return COMPARE(left->order, right->order);
+}
+
+static void sort_queue(struct simulator *simulator, int (*compare)(const void *, const void *))
+{
+    VEC_SORT(simulator->queue, compare);
+    map_free(&simulator->places);
+    map_free(&simulator->failures);
+}
+
+void simulator_sort(struct simulator *simulator)
+{
+    sort_queue(simulator, compare_queued);
+}
+
+static void note_change(struct simulator *simulator, bool frees_room)
+{
+    simulator->changes++;
+    if (frees_room)
+        simulator->freed_at = simulator->changes;
+    map_free(&simulator->failures);
+}
+
+static void retire(struct simulator *simulator, struct progress *progress, size_t count)
+{
+    const struct pointers *old = &progress->rollout->old_pods;
+
+    for (; count > 0 && progress->retired < old->count; count--) {
+        const struct pod *pod = old->items[progress->retired++];
+        struct queued *queued = find_queued(simulator, pod); /* it is pending, or has been preempted */
+        if (queued)
+            queued->dropped = true;
+        pointers_add(&simulator->simulation->retired, value_retain(pod));
+        cluster_remove(simulator->setting->cluster, pod);
+        note_change(simulator, true);
+    }
+}
+
+static struct progress *progress_of(const struct simulator *simulator, const struct pod *pod)
+{
+    return simulator->rollouts.count > 0
+               ? map_get(&simulator->rollouts, controller_of(simulator->setting->cluster, pod), NULL)
+               : NULL;
+}
+
+void simulator_start_rollout(struct simulator *simulator, const struct rollout *rollout)
+{
+    struct progress *progress = NEW(progress);
+
+    *progress = (struct progress){.rollout = rollout, .unplaced = rollout->new_count};
+    map_put(&simulator->rollouts, rollout->current, NULL, progress);
+    retire(simulator, progress, progress->unplaced > 0 ? rollout->spare : SIZE_MAX);
+}
+
+/* Each new pod that runs lets an old one go. */
+static void advance_rollout(struct simulator *simulator, const struct pod *placed)
+{
+    struct progress *progress = progress_of(simulator, placed);
+
+    if (progress && progress->unplaced > 0)
+        retire(simulator, progress, --progress->unplaced > 0 ? 1 : SIZE_MAX);
+}
+
+static void displace(struct simulator *simulator, const struct pod *pod, const struct pod *by)
+{
+    struct cluster *cluster = simulator->setting->cluster;
+    struct simulation *simulation = simulator->simulation;
+    struct queued *queued = find_queued(simulator, pod);
+
+    ASSERT(simulator->queue.items);
+    if (queued) { /* it was placed only in this simulation, so it simply waits again */
+        VALUE_ASSIGN(queued->placing.pod, pod_on_node(pod, NULL));
+        cluster_put(cluster, queued->placing.pod);
+        queued->tried_at = 0;
+        return;
+    }
+
+    bool is_replaced = pod->meta->controller && !pod->meta->deletion_s && !pod_is_mirror(pod);
+    VEC_PUSH(simulation->preempted, (struct victim){value_retain(pod), value_retain(by), is_replaced, NULL});
+    if (!is_replaced)
+        return;
+    const struct pod *replacement = expand_replacement(cluster, pod, NULL);
+    cluster_put(cluster, replacement);
+    simulator_add(simulator, replacement, NULL);
+    simulator->queue.items[simulator->queue.count - 1].victim = (uint32_t)simulation->preempted.count;
+}
+
+/* An earlier pod that failed since the last change, and that the engine cannot tell from this one. */
+static const struct queued *failed_twin(const struct simulator *simulator, const struct queued *queued)
+{
+    const struct pod *pod = queued->placing.pod;
+    intptr_t place = map_count_of(&simulator->failures, pod->shape, pod->meta->labels);
+    const struct queued *twin = place > 0 ? &simulator->queue.items[place - 1] : NULL;
+
+    return twin && !twin->victim == !queued->victim && pods_are_twins(twin->placing.pod, pod) ? twin : NULL;
+}
+
+static bool note_failure(struct simulator *simulator, size_t place, atom message)
+{
+    struct queued *queued = &simulator->queue.items[place];
+    const struct pod *pod = queued->placing.pod;
+
+    VALUE_ASSIGN(queued->placing.message, message);
+    queued->tried_at = simulator->changes;
+    if (!map_get(&simulator->failures, pod->shape, pod->meta->labels))
+        map_add(&simulator->failures, pod->shape, pod->meta->labels, (intptr_t)place + 1);
+    return false;
+}
+
+/* The queue may grow. */
+static bool try_pod(struct simulator *simulator, size_t place, bool may_preempt)
+{
+    struct setting *setting = simulator->setting;
+    struct queued *queued = &simulator->queue.items[place];
+    const struct queued *twin = failed_twin(simulator, queued);
+    const struct pod *pod = queued->placing.pod;
+    const struct profile *profile = setting_profile(setting, pod);
+    atom known_failure = twin ? twin->placing.message : gate_message(profile, pod);
+
+    if (known_failure)
+        return note_failure(simulator, place, known_failure);
+
+    struct decision_options options = {
+        .preempt = may_preempt && !queued->victim, .explain = true, .now_s = setting->now_s};
+    struct decision decision = cluster_schedule(setting->cluster, profile, pod, options, &setting->random);
+    if (!decision.host)
+        return note_failure(simulator, place, decision.message);
+
+    note_change(simulator, decision.victims || pod->nominated_node);
+    pod = VALUE_ASSIGN(queued->placing.pod, pod_on_node(pod, decision.host->name));
+    VALUE_ASSIGN(queued->placing.message, NULL);
+    EACH (victim, decision.victims)
+        displace(simulator, victim, pod);
+    advance_rollout(simulator, pod);
+    return true;
+}
+
+static bool is_waiting(const struct queued *queued)
+{
+    return !queued->dropped && !queued->placing.pod->node_name;
+}
+
+static bool deserves_a_try(struct simulator *simulator, const struct queued *queued)
+{
+    const struct shape *shape = queued->placing.pod->shape;
+
+    if (!is_waiting(queued) || queued->tried_at == simulator->changes)
+        return false;
+    if (queued->tried_at < simulator->freed_at || shape->affinity || shape->spreads)
+        return true;
+    return !setting_profile(simulator->setting, queued->placing.pod)->system_default_spreads;
+}
+
+void simulator_run(struct simulator *simulator)
+{
+    for (size_t round = 0; round < ROUND_LIMIT; round++) {
+        uint64_t changes = simulator->changes;
+        for (size_t place = 0; place < simulator->queue.count; place++) {
+            if (deserves_a_try(simulator, &simulator->queue.items[place]))
+                try_pod(simulator, place, true);
+            value_sweep();
+        }
+        if (simulator->changes == changes)
+            return;
+    }
+    warnings_add(&simulator->setting->warnings,
+                 "stopped after %d rounds, so some pending pods might still fit", ROUND_LIMIT);
+}
+
+static const struct node *add_node(struct simulator *simulator, const struct node *model,
+                                   struct pointers *daemons)
+{
+    struct cluster *cluster = simulator->setting->cluster;
+    size_t serial = simulator->simulation->added_nodes.count;
+    atom name;
+
+    do
+        name = atom_format("%s-new-%zu", model->meta->name, ++serial);
+    while (nodes_find(&cluster->nodes, name));
+
+    const struct node *node = expand_node_like(cluster, model, name);
+    expand_daemons(cluster, node, daemons, &simulator->setting->warnings);
+    return node;
+}
+
+static bool fits_with_one_more(struct simulator *simulator, const struct node *model, const struct pod *pod)
+{
+    struct setting *setting = simulator->setting;
+    struct random random = setting->random;
+    AUTO(whatif) whatif = whatif_begin(setting->cluster);
+    AUTO(pointers) daemons = {0};
+
+    add_node(simulator, model, &daemons);
+    VEC_EACH (daemon, daemons)
+        cluster_schedule(setting->cluster, setting_profile(setting, *daemon), *daemon,
+                         (struct decision_options){0}, &random);
+    return cluster_decide(setting->cluster, setting_profile(setting, pod), pod, (struct decision_options){0},
+                          &random)
+               .host != NULL;
+}
+
+static void keep_one_more(struct simulator *simulator, const struct node *model)
+{
+    AUTO(pointers) daemons = {0};
+
+    pointers_add(&simulator->simulation->added_nodes, value_retain(add_node(simulator, model, &daemons)));
+    note_change(simulator, true);
+    VEC_EACH (daemon, daemons) {
+        cluster_put(simulator->setting->cluster, *daemon);
+        simulator_add(simulator, *daemon, NULL);
+        try_pod(simulator, simulator->queue.count - 1, false);
+    }
+}
+
+/* Large pods go first, and small ones then fill the gaps. */
+static int compare_sizes(const void *a, const void *b)
+{
+    const struct queued *first = a, *second = b;
+
+    if (first->size != second->size)
+        return COMPARE(second->size, first->size);
+    return compare_queued(a, b);
+}
+
+static float largest_share(const struct pod *pod, const struct node *node)
+{
+    float largest = 0;
+
+    EACH (request, pod->shape->requests)
+        largest = MAX(largest, (float)request->amount /
+                                   (float)MAX(resources_get(node->allocatable, request->resource), 1));
+    return largest;
+}
+
+static bool add_nodes_once(struct simulator *simulator, const struct node *model)
+{
+    const struct pointers *added = &simulator->simulation->added_nodes;
+    size_t before = added->count;
+
+    for (size_t place = 0; place < simulator->queue.count && added->count < ADDED_NODE_LIMIT; place++) {
+        const struct queued *queued = &simulator->queue.items[place];
+        const struct pod *pod = queued->placing.pod;
+        value_sweep();
+        if (!is_waiting(queued) || pod_is_daemon(pod) ||
+            gate_message(setting_profile(simulator->setting, pod), pod) || failed_twin(simulator, queued))
+            continue;
+        if (!try_pod(simulator, place, false) && fits_with_one_more(simulator, model, pod)) {
+            keep_one_more(simulator, model);
+            try_pod(simulator, place, false);
+        }
+    }
+    return added->count > before;
+}
+
+void simulator_add_nodes(struct simulator *simulator, const struct node *model)
+{
+    VEC_EACH (queued, simulator->queue)
+        queued->size = largest_share(queued->placing.pod, model);
+    sort_queue(simulator, compare_sizes);
+    while (add_nodes_once(simulator, model))
+        ;
+    if (simulator->simulation->added_nodes.count == ADDED_NODE_LIMIT)
+        warnings_add(&simulator->setting->warnings, "stopped adding nodes at the limit of %d",
+                     ADDED_NODE_LIMIT);
+    simulator_sort(simulator);
+    note_change(simulator, true); /* so that the pods that are left may preempt, and get whole messages */
+    simulator_run(simulator);
+}
+
+void simulator_free(struct simulator *simulator)
+{
+    struct simulation *simulation = simulator->simulation;
+
+    VEC_EACH (queued, simulator->queue) {
+        struct placings *list = queued->placing.pod->node_name ? &simulation->placed : &simulation->pending;
+        if (queued->victim)
+            VALUE_ASSIGN(simulation->preempted.items[queued->victim - 1].moved_to,
+                         queued->placing.pod->node_name);
+        if (queued->victim || queued->dropped)
+            placing_release(&queued->placing);
+        else
+            VEC_PUSH(*list, queued->placing);
+    }
+    VEC_FREE(simulator->queue);
+    MAP_EACH (entry, simulator->rollouts)
+        free(entry->value);
+    map_free(&simulator->rollouts);
+    map_free(&simulator->failures);
+    map_free(&simulator->places);
+}
+
+void placing_release(const struct placing *placing)
+{
+    value_release(placing->pod);
+    value_release(placing->message);
+    value_release(placing->from);
+}

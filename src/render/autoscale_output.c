@@ -1,0 +1,290 @@
+#include "render/autoscale_output.h"
+
+enum { NAMES_SHOWN = 5 };
+
+size_t scale_plan_unhelped(const struct scale_plan *plan)
+{
+    size_t count = 0;
+
+    VEC_EACH (need, plan->needs)
+        count += !need->group;
+    return count;
+}
+
+static atom counted(size_t count, const char *noun)
+{
+    return atom_format("%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static atom summarise(const struct scale_plan *plan)
+{
+    size_t removed = 0, upcoming = 0, unhelped = scale_plan_unhelped(plan);
+    AUTO(buffer) text = {0};
+
+    VEC_EACH (verdict, plan->verdicts)
+        removed += !verdict->kept;
+    VEC_EACH (need, plan->needs)
+        upcoming += need->upcoming;
+    buffer_format(&text, "%s: %s to add, %zu to remove.", counted(plan->groups.count, "node group"),
+                  counted(plan->new_nodes.count, "node"), removed);
+    if (upcoming)
+        buffer_format(&text, " %s will fit nodes that are on their way.", counted(upcoming, "pod"));
+    if (unhelped)
+        buffer_format(&text, " %s cannot be helped.", counted(unhelped, "pod"));
+    return atom_from(text.data);
+}
+
+/* "shop/a, shop/b and 3 more" */
+static atom name_some(const struct pointers *pods)
+{
+    AUTO(buffer) text = {0};
+
+    for (size_t i = 0; i < MIN(pods->count, NAMES_SHOWN); i++) {
+        buffer_separate(&text, ", ");
+        buffer_add(&text, object_name(pods->items[i]));
+    }
+    if (pods->count > NAMES_SHOWN)
+        buffer_format(&text, " and %zu more", pods->count - NAMES_SHOWN);
+    return atom_from(buffer_text(&text));
+}
+
+static atom reason_to_grow(const struct scale_plan *plan, const struct group_plan *group)
+{
+    AUTO(pointers) pods = {0};
+
+    VEC_EACH (need, plan->needs) {
+        if (need->group == group && !need->upcoming)
+            pointers_add(&pods, need->pod);
+    }
+    if (pods.count > 0)
+        return atom_format("for %s", name_some(&pods));
+    return group->group->target < group->group->min_size ? ATOM("to reach its minimum size")
+                                                         : ATOM("to add a domain that a spread rule needs");
+}
+
+static atom reason_to_go(const struct scale_verdict *verdict)
+{
+    const char *state = verdict->leaving ? "already being removed, " : verdict->ready ? "" : "unready, ";
+
+    if (verdict->pod_count == 0)
+        return atom_format("%sempty", state);
+    return atom_format("%s%.3g%% requested, %s to move", state, 100 * verdict->utilization,
+                       counted(verdict->pod_count, "pod"));
+}
+
+PRINTF(1) static void print_line(const char *format, ...)
+{
+    AUTO(buffer) text = {0};
+    AUTO(buffer) line = {0};
+    va_list args;
+
+    va_start(args, format);
+    buffer_vformat(&text, format, args);
+    va_end(args);
+    buffer_add_printable(&line, buffer_text(&text));
+    puts(buffer_text(&line));
+}
+
+/* Prints the heading before the first row of its section. */
+static void open_section(const char **heading)
+{
+    if (*heading)
+        printf("\n%s\n", *heading);
+    *heading = NULL;
+}
+
+static void print_unhelped(const struct scale_plan *plan)
+{
+    const char *heading = "Cannot be helped:";
+    AUTO(multimap) by_message = {0};
+
+    VEC_EACH (need, plan->needs) {
+        if (!need->group)
+            multimap_put(&by_message, need->message, NULL, need->pod);
+    }
+    MAP_EACH (entry, by_message.sets) {
+        AUTO(pointers) pods = {0};
+        MAP_EACH (pod, *multimap_get(&by_message, entry->first, NULL))
+            pointers_add(&pods, pod->value);
+        open_section(&heading);
+        print_line("  %s", name_some(&pods));
+        for (const char *part = entry->first, *end; part; part = end ? end + 2 : NULL) {
+            end = strstr(part, "; ");
+            print_line("    %.*s", (int)(end ? (size_t)(end - part) : strlen(part)), part);
+        }
+    }
+}
+
+/* Busy nodes are the normal case, so they are only counted. */
+static void print_kept(const struct scale_plan *plan)
+{
+    const char *heading = "Kept:";
+    size_t busy = 0;
+
+    VEC_EACH (verdict, plan->verdicts) {
+        busy += verdict->kept == KEEP_UTILIZED;
+        if (verdict->kept)
+            open_section(&heading);
+        if (verdict->kept && verdict->kept != KEEP_UTILIZED)
+            print_line("  %s (%s): %s", verdict->node->meta->name, verdict->group->group->name,
+                       verdict->detail);
+    }
+    if (busy)
+        print_line("  %s above the utilization threshold", counted(busy, "node"));
+}
+
+void scale_plan_print_text(const struct scale_plan *plan)
+{
+    const char *up = "Scale up:", *down = "Scale down:";
+
+    print_line("%s", summarise(plan));
+    VEC_EACH (group, plan->groups) {
+        if (group->increase == 0)
+            continue;
+        open_section(&up);
+        print_line("  %s: %d -> %d, %s", group->group->name, group->group->target,
+                   group->group->target + group->increase, reason_to_grow(plan, group));
+    }
+    VEC_EACH (verdict, plan->verdicts) {
+        if (verdict->kept)
+            continue;
+        open_section(&down);
+        print_line("  %s (%s): %s", verdict->node->meta->name, verdict->group->group->name,
+                   reason_to_go(verdict));
+    }
+    print_unhelped(plan);
+    print_kept(plan);
+}
+
+static void write_increases(struct json *json, const struct scale_plan *plan)
+{
+    json_begin_array(json, "scaleUp");
+    VEC_EACH (group, plan->groups) {
+        if (group->increase == 0)
+            continue;
+        json_begin_object(json, NULL);
+        json_string(json, "group", group->group->name);
+        json_integer(json, "from", group->group->target);
+        json_integer(json, "to", group->group->target + group->increase);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_verdicts(struct json *json, const char *key, const struct scale_plan *plan, bool kept)
+{
+    json_begin_array(json, key);
+    VEC_EACH (verdict, plan->verdicts) {
+        if ((verdict->kept != KEEP_NONE) != kept)
+            continue;
+        json_begin_object(json, NULL);
+        json_string(json, "node", verdict->node->meta->name);
+        if (kept) {
+            json_string(json, "reason", keep_reason_names[verdict->kept]);
+            json_string(json, "detail", verdict->detail);
+        }
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_needs(struct json *json, const char *key, const struct scale_plan *plan, bool helped)
+{
+    json_begin_array(json, key);
+    VEC_EACH (need, plan->needs) {
+        if ((need->group != NULL) != helped)
+            continue;
+        json_begin_object(json, NULL);
+        json_string(json, "pod", object_name(need->pod));
+        if (need->group) {
+            json_string(json, "group", need->group->group->name);
+            json_bool(json, "upcoming", need->upcoming);
+        } else {
+            json_string(json, "message", need->message);
+        }
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_groups(struct json *json, const struct scale_plan *plan)
+{
+    json_begin_array(json, "groups");
+    VEC_EACH (group, plan->groups) {
+        json_begin_object(json, NULL);
+        json_string(json, "group", group->group->name);
+        json_string(json, "kind", group->group->source->meta->kind_name);
+        json_integer(json, "minSize", group->group->min_size);
+        json_integer(json, "maxSize", group->group->max_size);
+        json_integer(json, "target", group->group->target);
+        json_integer(json, "ready", group->counts.ready);
+        json_integer(json, "upcoming", group->upcoming);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+void scale_plan_print_json(const struct scale_plan *plan, const struct source *source)
+{
+    AUTO(buffer) text = {0};
+    struct json json = {.out = &text, .pretty = true};
+
+    json_begin_object(&json, NULL);
+    write_increases(&json, plan);
+    write_verdicts(&json, "scaleDown", plan, false);
+    write_needs(&json, "unhelped", plan, false);
+    write_needs(&json, "helped", plan, true);
+    write_verdicts(&json, "kept", plan, true);
+    write_groups(&json, plan);
+    json_bool(&json, "halted", plan->halted != NULL);
+    source_write_warnings(source, &json);
+    json_end_object(&json);
+    puts(text.data);
+}
+
+static void add_changes(struct html_report *report, const struct scale_plan *plan)
+{
+    html_add_table(report, "Scale up", TONE_GOOD, CELLS("Group", "From", "To", "Why"));
+    VEC_EACH (group, plan->groups) {
+        if (group->increase > 0)
+            html_add_row(report, CELLS(group->group->name, number_text(group->group->target).text,
+                                       number_text(group->group->target + group->increase).text,
+                                       reason_to_grow(plan, group)));
+    }
+    html_add_table(report, "Scale down", TONE_WARNING, CELLS("Node", "Group", "Why"));
+    VEC_EACH (verdict, plan->verdicts) {
+        if (verdict->kept)
+            continue;
+        html_add_row(report,
+                     CELLS(verdict->node->meta->name, verdict->group->group->name, reason_to_go(verdict)));
+        html_mark_node(report, verdict->node->meta->name, TONE_WARNING, "to remove");
+    }
+    VEC_EACH (node, plan->new_nodes)
+        html_mark_node(report, meta_of(*node)->name, TONE_GOOD, "new");
+}
+
+void scale_plan_print_html(const struct scale_plan *plan, const struct source *source,
+                           struct html_report *nodes)
+{
+    const struct pointers *warnings = &source->setting.warnings.texts;
+    AUTO(html_report) titled =
+        html_begin("berth autoscale", summarise(plan), (const char *const *)warnings->items, warnings->count);
+    struct buffer untitled = nodes->heading;
+
+    /* The nodes were drawn before the result was known. */
+    nodes->heading = titled.heading;
+    titled.heading = untitled;
+    html_add_table(nodes, "Cannot be helped", TONE_BAD, CELLS("Pod", "Why"));
+    VEC_EACH (need, plan->needs) {
+        if (!need->group)
+            html_add_row(nodes, CELLS(object_name(need->pod), need->message));
+    }
+    add_changes(nodes, plan);
+    html_add_table(nodes, "Kept", TONE_NOTE, CELLS("Node", "Group", "Why"));
+    VEC_EACH (verdict, plan->verdicts) {
+        if (verdict->kept)
+            html_add_row(nodes,
+                         CELLS(verdict->node->meta->name, verdict->group->group->name, verdict->detail));
+    }
+    html_write(nodes, stdout);
+}

@@ -1,0 +1,224 @@
+#include "render/drain_output.h"
+
+#include "engine/owners.h"
+#include "render/terminal.h"
+
+struct totals {
+    size_t moved, pending, deleted, preempted;
+};
+
+static struct totals totals_of(const struct drain *drain)
+{
+    struct totals totals = {0};
+
+    VEC_EACH (move, drain->moves) {
+        if (move->preemptor)
+            totals.preempted++;
+        else if (!move->replacement)
+            totals.deleted++;
+        else if (move_destination(move))
+            totals.moved++;
+        else
+            totals.pending++;
+    }
+    return totals;
+}
+
+static const char *summarise(const struct drain *drain, atom_list nodes)
+{
+    struct totals totals = totals_of(drain);
+    size_t blocked = drain->blockers.count;
+    AUTO(buffer) text = {0};
+
+    buffer_format(&text, "Draining %s is ", nodes_text(nodes));
+    if (blocked > 0)
+        buffer_format(&text, "blocked by %zu pod%s", blocked, plural(blocked));
+    else if (drain->unknown.count > 0)
+        buffer_format(&text, "not known to be safe, for want of %s", names_text(&drain->unknown));
+    else
+        buffer_add(&text, "safe");
+    if (drain->wave_count == 0) {
+        buffer_add(&text, blocked ? "." : ": there is nothing to evict.");
+        return atom_from(text.data);
+    }
+    buffer_format(&text, ". In %d wave%s, %zu %spod%s would move", drain->wave_count,
+                  plural((size_t)drain->wave_count), totals.moved, blocked ? "other " : "",
+                  plural(totals.moved));
+    if (totals.pending > 0)
+        buffer_format(&text, ", %zu would be left pending", totals.pending);
+    if (totals.deleted > 0)
+        buffer_format(&text, ", %zu would be deleted for good", totals.deleted);
+    if (totals.preempted > 0)
+        buffer_format(&text, ", %zu would be preempted", totals.preempted);
+    buffer_add_char(&text, '.');
+    return atom_from(text.data);
+}
+
+static const char *note_on(const struct move *move)
+{
+    if (move->preemptor)
+        return atom_format("preempted by the replacement of %s", object_name(move->preemptor));
+    if (move->why_pending)
+        return move->why_pending;
+    if (!move->replacement)
+        return "nothing replaces it";
+    if (move->surged)
+        return "its replacement starts first";
+    return move->pod->ready ? NULL : "not Ready";
+}
+
+static const char *destination_of(const struct move *move)
+{
+    if (!move->replacement)
+        return "(deleted)";
+    return move_destination(move) ? move_destination(move) : "(pending)";
+}
+
+static const char *why_skipped(const struct pod *pod)
+{
+    if (pod_is_finished(pod))
+        return "finished";
+    return pod_is_mirror(pod) ? "mirror pod" : "DaemonSet pod";
+}
+
+static void print_drain(const struct drain *drain, atom_list nodes)
+{
+    AUTO(table) moves = {.has_header = true};
+    AUTO(table) others = {0};
+    enum style good = drain->unknown.count > 0 ? STYLE_WARNING : STYLE_GOOD;
+
+    print_line(drain->blockers.count > 0 ? STYLE_BAD : good, "%s", summarise(drain, nodes));
+    print_blockers(drain->blockers.items, drain->blockers.count);
+    if (drain->moves.count > 0) {
+        print_heading("Moves");
+        TABLE_ROW(&moves, "WAVE", "POD", "FROM", "TO", NULL);
+        VEC_EACH (move, drain->moves)
+            TABLE_ROW(&moves, number_text(move->wave).text, object_name(move->pod), move->pod->node_name,
+                      destination_of(move), note_on(move));
+        table_print(&moves);
+    }
+    if (drain->skipped.count + drain->leaving.count > 0) {
+        print_heading("Not evicted");
+        VEC_EACH (pod, drain->skipped)
+            TABLE_ROW(&others, object_name(*pod), why_skipped(*pod));
+        VEC_EACH (pod, drain->leaving)
+            TABLE_ROW(&others, object_name(*pod), "terminating already");
+        table_print(&others);
+    }
+}
+
+static bool is_move(const struct move *move)
+{
+    return !move->preemptor && move_destination(move);
+}
+
+static bool is_pending(const struct move *move)
+{
+    return move->why_pending;
+}
+
+static bool is_deleted(const struct move *move)
+{
+    return !move->preemptor && !move->replacement;
+}
+
+static bool is_preempted(const struct move *move)
+{
+    return move->preemptor;
+}
+
+static void write_moves(struct json *json, const char *key, const struct drain *drain,
+                        bool (*belongs)(const struct move *move))
+{
+    json_begin_array(json, key);
+    VEC_EACH (move, drain->moves) {
+        if (!belongs(move))
+            continue;
+        json_begin_object(json, NULL);
+        json_string(json, "pod", object_name(move->pod));
+        json_string(json, "from", move->pod->node_name);
+        json_string(json, "to", move_destination(move));
+        json_integer(json, "wave", move->wave);
+        if (move->preemptor)
+            json_string(json, "by", object_name(move->preemptor));
+        if (move->why_pending)
+            json_string(json, "message", move->why_pending);
+        if (move->surged)
+            json_bool(json, "surge", true);
+        json_end_object(json);
+        print_json_so_far(json);
+    }
+    json_end_array(json);
+}
+
+static void write_pods(struct json *json, const char *key, const struct pointers *pods)
+{
+    json_begin_array(json, key);
+    VEC_EACH (pod, *pods)
+        json_string(json, NULL, object_name(*pod));
+    json_end_array(json);
+}
+
+static void write_drain(const struct source *source, const struct drain *drain)
+{
+    AUTO(buffer) text = {0};
+    struct json json = {.out = &text, .pretty = true};
+
+    json_begin_object(&json, NULL);
+    if (drain->blockers.count == 0 && drain->unknown.count > 0)
+        json_string(&json, "safe", NULL);
+    else
+        json_bool(&json, "safe", drain->blockers.count == 0);
+    write_names(&json, "unknown", &drain->unknown);
+    write_moves(&json, "moves", drain, is_move);
+    write_blockers(&json, drain->blockers.items, drain->blockers.count);
+    write_pods(&json, "skipped", &drain->skipped);
+    write_moves(&json, "preempted", drain, is_preempted);
+    write_moves(&json, "pending", drain, is_pending);
+    write_moves(&json, "deleted", drain, is_deleted);
+    write_pods(&json, "terminating", &drain->leaving);
+    source_write_warnings(source, &json);
+    json_end_object(&json);
+    print_json_end(&json);
+}
+
+static void show_drain(const struct source *source, const struct drain *drain, atom_list nodes)
+{
+    AUTO(html_report) report = begin_page("berth drain", summarise(drain, nodes), &source->setting);
+    AUTO(map) arrivals = {0};
+
+    html_add_cluster(&report, drain->cluster);
+    EACH (name, nodes)
+        html_mark_node(&report, name, TONE_NOTE, "draining");
+    show_blockers(&report, drain->blockers.items, drain->blockers.count);
+    html_add_table(&report, "Moves", TONE_GOOD, CELLS("Wave", "Pod", "From", "To", "Note"));
+    VEC_EACH (move, drain->moves) {
+        html_add_row(&report, CELLS(number_text(move->wave).text, object_name(move->pod),
+                                    move->pod->node_name, destination_of(move), note_on(move)));
+        if (move_destination(move))
+            map_add(&arrivals, move_destination(move), NULL, 1);
+    }
+    MAP_EACH (entry, arrivals) {
+        size_t count = (size_t)map_count_of(&arrivals, entry->first, NULL);
+        html_mark_node(&report, entry->first, TONE_GOOD, atom_format("+%zu pod%s", count, plural(count)));
+    }
+    html_add_table(&report, "Not evicted", TONE_NOTE, CELLS("Pod", "Why"));
+    VEC_EACH (pod, drain->skipped)
+        html_add_row(&report, CELLS(object_name(*pod), why_skipped(*pod)));
+    VEC_EACH (pod, drain->leaving)
+        html_add_row(&report, CELLS(object_name(*pod), "terminating already"));
+    html_write(&report, stdout);
+}
+
+void output_drain(const struct source *source, enum output_format format, const struct drain *drain,
+                  atom_list nodes)
+{
+    if (format == OUTPUT_JSON) {
+        write_drain(source, drain);
+    } else if (format == OUTPUT_HTML) {
+        show_drain(source, drain, nodes);
+    } else {
+        source_report_warnings(source);
+        print_drain(drain, nodes);
+    }
+}

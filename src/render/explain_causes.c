@@ -1,0 +1,62 @@
+/* Pending pods, by cause. */
+#include "engine/owners.h"
+#include "render/explain_output.h"
+
+enum { CAUSES_SHOWN = 6, NAMES_SHOWN = 4 };
+
+/* "Deployment shop/web (3), shop/debug" */
+static atom list_owners(const struct cluster *cluster, const struct pointers *pods)
+{
+    AUTO(map) counts = {0};
+    AUTO(pointers) names = {0};
+
+    VEC_EACH (pod, *pods) {
+        atom title = workload_title(cluster, *pod);
+        map_add(&counts, title ? title : object_name(*pod), NULL, 1);
+    }
+    for (size_t i = 0; i < MIN(counts.count, NAMES_SHOWN); i++) {
+        atom title = counts.items[i].first;
+        size_t count = (size_t)counts.items[i].value;
+        pointers_add(&names, count > 1 && counts.count > 1 ? atom_format("%s (%zu)", title, count) : title);
+    }
+    return list_some(&names, counts.count);
+}
+
+static void print_cause(const struct cause *cause, struct setting *setting)
+{
+    const struct pod *pod = cause->pods.items[0];
+    AUTO(explanation) explanation = explain_pod(setting, pod, DEPTH_FULL);
+    AUTO(suggestions) suggestions = suggest(setting, &explanation, NULL);
+
+    print_heading("%zu pending: %s", cause->pods.count, list_owners(setting->cluster, &cause->pods));
+    print_line(STYLE_PLAIN, "  %s %s.", object_name(pod), explanation.cause);
+    if (suggestions.count > 0)
+        print_suggestion("  To make it fit: ", &suggestions.items[0], pod);
+}
+
+void causes_print_each(const struct causes *causes, struct setting *setting)
+{
+    size_t rest = causes->pod_count;
+
+    for (size_t i = 0; i < MIN(causes->count, CAUSES_SHOWN); i++) {
+        print_cause(&causes->items[i], setting);
+        rest -= causes->items[i].pods.count;
+    }
+    if (rest > 0)
+        print_heading("%zu more pending, with other causes; -o json lists all", rest);
+}
+
+void causes_print(const struct causes *causes, struct setting *setting)
+{
+    size_t count = causes->pod_count;
+
+    if (count == 0 && setting_knows(setting, KIND_POD))
+        print_line(STYLE_GOOD, "No pod is pending.");
+    else if (count == 0)
+        print_line(STYLE_WARNING, "None of the pods that could be read is pending.");
+    else
+        print_line(causes->fit_count == count ? STYLE_GOOD : STYLE_BAD,
+                   "%zu pod%s pending, with %zu cause%s.", count, count == 1 ? " is" : "s are", causes->count,
+                   plural(causes->count));
+    causes_print_each(causes, setting);
+}

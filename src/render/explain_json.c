@@ -1,0 +1,162 @@
+#include "render/explain_output.h"
+
+static void write_scores(const struct verdict *verdict, unsigned scorers, struct json *json)
+{
+    json_integer(json, "total", verdict->total);
+    json_begin_object(json, "scores");
+    for (enum plugin_id id = 0; id < PLUGIN_COUNT; id++) {
+        if (scorers & PLUGIN_BIT(id))
+            json_integer(json, plugin_infos[id].name, verdict->scores[id]);
+    }
+    json_end_object(json);
+}
+
+static void write_objections(const struct verdict *verdict, struct json *json)
+{
+    json_bool(json, "setAside", verdict->set_aside);
+    json_begin_array(json, "reasons");
+    VEC_EACH (objection, verdict->objections) {
+        json_begin_object(json, NULL);
+        json_string(json, "plugin", plugin_infos[objection->plugin].name);
+        json_string(json, "reason", objection->reason);
+        json_string(json, "detail", objection->detail ? objection->detail : objection->reason);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_preemption(const struct candidate *preemption, struct json *json)
+{
+    if (!preemption) {
+        json_string(json, "preemption", NULL);
+        return;
+    }
+    json_begin_object(json, "preemption");
+    json_string(json, "node", preemption->node_name);
+    json_begin_array(json, "victims");
+    EACH (victim, preemption->victims)
+        json_string(json, NULL, object_name(victim));
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static int64_t place_in(LIST(pod_term) terms, const struct pod_term *term)
+{
+    int64_t place = 0;
+
+    while (terms[place] != term)
+        place++;
+    return place;
+}
+
+static void write_remedy(const struct remedy *remedy, const struct pod *pod, struct json *json)
+{
+    static const char *const names[ACTION_COUNT] = {
+        [ACTION_REMOVE_GATES] = "RemoveGates",
+        [ACTION_UNCORDON] = "Uncordon",
+        [ACTION_REMOVE_TAINT] = "RemoveTaint",
+        [ACTION_TOLERATE] = "Tolerate",
+        [ACTION_SET_NODE_SELECTOR] = "SetNodeSelector",
+        [ACTION_DROP_NODE_SELECTOR] = "DropNodeSelector",
+        [ACTION_DROP_NODE_AFFINITY] = "DropNodeAffinity",
+        [ACTION_LABEL_NODE] = "LabelNode",
+        [ACTION_DROP_HOST_PORT] = "DropHostPort",
+        [ACTION_LOWER_REQUEST] = "LowerRequest",
+        [ACTION_HONOUR_TAINTS] = "HonorNodeTaints",
+        [ACTION_DROP_MIN_DOMAINS] = "DropMinDomains",
+        [ACTION_RAISE_MAX_SKEW] = "RaiseMaxSkew",
+        [ACTION_SOFTEN_SPREAD] = "ScheduleAnyway",
+        [ACTION_SOFTEN_AFFINITY] = "PreferPodAffinity",
+        [ACTION_SOFTEN_ANTI_AFFINITY] = "PreferPodAntiAffinity",
+        [ACTION_MOVE_POD] = "RemovePod",
+        [ACTION_ADD_NODE] = "AddNodeLike",
+    };
+    enum action action = remedy->action;
+
+    json_begin_object(json, NULL);
+    json_string(json, "action", names[action]);
+    if (remedy->node)
+        json_string(json, "node", remedy->node);
+    if (remedy->pod)
+        json_string(json, "pod", object_name(remedy->pod));
+    if (remedy->key)
+        json_string(json, "key", remedy->key);
+    if (action == ACTION_LOWER_REQUEST)
+        json_string(json, "value", amount_text(remedy->key, remedy->number).text);
+    else if (remedy->number)
+        json_integer(json, "value", remedy->number);
+    else if (action == ACTION_TOLERATE || action == ACTION_SET_NODE_SELECTOR || action == ACTION_LABEL_NODE)
+        json_string(json, "value", atom_text(remedy->value));
+    if (action == ACTION_TOLERATE)
+        json_string(json, "effect", effect_names[remedy->effect]);
+    if (remedy->term)
+        json_integer(
+            json, "index",
+            place_in(action == ACTION_SOFTEN_AFFINITY ? pod->shape->affinity : pod->shape->anti_affinity,
+                     remedy->term));
+    json_end_object(json);
+}
+
+static void write_suggestions(const struct suggestions *suggestions, const struct pod *pod, struct json *json)
+{
+    json_begin_array(json, "suggestions");
+    VEC_EACH (suggestion, *suggestions) {
+        json_begin_object(json, NULL);
+        json_string(json, "text", suggestion_describe(suggestion, pod));
+        json_string(json, "node", suggestion->node);
+        json_integer(json, "fitCount", (int64_t)suggestion->fit_count);
+        json_begin_array(json, "changes");
+        EACH (remedy, suggestion->remedies)
+            write_remedy(remedy, pod, json);
+        json_end_array(json);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+void causes_write(const struct causes *causes, struct json *json)
+{
+    json_integer(json, "pendingCount", (int64_t)causes->pod_count);
+    json_begin_array(json, "causes");
+    VEC_EACH (cause, *causes) {
+        json_begin_object(json, NULL);
+        json_string(json, "cause", cause->summary);
+        json_bool(json, "fits", cause->fits);
+        json_begin_array(json, "pods");
+        VEC_EACH (pod, cause->pods) {
+            json_string(json, NULL, object_name(*pod));
+            print_json_so_far(json);
+        }
+        json_end_array(json);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+void explanation_write(const struct explanation *explanation, const struct suggestions *suggestions,
+                       struct json *json)
+{
+    atom name = object_name(explanation->pod);
+
+    json_string(json, "pod", name);
+    json_string(json, "node", explanation->node);
+    json_string(json, "boundTo", explanation->bound_to);
+    json_string(json, "cause", atom_format("%s %s.", name, explanation->cause));
+    json_string(json, "message", explanation->message);
+    json_string(json, "waiting", explanation->waiting);
+    write_preemption(explanation->preemption, json);
+    write_suggestions(suggestions, explanation->pod, json);
+    json_begin_array(json, "nodes");
+    VEC_EACH (verdict, explanation->verdicts) {
+        json_begin_object(json, NULL);
+        json_string(json, "name", verdict->node->meta->name);
+        json_bool(json, "fits", verdict->objections.count == 0);
+        if (verdict->objections.count == 0)
+            write_scores(verdict, explanation->scorers, json);
+        else
+            write_objections(verdict, json);
+        json_end_object(json);
+        print_json_so_far(json);
+    }
+    json_end_array(json);
+}

@@ -1,0 +1,70 @@
+#include "engine/owners.h"
+#include "render/page/page.h"
+#include "render/simulate_output.h"
+#include "render/terminal.h"
+
+static void add_nodes(struct html_report *report, const struct simulation *simulation,
+                      const struct cluster *cluster)
+{
+    AUTO(map) arrivals = {0};
+
+    html_add_cluster(report, cluster);
+    VEC_EACH (node, simulation->lost_nodes) {
+        if (!cluster_host(cluster, meta_of(*node)->name))
+            html_add_absent_node(report, *node);
+        html_mark_node(report, meta_of(*node)->name, TONE_BAD, "lost");
+    }
+    VEC_EACH (node, simulation->added_nodes)
+        html_mark_node(report, meta_of(*node)->name, TONE_GOOD, "new");
+    VEC_EACH (placing, simulation->placed)
+        map_add(&arrivals, placing->pod->node_name, NULL, 1);
+    MAP_EACH (entry, arrivals)
+        html_mark_node(report, entry->first, TONE_NOTE,
+                       atom_format("+%zu pod%s", (size_t)entry->value, plural((size_t)entry->value)));
+}
+
+static void add_placings(struct html_report *report, const struct placings *placings,
+                         const struct cluster *cluster)
+{
+    VEC_EACH (placing, *placings) {
+        const struct pod *pod = placing->pod;
+        html_add_row(report, CELLS(object_name(pod), workload_title(cluster, pod), placing->from,
+                                   pod->node_name ? pod->node_name : placing->message));
+        value_sweep();
+    }
+}
+
+static void add_casualties(struct html_report *report, const struct simulation *simulation)
+{
+    html_add_table(report, "Preempted", TONE_WARNING, CELLS("Pod", "Node", "By", "Its replacement goes to"));
+    VEC_EACH (victim, simulation->preempted)
+        html_add_row(report, CELLS(object_name(victim->pod), victim->pod->node_name, object_name(victim->by),
+                                   !victim->is_replaced ? "nothing replaces it"
+                                   : victim->moved_to   ? victim->moved_to
+                                                        : "no node"));
+    html_add_table(report, "Lost, because no controller would replace them", TONE_BAD,
+                   CELLS("Pod", "Was on"));
+    VEC_EACH (pod, simulation->lost_pods)
+        html_add_row(report, CELLS(object_name(*pod), ((const struct pod *)*pod)->node_name));
+}
+
+void simulation_print_html(const struct simulation *simulation, const struct source *source,
+                           const struct node *model)
+{
+    const struct setting *setting = &source->setting;
+    AUTO(html_report) report =
+        html_begin("berth simulate", simulation_headline(simulation, model),
+                   (const char *const *)setting->warnings.texts.items, setting->warnings.texts.count);
+
+    source_report_warnings(source);
+    add_nodes(&report, simulation, setting->cluster);
+    html_add_table(&report, "Pending", TONE_BAD, CELLS("Pod", "Workload", "Was on", "Why"));
+    add_placings(&report, &simulation->pending, setting->cluster);
+    add_casualties(&report, simulation);
+    html_add_table(&report, "Placed", TONE_GOOD, CELLS("Pod", "Workload", "Was on", "Node"));
+    add_placings(&report, &simulation->placed, setting->cluster);
+    html_add_table(&report, "Replaced by a new revision", TONE_NOTE, CELLS("Pod", "Was on"));
+    VEC_EACH (pod, simulation->retired)
+        html_add_row(&report, CELLS(object_name(*pod), ((const struct pod *)*pod)->node_name));
+    html_write(&report, stdout);
+}

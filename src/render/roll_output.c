@@ -1,0 +1,133 @@
+#include "render/drain_output.h"
+#include "render/terminal.h"
+
+static const char *summarise(const struct roll *roll, const struct roll_options *options)
+{
+    size_t wanted = list_count(options->outdated), planned = 0;
+    AUTO(buffer) text = {0};
+
+    VEC_EACH (wave, roll->waves)
+        planned += list_count(wave->nodes);
+    if (wanted == 0)
+        return "Every node has been updated already.";
+    if (roll->blockers.count > 0)
+        buffer_format(&text, "The roll is blocked. %zu of ", planned);
+    buffer_format(&text, "%zu node%s can be rolled", wanted, plural(wanted));
+    if (planned > 0)
+        buffer_format(&text, " in %zu wave%s, with at most %zu unavailable", roll->waves.count,
+                      plural(roll->waves.count), options->max_unavailable);
+    if (roll->unknown.count > 0)
+        buffer_format(&text, ", though that is not known to be safe for want of %s",
+                      names_text(&roll->unknown));
+    buffer_add_char(&text, '.');
+    return atom_from(text.data);
+}
+
+static const char *nodes_of(const struct roll_wave *wave)
+{
+    AUTO(buffer) text = {0};
+
+    EACH (name, wave->nodes) {
+        buffer_separate(&text, " ");
+        buffer_add(&text, name);
+    }
+    return atom_from(text.data);
+}
+
+static void print_roll(const struct roll *roll, const struct roll_options *options)
+{
+    AUTO(table) waves = {.has_header = true};
+    AUTO(table) waiting = {.has_header = true};
+    enum style good = roll->unknown.count > 0 ? STYLE_WARNING : STYLE_GOOD;
+
+    print_line(roll->blockers.count > 0 ? STYLE_BAD : good, "%s", summarise(roll, options));
+    print_blockers(roll->blockers.items, roll->blockers.count);
+    TABLE_ROW(&waves, "WAVE", "ZONE", "EVICTIONS", "NODES");
+    TABLE_ROW(&waiting, "WAVE", "POD", "NODE");
+    VEC_EACH (wave, roll->waves) {
+        struct short_text number = number_text(wave - roll->waves.items + 1);
+        TABLE_ROW(&waves, number.text, wave->zone ? wave->zone : "-",
+                  number_text((int64_t)wave->evictions).text, nodes_of(wave));
+        EACH (pod, wave->waiting)
+            TABLE_ROW(&waiting, number.text, object_name(pod), pod->node_name);
+    }
+    if (roll->waves.count > 0) {
+        print_heading("Waves");
+        table_print(&waves);
+    }
+    if (waiting.cells.count > waiting.column_count) {
+        print_heading("Pending until their node is back");
+        table_print(&waiting);
+    }
+}
+
+static void write_roll(const struct source *source, const struct roll *roll,
+                       const struct roll_options *options)
+{
+    AUTO(buffer) text = {0};
+    struct json json = {.out = &text, .pretty = true};
+
+    json_begin_object(&json, NULL);
+    json_begin_array(&json, "waves");
+    VEC_EACH (wave, roll->waves) {
+        json_begin_array(&json, NULL);
+        EACH (name, wave->nodes)
+            json_string(&json, NULL, name);
+        json_end_array(&json);
+    }
+    json_end_array(&json);
+    write_blockers(&json, roll->blockers.items, roll->blockers.count);
+    json_begin_array(&json, "pending");
+    VEC_EACH (wave, roll->waves) {
+        EACH (pod, wave->waiting) {
+            json_begin_object(&json, NULL);
+            json_string(&json, "pod", object_name(pod));
+            json_string(&json, "from", pod->node_name);
+            json_integer(&json, "wave", wave - roll->waves.items + 1);
+            json_end_object(&json);
+        }
+    }
+    json_end_array(&json);
+    json_integer(&json, "maxUnavailable", (int64_t)options->max_unavailable);
+    write_names(&json, "unknown", &roll->unknown);
+    source_write_warnings(source, &json);
+    json_end_object(&json);
+    print_json_end(&json);
+}
+
+static void show_roll(const struct source *source, const struct roll *roll,
+                      const struct roll_options *options)
+{
+    AUTO(html_report) report = begin_page("berth roll", summarise(roll, options), &source->setting);
+
+    html_add_cluster(&report, source->setting.cluster);
+    show_blockers(&report, roll->blockers.items, roll->blockers.count);
+    html_add_table(&report, "Waves", TONE_GOOD, CELLS("Wave", "Node", "Zone"));
+    VEC_EACH (wave, roll->waves) {
+        struct short_text number = number_text(wave - roll->waves.items + 1);
+        EACH (name, wave->nodes) {
+            html_add_row(&report, CELLS(number.text, name, wave->zone));
+            html_mark_node(&report, name, TONE_NOTE, atom_format("wave %s", number.text));
+        }
+    }
+    html_add_table(&report, "Pending until their node is back", TONE_WARNING, CELLS("Wave", "Pod", "Node"));
+    VEC_EACH (wave, roll->waves) {
+        EACH (pod, wave->waiting)
+            html_add_row(&report, CELLS(number_text(wave - roll->waves.items + 1).text, object_name(pod),
+                                        pod->node_name));
+    }
+    html_write(&report, stdout);
+}
+
+void output_roll(const struct source *source, enum output_format format, const struct roll *roll,
+                 const struct roll_options *options)
+{
+    if (format == OUTPUT_JSON) {
+        write_roll(source, roll, options);
+    } else if (format == OUTPUT_HTML) {
+        show_roll(source, roll, options);
+    } else {
+        source_report_warnings(source);
+        print_roll(roll, options);
+    }
+}

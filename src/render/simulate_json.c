@@ -1,0 +1,89 @@
+#include "render/simulate_output.h"
+#include "render/terminal.h"
+
+static void write_placings(struct json *json, const char *key, const struct placings *placings)
+{
+    json_begin_array(json, key);
+    VEC_EACH (placing, *placings) {
+        json_begin_object(json, NULL);
+        json_string(json, "pod", object_name(placing->pod));
+        if (placing->pod->node_name)
+            json_string(json, "node", placing->pod->node_name);
+        else
+            json_string(json, "message", placing->message);
+        if (placing->from)
+            json_string(json, "from", placing->from);
+        json_end_object(json);
+        print_json_so_far(json);
+        value_sweep();
+    }
+    json_end_array(json);
+}
+
+static void write_victims(struct json *json, const struct simulation *simulation)
+{
+    json_begin_array(json, "preempted");
+    VEC_EACH (victim, simulation->preempted) {
+        json_begin_object(json, NULL);
+        json_string(json, "pod", object_name(victim->pod));
+        json_string(json, "by", object_name(victim->by));
+        json_end_object(json);
+        print_json_so_far(json);
+    }
+    json_end_array(json);
+    json_begin_array(json, "displaced");
+    VEC_EACH (victim, simulation->preempted) {
+        if (!victim->is_replaced)
+            continue;
+        json_begin_object(json, NULL);
+        json_string(json, "pod", object_name(victim->pod));
+        json_string(json, "from", victim->pod->node_name);
+        json_string(json, "node", victim->moved_to);
+        json_end_object(json);
+        print_json_so_far(json);
+    }
+    json_end_array(json);
+}
+
+static void write_names(struct json *json, const char *key, const struct pointers *objects)
+{
+    json_begin_array(json, key);
+    VEC_EACH (object, *objects)
+        json_string(json, NULL, object_name(*object));
+    json_end_array(json);
+}
+
+static void write_utilisation(struct json *json, const struct cluster *cluster)
+{
+    AUTO(utilisations) all = cluster_utilisation(cluster);
+
+    json_begin_object(json, "utilisation");
+    VEC_EACH (each, all) {
+        json_begin_object(json, each->resource);
+        json_integer(json, "requested", each->requested);
+        json_integer(json, "allocatable", each->allocatable);
+        json_end_object(json);
+    }
+    json_end_object(json);
+}
+
+void simulation_print_json(const struct simulation *simulation, const struct source *source)
+{
+    AUTO(buffer) text = {0};
+    struct json json = {.out = &text, .pretty = true};
+
+    json_begin_object(&json, NULL);
+    json_integer(&json, "nodeCount", (int64_t)simulation->node_count);
+    json_integer(&json, "podCount", (int64_t)simulation->pod_count);
+    write_placings(&json, "placed", &simulation->placed);
+    write_placings(&json, "pending", &simulation->pending);
+    write_victims(&json, simulation);
+    write_names(&json, "lostNodes", &simulation->lost_nodes);
+    write_names(&json, "lostPods", &simulation->lost_pods);
+    write_names(&json, "addedNodes", &simulation->added_nodes);
+    write_names(&json, "retired", &simulation->retired);
+    write_utilisation(&json, source->setting.cluster);
+    source_write_warnings(source, &json);
+    json_end_object(&json);
+    print_json_end(&json);
+}

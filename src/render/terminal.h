@@ -1,0 +1,33 @@
+/* terminal.h: results on standard output. Every string is made printable, and colour is used only on a
+ * terminal and never under NO_COLOR. */
+#pragma once
+#include "base/value.h"
+#include "codec/format/format.h"
+
+enum style { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_GOOD, STYLE_WARNING, STYLE_BAD };
+
+PRINTF(2) void print_text(enum style style, const char *format, ...);
+PRINTF(2) void print_line(enum style style, const char *format, ...);
+PRINTF(1) void print_heading(const char *format, ...); /* after a blank line */
+
+/* Indented rows with aligned columns. A zeroed one is empty. */
+struct table {
+    VEC(char *) cells;
+    size_t column_count;
+    bool has_header; /* the first row is one */
+};
+
+#define TABLE_ROW(table, ...)                                                                                \
+    table_add(table, (const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__})))
+
+void table_add(struct table *table, const char *const *cells, size_t count); /* copies; NULL is empty */
+void table_print(const struct table *table);
+void table_free(struct table *table);
+
+/* "a, b and 5 more", from the first few of `total` names. Long names leave room for fewer. */
+atom list_some(const struct pointers *names, size_t total);
+const char *plural(size_t count); /* "s", or "" for one */
+
+/* Writes out what has gathered in a long result, and at the end the rest and a line break. */
+void print_json_so_far(struct json *json);
+void print_json_end(struct json *json);
