@@ -1,4 +1,6 @@
-#include "codec/config/config_parts.h"
+#include "codec/config/extenders.h"
+
+#include "codec/config/settings.h"
 
 #include <openssl/evp.h>
 #include <strings.h>

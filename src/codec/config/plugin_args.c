@@ -1,4 +1,7 @@
-#include "codec/config/config_parts.h"
+#include "codec/config/plugin_args.h"
+
+#include "codec/config/plugins.h"
+#include "codec/config/settings.h"
 #include "codec/objects/objects.h"
 
 enum { SHAPE_SCORE_LIMIT = 10, SHAPE_SCALE = 100 / SHAPE_SCORE_LIMIT, USUAL_FILTER_TIMEOUT_MS = 10000 };

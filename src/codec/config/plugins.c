@@ -1,5 +1,7 @@
+#include "codec/config/plugins.h"
+
 #include "base/nearest.h"
-#include "codec/config/config_parts.h"
+#include "codec/config/settings.h"
 
 #define EVERY_PLUGIN (PLUGIN_BIT(PLUGIN_COUNT) - 1)
 

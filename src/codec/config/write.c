@@ -1,4 +1,8 @@
-#include "codec/config/config_parts.h"
+#include "codec/config/write.h"
+
+#include "codec/config/plugin_args.h"
+#include "codec/config/plugins.h"
+#include "codec/config/settings.h"
 
 #include <openssl/evp.h>
 

@@ -1,4 +1,5 @@
-/* decode.h: Kubernetes objects, from a document to the model. */
+/* decode.h: Kubernetes objects, from a document to the model. Each kind's own decoder may return
+ * anything once the document has failed. */
 #pragma once
 #include "codec/format/format.h"
 #include "model/workload.h"
@@ -10,10 +11,3 @@ struct decode_options {
 
 /* Decodes an object of a known kind. On failure it returns NULL, and the document has the error. */
 const void *decode_object(enum kind kind, struct doc *doc, const struct decode_options *options);
-
-/* Parts that a scheduler configuration shares with objects. They take NULL. */
-const struct selector *decode_selector(struct doc *selector);
-const struct node_selector *decode_required_node_affinity(struct doc *node_affinity,
-                                                          LIST(requirement) all_of);
-LIST(node_term) decode_node_preferences(struct doc *node_affinity);
-LIST(spread) decode_spreads(struct doc *constraints); /* a list from field_objects */

@@ -1,7 +1,8 @@
 #include "codec/objects/machine.h"
 
 #include "codec/format/format.h"
-#include "codec/objects/decode_parts.h"
+#include "codec/objects/conditions.h"
+#include "codec/objects/resources.h"
 
 static const char *const kind_names[] = {[MACHINE_DEPLOYMENT] = "MachineDeployment",
                                          [MACHINE_SET] = "MachineSet",

@@ -3,4 +3,5 @@
 #include "codec/objects/decode.h"
 #include "codec/objects/holds.h"
 #include "codec/objects/machine.h"
+#include "codec/objects/selectors.h"
 #include "codec/objects/snapshot.h"

@@ -1,4 +1,8 @@
-#include "codec/objects/decode_parts.h"
+#include "codec/objects/pod.h"
+
+#include "codec/objects/conditions.h"
+#include "codec/objects/selectors.h"
+#include "codec/objects/storage.h"
 #include "model/requests.h"
 
 /* Far more than any real pod has. They keep the sums over containers and resources cheap. */

@@ -1,4 +1,4 @@
-#include "codec/objects/decode_parts.h"
+#include "codec/objects/selectors.h"
 
 static void add_requirements(struct pointers *into, struct doc *expressions, const char *const *operators)
 {

@@ -1,4 +1,8 @@
-#include "codec/objects/decode_parts.h"
+#include "codec/objects/storage.h"
+
+#include "codec/objects/meta.h"
+#include "codec/objects/resources.h"
+#include "codec/objects/selectors.h"
 
 /* The in-tree sources that attach a disk, whose protobuf numbers differ between a pod and a volume. */
 static const struct disk_source {

@@ -1,4 +1,10 @@
-#include "codec/objects/decode_parts.h"
+#include "codec/objects/workload.h"
+
+#include "codec/objects/conditions.h"
+#include "codec/objects/meta.h"
+#include "codec/objects/pod.h"
+#include "codec/objects/selectors.h"
+#include "codec/objects/storage.h"
 
 static int32_t field_count(struct doc *parent, const char *name, uint32_t number, int32_t fallback)
 {

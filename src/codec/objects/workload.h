@@ -1,0 +1,10 @@
+/* workload.h: what owns, selects or ranks pods, and Leases, from a document and decoded metadata. */
+#pragma once
+#include "codec/format/format.h"
+#include "model/workload.h"
+
+const struct workload *decode_workload(struct doc *doc, const struct meta *meta, bool with_template);
+const struct service *decode_service(struct doc *doc, const struct meta *meta);
+const struct budget *decode_budget(struct doc *doc, const struct meta *meta);
+const struct priority_class *decode_priority_class(struct doc *doc, const struct meta *meta);
+const struct lease *decode_lease(struct doc *doc, const struct meta *meta);
