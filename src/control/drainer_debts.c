@@ -166,7 +166,7 @@ static atom why_no_room(const struct drainer *drainer, const struct pod *pod)
         return NULL;
     drainer_anticipate(cluster, NULL, unix_s());
     struct decision decision = cluster_decide(
-        cluster, drain_profile(drainer->options->plan.config, pod), pod,
+        cluster, config_profile_or_first(drainer->options->plan.config, pod->shape->scheduler_name), pod,
         (struct decision_options){.preempt = true, .explain = true, .now_s = unix_s()}, &random);
     return decision.host ? NULL : decision.message;
 }

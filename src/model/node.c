@@ -128,3 +128,12 @@ bool taint_is_transient(const struct taint *taint)
     }
     return false;
 }
+
+bool node_has_taint(const struct node *node, atom key)
+{
+    EACH (taint, node->taints) {
+        if (taint->key == key)
+            return true;
+    }
+    return false;
+}

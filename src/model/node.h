@@ -63,6 +63,7 @@ VALUE_TYPE(node_selector, any_of);
 VALUE_TYPE(image, name);
 VALUE_TYPE(node, boot_id);
 
+bool node_has_taint(const struct node *node, atom key);
 bool tolerates(LIST(toleration) tolerations, const struct taint *taint);
 bool tolerates_cordon(LIST(toleration) tolerations);
 

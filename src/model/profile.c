@@ -136,3 +136,20 @@ const struct profile *config_profile(const struct config *config, atom scheduler
     }
     return NULL;
 }
+
+const struct profile *config_profile_or_first(const struct config *config, atom scheduler_name)
+{
+    const struct profile *profile = config_profile(config, scheduler_name);
+
+    return profile ? profile : &config->profiles.items[0];
+}
+
+atom config_profile_warning(const struct config *config, atom scheduler_name)
+{
+    const struct profile *profile = config_profile_or_first(config, scheduler_name);
+
+    if (profile->scheduler_name == scheduler_name)
+        return NULL;
+    return atom_format("no profile is called %s, so pods of that scheduler are judged as %s would",
+                       atom_text(scheduler_name), profile->scheduler_name);
+}

@@ -131,3 +131,8 @@ struct config {
 void config_init(struct config *config); /* the defaults, with one profile */
 void config_free(struct config *config);
 const struct profile *config_profile(const struct config *config, atom scheduler_name); /* or NULL */
+
+/* The profile that judges a pod in a plan: a scheduler that is not configured is taken to act as the first.
+ */
+const struct profile *config_profile_or_first(const struct config *config, atom scheduler_name);
+atom config_profile_warning(const struct config *config, atom scheduler_name); /* of that guess, or NULL */

@@ -2,15 +2,11 @@
 
 const struct profile *setting_profile(struct setting *setting, const struct pod *pod)
 {
-    const struct profile *profile = config_profile(&setting->config, pod->shape->scheduler_name);
+    atom warning = config_profile_warning(&setting->config, pod->shape->scheduler_name);
 
-    if (profile)
-        return profile;
-    profile = &setting->config.profiles.items[0];
-    warnings_add(&setting->warnings,
-                 "no profile is called %s, so pods of that scheduler are judged as %s would",
-                 pod->shape->scheduler_name, profile->scheduler_name);
-    return profile;
+    if (warning)
+        warnings_add(&setting->warnings, "%s", warning);
+    return config_profile_or_first(&setting->config, pod->shape->scheduler_name);
 }
 
 void setting_free(struct setting *setting)

@@ -14,7 +14,7 @@ struct setting {
     struct warnings warnings;
 };
 
-/* The profile that the pod names, or else the first, with a warning. */
+/* config_profile_or_first, with its warning kept. */
 const struct profile *setting_profile(struct setting *setting, const struct pod *pod);
 
 static inline bool setting_knows(const struct setting *setting, enum kind kind)

@@ -124,9 +124,6 @@ void drain_skip_finished(struct drain *drain);
 enum fate drain_judge(const struct cluster *cluster, const struct drain_options *options,
                       const struct pod *pod, struct blocker *blocker);
 
-/* The profile that places a pod. That of an unknown scheduler is taken to be the first. */
-const struct profile *drain_profile(const struct config *config, const struct pod *pod);
-
 /* Adds a PreferNoSchedule taint to a copy of the node, or takes it off. */
 const struct node *node_steered(const struct node *node, atom taint_key, bool away);
 

@@ -31,10 +31,9 @@ const struct pod *drain_replacement(struct drain *drain, const struct pod *pod)
 
     VEC_EACH (text, warnings.texts)
         drain_warn(drain, "%s", (atom)*text);
-    if (!config_profile(drain->options->config, replacement.shape->scheduler_name))
-        drain_warn(drain, "no profile is called %s, so pods of that scheduler are judged as %s would",
-                   atom_text(replacement.shape->scheduler_name),
-                   drain->options->config->profiles.items[0].scheduler_name);
+    atom guess = config_profile_warning(drain->options->config, replacement.shape->scheduler_name);
+    if (guess)
+        drain_warn(drain, "%s", guess);
     drain_note_unknown(drain, &replacement);
     if (replacement.shape->has_resource_claims) { /* the rest of it can still be judged */
         struct shape shape = *replacement.shape;
@@ -216,7 +215,8 @@ static void rehouse(struct drain *drain, const struct pod *victim, const struct 
 // NOLINTNEXTLINE(misc-no-recursion): see rehouse
 static bool place(struct drain *drain, struct evictee *evictee, const struct pod *preemptor)
 {
-    const struct profile *profile = drain_profile(drain->options->config, evictee->replacement);
+    const struct profile *profile =
+        config_profile_or_first(drain->options->config, evictee->replacement->shape->scheduler_name);
     struct decision decision = decide(drain, evictee, profile);
 
     if (!decision.host)

@@ -54,13 +54,6 @@ enum fate drain_judge(const struct cluster *cluster, const struct drain_options 
     return pod->meta->controller && !is_daemon ? FATE_MOVES : FATE_DELETED;
 }
 
-const struct profile *drain_profile(const struct config *config, const struct pod *pod)
-{
-    const struct profile *profile = config_profile(config, pod->shape->scheduler_name);
-
-    return profile ? profile : &config->profiles.items[0];
-}
-
 const struct node *node_steered(const struct node *node, atom taint_key, bool away)
 {
     struct node copy = *node;

@@ -160,8 +160,10 @@ static LIST(pod) return_stranded(const struct planner *planner, struct drain *dr
         if (!move->why_pending)
             continue;
         pointers_add(&waiting, move->pod);
-        cluster_schedule(planner->cluster, drain_profile(drain->options->config, move->replacement),
-                         move->replacement, (struct decision_options){0}, &drain->random);
+        cluster_schedule(
+            planner->cluster,
+            config_profile_or_first(drain->options->config, move->replacement->shape->scheduler_name),
+            move->replacement, (struct decision_options){0}, &drain->random);
     }
     return pointers_to_list(&waiting);
 }

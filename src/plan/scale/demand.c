@@ -20,13 +20,6 @@ bool scale_is_demand(const struct scale_options *options, const struct pod *pod)
            list_has(options->bypassed_schedulers, shape->scheduler_name) || options->ignore_timers;
 }
 
-const struct profile *scale_profile(const struct planner *planner, const struct pod *pod)
-{
-    const struct profile *profile = config_profile(planner->options->config, pod->shape->scheduler_name);
-
-    return profile ? profile : &planner->options->config->profiles.items[0];
-}
-
 static int64_t wait_left_ms(const struct planner *planner, const struct pod *pod)
 {
     atom own =
@@ -71,14 +64,13 @@ static void add_demand(struct planner *planner, struct map *likenesses, const st
         likeness->rank = likenesses->count;
         *known = likeness;
     }
-    if (!config_profile(planner->options->config, pod->shape->scheduler_name)) {
-        atom warning =
-            atom_format("scheduler %s is not in the configuration, so it is taken to decide as %s does",
-                        atom_text(pod->shape->scheduler_name), scale_profile(planner, pod)->scheduler_name);
-        if (!pointers_has(&planner->plan->warnings, warning))
-            pointers_add(&planner->plan->warnings, warning);
-    }
-    struct demand demand = {.pod = pod, .profile = scale_profile(planner, pod), .likeness = *known};
+    atom guess = config_profile_warning(planner->options->config, pod->shape->scheduler_name);
+    if (guess && !pointers_has(&planner->plan->warnings, guess))
+        pointers_add(&planner->plan->warnings, guess);
+    struct demand demand = {.pod = pod,
+                            .profile =
+                                config_profile_or_first(planner->options->config, pod->shape->scheduler_name),
+                            .likeness = *known};
     planner->interdependent |= depends_on_others(&demand);
     VEC_PUSH(planner->demands, demand);
 }

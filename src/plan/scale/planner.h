@@ -90,7 +90,6 @@ const struct total_limit *supply_exceeded_limit(const struct planner *planner, c
 atom supply_describe_ceiling(const struct planner *planner, const struct supply *supply); /* or NULL */
 
 /* demand.c */
-const struct profile *scale_profile(const struct planner *planner, const struct pod *pod);
 void demands_gather(struct planner *planner);
 void demands_place_on_ready_nodes(struct planner *planner, bool (*chosen)(const struct pod *pod));
 void demands_sort_for_packing(struct planner *planner);

@@ -47,8 +47,9 @@ static void seat_pods_with_a_node(struct planner *planner)
         if (pod->nominated_node)
             cluster_put(planner->cluster, pod_on_node(pod, pod->nominated_node));
         else
-            cluster_schedule(planner->cluster, scale_profile(planner, pod), pod, (struct decision_options){0},
-                             planner->request->random);
+            cluster_schedule(planner->cluster,
+                             config_profile_or_first(planner->options->config, pod->shape->scheduler_name),
+                             pod, (struct decision_options){0}, planner->request->random);
     }
 }
 

@@ -162,8 +162,6 @@ struct scale_request {
 struct scale_plan scale_plan_make(const struct scale_request *request);
 void scale_plan_free(struct scale_plan *plan);
 
-bool node_has_taint(const struct node *node, atom key);
-
 /* Whether the autoscaler should look for a node for this pod, once it is old enough. */
 bool scale_is_demand(const struct scale_options *options, const struct pod *pod);
 

@@ -120,7 +120,9 @@ static void start_daemons(struct planner *planner, const struct host *host)
         const struct pod *pod = resident_of(*item, meta_of(*item)->name, NULL);
         if (runs_pod_of(host, pod->meta->controller, pod->meta->namespace))
             continue;
-        AUTO(attempt) attempt = attempt_begin(planner->cluster, scale_profile(planner, pod), pod);
+        AUTO(attempt) attempt =
+            attempt_begin(planner->cluster,
+                          config_profile_or_first(planner->options->config, pod->shape->scheduler_name), pod);
         attempt_only(&attempt, host);
         if (attempt_filter(&attempt))
             cluster_put(planner->cluster, pod_on_node(pod, host->name));

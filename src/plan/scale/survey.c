@@ -3,15 +3,6 @@
 
 #define LABEL_ACCELERATOR ATOM("cluster-api/accelerator")
 
-bool node_has_taint(const struct node *node, atom key)
-{
-    EACH (taint, node->taints) {
-        if (taint->key == key)
-            return true;
-    }
-    return false;
-}
-
 static bool starts_with(atom text, const char *prefix)
 {
     return strncmp(atom_text(text), prefix, strlen(prefix)) == 0;
