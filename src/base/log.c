@@ -21,12 +21,18 @@ static struct {
     enum log_format format;
     int verbosity;
     struct map recent;
+    void (*sink)(char severity, const char *text);
 } logger;
 
 void log_configure(enum log_format format, int verbosity)
 {
     logger.format = format;
     logger.verbosity = verbosity;
+}
+
+void log_divert(void (*sink)(char severity, const char *text))
+{
+    logger.sink = sink;
 }
 
 bool log_enabled(int verbosity)
@@ -92,6 +98,10 @@ void log_write(const struct log_site *site, const char *const *parts, size_t par
     buffer_add_quoted(&text, parts[0], strlen(parts[0]));
     for (size_t i = 1; i + 1 < part_count; i += 2)
         add_pair(&text, parts[i], parts[i + 1]);
+    if (logger.sink) {
+        logger.sink(site->severity, text.data);
+        return;
+    }
 
     atom body = atom_from_bytes(text.data, text.length);
     struct recent_line *line = map_get(&logger.recent, body, NULL);

@@ -12,6 +12,9 @@ enum log_format { LOG_TEXT, LOG_JSON };
 void log_configure(enum log_format format, int verbosity);
 bool log_enabled(int verbosity);
 
+/* For tests: each line goes to `sink` instead, without its time, and none is folded. NULL ends that. */
+void log_divert(void (*sink)(char severity, const char *text));
+
 /* Writes the counts of folded lines whose minute is over or, at exit, all of them. */
 void log_flush(bool all);
 

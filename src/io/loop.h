@@ -9,10 +9,15 @@
 
 struct loop;
 struct timer;
+struct virtual_clock;
 
 typedef void loop_callback(void *context);
 
 struct loop *loop_new(void); /* also makes the process ignore SIGPIPE */
+
+/* For tests: a loop with timers and hooks alone, on a clock that it may share (virtual_clock.h). Whatever
+ * waits on it runs the clock's other loops too. */
+struct loop *loop_new_virtual(struct virtual_clock *clock);
 void loop_free(struct loop *loop);
 
 /* The loop's clock. Whatever runs on a loop asks it, and not the system, for the time. */
@@ -48,6 +53,7 @@ void timer_stop(struct timer *timer);
 bool timer_is_started(const struct timer *timer);
 void timer_free(struct timer *timer);
 
+uint64_t loop_random(struct loop *loop); /* for seeds and unique names; not for secrets */
 int64_t loop_jitter(struct loop *loop, int64_t least, int64_t most); /* a random number between them */
 
 struct event_base *loop_base(struct loop *loop); /* for this folder alone */

@@ -5,6 +5,7 @@
 #include "kube/credentials.h"
 #include "kube/limiter.h"
 #include "kube/reply.h"
+#include "kube/transport.h"
 
 #include <sys/queue.h>
 
@@ -22,7 +23,7 @@ struct call {
     struct calls *place;
     TAILQ_ENTRY(call) link;
     struct request request;
-    struct transfer *transfer;
+    void *transfer; /* the transport's handle */
     struct timer *retry;
     int64_t sent_us;
     int retries;
@@ -31,7 +32,6 @@ struct call {
 };
 
 struct lane_state {
-    struct http *http;
     struct calls urgent, queued, delayed, in_flight;
     struct limiter limiter;
     size_t most_in_flight;
@@ -40,6 +40,7 @@ struct lane_state {
 struct client {
     struct loop *loop;
     struct kubeconfig *config;
+    struct transport *transport;
     struct credentials *credentials;
     struct credential presented;
     atom host, user_agent;
@@ -86,7 +87,8 @@ static void move_call(struct call *call, struct calls *to)
 
 static void withdraw(struct call *call)
 {
-    transfer_cancel(call->transfer);
+    if (call->transfer)
+        call->client->transport->methods->cancel(call->transfer);
     timer_free(call->retry);
     call->transfer = NULL;
     call->retry = NULL;
@@ -168,7 +170,7 @@ static void measure(const struct call *call, const struct http_reply *answer)
 {
     const char *host = call->client->host, *method = call->request.method;
     struct short_text code = answer->error ? (struct short_text){"<error>"} : number_text(answer->status);
-    int64_t took_us = monotonic_us() - call->sent_us;
+    int64_t took_us = loop_now_us(call->client->loop) - call->sent_us;
 
     series_add(metric_series(&requests, LABELS(code.text, host, method)), 1);
     if (!call->request.stream)
@@ -186,8 +188,9 @@ static void on_answer(void *context, const struct http_reply *answer)
 
     call->transfer = NULL;
     measure(call, answer);
-    for (enum lane lane = 0; answer->timed_out && answer->sends > 0 && lane < LANE_COUNT; lane++)
-        http_reconnect(client->lanes[lane].http); /* whatever silenced this lane may have silenced them all */
+    /* Whatever silenced this lane may have silenced them all. */
+    if (answer->timed_out && answer->sends > 0 && client->transport->methods->reconnect)
+        client->transport->methods->reconnect(client->transport);
     if (!retry(call, answer))
         finish(call, answer);
     pump(client);
@@ -203,6 +206,7 @@ static void on_stream(void *context, struct buffer *received)
 static void transmit(struct call *call)
 {
     const struct request *request = &call->request;
+    struct transport *transport = call->client->transport;
     struct http_request outgoing = {
         .method = request->method,
         .path = request->path,
@@ -218,12 +222,13 @@ static void transmit(struct call *call)
     };
 
     move_call(call, &lane_of(call)->in_flight);
-    call->sent_us = monotonic_us();
-    call->transfer = http_send(lane_of(call)->http, &outgoing);
+    call->sent_us = loop_now_us(call->client->loop);
+    call->transfer = transport->methods->send(transport, request->lane, &outgoing);
 }
 
 static void present(struct client *client, struct credential credential)
 {
+    const struct transport_methods *methods = client->transport->methods;
     AUTO(pointers) lines = {0};
     struct error err;
 
@@ -233,12 +238,12 @@ static void present(struct client *client, struct credential credential)
     for (const char *const *line = client->config->impersonation; line && *line; line++)
         pointers_add(&lines, *line);
     pointers_add(&lines, NULL);
-    for (struct lane_state *lane = client->lanes; lane < client->lanes + LANE_COUNT; lane++) {
-        http_set_headers(lane->http, (const char *const *)lines.items);
-        if (credential.cert_pem && credential.cert_pem != client->presented.cert_pem &&
-            !http_set_certificate(lane->http, credential.cert_pem, credential.key_pem, &err))
-            log_error("Cannot use the credential plugin's certificate", "err", err.text);
-    }
+    if (methods->set_headers)
+        methods->set_headers(client->transport, (const char *const *)lines.items);
+    if (credential.cert_pem && credential.cert_pem != client->presented.cert_pem &&
+        methods->set_certificate &&
+        !methods->set_certificate(client->transport, credential.cert_pem, credential.key_pem, &err))
+        log_error("Cannot use the credential plugin's certificate", "err", err.text);
     VALUE_ASSIGN(client->presented.authorization, credential.authorization);
     VALUE_ASSIGN(client->presented.cert_pem, credential.cert_pem);
 }
@@ -284,7 +289,7 @@ static int64_t pump_lane(struct client *client, enum lane which)
             finish_unsent(call, credentials_failure(client->credentials));
         else if (state == CREDENTIALS_PENDING)
             break;
-        else if ((wait_ms = limiter_take(&lane->limiter, monotonic_us())) > 0)
+        else if ((wait_ms = limiter_take(&lane->limiter, loop_now_us(client->loop))) > 0)
             return wait_ms;
         else
             transmit(call);
@@ -383,7 +388,8 @@ static void take_unsent_writes(struct calls *from, struct calls *to)
 {
     for (struct call *call = TAILQ_FIRST(&from->list), *next; call; call = next) {
         next = TAILQ_NEXT(call, link);
-        if (is_guarded(call) && !(call->transfer && transfer_was_sent(call->transfer)))
+        if (is_guarded(call) &&
+            !(call->transfer && call->client->transport->methods->was_sent(call->transfer)))
             move_call(call, to);
     }
 }
@@ -436,13 +442,12 @@ static atom host_of(const char *url)
                         : atom_from_bytes(start, length);
 }
 
-static bool open_lanes(struct client *client, const struct client_options *options, struct error *err)
+static void open_lanes(struct client *client, const struct client_options *options)
 {
-    const struct kubeconfig *config = client->config;
-    const struct http_options target = {config->server, config->proxy_url, config->tls};
     size_t connections = options->connections > 0 ? (size_t)options->connections : 32;
-    struct limiter limiter = limiter_make(options->qps != 0 ? options->qps : 50,
-                                          options->burst > 0 ? options->burst : 100, monotonic_us());
+    struct limiter limiter =
+        limiter_make(options->qps != 0 ? options->qps : 50, options->burst > 0 ? options->burst : 100,
+                     loop_now_us(client->loop));
 
     client->lanes[LANE_ORDINARY] = (struct lane_state){.limiter = limiter, .most_in_flight = connections};
     client->lanes[LANE_EVENTS] =
@@ -453,11 +458,7 @@ static bool open_lanes(struct client *client, const struct client_options *optio
         TAILQ_INIT(&lane->queued.list);
         TAILQ_INIT(&lane->delayed.list);
         TAILQ_INIT(&lane->in_flight.list);
-        lane->http = http_new(client->loop, &target, err);
-        if (!lane->http)
-            return false;
     }
-    return true;
 }
 
 struct client *client_new(struct loop *loop, struct kubeconfig *config, const struct client_options *options,
@@ -472,8 +473,13 @@ struct client *client_new(struct loop *loop, struct kubeconfig *config, const st
     client->user_agent =
         value_retain(atom_format("User-Agent: berth/%s%s%s", BERTH_VERSION, options->component ? " " : "",
                                  atom_text(options->component)));
+    open_lanes(client, options);
+    client->transport = options->transport;
     client->credentials = credentials_new(loop, config, pump, client, err);
-    if (!client->credentials || !open_lanes(client, options, err)) {
+    if (client->credentials && !client->transport)
+        client->transport = http_transport_new(
+            loop, &(struct http_options){config->server, config->proxy_url, config->tls}, LANE_COUNT, err);
+    if (!client->credentials || !client->transport) {
         client_free(client);
         return NULL;
     }
@@ -506,8 +512,9 @@ void client_free(struct client *client)
         cancel_all(&lane->queued);
         cancel_all(&lane->delayed);
         cancel_all(&lane->in_flight);
-        http_free(lane->http);
     }
+    if (client->transport)
+        client->transport->methods->destroy(client->transport);
     credentials_free(client->credentials);
     kubeconfig_free(client->config);
     timer_free(client->pump);

@@ -16,12 +16,16 @@
 
 struct client;
 struct call;
+struct transport;
 
 struct client_options {
     double qps;            /* negative: no limit. 0: 50 */
     int burst;             /* 0: 100 */
     int connections;       /* ordinary requests in flight. 0: 32 */
     const char *component; /* for the User-Agent, after berth's version: "scheduler". May be NULL */
+
+    /* NULL: HTTP, as the kubeconfig says. client_new() takes it (transport.h). */
+    struct transport *transport;
 };
 
 /* Each lane has its own connections, and is first in, first out. */

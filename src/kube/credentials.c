@@ -35,7 +35,7 @@ struct credentials {
 static void set_current(struct credentials *credentials, struct credential credential)
 {
     if (memcmp(&credentials->current, &credential, sizeof credential) != 0)
-        credentials->changed_ms = monotonic_ms();
+        credentials->changed_ms = loop_now_ms(credentials->loop);
     VALUE_ASSIGN(credentials->current.authorization, credential.authorization);
     VALUE_ASSIGN(credentials->current.cert_pem, credential.cert_pem);
     VALUE_ASSIGN(credentials->current.key_pem, credential.key_pem);
@@ -76,7 +76,7 @@ static void follow_token_file(struct credentials *credentials)
 {
     struct error err;
 
-    credentials->renewed_ms = monotonic_ms();
+    credentials->renewed_ms = loop_now_ms(credentials->loop);
     if (file_stamp(credentials->config->token_file) != credentials->token_stamp &&
         !read_token_file(credentials, &err))
         log_warning("Keeping the old token, since the changed one cannot be read", "err", err.text);
@@ -115,7 +115,7 @@ bool exec_credential_parse(const char *text, size_t length, const char *api_vers
 static void end_renewal(struct credentials *credentials, bool ok)
 {
     credentials->plugin = NULL;
-    credentials->renewed_ms = monotonic_ms();
+    credentials->renewed_ms = loop_now_ms(credentials->loop);
     credentials->failed = !ok;
     credentials->usable |= ok;
     if (!ok)
@@ -213,8 +213,10 @@ static bool start_plugin(struct credentials *credentials, struct error *err)
 
 static enum credentials_state check_plugin(struct credentials *credentials)
 {
-    int64_t age_ms = credentials->renewed_ms ? monotonic_ms() - credentials->renewed_ms : INT64_MAX;
-    int64_t left_s = credentials->expires_s ? credentials->expires_s - unix_s() : INT64_MAX;
+    int64_t age_ms =
+        credentials->renewed_ms ? loop_now_ms(credentials->loop) - credentials->renewed_ms : INT64_MAX;
+    int64_t left_s =
+        credentials->expires_s ? credentials->expires_s - loop_unix_s(credentials->loop) : INT64_MAX;
 
     if (left_s <= 0 && age_ms >= RENEWAL_GAP_MS) /* one that arrives expired is tried: clocks differ */
         credentials->usable = false;
@@ -232,7 +234,8 @@ enum credentials_state credentials_check(struct credentials *credentials)
 {
     if (credentials->config->exec)
         return check_plugin(credentials);
-    if (credentials->config->token_file && monotonic_ms() - credentials->renewed_ms >= RENEWAL_GAP_MS)
+    if (credentials->config->token_file &&
+        loop_now_ms(credentials->loop) - credentials->renewed_ms >= RENEWAL_GAP_MS)
         follow_token_file(credentials);
     return CREDENTIALS_READY;
 }

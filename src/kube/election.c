@@ -4,11 +4,11 @@
 #include "codec/format/format.h"
 #include "io/metrics.h"
 
-#include <openssl/rand.h>
 #include <unistd.h>
 
 struct election {
     struct client *client;
+    struct loop *loop;
     struct election_options options; /* its strings are retained atoms */
     struct timer *next_attempt, *deadline;
     struct call *call;
@@ -36,7 +36,7 @@ static atom lease_name(const struct election *election)
 
 bool election_is_leader(const struct election *election)
 {
-    return election->leading && monotonic_ms() < election->valid_until_ms;
+    return election->leading && loop_now_ms(election->loop) < election->valid_until_ms;
 }
 
 static bool allows_writes(void *context)
@@ -84,7 +84,7 @@ static bool observe(struct election *election, const struct reply *reply)
     if (spec)
         json_doc(&(struct json){.out = &text}, NULL, spec);
     if (atom_from(text.data) != election->spec)
-        election->expires_ms = monotonic_ms() + duration_s * SECOND_MS;
+        election->expires_ms = loop_now_ms(election->loop) + duration_s * SECOND_MS;
     if (holder && holder != election->holder && holder != election->options.identity)
         log_info("The lease is held by another", "lease", lease_name(election), "holder", holder);
     VALUE_ASSIGN(election->lease, atom_from_bytes(reply->body, reply->length));
@@ -107,7 +107,7 @@ static void copy_members_except(struct json *json, const struct doc *map, const 
 static void write_spec(const struct election *election, struct doc *old, struct json *json)
 {
     const struct election_options *options = &election->options;
-    struct short_text now = micro_time_text(unix_us());
+    struct short_text now = micro_time_text(loop_unix_us(election->loop));
     bool takes_over = election->lease && election->holder != options->identity;
     const char *acquired = takes_over || election->releasing ? NULL : field_text(old, "acquireTime", 0);
 
@@ -167,7 +167,7 @@ static void send_request(struct election *election, const char *method, const ch
 
 static void end_attempt(struct election *election)
 {
-    int64_t period_ms = election->options.retry_period_ms, now_ms = monotonic_ms();
+    int64_t period_ms = election->options.retry_period_ms, now_ms = loop_now_ms(election->loop);
     int64_t due_ms = election->attempted_ms + period_ms;
 
     if (election->releasing) {
@@ -175,7 +175,7 @@ static void end_attempt(struct election *election)
         return;
     }
     if (!election->leading) {
-        due_ms += loop_jitter(client_loop(election->client), 0, period_ms / 5);
+        due_ms += loop_jitter(election->loop, 0, period_ms / 5);
         if (election->expires_ms > now_ms)
             due_ms = MIN(due_ms, election->expires_ms);
     }
@@ -193,9 +193,9 @@ static void fail_attempt(struct election *election, const char *message, const s
 static void lead(struct election *election)
 {
     election->valid_until_ms = election->write_sent_ms + election->options.renew_deadline_ms;
-    if (election->valid_until_ms <= monotonic_ms())
+    if (election->valid_until_ms <= loop_now_ms(election->loop))
         return;
-    timer_start(election->deadline, election->valid_until_ms - monotonic_ms());
+    timer_start(election->deadline, election->valid_until_ms - loop_now_ms(election->loop));
     if (election->leading)
         return;
     log_info("Successfully acquired lease", "lease", lease_name(election), "identity",
@@ -232,7 +232,7 @@ static void claim(struct election *election)
     AUTO(buffer) body = {0};
 
     write_lease(election, &document, &body);
-    election->write_sent_ms = monotonic_ms();
+    election->write_sent_ms = loop_now_ms(election->loop);
     election->may_hold = true;
     send_request(election, election->lease ? "PUT" : "POST", body.data, on_written);
 }
@@ -254,7 +254,7 @@ static void on_read(void *context, const struct reply *reply)
     if (!election->may_hold)
         stop_leading(election, election->holder ? "another holds it" : "it was deleted or cleared");
 
-    bool is_free = !election->holder || monotonic_ms() >= election->expires_ms;
+    bool is_free = !election->holder || loop_now_ms(election->loop) >= election->expires_ms;
     if (election->may_hold || (is_free && !election->releasing))
         claim(election);
     else
@@ -272,7 +272,7 @@ static void attempt(void *context)
     struct election *election = context;
 
     check_deadline(election);
-    election->attempted_ms = monotonic_ms();
+    election->attempted_ms = loop_now_ms(election->loop);
     election->has_read = false;
     if (election->leading)
         claim(election);
@@ -280,14 +280,15 @@ static void attempt(void *context)
         read_lease(election);
 }
 
-static atom make_identity(void)
+static atom make_identity(struct loop *loop)
 {
     AUTO(buffer) identity = {0};
     char host[256] = "";
     unsigned char uuid[16];
 
     gethostname(host, sizeof host - 1);
-    ASSERT(RAND_bytes(uuid, sizeof uuid) == 1);
+    for (size_t i = 0; i < sizeof uuid; i++)
+        uuid[i] = (unsigned char)loop_random(loop);
     uuid[6] = (uuid[6] & 0x0f) | 0x40; /* version 4 */
     uuid[8] = (uuid[8] & 0x3f) | 0x80;
     buffer_format(&identity, "%s_", host);
@@ -321,6 +322,7 @@ struct election *election_new(struct client *client, const struct election_optio
     atom identity = atom_from(options->identity);
     *election = (struct election){
         .client = client,
+        .loop = client_loop(client),
         .options = *options,
         .next_attempt = timer_new(client_loop(client), attempt, election),
         .deadline = timer_new(client_loop(client), check_deadline, election),
@@ -328,7 +330,7 @@ struct election *election_new(struct client *client, const struct election_optio
     };
     election->options.namespace = value_retain(atom_from(options->namespace));
     election->options.name = value_retain(atom_from(options->name));
-    election->options.identity = value_retain(identity ? identity : make_identity());
+    election->options.identity = value_retain(identity ? identity : make_identity(election->loop));
     client_guard_writes(client, allows_writes, election);
     log_info("Attempting to acquire leader lease", "lease", lease_name(election));
     attempt(election);
@@ -345,13 +347,12 @@ bool election_is_healthy(const struct election *election)
     /* An attempt is at most three requests, and a credential plugin may hold each for a minute. */
     int64_t longest_ms = 3 * (election->options.lease_duration_ms + MINUTE_MS);
 
-    return election->releasing || monotonic_ms() - election->attempted_ms < longest_ms;
+    return election->releasing || loop_now_ms(election->loop) - election->attempted_ms < longest_ms;
 }
 
 void election_release(struct election *election, int64_t timeout_ms)
 {
-    struct loop *loop = client_loop(election->client);
-    int64_t deadline_ms = monotonic_ms() + timeout_ms, left_ms;
+    int64_t deadline_ms = loop_now_ms(election->loop) + timeout_ms, left_ms;
 
     election->releasing = true;
     timer_stop(election->next_attempt);
@@ -363,11 +364,11 @@ void election_release(struct election *election, int64_t timeout_ms)
 
     /* The successor lists what exists as soon as it leads, so writes that have left should land first. */
     while (client_in_flight(election->client, LANE_ORDINARY) > 0 &&
-           (left_ms = deadline_ms - timeout_ms / 2 - monotonic_ms()) > 0)
-        loop_turn(loop, left_ms);
+           (left_ms = deadline_ms - timeout_ms / 2 - loop_now_ms(election->loop)) > 0)
+        loop_turn(election->loop, left_ms);
     read_lease(election);
-    left_ms = deadline_ms - monotonic_ms();
-    if (!loop_run_until(loop, &election->released, MAX(left_ms, 0)))
+    left_ms = deadline_ms - loop_now_ms(election->loop);
+    if (!loop_run_until(election->loop, &election->released, MAX(left_ms, 0)))
         log_warning("Gave up releasing the lease, which will expire", "lease", lease_name(election));
     else if (!election->holder)
         log_info("Released the lease", "lease", lease_name(election));

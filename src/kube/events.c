@@ -61,6 +61,7 @@ STAILQ_HEAD(records, record);
 
 struct recorder {
     struct client *client;
+    struct loop *loop;
     struct map queues; /* by reason. They take turns, so that a flood of one kind holds up no other. */
     size_t turn;
     struct sending window[WINDOW];
@@ -255,9 +256,9 @@ static bool is_due(const struct record *record, int64_t now_us)
            (record->written_count < 2 || !record->open || now_us - record->written_us >= SERIES_REFRESH_US);
 }
 
-static bool may_work_later(struct record *record, const struct reply *reply)
+static bool may_work_later(struct record *record, const struct reply *reply, int64_t now_us)
 {
-    if (unix_us() - record->last_us > GIVE_UP_US)
+    if (now_us - record->last_us > GIVE_UP_US)
         return false;
     if (reply->status == 403)
         return ++record->refusals < MOST_REFUSALS;
@@ -284,7 +285,7 @@ static bool settle(struct recorder *recorder, const struct sending *slot, const 
     if (reply->outcome == OUTCOME_OK) {
         record->created = true;
         recorder->backoff_ms = 0;
-    } else if (!namespace_gone && may_work_later(record, reply)) {
+    } else if (!namespace_gone && may_work_later(record, reply, loop_unix_us(recorder->loop))) {
         log_verbose(2, "Cannot write events for now", "err", reply->message);
         return false;
     } else if (!namespace_gone) {
@@ -294,7 +295,7 @@ static bool settle(struct recorder *recorder, const struct sending *slot, const 
                     reply->message);
     }
     record->written_count = slot->count;
-    record->written_us = unix_us();
+    record->written_us = loop_unix_us(recorder->loop);
     record->refusals = 0;
     return true;
 }
@@ -309,8 +310,8 @@ static void on_reply(void *context, const struct reply *reply)
     slot->record = NULL;
     slot->call = NULL;
     if (!settled && !timer_is_started(recorder->pause))
-        timer_start(recorder->pause, backoff_next(client_loop(recorder->client), &recorder->backoff_ms));
-    if (!settled || is_due(record, unix_us())) {
+        timer_start(recorder->pause, backoff_next(recorder->loop, &recorder->backoff_ms));
+    if (!settled || is_due(record, loop_unix_us(recorder->loop))) {
         push(recorder, record);
     } else {
         set_pending(recorder, record, false);
@@ -323,7 +324,7 @@ static void close_series(struct recorder *recorder, struct record *record)
 {
     map_remove(&recorder->series, record->subject, NULL);
     record->open = false;
-    if (is_due(record, unix_us()))
+    if (is_due(record, loop_unix_us(recorder->loop)))
         enqueue(recorder, record);
     free_if_unused(record);
 }
@@ -331,7 +332,7 @@ static void close_series(struct recorder *recorder, struct record *record)
 static void tidy_series(void *context)
 {
     struct recorder *recorder = context;
-    int64_t now_us = unix_us();
+    int64_t now_us = loop_unix_us(recorder->loop);
 
     for (size_t i = recorder->series.count; i-- > 0;) {
         struct record *record = recorder->series.items[i].value;
@@ -381,7 +382,7 @@ void recorder_add(struct recorder *recorder, const struct event_report *report)
     const struct subject *subject = subject_of(report);
     struct record *record = map_get(&recorder->series, subject, NULL);
     atom note = cut_note(report->note);
-    int64_t now_us = unix_us();
+    int64_t now_us = loop_unix_us(recorder->loop);
 
     now_us = recorder->latest_us = MAX(now_us, recorder->latest_us + 1);
     if (record && (record->note != note || record->count == INT32_MAX)) {
@@ -413,7 +414,7 @@ void recorder_flush(struct recorder *recorder, int64_t timeout_ms)
 {
     timer_stop(recorder->pause);
     send_more(recorder);
-    if (!loop_run_until(client_loop(recorder->client), &recorder->is_empty, timeout_ms))
+    if (!loop_run_until(recorder->loop, &recorder->is_empty, timeout_ms))
         log_warning("Some events were not written", "count", number_text((int64_t)recorder->backlog).text);
 }
 
@@ -422,11 +423,12 @@ struct recorder *recorder_new(struct client *client)
     struct recorder *recorder = NEW(recorder);
 
     recorder->client = client;
+    recorder->loop = client_loop(client);
     recorder->is_empty = true;
     for (size_t i = 0; i < WINDOW; i++)
         recorder->window[i].recorder = recorder;
-    recorder->pause = timer_new(client_loop(client), send_more, recorder);
-    recorder->tidy = timer_new(client_loop(client), tidy_series, recorder);
+    recorder->pause = timer_new(recorder->loop, send_more, recorder);
+    recorder->tidy = timer_new(recorder->loop, tidy_series, recorder);
     recorder->dropped = metric_series(&dropped_total, NULL);
     recorder->backlog_gauge = metric_series(&backlog_size, NULL);
     gethostname(recorder->host, sizeof recorder->host - 1);

@@ -84,10 +84,10 @@ TEST(only_a_whole_list_is_a_page)
     }
 }
 
-static enum roster_change record(struct roster *roster, const char *name, const char *uid,
-                                 const char *version)
+static enum version_change record(struct seen_versions *seen, const char *name, const char *uid,
+                                  const char *version)
 {
-    return roster_record(roster, &(struct object_version){NULL, atom_from(name), uid, version});
+    return seen_versions_record(seen, &(struct object_version){NULL, atom_from(name), uid, version});
 }
 
 static void add_deleted(void *context, atom namespace, atom name)
@@ -99,26 +99,26 @@ static void add_deleted(void *context, atom namespace, atom name)
 TEST(a_second_list_reports_only_differences)
 {
     AUTO(buffer) deleted = {0};
-    struct roster roster = {0};
+    struct seen_versions seen = {0};
 
     value_sweep();
     size_t values = value_count();
     for (const char *name = "abcd"; *name; name++)
-        assert_int_equal(record(&roster, atom_from_bytes(name, 1), "u", "1"), ROSTER_CHANGED);
-    roster_begin_list(&roster);
-    assert_int_equal(record(&roster, "a", "u", "1"), ROSTER_SAME);
-    assert_int_equal(record(&roster, "c", "u", "2"), ROSTER_CHANGED);
-    assert_int_equal(record(&roster, "d", "v", "3"), ROSTER_REPLACED);
-    roster_end_list(&roster, add_deleted, &deleted);
+        assert_int_equal(record(&seen, atom_from_bytes(name, 1), "u", "1"), VERSION_CHANGED);
+    seen_versions_begin_list(&seen);
+    assert_int_equal(record(&seen, "a", "u", "1"), VERSION_SAME);
+    assert_int_equal(record(&seen, "c", "u", "2"), VERSION_CHANGED);
+    assert_int_equal(record(&seen, "d", "v", "3"), VERSION_REPLACED);
+    seen_versions_end_list(&seen, add_deleted, &deleted);
     assert_string_equal(buffer_text(&deleted), "b");
-    roster_free(&roster);
+    seen_versions_free(&seen);
     value_sweep();
     assert_int_equal(value_count(), values);
 }
 
 TEST(an_audit_blames_only_what_the_watch_does_not_explain)
 {
-    /* The roster starts with version 1. 1, 2: listed at that version. e: the list ends. w: the watch brings
+    /* It starts with version 1. 1, 2: listed at that version. e: the list ends. w: the watch brings
      * version 2. d: the watch deletes it. */
     static const struct {
         const char *name, *steps;
@@ -133,23 +133,23 @@ TEST(an_audit_blames_only_what_the_watch_does_not_explain)
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        AUTO(roster) roster = {0};
+        AUTO(seen_versions) seen = {0};
         if (cases[i].known)
-            record(&roster, "a", "u", "1");
-        roster_begin_audit(&roster);
+            record(&seen, "a", "u", "1");
+        seen_versions_begin_audit(&seen);
         for (const char *step = cases[i].steps; *step; step++) {
             if (*step == 'e')
-                roster_suspect_unlisted(&roster);
+                seen_versions_suspect_unlisted(&seen);
             else if (*step == 'w')
-                record(&roster, "a", "u", "2");
+                record(&seen, "a", "u", "2");
             else if (*step == 'd')
-                roster_forget(&roster, NULL, ATOM("a"));
+                seen_versions_forget(&seen, NULL, ATOM("a"));
             else
-                roster_compare(&roster,
-                               &(struct object_version){NULL, ATOM("a"), "u", atom_from_bytes(step, 1)});
+                seen_versions_compare(
+                    &seen, &(struct object_version){NULL, ATOM("a"), "u", atom_from_bytes(step, 1)});
         }
-        if (roster.suspects.count != cases[i].suspects)
-            fail_msg("%s: %zu suspects", cases[i].name, roster.suspects.count);
+        if (seen.suspects.count != cases[i].suspects)
+            fail_msg("%s: %zu suspects", cases[i].name, seen.suspects.count);
     }
 }
 

@@ -287,7 +287,10 @@ static bool open_client(struct loop *loop, const char *flag, const char *path, s
         return true;
     }
     if (config)
-        *client = client_new(loop, config, &(struct client_options){200, 400, 8, "serving"}, err);
+        *client = client_new(
+            loop, config,
+            &(struct client_options){.qps = 200, .burst = 400, .connections = 8, .component = "serving"},
+            err);
     return *client || error_wrap(err, "%s", flag);
 }
 

@@ -22,7 +22,7 @@ struct informer {
     struct client *client;
     struct loop *loop;
     struct informer_options options;
-    struct roster roster;
+    struct seen_versions seen;
     struct document document;
 
     struct listing *listing;
@@ -62,16 +62,16 @@ static void report_update(struct informer *informer, struct doc *object, const s
     if (!version->name)
         return;
 
-    enum roster_change change = roster_record(&informer->roster, version);
-    if (change == ROSTER_REPLACED)
+    enum version_change change = seen_versions_record(&informer->seen, version);
+    if (change == VERSION_REPLACED)
         informer->options.deleted(informer->options.context, version->namespace, version->name);
-    if (change != ROSTER_SAME)
+    if (change != VERSION_SAME)
         informer->options.updated(informer->options.context, object);
 }
 
 static void note_success(struct informer *informer)
 {
-    informer->heard_ms = monotonic_ms();
+    informer->heard_ms = loop_now_ms(informer->loop);
     VALUE_ASSIGN(informer->error, NULL);
 }
 
@@ -82,7 +82,7 @@ static void end_audit(struct informer *informer)
     listing_cancel(informer->audit);
     informer->audit = NULL;
     VALUE_ASSIGN(informer->audit_position, NULL);
-    roster_end_audit(&informer->roster);
+    seen_versions_end_audit(&informer->seen);
     if (interval_ms > 0)
         timer_start(informer->audit_timer, loop_jitter(informer->loop, interval_ms * 3 / 4, interval_ms));
 }
@@ -105,7 +105,7 @@ static void fail(struct informer *informer, const char *message, const char *cau
 {
     VALUE_ASSIGN(informer->error, atom_from(*cause ? cause : message));
     log_warning(message, "resource", plural_of(informer), "err", cause);
-    if (informer->roster.auditing) /* a broken watch cannot clear its suspects */
+    if (informer->seen.auditing) /* a broken watch cannot clear its suspects */
         end_audit(informer);
     try_again_later(informer);
 }
@@ -120,7 +120,7 @@ static void list_again_now(struct informer *informer)
 
 static void repair_drift(struct informer *informer)
 {
-    const struct map *suspects = &informer->roster.suspects;
+    const struct map *suspects = &informer->seen.suspects;
     const struct map_entry *first = suspects->items;
 
     series_add(informer->drift, (double)suspects->count);
@@ -144,7 +144,7 @@ static void judge_audit(struct informer *informer)
 {
     if (!informer->audit_position)
         return;
-    if (informer->roster.suspects.count == 0)
+    if (informer->seen.suspects.count == 0)
         end_audit(informer);
     else if (informer->position && has_reached(informer->position, informer->audit_position))
         repair_drift(informer);
@@ -156,7 +156,7 @@ static void on_audit_item(void *context, struct doc *object)
     struct object_version version = version_of(object);
 
     if (version.name)
-        roster_compare(&informer->roster, &version);
+        seen_versions_compare(&informer->seen, &version);
 }
 
 static void on_audit_listed(void *context, enum listing_result result, const char *text)
@@ -169,7 +169,7 @@ static void on_audit_listed(void *context, enum listing_result result, const cha
         end_audit(informer);
         return;
     }
-    roster_suspect_unlisted(&informer->roster);
+    seen_versions_suspect_unlisted(&informer->seen);
     VALUE_ASSIGN(informer->audit_position, atom_from(text));
     timer_start(informer->audit_timer, DRIFT_PATIENCE_MS);
     judge_audit(informer);
@@ -181,10 +181,10 @@ static void on_audit_timer(void *context)
     struct listing_options options = {informer->options.collection, true, on_audit_item, on_audit_listed,
                                       informer};
 
-    if (informer->roster.suspects.count > 0) {
+    if (informer->seen.suspects.count > 0) {
         repair_drift(informer);
-    } else if (informer->position && !informer->error && !informer->roster.auditing) {
-        roster_begin_audit(&informer->roster);
+    } else if (informer->position && !informer->error && !informer->seen.auditing) {
+        seen_versions_begin_audit(&informer->seen);
         informer->audit = listing_start(informer->client, &options);
     } else {
         end_audit(informer);
@@ -215,7 +215,7 @@ static void apply_event(struct informer *informer, const struct watch_event *eve
     if (event->type == WATCH_ADDED || event->type == WATCH_MODIFIED)
         report_update(informer, event->object, &version);
     else if (event->type == WATCH_DELETED &&
-             roster_forget(&informer->roster, version.namespace, version.name))
+             seen_versions_forget(&informer->seen, version.namespace, version.name))
         informer->options.deleted(informer->options.context, version.namespace, version.name);
     informer->backoff_ms = 0;
 }
@@ -251,7 +251,7 @@ static void on_watch_data(void *context, struct buffer *received)
 static void on_watch_ended(void *context, const struct reply *reply)
 {
     struct informer *informer = context;
-    bool lasted = monotonic_ms() - informer->watch_started_ms >= 10 * SECOND_MS;
+    bool lasted = loop_now_ms(informer->loop) - informer->watch_started_ms >= 10 * SECOND_MS;
 
     informer->watch = NULL;
     if (lasted)
@@ -285,7 +285,7 @@ static void start_watch(struct informer *informer)
         .context = informer,
     };
 
-    informer->watch_started_ms = monotonic_ms();
+    informer->watch_started_ms = loop_now_ms(informer->loop);
     informer->watch = client_send(informer->client, &request);
 }
 
@@ -314,7 +314,7 @@ static void on_listed(void *context, enum listing_result result, const char *tex
         fail(informer, "Failed to list", text);
         return;
     }
-    roster_end_list(&informer->roster, informer->options.deleted, informer->options.context);
+    seen_versions_end_list(&informer->seen, informer->options.deleted, informer->options.context);
     note_success(informer);
     informer->synced = true;
     if (informer->options.synced)
@@ -331,7 +331,7 @@ static void resume(void *context)
         return;
     }
     end_audit(informer);
-    roster_begin_list(&informer->roster);
+    seen_versions_begin_list(&informer->seen);
     informer->listing = listing_start(informer->client, &options);
 }
 
@@ -385,7 +385,7 @@ void informer_free(struct informer *informer)
     end_audit(informer);
     timer_free(informer->retry);
     timer_free(informer->audit_timer);
-    roster_free(&informer->roster);
+    seen_versions_free(&informer->seen);
     document_free(&informer->document);
     hold_strings(&informer->options.collection, false);
     value_release(informer->position);
@@ -406,7 +406,7 @@ void informer_catch_up(struct informer *informer)
 
 bool informer_is_fresh(const struct informer *informer)
 {
-    return informer->synced && monotonic_ms() - informer->heard_ms < MINUTE_MS;
+    return informer->synced && loop_now_ms(informer->loop) - informer->heard_ms < MINUTE_MS;
 }
 
 bool informer_has_reached(const struct informer *informer, const char *version)
@@ -423,5 +423,5 @@ const char *informer_error(const struct informer *informer)
 
 size_t informer_count(const struct informer *informer)
 {
-    return informer->roster.entries.count;
+    return informer->seen.entries.count;
 }

@@ -39,97 +39,97 @@ static void clear_names(struct map *names)
     map_free(names);
 }
 
-enum roster_change roster_record(struct roster *roster, const struct object_version *object)
+enum version_change seen_versions_record(struct seen_versions *seen, const struct object_version *object)
 {
-    struct entry now = {hash_of(object->resource_version), (uint32_t)hash_of(object->uid), roster->round};
-    struct entry *entry = map_get(&roster->entries, object->namespace, object->name);
-    enum roster_change change = ROSTER_CHANGED;
+    struct entry now = {hash_of(object->resource_version), (uint32_t)hash_of(object->uid), seen->round};
+    struct entry *entry = map_get(&seen->entries, object->namespace, object->name);
+    enum version_change change = VERSION_CHANGED;
 
     if (!entry) {
         entry = NEW(entry);
-        map_put(&roster->entries, value_retain(object->namespace), value_retain(object->name), entry);
+        map_put(&seen->entries, value_retain(object->namespace), value_retain(object->name), entry);
     } else if (entry->uid_hash != now.uid_hash) {
-        change = ROSTER_REPLACED;
+        change = VERSION_REPLACED;
     } else if (entry->version_hash == now.version_hash) {
-        change = ROSTER_SAME;
+        change = VERSION_SAME;
     }
     *entry = now;
-    remove_name(&roster->suspects, object->namespace, object->name);
+    remove_name(&seen->suspects, object->namespace, object->name);
     return change;
 }
 
-bool roster_forget(struct roster *roster, atom namespace, atom name)
+bool seen_versions_forget(struct seen_versions *seen, atom namespace, atom name)
 {
-    struct entry *entry = remove_name(&roster->entries, namespace, name);
+    struct entry *entry = remove_name(&seen->entries, namespace, name);
     bool known = entry != NULL;
 
     free(entry);
-    remove_name(&roster->suspects, namespace, name);
-    if (roster->auditing)
-        add_name(&roster->deleted_in_audit, namespace, name);
+    remove_name(&seen->suspects, namespace, name);
+    if (seen->auditing)
+        add_name(&seen->deleted_in_audit, namespace, name);
     return known;
 }
 
-void roster_free(struct roster *roster)
+void seen_versions_free(struct seen_versions *seen)
 {
-    MAP_EACH (entry, roster->entries)
+    MAP_EACH (entry, seen->entries)
         free(entry->value);
-    clear_names(&roster->entries);
-    roster_end_audit(roster);
+    clear_names(&seen->entries);
+    seen_versions_end_audit(seen);
 }
 
-void roster_begin_list(struct roster *roster)
+void seen_versions_begin_list(struct seen_versions *seen)
 {
-    roster_end_audit(roster);
-    roster->round++;
+    seen_versions_end_audit(seen);
+    seen->round++;
 }
 
-static bool was_seen(const struct roster *roster, const struct entry *entry)
+static bool was_seen(const struct seen_versions *seen, const struct entry *entry)
 {
-    return entry->round == roster->round;
+    return entry->round == seen->round;
 }
 
-void roster_end_list(struct roster *roster, void (*deleted)(void *context, atom namespace, atom name),
-                     void *context)
+void seen_versions_end_list(struct seen_versions *seen,
+                            void (*deleted)(void *context, atom namespace, atom name), void *context)
 {
-    for (size_t i = roster->entries.count; i-- > 0;) {
-        struct map_entry known = roster->entries.items[i];
-        if (was_seen(roster, known.value))
+    for (size_t i = seen->entries.count; i-- > 0;) {
+        struct map_entry known = seen->entries.items[i];
+        if (was_seen(seen, known.value))
             continue;
-        roster_forget(roster, known.first, known.second);
+        seen_versions_forget(seen, known.first, known.second);
         deleted(context, known.first, known.second);
     }
 }
 
-void roster_begin_audit(struct roster *roster)
+void seen_versions_begin_audit(struct seen_versions *seen)
 {
-    roster_begin_list(roster);
-    roster->auditing = true;
+    seen_versions_begin_list(seen);
+    seen->auditing = true;
 }
 
-void roster_compare(struct roster *roster, const struct object_version *object)
+void seen_versions_compare(struct seen_versions *seen, const struct object_version *object)
 {
-    struct entry *entry = map_get(&roster->entries, object->namespace, object->name);
-    bool watch_spoke = entry ? was_seen(roster, entry)
-                             : map_get(&roster->deleted_in_audit, object->namespace, object->name) != NULL;
+    struct entry *entry = map_get(&seen->entries, object->namespace, object->name);
+    bool watch_spoke = entry ? was_seen(seen, entry)
+                             : map_get(&seen->deleted_in_audit, object->namespace, object->name) != NULL;
 
     if (!watch_spoke && (!entry || entry->version_hash != hash_of(object->resource_version)))
-        add_name(&roster->suspects, object->namespace, object->name);
+        add_name(&seen->suspects, object->namespace, object->name);
     if (entry)
-        entry->round = roster->round;
+        entry->round = seen->round;
 }
 
-void roster_suspect_unlisted(struct roster *roster)
+void seen_versions_suspect_unlisted(struct seen_versions *seen)
 {
-    MAP_EACH (known, roster->entries) {
-        if (!was_seen(roster, known->value))
-            add_name(&roster->suspects, known->first, known->second);
+    MAP_EACH (known, seen->entries) {
+        if (!was_seen(seen, known->value))
+            add_name(&seen->suspects, known->first, known->second);
     }
 }
 
-void roster_end_audit(struct roster *roster)
+void seen_versions_end_audit(struct seen_versions *seen)
 {
-    clear_names(&roster->suspects);
-    clear_names(&roster->deleted_in_audit);
-    roster->auditing = false;
+    clear_names(&seen->suspects);
+    clear_names(&seen->deleted_in_audit);
+    seen->auditing = false;
 }

@@ -1,5 +1,5 @@
 /* seen_versions.h: which version of each object an informer has reported, and where the server disagrees. A
- * zeroed roster is empty. For this folder alone. */
+ * zeroed one is empty. For this folder alone. */
 #pragma once
 #include "base/map.h"
 #include "base/value.h"
@@ -9,27 +9,28 @@ struct object_version {
     const char *uid, *resource_version;
 };
 
-struct roster {
+struct seen_versions {
     struct map entries;
     uint32_t round;
     bool auditing;
     struct map suspects, deleted_in_audit;
 };
 
-enum roster_change { ROSTER_SAME, ROSTER_CHANGED, ROSTER_REPLACED };
+enum version_change { VERSION_SAME, VERSION_CHANGED, VERSION_REPLACED };
 
-enum roster_change roster_record(struct roster *roster, const struct object_version *object);
-bool roster_forget(struct roster *roster, atom namespace, atom name); /* false if it was not known */
-void roster_free(struct roster *roster);
+enum version_change seen_versions_record(struct seen_versions *seen, const struct object_version *object);
+bool seen_versions_forget(struct seen_versions *seen, atom namespace,
+                          atom name); /* false if it was not known */
+void seen_versions_free(struct seen_versions *seen);
 
 /* A whole list: begin, record each object, and end, which forgets and reports the others. */
-void roster_begin_list(struct roster *roster);
-void roster_end_list(struct roster *roster, void (*deleted)(void *context, atom namespace, atom name),
-                     void *context);
+void seen_versions_begin_list(struct seen_versions *seen);
+void seen_versions_end_list(struct seen_versions *seen,
+                            void (*deleted)(void *context, atom namespace, atom name), void *context);
 
-/* An audit compares a whole list with the roster while the watch goes on. Objects that differ become
+/* An audit compares a whole list with what was seen while the watch goes on. Objects that differ become
  * `suspects`, and an event about one clears it. Those left when the watch has passed the list are drift. */
-void roster_begin_audit(struct roster *roster);
-void roster_compare(struct roster *roster, const struct object_version *object);
-void roster_suspect_unlisted(struct roster *roster);
-void roster_end_audit(struct roster *roster);
+void seen_versions_begin_audit(struct seen_versions *seen);
+void seen_versions_compare(struct seen_versions *seen, const struct object_version *object);
+void seen_versions_suspect_unlisted(struct seen_versions *seen);
+void seen_versions_end_audit(struct seen_versions *seen);
