@@ -17,6 +17,21 @@ void value_release(const void *value);
 void value_sweep(void);
 size_t value_count(void); /* of live values */
 
+/* Keeps a value alive until the scope ends: `AUTO(retained) path = retain(api_path(...));` */
+struct retained {
+    const void *value;
+};
+
+static inline struct retained retain(const void *value)
+{
+    return (struct retained){value_retain(value)};
+}
+
+static inline void retained_free(struct retained *retained)
+{
+    value_release(retained->value);
+}
+
 /* Makes `holder`, which retains what it points at, point at `value`. */
 #define VALUE_ASSIGN(holder, value) ((holder) = value_exchange(holder, value))
 const void *value_exchange(const void *released, const void *retained);

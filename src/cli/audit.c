@@ -81,7 +81,7 @@ static void print_findings(const struct audit *audit, const struct source *sourc
 {
     const struct finding *findings = audit->findings.items;
 
-    source_report_warnings(source);
+    print_warnings(&source->setting);
     for (size_t start = 0, end = 0; start < audit->findings.count; start = end) {
         while (end < audit->findings.count && findings[end].check == findings[start].check)
             end++;
@@ -120,7 +120,7 @@ static void print_json(const struct audit *audit, const struct source *source)
             json_string(&json, NULL, kinds[kind].name);
     }
     json_end_array(&json);
-    source_write_warnings(source, &json);
+    write_warnings(&json, &source->setting);
     json_end_object(&json);
     print_json_end(&json);
 }
@@ -133,7 +133,7 @@ static void print_html(const struct audit *audit, const struct source *source)
         html_begin("berth audit", summarise(audit, setting->cluster),
                    (const char *const *)setting->warnings.texts.items, setting->warnings.texts.count);
 
-    source_report_warnings(source);
+    print_warnings(&source->setting);
     html_add_cluster(&report, setting->cluster);
     for (enum severity severity = 0; severity <= SEVERITY_INFO; severity++) {
         html_add_table(&report, atom_format("Findings: %s", severity_name(severity)), tones[severity],

@@ -2,7 +2,7 @@
 #include "cli/autoscale.h"
 
 #include "base/log.h"
-#include "codec/config/config.h"
+#include "cli/scheduler_config.h"
 #include "io/serve/serve.h"
 
 #include <signal.h>
@@ -67,20 +67,15 @@ static bool listen_at(struct runtime *runtime, const char *address, struct error
 static bool start(struct runtime *runtime, struct autoscale_options *options, struct error *err)
 {
     struct kubeconfig_options where = {
-        .path = *atom_text(options->source.kubeconfig) ? options->source.kubeconfig : NULL,
-        .context = options->source.context,
+        .path = *atom_text(options->source.cluster.path) ? options->source.cluster.path : NULL,
+        .context = options->source.cluster.context,
         .server = *atom_text(options->server) ? options->server : NULL,
         .component = true};
     struct client_options limits = {
         .qps = options->qps, .burst = (int)options->burst, .component = "autoscaler"};
 
-    config_init(&runtime->config);
-    if (options->source.config && !config_load(&runtime->config, options->source.config, err))
+    if (!scheduler_config_load(&runtime->config, options->source.config, CONFIG_FOR_AUTOSCALING, NULL, err))
         return false;
-    EACH (warning, runtime->config.warnings)
-        log_warning("A setting changes nothing", "warning", warning);
-    if (runtime->config.extenders.count > 0)
-        log_warning("Extenders are skipped: nodes may be added for pods that they turn away");
     options->loop.scale.config = &runtime->config;
     runtime->loop = loop_new();
     return (runtime->client = client_open(runtime->loop, &where, &limits, err)) &&
@@ -101,7 +96,7 @@ static enum exit_status run_loop(struct autoscale_options *options, const struct
     AUTO(runtime) runtime = {0};
     struct error err;
 
-    log_configure(options->log_format, (int)options->verbosity);
+    log_flags_apply(&options->log);
     VEC_EACH (warning, arguments->warnings)
         log_warning("A flag changes nothing", "warning", *warning);
     if (!start(&runtime, options, &err))
@@ -125,7 +120,7 @@ static enum exit_status run(void *context, const struct arguments *arguments)
         status = report_error("%s", err.text);
     } else if (options->plan) {
         VEC_EACH (warning, arguments->warnings)
-            report_warning("%s", *warning);
+            print_warning("%s", *warning);
         status = autoscale_print_plan(options);
     } else {
         status = run_loop(options, arguments);

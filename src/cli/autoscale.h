@@ -18,12 +18,13 @@ struct autoscale_options {
 
     /* As they are typed. autoscale_options_resolve() turns them into the above. */
     const char *cloud_provider, *cloud_config, *server, *content_type, *address;
-    const char *cores_total, *memory_total, *lease_name, *estimator;
+    const char *cores_total, *memory_total, *estimator;
     atom_list feature_gates, discoveries, expanders, gpu_totals, ignored_taints;
     bool cloud_config_authoritative, force_ds;
     double qps;
-    int64_t burst, verbosity;
-    int log_format, resource_lock;
+    int64_t burst;
+    struct lease_flags lease;
+    struct log_flags log;
     struct unsupported_flags unsupported;
 };
 

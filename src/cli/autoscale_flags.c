@@ -150,17 +150,7 @@ static const struct flag running_flags[] = {
      OPTION(INTEGER, burst, 0, INT32_MAX), .fallback = "100"},
     {"kube-api-content-type", "The wire format: the default, or application/json.",
      OPTION(STRING, content_type), .fallback = CONTENT_PROTOBUF, .value_name = "TYPE"},
-    {"leader-elect", "Act only while holding a lease, so that replicas can stand by.",
-     LOOP(BOOL, election.enabled), ON},
-    {"leader-elect-lease-duration", "How long others wait before taking an unrenewed lease.",
-     LOOP(DURATION, election.lease_duration_ms), .fallback = "15s"},
-    {"leader-elect-renew-deadline", "How long the leader goes on without a renewal.",
-     LOOP(DURATION, election.renew_deadline_ms), .fallback = "10s"},
-    {"leader-elect-retry-period", "The time between attempts to take or renew the lease.",
-     LOOP(DURATION, election.retry_period_ms), .fallback = "2s"},
-    {"leader-elect-resource-lock", "The kind of lock.", OPTION(CHOICE, resource_lock, "leases")},
-    {"leader-elect-resource-name", "The lease's name.", OPTION(STRING, lease_name),
-     .fallback = "cluster-autoscaler", .value_name = "NAME"},
+    LEASE_FLAGS(autoscale_options, lease, "cluster-autoscaler"),
     {"leader-elect-resource-namespace", NULL,
      FLAG_IGNORED(STRING, "the lease is in --namespace, as cluster-autoscaler's is")},
     {"address", "Where to serve health and metrics, over HTTP; empty for nowhere.", OPTION(STRING, address),
@@ -170,11 +160,9 @@ static const struct flag running_flags[] = {
      LOOP(BOOL, write_status), ON},
     {"status-config-map-name", "Its name.", LOOP(STRING, status_name),
      .fallback = "cluster-autoscaler-status", .value_name = "NAME"},
-    {"v", "How much to log: 2 adds why each node stays.", OPTION(INTEGER, verbosity, 0, INT32_MAX),
-     .letter = 'v'},
+    VERBOSITY_FLAG(autoscale_options, log, "How much to log: 2 adds why each node stays."),
     {"feature-gates", NULL, OPTION(LIST, feature_gates)},
-    {"logging-format", "The format of the log.", OPTION(CHOICE, log_format, "text", "json"),
-     .fallback = "text"},
+    LOG_FORMAT_FLAG(autoscale_options, log, "The format of the log."),
     {0},
 };
 
@@ -199,7 +187,7 @@ const struct flag autoscale_unsupported_flags[] = {
 #define FEATURE_OFF(type) FLAG_IGNORED(type, "it tunes a feature that is off")
 #define NO_DEBUGGER(type) FLAG_IGNORED(type, "use --plan and berth snapshot to see what berth sees")
 #define NO_WATCHDOG(type) FLAG_IGNORED(type, "berth waits out an outage instead of failing its health check")
-#define KLOG(type) FLAG_IGNORED(type, "berth logs only to standard error")
+#define ONE_LOG "berth logs only to standard error"
 
 static const struct flag ignored_flags[] = {
     {"scale-down-non-empty-candidates-count", NULL, EXHAUSTIVE(INTEGER)},
@@ -240,23 +228,14 @@ static const struct flag ignored_flags[] = {
     {"debugging-snapshot-enabled", NULL, NO_DEBUGGER(BOOL)},
     {"max-inactivity", NULL, NO_WATCHDOG(DURATION)},
     {"max-failing-time", NULL, NO_WATCHDOG(DURATION)},
-    {"logtostderr", NULL, KLOG(BOOL)},
-    {"alsologtostderr", NULL, KLOG(BOOL)},
-    {"stderrthreshold", NULL, KLOG(STRING)},
-    {"vmodule", NULL, KLOG(STRING)},
-    {"add-dir-header", NULL, KLOG(BOOL)},
-    {"log-backtrace-at", NULL, KLOG(STRING)},
-    {"log-dir", NULL, KLOG(STRING)},
-    {"log-file", NULL, KLOG(STRING)},
-    {"log-file-max-size", NULL, KLOG(INTEGER)},
-    {"log-flush-frequency", NULL, KLOG(DURATION)},
-    {"log-json-info-buffer-size", NULL, KLOG(STRING)},
-    {"log-json-split-stream", NULL, KLOG(BOOL)},
-    {"log-text-info-buffer-size", NULL, KLOG(STRING)},
-    {"log-text-split-stream", NULL, KLOG(BOOL)},
-    {"one-output", NULL, KLOG(BOOL)},
-    {"skip-headers", NULL, KLOG(BOOL)},
-    {"skip-log-headers", NULL, KLOG(BOOL)},
+    KLOG_STDERR_FLAG(ONE_LOG),
+    KLOG_ALSO_STDERR_FLAG(ONE_LOG),
+    KLOG_THRESHOLD_FLAG(ONE_LOG),
+    KLOG_VMODULE_FLAG(ONE_LOG),
+    KLOG_DIR_HEADER_FLAG(ONE_LOG),
+    KLOG_FILE_FLAGS(ONE_LOG),
+    KLOG_BUFFER_FLAGS(ONE_LOG),
+    KLOG_LINE_FLAGS(ONE_LOG),
     {0},
 };
 

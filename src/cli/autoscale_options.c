@@ -165,9 +165,9 @@ bool autoscale_options_resolve(struct autoscale_options *options, const struct a
     loop->seed = (uint64_t)options->source.seed;
     loop->json = strcmp(options->content_type, CONTENT_JSON) == 0;
     loop->namespace = *atom_text(options->source.namespace) ? options->source.namespace : "kube-system";
-    loop->election.enabled &= !loop->watch_only;
-    VALUE_ASSIGN(loop->election.namespace, atom_from(loop->namespace));
-    VALUE_ASSIGN(loop->election.name, atom_from(options->lease_name));
+    options->lease.enabled &= !loop->watch_only;
+    options->lease.namespace = loop->namespace;
+    lease_flags_apply(&options->lease, NULL, &loop->election);
     return refuse_unsupported(options, arguments, err) &&
            resolve_expanders(options->expanders, &loop->scale, err) && resolve_limits(options, err) &&
            resolve_discovery(options, err) && check_ranges(loop, err);

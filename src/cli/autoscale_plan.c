@@ -2,7 +2,7 @@
 #include "cli/autoscale.h"
 #include "codec/objects/objects.h"
 #include "plan/workloads/workloads.h"
-#include "render/autoscale_output.h"
+#include "render/autoscale.h"
 
 struct planning {
     const struct autoscale_options *options;
@@ -116,11 +116,11 @@ static enum exit_status decide_and_print(struct planning *planning)
 
     gather_warnings(planning, &plan);
     if (options->source.output == OUTPUT_JSON) {
-        scale_plan_print_json(&plan, &planning->source);
+        scale_plan_print_json(&plan, setting);
     } else if (html) {
-        scale_plan_print_html(&plan, &planning->source, &report);
+        scale_plan_print_html(&plan, setting, &report);
     } else {
-        source_report_warnings(&planning->source);
+        print_warnings(&planning->source.setting);
         scale_plan_print_text(&plan);
     }
     return scale_plan_unhelped(&plan) ? EXIT_NO : EXIT_YES;

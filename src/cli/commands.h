@@ -1,6 +1,7 @@
 /* commands.h: what a command is. Each is a constant in its own file, and a row of the table in main.c. */
 #pragma once
 #include "cli/flags.h"
+#include "render/messages.h"
 
 enum exit_status {
     EXIT_YES,       /* fits, all placed, safe, nothing found, done */
@@ -25,9 +26,7 @@ struct command {
     enum exit_status (*run)(void *options, const struct arguments *arguments);
 };
 
-/* Each writes one line to standard error, with control characters made printable. */
-PRINTF(1) enum exit_status report_error(const char *format, ...); /* returns EXIT_NO_ANSWER */
-PRINTF(1) void report_warning(const char *format, ...);
+PRINTF(1) enum exit_status report_error(const char *format, ...); /* prints it, and returns EXIT_NO_ANSWER */
 
 extern const struct command explain_command, simulate_command, audit_command, snapshot_command,
     schedule_command, drain_command, cordon_command, uncordon_command, roll_command, autoscale_command;

@@ -1,7 +1,8 @@
 #include "cli/drain_shared.h"
 
 struct cordon_flags {
-    const char *selector, *kubeconfig, *context;
+    const char *selector;
+    struct kubeconfig_options cluster;
     int dry_run;
 };
 
@@ -10,13 +11,12 @@ static enum exit_status set_cordons(const struct cordon_flags *flags, const stru
 {
     const char *verb = wanted ? "cordon" : "uncordon";
     AUTO(link) link = {.dry_run = flags->dry_run != DRY_RUN_NONE};
-    AUTO(held) nodes = {0};
+    AUTO(retained) nodes = {0};
     enum exit_status status = EXIT_YES;
     struct error err;
 
     if (!check_node_choice(arguments, flags->selector, &err) ||
-        !link_open(&link, &(struct kubeconfig_options){.path = flags->kubeconfig, .context = flags->context},
-                   KIND_BIT(KIND_NODE), &err) ||
+        !link_open(&link, &flags->cluster, KIND_BIT(KIND_NODE), &err) ||
         !choose_nodes(link.cluster, arguments, flags->selector, &nodes, &err))
         return report_error("%s", err.text);
     EACH (name, (atom_list)nodes.value) {
@@ -53,9 +53,7 @@ static const struct flag flags[] = {
     {"selector", "Take the nodes with these labels.", FLAG_STRING(cordon_flags, selector), .letter = 'l',
      .value_name = "SELECTOR"},
     DRY_RUN_FLAG(cordon_flags, "Change nothing; with server, the API server checks each step."),
-    {"kubeconfig", "The kubeconfig of the cluster.", FLAG_STRING(cordon_flags, kubeconfig),
-     .value_name = "FILE"},
-    {"context", "The kubeconfig context to use.", FLAG_STRING(cordon_flags, context), .value_name = "NAME"},
+    CLUSTER_FLAGS(cordon_flags, cluster, "the cluster"),
     {0},
 };
 

@@ -1,5 +1,6 @@
+#include "render/drain.h"
+#include "cli/drain_shared.h"
 #include "control/evict.h"
-#include "render/drain_output.h"
 
 struct drain_flags {
     struct source_options source;
@@ -14,7 +15,7 @@ static enum exit_status print_plan(const struct drain_flags *flags, const struct
                                    struct drain_options options)
 {
     AUTO(source) source = {.kinds = PLACEMENT_KINDS};
-    AUTO(held) nodes = {0};
+    AUTO(retained) nodes = {0};
     struct error err;
 
     if (!source_load(&source, &flags->source, &err) ||
@@ -27,7 +28,7 @@ static enum exit_status print_plan(const struct drain_flags *flags, const struct
     bool unblocked = drain_empty(&drain, nodes.value);
     drain_skip_finished(&drain);
     take_warnings(&source.setting, &drain.warnings);
-    output_drain(&source, flags->source.output, &drain, nodes.value);
+    output_drain(&source.setting, flags->source.output, &drain, nodes.value);
     return unblocked && drain.unknown.count == 0 ? EXIT_YES : EXIT_NO;
 }
 
@@ -47,7 +48,7 @@ static bool read_records(const struct cluster *cluster, atom_list nodes, bool *r
 
 /* If nothing blocks, `evictees` holds the pods that would go, less those that need a surge first. */
 static enum exit_status check(struct link *link, struct setting *setting, const struct drain_options *options,
-                              atom_list nodes, struct held *evictees)
+                              atom_list nodes, struct retained *evictees)
 {
     AUTO(whatif) whatif = whatif_begin(link->cluster);
     AUTO(drain) drain = drain_begin(link->cluster, options);
@@ -56,17 +57,14 @@ static enum exit_status check(struct link *link, struct setting *setting, const 
     drainer_anticipate(link->cluster, nodes, options->now_s);
     bool unblocked = drain_empty(&drain, nodes);
     take_warnings(setting, &drain.warnings);
-    VEC_EACH (warning, setting->warnings.texts)
-        say_aside("Warning: %s", (atom)*warning);
+    print_drain_check(setting, &drain, nodes);
     if (!unblocked)
-        return refuse(atom_format("drain %s", nodes_text(nodes)), drain.blockers.items, drain.blockers.count);
-    if (drain.unknown.count > 0)
-        say_aside("Warning: the plan takes no account of %s", names_text(&drain.unknown));
+        return EXIT_NO;
     VEC_EACH (move, drain.moves) {
         if (!move->preemptor && !move->surged)
             pointers_add(&pods, move->pod);
     }
-    *evictees = hold(pointers_to_list(&pods));
+    *evictees = retain(pointers_to_list(&pods));
     return EXIT_YES;
 }
 
@@ -104,11 +102,7 @@ static enum exit_status carry_out(struct link *link, const struct drainer_option
     drainer_free(drainer);
     if (done)
         return EXIT_YES;
-    report_error("the drain of %s has stopped: %s", nodes_text(nodes), err.text);
-    say_aside("There are pending nodes to be drained:");
-    EACH (name, nodes)
-        say_aside(" %s", name);
-    say_aside("Run the same command to carry on, or \"berth uncordon\" to undo it.");
+    print_drain_stop(nodes, err.text);
     return EXIT_NO;
 }
 
@@ -117,8 +111,8 @@ static enum exit_status drain_live(const struct drain_flags *flags, const struct
 {
     AUTO(setting) setting = {0};
     AUTO(link) link = {0};
-    AUTO(held) nodes = {0};
-    AUTO(held) evictees = {0};
+    AUTO(retained) nodes = {0};
+    AUTO(retained) evictees = {0};
     struct error err;
     bool resumes;
 
@@ -145,7 +139,7 @@ static enum exit_status drain_live(const struct drain_flags *flags, const struct
 static enum exit_status run(void *context, const struct arguments *arguments)
 {
     const struct drain_flags *flags = context;
-    AUTO(held) pod_selector = {0};
+    AUTO(retained) pod_selector = {0};
     struct drainer_options options;
     struct error err;
 

@@ -51,7 +51,7 @@ static const void *find_subject(const struct source *source, const char *text, s
 
 static enum exit_status report_failure(const struct source *source, const struct error *err)
 {
-    source_report_warnings(source);
+    print_warnings(&source->setting);
     return report_error("%s", err->text);
 }
 
@@ -98,11 +98,11 @@ static enum exit_status report_pod(const struct explain_options *options, struct
         if (workload)
             write_workload(workload, sample, &json);
         explanation_write(&explanation, &suggestions, &json);
-        source_write_warnings(source, &json);
+        write_warnings(&json, &source->setting);
         json_end_object(&json);
         print_json_end(&json);
     } else {
-        source_report_warnings(source);
+        print_warnings(&source->setting);
         if (workload)
             print_workload(workload, sample);
         if (host)
@@ -142,11 +142,11 @@ static enum exit_status report_pending(const struct explain_options *options, st
     if (options->source.output == OUTPUT_JSON) {
         json_begin_object(&json, NULL);
         causes_write(&causes, &json);
-        source_write_warnings(source, &json);
+        write_warnings(&json, &source->setting);
         json_end_object(&json);
         print_json_end(&json);
     } else {
-        source_report_warnings(source);
+        print_warnings(&source->setting);
         causes_print(&causes, &source->setting);
     }
     return causes.fit_count == causes.pod_count ? EXIT_YES : EXIT_NO;

@@ -141,7 +141,7 @@ static enum exit_status run_parsed(const struct command *command, void *options,
         return report_error("unexpected argument \"%.100s\"; see \"%s %s --help\"",
                             arguments->positional.items[command->most_operands], program, command->name);
     for (size_t i = 0; i < arguments->warnings.count && !command->logs_warnings; i++)
-        report_warning("%s", arguments->warnings.items[i]);
+        print_warning("%s", arguments->warnings.items[i]);
     return command->run(options, arguments);
 }
 

@@ -1,6 +1,6 @@
+#include "render/roll/roll.h"
 #include "cli/roll_status.h"
 #include "control/roller/roller.h"
-#include "render/drain_output.h"
 #include "render/terminal.h"
 
 enum { REVISION_LENGTH_LIMIT = 253 };
@@ -63,7 +63,7 @@ static enum exit_status print_plan(const struct roll_flags *flags, const struct 
                                    struct roller_options options)
 {
     AUTO(source) source = {.kinds = PLACEMENT_KINDS};
-    AUTO(held) pool = {0};
+    AUTO(retained) pool = {0};
     struct roll_survey survey;
     struct error err;
 
@@ -77,7 +77,7 @@ static enum exit_status print_plan(const struct roll_flags *flags, const struct 
     struct roll_options planning = plan_options(&options, pool.value, &survey);
     AUTO(roll) roll = roll_plan(source.setting.cluster, &planning);
     take_warnings(&source.setting, &roll.warnings);
-    output_roll(&source, flags->source.output, &roll, &planning);
+    output_roll(&source.setting, flags->source.output, &roll, &planning);
     return roll.blockers.count == 0 ? EXIT_YES : EXIT_NO;
 }
 
@@ -88,10 +88,8 @@ static enum exit_status check(struct link *link, struct setting *setting, const 
     drainer_anticipate(link->cluster, NULL, planning->drain.now_s);
     AUTO(roll) roll = roll_plan(link->cluster, planning);
     take_warnings(setting, &roll.warnings);
-    VEC_EACH (warning, setting->warnings.texts)
-        say_aside("Warning: %s", (atom)*warning);
-    return roll.blockers.count > 0 ? refuse("roll these nodes", roll.blockers.items, roll.blockers.count)
-                                   : EXIT_YES;
+    print_roll_check(setting, &roll);
+    return roll.blockers.count > 0 ? EXIT_NO : EXIT_YES;
 }
 
 static bool can_tell_reboots(const struct cluster *cluster, atom_list names, struct error *err)
@@ -108,7 +106,7 @@ static enum exit_status roll_live(const struct roll_flags *flags, const struct a
 {
     AUTO(setting) setting = {0};
     AUTO(link) link = {0};
-    AUTO(held) pool = {0};
+    AUTO(retained) pool = {0};
     AUTO(roll_exporter) exporter = {&link, arguments, flags->selector, flags->revision, NULL};
     struct roll_survey survey;
     struct error err;
@@ -125,7 +123,7 @@ static enum exit_status roll_live(const struct roll_flags *flags, const struct a
     }
     options.drain.plan.config = &setting.config;
 
-    AUTO(held) revision = hold(survey.revision);
+    AUTO(retained) revision = retain(survey.revision);
     struct roll_options planning = plan_options(&options, pool.value, &survey);
     size_t total = list_count(pool.value), left = list_count(survey.outdated);
     if (!survey.resumes && check(&link, &setting, &planning) != EXIT_YES)
@@ -133,8 +131,7 @@ static enum exit_status roll_live(const struct roll_flags *flags, const struct a
     say("roll %s %s: %zu of %zu node%s to update", survey.revision,
         left < total || survey.resumes ? "resumed" : "started", left, total, plural(total));
     if (left > 0 && !roller_run(&link, &options, pool.value, revision.value, &err)) {
-        report_error("roll %s has stopped: %s", (atom)revision.value, err.text);
-        say_aside("Run the same command to carry on, or \"berth roll --abandon\" to give it up.");
+        print_roll_stop(revision.value, err.text);
         return EXIT_NO;
     }
     say("roll %s finished", (atom)revision.value);
@@ -144,13 +141,12 @@ static enum exit_status roll_live(const struct roll_flags *flags, const struct a
 /* --abandon, and --status with --metrics-port. They need only the nodes. */
 static enum exit_status tend_nodes(const struct roll_flags *flags, const struct arguments *arguments)
 {
-    struct kubeconfig_options where = {.path = flags->source.kubeconfig, .context = flags->source.context};
     AUTO(link) link = {0};
-    AUTO(held) pool = {0};
+    AUTO(retained) pool = {0};
     AUTO(roll_exporter) exporter = {&link, arguments, flags->selector, flags->revision, NULL};
     struct error err;
 
-    if (!link_open(&link, &where, KIND_BIT(KIND_NODE), &err) ||
+    if (!link_open(&link, &flags->source.cluster, KIND_BIT(KIND_NODE), &err) ||
         !choose_nodes(link.cluster, arguments, flags->selector, &pool, &err))
         return report_error("%s", err.text);
     if (flags->abandon) {
@@ -171,7 +167,7 @@ static enum exit_status run(void *context, const struct arguments *arguments)
     struct roll_flags *flags = context;
     bool reads_every_node =
         (flags->plan || flags->status) && !flags->selector && arguments->positional.count == 0;
-    AUTO(held) pod_selector = {0};
+    AUTO(retained) pod_selector = {0};
     struct roller_options options = {.command = flags->command,
                                      .reboot = flags->reboot,
                                      .update_timeout_ms = flags->update_timeout_ms,

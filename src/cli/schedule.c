@@ -46,7 +46,7 @@ static bool schedule(const struct schedule_options *options, struct error *err)
         .path = config->kubeconfig, .server = options->master, .component = true};
     struct client_options limits = {.qps = config->qps, .burst = config->burst, .component = "scheduler"};
 
-    log_configure(options->log_format, (int)options->verbosity);
+    log_flags_apply(&options->log);
     EACH (warning, options->warnings)
         log_warning(warning);
     if (options->write_config_to)

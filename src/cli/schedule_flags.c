@@ -6,7 +6,7 @@
 #define A_FILE .value_name = "FILE"
 
 static const struct flag main_flags[] = {
-    {"config", "A KubeSchedulerConfiguration.", SETTING(STRING, config_path), A_FILE},
+    CONFIG_FLAG(schedule_options, settings.config_path, "A KubeSchedulerConfiguration."),
     {"write-config-to", "Write the effective configuration to this file, or - for standard output, and exit.",
      OPTION(STRING, write_config_to), A_FILE},
     {"master", "The API server, in place of the kubeconfig's.", OPTION(STRING, master), .value_name = "URL"},
@@ -20,7 +20,7 @@ static const struct flag main_flags[] = {
 };
 
 static const struct flag configless_flags[] = {
-    {"kubeconfig", "How to reach the cluster.", SETTING(STRING, kubeconfig), A_FILE},
+    KUBECONFIG_FLAG(schedule_options, settings.kubeconfig, "How to reach the cluster."),
     {"scheduler-name", "Schedule the pods that name this scheduler.", SETTING(STRING, scheduler_name),
      .fallback = "default-scheduler", .value_name = "NAME"},
     {"kube-api-qps", "Requests a second to the API server; negative for no limit.", SETTING(REAL, qps),
@@ -33,18 +33,8 @@ static const struct flag configless_flags[] = {
 };
 
 static const struct flag election_flags[] = {
-    {"leader-elect", "Act only while holding a lease, so that replicas can stand by.",
-     SETTING(BOOL, leader_elect), .fallback = "true"},
-    {"leader-elect-lease-duration", "How long others wait before taking an unrenewed lease.",
-     SETTING(DURATION, lease_duration_ms), .fallback = "15s"},
-    {"leader-elect-renew-deadline", "How long the leader goes on without a renewal.",
-     SETTING(DURATION, renew_deadline_ms), .fallback = "10s"},
-    {"leader-elect-retry-period", "The time between attempts to take or renew the lease.",
-     SETTING(DURATION, retry_period_ms), .fallback = "2s"},
-    {"leader-elect-resource-lock", "The kind of lock.", SETTING(CHOICE, resource_lock, "leases")},
-    {"leader-elect-resource-name", "The lease's name.", SETTING(STRING, lease_name),
-     .fallback = "kube-scheduler", .value_name = "NAME"},
-    {"leader-elect-resource-namespace", "The lease's namespace.", SETTING(STRING, lease_namespace),
+    LEASE_FLAGS(schedule_options, settings.lease, "kube-scheduler"),
+    {"leader-elect-resource-namespace", "The lease's namespace.", SETTING(STRING, lease.namespace),
      .fallback = "kube-system", .value_name = "NAME"},
     {0},
 };
@@ -110,9 +100,8 @@ static const struct flag authorization_flags[] = {
 };
 
 static const struct flag observing_flags[] = {
-    {"v", "Log verbosity.", OPTION(INTEGER, verbosity, 0, INT32_MAX), .letter = 'v'},
-    {"logging-format", "The form of log lines.", SETTING(CHOICE, logging_format, "text", "json"),
-     .fallback = "text"},
+    VERBOSITY_FLAG(schedule_options, log, "Log verbosity."),
+    LOG_FORMAT_FLAG(schedule_options, log, "The form of log lines."),
     {"disabled-metrics", "Metrics to leave out.", OPTION(LIST, disabled_metrics)},
     {0},
 };
@@ -127,30 +116,17 @@ static const struct flag compatibility_flags[] = {
     {"allow-metric-labels", NULL, FLAG_IGNORED(STRING, "berth's metric labels are bounded already")},
     {"allow-metric-labels-manifest", NULL, FLAG_IGNORED(STRING, "berth's metric labels are bounded already")},
     {"show-hidden-metrics-for-version", NULL, FLAG_IGNORED(STRING, "berth hides no metrics")},
-    {"vmodule", NULL, FLAG_IGNORED(STRING, "berth has one verbosity, --v")},
+    KLOG_VMODULE_FLAG("berth has one verbosity, --v"),
     {0},
 };
 
-#define KLOG(type) FLAG_IGNORED(type, "berth logs in one form, unbuffered, to standard error")
+#define ONE_LOG "berth logs in one form, unbuffered, to standard error"
 
 static const struct flag klog_flags[] = {
-    {"log-flush-frequency", NULL, KLOG(DURATION)},
-    {"log-json-info-buffer-size", NULL, KLOG(STRING)},
-    {"log-json-split-stream", NULL, KLOG(BOOL)},
-    {"log-text-info-buffer-size", NULL, KLOG(STRING)},
-    {"log-text-split-stream", NULL, KLOG(BOOL)},
-    {"add-dir-header", NULL, KLOG(BOOL)},
-    {"alsologtostderr", NULL, KLOG(BOOL)},
-    {"log-backtrace-at", NULL, KLOG(STRING)},
-    {"log-dir", NULL, KLOG(STRING)},
-    {"log-file", NULL, KLOG(STRING)},
-    {"log-file-max-size", NULL, KLOG(INTEGER)},
-    {"logtostderr", NULL, KLOG(BOOL)},
-    {"one-output", NULL, KLOG(BOOL)},
-    {"skip-headers", NULL, KLOG(BOOL)},
-    {"skip-log-headers", NULL, KLOG(BOOL)},
-    {"stderrthreshold", NULL, KLOG(STRING)},
-    {0},
+    KLOG_BUFFER_FLAGS(ONE_LOG),     KLOG_DIR_HEADER_FLAG(ONE_LOG),
+    KLOG_ALSO_STDERR_FLAG(ONE_LOG), KLOG_FILE_FLAGS(ONE_LOG),
+    KLOG_STDERR_FLAG(ONE_LOG),      KLOG_LINE_FLAGS(ONE_LOG),
+    KLOG_THRESHOLD_FLAG(ONE_LOG),   {0},
 };
 
 const struct flag_group schedule_flag_groups[] = {

@@ -2,19 +2,18 @@
  * `.options_size = sizeof(struct schedule_options)`, and calls schedule_options_finish on what it is given.
  * Strings and lists last as long as the arguments do. */
 #pragma once
-#include "base/log.h"
-#include "cli/flags.h"
+#include "cli/common_flags.h"
 #include "io/serve/options.h"
 #include "model/profile.h"
 
 /* Flags that schedule_options_finish folds into the fields that matter. */
 struct schedule_settings {
-    const char *config_path, *kubeconfig, *scheduler_name, *lease_name, *lease_namespace, *content_type;
+    const char *config_path, *kubeconfig, *scheduler_name, *content_type;
     double qps;
-    int64_t burst, lease_duration_ms, renew_deadline_ms, retry_period_ms;
+    int64_t burst;
     atom_list feature_gates;
-    int logging_format, resource_lock;
-    bool leader_elect, strict_budgets, profiling, contention_profiling;
+    struct lease_flags lease;
+    bool strict_budgets, profiling, contention_profiling;
 };
 
 struct schedule_options {
@@ -22,8 +21,7 @@ struct schedule_options {
     const char *master;
     const char *write_config_to; /* NULL unless the command should only call schedule_write_config */
     struct serving_options serving;
-    enum log_format log_format;
-    int64_t verbosity;
+    struct log_flags log;
     int64_t pod_max_in_unschedulable_ms;
     int64_t cache_check_interval_ms; /* 0 turns the check off */
     atom_list disabled_metrics;

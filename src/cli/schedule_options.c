@@ -1,4 +1,5 @@
 #include "cli/schedule_flags.h"
+#include "cli/scheduler_config.h"
 #include "codec/config/config.h"
 
 #include <arpa/inet.h>
@@ -42,40 +43,23 @@ static bool load_config_file(struct schedule_options *options, const struct argu
                                                 {"kube-api-qps", "qps"},
                                                 {"kube-api-burst", "burst"},
                                                 {"kube-api-content-type", "contentType"}};
-    const char *path = options->settings.config_path;
+    atom_list warnings = NULL;
 
     /* Ignoring it could set a second scheduler to work on the default one's pods. */
     if (flag_given(arguments, "scheduler-name"))
         return error_set(
             err, "--scheduler-name cannot go with --config; set schedulerName in the file's profiles");
-    if (!config_load(&options->config, path, err))
+    if (!scheduler_config_load(&options->config, options->settings.config_path, CONFIG_FOR_SCHEDULING,
+                               &warnings, err))
         return false;
-    EACH (warning, options->config.warnings)
-        warn(options, atom_format("%s: %s", path, warning));
+    EACH (warning, warnings)
+        warn(options, warning);
     for (size_t i = 0; i < COUNT_OF(overridden); i++) {
         if (flag_given(arguments, overridden[i][0]))
             warn(options, atom_format("--%s is ignored: with --config, set clientConnection.%s in the file",
                                       overridden[i][0], overridden[i][1]));
     }
     return true;
-}
-
-static bool apply_election_flags(struct election_config *election, const struct schedule_settings *settings,
-                                 const struct arguments *arguments, struct error *err)
-{
-    if (flag_given(arguments, "leader-elect"))
-        election->enabled = settings->leader_elect;
-    if (flag_given(arguments, "leader-elect-lease-duration"))
-        election->lease_duration_ms = settings->lease_duration_ms;
-    if (flag_given(arguments, "leader-elect-renew-deadline"))
-        election->renew_deadline_ms = settings->renew_deadline_ms;
-    if (flag_given(arguments, "leader-elect-retry-period"))
-        election->retry_period_ms = settings->retry_period_ms;
-    if (flag_given(arguments, "leader-elect-resource-name"))
-        VALUE_ASSIGN(election->name, atom_from(settings->lease_name));
-    if (flag_given(arguments, "leader-elect-resource-namespace"))
-        VALUE_ASSIGN(election->namespace, atom_from(settings->lease_namespace));
-    return election_config_check(election, err) || error_wrap(err, "--leader-elect");
 }
 
 /* Whether kube-scheduler would place pods differently from its defaults, which are what berth follows. */
@@ -140,7 +124,6 @@ bool schedule_options_finish(struct schedule_options *options, const struct argu
     const struct schedule_settings *settings = &options->settings;
 
     config_init(&options->config);
-    options->log_format = settings->logging_format == 0 ? LOG_TEXT : LOG_JSON;
     options->master = is_set(options->master) ? options->master : NULL;
     options->write_config_to = is_set(options->write_config_to) ? options->write_config_to : NULL;
     VEC_EACH (warning, arguments->warnings)
@@ -157,7 +140,8 @@ bool schedule_options_finish(struct schedule_options *options, const struct argu
         if (flag_given(arguments, "strict-budgets"))
             profile->strict_budgets = settings->strict_budgets;
     }
-    return apply_election_flags(&options->config.election, settings, arguments, err) &&
+    lease_flags_apply(&settings->lease, arguments, &options->config.election);
+    return (election_config_check(&options->config.election, err) || error_wrap(err, "--leader-elect")) &&
            review_feature_gates(options, err) && check_serving(&options->serving, err);
 }
 

@@ -1,4 +1,5 @@
 #include "cli/lookup.h"
+#include "cli/source.h"
 #include "model/selector_text.h"
 #include "render/simulate_output.h"
 
@@ -63,11 +64,11 @@ static enum exit_status report(const struct simulate_flags *flags, struct source
     if (!simulate(&source->setting, options, &simulation, &err))
         return report_error("%s", err.text);
     if (flags->source.output == OUTPUT_JSON)
-        simulation_print_json(&simulation, source);
+        simulation_print_json(&simulation, &source->setting);
     else if (flags->source.output == OUTPUT_HTML)
-        simulation_print_html(&simulation, source, options.add_like);
+        simulation_print_html(&simulation, &source->setting, options.add_like);
     else
-        simulation_print(&simulation, source, options.add_like);
+        simulation_print(&simulation, &source->setting, options.add_like);
     return simulation.pending.count == 0 ? EXIT_YES : EXIT_NO;
 }
 
@@ -82,7 +83,7 @@ static enum exit_status run(void *context, const struct arguments *arguments)
     if (!source_load(&source, &flags->source, &err))
         return report_error("%s", err.text);
     if (!resolve(flags, source.setting.cluster, &options, &err)) {
-        source_report_warnings(&source);
+        print_warnings(&source.setting);
         return report_error("%s", err.text);
     }
 

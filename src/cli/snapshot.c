@@ -43,7 +43,7 @@ static enum exit_status run(void *options, const struct arguments *arguments)
     (void)arguments;
     if (!source_load(&source, options, &err))
         return report_error("%s%s", err.text, snapshot.objects > 0 ? "; the snapshot is cut short" : "");
-    source_report_warnings(&source);
+    print_warnings(&source.setting);
     snapshot_end(&snapshot, &(struct snapshot_source){.taken_s = setting->now_s,
                                                       .unknown_kinds = setting->unknown_kinds,
                                                       .warnings = list_from(setting->warnings.texts.items,
@@ -52,11 +52,9 @@ static enum exit_status run(void *options, const struct arguments *arguments)
 }
 
 static const struct flag snapshot_flags[] = {
-    {"kubeconfig", "The kubeconfig of the cluster.", FLAG_STRING(source_options, kubeconfig),
-     .value_name = "FILE"},
-    {"context", "The kubeconfig context to use.", FLAG_STRING(source_options, context), .value_name = "NAME"},
-    {"namespace", "Where to list the kinds that you may not list across the cluster.",
-     FLAG_STRING(source_options, namespace), .letter = 'n', .value_name = "NAME"},
+    CLUSTER_FLAGS(source_options, cluster, "the cluster"),
+    NAMESPACE_FLAG(source_options, namespace,
+                   "Where to list the kinds that you may not list across the cluster."),
     {0},
 };
 

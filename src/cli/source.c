@@ -1,6 +1,6 @@
 #include "cli/source.h"
 
-#include "codec/config/config.h"
+#include "cli/scheduler_config.h"
 #include "codec/objects/objects.h"
 #include "plan/admission/admission.h"
 
@@ -11,17 +11,13 @@ const struct flag source_flags[] = {
     {"filename", "Read the cluster from this file or folder, or from standard input if it is -. Repeatable.",
      FLAG_REPEATED(source_options, files), .letter = 'f', .value_name = "PATH"},
     {"live", "Lay the files over the live cluster.", FLAG_BOOL(source_options, live)},
-    {"kubeconfig", "The kubeconfig of the live cluster.", FLAG_STRING(source_options, kubeconfig),
-     .value_name = "FILE"},
-    {"context", "The kubeconfig context to use.", FLAG_STRING(source_options, context), .value_name = "NAME"},
-    {"namespace", "The namespace of names and manifests that give none.",
-     FLAG_STRING(source_options, namespace), .letter = 'n', .value_name = "NAME"},
+    CLUSTER_FLAGS(source_options, cluster, "the live cluster"),
+    NAMESPACE_FLAG(source_options, namespace, "The namespace of names and manifests that give none."),
     {0},
 };
 
 const struct flag judging_flags[] = {
-    {"config", "A KubeSchedulerConfiguration to judge by.", FLAG_STRING(source_options, config),
-     .value_name = "FILE"},
+    CONFIG_FLAG(source_options, config, "A KubeSchedulerConfiguration to judge by."),
     {"seed", "Decides between nodes with equal scores.",
      FLAG_INTEGER(source_options, seed, INT64_MIN, INT64_MAX), .fallback = "1"},
     {0},
@@ -118,10 +114,9 @@ static bool list_kind(struct loader *loader, enum kind kind, struct error *err)
 static bool read_live(struct loader *loader, const struct source_options *options, struct error *err)
 {
     struct source *source = loader->source;
-    struct kubeconfig_options where = {.path = options->kubeconfig, .context = options->context};
 
     source->loop = loop_new();
-    if (!(source->client = client_open(source->loop, &where, &(struct client_options){0}, err)))
+    if (!(source->client = client_open(source->loop, &options->cluster, &(struct client_options){0}, err)))
         return false;
     if (!source->namespace)
         VALUE_ASSIGN(source->namespace, atom_from(client_config(source->client)->namespace));
@@ -234,20 +229,6 @@ static void order_nodes(struct setting *setting)
     setting->cluster = ordered;
 }
 
-static bool load_config(struct setting *setting, const char *path, struct error *err)
-{
-    config_init(&setting->config);
-    if (path && !config_load(&setting->config, path, err))
-        return false;
-    EACH (warning, setting->config.warnings)
-        warnings_add(&setting->warnings, "%s", warning);
-    if (setting->config.extenders.count > 0)
-        warnings_add(&setting->warnings,
-                     "extenders are skipped: only the scheduler calls them, and they may rule "
-                     "out nodes or rank them differently");
-    return true;
-}
-
 bool source_load(struct source *source, const struct source_options *options, struct error *err)
 {
     struct setting *setting = &source->setting;
@@ -257,7 +238,7 @@ bool source_load(struct source *source, const struct source_options *options, st
     *setting =
         (struct setting){.cluster = cluster_new(), .random = {(uint64_t)options->seed}, .now_s = unix_s()};
     VALUE_ASSIGN(source->namespace, atom_from(options->namespace));
-    if (!load_config(setting, options->config, err))
+    if (!setting_load_config(setting, options->config, CONFIG_FOR_PLANNING, err))
         return false;
     if ((options->live || !options->files) && !read_live(&loader, options, err))
         return false;
@@ -285,18 +266,4 @@ void source_free(struct source *source)
     loop_free(source->loop);
     setting_free(&source->setting);
     value_release(source->namespace);
-}
-
-void source_report_warnings(const struct source *source)
-{
-    VEC_EACH (warning, source->setting.warnings.texts)
-        report_warning("%s", (atom)*warning);
-}
-
-void source_write_warnings(const struct source *source, struct json *json)
-{
-    json_begin_array(json, "warnings");
-    VEC_EACH (warning, source->setting.warnings.texts)
-        json_string(json, NULL, *warning);
-    json_end_array(json);
 }

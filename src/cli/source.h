@@ -8,20 +8,20 @@
  */
 #pragma once
 #include "cli/commands.h"
-#include "codec/format/format.h"
+#include "cli/common_flags.h"
 #include "codec/input/input.h"
 #include "kube/watch/watch.h"
 #include "plan/setting.h"
+#include "render/output.h"
 
 #define EVERY_KIND (KIND_BIT(KIND_COUNT) - 1)
 #define PLACEMENT_KINDS (EVERY_KIND & ~KIND_BIT(KIND_LEASE))
 
-enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_HTML };
-
 struct source_options {
     atom_list files;
     bool live;
-    const char *kubeconfig, *context, *namespace, *config;
+    struct kubeconfig_options cluster;
+    const char *namespace, *config;
     int64_t seed;
     int output; /* enum output_format */
 };
@@ -63,7 +63,3 @@ struct source {
 /* It sweeps values. Free `source` even after a failure. */
 bool source_load(struct source *source, const struct source_options *options, struct error *err);
 void source_free(struct source *source);
-
-/* Each writes the setting's warnings: to standard error, or as the member "warnings". */
-void source_report_warnings(const struct source *source);
-void source_write_warnings(const struct source *source, struct json *json);

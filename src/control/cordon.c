@@ -95,7 +95,7 @@ static bool is_shown(const struct cluster *cluster, const void *context)
 
 bool node_mark(struct link *link, atom name, marks_editor *editor, void *context, struct error *err)
 {
-    AUTO(held) kept = hold(name);
+    AUTO(retained) kept = retain(name);
     struct marking marking = {.name = name, .editor = editor, .context = context};
     bool done =
         link_edit(link, api_path(api_resource_of(KIND_NODE), NULL, name, NULL), edit_marks, &marking, err);
@@ -144,7 +144,7 @@ static bool clear_marks(void *context, const struct node *node, struct marks *ma
 
 bool node_uncordon(struct link *link, atom name, bool *was, struct error *err)
 {
-    AUTO(held) kept = hold(cluster_get(link->cluster, KIND_NODE, NULL, name));
+    AUTO(retained) kept = retain(cluster_get(link->cluster, KIND_NODE, NULL, name));
     const struct node *node = kept.value;
 
     /* Only a drain surges, so whoever just uncordons needs no rights over Deployments. */

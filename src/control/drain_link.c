@@ -183,7 +183,7 @@ static bool is_passing_trouble(const struct reply *reply)
 
 bool link_get(struct link *link, const char *path, struct doc **object, struct error *err)
 {
-    AUTO(held) kept = hold(atom_from(path));
+    AUTO(retained) kept = retain(atom_from(path));
 
     for (;;) {
         const struct reply *reply = link_send(link, (struct request){.path = kept.value});
@@ -221,7 +221,7 @@ static bool make_patch(struct doc *object, link_editor *editor, void *context, s
 
 bool link_edit(struct link *link, const char *path, link_editor *editor, void *context, struct error *err)
 {
-    AUTO(held) kept = hold(atom_from(path));
+    AUTO(retained) kept = retain(atom_from(path));
 
     for (;;) {
         AUTO(buffer) patch = {0};

@@ -6,21 +6,6 @@
 #include "codec/format/format.h"
 #include "control/mirror.h"
 
-/* Keeps a value alive until the scope ends: `AUTO(held) path = hold(api_path(...));` */
-struct held {
-    const void *value;
-};
-
-static inline struct held hold(const void *value)
-{
-    return (struct held){value_retain(value)};
-}
-
-static inline void held_free(struct held *held)
-{
-    value_release(held->value);
-}
-
 /* It must not move once it is open. */
 struct link {
     struct loop *loop;

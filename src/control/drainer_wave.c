@@ -345,7 +345,7 @@ bool drainer_resume_surges(struct drainer *drainer, struct error *err)
         if (has_our_surge(drainer, entry->value))
             pointers_add(&found, entry->value);
     }
-    AUTO(held) deployments = hold(pointers_to_list(&found));
+    AUTO(retained) deployments = retain(pointers_to_list(&found));
     EACH (deployment, (LIST(workload))deployments.value) {
         if (!surge_begin(drainer->link, deployment, surge_of(deployment).node_uid, err))
             return false;
@@ -411,8 +411,8 @@ enum progress drainer_step(struct drainer *drainer, struct error *err)
     if (spare)
         return surge_end(drainer->link, spare, err) ? PROGRESS_MADE : PROGRESS_FAILED;
 
-    AUTO(held) surges = hold(those_that(drainer, &step.surges, may_surge_now, err));
-    AUTO(held) evictions = hold(those_that(drainer, &step.evictions, may_ask_now, err));
+    AUTO(retained) surges = retain(those_that(drainer, &step.surges, may_surge_now, err));
+    AUTO(retained) evictions = retain(those_that(drainer, &step.evictions, may_ask_now, err));
     if ((surges.value || evictions.value) && link_is_over(drainer->link)) {
         error_set(err, "the next wave to begin");
         return PROGRESS_WAITING;

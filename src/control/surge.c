@@ -152,7 +152,7 @@ static bool edit_listed(struct link *link, struct api_resource resource, atom li
             pointers_add(&found, api_path(resource, doc_get_text(metadata, "namespace"),
                                           doc_get_text(metadata, "name"), NULL));
     }
-    AUTO(held) paths = hold(pointers_to_list(&found));
+    AUTO(retained) paths = retain(pointers_to_list(&found));
     EACH (path, (atom_list)paths.value) {
         if (!link_edit(link, path, editor, context, err))
             return false;
@@ -184,8 +184,8 @@ static bool shows_no_surge(const struct cluster *cluster, const void *deployment
 
 bool surge_begin(struct link *link, const struct workload *deployment, atom node_uid, struct error *err)
 {
-    AUTO(held) kept = hold(deployment);
-    AUTO(held) kept_uid = hold(node_uid);
+    AUTO(retained) kept = retain(deployment);
+    AUTO(retained) kept_uid = retain(node_uid);
     struct surge surge = {.node_uid = node_uid};
 
     if (!link_edit(link, object_path(deployment, NULL), raise_deployment, &surge, err) ||
@@ -198,7 +198,7 @@ bool surge_begin(struct link *link, const struct workload *deployment, atom node
 
 bool surge_end(struct link *link, const struct workload *deployment, struct error *err)
 {
-    AUTO(held) kept = hold(deployment);
+    AUTO(retained) kept = retain(deployment);
 
     if (!edit_autoscalers(link, deployment, lower_autoscaler, NULL, err) ||
         !link_edit(link, object_path(deployment, NULL), lower_deployment, NULL, err))
@@ -219,7 +219,7 @@ static bool edit_labelled(struct link *link, struct api_resource resource, atom 
 
 bool surge_end_all(struct link *link, atom node_uid, struct error *err)
 {
-    AUTO(held) kept = hold(node_uid);
+    AUTO(retained) kept = retain(node_uid);
     struct api_resource deployments = api_resource_of(KIND_DEPLOYMENT);
     struct doc *list;
 

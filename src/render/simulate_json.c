@@ -67,7 +67,7 @@ static void write_utilisation(struct json *json, const struct cluster *cluster)
     json_end_object(json);
 }
 
-void simulation_print_json(const struct simulation *simulation, const struct source *source)
+void simulation_print_json(const struct simulation *simulation, const struct setting *setting)
 {
     AUTO(buffer) text = {0};
     struct json json = {.out = &text, .pretty = true};
@@ -82,8 +82,8 @@ void simulation_print_json(const struct simulation *simulation, const struct sou
     write_names(&json, "lostPods", &simulation->lost_pods);
     write_names(&json, "addedNodes", &simulation->added_nodes);
     write_names(&json, "retired", &simulation->retired);
-    write_utilisation(&json, source->setting.cluster);
-    source_write_warnings(source, &json);
+    write_utilisation(&json, setting->cluster);
+    write_warnings(&json, setting);
     json_end_object(&json);
     print_json_end(&json);
 }

@@ -204,20 +204,20 @@ atom simulation_headline(const struct simulation *simulation, const struct node 
     return atom_format("%s.", text.data);
 }
 
-void simulation_print(const struct simulation *simulation, struct source *source, const struct node *model)
+void simulation_print(const struct simulation *simulation, struct setting *setting, const struct node *model)
 {
     bool costs_pods = simulation->preempted.count + simulation->lost_pods.count > 0;
 
-    source_report_warnings(source);
+    print_warnings(setting);
     print_line(simulation->pending.count > 0 ? STYLE_BAD
                : costs_pods                  ? STYLE_WARNING
                                              : STYLE_GOOD,
                "%s", simulation_headline(simulation, model));
     if (model && simulation->pending.count > 0 && simulation->added_nodes.count < ADDED_NODE_LIMIT)
         print_line(STYLE_PLAIN, "Another such node would not help those that are pending.");
-    print_pending(simulation, &source->setting);
+    print_pending(simulation, setting);
     print_victims(simulation);
     print_lost(&simulation->lost_pods);
-    print_placed(simulation, source->setting.cluster);
-    print_utilisation(source->setting.cluster);
+    print_placed(simulation, setting->cluster);
+    print_utilisation(setting->cluster);
 }

@@ -30,10 +30,10 @@ int main(int argc, char **argv)
     if (argc != 3)
         return report_error("usage: same_objects KUBECONFIG FILE");
     atom_list paths = value_retain(list_with(NULL, atom_from(argv[2])));
-    if (!source_load(&live, &(struct source_options){.kubeconfig = argv[1]}, &err) ||
+    if (!source_load(&live, &(struct source_options){.cluster.path = argv[1]}, &err) ||
         !source_load(&file, &(struct source_options){.files = paths}, &err))
         return report_error("%s", err.text);
-    source_report_warnings(&live);
+    print_warnings(&live.setting);
     size_t unmatched = report_unmatched(live.setting.cluster, file.setting.cluster, "the file") +
                        report_unmatched(file.setting.cluster, live.setting.cluster, "the cluster");
     return unmatched == 0 ? EXIT_YES : EXIT_NO;

@@ -214,7 +214,7 @@ static bool claim(struct roller *roller, struct error *err)
 
     if (!roll_survey(roller->link->cluster, roller->pool, roller->revision, NULL, &survey, err))
         return false;
-    AUTO(held) outdated = hold(survey.outdated);
+    AUTO(retained) outdated = retain(survey.outdated);
     EACH (name, survey.outdated) {
         if (roller_set_state(roller, name, ROLL_WAITING, NULL, err))
             continue;
@@ -272,17 +272,17 @@ static atom_list still_present(const struct cluster *cluster, atom_list names)
 
 static bool run_wave(struct roller *roller, atom_list names, struct error *err)
 {
-    AUTO(held) wave = hold(names);
+    AUTO(retained) wave = retain(names);
     struct pointers undrained = {0};
 
     EACH (name, names) {
         if (!is_returning(roller, name))
             pointers_add(&undrained, name);
     }
-    AUTO(held) to_drain = hold(pointers_to_list(&undrained));
+    AUTO(retained) to_drain = retain(pointers_to_list(&undrained));
     if (to_drain.value && !drain_wave(roller, to_drain.value, err))
         return false;
-    AUTO(held) to_update = hold(still_present(roller->link->cluster, names));
+    AUTO(retained) to_update = retain(still_present(roller->link->cluster, names));
     return roller_update(roller, to_update.value, err) && drainer_settle(roller->drainer, err);
 }
 
@@ -375,8 +375,9 @@ static bool await_lease(struct roller *roller, const struct election *election, 
 bool roller_run(struct link *link, const struct roller_options *options, atom_list pool, atom revision,
                 struct error *err)
 {
-    AUTO(held) name = hold(atom_format("berth-roll-%s", digest(revision)));
-    AUTO(held) path = hold(api_path(api_resource_of(KIND_LEASE), options->lease_namespace, name.value, NULL));
+    AUTO(retained) name = retain(atom_format("berth-roll-%s", digest(revision)));
+    AUTO(retained) path =
+        retain(api_path(api_resource_of(KIND_LEASE), options->lease_namespace, name.value, NULL));
     struct election *election =
         election_new(link->client,
                      &(struct election_options){.namespace = options->lease_namespace,

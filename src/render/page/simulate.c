@@ -48,15 +48,14 @@ static void add_casualties(struct html_report *report, const struct simulation *
         html_add_row(report, CELLS(object_name(*pod), ((const struct pod *)*pod)->node_name));
 }
 
-void simulation_print_html(const struct simulation *simulation, const struct source *source,
+void simulation_print_html(const struct simulation *simulation, const struct setting *setting,
                            const struct node *model)
 {
-    const struct setting *setting = &source->setting;
     AUTO(html_report) report =
         html_begin("berth simulate", simulation_headline(simulation, model),
                    (const char *const *)setting->warnings.texts.items, setting->warnings.texts.count);
 
-    source_report_warnings(source);
+    print_warnings(setting);
     add_nodes(&report, simulation, setting->cluster);
     html_add_table(&report, "Pending", TONE_BAD, CELLS("Pod", "Workload", "Was on", "Why"));
     add_placings(&report, &simulation->pending, setting->cluster);

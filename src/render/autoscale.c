@@ -1,4 +1,4 @@
-#include "render/autoscale_output.h"
+#include "render/autoscale.h"
 
 enum { NAMES_SHOWN = 5 };
 
@@ -224,7 +224,7 @@ static void write_groups(struct json *json, const struct scale_plan *plan)
     json_end_array(json);
 }
 
-void scale_plan_print_json(const struct scale_plan *plan, const struct source *source)
+void scale_plan_print_json(const struct scale_plan *plan, const struct setting *setting)
 {
     AUTO(buffer) text = {0};
     struct json json = {.out = &text, .pretty = true};
@@ -237,7 +237,7 @@ void scale_plan_print_json(const struct scale_plan *plan, const struct source *s
     write_verdicts(&json, "kept", plan, true);
     write_groups(&json, plan);
     json_bool(&json, "halted", plan->halted != NULL);
-    source_write_warnings(source, &json);
+    write_warnings(&json, setting);
     json_end_object(&json);
     puts(text.data);
 }
@@ -263,10 +263,10 @@ static void add_changes(struct html_report *report, const struct scale_plan *pla
         html_mark_node(report, meta_of(*node)->name, TONE_GOOD, "new");
 }
 
-void scale_plan_print_html(const struct scale_plan *plan, const struct source *source,
+void scale_plan_print_html(const struct scale_plan *plan, const struct setting *setting,
                            struct html_report *nodes)
 {
-    const struct pointers *warnings = &source->setting.warnings.texts;
+    const struct pointers *warnings = &setting->warnings.texts;
     AUTO(html_report) titled =
         html_begin("berth autoscale", summarise(plan), (const char *const *)warnings->items, warnings->count);
     struct buffer untitled = nodes->heading;

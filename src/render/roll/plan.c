@@ -1,4 +1,6 @@
-#include "render/drain_output.h"
+#include "render/blockers.h"
+#include "render/messages.h"
+#include "render/roll/roll.h"
 #include "render/terminal.h"
 
 static const char *summarise(const struct roll *roll, const struct roll_options *options)
@@ -18,7 +20,7 @@ static const char *summarise(const struct roll *roll, const struct roll_options 
                       plural(roll->waves.count), options->max_unavailable);
     if (roll->unknown.count > 0)
         buffer_format(&text, ", though that is not known to be safe for want of %s",
-                      names_text(&roll->unknown));
+                      keys_text(&roll->unknown));
     buffer_add_char(&text, '.');
     return atom_from(text.data);
 }
@@ -61,7 +63,7 @@ static void print_roll(const struct roll *roll, const struct roll_options *optio
     }
 }
 
-static void write_roll(const struct source *source, const struct roll *roll,
+static void write_roll(const struct setting *setting, const struct roll *roll,
                        const struct roll_options *options)
 {
     AUTO(buffer) text = {0};
@@ -89,18 +91,20 @@ static void write_roll(const struct source *source, const struct roll *roll,
     }
     json_end_array(&json);
     json_integer(&json, "maxUnavailable", (int64_t)options->max_unavailable);
-    write_names(&json, "unknown", &roll->unknown);
-    source_write_warnings(source, &json);
+    write_keys(&json, "unknown", &roll->unknown);
+    write_warnings(&json, setting);
     json_end_object(&json);
     print_json_end(&json);
 }
 
-static void show_roll(const struct source *source, const struct roll *roll,
+static void show_roll(const struct setting *setting, const struct roll *roll,
                       const struct roll_options *options)
 {
-    AUTO(html_report) report = begin_page("berth roll", summarise(roll, options), &source->setting);
+    AUTO(html_report) report =
+        html_begin("berth roll", summarise(roll, options), (const char *const *)setting->warnings.texts.items,
+                   setting->warnings.texts.count);
 
-    html_add_cluster(&report, source->setting.cluster);
+    html_add_cluster(&report, setting->cluster);
     show_blockers(&report, roll->blockers.items, roll->blockers.count);
     html_add_table(&report, "Waves", TONE_GOOD, CELLS("Wave", "Node", "Zone"));
     VEC_EACH (wave, roll->waves) {
@@ -119,15 +123,28 @@ static void show_roll(const struct source *source, const struct roll *roll,
     html_write(&report, stdout);
 }
 
-void output_roll(const struct source *source, enum output_format format, const struct roll *roll,
+void output_roll(const struct setting *setting, enum output_format format, const struct roll *roll,
                  const struct roll_options *options)
 {
     if (format == OUTPUT_JSON) {
-        write_roll(source, roll, options);
+        write_roll(setting, roll, options);
     } else if (format == OUTPUT_HTML) {
-        show_roll(source, roll, options);
+        show_roll(setting, roll, options);
     } else {
-        source_report_warnings(source);
+        print_warnings(setting);
         print_roll(roll, options);
     }
+}
+
+void print_roll_check(const struct setting *setting, const struct roll *roll)
+{
+    print_live_warnings(setting);
+    if (roll->blockers.count > 0)
+        print_refusal("roll these nodes", roll->blockers.items, roll->blockers.count);
+}
+
+void print_roll_stop(const char *revision, const char *why)
+{
+    print_error("roll %s has stopped: %s", revision, why);
+    print_aside("Run the same command to carry on, or \"berth roll --abandon\" to give it up.");
 }

@@ -1,11 +1,26 @@
-#include "render/drain_output.h"
+#include "render/drain.h"
 
 #include "engine/owners.h"
+#include "render/blockers.h"
+#include "render/messages.h"
 #include "render/terminal.h"
 
 struct totals {
     size_t moved, pending, deleted, preempted;
 };
+
+const char *nodes_text(atom_list names)
+{
+    AUTO(buffer) text = {0};
+
+    if (list_count(names) > 3)
+        return atom_format("%zu nodes", list_count(names));
+    EACH (name, names) {
+        buffer_separate(&text, ", ");
+        buffer_add(&text, name);
+    }
+    return atom_from(text.data);
+}
 
 static struct totals totals_of(const struct drain *drain)
 {
@@ -34,7 +49,7 @@ static const char *summarise(const struct drain *drain, atom_list nodes)
     if (blocked > 0)
         buffer_format(&text, "blocked by %zu pod%s", blocked, plural(blocked));
     else if (drain->unknown.count > 0)
-        buffer_format(&text, "not known to be safe, for want of %s", names_text(&drain->unknown));
+        buffer_format(&text, "not known to be safe, for want of %s", keys_text(&drain->unknown));
     else
         buffer_add(&text, "safe");
     if (drain->wave_count == 0) {
@@ -159,7 +174,7 @@ static void write_pods(struct json *json, const char *key, const struct pointers
     json_end_array(json);
 }
 
-static void write_drain(const struct source *source, const struct drain *drain)
+static void write_drain(const struct setting *setting, const struct drain *drain)
 {
     AUTO(buffer) text = {0};
     struct json json = {.out = &text, .pretty = true};
@@ -169,7 +184,7 @@ static void write_drain(const struct source *source, const struct drain *drain)
         json_string(&json, "safe", NULL);
     else
         json_bool(&json, "safe", drain->blockers.count == 0);
-    write_names(&json, "unknown", &drain->unknown);
+    write_keys(&json, "unknown", &drain->unknown);
     write_moves(&json, "moves", drain, is_move);
     write_blockers(&json, drain->blockers.items, drain->blockers.count);
     write_pods(&json, "skipped", &drain->skipped);
@@ -177,14 +192,16 @@ static void write_drain(const struct source *source, const struct drain *drain)
     write_moves(&json, "pending", drain, is_pending);
     write_moves(&json, "deleted", drain, is_deleted);
     write_pods(&json, "terminating", &drain->leaving);
-    source_write_warnings(source, &json);
+    write_warnings(&json, setting);
     json_end_object(&json);
     print_json_end(&json);
 }
 
-static void show_drain(const struct source *source, const struct drain *drain, atom_list nodes)
+static void show_drain(const struct setting *setting, const struct drain *drain, atom_list nodes)
 {
-    AUTO(html_report) report = begin_page("berth drain", summarise(drain, nodes), &source->setting);
+    AUTO(html_report) report =
+        html_begin("berth drain", summarise(drain, nodes), (const char *const *)setting->warnings.texts.items,
+                   setting->warnings.texts.count);
     AUTO(map) arrivals = {0};
 
     html_add_cluster(&report, drain->cluster);
@@ -210,15 +227,34 @@ static void show_drain(const struct source *source, const struct drain *drain, a
     html_write(&report, stdout);
 }
 
-void output_drain(const struct source *source, enum output_format format, const struct drain *drain,
+void output_drain(const struct setting *setting, enum output_format format, const struct drain *drain,
                   atom_list nodes)
 {
     if (format == OUTPUT_JSON) {
-        write_drain(source, drain);
+        write_drain(setting, drain);
     } else if (format == OUTPUT_HTML) {
-        show_drain(source, drain, nodes);
+        show_drain(setting, drain, nodes);
     } else {
-        source_report_warnings(source);
+        print_warnings(setting);
         print_drain(drain, nodes);
     }
+}
+
+void print_drain_check(const struct setting *setting, const struct drain *drain, atom_list nodes)
+{
+    print_live_warnings(setting);
+    if (drain->blockers.count > 0)
+        print_refusal(atom_format("drain %s", nodes_text(nodes)), drain->blockers.items,
+                      drain->blockers.count);
+    else if (drain->unknown.count > 0)
+        print_aside("Warning: the plan takes no account of %s", keys_text(&drain->unknown));
+}
+
+void print_drain_stop(atom_list nodes, const char *why)
+{
+    print_error("the drain of %s has stopped: %s", nodes_text(nodes), why);
+    print_aside("There are pending nodes to be drained:");
+    EACH (name, nodes)
+        print_aside(" %s", name);
+    print_aside("Run the same command to carry on, or \"berth uncordon\" to undo it.");
 }

@@ -1,0 +1,62 @@
+#include "render/blockers.h"
+
+#include "render/messages.h"
+#include "render/terminal.h"
+#include "wording/blockers.h"
+
+static const char *subject_of(const struct blocker *blocker)
+{
+    return blocker->pod ? atom_format("%s on %s", object_name(blocker->pod), blocker->node)
+                        : atom_format("node %s", blocker->node);
+}
+
+void print_blockers(const struct blocker *blockers, size_t count)
+{
+    if (count > 0)
+        print_heading("Blockers");
+    for (const struct blocker *blocker = blockers; count-- > 0; blocker++) {
+        print_text(STYLE_PLAIN, "  %s: ", subject_of(blocker));
+        print_line(STYLE_BAD, "%s", blocker_names[blocker->reason]);
+        print_line(STYLE_PLAIN, "    %s", blocker->detail);
+        print_line(STYLE_PLAIN, "    Remedy: %s", blocker_remedy(blocker));
+    }
+}
+
+void write_blockers(struct json *json, const struct blocker *blockers, size_t count)
+{
+    json_begin_array(json, "blockers");
+    for (const struct blocker *blocker = blockers; count-- > 0; blocker++) {
+        json_begin_object(json, NULL);
+        json_string(json, "node", blocker->node);
+        json_string(json, "pod", blocker->pod ? object_name(blocker->pod) : NULL);
+        json_string(json, "reason", blocker_names[blocker->reason]);
+        json_string(json, "detail", blocker->detail);
+        json_string(json, "remedy", blocker_remedy(blocker));
+        json_end_object(json);
+        print_json_so_far(json);
+    }
+    json_end_array(json);
+}
+
+void show_blockers(struct html_report *report, const struct blocker *blockers, size_t count)
+{
+    AUTO(map) marked = {0};
+
+    html_add_table(report, "Blockers", TONE_BAD, CELLS("Pod", "Node", "Reason", "Detail", "Remedy"));
+    for (const struct blocker *blocker = blockers; count-- > 0; blocker++) {
+        html_add_row(report, CELLS(blocker->pod ? object_name(blocker->pod) : NULL, blocker->node,
+                                   blocker_names[blocker->reason], blocker->detail, blocker_remedy(blocker)));
+        if (map_add(&marked, blocker->node, NULL, 1) == 1)
+            html_mark_node(report, blocker->node, TONE_BAD, "blocked");
+    }
+}
+
+void print_refusal(const char *what, const struct blocker *blockers, size_t count)
+{
+    print_error("cannot %s, so nothing has been changed:", what);
+    for (const struct blocker *blocker = blockers; count-- > 0; blocker++) {
+        print_aside("  %s: %s", subject_of(blocker), blocker_names[blocker->reason]);
+        print_aside("    %s", blocker->detail);
+        print_aside("    Remedy: %s", blocker_remedy(blocker));
+    }
+}

@@ -1,0 +1,17 @@
+/* roll.h: a roll's plan and its status on standard output, and on standard error why a roll did not happen.
+ */
+#pragma once
+#include "control/roller/status.h"
+#include "plan/roll/roll.h"
+#include "render/output.h"
+
+void output_roll(const struct setting *setting, enum output_format format, const struct roll *roll,
+                 const struct roll_options *options);
+
+/* As text or JSON. */
+void output_roll_status(const struct setting *setting, enum output_format format,
+                        const struct roll_status *status);
+
+/* Before a live roll: the warnings, and the refusal if anything blocks. */
+void print_roll_check(const struct setting *setting, const struct roll *roll);
+void print_roll_stop(const char *revision, const char *why);
