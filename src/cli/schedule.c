@@ -12,6 +12,16 @@ static void stop(void *loop)
     loop_stop(loop);
 }
 
+static struct server *serve(struct loop *loop, const struct schedule_options *options,
+                            struct scheduler *scheduler, struct error *err)
+{
+    struct authorizer authorizer;
+
+    if (!auth_new(loop, &options->auth, &authorizer, err))
+        return NULL;
+    return server_new_secure(loop, &options->serving, authorizer, scheduler_routes, scheduler, err);
+}
+
 static bool schedule_until_stopped(const struct schedule_options *options, struct client *client,
                                    struct error *err)
 {
@@ -25,8 +35,7 @@ static bool schedule_until_stopped(const struct schedule_options *options, struc
     struct scheduler *scheduler = scheduler_new(client, &scheduling, err);
     struct server *server = NULL;
     bool started =
-        scheduler && (options->serving.secure_port == 0 ||
-                      (server = server_new(loop, &options->serving, scheduler_routes, scheduler, err)));
+        scheduler && (options->serving.secure_port == 0 || (server = serve(loop, options, scheduler, err)));
 
     if (started) {
         log_info("Starting berth", "version", BERTH_VERSION);

@@ -3,6 +3,7 @@
 #define SETTING(type, ...) FLAG_##type(schedule_options, settings.__VA_ARGS__)
 #define OPTION(type, ...) FLAG_##type(schedule_options, __VA_ARGS__)
 #define SERVING(type, ...) FLAG_##type(serving_options, __VA_ARGS__)
+#define AUTH(type, ...) FLAG_##type(auth_options, __VA_ARGS__)
 #define A_FILE .value_name = "FILE"
 
 static const struct flag main_flags[] = {
@@ -64,38 +65,37 @@ static const struct flag serving_flags[] = {
 
 static const struct flag authentication_flags[] = {
     {"authentication-kubeconfig", "The cluster that reviews tokens and publishes client CAs.",
-     SERVING(STRING, authentication_kubeconfig), A_FILE},
+     AUTH(STRING, authentication_kubeconfig), A_FILE},
     {"authentication-skip-lookup", "Do not take client CAs from that cluster.",
-     SERVING(BOOL, authentication_skip_lookup)},
+     AUTH(BOOL, authentication_skip_lookup)},
     {"authentication-tolerate-lookup-failure", "Go on if they cannot be read.",
-     SERVING(BOOL, authentication_tolerate_lookup_failure), .fallback = "true"},
+     AUTH(BOOL, authentication_tolerate_lookup_failure), .fallback = "true"},
     {"authentication-token-webhook-cache-ttl", "How long a token's review is remembered.",
-     SERVING(DURATION, authentication_token_webhook_cache_ttl_ms), .fallback = "10s"},
-    {"client-ca-file", "CAs whose client certificates identify users.", SERVING(STRING, client_ca_file),
-     A_FILE},
+     AUTH(DURATION, authentication_token_webhook_cache_ttl_ms), .fallback = "10s"},
+    {"client-ca-file", "CAs whose client certificates identify users.", AUTH(STRING, client_ca_file), A_FILE},
     {"requestheader-client-ca-file", "CAs of proxies that may identify users in headers.",
-     SERVING(STRING, requestheader_client_ca_file), A_FILE},
+     AUTH(STRING, requestheader_client_ca_file), A_FILE},
     {"requestheader-allowed-names", "The common names of those proxies; empty for any.",
-     SERVING(LIST, requestheader_allowed_names)},
+     AUTH(LIST, requestheader_allowed_names)},
     {"requestheader-username-headers", "Headers that give the user.",
-     SERVING(LIST, requestheader_username_headers), .fallback = "x-remote-user"},
-    {"requestheader-uid-headers", "Headers that give the UID.", SERVING(LIST, requestheader_uid_headers)},
-    {"requestheader-group-headers", "Headers that give groups.", SERVING(LIST, requestheader_group_headers),
+     AUTH(LIST, requestheader_username_headers), .fallback = "x-remote-user"},
+    {"requestheader-uid-headers", "Headers that give the UID.", AUTH(LIST, requestheader_uid_headers)},
+    {"requestheader-group-headers", "Headers that give groups.", AUTH(LIST, requestheader_group_headers),
      .fallback = "x-remote-group"},
     {"requestheader-extra-headers-prefix", "Prefixes of headers that give extra attributes.",
-     SERVING(LIST, requestheader_extra_headers_prefix), .fallback = "x-remote-extra-"},
+     AUTH(LIST, requestheader_extra_headers_prefix), .fallback = "x-remote-extra-"},
     {0},
 };
 
 static const struct flag authorization_flags[] = {
-    {"authorization-kubeconfig", "The cluster that reviews access.",
-     SERVING(STRING, authorization_kubeconfig), A_FILE},
+    {"authorization-kubeconfig", "The cluster that reviews access.", AUTH(STRING, authorization_kubeconfig),
+     A_FILE},
     {"authorization-always-allow-paths", "Paths that anyone may read.",
-     SERVING(LIST, authorization_always_allow_paths), .fallback = "/healthz,/readyz,/livez"},
+     AUTH(LIST, authorization_always_allow_paths), .fallback = "/healthz,/readyz,/livez"},
     {"authorization-webhook-cache-authorized-ttl", "How long an approval is remembered.",
-     SERVING(DURATION, authorization_webhook_cache_authorized_ttl_ms), .fallback = "10s"},
+     AUTH(DURATION, authorization_webhook_cache_authorized_ttl_ms), .fallback = "10s"},
     {"authorization-webhook-cache-unauthorized-ttl", "How long a refusal is remembered.",
-     SERVING(DURATION, authorization_webhook_cache_unauthorized_ttl_ms), .fallback = "10s"},
+     AUTH(DURATION, authorization_webhook_cache_unauthorized_ttl_ms), .fallback = "10s"},
     {0},
 };
 
@@ -134,8 +134,8 @@ const struct flag_group schedule_flag_groups[] = {
     {"Flags that --config overrides", configless_flags, 0},
     {"Leader election flags, which override --config", election_flags, 0},
     {"Serving flags", serving_flags, offsetof(struct schedule_options, serving)},
-    {"Authentication flags", authentication_flags, offsetof(struct schedule_options, serving)},
-    {"Authorization flags", authorization_flags, offsetof(struct schedule_options, serving)},
+    {"Authentication flags", authentication_flags, offsetof(struct schedule_options, auth)},
+    {"Authorization flags", authorization_flags, offsetof(struct schedule_options, auth)},
     {"Log and metric flags", observing_flags, 0},
     {"Compatibility flags", compatibility_flags, 0},
     {"Compatibility flags", klog_flags, 0},

@@ -3,7 +3,7 @@
  * Strings and lists last as long as the arguments do. */
 #pragma once
 #include "cli/common_flags.h"
-#include "io/serve/options.h"
+#include "kube/auth/auth.h"
 #include "model/profile.h"
 
 /* Flags that schedule_options_finish folds into the fields that matter. */
@@ -21,6 +21,7 @@ struct schedule_options {
     const char *master;
     const char *write_config_to; /* NULL unless the command should only call schedule_write_config */
     struct serving_options serving;
+    struct auth_options auth;
     struct log_flags log;
     int64_t pod_max_in_unschedulable_ms;
     int64_t cache_check_interval_ms; /* 0 turns the check off */

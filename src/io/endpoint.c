@@ -1,5 +1,6 @@
 #include "io/endpoint.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/value.h"
 #include "io/pem.h"

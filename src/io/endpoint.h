@@ -1,7 +1,8 @@
 /* endpoint.h: how to reach one server and whom to trust there, as settings for a curl handle. Certificates
  * are parsed once, not for each connection. For this folder alone. */
 #pragma once
-#include "io/http.h"
+#include "base/error.h"
+#include "io/http_options.h"
 
 #include <curl/curl.h>
 

@@ -58,15 +58,11 @@ struct http {
 
 void url_add_escaped(struct buffer *url, const char *text)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyz0123456789-._~ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    char *escaped = curl_easy_escape(NULL, text, 0);
 
-    while (*text) {
-        size_t length = strspn(text, plain);
-        buffer_append(url, text, length);
-        text += length;
-        if (*text)
-            buffer_format(url, "%%%02X", (unsigned char)*text++);
-    }
+    ASSERT(escaped);
+    buffer_add(url, escaped);
+    curl_free(escaped);
 }
 
 bool is_header_value(const char *text)

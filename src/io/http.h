@@ -3,19 +3,13 @@
 #pragma once
 #include "base/buffer.h"
 #include "base/error.h"
+#include "io/http_options.h"
 #include "io/loop.h"
-#include "io/tls.h"
 
 #define HTTP_REPLY_LIMIT ((size_t)256 << 20)
 
 struct http;
 struct transfer;
-
-struct http_options {
-    const char *url;       /* http:// or https://, perhaps with a path that prefixes every request's */
-    const char *proxy_url; /* NULL: as the environment says, except for loopback */
-    struct tls_settings tls;
-};
 
 struct http_reply {
     const char *error; /* why there is no whole reply; NULL if there is one, whatever its status */

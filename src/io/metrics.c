@@ -1,6 +1,7 @@
 #include "io/metrics.h"
 
 #include "base/clock.h"
+#include "base/kept_map.h"
 #include "base/value.h"
 
 #include <dirent.h>
@@ -25,7 +26,7 @@ struct collector {
 static struct {
     VEC(struct metric *) metrics;
     VEC(struct collector) collectors;
-    struct map disabled;
+    struct kept_map disabled;
     double started_s;
 } registry;
 
@@ -103,12 +104,12 @@ void metrics_remove_collector(void (*collect)(void *context), void *context)
 
 void metrics_disable(const char *name)
 {
-    map_put(&registry.disabled, value_retain(atom_from(name)), NULL, &registry);
+    kept_map_add(&registry.disabled, atom_from(name));
 }
 
 static bool is_disabled(const char *name)
 {
-    return registry.disabled.count > 0 && map_get(&registry.disabled, atom_from(name), NULL);
+    return registry.disabled.map.count > 0 && kept_map_has(&registry.disabled, atom_from(name));
 }
 
 /* The shorter of the two forms that reads back exactly, as Go writes them: `le` is matched as text. */

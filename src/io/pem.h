@@ -1,4 +1,4 @@
-/* pem.h: certificates, keys and the files that they and tokens are kept in. For this folder alone. A load
+/* pem.h: certificates, keys and the files that they and tokens are kept in. A load
  * that fails changes nothing, so a half-finished rotation leaves the old material in use. */
 #pragma once
 #include "base/buffer.h"
@@ -33,6 +33,3 @@ void key_pair_free(struct key_pair *pair);
 
 /* The cause of OpenSSL's last failure. It also clears OpenSSL's errors, which would confuse a later call. */
 const char *openssl_failure(void);
-
-bool base64_decode(const char *text, struct buffer *out); /* skips white space */
-void base64_encode(const char *data, size_t length, struct buffer *out);

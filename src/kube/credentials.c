@@ -1,6 +1,7 @@
 #include "kube/credentials.h"
 
 #include "base/log.h"
+#include "codec/base64.h"
 #include "codec/format/format.h"
 #include "io/http.h"
 #include "io/pem.h"

@@ -1,5 +1,6 @@
 #include "kube/kubeconfig.h"
 
+#include "codec/base64.h"
 #include "codec/file.h"
 #include "codec/format/format.h"
 #include "io/http.h"

@@ -1,4 +1,4 @@
-#include "model/group_annotations.h"
+#include "model/group.h"
 
 struct finder {
     const struct inventory *inventory;

@@ -1,43 +1,7 @@
 /* group.h: node groups: which there are, their bounds, and which machines and nodes belong to each. They are
  * worked out afresh for each decision and retain nothing, so they last until the next sweep. */
 #pragma once
-#include "base/error.h"
-#include "model/machine.h"
-
-#define GROUP_SIZE_LIMIT 1000000
-
-/* What a group's autoscaling-options annotations can override. */
-struct group_options {
-    double utilization_threshold, gpu_utilization_threshold;
-    int64_t unneeded_ms, unready_ms, provision_ms;
-    bool ignore_daemon_utilization;
-};
-
-struct member {
-    const struct machine *machine; /* NULL in a MachinePool that has no Machines */
-    const struct node *node;       /* NULL until it registers */
-};
-
-struct node_group {
-    atom name; /* its top owner's namespace/name */
-    atom id;   /* Kind/namespace/name, as cluster-autoscaler calls it */
-    const struct scalable *source;
-    int32_t min_size, max_size, target;
-    struct group_options options;
-    VEC(struct member) members;
-    const struct node *described; /* a node as the annotations and the template describe it, or NULL */
-    LIST(resource) attach_limits; /* of that node, by CSI driver */
-    bool rolling_out;
-};
-
-/* One --node-group-auto-discovery. What is NULL matches anything. */
-struct discovery {
-    atom namespace, cluster_name;
-    LIST(label) labels;
-};
-VALUE_TYPE(discovery, labels);
-
-const struct discovery *discovery_parse(const char *text, struct error *err); /* NULL on failure */
+#include "model/group_annotations.h"
 
 struct group_search {
     LIST(discovery) discoveries; /* without any, every group with bounds is found */

@@ -1,6 +1,8 @@
-/* group_annotations.h: what a group's annotations say. On failure, the error names the annotation. */
+/* group_annotations.h: what a group's annotations say, and which groups to look for. On failure, the error
+ * names the annotation. */
 #pragma once
-#include "model/group.h"
+#include "base/error.h"
+#include "model/node_group.h"
 
 /* `max_size` stays 0 for an object that is not to be scaled. */
 bool group_read_bounds(struct node_group *group, struct error *err);
@@ -11,3 +13,12 @@ bool group_read_options(struct node_group *group, struct error *err);
 /* Sets `described`, if cpu and memory are known. `template` may be NULL. */
 bool group_read_description(struct node_group *group, const struct machine_template *template,
                             atom default_architecture, struct error *err);
+
+/* One --node-group-auto-discovery. What is NULL matches anything. */
+struct discovery {
+    atom namespace, cluster_name;
+    LIST(label) labels;
+};
+VALUE_TYPE(discovery, labels);
+
+const struct discovery *discovery_parse(const char *text, struct error *err); /* NULL on failure */

@@ -28,28 +28,19 @@ void inventory_put(struct inventory *inventory, const void *object)
 {
     const struct machine_meta *meta = machine_meta_of(object);
     const void *key = key_of(meta->api_group, meta->kind_name, meta->namespace, meta->name);
-    void **slot = map_slot(&inventory->objects, key, NULL);
 
-    if (!*slot)
-        value_retain(key);
-    *slot = (void *)value_exchange(*slot, object);
+    kept_map_put(&inventory->objects, key, NULL, object);
 }
 
 void inventory_remove(struct inventory *inventory, atom api_group, atom kind, atom namespace, atom name)
 {
-    const void *key = key_of(api_group, kind, namespace, name);
-    const void *object = map_remove(&inventory->objects, key, NULL);
-
-    if (object) {
-        value_release(object);
-        value_release(key);
-    }
+    kept_map_put(&inventory->objects, key_of(api_group, kind, namespace, name), NULL, NULL);
 }
 
 const void *inventory_get(const struct inventory *inventory, atom api_group, atom kind, atom namespace,
                           atom name)
 {
-    return map_get(&inventory->objects, key_of(api_group, kind, namespace, name), NULL);
+    return kept_map_get(&inventory->objects, key_of(api_group, kind, namespace, name), NULL);
 }
 
 static int compare_objects(const void *a, const void *b)
@@ -64,7 +55,7 @@ static int compare_objects(const void *a, const void *b)
 
 void inventory_list(const struct inventory *inventory, enum machine_kind kind, struct pointers *objects)
 {
-    MAP_EACH (entry, inventory->objects) {
+    MAP_EACH (entry, inventory->objects.map) {
         if (machine_meta_of(entry->value)->kind == kind)
             pointers_add(objects, entry->value);
     }
@@ -73,9 +64,5 @@ void inventory_list(const struct inventory *inventory, enum machine_kind kind, s
 
 void inventory_free(struct inventory *inventory)
 {
-    MAP_EACH (entry, inventory->objects) {
-        value_release(entry->first);
-        value_release(entry->value);
-    }
-    map_free(&inventory->objects);
+    kept_map_free(&inventory->objects);
 }

@@ -2,6 +2,7 @@
  * an immutable value whose first field is its `meta`. They are kept apart from the cluster, because they may
  * live in another one. */
 #pragma once
+#include "base/kept_map.h"
 #include "base/map.h"
 #include "model/node.h"
 
@@ -83,7 +84,7 @@ bool machine_is_marked(const struct machine *machine);
 
 /* Every known object of the machine APIs, retained. A zeroed one is empty. */
 struct inventory {
-    struct map objects;
+    struct kept_map objects;
 };
 
 void inventory_put(struct inventory *inventory, const void *object);

@@ -140,6 +140,7 @@ TEST(mistakes_are_refused_with_their_place)
         {"extenders: [{managedResources: [{name: cpu}]}]", "cpu is not an extended resource"},
         {"extenders: [&e {managedResources: [{name: a.io/b}]}, *e]", "a.io/b is managed twice"},
         {"extenders: [{tlsConfig: {keyData: 'se*ret'}}]", "tlsConfig.keyData: is not base64"},
+        {"extenders: [{tlsConfig: {caData: Y2Ex-Y2Ey}}]", "tlsConfig.caData: is not base64"},
         {"extenders: [{tlsConfig: {insecure: true, caFile: ca}}]", "cannot be true when a CA is given"},
     };
 

@@ -187,18 +187,19 @@ static bool start(struct schedule_run *run, const char *line)
 TEST(kubeadms_command_line_needs_no_warning)
 {
     AUTO(schedule_run) run = {0};
-    const struct serving_options *serving = &run.options.serving, defaults = serving_defaults();
+    const struct auth_options *auth = &run.options.auth;
+    const atom health_paths[] = {ATOM("/healthz"), ATOM("/readyz"), ATOM("/livez")};
 
     assert_true(start(
         &run, "--authentication-kubeconfig=a.conf --authorization-kubeconfig=b.conf --bind-address=127.0.0.1 "
               "--kubeconfig=c.conf --leader-elect=true --profiling=false"));
     assert_null(run.options.warnings);
     assert_string_equal(run.options.config.kubeconfig, "c.conf");
-    assert_string_equal(serving->authorization_kubeconfig, "b.conf");
-    assert_int_equal(serving->secure_port, defaults.secure_port);
-    assert_ptr_equal(serving->authorization_always_allow_paths, defaults.authorization_always_allow_paths);
-    assert_ptr_equal(serving->requestheader_username_headers, defaults.requestheader_username_headers);
-    assert_true(serving->authentication_tolerate_lookup_failure);
+    assert_string_equal(auth->authorization_kubeconfig, "b.conf");
+    assert_int_equal(run.options.serving.secure_port, 10259);
+    assert_ptr_equal(auth->authorization_always_allow_paths, list_from(health_paths, COUNT_OF(health_paths)));
+    assert_ptr_equal(auth->requestheader_username_headers, list_with(NULL, ATOM("x-remote-user")));
+    assert_true(auth->authentication_tolerate_lookup_failure);
 }
 
 TEST(the_file_beats_client_flags_but_not_election_flags)

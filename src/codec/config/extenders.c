@@ -1,8 +1,8 @@
 #include "codec/config/extenders.h"
 
+#include "codec/base64.h"
 #include "codec/config/settings.h"
 
-#include <openssl/evp.h>
 #include <strings.h>
 
 enum { DEFAULT_TIMEOUT_MS = 5000 };
@@ -17,20 +17,10 @@ static atom read_kept_base64(struct doc *parent, const char *name)
 {
     const char *text = field_text(parent, name, 0);
     AUTO(buffer) bytes = {0};
-    int length = 0, rest = 0;
 
-    if (!text)
-        return NULL;
-    unsigned char *into = (unsigned char *)buffer_reserve(&bytes, strlen(text) + EVP_DECODE_LENGTH(0));
-    EVP_ENCODE_CTX *decoder = EVP_ENCODE_CTX_new();
-    ASSERT(decoder);
-    EVP_DecodeInit(decoder);
-    bool ok = EVP_DecodeUpdate(decoder, into, &length, (const unsigned char *)text, (int)strlen(text)) >= 0 &&
-              EVP_DecodeFinal(decoder, into + length, &rest) >= 0 && length + rest > 0;
-    EVP_ENCODE_CTX_free(decoder);
-    if (!ok)
+    if (text && (!base64_decode(text, &bytes) || bytes.length == 0))
         doc_fail(parent, name, "is not base64");
-    return ok ? value_retain(atom_from_bytes(bytes.data, (size_t)length + (size_t)rest)) : NULL;
+    return bytes.length > 0 ? value_retain(atom_from_bytes(bytes.data, bytes.length)) : NULL;
 }
 
 static void read_tls(struct extender *extender, struct doc *tls)

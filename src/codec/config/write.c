@@ -1,10 +1,9 @@
 #include "codec/config/write.h"
 
+#include "codec/base64.h"
 #include "codec/config/plugin_args.h"
 #include "codec/config/plugins.h"
 #include "codec/config/settings.h"
-
-#include <openssl/evp.h>
 
 static void write_if_set(struct json *json, const char *key, atom text)
 {
@@ -216,9 +215,7 @@ static void write_base64(struct json *json, const char *key, atom text)
 
     if (!text)
         return;
-    size_t length = strlen(text);
-    EVP_EncodeBlock((unsigned char *)buffer_reserve(&encoded, length * 2 + 4), (const unsigned char *)text,
-                    (int)length);
+    base64_encode(text, strlen(text), &encoded);
     json_string(json, key, encoded.data);
 }
 

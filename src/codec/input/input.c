@@ -1,6 +1,6 @@
 #include "codec/input/input.h"
 
-#include "base/map.h"
+#include "base/kept_map.h"
 #include "codec/input/dump.h"
 #include "codec/input/stream.h"
 
@@ -13,8 +13,8 @@
 
 struct walk {
     struct tally tally;
-    struct map folders; /* those visited under the current path, by device and inode */
-    enum dump dump;     /* that the walk is inside */
+    struct kept_map folders; /* those visited under the current path, by device and inode */
+    enum dump dump;          /* that the walk is inside */
     size_t dump_path_length;
     unsigned dumps;        /* a bit for each sort that was read */
     uint64_t kinds_known;  /* in a dump, or listed beside one */
@@ -131,9 +131,8 @@ static bool read_folder(struct walk *walk, const char *path, const struct stat *
     AUTO(buffer) folder = {0};
     enum dump outer = walk->dump;
 
-    if (map_get(&walk->folders, identity, NULL))
+    if (!kept_map_add(&walk->folders, identity))
         return true;
-    map_put(&walk->folders, value_retain(identity), NULL, identity);
     buffer_format(&folder, "%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/");
     if (outer == DUMP_NONE) {
         walk->dump = dump_detect(path);
@@ -153,9 +152,7 @@ static bool read_path(struct walk *walk, const char *path, bool is_last)
     bool is_folder = name == path && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
     bool ok = is_folder ? read_folder(walk, path, &status) : read_file(walk, path);
 
-    MAP_EACH (entry, walk->folders)
-        value_release(entry->first);
-    map_free(&walk->folders);
+    kept_map_free(&walk->folders);
     if (!ok || after->used_objects > before.used_objects)
         return ok;
 

@@ -1,29 +1,7 @@
 /* input.h: Kubernetes objects from files, folders and dumps, an object at a time and in little memory. The
  * formats and limits are in docs/input.md. */
 #pragma once
-#include "codec/format/format.h"
-#include "model/object.h"
-
-/* Everything here ends with the call that is given it. */
-struct input_object {
-    const char *api_version, *kind; /* never NULL; an item may have them from its list */
-    struct doc *doc;
-    const char *source; /* the file's path, or "standard input" */
-};
-
-/* Zero it, then set the callbacks. */
-struct input {
-    /* Returns whether it had a use for the kind. Failing the document (doc_fail) stops the reading. Values
-     * are swept between calls, so retain those that must last, and also any that are held across input_read.
-     */
-    bool (*object)(void *context, const struct input_object *object);
-    void (*progress)(void *context, uint64_t bytes, uint64_t objects); /* optional; every few megabytes */
-    void *context;
-
-    uint64_t
-        unknown_kinds; /* a KIND_BIT for each kind that a dump leaves out; plain manifests are complete */
-    VEC(char *) warnings;
-};
+#include "codec/input/receiver.h"
 
 /* Reads each path, which is a file, a folder or "-". Objects before a failure have been delivered. An error
  * about an object reads "FILE:LINE: Kind namespace/name: field.path: cause". */

@@ -1,6 +1,6 @@
 /* objects.h: finds the objects in one file's documents, gives each its kind, and delivers them. */
 #pragma once
-#include "codec/input/input.h"
+#include "codec/input/receiver.h"
 
 #include <stdio.h>
 

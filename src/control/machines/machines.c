@@ -240,7 +240,7 @@ static void refresh_templates(void *context)
 {
     struct provider *provider = context;
 
-    MAP_EACH (entry, provider->inventory.objects) {
+    MAP_EACH (entry, provider->inventory.objects.map) {
         const struct scalable *group = entry->value;
         if (group->meta->kind <= MACHINE_POOL && !group->meta->owner_kind && group->template &&
             machine_annotation(group, "cluster-api-autoscaler-node-group-max-size"))

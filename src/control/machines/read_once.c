@@ -144,8 +144,8 @@ bool provider_read_once(struct client *client, const struct provider_scope *scop
             !read_resource(&reader, scope, &machine_resources[i], err))
             return false;
     }
-    for (size_t i = 0; i < reader.scalables.objects.count; i++) {
-        const struct scalable *group = reader.scalables.objects.items[i].value;
+    for (size_t i = 0; i < reader.scalables.objects.map.count; i++) {
+        const struct scalable *group = reader.scalables.objects.map.items[i].value;
         if (group->template && map_add(&seen, group->template, group->meta->namespace, 1) == 1)
             read_template(&reader, group);
     }

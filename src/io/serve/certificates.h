@@ -1,5 +1,5 @@
 /* certificates.h: the server's certificates and TLS settings. Changed files are picked up at the next
- * handshake. For this folder alone. */
+ * handshake. */
 #pragma once
 #include "io/pem.h"
 #include "io/serve/options.h"

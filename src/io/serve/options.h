@@ -1,4 +1,4 @@
-/* options.h: kube-scheduler's serving, authentication and authorisation flags, a field for each. A
+/* options.h: kube-scheduler's serving flags, a field for each. A
  * string that is not set is NULL or empty. Nothing here is owned, and server_new() copies what it needs. */
 #pragma once
 #include "base/value.h"
@@ -15,19 +15,10 @@ struct serving_options {
     const char *tls_min_version; /* "VersionTLS12" */
     atom_list tls_cipher_suites; /* Go's names */
 
-    const char *authentication_kubeconfig;
-    bool authentication_skip_lookup, authentication_tolerate_lookup_failure;
-    int64_t authentication_token_webhook_cache_ttl_ms;
-    const char *client_ca_file, *requestheader_client_ca_file;
-    atom_list requestheader_allowed_names, requestheader_username_headers, requestheader_uid_headers;
-    atom_list requestheader_group_headers, requestheader_extra_headers_prefix;
-
-    const char *authorization_kubeconfig;
-    atom_list authorization_always_allow_paths; /* a final * matches any ending */
-    int64_t authorization_webhook_cache_authorized_ttl_ms, authorization_webhook_cache_unauthorized_ttl_ms;
-
     bool plain_http; /* not a flag: no TLS, and open to all, as cluster-autoscaler's --address is */
 };
 
-/* kube-scheduler's defaults. Their lists are never swept. */
-struct serving_options serving_defaults(void);
+static inline struct serving_options serving_defaults(void)
+{
+    return (struct serving_options){.bind_address = "0.0.0.0", .secure_port = 10259};
+}

@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "io/metrics.h"
 #include "io/serve/certificates.h"
-#include "kube/auth/auth.h"
 
 #include <errno.h>
 #include <event2/buffer.h>
@@ -30,8 +29,8 @@ struct connection {
 
 struct server {
     struct loop *loop;
-    struct server_tls *tls; /* these two are NULL for plain HTTP */
-    struct gate *gate;
+    struct server_tls *tls; /* these two are zero for plain HTTP */
+    struct authorizer authorizer;
     struct evhttp *http;
     struct evconnlistener *listener;
     VEC(struct connection) connections;
@@ -47,7 +46,15 @@ void serve_metrics(void *context, struct response *response)
     metrics_write(&response->body);
 }
 
-/* It is not decoded, so the gate and the routes cannot read it differently. */
+bool path_matches(const char *pattern, const char *path)
+{
+    size_t length = strlen(pattern);
+
+    return length > 0 && pattern[length - 1] == '*' ? strncmp(pattern, path, length - 1) == 0
+                                                    : strcmp(pattern, path) == 0;
+}
+
+/* It is not decoded, so the authorizer and the routes cannot read it differently. */
 static const char *path_of(struct evhttp_request *request)
 {
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
@@ -67,18 +74,19 @@ static void route_request(const struct server *server, struct response *response
     buffer_add(&response->body, "404 page not found\n");
 }
 
-static void respond(void *context, struct evhttp_request *request, int status, const char *why)
+void incoming_verdict(const struct incoming *incoming, int status, const char *why)
 {
+    struct evhttp_request *request = incoming->request;
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
     struct response response = {
-        .path = path_of(request),
+        .path = incoming->path,
         .query = atom_text(evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request))),
         .status = status,
         .content_type = "text/plain; charset=utf-8",
     };
 
     if (status == HTTP_OK) {
-        route_request(context, &response);
+        route_request(incoming->server, &response);
     } else {
         buffer_add_printable(&response.body, why);
         buffer_add_char(&response.body, '\n');
@@ -97,15 +105,17 @@ static void on_request(struct evhttp_request *request, void *context)
 {
     struct server *server = context;
     struct bufferevent *stream = evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
+    const struct incoming incoming = {server, request, path_of(request),
+                                      evhttp_request_get_input_headers(request)};
 
     VEC_EACH (connection, server->connections) {
         if (connection->stream == stream)
-            connection->active_ms = monotonic_ms();
+            connection->active_ms = loop_now_ms(server->loop);
     }
-    if (server->gate)
-        gate_check(server->gate, request, bufferevent_openssl_get_ssl(stream), path_of(request));
+    if (server->tls)
+        server->authorizer.check(server->authorizer.context, &incoming, bufferevent_openssl_get_ssl(stream));
     else
-        respond(server, request, HTTP_OK, NULL);
+        incoming_verdict(&incoming, HTTP_OK, NULL);
 }
 
 static int most_recent_first(const void *a, const void *b)
@@ -127,8 +137,9 @@ static void review_connections(void *context)
             bufferevent_decref(connection->stream);
             continue;
         }
-        if (!connection->hung_up && (kept >= MOST_CONNECTIONS || monotonic_ms() - connection->active_ms >
-                                                                     REQUEST_TIMEOUT_S * SECOND_MS)) {
+        if (!connection->hung_up &&
+            (kept >= MOST_CONNECTIONS ||
+             loop_now_ms(server->loop) - connection->active_ms > REQUEST_TIMEOUT_S * SECOND_MS)) {
             shutdown(bufferevent_getfd(connection->stream), SHUT_RDWR);
             connection->hung_up = true;
         }
@@ -151,7 +162,7 @@ static struct bufferevent *on_connection(struct event_base *base, void *context)
     ASSERT(stream); /* given NULL, libevent would carry on without TLS */
     bufferevent_setwatermark(stream, EV_READ, 0, 2 * (size_t)MOST_HEADER_BYTES);
     bufferevent_incref(stream);
-    VEC_PUSH(server->connections, (struct connection){stream, monotonic_ms(), false});
+    VEC_PUSH(server->connections, (struct connection){stream, loop_now_ms(server->loop), false});
     if (server->connections.count > MOST_CONNECTIONS)
         evconnlistener_disable(server->listener); /* until the review has made room */
     timer_soon(server->review);
@@ -211,34 +222,42 @@ static bool listen_at(struct server *server, const struct serving_options *optio
     return true;
 }
 
-struct server *server_new(struct loop *loop, const struct serving_options *options,
-                          const struct route *routes, void *context, struct error *err)
+static struct server *start(struct server wanted, const struct serving_options *options, struct error *err)
 {
     struct server *server = NEW(server);
-    struct serving_options kept = *options;
-    bool ok = true;
 
-    *server = (struct server){.loop = loop, .routes = routes, .context = context};
-    server->review = timer_new(loop, review_connections, server);
-    kept.bind_address = value_retain(atom_from(options->bind_address)); /* the gate may run the loop */
-    if (!options->plain_http) {
-        server->tls = server_tls_new(options, err);
-        server->gate = server->tls ? gate_new(loop, options, respond, server, err) : NULL;
-        ok = server->gate != NULL;
-    }
-    ok = ok && listen_at(server, &kept, err);
-    value_release(kept.bind_address);
-    if (ok)
+    *server = wanted;
+    server->review = timer_new(server->loop, review_connections, server);
+    if ((options->plain_http || (server->tls = server_tls_new(options, err))) &&
+        listen_at(server, options, err))
         return server;
     server_free(server);
     return NULL;
+}
+
+struct server *server_new(struct loop *loop, const struct serving_options *options,
+                          const struct route *routes, void *context, struct error *err)
+{
+    ASSERT(options->plain_http); /* so that nothing is left open by mistake */
+    return start((struct server){.loop = loop, .routes = routes, .context = context}, options, err);
+}
+
+struct server *server_new_secure(struct loop *loop, const struct serving_options *options,
+                                 struct authorizer authorizer, const struct route *routes, void *context,
+                                 struct error *err)
+{
+    ASSERT(!options->plain_http && authorizer.check);
+    return start(
+        (struct server){.loop = loop, .authorizer = authorizer, .routes = routes, .context = context},
+        options, err);
 }
 
 void server_free(struct server *server)
 {
     if (!server)
         return;
-    gate_free(server->gate);
+    if (server->authorizer.free)
+        server->authorizer.free(server->authorizer.context);
     if (server->http)
         evhttp_free(server->http);
     VEC_EACH (connection, server->connections)

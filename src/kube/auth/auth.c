@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/map.h"
 #include "codec/format/format.h"
+#include "kube/auth/client_certs.h"
 
 #include <event2/http.h>
 #include <openssl/sha.h>
@@ -15,43 +16,32 @@ struct answer {
     int64_t expires_ms;
 };
 
-/* A request on its way through the gate. */
+/* A request that awaits its verdict. */
 struct visit {
-    struct gate *gate;
-    struct evhttp_request *request;
-    atom path;
+    struct auth *auth;
+    struct incoming incoming;
     const struct user *user; /* NULL until it is known */
     atom question;           /* a digest of the review, so that no token is kept */
     struct call *call;
 };
 
-struct gate {
+struct auth {
+    struct loop *loop;
     struct client *authenticator, *authorizer; /* either may be NULL */
-    struct peers *peers;
+    struct client_certs *certs;
     atom_list open_paths;
     int64_t token_ttl_ms, allowed_ttl_ms, denied_ttl_ms;
     struct map answers; /* by question */
     struct map visits;
-    gate_verdict *verdict;
-    void *context;
 };
-
-bool path_matches(const char *pattern, const char *path)
-{
-    size_t length = strlen(pattern);
-
-    return length > 0 && pattern[length - 1] == '*' ? strncmp(pattern, path, length - 1) == 0
-                                                    : strcmp(pattern, path) == 0;
-}
 
 static void conclude(struct visit *visit, int status, const char *why)
 {
-    struct gate *gate = visit->gate;
+    struct auth *auth = visit->auth;
 
-    map_remove(&gate->visits, visit, NULL);
+    map_remove(&auth->visits, visit, NULL);
     call_cancel(visit->call);
-    gate->verdict(gate->context, visit->request, status, why);
-    value_release(visit->path);
+    incoming_verdict(&visit->incoming, status, why);
     value_release(visit->user);
     value_release(visit->question);
     free(visit);
@@ -59,29 +49,30 @@ static void conclude(struct visit *visit, int status, const char *why)
 
 static void forbid(struct visit *visit, const char *name)
 {
-    conclude(visit, 403, atom_format("forbidden: User \"%s\" cannot get path \"%s\"", name, visit->path));
+    conclude(visit, 403,
+             atom_format("forbidden: User \"%s\" cannot get path \"%s\"", name, visit->incoming.path));
 }
 
-static void forget_answers(struct gate *gate)
+static void forget_answers(struct auth *auth)
 {
-    MAP_EACH (entry, gate->answers) {
+    MAP_EACH (entry, auth->answers) {
         value_release(entry->first);
         value_release(((struct answer *)entry->value)->user);
         free(entry->value);
     }
-    map_free(&gate->answers);
+    map_free(&auth->answers);
 }
 
-static void remember(struct gate *gate, atom question, const struct user *user, int64_t ttl_ms)
+static void remember(struct auth *auth, atom question, const struct user *user, int64_t ttl_ms)
 {
-    if (gate->answers.count >= MOST_REMEMBERED)
-        forget_answers(gate);
+    if (auth->answers.count >= MOST_REMEMBERED)
+        forget_answers(auth);
 
-    struct answer *answer = map_get(&gate->answers, question, NULL);
+    struct answer *answer = map_get(&auth->answers, question, NULL);
     if (!answer)
-        map_put(&gate->answers, value_retain(question), NULL, answer = NEW(answer));
+        map_put(&auth->answers, value_retain(question), NULL, answer = NEW(answer));
     VALUE_ASSIGN(answer->user, user);
-    answer->expires_ms = monotonic_ms() + ttl_ms;
+    answer->expires_ms = loop_now_ms(auth->loop) + ttl_ms;
 }
 
 static void authorize(struct visit *visit, const struct user *user);
@@ -116,7 +107,7 @@ static const struct user *read_user(struct doc *user)
 static void on_reviewed(void *context, const struct reply *reply)
 {
     struct visit *visit = context;
-    struct gate *gate = visit->gate;
+    struct auth *auth = visit->auth;
     struct doc *status = reply->outcome == OUTCOME_OK ? field_object(reply_doc(reply), "status", 0) : NULL;
     const struct user *answer;
 
@@ -129,10 +120,10 @@ static void on_reviewed(void *context, const struct reply *reply)
     }
     if (visit->user) {
         answer = field_bool(status, "allowed", 0) && !field_bool(status, "denied", 0) ? visit->user : NULL;
-        remember(gate, visit->question, answer, answer ? gate->allowed_ttl_ms : gate->denied_ttl_ms);
+        remember(auth, visit->question, answer, answer ? auth->allowed_ttl_ms : auth->denied_ttl_ms);
     } else {
         answer = field_bool(status, "authenticated", 0) ? read_user(field_object(status, "user", 0)) : NULL;
-        remember(gate, visit->question, answer, gate->token_ttl_ms);
+        remember(auth, visit->question, answer, auth->token_ttl_ms);
     }
     proceed(visit, answer);
 }
@@ -144,10 +135,10 @@ static void ask(struct visit *visit, struct client *client, const char *path, co
     SHA256((const unsigned char *)review->data, review->length, digest);
     VALUE_ASSIGN(visit->question, atom_from_bytes((const char *)digest, sizeof digest));
 
-    const struct answer *known = map_get(&visit->gate->answers, visit->question, NULL);
-    if (known && monotonic_ms() < known->expires_ms)
+    const struct answer *known = map_get(&visit->auth->answers, visit->question, NULL);
+    if (known && loop_now_ms(visit->auth->loop) < known->expires_ms)
         proceed(visit, known->user);
-    else if (visit->gate->visits.count > MOST_WAITING)
+    else if (visit->auth->visits.count > MOST_WAITING)
         conclude(visit, 429, "Too many requests are being checked");
     else
         visit->call = client_send(client, &(struct request){.method = "POST",
@@ -207,19 +198,19 @@ static void authorize(struct visit *visit, const struct user *user)
         proceed(visit, user);
         return;
     }
-    if (!visit->gate->authorizer) {
+    if (!visit->auth->authorizer) {
         proceed(visit, NULL);
         return;
     }
     begin_review(&json, "authorization.k8s.io/v1", "SubjectAccessReview");
     write_user(&json, user);
     json_begin_object(&json, "nonResourceAttributes");
-    json_string(&json, "path", visit->path);
+    json_string(&json, "path", visit->incoming.path);
     json_string(&json, "verb", "get");
     json_end_object(&json);
     json_end_object(&json);
     json_end_object(&json);
-    ask(visit, visit->gate->authorizer, "/apis/authorization.k8s.io/v1/subjectaccessreviews", &review);
+    ask(visit, visit->auth->authorizer, "/apis/authorization.k8s.io/v1/subjectaccessreviews", &review);
 }
 
 static void authenticate(struct visit *visit, const char *token)
@@ -231,7 +222,7 @@ static void authenticate(struct visit *visit, const char *token)
     json_string(&json, "token", token);
     json_end_object(&json);
     json_end_object(&json);
-    ask(visit, visit->gate->authenticator, "/apis/authentication.k8s.io/v1/tokenreviews", &review);
+    ask(visit, visit->auth->authenticator, "/apis/authentication.k8s.io/v1/tokenreviews", &review);
 }
 
 static atom bearer_token(const struct evkeyvalq *headers)
@@ -242,32 +233,33 @@ static atom bearer_token(const struct evkeyvalq *headers)
     return strncasecmp(value, scheme, strlen(scheme)) == 0 ? trimmed(value + strlen(scheme)) : NULL;
 }
 
-static bool is_open(const struct gate *gate, const char *path)
+static bool is_open(const struct auth *auth, const char *path)
 {
-    EACH (pattern, gate->open_paths) {
+    EACH (pattern, auth->open_paths) {
         if (pattern && path_matches(pattern + (pattern[0] == '/'), path + (path[0] == '/')))
             return true;
     }
     return false;
 }
 
-void gate_check(struct gate *gate, struct evhttp_request *request, SSL *session, const char *path)
+static void check(void *context, const struct incoming *incoming, SSL *session)
 {
-    if (is_open(gate, path)) {
-        gate->verdict(gate->context, request, 200, NULL);
+    struct auth *auth = context;
+
+    if (is_open(auth, incoming->path)) {
+        incoming_verdict(incoming, 200, NULL);
         return;
     }
 
-    const struct evkeyvalq *headers = evhttp_request_get_input_headers(request);
-    const struct user *user = peers_identify(gate->peers, session, headers);
-    atom token = bearer_token(headers);
+    const struct user *user = client_certs_identify(auth->certs, session, incoming->headers);
+    atom token = bearer_token(incoming->headers);
     struct visit *visit = NEW(visit);
 
-    *visit = (struct visit){.gate = gate, .request = request, .path = value_retain(atom_from(path))};
-    map_put(&gate->visits, visit, NULL, visit);
+    *visit = (struct visit){.auth = auth, .incoming = *incoming};
+    map_put(&auth->visits, visit, NULL, visit);
     if (user)
         authorize(visit, user);
-    else if (token && gate->authenticator)
+    else if (token && auth->authenticator)
         authenticate(visit, token);
     else if (SSL_get0_peer_certificate(session))
         proceed(visit, NULL);
@@ -294,40 +286,41 @@ static bool open_client(struct loop *loop, const char *flag, const char *path, s
     return *client || error_wrap(err, "%s", flag);
 }
 
-struct gate *gate_new(struct loop *loop, const struct serving_options *options, gate_verdict *verdict,
-                      void *context, struct error *err)
+static void auth_free(void *context)
 {
-    struct gate *gate = NEW(gate);
+    struct auth *auth = context;
 
-    *gate = (struct gate){
+    while (auth->visits.count > 0)
+        conclude(auth->visits.items[0].value, 503, "The server is shutting down");
+    forget_answers(auth);
+    client_certs_free(auth->certs);
+    client_free(auth->authenticator);
+    client_free(auth->authorizer);
+    value_release(auth->open_paths);
+    free(auth);
+}
+
+bool auth_new(struct loop *loop, const struct auth_options *options, struct authorizer *authorizer,
+              struct error *err)
+{
+    struct auth *auth = NEW(auth);
+
+    *auth = (struct auth){
+        .loop = loop,
         .open_paths = value_retain(options->authorization_always_allow_paths),
         .token_ttl_ms = options->authentication_token_webhook_cache_ttl_ms,
         .allowed_ttl_ms = options->authorization_webhook_cache_authorized_ttl_ms,
         .denied_ttl_ms = options->authorization_webhook_cache_unauthorized_ttl_ms,
-        .verdict = verdict,
-        .context = context,
     };
     if (open_client(loop, "--authentication-kubeconfig", options->authentication_kubeconfig,
-                    &gate->authenticator, err) &&
-        open_client(loop, "--authorization-kubeconfig", options->authorization_kubeconfig, &gate->authorizer,
+                    &auth->authenticator, err) &&
+        open_client(loop, "--authorization-kubeconfig", options->authorization_kubeconfig, &auth->authorizer,
                     err))
-        gate->peers = peers_new(gate->authenticator, options, err);
-    if (gate->peers)
-        return gate;
-    gate_free(gate);
-    return NULL;
-}
-
-void gate_free(struct gate *gate)
-{
-    if (!gate)
-        return;
-    while (gate->visits.count > 0)
-        conclude(gate->visits.items[0].value, 503, "The server is shutting down");
-    forget_answers(gate);
-    peers_free(gate->peers);
-    client_free(gate->authenticator);
-    client_free(gate->authorizer);
-    value_release(gate->open_paths);
-    free(gate);
+        auth->certs = client_certs_new(auth->authenticator, options, err);
+    if (!auth->certs) {
+        auth_free(auth);
+        return false;
+    }
+    *authorizer = (struct authorizer){check, auth_free, auth};
+    return true;
 }

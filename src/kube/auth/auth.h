@@ -1,19 +1,10 @@
-/* auth.h: decides whether a request to the server may be answered, by asking the API server who holds a token
- * (TokenReview) and what they may do (SubjectAccessReview). For this folder alone. */
+/* auth.h: kube-scheduler's delegated authentication and authorisation. It asks the API server who holds a
+ * token (TokenReview) and what they may do (SubjectAccessReview). When it cannot tell, it refuses. */
 #pragma once
-#include "kube/auth/client_certs.h"
+#include "io/serve/serve.h"
+#include "kube/auth/options.h"
 
-struct evhttp_request;
-struct gate;
-
-/* `status` is 200 if the request may be answered. Otherwise `why` is for whoever sent it. */
-typedef void gate_verdict(void *context, struct evhttp_request *request, int status, const char *why);
-
-struct gate *gate_new(struct loop *loop, const struct serving_options *options, gate_verdict *verdict,
-                      void *context, struct error *err);
-void gate_free(struct gate *gate); /* refuses the requests that still wait */
-
-/* Gives exactly one verdict, perhaps before it returns. */
-void gate_check(struct gate *gate, struct evhttp_request *request, SSL *session, const char *path);
-
-bool path_matches(const char *pattern, const char *path); /* a final * matches any ending */
+/* Makes the hook for server_new_secure. If a failed lookup of client authorities is not tolerated, this runs
+ * the loop until the lookup has ended. */
+bool auth_new(struct loop *loop, const struct auth_options *options, struct authorizer *authorizer,
+              struct error *err);

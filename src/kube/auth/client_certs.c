@@ -20,7 +20,7 @@ struct authority {
     uint64_t stamp;
 };
 
-struct peers {
+struct client_certs {
     struct authority clients, proxies;
     atom_list lists[LIST_COUNT];
     struct informer *lookup;
@@ -76,17 +76,17 @@ static void on_config_map(void *context, struct doc *object)
     static const char *const keys[LIST_COUNT] = {
         "requestheader-allowed-names", "requestheader-username-headers", "requestheader-uid-headers",
         "requestheader-group-headers", "requestheader-extra-headers-prefix"};
-    struct peers *peers = context;
+    struct client_certs *certs = context;
     struct doc *data = field_object(object, "data", 0);
 
-    if (!peers->clients.path)
-        take_authority(&peers->clients, data, "client-ca-file");
-    if (peers->proxies.path)
+    if (!certs->clients.path)
+        take_authority(&certs->clients, data, "client-ca-file");
+    if (certs->proxies.path)
         return;
-    take_authority(&peers->proxies, data, "requestheader-client-ca-file");
+    take_authority(&certs->proxies, data, "requestheader-client-ca-file");
     for (size_t i = 0; i < LIST_COUNT; i++) {
-        if (!take_list(&peers->lists[i], data, keys[i])) /* no allowed names would mean any */
-            distrust(&peers->proxies);
+        if (!take_list(&certs->lists[i], data, keys[i])) /* no allowed names would mean any */
+            distrust(&certs->proxies);
     }
 }
 
@@ -96,7 +96,8 @@ static void on_config_map_deleted(void *context, atom namespace, atom name)
     on_config_map(context, NULL);
 }
 
-static bool look_up(struct peers *peers, struct client *client, bool tolerate_failure, struct error *err)
+static bool look_up(struct client_certs *certs, struct client *client, bool tolerate_failure,
+                    struct error *err)
 {
     struct informer_options options = {
         .collection = {.resource = {"", "v1", "configmaps", false},
@@ -104,20 +105,21 @@ static bool look_up(struct peers *peers, struct client *client, bool tolerate_fa
                        .field_selector = "metadata.name=" CONFIG_MAP},
         .updated = on_config_map,
         .deleted = on_config_map_deleted,
-        .context = peers,
+        .context = certs,
     };
 
-    if (!tolerate_failure && list_all(client, &options.collection, on_config_map, peers, err) != LISTING_OK)
+    if (!tolerate_failure && list_all(client, &options.collection, on_config_map, certs, err) != LISTING_OK)
         return error_wrap(err, "cannot read the ConfigMap kube-system/" CONFIG_MAP);
-    peers->lookup = informer_new(client, &options);
+    certs->lookup = informer_new(client, &options);
     return true;
 }
 
-struct peers *peers_new(struct client *client, const struct serving_options *options, struct error *err)
+struct client_certs *client_certs_new(struct client *client, const struct auth_options *options,
+                                      struct error *err)
 {
-    struct peers *peers = NEW(peers);
+    struct client_certs *certs = NEW(client_certs);
 
-    *peers = (struct peers){
+    *certs = (struct client_certs){
         .clients.path = value_retain(atom_from(options->client_ca_file)),
         .proxies.path = value_retain(atom_from(options->requestheader_client_ca_file)),
         .lists = {options->requestheader_allowed_names, options->requestheader_username_headers,
@@ -125,30 +127,30 @@ struct peers *peers_new(struct client *client, const struct serving_options *opt
                   options->requestheader_extra_headers_prefix},
     };
     for (size_t i = 0; i < LIST_COUNT; i++)
-        value_retain(peers->lists[i]);
+        value_retain(certs->lists[i]);
 
     bool needs_lookup =
-        client && !options->authentication_skip_lookup && !(peers->clients.path && peers->proxies.path);
-    if ((load_authority(&peers->clients, err) || error_wrap(err, "--client-ca-file")) &&
-        (load_authority(&peers->proxies, err) || error_wrap(err, "--requestheader-client-ca-file")) &&
-        (!needs_lookup || look_up(peers, client, options->authentication_tolerate_lookup_failure, err)))
-        return peers;
-    peers_free(peers);
+        client && !options->authentication_skip_lookup && !(certs->clients.path && certs->proxies.path);
+    if ((load_authority(&certs->clients, err) || error_wrap(err, "--client-ca-file")) &&
+        (load_authority(&certs->proxies, err) || error_wrap(err, "--requestheader-client-ca-file")) &&
+        (!needs_lookup || look_up(certs, client, options->authentication_tolerate_lookup_failure, err)))
+        return certs;
+    client_certs_free(certs);
     return NULL;
 }
 
-void peers_free(struct peers *peers)
+void client_certs_free(struct client_certs *certs)
 {
-    if (!peers)
+    if (!certs)
         return;
-    informer_free(peers->lookup);
-    distrust(&peers->clients);
-    distrust(&peers->proxies);
-    value_release(peers->clients.path);
-    value_release(peers->proxies.path);
+    informer_free(certs->lookup);
+    distrust(&certs->clients);
+    distrust(&certs->proxies);
+    value_release(certs->clients.path);
+    value_release(certs->proxies.path);
     for (size_t i = 0; i < LIST_COUNT; i++)
-        value_release(peers->lists[i]);
-    free(peers);
+        value_release(certs->lists[i]);
+    free(certs);
 }
 
 static bool vouches_for(struct authority *authority, SSL *session)
@@ -229,7 +231,8 @@ static LIST(label) extra_values(const struct evkeyvalq *headers, atom_list prefi
     return pointers_to_list(&extra);
 }
 
-const struct user *peers_identify(struct peers *peers, SSL *session, const struct evkeyvalq *headers)
+const struct user *client_certs_identify(struct client_certs *certs, SSL *session,
+                                         const struct evkeyvalq *headers)
 {
     const X509 *certificate = SSL_get0_peer_certificate(session);
 
@@ -238,16 +241,16 @@ const struct user *peers_identify(struct peers *peers, SSL *session, const struc
 
     atom_list common_names = subject_values(certificate, NID_commonName);
     atom name = common_names ? common_names[list_count(common_names) - 1] : NULL;
-    atom_list allowed = peers->lists[ALLOWED_NAMES];
-    atom_list proxied = header_values(headers, peers->lists[USERNAME_HEADERS]);
+    atom_list allowed = certs->lists[ALLOWED_NAMES];
+    atom_list proxied = header_values(headers, certs->lists[USERNAME_HEADERS]);
 
-    if (proxied && (!allowed || list_has(allowed, name)) && vouches_for(&peers->proxies, session)) {
-        atom_list uids = header_values(headers, peers->lists[UID_HEADERS]);
+    if (proxied && (!allowed || list_has(allowed, name)) && vouches_for(&certs->proxies, session)) {
+        atom_list uids = header_values(headers, certs->lists[UID_HEADERS]);
         return user_intern(&(struct user){proxied[0], uids ? uids[0] : NULL,
-                                          header_values(headers, peers->lists[GROUP_HEADERS]),
-                                          extra_values(headers, peers->lists[EXTRA_PREFIXES])});
+                                          header_values(headers, certs->lists[GROUP_HEADERS]),
+                                          extra_values(headers, certs->lists[EXTRA_PREFIXES])});
     }
-    if (name && vouches_for(&peers->clients, session))
+    if (name && vouches_for(&certs->clients, session))
         return user_intern(
             &(struct user){.name = name, .groups = subject_values(certificate, NID_organizationName)});
     return NULL;

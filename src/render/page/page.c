@@ -1,8 +1,8 @@
 #include "render/page/page.h"
 
+#include "codec/base64.h"
 #include "codec/format/format.h"
 
-#include <openssl/evp.h>
 #include <openssl/sha.h>
 
 /* The build makes these from the files in page/. */
@@ -195,11 +195,12 @@ static void write_data(const struct html_report *report, FILE *out)
 /* As a Content-Security-Policy names the one script or style sheet that may run. */
 static void write_hash(const char *text, FILE *out)
 {
-    unsigned char digest[SHA256_DIGEST_LENGTH], encoded[2 * SHA256_DIGEST_LENGTH];
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    AUTO(buffer) encoded = {0};
 
     SHA256((const unsigned char *)text, strlen(text), digest);
-    EVP_EncodeBlock(encoded, digest, sizeof digest);
-    fprintf(out, "sha256-%s", (const char *)encoded);
+    base64_encode((const char *)digest, sizeof digest, &encoded);
+    fprintf(out, "sha256-%s", encoded.data);
 }
 
 /* Writes the page from `at` up to the placeholder, and returns what follows that. */
