@@ -161,7 +161,6 @@ bool autoscale_options_resolve(struct autoscale_options *options, const struct a
     value_retain(loop->scale.startup_taints);
     EACH (key, options->ignored_taints)
         VALUE_ASSIGN(loop->scale.startup_taints, list_with(loop->scale.startup_taints, key));
-    loop->scale.ignore_timers = options->plan;
     loop->seed = (uint64_t)options->source.seed;
     loop->json = strcmp(options->content_type, CONTENT_JSON) == 0;
     loop->namespace = *atom_text(options->source.namespace) ? options->source.namespace : "kube-system";

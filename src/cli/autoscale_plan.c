@@ -1,7 +1,7 @@
 /* berth autoscale --plan */
 #include "cli/autoscale.h"
 #include "codec/objects/objects.h"
-#include "plan/workloads/workloads.h"
+#include "plan/scale_forecast.h"
 #include "render/autoscale.h"
 
 struct planning {
@@ -74,58 +74,6 @@ static bool list_machines(void *context, struct source *source, struct error *er
     return read;
 }
 
-static void draw_nodes(void *context, const struct cluster *cluster)
-{
-    html_add_cluster(context, cluster);
-}
-
-static void gather_warnings(struct planning *planning, const struct scale_plan *plan)
-{
-    struct warnings *warnings = &planning->source.setting.warnings;
-
-    VEC_EACH (warning, plan->warnings)
-        warnings_add(warnings, "%s", (atom)*warning);
-    if (plan->groups.count == 0)
-        warnings_add(warnings,
-                     "no node group was found: a MachineDeployment, MachineSet or MachinePool needs the "
-                     "annotation cluster-api-autoscaler-node-group-max-size under its API group");
-    if (!planning->priorities && scale_uses_expander(&planning->options->loop.scale, EXPANDER_PRIORITY))
-        warnings_add(warnings,
-                     "the priority expander ranks no group without ConfigMap " PRIORITIES_CONFIG_MAP);
-}
-
-static enum exit_status decide_and_print(struct planning *planning)
-{
-    const struct autoscale_options *options = planning->options;
-    struct setting *setting = &planning->source.setting;
-    bool html = options->source.output == OUTPUT_HTML;
-    AUTO(html_report) report = html_begin("", "", NULL, 0);
-    const struct scale_history history = {0};
-    AUTO(node_groups) groups =
-        node_groups_find(&planning->inventory, &setting->cluster->objects[KIND_NODE], &options->loop.search);
-    AUTO(scale_plan) plan = scale_plan_make(&(struct scale_request){.cluster = setting->cluster,
-                                                                    .groups = &groups,
-                                                                    .options = &options->loop.scale,
-                                                                    .history = &history,
-                                                                    .priorities = planning->priorities,
-                                                                    .unknown_kinds = setting->unknown_kinds,
-                                                                    .now_s = setting->now_s,
-                                                                    .random = &setting->random,
-                                                                    .preview = html ? draw_nodes : NULL,
-                                                                    .context = &report});
-
-    gather_warnings(planning, &plan);
-    if (options->source.output == OUTPUT_JSON) {
-        scale_plan_print_json(&plan, setting);
-    } else if (html) {
-        scale_plan_print_html(&plan, setting, &report);
-    } else {
-        print_warnings(&planning->source.setting);
-        scale_plan_print_text(&plan);
-    }
-    return scale_plan_unhelped(&plan) ? EXIT_NO : EXIT_YES;
-}
-
 enum exit_status autoscale_print_plan(struct autoscale_options *options)
 {
     AUTO(planning) planning = {.options = options,
@@ -134,17 +82,22 @@ enum exit_status autoscale_print_plan(struct autoscale_options *options)
                                           .list_more = list_machines,
                                           .context = &planning}};
     struct setting *setting = &planning.source.setting;
-    AUTO(expansion) expansion = {0};
+    AUTO(html_report) report = {0};
+    AUTO(scale_forecast) forecast = {0};
     struct error err;
 
-    if (!source_load(&planning.source, &options->source, &err) ||
-        !expand_workloads(setting->cluster, &expansion, &setting->warnings, &err))
+    if (!source_load(&planning.source, &options->source, &err))
         return report_error("%s", err.text);
-    /* Nodes are sized for where a rollout ends, not for its surge. */
-    VEC_EACH (rollout, expansion.rollouts) {
-        VEC_EACH (pod, rollout->old_pods)
-            cluster_remove(setting->cluster, *pod);
-    }
-    options->loop.scale.config = &setting->config;
-    return decide_and_print(&planning);
+
+    struct scale_forecast_request request = {
+        .inventory = &planning.inventory,
+        .search = &options->loop.search,
+        .options = &options->loop.scale,
+        .priorities = planning.priorities,
+        .preview = options->source.output == OUTPUT_HTML ? draw_scaled_cluster : NULL,
+        .context = &report};
+    if (!scale_forecast_make(setting, &request, &forecast, &err))
+        return report_error("%s", err.text);
+    output_scale_plan(setting, options->source.output, &forecast.plan, &report);
+    return scale_plan_unhelped(&forecast.plan) ? EXIT_NO : EXIT_YES;
 }

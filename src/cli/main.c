@@ -1,5 +1,5 @@
 #include "base/nearest.h"
-#include "cli/help.h"
+#include "cli/help/help.h"
 
 #include <errno.h>
 #include <fcntl.h>

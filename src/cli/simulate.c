@@ -1,7 +1,7 @@
-#include "cli/lookup.h"
+/* berth simulate */
+#include "render/simulate/simulate.h"
 #include "cli/source.h"
-#include "model/selector_text.h"
-#include "render/simulate_output.h"
+#include "plan/lookup.h"
 
 struct simulate_flags {
     struct source_options source;
@@ -9,88 +9,37 @@ struct simulate_flags {
     const char *add_node_like;
 };
 
-/* A node's name, or else a selector of nodes. */
-static bool find_nodes(const struct cluster *cluster, atom given, struct map *found, struct error *err)
+static bool find_nodes(const struct simulate_flags *flags, const struct cluster *cluster,
+                       struct retained *without, struct retained *model, struct error *err)
 {
-    const struct node *named = cluster_get(cluster, KIND_NODE, NULL, given);
-    size_t matches = 0;
-
-    if (named) {
-        map_put(found, named, NULL, named);
+    if (!lookup_nodes_named_or_selected(cluster, flags->without, without, err))
+        return error_wrap(err, "--without");
+    if (!flags->add_node_like)
         return true;
-    }
-
-    const struct selector *selector = selector_parse(given, err);
-    if (!selector)
-        return false;
-    MAP_EACH (entry, cluster->objects[KIND_NODE]) {
-        if (selector->requirements && selector_matches(selector, meta_of(entry->value)->labels)) {
-            map_put(found, entry->value, NULL, entry->value);
-            matches++;
-        }
-    }
-    if (matches == 0 && !strpbrk(given, "=!(/ "))
-        return lookup(cluster, KIND_NODE, NULL, given, err) != NULL;
-    return matches > 0 || error_set(err, "no node matches %.300s", given);
-}
-
-static bool resolve(const struct simulate_flags *flags, const struct cluster *cluster,
-                    struct simulate_options *options, struct error *err)
-{
-    AUTO(map) found = {0};
-    struct pointers nodes = {0};
-
-    EACH (given, flags->without) {
-        if (!find_nodes(cluster, given, &found, err))
-            return error_wrap(err, "--without");
-    }
-    if (flags->add_node_like &&
-        !(options->add_like = lookup(cluster, KIND_NODE, NULL, atom_from(flags->add_node_like), err)))
-        return error_wrap(err, "--add-node-like");
-    MAP_EACH (entry, found)
-        pointers_add(&nodes, entry->value);
-    VEC_SORT(nodes, objects_compare);
-    options->without = value_retain(pointers_to_list(&nodes));
-    value_retain(options->add_like);
-    return true;
-}
-
-static enum exit_status report(const struct simulate_flags *flags, struct source *source,
-                               struct simulate_options options)
-{
-    AUTO(simulation) simulation = {0};
-    struct error err;
-
-    if (!simulate(&source->setting, options, &simulation, &err))
-        return report_error("%s", err.text);
-    if (flags->source.output == OUTPUT_JSON)
-        simulation_print_json(&simulation, &source->setting);
-    else if (flags->source.output == OUTPUT_HTML)
-        simulation_print_html(&simulation, &source->setting, options.add_like);
-    else
-        simulation_print(&simulation, &source->setting, options.add_like);
-    return simulation.pending.count == 0 ? EXIT_YES : EXIT_NO;
+    *model = retain(lookup(cluster, KIND_NODE, NULL, atom_from(flags->add_node_like), err));
+    return model->value || error_wrap(err, "--add-node-like");
 }
 
 static enum exit_status run(void *context, const struct arguments *arguments)
 {
     const struct simulate_flags *flags = context;
     AUTO(source) source = {.kinds = PLACEMENT_KINDS};
-    struct simulate_options options = {0};
+    AUTO(retained) without = {0};
+    AUTO(retained) model = {0};
+    AUTO(simulation) simulation = {0};
     struct error err;
 
     (void)arguments;
     if (!source_load(&source, &flags->source, &err))
         return report_error("%s", err.text);
-    if (!resolve(flags, source.setting.cluster, &options, &err)) {
-        print_warnings(&source.setting);
-        return report_error("%s", err.text);
-    }
+    if (!find_nodes(flags, source.setting.cluster, &without, &model, &err))
+        return source_report_error(&source, &err);
 
-    enum exit_status status = report(flags, &source, options);
-    value_release(options.without);
-    value_release(options.add_like);
-    return status;
+    struct simulate_options options = {.without = without.value, .add_like = model.value};
+    if (!simulate(&source.setting, options, &simulation, &err))
+        return report_error("%s", err.text);
+    output_simulation(&source.setting, flags->source.output, &simulation, model.value);
+    return simulation.pending.count == 0 ? EXIT_YES : EXIT_NO;
 }
 
 static const struct flag what_if_flags[] = {

@@ -4,7 +4,6 @@
 #include "codec/objects/objects.h"
 #include "plan/admission/admission.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 const struct flag source_flags[] = {
@@ -47,7 +46,7 @@ static void show_progress(struct loader *loader)
 {
     if (++loader->objects % 512 != 0 || monotonic_ms() < loader->next_progress_ms)
         return;
-    fprintf(stderr, "\rberth: read %s objects", number_text((int64_t)loader->objects).text);
+    print_reading_progress(loader->objects);
     loader->next_progress_ms = monotonic_ms() + 100;
     loader->showed_progress = true;
 }
@@ -55,7 +54,7 @@ static void show_progress(struct loader *loader)
 static void loader_free(struct loader *loader)
 {
     if (loader->showed_progress)
-        fprintf(stderr, "\r%40s\r", "");
+        erase_reading_progress();
 }
 
 static bool take_object(void *context, const struct input_object *input)
@@ -160,75 +159,6 @@ static bool read_files(struct loader *loader, atom_list paths, struct error *err
     return true;
 }
 
-static void drop_plugins(struct plugin_list *list, unsigned dropped)
-{
-    size_t kept = 0;
-
-    for (size_t i = 0; i < list->count; i++) {
-        if (!(dropped & PLUGIN_BIT(list->ids[i])))
-            list->ids[kept++] = list->ids[i];
-    }
-    list->count = kept;
-}
-
-static bool uses_claims(const struct cluster *cluster)
-{
-    MAP_EACH (entry, cluster->objects[KIND_POD]) {
-        if (((const struct pod *)entry->value)->shape->mounts)
-            return true;
-    }
-    for (enum kind kind = KIND_REPLICATION_CONTROLLER; kind <= KIND_JOB; kind++) {
-        MAP_EACH (entry, cluster->objects[kind]) {
-            const struct workload *workload = entry->value;
-            if (workload->claim_templates || (workload->template && workload->template->shape->mounts))
-                return true;
-        }
-    }
-    return false;
-}
-
-/* Otherwise every claim would seem to be missing. */
-static void skip_volume_rules(struct setting *setting)
-{
-    const unsigned rules = PLUGIN_BIT(PLUGIN_VOLUME_RESTRICTIONS) | PLUGIN_BIT(PLUGIN_VOLUME_LIMITS) |
-                           PLUGIN_BIT(PLUGIN_VOLUME_BINDING) | PLUGIN_BIT(PLUGIN_VOLUME_ZONE);
-
-    VEC_EACH (profile, setting->config.profiles) {
-        for (size_t point = 0; point < POINT_COUNT; point++)
-            drop_plugins(&profile->enabled[point], rules);
-    }
-    warnings_add(&setting->warnings, "volumes are not checked, and may rule out nodes that seem to fit");
-}
-
-static bool has_nodes_in_order(const struct cluster *cluster, const struct pointers *nodes)
-{
-    for (size_t i = 0; i < nodes->count; i++) {
-        if (cluster_host(cluster, meta_of(nodes->items[i])->name)->slot != i)
-            return false;
-    }
-    return true;
-}
-
-/* Ties are broken by a node's slot, and the answer should not depend on the order of the input. */
-static void order_nodes(struct setting *setting)
-{
-    AUTO(pointers) nodes = {0};
-
-    cluster_list(setting->cluster, KIND_NODE, &nodes);
-    if (has_nodes_in_order(setting->cluster, &nodes))
-        return;
-
-    struct cluster *ordered = cluster_new();
-    VEC_EACH (node, nodes)
-        cluster_put(ordered, *node);
-    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        MAP_EACH (entry, setting->cluster->objects[kind])
-            cluster_put(ordered, entry->value);
-    }
-    cluster_free(setting->cluster);
-    setting->cluster = ordered;
-}
-
 bool source_load(struct source *source, const struct source_options *options, struct error *err)
 {
     struct setting *setting = &source->setting;
@@ -247,16 +177,8 @@ bool source_load(struct source *source, const struct source_options *options, st
         VALUE_ASSIGN(source->namespace, ATOM("default"));
     if (options->files && !read_files(&loader, options->files, err))
         return false;
-    if (source->documents_only)
-        return true;
-    if (!setting_knows(setting, KIND_POD))
-        warnings_add(&setting->warnings,
-                     "pods that could not be read take no room here, so free room is overstated");
-    if ((!setting_knows(setting, KIND_CLAIM) || !setting_knows(setting, KIND_VOLUME)) &&
-        uses_claims(setting->cluster))
-        skip_volume_rules(setting);
-    order_nodes(setting);
-    admit_cluster(setting->cluster, &setting->warnings);
+    if (!source->documents_only)
+        setting_prepare(setting);
     return true;
 }
 
@@ -266,4 +188,10 @@ void source_free(struct source *source)
     loop_free(source->loop);
     setting_free(&source->setting);
     value_release(source->namespace);
+}
+
+enum exit_status source_report_error(const struct source *source, const struct error *err)
+{
+    print_warnings(&source->setting);
+    return report_error("%s", err->text);
 }

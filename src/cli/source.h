@@ -11,11 +11,8 @@
 #include "cli/common_flags.h"
 #include "codec/input/input.h"
 #include "kube/watch/watch.h"
-#include "plan/setting.h"
+#include "plan/prepare.h"
 #include "render/output.h"
-
-#define EVERY_KIND (KIND_BIT(KIND_COUNT) - 1)
-#define PLACEMENT_KINDS (EVERY_KIND & ~KIND_BIT(KIND_LEASE))
 
 struct source_options {
     atom_list files;
@@ -63,3 +60,6 @@ struct source {
 /* It sweeps values. Free `source` even after a failure. */
 bool source_load(struct source *source, const struct source_options *options, struct error *err);
 void source_free(struct source *source);
+
+/* Prints the warnings first, since they may say why something was not found. */
+enum exit_status source_report_error(const struct source *source, const struct error *err);

@@ -1,19 +1,15 @@
 #include "render/autoscale.h"
 
+#include "plan/scale_forecast.h"
+#include "render/terminal.h"
+
+#include <stdio.h>
+
 enum { NAMES_SHOWN = 5 };
-
-size_t scale_plan_unhelped(const struct scale_plan *plan)
-{
-    size_t count = 0;
-
-    VEC_EACH (need, plan->needs)
-        count += !need->group;
-    return count;
-}
 
 static atom counted(size_t count, const char *noun)
 {
-    return atom_format("%zu %s%s", count, noun, count == 1 ? "" : "s");
+    return atom_format("%zu %s%s", count, noun, plural(count));
 }
 
 static atom summarise(const struct scale_plan *plan)
@@ -72,19 +68,6 @@ static atom reason_to_go(const struct scale_verdict *verdict)
                        counted(verdict->pod_count, "pod"));
 }
 
-PRINTF(1) static void print_line(const char *format, ...)
-{
-    AUTO(buffer) text = {0};
-    AUTO(buffer) line = {0};
-    va_list args;
-
-    va_start(args, format);
-    buffer_vformat(&text, format, args);
-    va_end(args);
-    buffer_add_printable(&line, buffer_text(&text));
-    puts(buffer_text(&line));
-}
-
 /* Prints the heading before the first row of its section. */
 static void open_section(const char **heading)
 {
@@ -107,10 +90,10 @@ static void print_unhelped(const struct scale_plan *plan)
         MAP_EACH (pod, *multimap_get(&by_message, entry->first, NULL))
             pointers_add(&pods, pod->value);
         open_section(&heading);
-        print_line("  %s", name_some(&pods));
+        print_line(STYLE_PLAIN, "  %s", name_some(&pods));
         for (const char *part = entry->first, *end; part; part = end ? end + 2 : NULL) {
             end = strstr(part, "; ");
-            print_line("    %.*s", (int)(end ? (size_t)(end - part) : strlen(part)), part);
+            print_line(STYLE_PLAIN, "    %.*s", (int)(end ? (size_t)(end - part) : strlen(part)), part);
         }
     }
 }
@@ -126,30 +109,30 @@ static void print_kept(const struct scale_plan *plan)
         if (verdict->kept)
             open_section(&heading);
         if (verdict->kept && verdict->kept != KEEP_UTILIZED)
-            print_line("  %s (%s): %s", verdict->node->meta->name, verdict->group->group->name,
+            print_line(STYLE_PLAIN, "  %s (%s): %s", verdict->node->meta->name, verdict->group->group->name,
                        verdict->detail);
     }
     if (busy)
-        print_line("  %s above the utilization threshold", counted(busy, "node"));
+        print_line(STYLE_PLAIN, "  %s above the utilization threshold", counted(busy, "node"));
 }
 
-void scale_plan_print_text(const struct scale_plan *plan)
+static void print_plan(const struct scale_plan *plan)
 {
     const char *up = "Scale up:", *down = "Scale down:";
 
-    print_line("%s", summarise(plan));
+    print_line(STYLE_PLAIN, "%s", summarise(plan));
     VEC_EACH (group, plan->groups) {
         if (group->increase == 0)
             continue;
         open_section(&up);
-        print_line("  %s: %d -> %d, %s", group->group->name, group->group->target,
+        print_line(STYLE_PLAIN, "  %s: %d -> %d, %s", group->group->name, group->group->target,
                    group->group->target + group->increase, reason_to_grow(plan, group));
     }
     VEC_EACH (verdict, plan->verdicts) {
         if (verdict->kept)
             continue;
         open_section(&down);
-        print_line("  %s (%s): %s", verdict->node->meta->name, verdict->group->group->name,
+        print_line(STYLE_PLAIN, "  %s (%s): %s", verdict->node->meta->name, verdict->group->group->name,
                    reason_to_go(verdict));
     }
     print_unhelped(plan);
@@ -224,12 +207,11 @@ static void write_groups(struct json *json, const struct scale_plan *plan)
     json_end_array(json);
 }
 
-void scale_plan_print_json(const struct scale_plan *plan, const struct setting *setting)
+static void write_plan(const struct scale_plan *plan, const struct setting *setting)
 {
     AUTO(buffer) text = {0};
-    struct json json = {.out = &text, .pretty = true};
+    struct json json = begin_result(&text);
 
-    json_begin_object(&json, NULL);
     write_increases(&json, plan);
     write_verdicts(&json, "scaleDown", plan, false);
     write_needs(&json, "unhelped", plan, false);
@@ -237,9 +219,7 @@ void scale_plan_print_json(const struct scale_plan *plan, const struct setting *
     write_verdicts(&json, "kept", plan, true);
     write_groups(&json, plan);
     json_bool(&json, "halted", plan->halted != NULL);
-    write_warnings(&json, setting);
-    json_end_object(&json);
-    puts(text.data);
+    end_result(&json, setting);
 }
 
 static void add_changes(struct html_report *report, const struct scale_plan *plan)
@@ -263,17 +243,8 @@ static void add_changes(struct html_report *report, const struct scale_plan *pla
         html_mark_node(report, meta_of(*node)->name, TONE_GOOD, "new");
 }
 
-void scale_plan_print_html(const struct scale_plan *plan, const struct setting *setting,
-                           struct html_report *nodes)
+static void show_plan(const struct scale_plan *plan, const struct setting *setting, struct html_report *nodes)
 {
-    const struct pointers *warnings = &setting->warnings.texts;
-    AUTO(html_report) titled =
-        html_begin("berth autoscale", summarise(plan), (const char *const *)warnings->items, warnings->count);
-    struct buffer untitled = nodes->heading;
-
-    /* The nodes were drawn before the result was known. */
-    nodes->heading = titled.heading;
-    titled.heading = untitled;
     html_add_table(nodes, "Cannot be helped", TONE_BAD, CELLS("Pod", "Why"));
     VEC_EACH (need, plan->needs) {
         if (!need->group)
@@ -286,5 +257,23 @@ void scale_plan_print_html(const struct scale_plan *plan, const struct setting *
             html_add_row(nodes,
                          CELLS(verdict->node->meta->name, verdict->group->group->name, verdict->detail));
     }
-    html_write(nodes, stdout);
+    html_print(nodes, "berth autoscale", summarise(plan), &setting->warnings);
+}
+
+void draw_scaled_cluster(void *report, const struct cluster *cluster)
+{
+    html_add_cluster(report, cluster);
+}
+
+void output_scale_plan(const struct setting *setting, enum output_format format,
+                       const struct scale_plan *plan, struct html_report *nodes)
+{
+    if (format == OUTPUT_JSON) {
+        write_plan(plan, setting);
+    } else if (format == OUTPUT_HTML) {
+        show_plan(plan, setting, nodes);
+    } else {
+        print_warnings(setting);
+        print_plan(plan);
+    }
 }

@@ -1,14 +1,12 @@
-/* autoscale.h: a scale plan for people, for scripts and as a page. Each writes to standard output. */
+/* autoscale.h: a scale plan on standard output. */
 #pragma once
 #include "plan/scale/scale.h"
 #include "render/output.h"
 #include "render/page/page.h"
 
-void scale_plan_print_text(const struct scale_plan *plan);
-void scale_plan_print_json(const struct scale_plan *plan, const struct setting *setting);
+/* A plan's `preview`, whose context is a struct html_report. */
+void draw_scaled_cluster(void *report, const struct cluster *cluster);
 
-/* `nodes` is a report that has been given the cluster with its new nodes. */
-void scale_plan_print_html(const struct scale_plan *plan, const struct setting *setting,
-                           struct html_report *nodes);
-
-size_t scale_plan_unhelped(const struct scale_plan *plan);
+/* For a page, `nodes` is the report that the preview has drawn on. */
+void output_scale_plan(const struct setting *setting, enum output_format format,
+                       const struct scale_plan *plan, struct html_report *nodes);

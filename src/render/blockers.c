@@ -1,6 +1,7 @@
 #include "render/blockers.h"
 
 #include "render/messages.h"
+#include "render/output.h"
 #include "render/terminal.h"
 #include "wording/blockers.h"
 

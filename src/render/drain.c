@@ -177,9 +177,8 @@ static void write_pods(struct json *json, const char *key, const struct pointers
 static void write_drain(const struct setting *setting, const struct drain *drain)
 {
     AUTO(buffer) text = {0};
-    struct json json = {.out = &text, .pretty = true};
+    struct json json = begin_result(&text);
 
-    json_begin_object(&json, NULL);
     if (drain->blockers.count == 0 && drain->unknown.count > 0)
         json_string(&json, "safe", NULL);
     else
@@ -192,16 +191,12 @@ static void write_drain(const struct setting *setting, const struct drain *drain
     write_moves(&json, "pending", drain, is_pending);
     write_moves(&json, "deleted", drain, is_deleted);
     write_pods(&json, "terminating", &drain->leaving);
-    write_warnings(&json, setting);
-    json_end_object(&json);
-    print_json_end(&json);
+    end_result(&json, setting);
 }
 
 static void show_drain(const struct setting *setting, const struct drain *drain, atom_list nodes)
 {
-    AUTO(html_report) report =
-        html_begin("berth drain", summarise(drain, nodes), (const char *const *)setting->warnings.texts.items,
-                   setting->warnings.texts.count);
+    AUTO(html_report) report = {0};
     AUTO(map) arrivals = {0};
 
     html_add_cluster(&report, drain->cluster);
@@ -224,7 +219,7 @@ static void show_drain(const struct setting *setting, const struct drain *drain,
         html_add_row(&report, CELLS(object_name(*pod), why_skipped(*pod)));
     VEC_EACH (pod, drain->leaving)
         html_add_row(&report, CELLS(object_name(*pod), "terminating already"));
-    html_write(&report, stdout);
+    html_print(&report, "berth drain", summarise(drain, nodes), &setting->warnings);
 }
 
 void output_drain(const struct setting *setting, enum output_format format, const struct drain *drain,

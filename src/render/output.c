@@ -2,6 +2,8 @@
 
 #include "render/messages.h"
 
+#include <stdio.h>
+
 void print_warnings(const struct setting *setting)
 {
     VEC_EACH (warning, setting->warnings.texts)
@@ -14,12 +16,35 @@ void print_live_warnings(const struct setting *setting)
         print_aside("Warning: %s", (atom)*warning);
 }
 
-void write_warnings(struct json *json, const struct setting *setting)
+struct json begin_result(struct buffer *text)
+{
+    struct json json = {.out = text, .pretty = true};
+
+    json_begin_object(&json, NULL);
+    return json;
+}
+
+static void flush_json(struct json *json)
+{
+    fwrite(buffer_text(json->out), 1, json->out->length, stdout);
+    buffer_set_length(json->out, 0);
+}
+
+void print_json_so_far(struct json *json)
+{
+    if (json->out->length >= 1 << 16)
+        flush_json(json);
+}
+
+void end_result(struct json *json, const struct setting *setting)
 {
     json_begin_array(json, "warnings");
     VEC_EACH (warning, setting->warnings.texts)
         json_string(json, NULL, *warning);
     json_end_array(json);
+    json_end_object(json);
+    buffer_add_char(json->out, '\n');
+    flush_json(json);
 }
 
 void write_keys(struct json *json, const char *key, const struct map *names)

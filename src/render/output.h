@@ -5,9 +5,13 @@
 
 enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_HTML };
 
-void print_warnings(const struct setting *setting);                    /* on standard error */
-void print_live_warnings(const struct setting *setting);               /* likewise, as kubectl drain would */
-void write_warnings(struct json *json, const struct setting *setting); /* as the member "warnings" */
+void print_warnings(const struct setting *setting);      /* on standard error */
+void print_live_warnings(const struct setting *setting); /* likewise, as kubectl drain would */
+
+/* A result in JSON is one object, which gathers in `text`. Its last member is the warnings. */
+struct json begin_result(struct buffer *text);
+void print_json_so_far(struct json *json); /* so that a long one is never all in memory */
+void end_result(struct json *json, const struct setting *setting);
 
 /* The atoms that are a map's keys, as a member or as "a, b". */
 void write_keys(struct json *json, const char *key, const struct map *names);

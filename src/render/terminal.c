@@ -114,24 +114,6 @@ const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-static void flush_json(struct json *json)
-{
-    fwrite(buffer_text(json->out), 1, json->out->length, stdout);
-    buffer_set_length(json->out, 0);
-}
-
-void print_json_so_far(struct json *json)
-{
-    if (json->out->length >= 1 << 16)
-        flush_json(json);
-}
-
-void print_json_end(struct json *json)
-{
-    buffer_add_char(json->out, '\n');
-    flush_json(json);
-}
-
 atom list_some(const struct pointers *names, size_t total)
 {
     enum { WIDTH = 64 };

@@ -1,8 +1,8 @@
 /* terminal.h: results on standard output. Every string is made printable, and colour is used only on a
  * terminal and never under NO_COLOR. */
 #pragma once
+#include "base/buffer.h"
 #include "base/value.h"
-#include "codec/format/format.h"
 
 enum style { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_GOOD, STYLE_WARNING, STYLE_BAD };
 
@@ -27,7 +27,3 @@ void table_free(struct table *table);
 /* "a, b and 5 more", from the first few of `total` names. Long names leave room for fewer. */
 atom list_some(const struct pointers *names, size_t total);
 const char *plural(size_t count); /* "s", or "" for one */
-
-/* Writes out what has gathered in a long result, and at the end the rest and a line break. */
-void print_json_so_far(struct json *json);
-void print_json_end(struct json *json);

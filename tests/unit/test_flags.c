@@ -1,5 +1,5 @@
 #include "base/nearest.h"
-#include "cli/help.h"
+#include "cli/help/help.h"
 #include "cli/schedule_flags.h"
 #include "codec/config/config.h"
 #include "support/scratch.h"

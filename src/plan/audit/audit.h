@@ -39,3 +39,5 @@ struct audit {
 /* Runs the checks whose CHECK_BIT is set. It leaves the cluster as it was, and sweeps values. */
 struct audit audit_run(struct setting *setting, unsigned checks);
 void audit_free(struct audit *audit);
+
+uint64_t audit_kinds(unsigned checks); /* the KIND_BIT of each kind that they read */

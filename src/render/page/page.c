@@ -4,6 +4,7 @@
 #include "codec/format/format.h"
 
 #include <openssl/sha.h>
+#include <stdio.h>
 
 /* The build makes these from the files in page/. */
 static const char page_html[] = {
@@ -32,24 +33,11 @@ static void write_texts(struct json *json, const char *key, const char *const *t
     json_end_array(json);
 }
 
-struct html_report html_begin(const char *title, const char *summary, const char *const *warnings,
-                              size_t warning_count)
-{
-    struct html_report report = {0};
-    struct json json = next_item(&report.heading);
-
-    json_string(&json, "title", title);
-    json_string(&json, "summary", atom_text(summary));
-    write_texts(&json, "warnings", warnings, warning_count);
-    return report;
-}
-
 void html_report_free(struct html_report *report)
 {
     MAP_EACH (entry, report->label_numbers)
         value_release(entry->first);
     map_free(&report->label_numbers);
-    buffer_free(&report->heading);
     buffer_free(&report->nodes);
     buffer_free(&report->marks);
     buffer_free(&report->tables);
@@ -175,7 +163,7 @@ static void write_embedded(const char *before, const struct buffer *json, FILE *
     fputs(text, out);
 }
 
-static void write_data(const struct html_report *report, FILE *out)
+static void write_data(const struct html_report *report, const struct buffer *heading, FILE *out)
 {
     AUTO(buffer) labels = {0};
 
@@ -184,7 +172,7 @@ static void write_data(const struct html_report *report, FILE *out)
         struct json json = next_item(&labels);
         write_texts(&json, NULL, CELLS(label->key, label->value));
     }
-    write_embedded("{", &report->heading, out);
+    write_embedded("{", heading, out);
     write_embedded(",\"labels\":[", &labels, out);
     write_embedded("],\"nodes\":[", &report->nodes, out);
     write_embedded("],\"marks\":[", &report->marks, out);
@@ -213,17 +201,25 @@ static const char *write_until(const char *at, const char *placeholder, FILE *ou
     return found + strlen(placeholder);
 }
 
-void html_write(const struct html_report *report, FILE *out)
+void html_print(const struct html_report *report, const char *title, const char *summary,
+                const struct warnings *warnings)
 {
-    const char *at = write_until(page_html, "{{style-hash}}", out);
+    FILE *out = stdout;
+    AUTO(buffer) heading = {0};
+    struct json json = next_item(&heading);
 
+    json_string(&json, "title", title);
+    json_string(&json, "summary", atom_text(summary));
+    write_texts(&json, "warnings", (const char *const *)warnings->texts.items, warnings->texts.count);
+
+    const char *at = write_until(page_html, "{{style-hash}}", out);
     write_hash(page_style, out);
     at = write_until(at, "{{script-hash}}", out);
     write_hash(page_script, out);
     at = write_until(at, "{{style}}", out);
     fputs(page_style, out);
     at = write_until(at, "{{data}}", out);
-    write_data(report, out);
+    write_data(report, &heading, out);
     at = write_until(at, "{{script}}", out);
     fputs(page_script, out);
     fputs(at, out);

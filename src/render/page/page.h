@@ -1,17 +1,16 @@
 /* page.h: a result as one self-contained page: a cluster's nodes by zone, and tables of what was decided.
  *
- *     AUTO(html_report) report = html_begin("berth simulate", "12 pods placed, 1 pending.", NULL, 0);
+ *     AUTO(html_report) report = {0};
  *     html_add_cluster(&report, cluster);
  *     html_mark_node(&report, name, TONE_NOTE, "drained");
  *     html_add_table(&report, "Pending", TONE_BAD, CELLS("Pod", "Why"));
  *     html_add_row(&report, CELLS(object_name(pod), message));
- *     html_write(&report, stdout);
+ *     html_print(&report, "berth simulate", "12 pods placed, 1 pending.", &warnings);
  *
  * The report copies or retains what it is given, and every string stays text on the page. */
 #pragma once
 #include "engine/cluster.h"
-
-#include <stdio.h>
+#include "plan/warnings.h"
 
 enum tone { TONE_NOTE, TONE_GOOD, TONE_WARNING, TONE_BAD };
 
@@ -19,14 +18,11 @@ enum tone { TONE_NOTE, TONE_GOOD, TONE_WARNING, TONE_BAD };
 #define CELLS(...) (const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__}))
 
 struct html_report {
-    struct buffer heading, nodes, marks, tables; /* JSON, so far */
-    struct map label_numbers;                    /* nodes share most labels, so each is written once */
-    size_t column_count, row_count;              /* of the last table */
+    struct buffer nodes, marks, tables; /* JSON, so far */
+    struct map label_numbers;           /* nodes share most labels, so each is written once */
+    size_t column_count, row_count;     /* of the last table */
 };
 
-/* `summary` is a sentence or two. `warnings` holds strings. */
-struct html_report html_begin(const char *title, const char *summary, const char *const *warnings,
-                              size_t warning_count);
 void html_report_free(struct html_report *report);
 
 /* Adds every node, as full as it is now. Call it once, inside the what-if that the page should show. */
@@ -44,4 +40,6 @@ void html_add_table(struct html_report *report, const char *title, enum tone ton
                     size_t column_count);
 void html_add_row(struct html_report *report, const char *const *cells, size_t cell_count);
 
-void html_write(const struct html_report *report, FILE *out);
+/* On standard output. `summary` is a sentence or two. */
+void html_print(const struct html_report *report, const char *title, const char *summary,
+                const struct warnings *warnings);

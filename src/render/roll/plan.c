@@ -67,9 +67,8 @@ static void write_roll(const struct setting *setting, const struct roll *roll,
                        const struct roll_options *options)
 {
     AUTO(buffer) text = {0};
-    struct json json = {.out = &text, .pretty = true};
+    struct json json = begin_result(&text);
 
-    json_begin_object(&json, NULL);
     json_begin_array(&json, "waves");
     VEC_EACH (wave, roll->waves) {
         json_begin_array(&json, NULL);
@@ -92,17 +91,13 @@ static void write_roll(const struct setting *setting, const struct roll *roll,
     json_end_array(&json);
     json_integer(&json, "maxUnavailable", (int64_t)options->max_unavailable);
     write_keys(&json, "unknown", &roll->unknown);
-    write_warnings(&json, setting);
-    json_end_object(&json);
-    print_json_end(&json);
+    end_result(&json, setting);
 }
 
 static void show_roll(const struct setting *setting, const struct roll *roll,
                       const struct roll_options *options)
 {
-    AUTO(html_report) report =
-        html_begin("berth roll", summarise(roll, options), (const char *const *)setting->warnings.texts.items,
-                   setting->warnings.texts.count);
+    AUTO(html_report) report = {0};
 
     html_add_cluster(&report, setting->cluster);
     show_blockers(&report, roll->blockers.items, roll->blockers.count);
@@ -120,7 +115,7 @@ static void show_roll(const struct setting *setting, const struct roll *roll,
             html_add_row(&report, CELLS(number_text(wave - roll->waves.items + 1).text, object_name(pod),
                                         pod->node_name));
     }
-    html_write(&report, stdout);
+    html_print(&report, "berth roll", summarise(roll, options), &setting->warnings);
 }
 
 void output_roll(const struct setting *setting, enum output_format format, const struct roll *roll,

@@ -12,9 +12,8 @@ static const char *state_of(const struct roll_status *status, const struct rolle
 static void write_status(const struct setting *setting, const struct roll_status *status)
 {
     AUTO(buffer) text = {0};
-    struct json json = {.out = &text, .pretty = true};
+    struct json json = begin_result(&text);
 
-    json_begin_object(&json, NULL);
     json_string(&json, "revision", status->revision);
     json_integer(&json, "total", (int64_t)status->nodes.count);
     json_integer(&json, "updated", (int64_t)status->updated);
@@ -31,9 +30,7 @@ static void write_status(const struct setting *setting, const struct roll_status
         json_end_object(&json);
     }
     json_end_array(&json);
-    write_warnings(&json, setting);
-    json_end_object(&json);
-    print_json_end(&json);
+    end_result(&json, setting);
 }
 
 static const char *count_text(size_t count)

@@ -1,5 +1,6 @@
-#include "render/simulate_output.h"
-#include "render/terminal.h"
+#include "render/simulate/json.h"
+
+#include "render/output.h"
 
 static void write_placings(struct json *json, const char *key, const struct placings *placings)
 {
@@ -70,9 +71,8 @@ static void write_utilisation(struct json *json, const struct cluster *cluster)
 void simulation_print_json(const struct simulation *simulation, const struct setting *setting)
 {
     AUTO(buffer) text = {0};
-    struct json json = {.out = &text, .pretty = true};
+    struct json json = begin_result(&text);
 
-    json_begin_object(&json, NULL);
     json_integer(&json, "nodeCount", (int64_t)simulation->node_count);
     json_integer(&json, "podCount", (int64_t)simulation->pod_count);
     write_placings(&json, "placed", &simulation->placed);
@@ -83,7 +83,5 @@ void simulation_print_json(const struct simulation *simulation, const struct set
     write_names(&json, "addedNodes", &simulation->added_nodes);
     write_names(&json, "retired", &simulation->retired);
     write_utilisation(&json, setting->cluster);
-    write_warnings(&json, setting);
-    json_end_object(&json);
-    print_json_end(&json);
+    end_result(&json, setting);
 }

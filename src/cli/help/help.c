@@ -1,4 +1,4 @@
-#include "cli/help.h"
+#include "cli/help/help.h"
 
 enum { PAGE_COLUMNS = 100, FLAG_HELP_COLUMN = 34 };
 

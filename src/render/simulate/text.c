@@ -1,5 +1,8 @@
-#include "render/explain_output.h"
-#include "render/simulate_output.h"
+#include "render/simulate/text.h"
+
+#include "render/explain/explain.h"
+#include "render/simulate/headline.h"
+#include "render/terminal.h"
 
 enum { ROWS_SHOWN = 10, NODES_NAMED = 4 };
 
@@ -102,7 +105,7 @@ static void print_pending(const struct simulation *simulation, struct setting *s
         pointers_add(&pods, placing->pod);
 
     AUTO(causes) causes = explain_pods(setting, &pods);
-    causes_print_each(&causes, setting);
+    print_causes(setting, &causes);
 }
 
 static void print_victims(const struct simulation *simulation)
@@ -170,38 +173,6 @@ static void print_utilisation(const struct cluster *cluster)
                               rough_amount(each->resource, each->allocatable)));
     }
     table_print(&table);
-}
-
-static void add_count(struct buffer *text, size_t count, const char *what)
-{
-    if (count > 0)
-        buffer_format(text, ", %zu %s", count, what);
-}
-
-atom simulation_headline(const struct simulation *simulation, const struct node *model)
-{
-    size_t placed = simulation->placed.count, lost = simulation->lost_nodes.count;
-    size_t added = simulation->added_nodes.count;
-    AUTO(buffer) text = {0};
-
-    if (lost == 1)
-        buffer_format(&text, "Without %s", object_name(simulation->lost_nodes.items[0]));
-    else if (lost > 1)
-        buffer_format(&text, "Without %zu nodes", lost);
-    if (model)
-        buffer_format(&text, "%s %s more node%s like %s", lost ? " and with" : "With",
-                      added ? number_text((int64_t)added).text : "no", plural(added), model->meta->name);
-    buffer_separate(&text, ": ");
-    if (placed + simulation->pending.count == 0)
-        buffer_add(&text, text.length > 0 ? "no pod needs a node" : "No pod needs a node");
-    else
-        buffer_format(&text, "%zu pod%s placed, %s pending", placed, plural(placed),
-                      simulation->pending.count ? number_text((int64_t)simulation->pending.count).text
-                                                : "none");
-    add_count(&text, simulation->preempted.count, "preempted");
-    add_count(&text, simulation->lost_pods.count, "lost");
-    add_count(&text, simulation->retired.count, "replaced by a new revision");
-    return atom_format("%s.", text.data);
 }
 
 void simulation_print(const struct simulation *simulation, struct setting *setting, const struct node *model)

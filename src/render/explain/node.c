@@ -1,5 +1,7 @@
-/* One node in full. */
-#include "render/explain_output.h"
+#include "render/explain/node.h"
+
+#include "render/explain/suggestions.h"
+#include "render/terminal.h"
 
 enum { PODS_SHOWN = 10 };
 

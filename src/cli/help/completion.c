@@ -1,4 +1,4 @@
-#include "cli/help.h"
+#include "cli/help/help.h"
 
 #define COMMANDS_EACH(command, commands)                                                                     \
     for (const struct command *const *(command) = (commands); *(command); (command)++)

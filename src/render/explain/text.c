@@ -1,4 +1,7 @@
-#include "render/explain_output.h"
+#include "render/explain/text.h"
+
+#include "render/explain/suggestions.h"
+#include "render/terminal.h"
 
 enum { GROUPS_SHOWN = 5, MISSES_SHOWN = 3, RANKS_SHOWN = 5, NAMES_SHOWN = 3 };
 
@@ -67,26 +70,6 @@ static void print_preemption(const struct explanation *explanation)
         print_line(STYLE_WARNING, "  That breaks a disruption budget.");
     if (explanation->waiting)
         print_line(STYLE_WARNING, "  So far it is %s.", explanation->waiting);
-}
-
-void print_suggestion(const char *lead, const struct suggestion *suggestion, const struct pod *pod)
-{
-    print_text(STYLE_PLAIN, "%s%s", lead, suggestion_describe(suggestion, pod));
-    if (suggestion->fit_count > 1)
-        print_line(STYLE_FAINT, " (then fits on %zu nodes)", suggestion->fit_count);
-    else if (suggestion->node)
-        print_line(STYLE_FAINT, " (then fits on %s)", suggestion->node);
-    else
-        print_line(STYLE_PLAIN, "%s", "");
-}
-
-void print_suggestions(const struct suggestions *suggestions, const struct pod *pod)
-{
-    if (suggestions->count == 0)
-        return;
-    print_heading(suggestions->count > 1 ? "Any one of these would make it fit" : "This would make it fit");
-    VEC_EACH (suggestion, *suggestions)
-        print_suggestion("  - ", suggestion, pod);
 }
 
 /* A row of the ranking, or with a NULL verdict its header. */

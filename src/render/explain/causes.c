@@ -1,6 +1,8 @@
 /* Pending pods, by cause. */
 #include "engine/owners.h"
-#include "render/explain_output.h"
+#include "render/explain/explain.h"
+#include "render/explain/suggestions.h"
+#include "render/terminal.h"
 
 enum { CAUSES_SHOWN = 6, NAMES_SHOWN = 4 };
 
@@ -34,7 +36,7 @@ static void print_cause(const struct cause *cause, struct setting *setting)
         print_suggestion("  To make it fit: ", &suggestions.items[0], pod);
 }
 
-void causes_print_each(const struct causes *causes, struct setting *setting)
+void print_causes(struct setting *setting, const struct causes *causes)
 {
     size_t rest = causes->pod_count;
 
@@ -46,7 +48,7 @@ void causes_print_each(const struct causes *causes, struct setting *setting)
         print_heading("%zu more pending, with other causes; -o json lists all", rest);
 }
 
-void causes_print(const struct causes *causes, struct setting *setting)
+static void print_headline(const struct setting *setting, const struct causes *causes)
 {
     size_t count = causes->pod_count;
 
@@ -58,5 +60,38 @@ void causes_print(const struct causes *causes, struct setting *setting)
         print_line(causes->fit_count == count ? STYLE_GOOD : STYLE_BAD,
                    "%zu pod%s pending, with %zu cause%s.", count, count == 1 ? " is" : "s are", causes->count,
                    plural(causes->count));
-    causes_print_each(causes, setting);
+}
+
+static void write_causes(const struct setting *setting, const struct causes *causes)
+{
+    AUTO(buffer) text = {0};
+    struct json json = begin_result(&text);
+
+    json_integer(&json, "pendingCount", (int64_t)causes->pod_count);
+    json_begin_array(&json, "causes");
+    VEC_EACH (cause, *causes) {
+        json_begin_object(&json, NULL);
+        json_string(&json, "cause", cause->summary);
+        json_bool(&json, "fits", cause->fits);
+        json_begin_array(&json, "pods");
+        VEC_EACH (pod, cause->pods) {
+            json_string(&json, NULL, object_name(*pod));
+            print_json_so_far(&json);
+        }
+        json_end_array(&json);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    end_result(&json, setting);
+}
+
+void output_causes(struct setting *setting, enum output_format format, const struct causes *causes)
+{
+    if (format == OUTPUT_JSON) {
+        write_causes(setting, causes);
+        return;
+    }
+    print_warnings(setting);
+    print_headline(setting, causes);
+    print_causes(setting, causes);
 }

@@ -1,4 +1,6 @@
-#include "render/explain_output.h"
+#include "render/explain/json.h"
+
+#include "render/output.h"
 
 static void write_scores(const struct verdict *verdict, unsigned scorers, struct json *json)
 {
@@ -108,25 +110,6 @@ static void write_suggestions(const struct suggestions *suggestions, const struc
         json_begin_array(json, "changes");
         EACH (remedy, suggestion->remedies)
             write_remedy(remedy, pod, json);
-        json_end_array(json);
-        json_end_object(json);
-    }
-    json_end_array(json);
-}
-
-void causes_write(const struct causes *causes, struct json *json)
-{
-    json_integer(json, "pendingCount", (int64_t)causes->pod_count);
-    json_begin_array(json, "causes");
-    VEC_EACH (cause, *causes) {
-        json_begin_object(json, NULL);
-        json_string(json, "cause", cause->summary);
-        json_bool(json, "fits", cause->fits);
-        json_begin_array(json, "pods");
-        VEC_EACH (pod, cause->pods) {
-            json_string(json, NULL, object_name(*pod));
-            print_json_so_far(json);
-        }
         json_end_array(json);
         json_end_object(json);
     }

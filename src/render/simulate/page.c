@@ -1,6 +1,9 @@
+#include "render/simulate/page.h"
+
 #include "engine/owners.h"
+#include "render/output.h"
 #include "render/page/page.h"
-#include "render/simulate_output.h"
+#include "render/simulate/headline.h"
 #include "render/terminal.h"
 
 static void add_nodes(struct html_report *report, const struct simulation *simulation,
@@ -51,9 +54,7 @@ static void add_casualties(struct html_report *report, const struct simulation *
 void simulation_print_html(const struct simulation *simulation, const struct setting *setting,
                            const struct node *model)
 {
-    AUTO(html_report) report =
-        html_begin("berth simulate", simulation_headline(simulation, model),
-                   (const char *const *)setting->warnings.texts.items, setting->warnings.texts.count);
+    AUTO(html_report) report = {0};
 
     print_warnings(setting);
     add_nodes(&report, simulation, setting->cluster);
@@ -65,5 +66,5 @@ void simulation_print_html(const struct simulation *simulation, const struct set
     html_add_table(&report, "Replaced by a new revision", TONE_NOTE, CELLS("Pod", "Was on"));
     VEC_EACH (pod, simulation->retired)
         html_add_row(&report, CELLS(object_name(*pod), ((const struct pod *)*pod)->node_name));
-    html_write(&report, stdout);
+    html_print(&report, "berth simulate", simulation_headline(simulation, model), &setting->warnings);
 }

@@ -1,0 +1,84 @@
+#include "plan/prepare.h"
+
+#include "plan/admission/admission.h"
+
+static void drop_plugins(struct plugin_list *list, unsigned dropped)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < list->count; i++) {
+        if (!(dropped & PLUGIN_BIT(list->ids[i])))
+            list->ids[kept++] = list->ids[i];
+    }
+    list->count = kept;
+}
+
+static bool uses_claims(const struct cluster *cluster)
+{
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        if (((const struct pod *)entry->value)->shape->mounts)
+            return true;
+    }
+    for (enum kind kind = KIND_REPLICATION_CONTROLLER; kind <= KIND_JOB; kind++) {
+        MAP_EACH (entry, cluster->objects[kind]) {
+            const struct workload *workload = entry->value;
+            if (workload->claim_templates || (workload->template && workload->template->shape->mounts))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Otherwise every claim would seem to be missing. */
+static void skip_volume_rules(struct setting *setting)
+{
+    const unsigned rules = PLUGIN_BIT(PLUGIN_VOLUME_RESTRICTIONS) | PLUGIN_BIT(PLUGIN_VOLUME_LIMITS) |
+                           PLUGIN_BIT(PLUGIN_VOLUME_BINDING) | PLUGIN_BIT(PLUGIN_VOLUME_ZONE);
+
+    VEC_EACH (profile, setting->config.profiles) {
+        for (size_t point = 0; point < POINT_COUNT; point++)
+            drop_plugins(&profile->enabled[point], rules);
+    }
+    warnings_add(&setting->warnings, "volumes are not checked, and may rule out nodes that seem to fit");
+}
+
+static bool has_nodes_in_order(const struct cluster *cluster, const struct pointers *nodes)
+{
+    for (size_t i = 0; i < nodes->count; i++) {
+        if (cluster_host(cluster, meta_of(nodes->items[i])->name)->slot != i)
+            return false;
+    }
+    return true;
+}
+
+/* Ties are broken by a node's slot, and the answer should not depend on the order of the input. */
+static void order_nodes(struct setting *setting)
+{
+    AUTO(pointers) nodes = {0};
+
+    cluster_list(setting->cluster, KIND_NODE, &nodes);
+    if (has_nodes_in_order(setting->cluster, &nodes))
+        return;
+
+    struct cluster *ordered = cluster_new();
+    VEC_EACH (node, nodes)
+        cluster_put(ordered, *node);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        MAP_EACH (entry, setting->cluster->objects[kind])
+            cluster_put(ordered, entry->value);
+    }
+    cluster_free(setting->cluster);
+    setting->cluster = ordered;
+}
+
+void setting_prepare(struct setting *setting)
+{
+    if (!setting_knows(setting, KIND_POD))
+        warnings_add(&setting->warnings,
+                     "pods that could not be read take no room here, so free room is overstated");
+    if ((!setting_knows(setting, KIND_CLAIM) || !setting_knows(setting, KIND_VOLUME)) &&
+        uses_claims(setting->cluster))
+        skip_volume_rules(setting);
+    order_nodes(setting);
+    admit_cluster(setting->cluster, &setting->warnings);
+}

@@ -1,0 +1,10 @@
+/* prepare.h: makes what has been read fit to plan from. */
+#pragma once
+#include "plan/setting.h"
+
+#define EVERY_KIND (KIND_BIT(KIND_COUNT) - 1)
+#define PLACEMENT_KINDS (EVERY_KIND & ~KIND_BIT(KIND_LEASE))
+
+/* Call it once, after all input is read. It turns off the rules that unknown kinds would mislead, puts the
+ * nodes in order, and admits manifests. It may replace the cluster, and sweeps values. */
+void setting_prepare(struct setting *setting);

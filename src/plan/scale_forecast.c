@@ -1,0 +1,72 @@
+#include "plan/scale_forecast.h"
+
+#include "plan/workloads/workloads.h"
+
+/* Nodes are sized for where a rollout ends, not for its surge. */
+static bool complete_workloads(struct setting *setting, struct error *err)
+{
+    AUTO(expansion) expansion = {0};
+
+    if (!expand_workloads(setting->cluster, &expansion, &setting->warnings, err))
+        return false;
+    VEC_EACH (rollout, expansion.rollouts) {
+        VEC_EACH (pod, rollout->old_pods)
+            cluster_remove(setting->cluster, *pod);
+    }
+    return true;
+}
+
+static void gather_warnings(struct warnings *warnings, const struct scale_forecast_request *request,
+                            const struct scale_plan *plan)
+{
+    VEC_EACH (warning, plan->warnings)
+        warnings_add(warnings, "%s", (atom)*warning);
+    if (plan->groups.count == 0)
+        warnings_add(warnings,
+                     "no node group was found: a MachineDeployment, MachineSet or MachinePool needs the "
+                     "annotation cluster-api-autoscaler-node-group-max-size under its API group");
+    if (!request->priorities && scale_uses_expander(request->options, EXPANDER_PRIORITY))
+        warnings_add(warnings,
+                     "the priority expander ranks no group without ConfigMap " PRIORITIES_CONFIG_MAP);
+}
+
+bool scale_forecast_make(struct setting *setting, const struct scale_forecast_request *request,
+                         struct scale_forecast *forecast, struct error *err)
+{
+    const struct scale_history history = {0};
+    struct scale_options options = *request->options;
+
+    if (!complete_workloads(setting, err))
+        return false;
+    options.config = &setting->config;
+    options.ignore_timers = true;
+    forecast->groups =
+        node_groups_find(request->inventory, &setting->cluster->objects[KIND_NODE], request->search);
+    forecast->plan = scale_plan_make(&(struct scale_request){.cluster = setting->cluster,
+                                                             .groups = &forecast->groups,
+                                                             .options = &options,
+                                                             .history = &history,
+                                                             .priorities = request->priorities,
+                                                             .unknown_kinds = setting->unknown_kinds,
+                                                             .now_s = setting->now_s,
+                                                             .random = &setting->random,
+                                                             .preview = request->preview,
+                                                             .context = request->context});
+    gather_warnings(&setting->warnings, request, &forecast->plan);
+    return true;
+}
+
+void scale_forecast_free(struct scale_forecast *forecast)
+{
+    scale_plan_free(&forecast->plan);
+    node_groups_free(&forecast->groups);
+}
+
+size_t scale_plan_unhelped(const struct scale_plan *plan)
+{
+    size_t count = 0;
+
+    VEC_EACH (need, plan->needs)
+        count += !need->group;
+    return count;
+}

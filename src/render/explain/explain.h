@@ -1,0 +1,21 @@
+/* explain.h: explanations on standard output, as text or JSON. However many nodes and pods there are, the
+ * text stays about one screen long. */
+#pragma once
+#include "plan/explain/subjects.h"
+#include "plan/explain/suggest.h"
+#include "render/output.h"
+
+struct pod_answer {
+    const struct explanation *explanation;
+    const struct suggestions *suggestions;
+    const struct workload *workload; /* NULL if the question was about the pod itself */
+    const struct sample *sample;     /* of the workload */
+    const struct host *host;         /* to show in full, or NULL */
+};
+
+void output_explanation(const struct setting *setting, enum output_format format,
+                        const struct pod_answer *answer);
+
+/* In text, these explain one pod of each cause that they show. */
+void output_causes(struct setting *setting, enum output_format format, const struct causes *causes);
+void print_causes(struct setting *setting, const struct causes *causes); /* without a headline or warnings */

@@ -1,0 +1,5 @@
+/* text.h: a simulation for people. */
+#pragma once
+#include "plan/simulate/simulate.h"
+
+void simulation_print(const struct simulation *simulation, struct setting *setting, const struct node *model);
