@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "codec/format/format.h"
 #include "codec/objects/objects.h"
+#include "control/hold_lapses.h"
 
 enum { CACHE_EXPIRY_MS = 30 * 1000 };
 
@@ -27,15 +28,22 @@ struct mirror {
     struct cluster *cluster;
     struct follower followers[KIND_COUNT];
     struct timer *expiry;
+    struct hold_lapses *lapses;
     bool started;
 };
+
+static const void *without_lapsed_holds(const struct follower *follower, const void *object)
+{
+    return object && follower->kind == KIND_NODE ? hold_lapses_apply(follower->mirror->lapses, object)
+                                                 : object;
+}
 
 static void show(const struct follower *follower, atom namespace, atom name, const void *after)
 {
     const struct mirror *mirror = follower->mirror;
     const void *before = cluster_get(mirror->cluster, follower->kind, namespace, name);
 
-    if (after)
+    if ((after = without_lapsed_holds(follower, after)))
         cluster_put(mirror->cluster, after);
     else if (before)
         cluster_remove(mirror->cluster, before);
@@ -83,6 +91,10 @@ static void on_updated(void *context, struct doc *doc)
         return;
     }
     const struct meta *meta = meta_of(object);
+    if (meta->kind == KIND_NODE)
+        hold_lapses_note(mirror->lapses, meta->name, ((const struct node *)object)->holds);
+    object = without_lapsed_holds(follower, object);
+
     struct assumption *assumption = map_get(&follower->assumptions, meta->namespace, meta->name);
     const void *amended = NULL;
     if (assumption && assumption->amend)
@@ -103,7 +115,19 @@ static void on_deleted(void *context, atom namespace, atom name)
 
     end_assumption(follower, namespace, name);
     free(map_remove(&follower->json, namespace, name));
+    if (follower->kind == KIND_NODE)
+        hold_lapses_note(follower->mirror->lapses, name, NULL);
     show(follower, namespace, name, NULL);
+}
+
+static void on_holds_lapsed(void *context, atom name)
+{
+    const struct follower *follower = context;
+    struct assumption *assumption = map_get(&follower->assumptions, NULL, name);
+
+    if (assumption)
+        VALUE_ASSIGN(assumption->reported, without_lapsed_holds(follower, assumption->reported));
+    show(follower, NULL, name, cluster_get(follower->mirror->cluster, KIND_NODE, NULL, name));
 }
 
 static void expire_caches(void *context)
@@ -124,6 +148,7 @@ struct mirror *mirror_new(struct client *client, mirror_observer *changed, void 
     mirror->context = context;
     mirror->cluster = cluster_new();
     mirror->expiry = timer_new(client_loop(client), expire_caches, mirror);
+    mirror->lapses = hold_lapses_new(client_loop(client), on_holds_lapsed, &mirror->followers[KIND_NODE]);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         mirror->followers[kind] = (struct follower){.mirror = mirror, .kind = kind};
     timer_start(mirror->expiry, CACHE_EXPIRY_MS);
@@ -157,6 +182,7 @@ void mirror_free(struct mirror *mirror)
             free(entry->value);
         map_free(&follower->json);
     }
+    hold_lapses_free(mirror->lapses);
     timer_free(mirror->expiry);
     cluster_free(mirror->cluster);
     free(mirror);

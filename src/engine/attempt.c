@@ -1,6 +1,7 @@
 #include "engine/attempt.h"
 
 #include "engine/columns.h"
+#include "engine/holds.h"
 #include "engine/plugins/plugin.h"
 
 struct attempt attempt_begin(struct cluster *cluster, const struct profile *profile, const struct pod *pod)
@@ -130,6 +131,7 @@ static void yield_to_nominees(struct attempt *attempt, const struct host *host)
         AUTO(attempt) again = attempt_begin(attempt->cluster, attempt->profile, attempt->pod);
         VEC_EACH (nominee, nominees)
             cluster_put(attempt->cluster, pod_on_node(*nominee, host->name));
+        again.ignores_holds = attempt->ignores_holds;
         attempt_only(&again, host);
         run_filters(&again);
         for (const struct rejection *rejection = again.rejections; rejection; rejection = rejection->next) {
@@ -195,6 +197,9 @@ const struct host *attempt_choose(struct attempt *attempt, struct random *random
         bitset_assign(best, attempt->fits);
     if (nominated && bitset_has(best, nominated->slot))
         return nominated;
+    const struct held *held = holds_first_among(attempt->cluster, attempt->pod, best);
+    if (held)
+        return cluster_host(attempt->cluster, held->hold->node_name);
     if (bitset_nth(best, 1) != BITSET_END) {
         if (!attempt->totals)
             attempt_score(attempt);
@@ -203,4 +208,25 @@ const struct host *attempt_choose(struct attempt *attempt, struct random *random
     size_t slot = bitset_nth(best, random_below(random, bitset_count(best)));
     ASSERT(slot != BITSET_END);
     return attempt_host(attempt, slot);
+}
+
+bool attempt_describe_hold(const struct attempt *attempt, struct buffer *out)
+{
+    if (!attempt->met_holds)
+        return false;
+    AUTO(attempt) unheld = attempt_begin(attempt->cluster, attempt->profile, attempt->pod);
+    unheld.ignores_holds = true;
+    bitset_intersect(unheld.among, attempt->among);
+    attempt_filter(&unheld);
+    for (const struct rejection *rejection = attempt->rejections; rejection; rejection = rejection->next) {
+        if (rejection->plugin != PLUGIN_RESOURCES_FIT || !bitset_overlaps(rejection->nodes, unheld.fits))
+            continue;
+        bitset_intersect(unheld.fits, rejection->nodes);
+        const struct host *host = attempt_host(attempt, bitset_next(unheld.fits, 0));
+        buffer_format(out, "Room on node %s is held by ", host->name);
+        holds_describe(attempt->cluster, host, attempt->pod,
+                       rejection->subject ? rejection->subject : RESOURCE_PODS, out);
+        return true;
+    }
+    return false;
 }

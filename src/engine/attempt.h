@@ -40,12 +40,14 @@ struct attempt {
     struct arena_mark start;
 
     /* Options, set before filtering. */
-    bool thorough;       /* try every rule on every node, and keep each plugin's scores */
+    bool thorough; /* try every rule on every node, and keep each plugin's scores */
+    bool ignores_holds;
     struct bitset among; /* the nodes to try; all of them at first */
 
     /* Results of filtering. */
     struct bitset fits;
     struct bitset hopeless;       /* nodes where no eviction would help */
+    bool met_holds;               /* some node lacked room only because it is held */
     struct rejection *rejections; /* in plugin order */
     const char *refusal;          /* why the pod can go nowhere at all, or NULL */
     unsigned rejectors;           /* the PLUGIN_BIT of each plugin that was first to reject some node */
@@ -75,9 +77,14 @@ void attempt_veto(struct attempt *attempt, const struct host *host, const char *
 
 void attempt_score(struct attempt *attempt);
 
-/* The pod's nominated node if it fits, or else one with the top score, for which it scores if that has not
- * been done. A cordoned node is chosen only if no other fits. Some node must fit. */
+/* The pod's nominated node if it fits, or else that of its first hold that does, or else one with the top
+ * score, for which it scores if that has not been done. A cordoned node is chosen only if no other fits. Some
+ * node must fit. */
 const struct host *attempt_choose(struct attempt *attempt, struct random *random);
+
+/* For an attempt that found no node. If the pod would fit somewhere but for holds, says so and returns true:
+ * "Room on node n2 is held by the drain of n1 for ReplicaSet shop/web". */
+bool attempt_describe_hold(const struct attempt *attempt, struct buffer *out);
 
 /* How many nodes gave each reason. A zeroed one is empty. */
 struct reason_counts {

@@ -1,5 +1,6 @@
 #include "engine/change.h"
 
+#include "engine/holds.h"
 #include "engine/plugins/plugin.h"
 
 static unsigned node_changes(const struct node *before, const struct node *after)
@@ -9,6 +10,57 @@ static unsigned node_changes(const struct node *before, const struct node *after
     return (before->meta->labels != after->meta->labels ? CHANGE_NODE_LABELS : 0) |
            (before->taints != after->taints || before->cordoned != after->cordoned ? CHANGE_NODE_TAINTS : 0) |
            (before->allocatable != after->allocatable ? CHANGE_NODE_ROOM : 0);
+}
+
+static void note_list_changes(struct change *change, LIST(hold) before, LIST(hold) after)
+{
+    struct pointers names = {0};
+
+    if (before == after)
+        return;
+    EACH (hold, before) {
+        change->holds_ended_up_to = MAX(change->holds_ended_up_to, hold->priority);
+        if (!pointers_has(&names, hold->node_name))
+            pointers_add(&names, hold->node_name);
+    }
+    EACH (hold, after) { /* a new hold lets its pod past the others */
+        if (!pointers_has(&names, hold->node_name))
+            pointers_add(&names, hold->node_name);
+    }
+    change->types |= CHANGE_HOLDS;
+    change->hold_nodes = pointers_to_list(&names);
+}
+
+/* The node on which the pod uses a hold, or NULL. */
+static atom hold_node_of(const struct cluster *cluster, const struct pod *pod)
+{
+    bool uses =
+        pod && pod->node_name && !pod_is_finished(pod) && holds_count_on(cluster, pod->node_name, pod);
+
+    return uses ? pod->node_name : NULL;
+}
+
+/* A pod may be smaller than the hold that it uses up. */
+static void note_hold_use(struct change *change, const struct pod *before, const struct pod *after)
+{
+    atom used = hold_node_of(change->cluster, before), uses = hold_node_of(change->cluster, after);
+
+    if (used == uses && (!uses || before->meta->controller == after->meta->controller))
+        return;
+    change->types |= CHANGE_HOLDS;
+    change->hold_nodes = used ? list_with(NULL, used) : NULL;
+    if (!uses)
+        return;
+    change->hold_nodes = list_with(change->hold_nodes, uses);
+
+    const struct pointers *room = hold_index_on(&change->cluster->holds, uses);
+    VEC_EACH (item, *room) {
+        const struct hold *hold = ((const struct held *)*item)->hold;
+        EACH (request, hold_is_for(hold, after) ? hold->requests : NULL) {
+            if (request->amount > shape_amount(after->shape, request->name))
+                change->holds_ended_up_to = MAX(change->holds_ended_up_to, hold->priority);
+        }
+    }
 }
 
 static void note_pod_changes(struct change *change, const struct pod *before, const struct pod *after)
@@ -47,15 +99,21 @@ static const struct selector *selector_of(const void *object)
 
 struct change change_between(struct cluster *cluster, const void *before, const void *after)
 {
-    struct change change = {
-        .cluster = cluster, .before = before, .after = after, .lowest_priority = INT32_MAX};
+    struct change change = {.cluster = cluster,
+                            .before = before,
+                            .after = after,
+                            .lowest_priority = INT32_MAX,
+                            .holds_ended_up_to = INT64_MIN};
 
     switch (before == after ? KIND_COUNT : meta_of(after ? after : before)->kind) {
     case KIND_NODE:
         change.types = node_changes(before, after);
+        note_list_changes(&change, node_listed_holds(before), node_listed_holds(after));
         break;
     case KIND_POD:
         note_pod_changes(&change, before, after);
+        if (!hold_index_is_empty(&cluster->holds))
+            note_hold_use(&change, before, after);
         break;
     case KIND_NAMESPACE:
         change.types = CHANGE_NAMESPACE;

@@ -15,6 +15,7 @@ enum change_type {
     CHANGE_NAMESPACE = 1 << 9,
     CHANGE_SELECTOR = 1 << 10, /* of a Service or a controller, on which default spreading rests */
     CHANGE_BUDGET = 1 << 11,
+    CHANGE_HOLDS = 1 << 12, /* some began, ended or were used; not a mere renewal */
 };
 
 struct change {
@@ -24,6 +25,8 @@ struct change {
     const struct host *host;    /* the node that a pod left, if it exists */
     int32_t lowest_priority;    /* among the pods still there */
     bool victims_remain;        /* some of them have been preempted */
+    atom_list hold_nodes;       /* where the holds that changed are */
+    int64_t holds_ended_up_to;  /* the top priority of those that may have given room back */
 };
 
 struct change change_between(struct cluster *cluster, const void *before, const void *after);

@@ -7,6 +7,7 @@ struct cluster *cluster_new(void)
     nodes_init(&cluster->nodes);
     node_views_init(&cluster->views, &cluster->nodes);
     pod_index_init(&cluster->pods, &cluster->objects[KIND_NAMESPACE]);
+    hold_index_init(&cluster->holds, &cluster->nodes);
     cluster->storage = (struct storage_index){.objects = cluster->objects, .nodes = &cluster->nodes};
     return cluster;
 }
@@ -27,6 +28,7 @@ void cluster_free(struct cluster *cluster)
     ASSERT(storage_index_is_empty(&cluster->storage));
     cache_clear(&cluster->views.sets);
     cache_clear(&cluster->views.topologies);
+    hold_index_free(&cluster->holds);
     pod_index_free(&cluster->pods);
     nodes_free(&cluster->nodes);
     arena_free(&cluster->scratch);
@@ -47,6 +49,7 @@ static void index_placed_pod(struct cluster *cluster, struct host *host, const s
     nodes_count_pod(&cluster->nodes, host, pod, sign);
     pod_index_count(&cluster->pods, pod, host->slot, sign);
     storage_index_count_pod(&cluster->storage, host, pod, sign);
+    hold_index_count_pod(&cluster->holds, pod, sign);
     EACH (port, pod->shape->ports)
         ledger_add(&cluster->ports, port_on_all_addresses(port), NULL, host->slot, sign);
     map_add(&cluster->priorities, (const void *)(intptr_t)pod->shape->priority, NULL, sign);
@@ -114,6 +117,8 @@ static void replace(struct cluster *cluster, const void *before, const void *aft
     } else {
         map_remove(&cluster->objects[meta->kind], meta->namespace, meta->name);
     }
+    if (meta->kind == KIND_NODE)
+        hold_index_replace_node(&cluster->holds, before, after);
     if (left)
         nodes_close_host(&cluster->nodes, left);
     value_release(before);
@@ -143,6 +148,13 @@ void cluster_remove(struct cluster *cluster, const void *object)
 const void *cluster_get(const struct cluster *cluster, enum kind kind, atom namespace, atom name)
 {
     return map_get(&cluster->objects[kind], namespace, name);
+}
+
+const void *cluster_current(const struct cluster *cluster, const void *object)
+{
+    const struct meta *meta = meta_of(object);
+
+    return cluster_get(cluster, meta->kind, meta->namespace, meta->name);
 }
 
 void cluster_list(const struct cluster *cluster, enum kind kind, struct pointers *objects)
@@ -187,6 +199,7 @@ bool cluster_has_pod_below(const struct cluster *cluster, int32_t priority)
 static void for_each_cache(struct cluster *cluster, void (*action)(struct cache *cache))
 {
     action(&cluster->nodes.columns);
+    action(&cluster->holds.columns);
     action(&cluster->views.sets);
     action(&cluster->views.topologies);
     action(&cluster->pods.tallies);

@@ -4,6 +4,7 @@
  * that names its node. The cluster retains what it holds. Its fields may be read, but only these functions
  * change them. */
 #pragma once
+#include "engine/hold_index.h"
 #include "engine/node_views.h"
 #include "engine/pod_index.h"
 #include "engine/storage_index.h"
@@ -20,6 +21,7 @@ struct cluster {
     struct node_views views;
     struct pod_index pods;
     struct storage_index storage;
+    struct hold_index holds;
     struct ledger ports;   /* by the port as it would be on all addresses */
     struct map priorities; /* how many placed pods have each */
     struct query_index services, budgets;
@@ -41,6 +43,9 @@ void cluster_remove(struct cluster *cluster, const void *object);
 
 const void *cluster_get(const struct cluster *cluster, enum kind kind, atom namespace,
                         atom name); /* or NULL */
+
+/* The present version of an object: whichever has its kind, namespace and name. Or NULL. */
+const void *cluster_current(const struct cluster *cluster, const void *object);
 
 /* Adds all objects of a kind to `objects`, sorted by namespace and name. */
 void cluster_list(const struct cluster *cluster, enum kind kind, struct pointers *objects);

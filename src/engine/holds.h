@@ -5,10 +5,7 @@
  * affinity rules, and keeps nothing on a node that is absent. The engine knows no time: whoever keeps a
  * cluster calls holds_lapse. */
 #pragma once
-#include "model/hold.h"
-
-struct cluster;
-struct host;
+#include "engine/cluster.h"
 
 /* The hold's `present`, as it would be if it were planned now. */
 int32_t holds_count_present(const struct cluster *cluster, const struct hold *hold);
@@ -22,3 +19,23 @@ void holds_lapse(struct cluster *cluster, int64_t now_s);
 /* For a plan that moves the pods of `own_nodes`, inside its what-if. The room that other nodes' lists still
  * keep stays taken, and no pod may use it. The lists of `own_nodes` are dropped, unless `keep_own`. */
 void holds_seal(struct cluster *cluster, atom_list own_nodes, bool keep_own);
+
+/* The hold on this node that the pod would use by arriving, or NULL. */
+const struct held *holds_find_for(const struct cluster *cluster, const struct host *host,
+                                  const struct pod *pod);
+
+/* The first of the pod's holds that is on one of `nodes`, or NULL. */
+const struct held *holds_first_among(const struct cluster *cluster, const struct pod *pod,
+                                     struct bitset nodes);
+
+/* Whether the pod's coming or going changes what is held on the node. */
+bool holds_count_on(const struct cluster *cluster, atom node_name, const struct pod *pod);
+
+/* How much of `free` the holds on the node leave to the pod. Where too little is free for them all, a pod may
+ * still take the room of its own hold, unless more important holds need it. */
+int64_t holds_leave(const struct cluster *cluster, const struct host *host, const struct pod *pod,
+                    atom resource, int64_t free);
+
+/* Who keeps a resource on the node from the pod: "the drain of n1 for ReplicaSet shop/web". */
+void holds_describe(const struct cluster *cluster, const struct host *host, const struct pod *pod,
+                    atom resource, struct buffer *out);

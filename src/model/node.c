@@ -101,6 +101,19 @@ void node_selector_describe_miss(const struct node_selector *selector, const str
     }
 }
 
+LIST(hold) node_listed_holds(const struct node *node)
+{
+    return node && node->holds ? node->holds->holds : NULL;
+}
+
+const struct node *node_with_holds(const struct node *node, const struct hold_list *holds)
+{
+    struct node copy = *node;
+
+    copy.holds = holds;
+    return node_intern(&copy);
+}
+
 atom node_zone(const struct node *node)
 {
     atom zone = labels_get(node->meta->labels, LABEL_ZONE);

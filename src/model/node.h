@@ -79,4 +79,7 @@ bool node_selector_matches(const struct node_selector *selector, const struct no
 void node_selector_describe_miss(const struct node_selector *selector, const struct node *node,
                                  struct buffer *out);
 
+LIST(hold) node_listed_holds(const struct node *node); /* takes NULL */
+const struct node *node_with_holds(const struct node *node, const struct hold_list *holds);
+
 atom node_zone(const struct node *node); /* or NULL */

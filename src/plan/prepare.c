@@ -1,5 +1,6 @@
 #include "plan/prepare.h"
 
+#include "engine/holds.h"
 #include "plan/admission/admission.h"
 
 static void drop_plugins(struct plugin_list *list, unsigned dropped)
@@ -42,6 +43,17 @@ static void skip_volume_rules(struct setting *setting)
     warnings_add(&setting->warnings, "volumes are not checked, and may rule out nodes that seem to fit");
 }
 
+static void settle_holds(struct setting *setting)
+{
+    MAP_EACH (entry, setting->cluster->objects[KIND_NODE]) {
+        const struct node *node = entry->value;
+        if (node->holds && node->holds->problem)
+            warnings_add(&setting->warnings, "ignored holds on node %s that could not be understood: %s",
+                         node->meta->name, node->holds->problem);
+    }
+    holds_lapse(setting->cluster, setting->now_s);
+}
+
 static bool has_nodes_in_order(const struct cluster *cluster, const struct pointers *nodes)
 {
     for (size_t i = 0; i < nodes->count; i++) {
@@ -80,5 +92,6 @@ void setting_prepare(struct setting *setting)
         uses_claims(setting->cluster))
         skip_volume_rules(setting);
     order_nodes(setting);
+    settle_holds(setting);
     admit_cluster(setting->cluster, &setting->warnings);
 }

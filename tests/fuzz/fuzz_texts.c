@@ -1,4 +1,5 @@
 /* Selectors and discovery specs from the command line, and the records that drains and rolls leave. */
+#include "codec/objects/objects.h"
 #include "control/drain_records.h"
 #include "control/surge.h"
 #include "model/group.h"
@@ -30,6 +31,14 @@ static void read_records(atom text)
     }
 }
 
+static void read_holds(atom text)
+{
+    const struct hold_list *list = hold_list_read(text);
+
+    if (list && list->holds && strlen(text) < 16384) /* written out in full, it must stay within the limit */
+        ASSERT(hold_list_read(hold_list_text(list))->holds == list->holds);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     atom text = atom_from(atom_from_bytes((const char *)data, size)); /* up to any NUL */
@@ -38,6 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     selector_parse(atom_text(text), &err);
     discovery_parse(atom_text(text), &err);
     read_records(text);
+    read_holds(text);
     value_sweep();
     return 0;
 }

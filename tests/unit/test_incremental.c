@@ -1,5 +1,6 @@
 /* Seeded properties of the engine under random histories. A failure names its seed and step. */
 #include "engine/change.h"
+#include "engine/holds.h"
 #include "engine/placement.h"
 #include "support/random_objects.h"
 #include "support/unit.h"
@@ -11,7 +12,8 @@ struct history {
     struct cluster *cluster;
     const void *const *expected; /* a retained list */
     unsigned seed, step;
-    size_t fitted, refused, preempted; /* so that a test can tell that it tried something */
+    size_t fitted, refused, preempted, held_out,
+        held_for; /* so that a test can tell that it tried something */
 };
 
 static void history_begin(struct history *history, unsigned seed, unsigned node_names, unsigned salt)
@@ -138,9 +140,15 @@ static atom_list judge(struct history *history, struct cluster *cluster, const s
     if (attempt_filter(&attempt)) {
         attempt_score(&attempt);
         history->fitted++;
+
+        const struct held *held = holds_first_among(cluster, pod, attempt.fits);
+        if (held)
+            pointers_add(&lines, atom_format("held on %s by %s", held->hold->node_name, held->source));
+        history->held_for += held != NULL;
     } else {
         add_preemption(history, &attempt, &lines);
     }
+    history->held_out += attempt.met_holds;
     BITSET_EACH (slot, attempt.among) {
         const struct host *host = cluster->nodes.hosts[slot];
         if (thorough)
@@ -257,7 +265,7 @@ static unsigned seed_count(unsigned usual)
 
 TEST(a_small_cluster_equals_its_rebuild)
 {
-    size_t fitted = 0, refused = 0, preempted = 0;
+    size_t fitted = 0, refused = 0, preempted = 0, held_out = 0, held_for = 0;
 
     for (unsigned seed = 1; seed <= seed_count(12); seed++) {
         AUTO(history) history;
@@ -266,8 +274,11 @@ TEST(a_small_cluster_equals_its_rebuild)
         fitted += history.fitted;
         refused += history.refused;
         preempted += history.preempted;
+        held_out += history.held_out;
+        held_for += history.held_for;
     }
     assert_true(fitted > 1000 && refused > 1000 && preempted > 100);
+    assert_true(held_out > 100 && held_for > 50);
 }
 
 TEST(a_cluster_that_outgrows_its_node_sets_equals_its_rebuild)
@@ -316,6 +327,8 @@ static void assert_empty(const struct cluster *cluster)
         &cluster->pods.tally_queries.filings,
         &cluster->pods.holders.keys,
         &cluster->pods.held_queries.filings,
+        &cluster->holds.by_node,
+        &cluster->holds.columns.items,
         &cluster->ports.keys,
         &cluster->priorities,
         &cluster->services.by_anchor.sets,

@@ -8,6 +8,7 @@
 #include "control/scheduler/reports.h"
 #include "control/scheduler/reservation.h"
 #include "control/scheduler/state.h"
+#include "engine/holds.h"
 #include "io/backoff.h"
 
 #define VOLUMES_FAILED "running PreBind plugin \"VolumeBinding\": binding volumes: "
@@ -17,6 +18,7 @@ struct binding {
     struct cycle cycle;
     const struct pod *pod; /* placed; retained */
     struct reservation reservation;
+    bool into_hold;
     int attempts;
     int64_t queued_ms, phase_started_us;
 
@@ -234,7 +236,7 @@ static void send_bind(struct binding *binding)
             binder, binding->pod, (struct extender_reply){on_extender_answered, still_leads, binding});
         return;
     }
-    body_for_binding(binding->pod, &body);
+    body_for_binding(binding->pod, binding->into_hold, &body);
     send_request(binding,
                  (struct request){.method = "POST",
                                   .path = object_path(binding->pod, "binding"),
@@ -341,6 +343,7 @@ void binding_start(const struct cycle *cycle, struct queued *entry, const struct
                                 .pod = value_retain(pod_on_node(entry->pod, host->name)),
                                 .reservation =
                                     reservation_assume(scheduler->mirror, cycle->profile, entry->pod, host),
+                                .into_hold = holds_find_for(scheduler->cluster, host, entry->pod) != NULL,
                                 .attempts = entry->attempts,
                                 .queued_ms = entry->added_ms,
                                 .phase_started_us = monotonic_us()};

@@ -19,13 +19,15 @@ static void write_single(struct json *json, const char *object, const char *key,
     json_end_object(json);
 }
 
-void body_for_binding(const struct pod *placed, struct buffer *out)
+void body_for_binding(const struct pod *placed, bool into_hold, struct buffer *out)
 {
     struct json json = begin_typed("Binding", out);
 
     json_begin_object(&json, "metadata");
     json_string(&json, "name", placed->meta->name);
     json_string(&json, "uid", placed->meta->uid);
+    if (into_hold) /* the API server copies it to the pod */
+        write_single(&json, "annotations", ANNOTATION_HOLD_KEPT, "v1");
     json_end_object(&json);
     json_begin_object(&json, "target");
     json_string(&json, "kind", "Node");

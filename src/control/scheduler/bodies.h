@@ -3,7 +3,7 @@
 #pragma once
 #include "model/pod.h"
 
-void body_for_binding(const struct pod *placed, struct buffer *out);
+void body_for_binding(const struct pod *placed, bool into_hold, struct buffer *out);
 void body_for_deletion(const struct pod *pod, struct buffer *out);
 
 /* Strategic merge patches of a pod's status. The first writes the pod's own refusal and nomination. */

@@ -55,7 +55,7 @@ static int64_t time_to_next_word_ms(const struct pod *victim, int64_t now_s)
 }
 
 static void give_back(const struct cycle *cycle, struct queued *entry, atom message, unsigned rejectors,
-                      const struct pod *awaited)
+                      const struct pod *awaited, const char *hold)
 {
     int64_t now_ms = monotonic_ms(), now_s = unix_s();
     AUTO(buffer) note = {0};
@@ -65,6 +65,8 @@ static void give_back(const struct cycle *cycle, struct queued *entry, atom mess
         victim_describe(awaited, now_s, &note);
         buffer_add(&note, ". ");
     }
+    if (hold)
+        buffer_format(&note, "%s. ", hold);
     buffer_add(&note, atom_text(message));
     measure_attempt(cycle->profile, "unschedulable", cycle->started_us);
     tell(cycle, entry->pod, ATOM("Unschedulable"), message, note.data);
@@ -99,7 +101,7 @@ void decide_on_victims(const struct cycle *cycle, struct queued *entry, LIST(can
 
     if (!candidates) {
         give_back(cycle, entry, atom_format("%s preemption: no candidate node for preemption", message),
-                  rejectors, NULL);
+                  rejectors, NULL, NULL);
         return;
     }
     const struct candidate *chosen = preemption_choose(candidates);
@@ -109,7 +111,7 @@ void decide_on_victims(const struct cycle *cycle, struct queued *entry, LIST(can
     nominate(scheduler, entry->pod, chosen->node_name);
     victims_evict(cycle, entry->pod, chosen);
     give_back(cycle, entry, message, rejectors,
-              cluster_get(scheduler->cluster, KIND_POD, first->namespace, first->name));
+              cluster_get(scheduler->cluster, KIND_POD, first->namespace, first->name), NULL);
 }
 
 static bool is_doomed(const struct cluster *cluster, const struct pod *pod)
@@ -124,6 +126,7 @@ void decide_without_node(const struct cycle *cycle, struct queued *entry, const 
     struct scheduler *scheduler = cycle->scheduler;
     AUTO(preemption) preemption = {.result = PREEMPTION_DISABLED};
     AUTO(buffer) text = {0};
+    AUTO(buffer) hold = {0};
     int64_t start_us = monotonic_us();
 
     if (!is_doomed(scheduler->cluster,
@@ -143,9 +146,10 @@ void decide_without_node(const struct cycle *cycle, struct queued *entry, const 
             decide_on_victims(cycle, entry, preemption.candidates, message, rejectors);
         return;
     }
+    attempt_describe_hold(attempt, &hold);
     if (preemption.result == PREEMPTION_USELESS || is_doomed(scheduler->cluster, entry->pod))
         nominate(scheduler, entry->pod, NULL);
-    give_back(cycle, entry, message, rejectors, preemption.awaited);
+    give_back(cycle, entry, message, rejectors, preemption.awaited, hold.data);
 }
 
 void decide_on_node(const struct cycle *cycle, struct queued *entry, struct attempt *attempt)

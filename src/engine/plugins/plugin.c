@@ -7,8 +7,8 @@ static const struct plugin no_rules;
 static const struct plugin preemption_plugin = {.retry_on = CHANGE_BUDGET};
 
 /* There is no telling what an extender looks at. */
-static const struct plugin extender_plugin = {.retry_on =
-                                                  ~(unsigned)(CHANGE_POD_ARRIVED | CHANGE_POD_IDENTITY)};
+static const struct plugin extender_plugin = {
+    .retry_on = ~(unsigned)(CHANGE_POD_ARRIVED | CHANGE_POD_IDENTITY | CHANGE_HOLDS)};
 
 const struct plugin *const plugins[PLUGIN_EXTENDER + 1] = {
     [PLUGIN_SCHEDULING_GATES] = &no_rules,

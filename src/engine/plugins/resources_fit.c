@@ -3,6 +3,7 @@
 
 #include "base/simd.h"
 #include "engine/columns.h"
+#include "engine/holds.h"
 #include "engine/plugins/resource_scores.h"
 
 /* Finds the nodes where `asked` exceeds what is free or, with a NULL `requested`, all that there is. */
@@ -20,13 +21,19 @@ VECTORISED static void find_short(const double *allocatable, const double *reque
     }
 }
 
+static int64_t free_on(const struct host *host, atom resource)
+{
+    return host_allocatable(host, resource) - host_requested(host, resource);
+}
+
 static void describe(const struct attempt *attempt, const void *context, const struct host *host,
                      struct buffer *out)
 {
     atom resource = context;
     int64_t asked = shape_amount(attempt->pod->shape, resource),
             allocatable = host_allocatable(host, resource);
-    int64_t free = MAX(allocatable - host_requested(host, resource), 0);
+    int64_t free = MAX(free_on(host, resource), 0);
+    int64_t unheld = holds_leave(attempt->cluster, host, attempt->pod, resource, free);
 
     if (resource == RESOURCE_PODS)
         buffer_format(out, "runs %zu pods of at most %s", host->pods.count, number_text(allocatable).text);
@@ -34,7 +41,47 @@ static void describe(const struct attempt *attempt, const void *context, const s
         buffer_format(out, "asks %s, the node has none", amount_text(resource, asked).text);
     else
         buffer_format(out, "asks %s, %s free", amount_text(resource, asked).text,
-                      amount_text(resource, free).text);
+                      amount_text(resource, unheld).text);
+    if (unheld < free) {
+        buffer_format(out, ", and %s more held by ", amount_text(resource, free - unheld).text);
+        holds_describe(attempt->cluster, host, attempt->pod, resource, out);
+    }
+}
+
+/* Finds the nodes where `asked` exceeds what is neither requested nor held. */
+VECTORISED static void find_held(const struct resource_column *column, const double *held, double asked,
+                                 struct bitset nodes)
+{
+    EACH_WORD (base, nodes) {
+        const double *allocatable = column->allocatable + base, *requested = column->requested + base;
+        uint64_t lacking = 0;
+        for (uint64_t i = 0; i < 64; i++)
+            lacking |= (uint64_t)(asked > allocatable[i] - requested[i] - held[base + i]) << i;
+        nodes.words[base / 64] &= lacking;
+    }
+}
+
+/* Adds the nodes that have room, but keep it for other pods. */
+static void add_held(struct attempt *attempt, const struct resource_column *column, int64_t asked,
+                     struct bitset lacking)
+{
+    struct cluster *cluster = attempt->cluster;
+    const struct pod *pod = attempt->pod;
+    struct bitset held = bitset_copy(attempt->arena, attempt->candidates);
+
+    bitset_subtract(held, lacking);
+    find_held(column, hold_index_column(&cluster->holds, column->resource, pod->shape->priority),
+              (double)asked, held);
+    if (hold_index_of_controller(&cluster->holds, pod)->count > 0) { /* some may be its own */
+        BITSET_EACH (slot, held) {
+            const struct host *host = attempt_host(attempt, slot);
+            bitset_set(
+                held, slot,
+                asked > holds_leave(cluster, host, pod, column->resource, free_on(host, column->resource)));
+        }
+    }
+    attempt->met_holds |= !bitset_is_empty(held);
+    bitset_unite(lacking, held);
 }
 
 static void require_room(struct attempt *attempt, atom resource, int64_t asked)
@@ -44,6 +91,8 @@ static void require_room(struct attempt *attempt, atom resource, int64_t asked)
     bool pod_slots = resource == RESOURCE_PODS;
 
     find_short(column->allocatable, column->requested, (double)asked, lacking);
+    if (!hold_index_is_empty(&attempt->cluster->holds) && !attempt->ignores_holds)
+        add_held(attempt, column, asked, lacking);
     if (bitset_is_empty(lacking))
         return;
     if (!pod_slots) {
@@ -157,23 +206,32 @@ static nanos total_of(const void *const *pods, size_t count, atom resource)
     return total;
 }
 
-static bool has_room(const struct host *host, const struct pod *pod, atom resource, nanos more_requested)
+/* A nominee may be one that a hold is for, so the two are not added up. A NULL `holding` ignores holds. */
+static bool has_room(const struct cluster *holding, const struct host *host, const struct pod *pod,
+                     atom resource, nanos more_requested)
 {
     int64_t asked = shape_amount(pod->shape, resource);
-    nanos free = host_allocatable(host, resource) - host_requested(host, resource) - more_requested;
+    nanos free = free_on(host, resource) - more_requested, beside_nominees = free;
 
     VEC_EACH (nominee, host->nominees) {
         if (nominee_goes_first(*nominee, pod))
-            free -= total_of(nominee, 1, resource);
+            beside_nominees -= total_of(nominee, 1, resource);
     }
-    return asked == 0 || asked <= free;
+    if (asked == 0 || asked > beside_nominees)
+        return asked == 0;
+    return !holding || free > AMOUNT_LIMIT ||
+           asked <= holds_leave(holding, host, pod, resource, (int64_t)free);
 }
 
 bool resources_may_fit(const struct attempt *attempt, const struct host *host, const void *const *pods,
                        size_t count, int sign)
 {
+    const struct cluster *holding = hold_index_is_empty(&attempt->cluster->holds) ? NULL : attempt->cluster;
+
+    for (size_t i = 0; i < count && holding; i++)
+        holding = holds_count_on(holding, host->name, pods[i]) ? NULL : holding;
     EACH (request, attempt->pod->shape->requests) {
-        if (!has_room(host, attempt->pod, request->resource,
+        if (!has_room(holding, host, attempt->pod, request->resource,
                       sign * total_of(pods, count, request->resource)) &&
             !is_ignored(attempt->profile, request->resource))
             return !profile_runs(attempt->profile, POINT_FILTER, PLUGIN_RESOURCES_FIT);
@@ -181,22 +239,40 @@ bool resources_may_fit(const struct attempt *attempt, const struct host *host, c
     return true;
 }
 
+static bool looks_roomy(const struct change *change, const struct host *host, const struct pod *pod)
+{
+    return host && has_room(change->cluster, host, pod, RESOURCE_CPU, 0) &&
+           has_room(change->cluster, host, pod, RESOURCE_MEMORY, 0);
+}
+
+static bool holds_may_help(const struct change *change, const struct pod *pod)
+{
+    if (change->holds_ended_up_to >= pod->shape->priority &&
+        cluster_has_pod_below(change->cluster, pod->shape->priority))
+        return true; /* preemption may now free enough */
+    EACH (name, change->hold_nodes) {
+        if (looks_roomy(change, cluster_host(change->cluster, name), pod))
+            return true;
+    }
+    return false;
+}
+
 /* Pods leave all the time, and most leave too little room for most of those that wait. */
 static bool may_help(const struct change *change, const struct pod *pod)
 {
     const struct host *host = change->host;
 
-    if (!(change->types & CHANGE_POD_LEFT))
+    if (change->types & CHANGE_NODE_ROOM || (change->types & CHANGE_HOLDS && holds_may_help(change, pod)))
         return true;
     if (!host)
         return false;
     bool may_preempt = pod->nominated_node ? pod->nominated_node == host->name && !change->victims_remain
                                            : change->lowest_priority < pod->shape->priority;
-    return may_preempt || (has_room(host, pod, RESOURCE_CPU, 0) && has_room(host, pod, RESOURCE_MEMORY, 0));
+    return may_preempt || looks_roomy(change, host, pod);
 }
 
 const struct plugin resources_fit_plugin = {.filter = filter,
                                             .reports_every_reason = true,
                                             .score = score,
-                                            .retry_on = CHANGE_NODE_ROOM | CHANGE_POD_LEFT,
+                                            .retry_on = CHANGE_NODE_ROOM | CHANGE_POD_LEFT | CHANGE_HOLDS,
                                             .may_help = may_help};

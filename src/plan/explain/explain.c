@@ -1,5 +1,6 @@
 #include "plan/explain/explain.h"
 
+#include "engine/holds.h"
 #include "engine/plugins/plugin.h"
 #include "plan/explain/words.h"
 
@@ -23,12 +24,14 @@ atom gate_message(const struct profile *profile, const struct pod *pod)
     return atom_format("waiting for scheduling gates: [%s]", buffer_text(&names));
 }
 
-static double shortfall_on(const struct pod *pod, const struct host *host)
+static double shortfall_on(const struct attempt *attempt, const struct host *host)
 {
+    const struct pod *pod = attempt->pod;
     double shortfall = 0;
 
     EACH (request, pod->shape->requests) {
         int64_t free = host_allocatable(host, request->resource) - host_requested(host, request->resource);
+        free = holds_leave(attempt->cluster, host, pod, request->resource, free);
         if (request->amount > MAX(free, 0))
             shortfall += 1 - (double)MAX(free, 0) / (double)request->amount;
     }
@@ -57,7 +60,7 @@ static void add_objection(struct verdict *verdict, struct objection added)
 
 static struct verdict judge(const struct attempt *attempt, const struct host *host, atom gates)
 {
-    struct verdict verdict = {.node = host->node, .shortfall = shortfall_on(attempt->pod, host)};
+    struct verdict verdict = {.node = host->node, .shortfall = shortfall_on(attempt, host)};
 
     if (gates)
         add_objection(&verdict, (struct objection){.plugin = PLUGIN_SCHEDULING_GATES, .reason = gates});
@@ -313,7 +316,10 @@ static atom describe_nearest(const struct explanation *explanation, atom_list sh
 static void choose(struct explanation *explanation, struct attempt *attempt, struct random random)
 {
     attempt_score(attempt);
-    explanation->node = attempt_choose(attempt, &random)->name;
+
+    const struct host *host = attempt_choose(attempt, &random);
+    explanation->node = host->name;
+    explanation->into_hold = holds_find_for(attempt->cluster, host, attempt->pod) != NULL;
     explanation->fit_count = bitset_count(attempt->fits);
     for (enum plugin_id id = 0; id < PLUGIN_COUNT; id++)
         explanation->scorers |= attempt->scores[id] ? PLUGIN_BIT(id) : 0;

@@ -39,6 +39,7 @@ struct explanation {
     size_t node_count, fit_count, meant_count;
 
     atom node;                          /* NULL if none fits without preemption */
+    bool into_hold;                     /* room is held for it there */
     atom message;                       /* FailedScheduling's, if none fits */
     const struct candidate *preemption; /* or NULL */
     atom waiting;                       /* the victim that it waits for, described; or NULL */

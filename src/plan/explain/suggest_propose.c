@@ -1,6 +1,7 @@
 #include "plan/explain/suggest_propose.h"
 
 #include "base/nearest.h"
+#include "engine/holds.h"
 #include "engine/owners.h"
 
 struct obstacles {
@@ -149,12 +150,14 @@ static void propose_lower_request(const struct proposal *proposal, atom resource
     const struct pod *pod = proposal->trial.pod;
     const struct host *host = host_of(proposal->trial);
     int64_t free = host_allocatable(host, resource) - host_requested(host, resource);
+    int64_t unheld = holds_leave(proposal->trial.setting->cluster, host, pod, resource, free);
 
     VEC_EACH (item, host->nominees) {
         const struct pod *nominee = *item;
         if (nominee->meta != pod->meta && nominee->shape->priority >= pod->shape->priority && free > 0)
             free -= shape_amount(nominee->shape, resource);
     }
+    free = MIN(free, unheld);
     if (resource == RESOURCE_MEMORY || resource == RESOURCE_EPHEMERAL_STORAGE)
         free -= free % MEBIBYTE;
     if (free > 0 && free < shape_amount(pod->shape, resource))

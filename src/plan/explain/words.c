@@ -144,8 +144,9 @@ static void word_fit(struct explanation *explanation)
         explanation->cause = atom_format("fits on %s%s", explanation->node,
                                          explanation->node_count > 1 ? ", and on no other node" : "");
     else
-        explanation->cause = atom_format("fits on %zu of %zu nodes, and would go to %s",
-                                         explanation->fit_count, explanation->node_count, explanation->node);
+        explanation->cause = atom_format("fits on %zu of %zu nodes, and would go to %s%s",
+                                         explanation->fit_count, explanation->node_count, explanation->node,
+                                         explanation->into_hold ? ", where room is held for it" : "");
 }
 
 static void word_bound(struct explanation *explanation)
@@ -168,7 +169,10 @@ static void word_bound(struct explanation *explanation)
             atom_format("%s, but would not be put there now: the node %s", where, reasons_phrase(reasons, 1));
     else if (explanation->fit_count == 1)
         explanation->cause = atom_format("%s, the only node that it fits", where);
-    else if (own->total == best->total && own->node->cordoned == best->node->cordoned)
+    else if (own == best && explanation->into_hold)
+        explanation->cause = atom_format("%s, where room was held for it", where);
+    else if (!explanation->into_hold && own->total == best->total &&
+             own->node->cordoned == best->node->cordoned)
         explanation->cause = atom_format("%s, which still has the top score of the %zu nodes that it fits",
                                          where, explanation->fit_count);
     else

@@ -29,6 +29,14 @@
 
 static const char node_labels[] = "<|" ZONE_KEY ": " ZONE ",|" ZONE_KEY ": " ZONE ",|" ZONE_KEY ": " ZONE ",>"
                                   "<|pool: <a|b>$,>";
+#define HOLD                                                                                                 \
+    "{\"node\": \"^\", \"namespace\": \"<shop|shop|lab>$\", \"kind\": \"ReplicaSet\", \"name\": "            \
+    "\"r<0|1>$\","                                                                                           \
+    "<|||||\"pod\": \"p<1|2>$\",>\"requests\": {\"cpu\": \"<0|500m|1|2>\"<|, \"memory\": \"1Gi\">},"         \
+    "\"priority\": <0|10|20>, \"count\": <1|1|2>, \"present\": <0|0|1>}"
+static const char node_holds[] =
+    "<||annotations: {berth/holds: '{\"version\": 1, \"owner\": \"<drain|roll>\","
+    "\"until\": \"2023-11-14T22:1<3|4>:00Z\", \"holds\": [" HOLD "<|, " HOLD "|, " HOLD ", " HOLD ">]}'},>";
 static const char node_body[] =
     "spec: {<||||unschedulable: true,><|||taints: [{key: t<0|1>$, effect: <NoSchedule|PreferNoSchedule>}]>},"
     "status: {allocatable: {cpu: <1|2|4>, memory: <2|4>Gi, pods: <2|9|9><|, example.com/gpu$: 1>}"
@@ -139,7 +147,9 @@ const void *random_node(struct generator *generator)
     expand(generator, "^", &name);
     buffer_format(&text, "{kind: Node, metadata: {name: %s, labels: {", name.data);
     expand(generator, node_labels, &text);
-    buffer_format(&text, "kubernetes.io/hostname: %s}},", name.data);
+    buffer_format(&text, "kubernetes.io/hostname: %s},", name.data);
+    expand(generator, node_holds, &text);
+    buffer_add(&text, "},");
     expand(generator, node_body, &text);
     buffer_add(&text, "}");
     return object_from_yaml(text.data);
