@@ -4,6 +4,7 @@
 #include "control/surge.h"
 #include "engine/budget.h"
 #include "engine/owners.h"
+#include "wording/blockers.h"
 
 enum { BIND_PATIENCE_MS = 500, BIND_POLL_MS = 10 };
 
@@ -99,7 +100,7 @@ static enum progress weigh_blockers(struct drainer *drainer, const struct drain 
     }
     error_set(err, "pod %s %s (%s): %s; %s", object_name(worst->pod),
               worst->reason == BLOCKER_NO_ROOM ? "has lost its room" : "cannot go",
-              blocker_names[worst->reason], worst->detail, worst->remedy);
+              blocker_names[worst->reason], worst->detail, blocker_remedy(worst));
     return PROGRESS_FAILED;
 }
 

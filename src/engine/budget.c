@@ -77,26 +77,33 @@ static int64_t total_scale(const struct cluster *cluster, const struct budget *b
         if (workload && map_add(&counted, workload, NULL, 1) == 1)
             total += workload->replicas;
         else if (!workload && pod->meta->controller && !budget->has_status)
-            total += !pod->meta->deletion_s;
+            total++;
     }
     return total;
+}
+
+/* `pods` are the unfinished ones that it selects. */
+static int32_t expected_among(const struct cluster *cluster, const struct budget *budget,
+                              const struct pointers *pods)
+{
+    if (!rests_on_scale(budget) && !budget->min_available.is_set)
+        return 0;
+    int64_t counted = rests_on_scale(budget) ? total_scale(cluster, budget, pods) : (int64_t)pods->count;
+
+    /* The status knows of custom controllers, and of workloads that have no pod on any node. */
+    return (int32_t)MIN(MAX(counted, budget->expected_pods), INT32_MAX - 1);
 }
 
 static int32_t count_expected(struct cluster *cluster, const struct budget *budget, struct map *standards)
 {
     AUTO(pointers) pods = {0};
 
-    if (!rests_on_scale(budget) && !budget->min_available.is_set)
-        return 0;
     find_placed_pods(cluster, budget, POD_TERMINATING, &pods);
     LIST(pod) unplaced =
         budget->has_status ? NULL : unplaced_pods(cluster, budget->meta->namespace, standards);
     EACH (pod, unplaced)
         add_if_selected(budget, pod, &pods);
-    int64_t counted = rests_on_scale(budget) ? total_scale(cluster, budget, &pods) : (int64_t)pods.count;
-
-    /* The status knows of custom controllers, and of workloads that have no pod on any node. */
-    return (int32_t)MIN(MAX(counted, budget->expected_pods), INT32_MAX - 1);
+    return expected_among(cluster, budget, &pods);
 }
 
 static struct budget_state state_of(const struct budget *budget, int32_t expected, int32_t healthy)
@@ -119,6 +126,49 @@ struct budget_state budget_measure(struct cluster *cluster, const struct budget 
     return state_of(budget, (int32_t)(stored - 1), (int32_t)cluster_count_pods(cluster, healthy));
 }
 
+static const struct budget *with_status(const struct cluster *cluster, const struct budget *budget,
+                                        const struct map *selected)
+{
+    AUTO(pointers) pods = {0};
+    struct budget copy = *budget;
+    int32_t healthy = 0;
+
+    MAP_EACH (entry, *selected) {
+        pointers_add(&pods, entry->value);
+        healthy += pod_state(entry->value) == POD_READY;
+    }
+
+    struct budget_state state = state_of(budget, expected_among(cluster, budget, &pods), healthy);
+    copy.has_status = true;
+    copy.expected_pods = state.expected;
+    copy.desired_healthy = state.desired;
+    copy.current_healthy = state.healthy;
+    copy.disruptions_allowed = state.allowed;
+    return budget_intern(&copy);
+}
+
+void budgets_fill_status(struct cluster *cluster)
+{
+    AUTO(pointers) lacking = {0};
+    AUTO(multimap) selected = {0};
+
+    MAP_EACH (entry, cluster->objects[KIND_BUDGET]) {
+        if (!((const struct budget *)entry->value)->has_status)
+            pointers_add(&lacking, entry->value);
+    }
+    if (lacking.count == 0)
+        return;
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        AUTO(pointers) budgets = {0};
+        if (!pod_is_finished(entry->value))
+            cluster_find_selecting(&cluster->budgets, entry->value, &budgets);
+        VEC_EACH (budget, budgets)
+            multimap_put(&selected, *budget, NULL, entry->value);
+    }
+    VEC_EACH (budget, lacking)
+        cluster_put(cluster, with_status(cluster, *budget, multimap_get(&selected, *budget, NULL)));
+}
+
 struct budget_state budget_with_surge(const struct budget *budget, struct budget_state state)
 {
     return state_of(budget, state.expected + (state.expected > 0), state.healthy + 1);
@@ -138,6 +188,17 @@ bool pod_bypasses_budgets(const struct pod *pod)
 bool budget_lets_go_free(const struct budget *budget, struct budget_state state, const struct pod *pod)
 {
     return !pod->ready && (budget->always_allow || (state.desired > 0 && state.healthy >= state.desired));
+}
+
+bool budget_allows_now(struct cluster *cluster, const struct budget *budget, const struct pod *pod)
+{
+    AUTO(map) standards = {0};
+    struct budget_state state = {budget->expected_pods, budget->desired_healthy, budget->current_healthy,
+                                 budget->disruptions_allowed};
+
+    if (!budget->has_status)
+        state = budget_measure(cluster, budget, &standards);
+    return state.allowed > 0 || pod_bypasses_budgets(pod) || budget_lets_go_free(budget, state, pod);
 }
 
 void budget_describe(const struct budget *budget, struct budget_state state, struct buffer *out)

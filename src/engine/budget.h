@@ -12,6 +12,12 @@ struct budget_state {
 struct budget_state budget_measure(struct cluster *cluster, const struct budget *budget,
                                    struct map *standards);
 
+/* Gives each budget that lacks a status the one that the disruption controller would write. */
+void budgets_fill_status(struct cluster *cluster);
+
+/* Whether the Eviction API would let the pod go as things stand: by the status, if the budget has one. */
+bool budget_allows_now(struct cluster *cluster, const struct budget *budget, const struct pod *pod);
+
 /* The same budget once a workload has one more replica, and that is Ready. */
 struct budget_state budget_with_surge(const struct budget *budget, struct budget_state state);
 

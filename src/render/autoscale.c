@@ -2,6 +2,7 @@
 
 #include "plan/scale_forecast.h"
 #include "render/terminal.h"
+#include "wording/scale.h"
 
 #include <stdio.h>
 
@@ -80,10 +81,11 @@ static void print_unhelped(const struct scale_plan *plan)
 {
     const char *heading = "Cannot be helped:";
     AUTO(multimap) by_message = {0};
+    AUTO(map) worded = {0};
 
     VEC_EACH (need, plan->needs) {
         if (!need->group)
-            multimap_put(&by_message, need->message, NULL, need->pod);
+            multimap_put(&by_message, scale_need_message(plan, need, &worded), NULL, need->pod);
     }
     MAP_EACH (entry, by_message.sets) {
         AUTO(pointers) pods = {0};
@@ -110,7 +112,7 @@ static void print_kept(const struct scale_plan *plan)
             open_section(&heading);
         if (verdict->kept && verdict->kept != KEEP_UTILIZED)
             print_line(STYLE_PLAIN, "  %s (%s): %s", verdict->node->meta->name, verdict->group->group->name,
-                       verdict->detail);
+                       scale_verdict_detail(verdict));
     }
     if (busy)
         print_line(STYLE_PLAIN, "  %s above the utilization threshold", counted(busy, "node"));
@@ -164,7 +166,7 @@ static void write_verdicts(struct json *json, const char *key, const struct scal
         json_string(json, "node", verdict->node->meta->name);
         if (kept) {
             json_string(json, "reason", keep_reason_names[verdict->kept]);
-            json_string(json, "detail", verdict->detail);
+            json_string(json, "detail", scale_verdict_detail(verdict));
         }
         json_end_object(json);
     }
@@ -173,6 +175,8 @@ static void write_verdicts(struct json *json, const char *key, const struct scal
 
 static void write_needs(struct json *json, const char *key, const struct scale_plan *plan, bool helped)
 {
+    AUTO(map) worded = {0};
+
     json_begin_array(json, key);
     VEC_EACH (need, plan->needs) {
         if ((need->group != NULL) != helped)
@@ -183,7 +187,7 @@ static void write_needs(struct json *json, const char *key, const struct scale_p
             json_string(json, "group", need->group->group->name);
             json_bool(json, "upcoming", need->upcoming);
         } else {
-            json_string(json, "message", need->message);
+            json_string(json, "message", scale_need_message(plan, need, &worded));
         }
         json_end_object(json);
     }
@@ -245,17 +249,19 @@ static void add_changes(struct html_report *report, const struct scale_plan *pla
 
 static void show_plan(const struct scale_plan *plan, const struct setting *setting, struct html_report *nodes)
 {
+    AUTO(map) worded = {0};
+
     html_add_table(nodes, "Cannot be helped", TONE_BAD, CELLS("Pod", "Why"));
     VEC_EACH (need, plan->needs) {
         if (!need->group)
-            html_add_row(nodes, CELLS(object_name(need->pod), need->message));
+            html_add_row(nodes, CELLS(object_name(need->pod), scale_need_message(plan, need, &worded)));
     }
     add_changes(nodes, plan);
     html_add_table(nodes, "Kept", TONE_NOTE, CELLS("Node", "Group", "Why"));
     VEC_EACH (verdict, plan->verdicts) {
         if (verdict->kept)
-            html_add_row(nodes,
-                         CELLS(verdict->node->meta->name, verdict->group->group->name, verdict->detail));
+            html_add_row(nodes, CELLS(verdict->node->meta->name, verdict->group->group->name,
+                                      scale_verdict_detail(verdict)));
     }
     html_print(nodes, "berth autoscale", summarise(plan), &setting->warnings);
 }

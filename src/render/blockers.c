@@ -18,7 +18,7 @@ void print_blockers(const struct blocker *blockers, size_t count)
     for (const struct blocker *blocker = blockers; count-- > 0; blocker++) {
         print_text(STYLE_PLAIN, "  %s: ", subject_of(blocker));
         print_line(STYLE_BAD, "%s", blocker_names[blocker->reason]);
-        print_line(STYLE_PLAIN, "    %s", blocker->detail);
+        print_line(STYLE_PLAIN, "    %s", blocker_detail(blocker));
         print_line(STYLE_PLAIN, "    Remedy: %s", blocker_remedy(blocker));
     }
 }
@@ -31,7 +31,7 @@ void write_blockers(struct json *json, const struct blocker *blockers, size_t co
         json_string(json, "node", blocker->node);
         json_string(json, "pod", blocker->pod ? object_name(blocker->pod) : NULL);
         json_string(json, "reason", blocker_names[blocker->reason]);
-        json_string(json, "detail", blocker->detail);
+        json_string(json, "detail", blocker_detail(blocker));
         json_string(json, "remedy", blocker_remedy(blocker));
         json_end_object(json);
         print_json_so_far(json);
@@ -45,8 +45,9 @@ void show_blockers(struct html_report *report, const struct blocker *blockers, s
 
     html_add_table(report, "Blockers", TONE_BAD, CELLS("Pod", "Node", "Reason", "Detail", "Remedy"));
     for (const struct blocker *blocker = blockers; count-- > 0; blocker++) {
-        html_add_row(report, CELLS(blocker->pod ? object_name(blocker->pod) : NULL, blocker->node,
-                                   blocker_names[blocker->reason], blocker->detail, blocker_remedy(blocker)));
+        html_add_row(report,
+                     CELLS(blocker->pod ? object_name(blocker->pod) : NULL, blocker->node,
+                           blocker_names[blocker->reason], blocker_detail(blocker), blocker_remedy(blocker)));
         if (map_add(&marked, blocker->node, NULL, 1) == 1)
             html_mark_node(report, blocker->node, TONE_BAD, "blocked");
     }
@@ -57,7 +58,7 @@ void print_refusal(const char *what, const struct blocker *blockers, size_t coun
     print_error("cannot %s, so nothing has been changed:", what);
     for (const struct blocker *blocker = blockers; count-- > 0; blocker++) {
         print_aside("  %s: %s", subject_of(blocker), blocker_names[blocker->reason]);
-        print_aside("    %s", blocker->detail);
+        print_aside("    %s", blocker_detail(blocker));
         print_aside("    Remedy: %s", blocker_remedy(blocker));
     }
 }

@@ -1,5 +1,6 @@
-/* blockers.h: what to do about a blocker, as a sentence. */
+/* blockers.h: a blocker as sentences. */
 #pragma once
 #include "plan/drain/drain.h"
 
-atom blocker_remedy(const struct blocker *blocker);
+atom blocker_detail(const struct blocker *blocker);
+atom blocker_remedy(const struct blocker *blocker); /* NULL if it has none */

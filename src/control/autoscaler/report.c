@@ -1,6 +1,7 @@
 /* Events and metrics, under cluster-autoscaler's names. */
 #include "control/autoscaler/parts.h"
 #include "io/metrics.h"
+#include "wording/scale.h"
 
 #define METRIC(variable, metric_type, suffix, text, ...)                                                     \
     static struct metric variable = {.name = "cluster_autoscaler_" suffix,                                   \
@@ -138,14 +139,16 @@ static void count_skipped(const char *direction, atom resource)
 static void report_unhelped(const struct autoscaler *autoscaler, const struct scale_plan *plan)
 {
     AUTO(map) logged = {0};
+    AUTO(map) worded = {0};
 
     VEC_EACH (need, plan->needs) {
         if (need->group)
             continue;
-        if (logged.count < 100 && map_add(&logged, need->message, NULL, 1) == 1)
-            log_info("No group can help a pod", "pod", object_name(need->pod), "reason", need->message);
+        atom message = scale_need_message(plan, need, &worded);
+        if (logged.count < 100 && map_add(&logged, message, NULL, 1) == 1)
+            log_info("No group can help a pod", "pod", object_name(need->pod), "reason", message);
         report_event(autoscaler, need->pod, false, "NotTriggerScaleUp", "pod didn't trigger scale-up: %s",
-                     need->message);
+                     message);
     }
 }
 

@@ -1,5 +1,6 @@
 /* The timers and limits that stand between a node that could go and its removal. */
 #include "control/autoscaler/parts.h"
+#include "wording/scale.h"
 
 static void free_timers(struct map *timers)
 {
@@ -62,7 +63,7 @@ static void check_again(struct removal *removal, const struct scale_plan *plan)
             found = verdict;
     }
     if (!found || found->kept)
-        removal_cancel(removal, found ? found->detail : "it is no longer a candidate");
+        removal_cancel(removal, found ? scale_verdict_detail(found) : "it is no longer a candidate");
     else if (!removal->occupied && found->pod_count > 0)
         removal_cancel(removal, "pods have arrived on it");
     else if (!is_within(removal->step_ms, removal->autoscaler->options->after_taint_ms))
@@ -126,7 +127,7 @@ static void run_timers(struct autoscaler *autoscaler, const struct scale_plan *p
     VEC_EACH (verdict, plan->verdicts) {
         atom name = verdict->node->meta->name;
         if (verdict->kept)
-            log_verbose(2, "Keeping a node", "node", name, "reason", verdict->detail);
+            log_verbose(2, "Keeping a node", "node", name, "reason", scale_verdict_detail(verdict));
         if (!is_unneeded(verdict))
             continue;
         const int64_t *old = map_get(&before, name, NULL);

@@ -2,6 +2,7 @@
 
 #include "control/surge.h"
 #include "kube/election.h"
+#include "wording/blockers.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -310,7 +311,7 @@ static atom_list plan_wave(const struct roller *roller, const struct roll_survey
     VEC_EACH (blocker, roll.blockers) {
         error_set(why, "node %s%s%s (%s): %s; %s", blocker->node, blocker->pod ? ", pod " : "",
                   blocker->pod ? object_name(blocker->pod) : "", blocker_names[blocker->reason],
-                  blocker->detail, blocker->remedy);
+                  blocker_detail(blocker), blocker_remedy(blocker));
         if ((*may_clear = blocker->may_clear))
             break;
     }

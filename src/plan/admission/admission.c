@@ -1,6 +1,6 @@
 #include "plan/admission/admission.h"
 
-#include "engine/owners.h"
+#include "engine/budget.h"
 #include "engine/plugins/volume_binding.h"
 
 static bool pod_is_admitted(const struct pod *pod)
@@ -233,75 +233,6 @@ static void admit_listed_pod(struct cluster *cluster, const struct pod *pod, str
     cluster_put(cluster, admit_pod(cluster, pod, warnings));
 }
 
-struct census {
-    int64_t pods, healthy;
-    int64_t scale;        /* what the pods' controllers ask for */
-    struct map workloads; /* those counted in `scale` */
-    bool unscalable;      /* some controller has no replicas, so the disruption controller would give up */
-};
-
-static void count_for_budget(const struct cluster *cluster, struct census *census, const struct pod *pod)
-{
-    const struct workload *workload = workload_of(cluster, pod);
-
-    census->pods++;
-    census->healthy += pod_state(pod) == POD_READY;
-    if (controller_kind(pod->meta) == KIND_DAEMON_SET || controller_kind(pod->meta) == KIND_JOB)
-        census->unscalable = true;
-    else if (!workload)
-        census->scale += pod->meta->controller != NULL;
-    else if (map_add(&census->workloads, workload, NULL, 1) == 1)
-        census->scale += workload->replicas;
-}
-
-static const struct budget *with_status(const struct budget *budget, const struct census *census)
-{
-    struct budget copy = *budget;
-    bool by_scale = budget->max_unavailable.is_set || budget->min_available.is_percent;
-
-    copy.has_status = true;
-    copy.expected_pods = (int32_t)MIN(!by_scale            ? census->pods
-                                      : census->unscalable ? 0
-                                                           : census->scale,
-                                      INT32_MAX);
-    copy.current_healthy = (int32_t)census->healthy;
-    copy.desired_healthy =
-        budget->max_unavailable.is_set
-            ? MAX(0, copy.expected_pods - portion_of(budget->max_unavailable, copy.expected_pods))
-            : portion_of(budget->min_available, copy.expected_pods);
-    copy.disruptions_allowed =
-        copy.expected_pods > 0 ? MAX(0, copy.current_healthy - copy.desired_healthy) : 0;
-    return budget_intern(&copy);
-}
-
-static void admit_budgets(struct cluster *cluster)
-{
-    AUTO(map) censuses = {0};
-
-    MAP_EACH (entry, cluster->objects[KIND_BUDGET]) {
-        if (!((const struct budget *)entry->value)->has_status)
-            map_put(&censuses, entry->value, NULL, NEW(census));
-    }
-    if (censuses.count == 0)
-        return;
-    MAP_EACH (entry, cluster->objects[KIND_POD]) {
-        AUTO(pointers) budgets = {0};
-        if (!pod_is_finished(entry->value))
-            cluster_find_selecting(&cluster->budgets, entry->value, &budgets);
-        VEC_EACH (budget, budgets) {
-            struct census *census = map_get(&censuses, *budget, NULL);
-            if (census)
-                count_for_budget(cluster, census, entry->value);
-        }
-    }
-    MAP_EACH (entry, censuses) {
-        struct census *census = entry->value;
-        cluster_put(cluster, with_status(entry->first, census));
-        map_free(&census->workloads);
-        free(census);
-    }
-}
-
 void admit_cluster(struct cluster *cluster, struct warnings *warnings)
 {
     const struct map *claims = &cluster->objects[KIND_CLAIM], *pods = &cluster->objects[KIND_POD];
@@ -317,7 +248,7 @@ void admit_cluster(struct cluster *cluster, struct warnings *warnings)
             admit_listed_pod(cluster, pods->items[i].value, warnings);
         value_sweep();
     }
-    admit_budgets(cluster);
+    budgets_fill_status(cluster);
 }
 
 static const struct workload *workload_over(const struct workload *earlier, const struct workload *manifest,

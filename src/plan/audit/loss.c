@@ -3,6 +3,7 @@
 #include "engine/owners.h"
 #include "engine/placement.h"
 #include "plan/audit/auditor.h"
+#include "plan/replacement.h"
 #include "plan/workloads/workloads.h"
 
 /* Every pod of the cluster is placed once for each check. So a cluster with more nodes than this is searched
@@ -56,7 +57,7 @@ static void displace(struct loss *loss, const struct pod *pod)
     atom workload = workload_title(cluster, pod);
     if (counts_as_running(cluster, pod))
         map_add(&loss->gained, workload, NULL, -1);
-    VEC_PUSH(loss->queue, (struct displaced){expand_replacement(cluster, pod, NULL), workload});
+    VEC_PUSH(loss->queue, (struct displaced){replacement_make(cluster, pod, NULL), workload});
 }
 
 /* The queue is taken from its end. */

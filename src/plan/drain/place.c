@@ -1,33 +1,23 @@
-/* Finding room for one replacement, and for the pods that it preempts. */
-#include "plan/drain/evictee.h"
-#include "plan/workloads/workloads.h"
+#include "plan/drain/place.h"
 
-void drain_record(struct drain *drain, struct move move)
-{
-    const struct meta *meta = move.pod->meta;
-    size_t position = (size_t)map_count_of(&drain->origins, meta->namespace, meta->name);
+#include "plan/drain/record.h"
+#include "plan/drain/taints.h"
+#include "plan/relocate.h"
 
-    if (position == 0) {
-        VEC_PUSH(drain->moves, move);
-        position = drain->moves.count;
-    } else {
-        struct move *first = &drain->moves.items[position - 1];
-        VEC_PUSH(drain->revisions, (struct drain_revision){position - 1, *first});
-        first->replacement = move.replacement;
-        first->why_pending = move.why_pending;
-        first->pinned = move.pinned;
-    }
-    if (move.replacement) {
-        meta = move.replacement->meta;
-        map_remove(&drain->origins, meta->namespace, meta->name);
-        map_add(&drain->origins, meta->namespace, meta->name, (intptr_t)position);
-    }
-}
+/* One call of drain_place. */
+struct placer {
+    struct drain *drain;
+    bool surging;
+
+    /* Of the last pod that found no node. */
+    struct blocker obstacle;
+    bool pinned;
+};
 
 const struct pod *drain_replacement(struct drain *drain, const struct pod *pod)
 {
     AUTO(warnings) warnings = {0};
-    struct pod replacement = *expand_replacement(drain->cluster, pod, &warnings);
+    struct pod replacement = *replacement_make(drain->cluster, pod, &warnings);
 
     VEC_EACH (text, warnings.texts)
         drain_warn(drain, "%s", (atom)*text);
@@ -77,27 +67,27 @@ static void warn_if_drawn_back(struct drain *drain, const struct pod *pod, struc
     attempt->totals = NULL; /* they are relative to the nodes that fit, which are about to be fewer */
 }
 
-static void returns_to(struct evictee *evictee, atom node_name)
+static void returns_to(struct placer *placer, const struct displaced *displaced, atom node_name)
 {
-    evictee->obstacle = (struct blocker){
-        .pod = evictee->pod,
-        .node = evictee->pod->node_name,
+    placer->obstacle = (struct blocker){
+        .pod = displaced->original,
+        .node = displaced->original->node_name,
         .reason = BLOCKER_RETURNS_TO_NODE,
         .detail = atom_format("it tolerates the cordon and fits nowhere else, so it would land on %s again",
                               node_name),
-        .remedy = ATOM("make room for it on another node, or narrow its tolerations")};
+        .remedy = REMEDY_MAKE_ROOM_OR_TOLERATE_LESS};
 }
 
-static bool is_held_by_volume(const struct attempt *attempt)
+static bool is_tied_by_volume(const struct attempt *attempt)
 {
     return attempt->rejectors & (PLUGIN_BIT(PLUGIN_VOLUME_BINDING) | PLUGIN_BIT(PLUGIN_VOLUME_ZONE));
 }
 
 /* Whether no other node could take it, however empty and with no cordon anywhere. */
-static bool is_pinned(const struct drain *drain, const struct evictee *evictee, const struct profile *profile)
+static bool is_pinned(const struct drain *drain, const struct displaced *displaced)
 {
-    const struct host *own = cluster_host(drain->cluster, evictee->pod->node_name);
-    struct pod pod = *evictee->replacement;
+    const struct host *own = cluster_host(drain->cluster, displaced->original->node_name);
+    struct pod pod = *displaced->pod;
     struct shape shape = *pod.shape;
 
     shape.tolerations =
@@ -105,7 +95,7 @@ static bool is_pinned(const struct drain *drain, const struct evictee *evictee, 
                   toleration_intern(&(struct toleration){.key = TAINT_UNSCHEDULABLE, .any_value = true}));
     pod.shape = shape_intern(&shape);
 
-    AUTO(attempt) attempt = attempt_begin(drain->cluster, profile, pod_intern(&pod));
+    AUTO(attempt) attempt = attempt_begin(drain->cluster, displaced->profile, pod_intern(&pod));
     if (own)
         bitset_set(attempt.among, own->slot, false);
     attempt_filter(&attempt);
@@ -113,25 +103,27 @@ static bool is_pinned(const struct drain *drain, const struct evictee *evictee, 
     return bitset_is_empty(attempt.among);
 }
 
-static void finds_no_room(const struct drain *drain, struct evictee *evictee, const struct attempt *attempt)
+static void finds_no_room(struct placer *placer, const struct displaced *displaced,
+                          const struct attempt *attempt)
 {
     AUTO(buffer) detail = {0};
 
-    evictee->pinned = is_pinned(drain, evictee, attempt->profile);
+    placer->pinned = is_pinned(placer->drain, displaced);
     attempt_describe_failure(attempt, &detail);
-    evictee->obstacle = (struct blocker){
-        .pod = evictee->pod,
-        .node = evictee->pod->node_name,
-        .reason = BLOCKER_NO_ROOM,
-        .detail = atom_from(detail.data),
-        .remedy = evictee->pinned && is_held_by_volume(attempt)
-                      ? ATOM("move its volume, or pass --allow-pending to let it wait for the node")
-                      : ATOM("add or free a node that suits it, or pass --allow-pending to let it wait")};
+    placer->obstacle =
+        (struct blocker){.pod = displaced->original,
+                         .node = displaced->original->node_name,
+                         .reason = BLOCKER_NO_ROOM,
+                         .detail = atom_from(detail.data),
+                         .remedy = placer->pinned && is_tied_by_volume(attempt) ? REMEDY_MOVE_VOLUME_OR_WAIT
+                                                                                : REMEDY_MAKE_ROOM_OR_WAIT};
 }
 
-static struct decision decide(struct drain *drain, struct evictee *evictee, const struct profile *profile)
+static struct decision decide(void *context, const struct displaced *displaced)
 {
-    AUTO(attempt) attempt = attempt_begin(drain->cluster, profile, evictee->replacement);
+    struct placer *placer = context;
+    struct drain *drain = placer->drain;
+    AUTO(attempt) attempt = attempt_begin(drain->cluster, displaced->profile, displaced->pod);
     AUTO(preemption) preemption = {.result = PREEMPTION_DISABLED};
 
     keep_to_allowed_nodes(drain, &attempt);
@@ -139,19 +131,19 @@ static struct decision decide(struct drain *drain, struct evictee *evictee, cons
         struct bitset elsewhere = bitset_copy(attempt.arena, attempt.fits);
         bitset_subtract(elsewhere, drain->closed);
         if (bitset_is_empty(elsewhere)) {
-            returns_to(evictee, attempt_choose(&attempt, &drain->random)->name);
+            returns_to(placer, displaced, attempt_choose(&attempt, &drain->random)->name);
             return (struct decision){0};
         }
-        warn_if_drawn_back(drain, evictee->pod, &attempt);
+        warn_if_drawn_back(drain, displaced->original, &attempt);
         bitset_assign(attempt.fits, elsewhere);
         return (struct decision){.host = attempt_choose(&attempt, &drain->random)};
     }
     bitset_unite(attempt.hopeless, drain->closed);
-    if (!drain->options->no_preemption && !evictee->surged)
+    if (!drain->options->no_preemption && !placer->surging)
         preemption = preemption_plan(&attempt, (struct preemption_options){.now_s = drain->options->now_s},
                                      &drain->random);
     if (preemption.result != PREEMPTION_POSSIBLE) {
-        finds_no_room(drain, evictee, &attempt);
+        finds_no_room(placer, displaced, &attempt);
         return (struct decision){0};
     }
     const struct candidate *chosen = preemption_choose(preemption.candidates);
@@ -159,83 +151,89 @@ static struct decision decide(struct drain *drain, struct evictee *evictee, cons
                              .victims = chosen->victims};
 }
 
-static void block_victim(struct drain *drain, struct blocker blocker, const struct pod *preemptor)
+static void record(const struct placer *placer, const struct displaced *displaced, atom why_pending)
 {
-    const struct meta *meta = blocker.pod->meta;
-    size_t position = (size_t)map_count_of(&drain->origins, meta->namespace, meta->name);
+    drain_record(placer->drain,
+                 (struct move){.pod = displaced->original,
+                               .replacement = displaced->pod,
+                               .preemptor = displaced->preemptor ? displaced->preemptor->original : NULL,
+                               .why_pending = why_pending,
+                               .surged = placer->surging,
+                               .wave = placer->drain->wave_count + 1});
+}
 
-    if (position > 0) /* people know it by the name that it has today */
-        blocker.pod = drain->moves.items[position - 1].pod;
+static void block_victim(struct drain *drain, const struct displaced *victim, struct blocker blocker)
+{
+    const struct pod *preemptor = victim->preemptor->original;
+
+    blocker.pod = drain_original(drain, victim->original); /* people know it by the name that it has today */
     blocker.detail = atom_format("the replacement of %s would preempt it, and then: %s",
                                  object_name(preemptor), blocker.detail);
     blocker.node = preemptor->node_name;
     VEC_PUSH(drain->blockers, blocker);
 }
 
-static bool place(struct drain *drain, struct evictee *evictee, const struct pod *preemptor);
-
-/* Nothing makes this pod again, so room elsewhere does not help it. */
-static void lose_victim(struct drain *drain, const struct pod *victim, const struct pod *preemptor)
+static void strand_victim(const struct placer *placer, const struct displaced *victim,
+                          struct blocker obstacle)
 {
-    drain_record(drain, (struct move){.pod = victim, .preemptor = preemptor, .wave = drain->wave_count + 1});
-    if (!victim->meta->deletion_s && !drain->options->force)
-        block_victim(drain,
-                     (struct blocker){.pod = victim,
-                                      .reason = BLOCKER_NO_ROOM,
-                                      .detail = ATOM("it has no controller, so nothing would replace it"),
-                                      .remedy = ATOM("add or free a node, or pass --force to lose it")},
-                     preemptor);
+    record(placer, victim, obstacle.detail);
+    if (!placer->drain->options->allow_pending || obstacle.reason != BLOCKER_NO_ROOM)
+        block_victim(placer->drain, victim, obstacle);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): each victim has a lower priority than the last
-static void rehouse(struct drain *drain, const struct pod *victim, const struct pod *preemptor)
+/* An evictee that finds no node may stay where it is. A victim is gone already. */
+static void settled(void *context, const struct displaced *displaced, const struct decision *decision)
 {
-    if (victim->meta->deletion_s || (!victim->meta->controller && !pod_is_mirror(victim))) {
-        lose_victim(drain, victim, preemptor);
-        return;
+    const struct placer *placer = context;
+
+    if (decision->host)
+        record(placer, displaced, NULL);
+    else if (displaced->preemptor)
+        strand_victim(placer, displaced, placer->obstacle);
+}
+
+static void set_pod(const struct drain *drain, struct displaced *displaced, const struct pod *replacement)
+{
+    displaced->pod = replacement;
+    displaced->profile = config_profile_or_first(drain->options->config, replacement->shape->scheduler_name);
+}
+
+static void preempted(void *context, struct displaced *victim, struct replacement replacement)
+{
+    const struct placer *placer = context;
+    struct drain *drain = placer->drain;
+
+    if (replacement_can_move(replacement)) {
+        set_pod(drain, victim, drain_replacement(drain, victim->original));
+    } else if (replacement.outcome == REPLACEMENT_NOTHING) { /* so room elsewhere does not help it */
+        record(placer, victim, NULL);
+        if (replacement.absence == ABSENCE_NO_CONTROLLER && !drain->options->force)
+            block_victim(drain, victim,
+                         (struct blocker){.reason = BLOCKER_NO_ROOM,
+                                          .detail = ATOM("it has no controller, so nothing would replace it"),
+                                          .remedy = REMEDY_MAKE_ROOM_OR_FORCE});
+    } else {
+        struct displaced tied = *victim;
+        tied.pod = drain_replacement(drain, victim->original);
+        strand_victim(
+            placer, &tied,
+            (struct blocker){.reason = BLOCKER_NO_ROOM,
+                             .detail = atom_format("it can run only on %s", victim->original->node_name),
+                             .remedy = REMEDY_MAKE_ROOM_OR_RAISE_PRIORITY});
     }
-
-    struct evictee evictee = {.pod = victim, .replacement = drain_replacement(drain, victim)};
-    if (pod_is_daemon(victim) || pod_is_mirror(victim))
-        evictee.obstacle = (struct blocker){.pod = victim,
-                                            .reason = BLOCKER_NO_ROOM,
-                                            .detail = atom_format("it can run only on %s", victim->node_name),
-                                            .remedy = ATOM("add or free a node, or raise its priority")};
-    else if (place(drain, &evictee, preemptor))
-        return;
-    drain_record(drain, (struct move){.pod = victim,
-                                      .replacement = evictee.replacement,
-                                      .preemptor = preemptor,
-                                      .why_pending = evictee.obstacle.detail,
-                                      .wave = drain->wave_count + 1});
-    if (!drain->options->allow_pending || evictee.obstacle.reason != BLOCKER_NO_ROOM)
-        block_victim(drain, evictee.obstacle, preemptor);
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): see rehouse
-static bool place(struct drain *drain, struct evictee *evictee, const struct pod *preemptor)
-{
-    const struct profile *profile =
-        config_profile_or_first(drain->options->config, evictee->replacement->shape->scheduler_name);
-    struct decision decision = decide(drain, evictee, profile);
-
-    if (!decision.host)
-        return false;
-    EACH (victim, decision.victims)
-        cluster_remove(drain->cluster, victim);
-    evictee->obstacle = (struct blocker){0};
-    drain_record(drain, (struct move){.pod = evictee->pod,
-                                      .replacement = cluster_place(drain->cluster, profile,
-                                                                   evictee->replacement, decision.host),
-                                      .preemptor = preemptor,
-                                      .surged = evictee->surged,
-                                      .wave = drain->wave_count + 1});
-    EACH (victim, decision.victims)
-        rehouse(drain, victim, evictee->pod);
-    return true;
 }
 
 bool drain_place(struct drain *drain, struct evictee *evictee)
 {
-    return place(drain, evictee, NULL);
+    struct placer placer = {.drain = drain, .surging = evictee->surged};
+    const struct relocator relocator = {
+        drain->cluster, drain->options->unknown_kinds, &placer, decide, settled, preempted};
+    struct displaced displaced = {.original = evictee->pod};
+
+    set_pod(drain, &displaced, evictee->replacement);
+
+    bool placed = relocate(&relocator, &displaced);
+    evictee->obstacle = placed ? (struct blocker){0} : placer.obstacle;
+    evictee->pinned = !placed && placer.pinned;
+    return placed;
 }

@@ -266,11 +266,10 @@ static void block_by_nodes_down(const struct planner *planner)
         VEC_PUSH(planner->roll->blockers,
                  (struct blocker){.node = entry->first,
                                   .reason = BLOCKER_MAX_UNAVAILABLE,
-                                  .detail = atom_format(
-                                      "it is %s, and with %zu down no node may go: --max-unavailable is %zu",
-                                      (const char *)entry->value, planner->down.count,
-                                      planner->options->max_unavailable),
-                                  .remedy = ATOM("bring it back, or raise --max-unavailable"),
+                                  .detail = atom_format("it is %s, and with %zu down no node may go",
+                                                        (const char *)entry->value, planner->down.count),
+                                  .limit = planner->options->max_unavailable,
+                                  .remedy = REMEDY_RESTORE_NODE,
                                   .may_clear = true});
     }
 }

@@ -1,6 +1,6 @@
 /* roll.h: the waves in which a pool's nodes can be drained, updated and returned.
  *
- * A wave lies in one zone and keeps within --max-unavailable, against which nodes that are down already
+ * A wave lies in one zone and keeps within `max_unavailable`, against which nodes that are down already
  * count. A node joins a wave only if the wave's pods still find room and their budgets let them go. As with a
  * drain, planning changes the cluster, the caller's what-if undoes that, and nothing is retained. */
 #pragma once
@@ -34,7 +34,7 @@ struct roll {
 struct roll roll_plan(struct cluster *cluster, const struct roll_options *options);
 void roll_free(struct roll *roll);
 
-/* Why the node counts against --max-unavailable, such as "not Ready", or NULL. */
+/* Why the node counts against `max_unavailable`, such as "not Ready", or NULL. */
 const char *node_unavailability(const struct node *node);
 
 /* A percentage rounds down, but not to zero. */

@@ -1,5 +1,4 @@
-/* Which groups are alike enough to grow evenly. */
-#include "plan/scale/planner.h"
+#include "plan/scale/balance.h"
 
 static bool tells_groups_apart(const struct scale_options *options, atom key)
 {

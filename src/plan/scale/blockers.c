@@ -1,7 +1,8 @@
-/* The pods that keep a node from being removed, however much room there is elsewhere. */
+#include "plan/scale/blockers.h"
+
 #include "engine/budget.h"
 #include "engine/owners.h"
-#include "plan/scale/planner.h"
+#include "plan/replacement.h"
 
 #define SAFE_TO_EVICT "cluster-autoscaler.kubernetes.io/safe-to-evict"
 
@@ -14,43 +15,43 @@ static bool lists(const char *list, const char *name)
     return false;
 }
 
-static atom by_controller(const struct planner *planner, const struct pod *pod)
+static struct scale_pin pin(enum pin_reason reason, atom subject)
 {
-    const struct owner *owner = pod->meta->controller;
-    enum kind kind = controller_kind(pod->meta);
-
-    if (!owner)
-        return ATOM("has no controller");
-    if (planner->options->keep_custom_controllers && kind != KIND_REPLICA_SET && kind != KIND_JOB &&
-        kind != KIND_REPLICATION_CONTROLLER && kind != KIND_STATEFUL_SET)
-        return atom_format("is controlled by a %s, which may not replace it", owner->kind);
-    return NULL;
+    return (struct scale_pin){.reason = reason, .subject = subject};
 }
 
-static atom by_replica_count(const struct planner *planner, const struct pod *pod)
+static struct scale_pin by_controller(const struct scale_planner *planner, const struct pod *pod,
+                                      struct replacement replacement)
+{
+    if (replacement.absence == ABSENCE_NO_CONTROLLER)
+        return pin(PIN_NO_CONTROLLER, NULL);
+    if (planner->options->keep_custom_controllers && replacement.doubts & DOUBT_CUSTOM_CONTROLLER)
+        return pin(PIN_CUSTOM_CONTROLLER, pod->meta->controller->kind);
+    return pin(PIN_NONE, NULL);
+}
+
+static bool has_too_few_replicas(const struct scale_planner *planner, const struct pod *pod)
 {
     const struct workload *owner =
         planner->options->min_replicas ? controller_of(planner->cluster, pod) : NULL;
-    enum kind kind = controller_kind(pod->meta);
 
-    if (owner && (kind == KIND_REPLICA_SET || kind == KIND_REPLICATION_CONTROLLER) &&
-        owner->replicas < planner->options->min_replicas)
-        return ATOM("has fewer replicas than --min-replica-count");
-    return NULL;
+    return owner &&
+           (owner->meta->kind == KIND_REPLICA_SET || owner->meta->kind == KIND_REPLICATION_CONTROLLER) &&
+           owner->replicas < planner->options->min_replicas;
 }
 
-static atom by_local_storage(const struct planner *planner, const struct pod *pod)
+static struct scale_pin by_local_storage(const struct scale_planner *planner, const struct pod *pod)
 {
     atom safe = labels_get(pod->meta->annotations, ATOM(SAFE_TO_EVICT "-local-volumes"));
 
     EACH (volume, planner->options->keep_local_storage ? pod->shape->local_volumes : NULL) {
         if (!lists(safe, atom_text(volume)))
-            return atom_format("has local storage in volume %s", atom_text(volume));
+            return pin(PIN_LOCAL_STORAGE, volume);
     }
-    return NULL;
+    return pin(PIN_NONE, NULL);
 }
 
-static bool is_guarded_system_pod(const struct planner *planner, const struct pod *pod)
+static bool is_guarded_system_pod(const struct scale_planner *planner, const struct pod *pod)
 {
     const struct scale_options *options = planner->options;
 
@@ -59,71 +60,56 @@ static bool is_guarded_system_pod(const struct planner *planner, const struct po
             (planner->request->now_s - pod->meta->created_s) * SECOND_MS < options->system_pod_timeout_ms);
 }
 
-static bool is_spent(const struct planner *planner, const struct budget *budget, const struct pod *pod)
-{
-    AUTO(map) standards = {0};
-    struct budget_state state = {budget->expected_pods, budget->desired_healthy, budget->current_healthy,
-                                 budget->disruptions_allowed};
-
-    if (!budget->has_status)
-        state = budget_measure(planner->cluster, budget, &standards);
-    return state.allowed < 1 && !pod_bypasses_budgets(pod) && !budget_lets_go_free(budget, state, pod);
-}
-
-static atom by_budgets(const struct planner *planner, const struct pod *pod)
+static struct scale_pin by_budgets(const struct scale_planner *planner, const struct pod *pod)
 {
     AUTO(pointers) budgets = {0};
 
     if (planner->request->unknown_kinds & KIND_BIT(KIND_BUDGET))
-        return ATOM("may have a disruption budget: they are unknown");
+        return pin(PIN_UNKNOWN_BUDGETS, NULL);
     cluster_find_selecting(&planner->cluster->budgets, pod, &budgets);
     if (budgets.count == 0 && is_guarded_system_pod(planner, pod))
-        return ATOM("is a system pod without a disruption budget");
+        return pin(PIN_SYSTEM_POD, NULL);
     VEC_EACH (budget, budgets) {
-        if (is_spent(planner, *budget, pod))
-            return atom_format("has budget %s, which allows no eviction now", object_name(*budget));
+        if (!budget_allows_now(planner->cluster, *budget, pod))
+            return pin(PIN_BUDGET, object_name(*budget));
     }
-    return NULL;
+    return pin(PIN_NONE, NULL);
 }
 
-/* What the drain planner has to leave out of account. */
-static atom by_the_unknown(const struct planner *planner, const struct pod *pod)
+static struct scale_pin pin_of(const struct scale_planner *planner, const struct pod *pod)
 {
-    if (pod->shape->has_resource_claims)
-        return ATOM("has resource claims, for which berth cannot find room");
-    if (pod->shape->mounts &&
-        planner->request->unknown_kinds & (KIND_BIT(KIND_CLAIM) | KIND_BIT(KIND_VOLUME)))
-        return ATOM("has volumes that are unknown");
-    return NULL;
-}
-
-static atom why_it_blocks(const struct planner *planner, const struct pod *pod)
-{
-    static atom (*const rules[])(const struct planner *, const struct pod *) = {by_controller,
-                                                                                by_local_storage, by_budgets};
+    struct replacement replacement = replacement_judge(pod, planner->request->unknown_kinds);
     atom safe = labels_get(pod->meta->annotations, ATOM(SAFE_TO_EVICT));
-    atom why =
-        safe == ATOM("false") ? ATOM("is annotated safe-to-evict=false") : by_the_unknown(planner, pod);
+    struct scale_pin found = {0};
 
-    for (size_t i = 0; i < COUNT_OF(rules) && !why && safe != ATOM("true"); i++)
-        why = rules[i](planner, pod);
-    return why ? why : by_replica_count(planner, pod);
+    if (safe == ATOM("false"))
+        return pin(PIN_NOT_SAFE_TO_EVICT, NULL);
+    /* No annotation waives these two, which the drain planner has to leave out of account. */
+    if (replacement.doubts & DOUBT_DEVICES)
+        return pin(PIN_DEVICES, NULL);
+    if (replacement.doubts & DOUBT_VOLUMES)
+        return pin(PIN_UNKNOWN_VOLUMES, NULL);
+    if (safe != ATOM("true")) {
+        found = by_controller(planner, pod, replacement);
+        found = found.reason ? found : by_local_storage(planner, pod);
+        found = found.reason ? found : by_budgets(planner, pod);
+    }
+    return !found.reason && has_too_few_replicas(planner, pod) ? pin(PIN_FEW_REPLICAS, NULL) : found;
 }
 
-atom scale_find_blocker(const struct planner *planner, const struct host *host)
+struct scale_pin scale_find_pin(const struct scale_planner *planner, const struct host *host)
 {
-    const struct pod *first = NULL;
-    atom reason = NULL;
+    struct scale_pin first = {0};
 
     VEC_EACH (item, host->pods) {
         const struct pod *pod = *item;
-        if (!scale_must_move(planner->options, pod) || (first && objects_compare(&first, &pod) < 0))
+        if (!scale_must_move(planner->options, pod) || (first.pod && objects_compare(&first.pod, &pod) < 0))
             continue;
-        atom why = why_it_blocks(planner, pod);
-        if (why) {
-            first = pod;
-            reason = why;
+        struct scale_pin found = pin_of(planner, pod);
+        if (found.reason) {
+            first = found;
+            first.pod = pod;
         }
     }
-    return first ? atom_format("pod %s %s", object_name(first), reason) : NULL;
+    return first;
 }

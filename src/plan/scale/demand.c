@@ -1,26 +1,8 @@
-/* The pending pods, and placing one of them. */
-#include "plan/scale/planner.h"
+#include "plan/scale/demand.h"
 
-bool scale_is_resident(const struct pod *pod)
-{
-    const struct owner *owner = pod->meta->controller;
+#include "engine/placement.h"
 
-    return pod_is_mirror(pod) || (owner && owner->kind == ATOM("DaemonSet"));
-}
-
-bool scale_is_demand(const struct scale_options *options, const struct pod *pod)
-{
-    const struct shape *shape = pod->shape;
-
-    if (pod->node_name || pod->nominated_node || pod->meta->deletion_s || pod_is_finished(pod) ||
-        shape->gates || scale_is_resident(pod) || shape->priority < options->expendable_below)
-        return false;
-    /* Pods from manifests have met no scheduler yet. */
-    return (pod->refusal && pod->refusal->reason == ATOM("Unschedulable")) ||
-           list_has(options->bypassed_schedulers, shape->scheduler_name) || options->ignore_timers;
-}
-
-static int64_t wait_left_ms(const struct planner *planner, const struct pod *pod)
+static int64_t wait_left_ms(const struct scale_planner *planner, const struct pod *pod)
 {
     atom own =
         labels_get(pod->meta->annotations, ATOM("cluster-autoscaler.kubernetes.io/pod-scale-up-delay"));
@@ -54,7 +36,7 @@ static const void *likeness_key(const struct pod *pod)
     return list_from(parts, COUNT_OF(parts));
 }
 
-static void add_demand(struct planner *planner, struct map *likenesses, const struct pod *pod)
+static void add_demand(struct scale_planner *planner, struct map *likenesses, const struct pod *pod)
 {
     void **known = map_slot(likenesses, likeness_key(pod), NULL);
 
@@ -84,7 +66,7 @@ static int compare_in_queue(const void *a, const void *b)
     return order ? order : objects_compare(a, b);
 }
 
-void demands_gather(struct planner *planner)
+void demands_gather(struct scale_planner *planner)
 {
     struct scale_plan *plan = planner->plan;
     AUTO(pointers) pods = {0};
@@ -105,7 +87,7 @@ void demands_gather(struct planner *planner)
         add_demand(planner, &likenesses, *pod);
 }
 
-static bool commit(struct planner *planner, struct demand *demand, const struct host *host)
+static bool commit(struct scale_planner *planner, struct demand *demand, const struct host *host)
 {
     if (host) {
         cluster_place(planner->cluster, demand->profile, demand->pod, host);
@@ -115,7 +97,7 @@ static bool commit(struct planner *planner, struct demand *demand, const struct 
     return host != NULL;
 }
 
-static struct attempt begin(struct planner *planner, const struct demand *demand)
+static struct attempt begin(struct scale_planner *planner, const struct demand *demand)
 {
     struct attempt attempt = attempt_begin(planner->cluster, demand->profile, demand->pod);
 
@@ -129,7 +111,7 @@ static struct attempt begin(struct planner *planner, const struct demand *demand
 }
 
 /* As the scheduler would, so that what is left over is what would stay pending. */
-void demands_place_on_ready_nodes(struct planner *planner, bool (*chosen)(const struct pod *pod))
+void demands_place_on_ready_nodes(struct scale_planner *planner, bool (*chosen)(const struct pod *pod))
 {
     uint64_t before;
 
@@ -148,7 +130,7 @@ void demands_place_on_ready_nodes(struct planner *planner, bool (*chosen)(const 
     } while (planner->interdependent && planner->changes != before);
 }
 
-bool demand_place_on(struct planner *planner, struct demand *demand, const struct host *host)
+bool demand_place_on(struct scale_planner *planner, struct demand *demand, const struct host *host)
 {
     AUTO(attempt) attempt = begin(planner, demand);
 
@@ -157,7 +139,7 @@ bool demand_place_on(struct planner *planner, struct demand *demand, const struc
 }
 
 /* The oldest imagined node that fits, which packs tightly and is the same from one decision to the next. */
-static const struct host *first_fit(const struct planner *planner, struct bitset fits, atom group_id)
+static const struct host *first_fit(const struct scale_planner *planner, struct bitset fits, atom group_id)
 {
     VEC_EACH (node, planner->imagined) {
         if (bitset_has(fits, node->host->slot) && (!group_id || node->supply->plan->group->id == group_id))
@@ -166,7 +148,7 @@ static const struct host *first_fit(const struct planner *planner, struct bitset
     return NULL;
 }
 
-bool demand_place_anywhere(struct planner *planner, struct demand *demand)
+bool demand_place_anywhere(struct scale_planner *planner, struct demand *demand)
 {
     AUTO(attempt) attempt = begin(planner, demand);
 
@@ -176,7 +158,7 @@ bool demand_place_anywhere(struct planner *planner, struct demand *demand)
     return commit(planner, demand, host ? host : attempt_choose(&attempt, planner->request->random));
 }
 
-static bool fits_new_node(struct planner *planner, struct demand *demand, const struct supply *supply,
+static bool fits_new_node(struct scale_planner *planner, struct demand *demand, const struct supply *supply,
                           const struct host *host)
 {
     const unsigned depend_on_pods = PLUGIN_BIT(PLUGIN_TOPOLOGY_SPREAD) | PLUGIN_BIT(PLUGIN_POD_AFFINITY);
@@ -190,7 +172,7 @@ static bool fits_new_node(struct planner *planner, struct demand *demand, const 
     return false;
 }
 
-bool demand_place_on_new_node(struct planner *planner, struct demand *demand, struct supply *supply)
+bool demand_place_on_new_node(struct scale_planner *planner, struct demand *demand, struct supply *supply)
 {
     if (bitset_has(demand->likeness->hopeless, supply->index) || supply_ceiling(planner, supply))
         return false;
@@ -216,7 +198,7 @@ static int compare_for_packing(const void *a, const void *b)
 }
 
 /* Important pods first, in case a limit is reached, and then large ones, which leaves the fewest gaps. */
-void demands_sort_for_packing(struct planner *planner)
+void demands_sort_for_packing(struct scale_planner *planner)
 {
     int64_t cpu = 1, memory = 1;
 
@@ -232,7 +214,7 @@ void demands_sort_for_packing(struct planner *planner)
 }
 
 /* Packing afresh could scatter pods over groups so that the last do not fit, and nodes were bought twice. */
-void demands_place_as_meant(struct planner *planner)
+void demands_place_as_meant(struct scale_planner *planner)
 {
     VEC_EACH (demand, planner->demands) {
         const struct meta *meta = demand->pod->meta;

@@ -1,18 +1,13 @@
-#include "plan/scale/planner.h"
+#include "plan/scale/scale.h"
 
-void scale_taint(struct cluster *cluster, const struct node *node, atom key)
-{
-    struct node copy = *node;
-
-    if (node_has_taint(node, key))
-        return;
-    copy.taints =
-        list_with(node->taints, taint_intern(&(struct taint){.key = key, .effect = EFFECT_NO_SCHEDULE}));
-    cluster_put(cluster, node_intern(&copy));
-}
+#include "plan/scale/demand.h"
+#include "plan/scale/scale_down.h"
+#include "plan/scale/scale_up.h"
+#include "plan/scale/survey.h"
+#include "plan/scale/unhelped.h"
 
 /* Controllers taint such nodes too, but a moment later, and not in manifests. */
-static void close_unusable_nodes(struct planner *planner)
+static void close_unusable_nodes(struct scale_planner *planner)
 {
     AUTO(pointers) nodes = {0};
 
@@ -31,7 +26,7 @@ static void close_unusable_nodes(struct planner *planner)
 }
 
 /* Pods that already know their node take their room first: nominees, and daemons that fit. */
-static void seat_pods_with_a_node(struct planner *planner)
+static void seat_pods_with_a_node(struct scale_planner *planner)
 {
     AUTO(pointers) pods = {0};
 
@@ -54,7 +49,7 @@ static void seat_pods_with_a_node(struct planner *planner)
 }
 
 /* The scheduler will preempt them, and they neither buy a node nor keep one. */
-static void drop_expendable_pods(struct planner *planner)
+static void drop_expendable_pods(struct scale_planner *planner)
 {
     AUTO(pointers) pods = {0};
 
@@ -94,7 +89,7 @@ static void warn_of_machines(struct scale_plan *plan, const struct group_plan *g
     }
 }
 
-static void prepare_supplies(struct planner *planner)
+static void prepare_supplies(struct scale_planner *planner)
 {
     VEC_EACH (warning, planner->request->groups->warnings)
         pointers_add(&planner->plan->warnings, *warning);
@@ -106,7 +101,7 @@ static void prepare_supplies(struct planner *planner)
 }
 
 /* What goes must not rely on what is still to come, so the new nodes are gone again afterwards. */
-static void plan_growth(struct planner *planner)
+static void plan_growth(struct scale_planner *planner)
 {
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
     size_t size = list_count(planner->options->limits) * sizeof *planner->totals;
@@ -120,7 +115,7 @@ static void plan_growth(struct planner *planner)
 }
 
 /* A pod may need a ready node only once others are on new ones, as under a spread rule. That node stays. */
-static void seat_dependent_pods(struct planner *planner)
+static void seat_dependent_pods(struct scale_planner *planner)
 {
     VEC_EACH (demand, planner->demands) {
         const struct meta *meta = demand->pod->meta;
@@ -130,7 +125,7 @@ static void seat_dependent_pods(struct planner *planner)
     }
 }
 
-static void planner_free(struct planner *planner)
+static void scale_planner_free(struct scale_planner *planner)
 {
     VEC_EACH (supply, planner->supplies)
         pointers_free(&supply->made);
@@ -145,7 +140,7 @@ struct scale_plan scale_plan_make(const struct scale_request *request)
 {
     struct scale_plan plan = {0};
     AUTO(whatif) whatif = whatif_begin(request->cluster);
-    AUTO(planner) planner = {
+    AUTO(scale_planner) planner = {
         .request = request, .options = request->options, .cluster = request->cluster, .plan = &plan};
 
     scale_survey(&planner);
@@ -164,15 +159,4 @@ struct scale_plan scale_plan_make(const struct scale_request *request)
         scale_down(&planner);
     }
     return plan;
-}
-
-void scale_plan_free(struct scale_plan *plan)
-{
-    VEC_EACH (group, plan->groups)
-        pointers_free(&group->stuck);
-    VEC_FREE(plan->groups);
-    VEC_FREE(plan->needs);
-    VEC_FREE(plan->verdicts);
-    pointers_free(&plan->new_nodes);
-    pointers_free(&plan->warnings);
 }

@@ -1,26 +1,11 @@
-/* Chooses the nodes to remove. They are emptied one after another in a single drain, so that the room which
- * one's pods take is not promised to another's. */
+#include "plan/scale/scale_down.h"
+
 #include "plan/drain/drain.h"
-#include "plan/scale/planner.h"
+#include "plan/scale/blockers.h"
+#include "plan/scale/survey.h"
+#include "plan/scale/taints.h"
 
-const char *const keep_reason_names[KEEP_COUNT] = {
-    [KEEP_DISABLED] = "ScaleDownDisabledAnnotation",
-    [KEEP_UNREADY] = "ScaleDownUnreadyDisabled",
-    [KEEP_UTILIZED] = "NotUnderutilized",
-    [KEEP_GROUP_MINIMUM] = "NodeGroupMinSizeReached",
-    [KEEP_GROUP_BUSY] = "NodeGroupBusy",
-    [KEEP_TOTAL_MINIMUM] = "MinimalResourceLimitExceeded",
-    [KEEP_BLOCKED] = "BlockedByPod",
-    [KEEP_NO_ROOM] = "NoPlaceToMovePods",
-};
-
-bool scale_must_move(const struct scale_options *options, const struct pod *pod)
-{
-    return !scale_is_resident(pod) && !pod->meta->deletion_s &&
-           pod->shape->priority >= options->expendable_below;
-}
-
-static double utilization_of(const struct planner *planner, const struct node_group *group,
+static double utilization_of(const struct scale_planner *planner, const struct node_group *group,
                              const struct host *host, atom resource)
 {
     double requested = 0, allocatable = (double)host_allocatable(host, resource);
@@ -37,14 +22,14 @@ static double utilization_of(const struct planner *planner, const struct node_gr
     return allocatable > 0 ? requested / allocatable : requested > 0;
 }
 
-static bool keep(struct scale_verdict *verdict, enum keep_reason reason, atom detail)
+static bool keep(struct scale_verdict *verdict, enum keep_reason reason, atom note)
 {
     verdict->kept = reason;
-    verdict->detail = detail;
+    verdict->note = note;
     return true;
 }
 
-static bool is_well_used(const struct planner *planner, struct scale_verdict *verdict,
+static bool is_well_used(const struct scale_planner *planner, struct scale_verdict *verdict,
                          const struct host *host)
 {
     const struct node_group *group = verdict->group->group;
@@ -79,7 +64,7 @@ static atom why_busy(const struct group_plan *plan, const struct machine *machin
 
 /* Applies the rules that do not depend on which other nodes go. Returns whether one of them keeps the node.
  */
-static bool judge_alone(const struct planner *planner, struct scale_verdict *verdict)
+static bool judge_alone(const struct scale_planner *planner, struct scale_verdict *verdict)
 {
     const struct host *host = cluster_host(planner->cluster, verdict->node->meta->name);
     atom why;
@@ -88,9 +73,9 @@ static bool judge_alone(const struct planner *planner, struct scale_verdict *ver
         verdict->pod_count += scale_must_move(planner->options, *pod);
     if (labels_get(verdict->node->meta->annotations,
                    ATOM("cluster-autoscaler.kubernetes.io/scale-down-disabled")) == ATOM("true"))
-        return keep(verdict, KEEP_DISABLED, ATOM("it is annotated scale-down-disabled=true"));
+        return keep(verdict, KEEP_DISABLED, NULL);
     if (!verdict->ready && !verdict->leaving && !planner->options->scale_down_unready)
-        return keep(verdict, KEEP_UNREADY, ATOM("it is unready, and --scale-down-unready-enabled is off"));
+        return keep(verdict, KEEP_UNREADY, NULL);
     if (is_well_used(planner, verdict, host))
         return true;
     if (!verdict->machine)
@@ -98,7 +83,8 @@ static bool judge_alone(const struct planner *planner, struct scale_verdict *ver
                     ATOM("it has no Machine, so its pool might lose another instead"));
     if ((why = why_busy(verdict->group, verdict->machine)))
         return keep(verdict, KEEP_GROUP_BUSY, why);
-    return (why = scale_find_blocker(planner, host)) && keep(verdict, KEEP_BLOCKED, why);
+    verdict->pin = scale_find_pin(planner, host);
+    return verdict->pin.reason && keep(verdict, KEEP_BLOCKED, NULL);
 }
 
 /* The machines that a group can count on, before any removal that is under way. */
@@ -115,7 +101,7 @@ static int32_t dependable_size(const struct group_plan *plan)
            plan->counts.long_unregistered;
 }
 
-static bool is_at_minimum(const struct planner *planner, struct scale_verdict *verdict,
+static bool is_at_minimum(const struct scale_planner *planner, struct scale_verdict *verdict,
                           const struct map *removed)
 {
     const struct node_group *group = verdict->group->group;
@@ -140,7 +126,7 @@ static bool is_at_minimum(const struct planner *planner, struct scale_verdict *v
 /* The blocking rules have been applied already, to the pods as they really are. */
 static enum fate fate_of(void *context, const struct pod *pod, struct blocker *blocker)
 {
-    const struct planner *planner = context;
+    const struct scale_planner *planner = context;
 
     (void)blocker;
     if (scale_must_move(planner->options, pod))
@@ -158,7 +144,7 @@ struct destinations {
     size_t pods_tried;
 };
 
-static void count_as_haven(const struct planner *planner, struct destinations *destinations,
+static void count_as_haven(const struct scale_planner *planner, struct destinations *destinations,
                            const struct scale_verdict *verdict, bool haven)
 {
     size_t slot = cluster_host(planner->cluster, verdict->node->meta->name)->slot;
@@ -166,8 +152,8 @@ static void count_as_haven(const struct planner *planner, struct destinations *d
     bitset_set(destinations->havens, slot, haven && bitset_has(destinations->ready, slot));
 }
 
-static bool drain_to(const struct planner *planner, struct drain *drain, struct destinations *destinations,
-                     atom name)
+static bool drain_to(const struct scale_planner *planner, struct drain *drain,
+                     struct destinations *destinations, atom name)
 {
     bool tries_havens = !destinations->scarce;
 
@@ -188,7 +174,7 @@ static bool drain_to(const struct planner *planner, struct drain *drain, struct 
 }
 
 /* Such a node can seldom be emptied and is the dearest to try, so a plan that is already long lets it be. */
-static bool has_filled_up(const struct planner *planner, const struct destinations *destinations,
+static bool has_filled_up(const struct scale_planner *planner, const struct destinations *destinations,
                           struct scale_verdict *verdict)
 {
     enum { LONG_PLAN_PODS = 5000 };
@@ -199,7 +185,7 @@ static bool has_filled_up(const struct planner *planner, const struct destinatio
            keep(verdict, KEEP_UTILIZED, ATOM("it is to take the pods of nodes that go"));
 }
 
-static bool try_emptying(const struct planner *planner, struct drain *drain,
+static bool try_emptying(const struct scale_planner *planner, struct drain *drain,
                          struct destinations *destinations, struct scale_verdict *verdict)
 {
     AUTO(whatif) whatif = whatif_begin(drain->cluster);
@@ -232,7 +218,8 @@ static int compare_candidates(const void *a, const void *b)
 }
 
 /* Also takes out of `destinations` the members that are not ready. */
-static void judge_members(struct planner *planner, const struct group_plan *plan, struct bitset destinations)
+static void judge_members(struct scale_planner *planner, const struct group_plan *plan,
+                          struct bitset destinations)
 {
     VEC_EACH (member, plan->group->members) {
         if (!member->node)
@@ -256,7 +243,7 @@ static void judge_members(struct planner *planner, const struct group_plan *plan
     }
 }
 
-void scale_down(struct planner *planner)
+void scale_down(struct scale_planner *planner)
 {
     struct destinations destinations = {.ready =
                                             bitset_copy(&planner->arena, planner->cluster->nodes.present)};

@@ -1,7 +1,8 @@
-/* Chooses the nodes to buy. Each round packs the pods that are left into each group in turn, as a what-if,
- * and keeps the packing that the expanders prefer. Later rounds build on earlier ones, so one plan spans
- * groups. */
-#include "plan/scale/planner.h"
+#include "plan/scale/scale_up.h"
+
+#include "plan/scale/balance.h"
+#include "plan/scale/demand.h"
+#include "plan/scale/survey.h"
 
 enum {
     /* After this many attempts, an offer is packed again only when it wins. That bounds a plan's cost. */
@@ -31,7 +32,7 @@ static void offers_free(struct offers *offers)
     VEC_FREE(*offers);
 }
 
-static struct offer *offer_for(const struct planner *planner, struct offers *offers,
+static struct offer *offer_for(const struct scale_planner *planner, struct offers *offers,
                                const struct supply *supply)
 {
     VEC_EACH (offer, *offers) {
@@ -43,7 +44,7 @@ static struct offer *offer_for(const struct planner *planner, struct offers *off
     return &offers->items[offers->count - 1];
 }
 
-static struct offers gather_offers(const struct planner *planner)
+static struct offers gather_offers(const struct scale_planner *planner)
 {
     struct offers offers = {0};
 
@@ -66,7 +67,7 @@ static int compare_sizes(const void *a, const void *b)
     return order ? order : COMPARE(first->index, second->index);
 }
 
-static bool place_on_new_node(struct planner *planner, struct demand *demand, struct offer *offer)
+static bool place_on_new_node(struct scale_planner *planner, struct demand *demand, struct offer *offer)
 {
     VEC_SORT(offer->supplies, compare_sizes);
     VEC_EACH (supply, offer->supplies) {
@@ -87,7 +88,7 @@ static bool is_hopeless(const struct demand *demand, const struct offer *offer)
 
 /* Places all it can, on the nodes there are and on new ones from the offer. Adds those demands to `placed`.
  */
-static void pack(struct planner *planner, struct offer *offer, struct pointers *placed)
+static void pack(struct scale_planner *planner, struct offer *offer, struct pointers *placed)
 {
     uint64_t before;
 
@@ -108,7 +109,7 @@ static void pack(struct planner *planner, struct offer *offer, struct pointers *
 
 /* The share of the resource that the nodes from `first` on leave unused by the pods that they are bought for.
  */
-static double waste_of(const struct planner *planner, size_t first, atom resource)
+static double waste_of(const struct scale_planner *planner, size_t first, atom resource)
 {
     double capacity = 0, used = 0;
 
@@ -127,7 +128,7 @@ static void unplace(const struct pointers *demands)
         ((struct demand *)*demand)->node_name = NULL;
 }
 
-static void appraise(struct planner *planner, struct offer *offer)
+static void appraise(struct scale_planner *planner, struct offer *offer)
 {
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
     AUTO(pointers) placed = {0};
@@ -168,7 +169,7 @@ static int compare_offers(const struct scale_options *options, const struct offe
     return order;
 }
 
-static struct offer *best_offer(const struct planner *planner, const struct offers *offers)
+static struct offer *best_offer(const struct scale_planner *planner, const struct offers *offers)
 {
     struct offer *best = NULL;
     uint64_t ties = 0;
@@ -184,7 +185,7 @@ static struct offer *best_offer(const struct planner *planner, const struct offe
     return best;
 }
 
-static bool has_unplaced(const struct planner *planner)
+static bool has_unplaced(const struct scale_planner *planner)
 {
     VEC_EACH (demand, planner->demands) {
         if (!demand->node_name)
@@ -193,7 +194,7 @@ static bool has_unplaced(const struct planner *planner)
     return false;
 }
 
-static void buy(struct planner *planner)
+static void buy(struct scale_planner *planner)
 {
     AUTO(offers) offers = gather_offers(planner);
 
@@ -216,7 +217,7 @@ static void buy(struct planner *planner)
     }
 }
 
-static void fill_existing_nodes(struct planner *planner)
+static void fill_existing_nodes(struct scale_planner *planner)
 {
     AUTO(pointers) placed = {0};
 
@@ -225,7 +226,7 @@ static void fill_existing_nodes(struct planner *planner)
 
 /* Adds all the nodes before any pod, and then puts each pod back where it was if it still fits. Returns
  * whether they all do. `whatif` holds the purchases, which began with node `first`. */
-static bool replay(struct planner *planner, struct whatif *whatif, size_t first,
+static bool replay(struct scale_planner *planner, struct whatif *whatif, size_t first,
                    const struct pointers *waiting)
 {
     AUTO(pointers) sources = {0};
@@ -258,7 +259,7 @@ static bool replay(struct planner *planner, struct whatif *whatif, size_t first,
 }
 
 /* A node bought late is a new domain for the spread of pods that were placed before it. */
-static void buy_and_check(struct planner *planner, const struct pointers *waiting)
+static void buy_and_check(struct scale_planner *planner, const struct pointers *waiting)
 {
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
     size_t first = planner->imagined.count;
@@ -276,7 +277,7 @@ static void buy_and_check(struct planner *planner, const struct pointers *waitin
     whatif_keep(&whatif);
 }
 
-static bool could_be_helped(const struct planner *planner, const struct demand *demand)
+static bool could_be_helped(const struct scale_planner *planner, const struct demand *demand)
 {
     VEC_EACH (supply, planner->supplies) {
         if (supply->bought > 0 && !bitset_has(demand->likeness->hopeless, supply->index))
@@ -286,7 +287,7 @@ static bool could_be_helped(const struct planner *planner, const struct demand *
 }
 
 /* Makes the purchases, and keeps them if `is_good` likes the result. Returns whether it did. */
-static bool try_buying(struct planner *planner, bool (*is_good)(struct planner *planner))
+static bool try_buying(struct scale_planner *planner, bool (*is_good)(struct scale_planner *planner))
 {
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
     AUTO(pointers) waiting = {0};
@@ -308,7 +309,7 @@ static bool try_buying(struct planner *planner, bool (*is_good)(struct planner *
     return false;
 }
 
-static bool passes_over_none(struct planner *planner)
+static bool passes_over_none(struct scale_planner *planner)
 {
     bool none = true;
 
@@ -320,7 +321,7 @@ static bool passes_over_none(struct planner *planner)
     return none;
 }
 
-static bool helps_more_at_no_cost(struct planner *planner)
+static bool helps_more_at_no_cost(struct scale_planner *planner)
 {
     bool more = false;
 
@@ -334,7 +335,7 @@ static bool helps_more_at_no_cost(struct planner *planner)
 
 /* Pods that could go anywhere may fill the only group that can take others. So those get a turn at going
  * first. */
-static void buy_fairly(struct planner *planner)
+static void buy_fairly(struct scale_planner *planner)
 {
     if (try_buying(planner, passes_over_none))
         return;
@@ -347,7 +348,7 @@ static void buy_fairly(struct planner *planner)
     try_buying(planner, NULL);
 }
 
-static void add_upcoming_nodes(struct planner *planner, struct supply *supply)
+static void add_upcoming_nodes(struct scale_planner *planner, struct supply *supply)
 {
     const struct group_plan *plan = supply->plan;
 
@@ -367,7 +368,7 @@ static void add_upcoming_nodes(struct planner *planner, struct supply *supply)
     }
 }
 
-static void reach_minimum(struct planner *planner, struct supply *supply)
+static void reach_minimum(struct scale_planner *planner, struct supply *supply)
 {
     const struct node_group *group = supply->plan->group;
 
@@ -375,7 +376,7 @@ static void reach_minimum(struct planner *planner, struct supply *supply)
         supply_add_node(planner, supply, false);
 }
 
-void scale_up(struct planner *planner)
+void scale_up(struct scale_planner *planner)
 {
     demands_sort_for_packing(planner);
     VEC_EACH (supply, planner->supplies)
@@ -387,13 +388,4 @@ void scale_up(struct planner *planner)
     buy_fairly(planner);
     VEC_EACH (supply, planner->supplies)
         supply->plan->increase = supply->bought;
-}
-
-bool scale_uses_expander(const struct scale_options *options, enum expander expander)
-{
-    for (size_t i = 0; i < options->expander_count; i++) {
-        if (options->expanders[i] == expander)
-            return true;
-    }
-    return false;
 }

@@ -1,5 +1,7 @@
-/* What each group's next node would be like, and whether it may have one. */
-#include "plan/scale/planner.h"
+#include "plan/scale/supply.h"
+
+#include "engine/attempt.h"
+#include "plan/scale/survey.h"
 #include "plan/workloads/workloads.h"
 
 /* Labels, allocatable resources and daemons can lag behind Ready. */
@@ -18,7 +20,7 @@ static const struct pod *resident_of(const struct pod *pod, atom name, atom node
         &(struct pod){.meta = meta_intern(&meta), .shape = shape_intern(&shape), .node_name = node_name});
 }
 
-static const struct node_template *template_from(const struct planner *planner,
+static const struct node_template *template_from(const struct scale_planner *planner,
                                                  const struct node_group *group, const struct node *model)
 {
     bool real = model != group->described;
@@ -51,7 +53,7 @@ static const struct node_template *template_from(const struct planner *planner,
                                 .group_uid = group->source->meta->uid});
 }
 
-static bool is_good_sample(const struct planner *planner, const struct node_group *group,
+static bool is_good_sample(const struct scale_planner *planner, const struct node_group *group,
                            const struct member *member)
 {
     return scale_member_state(planner, group, member) == NODE_READY && !member->node->cordoned &&
@@ -65,7 +67,7 @@ static const struct node *newer(const struct node *best, const struct node *node
     return !best || node->meta->created_s > best->meta->created_s ? node : best;
 }
 
-static void choose_template(const struct planner *planner, struct group_plan *plan)
+static void choose_template(const struct scale_planner *planner, struct group_plan *plan)
 {
     const struct node_group *group = plan->group;
     const struct node_template *remembered = map_get(&planner->request->history->templates, group->id, NULL);
@@ -110,7 +112,7 @@ static int compare_priorities(const void *a, const void *b)
 }
 
 /* Puts on the node the DaemonSet pods that it lacks and has room for. */
-static void start_daemons(struct planner *planner, const struct host *host)
+static void start_daemons(struct scale_planner *planner, const struct host *host)
 {
     AUTO(pointers) daemons = {0};
 
@@ -130,7 +132,8 @@ static void start_daemons(struct planner *planner, const struct host *host)
 }
 
 /* Puts in the cluster a node like the template, and returns its host. */
-static const struct host *put_node(struct planner *planner, const struct node_template *template, atom name)
+static const struct host *put_node(struct scale_planner *planner, const struct node_template *template,
+                                   atom name)
 {
     struct node node = *template->node;
     struct meta meta = {
@@ -147,7 +150,7 @@ static const struct host *put_node(struct planner *planner, const struct node_te
 }
 
 /* No real node has a slash in its name. */
-static atom imagined_name(const struct planner *planner, const struct supply *supply)
+static atom imagined_name(const struct scale_planner *planner, const struct supply *supply)
 {
     const struct node_group *group = supply->plan->group;
     bool shared =
@@ -157,7 +160,7 @@ static atom imagined_name(const struct planner *planner, const struct supply *su
 }
 
 /* Every node of a group has the same residents, so they are worked out once. */
-static void find_residents(struct planner *planner, struct supply *supply)
+static void find_residents(struct scale_planner *planner, struct supply *supply)
 {
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
     const struct node_template *template = supply->plan->template;
@@ -174,7 +177,7 @@ static void find_residents(struct planner *planner, struct supply *supply)
                               resource->name, resource->amount - host_requested(host, resource->name)}));
 }
 
-static atom why_closed(const struct planner *planner, const struct group_plan *plan)
+static atom why_closed(const struct scale_planner *planner, const struct group_plan *plan)
 {
     const struct node_group *group = plan->group;
     atom failure = map_get(&planner->request->history->backed_off, group->id, NULL);
@@ -188,10 +191,10 @@ static atom why_closed(const struct planner *planner, const struct group_plan *p
     if (!plan->healthy)
         return atom_format("%d of its %d nodes are unready", plan->counts.unready,
                            registered_nodes(&plan->counts));
-    return group->target == 0 && !planner->options->from_zero ? ATOM("--scale-up-from-zero is off") : NULL;
+    return NULL;
 }
 
-void supply_prepare(struct planner *planner, struct supply *supply)
+void supply_prepare(struct scale_planner *planner, struct supply *supply)
 {
     struct group_plan *plan = supply->plan;
 
@@ -203,7 +206,7 @@ void supply_prepare(struct planner *planner, struct supply *supply)
     supply->priority = group_priorities_rank(planner->request->priorities, plan->group);
 }
 
-const struct host *supply_add_node(struct planner *planner, struct supply *supply, bool upcoming)
+const struct host *supply_add_node(struct scale_planner *planner, struct supply *supply, bool upcoming)
 {
     if ((size_t)supply->imagined == supply->made.count) {
         const struct host *host = put_node(planner, supply->plan->template, imagined_name(planner, supply));
@@ -229,7 +232,7 @@ const struct host *supply_add_node(struct planner *planner, struct supply *suppl
     return host;
 }
 
-void supply_imagine_ready(struct planner *planner, struct supply *supply, const struct node *booting)
+void supply_imagine_ready(struct scale_planner *planner, struct supply *supply, const struct node *booting)
 {
     const struct node_template *template = supply->plan->template;
     const struct host *host = cluster_host(planner->cluster, booting->meta->name);
@@ -247,7 +250,7 @@ void supply_imagine_ready(struct planner *planner, struct supply *supply, const 
     VEC_PUSH(planner->imagined, (struct imagined){supply, host, true});
 }
 
-void supply_forget_nodes(struct planner *planner, size_t keep)
+void supply_forget_nodes(struct scale_planner *planner, size_t keep)
 {
     while (planner->imagined.count > keep) {
         struct supply *supply = planner->imagined.items[--planner->imagined.count].supply;
@@ -258,7 +261,8 @@ void supply_forget_nodes(struct planner *planner, size_t keep)
     }
 }
 
-const struct total_limit *supply_exceeded_limit(const struct planner *planner, const struct supply *supply)
+static const struct total_limit *exceeded_limit(const struct scale_planner *planner,
+                                                const struct supply *supply)
 {
     const double *total = planner->totals;
 
@@ -271,40 +275,39 @@ const struct total_limit *supply_exceeded_limit(const struct planner *planner, c
     return NULL;
 }
 
-enum ceiling supply_ceiling(const struct planner *planner, const struct supply *supply)
+enum ceiling supply_ceiling(const struct scale_planner *planner, const struct supply *supply)
 {
     const struct scale_options *options = planner->options;
     const struct node_group *group = supply->plan->group;
 
-    if (supply->closed || group->target + supply->bought >= group->max_size)
+    if (supply->closed)
+        return CEILING_CLOSED;
+    if (group->target == 0 && !options->from_zero)
+        return CEILING_FROM_ZERO;
+    if (group->target + supply->bought >= group->max_size)
         return CEILING_GROUP;
     if (options->max_nodes && planner->node_total >= options->max_nodes)
         return CEILING_NODES;
-    if (supply_exceeded_limit(planner, supply))
+    if (exceeded_limit(planner, supply))
         return CEILING_TOTAL;
     return options->max_nodes_per_step && planner->bought >= options->max_nodes_per_step ? CEILING_STEP
                                                                                          : CEILING_NONE;
 }
 
-atom supply_describe_ceiling(const struct planner *planner, const struct supply *supply)
+struct group_refusal supply_refusal(const struct scale_planner *planner, const struct supply *supply)
 {
-    const struct total_limit *limit;
+    struct group_refusal refusal = {.ceiling = supply_ceiling(planner, supply), .detail = supply->closed};
 
-    switch (supply_ceiling(planner, supply)) {
-    case CEILING_GROUP:
-        return supply->closed
-                   ? supply->closed
-                   : atom_format("max node group size reached (%d)", supply->plan->group->max_size);
-    case CEILING_NODES:
-        return atom_format("--max-nodes-total reached (%s)", number_text(planner->options->max_nodes).text);
-    case CEILING_TOTAL:
-        limit = supply_exceeded_limit(planner, supply);
-        return atom_format("max cluster %s limit reached (%s)", limit->resource,
-                           amount_text(limit->resource, limit->most).text);
-    case CEILING_STEP:
-        return atom_format("--max-nodes-per-scaleup reached (%s)",
-                           number_text(planner->options->max_nodes_per_step).text);
-    default:
-        return NULL;
+    if (refusal.ceiling == CEILING_GROUP) {
+        refusal.limit = supply->plan->group->max_size;
+    } else if (refusal.ceiling == CEILING_NODES) {
+        refusal.limit = planner->options->max_nodes;
+    } else if (refusal.ceiling == CEILING_STEP) {
+        refusal.limit = planner->options->max_nodes_per_step;
+    } else if (refusal.ceiling == CEILING_TOTAL) {
+        const struct total_limit *limit = exceeded_limit(planner, supply);
+        refusal.resource = limit->resource;
+        refusal.limit = limit->most;
     }
+    return refusal;
 }

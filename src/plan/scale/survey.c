@@ -1,5 +1,6 @@
-/* The state of each node and machine, and whether the cluster is well enough to be scaled. */
-#include "plan/scale/planner.h"
+#include "plan/scale/survey.h"
+
+#include "plan/scale/taints.h"
 
 #define LABEL_ACCELERATOR ATOM("cluster-api/accelerator")
 
@@ -68,7 +69,7 @@ static bool awaits_gpu(const struct node *node, const struct node_group *group)
                                          (group && group->described && scale_gpu_resource(group->described)));
 }
 
-static enum node_state state_in(const struct planner *planner, const struct node *node,
+static enum node_state state_in(const struct scale_planner *planner, const struct node *node,
                                 const struct node_group *group)
 {
     bool young =
@@ -87,7 +88,7 @@ static enum node_state state_in(const struct planner *planner, const struct node
     return young && awaits_gpu(node, group) ? NODE_BOOTING : NODE_READY;
 }
 
-enum node_state scale_member_state(const struct planner *planner, const struct node_group *group,
+enum node_state scale_member_state(const struct scale_planner *planner, const struct node_group *group,
                                    const struct member *member)
 {
     const struct machine *machine = member->machine;
@@ -103,7 +104,7 @@ static void count_state(struct node_counts *counts, enum node_state state)
     counts->leaving += state == NODE_LEAVING;
 }
 
-void scale_count_node(struct planner *planner, const struct node *node, int sign)
+void scale_count_node(struct scale_planner *planner, const struct node *node, int sign)
 {
     double *total = planner->totals;
 
@@ -112,7 +113,7 @@ void scale_count_node(struct planner *planner, const struct node *node, int sign
         *total++ += sign * (double)scale_capacity(node, limit->resource);
 }
 
-static void survey_machine(const struct planner *planner, struct group_plan *plan,
+static void survey_machine(const struct scale_planner *planner, struct group_plan *plan,
                            const struct machine *machine)
 {
     int64_t created_s = machine->meta->created_s;
@@ -135,7 +136,7 @@ static bool is_too_unready(const struct scale_options *options, int32_t unready,
     return unready > options->ok_unready && unready > options->max_unready_percent / 100 * total;
 }
 
-static void survey_group(struct planner *planner, struct group_plan *plan, struct map *members)
+static void survey_group(struct scale_planner *planner, struct group_plan *plan, struct map *members)
 {
     const struct node_group *group = plan->group;
     struct node_counts *counts = &plan->counts;
@@ -165,7 +166,7 @@ static void survey_group(struct planner *planner, struct group_plan *plan, struc
     planner->plan->counts.failed += counts->failed;
 }
 
-void scale_survey(struct planner *planner)
+void scale_survey(struct scale_planner *planner)
 {
     struct scale_plan *plan = planner->plan;
     AUTO(map) members = {0};

@@ -1,7 +1,9 @@
-/* Says which group takes each pod that needs a node, or why none does. */
-#include "plan/scale/planner.h"
+#include "plan/scale/unhelped.h"
 
-static atom misfit(struct planner *planner, const struct demand *demand, const struct host *host)
+#include "engine/attempt.h"
+#include "plan/scale/demand.h"
+
+static atom misfit(struct scale_planner *planner, const struct demand *demand, const struct host *host)
 {
     AUTO(attempt) attempt = attempt_begin(planner->cluster, demand->profile, demand->pod);
     AUTO(buffer) text = {0};
@@ -24,77 +26,50 @@ static atom misfit(struct planner *planner, const struct demand *demand, const s
     return atom_from(buffer_text(&text));
 }
 
-/* Fills one column of `reasons`, which has a row for each demand and a column for each supply. */
-static void ask_supply(struct planner *planner, struct supply *supply, const struct pointers *demands,
-                       atom *reasons)
+/* Fills one column of `refusals`, which has a row for each demand and a column for each supply. */
+static void ask_supply(struct scale_planner *planner, struct supply *supply, const struct pointers *demands,
+                       const void **refusals)
 {
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
     size_t before = planner->imagined.count;
-    atom limit = supply_describe_ceiling(planner, supply);
-    enum ceiling ceiling = supply_ceiling(planner, supply);
-    const struct total_limit *total =
-        ceiling == CEILING_TOTAL ? supply_exceeded_limit(planner, supply) : NULL;
+    const struct group_refusal limited = supply_refusal(planner, supply);
     const struct host *host = supply->plan->template ? supply_add_node(planner, supply, false) : NULL;
 
     for (size_t i = 0; i < demands->count; i++) {
-        atom reason = host ? misfit(planner, demands->items[i], host) : NULL;
-        if (!reason) {
-            reason = limit ? limit : ATOM("no lasting place was found for it beside the other pending pods");
-            planner->plan->at_max_nodes |= ceiling == CEILING_NODES;
-            if (total)
-                planner->plan->ceiling_resource = total->resource;
-        }
-        reasons[i * planner->supplies.count + supply->index] = reason;
+        struct group_refusal refusal = {.detail = host ? misfit(planner, demands->items[i], host) : NULL};
+        if (!refusal.detail)
+            refusal = limited;
+        planner->plan->at_max_nodes |= refusal.ceiling == CEILING_NODES;
+        if (refusal.ceiling == CEILING_TOTAL)
+            planner->plan->ceiling_resource = refusal.resource;
+        refusals[i * planner->supplies.count + supply->index] = group_refusal_intern(&refusal);
     }
     supply_forget_nodes(planner, before);
 }
 
-/* "a, b: one reason; c: another" */
-static atom join_reasons(const struct planner *planner, atom *reasons)
-{
-    AUTO(buffer) text = {0};
-
-    for (size_t i = 0; i < planner->supplies.count; i++) {
-        atom reason = reasons[i];
-        if (!reason)
-            continue;
-        buffer_separate(&text, "; ");
-        for (size_t same = i; same < planner->supplies.count; same++) {
-            if (reasons[same] == reason) {
-                buffer_add(&text, same > i ? ", " : "");
-                buffer_add(&text, planner->plan->groups.items[same].group->name);
-                reasons[same] = NULL;
-            }
-        }
-        buffer_add(&text, ": ");
-        buffer_add(&text, reason);
-    }
-    return text.length ? atom_from(text.data) : ATOM("there is no node group to scale");
-}
-
-static void explain_unhelped(struct planner *planner)
+static void explain_unhelped(struct scale_planner *planner)
 {
     AUTO(pointers) samples = {0};
     AUTO(map) seen = {0};
 
     VEC_EACH (demand, planner->demands) {
-        if (!demand->node_name && map_add(&seen, demand->likeness, NULL, 1) == 1) {
-            demand->likeness->message = planner->plan->halted;
+        if (!demand->node_name && map_add(&seen, demand->likeness, NULL, 1) == 1)
             pointers_add(&samples, demand);
-        }
     }
     if (samples.count == 0 || planner->plan->halted)
         return;
-    atom *reasons = arena_zeroed(&planner->arena, samples.count * planner->supplies.count, sizeof *reasons);
+    const void **refusals =
+        arena_zeroed(&planner->arena, samples.count * planner->supplies.count, sizeof *refusals);
     VEC_EACH (supply, planner->supplies)
-        ask_supply(planner, supply, &samples, reasons);
+        ask_supply(planner, supply, &samples, refusals);
     for (size_t i = 0; i < samples.count; i++) {
         const struct demand *demand = samples.items[i];
-        demand->likeness->message = join_reasons(planner, reasons + i * planner->supplies.count);
+        demand->likeness->refusals =
+            list_from(refusals + i * planner->supplies.count, planner->supplies.count);
     }
 }
 
-void scale_list_needs(struct planner *planner)
+void scale_list_needs(struct scale_planner *planner)
 {
     struct scale_plan *plan = planner->plan;
     AUTO(map) by_name = {0};
@@ -111,7 +86,7 @@ void scale_list_needs(struct planner *planner)
             VEC_PUSH(plan->needs, (struct scale_need){demand->pod, node->supply->plan, node->upcoming, NULL});
         else if (!demand->node_name)
             VEC_PUSH(plan->needs,
-                     (struct scale_need){.pod = demand->pod, .message = demand->likeness->message});
+                     (struct scale_need){.pod = demand->pod, .refusals = demand->likeness->refusals});
     }
     VEC_SORT(plan->needs, objects_compare); /* a need starts with its pod */
 }

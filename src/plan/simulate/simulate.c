@@ -1,3 +1,4 @@
+#include "plan/replacement.h"
 #include "plan/simulate/simulator.h"
 #include "plan/workloads/pods.h"
 
@@ -21,7 +22,7 @@ static void lose_pod(struct setting *setting, const struct pod *pod, struct simu
         cluster_remove(setting->cluster, pod);
     } else {
         map_put(origins, pod->meta->namespace, pod->meta->name, pod->node_name);
-        cluster_put(setting->cluster, expand_replacement(setting->cluster, pod, &setting->warnings));
+        cluster_put(setting->cluster, replacement_make(setting->cluster, pod, &setting->warnings));
     }
 }
 

@@ -1,4 +1,5 @@
 #include "plan/simulate/simulator.h"
+#include "plan/replacement.h"
 
 #include "engine/placement.h"
 #include "plan/explain/explain.h"
@@ -131,7 +132,7 @@ static void displace(struct simulator *simulator, const struct pod *pod, const s
     VEC_PUSH(simulation->preempted, (struct victim){value_retain(pod), value_retain(by), is_replaced, NULL});
     if (!is_replaced)
         return;
-    const struct pod *replacement = expand_replacement(cluster, pod, NULL);
+    const struct pod *replacement = replacement_make(cluster, pod, NULL);
     cluster_put(cluster, replacement);
     simulator_add(simulator, replacement, NULL);
     simulator->queue.items[simulator->queue.count - 1].victim = (uint32_t)simulation->preempted.count;

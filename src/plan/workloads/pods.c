@@ -254,30 +254,9 @@ const struct pod *expand_one_more(struct cluster *cluster, const struct workload
     return pod_from_template(cluster, workload, name, warnings);
 }
 
-static const struct pod *fresh_copy(struct cluster *cluster, const struct pod *pod)
+const struct pod *expand_again(struct cluster *cluster, const struct workload *controller,
+                               const struct pod *pod, struct warnings *warnings)
 {
-    struct meta meta = *pod->meta;
-
-    meta.deletion_s = meta.deletion_grace_s = 0;
-    meta.finalizers = NULL;
-
-    const struct pod *copy = pod_intern(&(struct pod){.meta = meta_intern(&meta), .shape = pod->shape});
-    admit_ephemeral_claims(cluster, copy);
-    return copy;
-}
-
-const struct pod *expand_replacement(struct cluster *cluster, const struct pod *pod,
-                                     struct warnings *warnings)
-{
-    const struct workload *controller = controller_of(cluster, pod);
-
-    if (controller && controller->template)
-        return make_pod(cluster, controller, pod->meta->name, pod_is_daemon(pod) ? daemon_node(pod) : NULL,
-                        warnings);
-    if (pod->meta->controller)
-        warnings_add(warnings,
-                     "%s %s/%s was not found, so copies of its pods stand in for their replacements",
-                     atom_text(pod->meta->controller->kind), pod->meta->namespace,
-                     atom_text(pod->meta->controller->name));
-    return fresh_copy(cluster, pod);
+    return make_pod(cluster, controller, pod->meta->name, pod_is_daemon(pod) ? daemon_node(pod) : NULL,
+                    warnings);
 }

@@ -19,4 +19,3 @@ LIST(toleration) daemon_tolerations(const struct workload *daemon_set);
 bool daemon_wants(const struct workload *daemon_set, LIST(toleration) tolerations, const struct node *node);
 const struct pod *daemon_for(struct cluster *cluster, const struct workload *daemon_set, atom node_name,
                              struct warnings *warnings);
-atom daemon_node(const struct pod *pod); /* the node that it is on or is meant for, or NULL */

@@ -36,11 +36,11 @@ void expansion_free(struct expansion *expansion);
 const struct pod *expand_one_more(struct cluster *cluster, const struct workload *workload,
                                   struct warnings *warnings);
 
-/* The pending pod that would take this one's place: from its controller's current template, or else a copy,
- * with a warning if it had a controller. It keeps the name, so putting it in the cluster removes the
- * original. */
-const struct pod *expand_replacement(struct cluster *cluster, const struct pod *pod,
-                                     struct warnings *warnings);
+/* The pod as its controller's template would make it now, under the same name. See plan/replacement.h. */
+const struct pod *expand_again(struct cluster *cluster, const struct workload *controller,
+                               const struct pod *pod, struct warnings *warnings);
+
+atom daemon_node(const struct pod *pod); /* the node that it is on or is meant for, or NULL */
 
 /* Adds the pending pods that DaemonSets would make for a node, which need not be in the cluster. Nor are they
  * put there. */

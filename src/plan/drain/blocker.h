@@ -1,0 +1,49 @@
+/* blocker.h: what stands in the way of a drain or a roll. wording/blockers.h makes the sentences. */
+#pragma once
+#include "model/pod.h"
+
+enum blocker_reason {
+    BLOCKER_NO_ROOM,
+    BLOCKER_DISRUPTION_BUDGET,
+    BLOCKER_OVERLAPPING_BUDGETS,
+    BLOCKER_UNMANAGED,
+    BLOCKER_LOCAL_STORAGE,
+    BLOCKER_DAEMON_SET,
+    BLOCKER_RETURNS_TO_NODE,
+    BLOCKER_MAX_UNAVAILABLE, /* a roll's, about a node */
+};
+
+extern const char *const blocker_names[]; /* "NoRoom" */
+
+enum blocker_remedy {
+    REMEDY_NONE,
+    REMEDY_IGNORE_DAEMON_SETS,
+    REMEDY_DELETE_LOCAL_DATA_AND_FORCE,
+    REMEDY_DELETE_LOCAL_DATA,
+    REMEDY_FORCE,
+    REMEDY_MAKE_ROOM_OR_WAIT,
+    REMEDY_MOVE_VOLUME_OR_WAIT,
+    REMEDY_MAKE_ROOM_OR_FORCE,
+    REMEDY_MAKE_ROOM_OR_RAISE_PRIORITY,
+    REMEDY_MAKE_ROOM_OR_TOLERATE_LESS,
+    REMEDY_NARROW_SELECTORS,
+    REMEDY_WHOLE_MIN_AVAILABLE,
+    REMEDY_EVICT_UNHEALTHY,
+    REMEDY_SURGE,
+    REMEDY_MAKE_ROOM_FOR_SURGE,
+    REMEDY_RELAX_FOR_VOLUME,
+    REMEDY_RELAX_BUDGET,
+    REMEDY_HEAL_OTHER_PODS,
+    REMEDY_RESTORE_NODE,
+    REMEDY_COUNT,
+};
+
+struct blocker {
+    const struct pod *pod; /* NULL if it is about the node itself */
+    atom node;
+    enum blocker_reason reason;
+    enum blocker_remedy remedy;
+    atom detail;    /* people are shown blocker_detail(), which adds the limit */
+    size_t limit;   /* of BLOCKER_MAX_UNAVAILABLE */
+    bool may_clear; /* a budget that would allow it if all its pods were healthy */
+};

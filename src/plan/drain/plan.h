@@ -1,0 +1,45 @@
+/* plan.h: what a drain has planned so far. */
+#pragma once
+#include "base/random.h"
+#include "plan/drain/rules.h"
+
+struct move {
+    const struct pod *pod;
+    const struct pod *replacement; /* NULL if nothing replaces it. It has no node if it is left pending */
+    const struct pod *preemptor;   /* of a victim, whose wave is its preemptor's */
+    atom why_pending;
+    int wave;    /* from 1 */
+    bool pinned; /* left pending, and no other node could take it however empty */
+    bool surged; /* the replacement comes first */
+};
+
+struct drain {
+    struct cluster *cluster;
+    const struct drain_options *options; /* borrowed */
+
+    VEC(struct move) moves; /* evictions in their order, and the victims of preemption */
+    VEC(struct blocker) blockers;
+    struct pointers skipped, leaving; /* pods */
+    struct map warnings;              /* atoms, as keys and as values */
+    struct map unknown;               /* likewise: the names of unknown kinds that the answer rests on */
+    int wave_count;
+
+    /* Private. */
+    struct random random;
+    struct map emptied;   /* node names */
+    struct map origins;   /* by a replacement's namespace and name: its move's position plus one */
+    struct map standards; /* for budget_measure */
+    VEC(struct drain_revision) revisions;
+    struct bitset closed; /* the slots of `emptied` */
+};
+
+/* A move as it was before its replacement had to move too. */
+struct drain_revision {
+    size_t position;
+    struct move move;
+};
+
+static inline atom move_destination(const struct move *move)
+{
+    return move->replacement ? move->replacement->node_name : NULL;
+}

@@ -1,0 +1,97 @@
+#include "plan/drain/record.h"
+
+#include "plan/replacement.h"
+
+void drain_record(struct drain *drain, struct move move)
+{
+    const struct meta *meta = move.pod->meta;
+    size_t position = (size_t)map_count_of(&drain->origins, meta->namespace, meta->name);
+
+    if (position == 0) {
+        VEC_PUSH(drain->moves, move);
+        position = drain->moves.count;
+    } else {
+        struct move *first = &drain->moves.items[position - 1];
+        VEC_PUSH(drain->revisions, (struct drain_revision){position - 1, *first});
+        first->replacement = move.replacement;
+        first->why_pending = move.why_pending;
+        first->pinned = move.pinned;
+    }
+    if (move.replacement) {
+        meta = move.replacement->meta;
+        map_remove(&drain->origins, meta->namespace, meta->name);
+        map_add(&drain->origins, meta->namespace, meta->name, (intptr_t)position);
+    }
+}
+
+const struct pod *drain_original(const struct drain *drain, const struct pod *pod)
+{
+    size_t position = (size_t)map_count_of(&drain->origins, pod->meta->namespace, pod->meta->name);
+
+    return position > 0 ? drain->moves.items[position - 1].pod : pod;
+}
+
+void drain_warn(struct drain *drain, const char *format, ...)
+{
+    AUTO(buffer) text = {0};
+    va_list args;
+
+    va_start(args, format);
+    buffer_vformat(&text, format, args);
+    va_end(args);
+    atom warning = atom_from(text.data);
+    map_put(&drain->warnings, warning, NULL, warning);
+}
+
+void drain_rests_on(struct drain *drain, enum kind kind)
+{
+    if (drain->options->unknown_kinds & KIND_BIT(kind))
+        map_put(&drain->unknown, atom_from(kinds[kind].name), NULL, atom_from(kinds[kind].name));
+}
+
+void drain_note_unknown(struct drain *drain, const struct pod *pod)
+{
+    struct replacement replacement = replacement_judge(pod, drain->options->unknown_kinds);
+
+    drain_rests_on(drain, KIND_BUDGET);
+    if (replacement.outcome != REPLACEMENT_UNKNOWN)
+        return;
+    if (replacement.doubts & DOUBT_VOLUMES) {
+        drain_rests_on(drain, KIND_CLAIM);
+        drain_rests_on(drain, KIND_VOLUME);
+    }
+    if (replacement.doubts & DOUBT_DEVICES)
+        map_put(&drain->unknown, ATOM("ResourceClaim"), NULL, ATOM("ResourceClaim"));
+}
+
+static void truncate_map(struct map *map, size_t count)
+{
+    while (map->count > count)
+        map_remove(map, map->items[map->count - 1].first, map->items[map->count - 1].second);
+}
+
+static void forget_origin(struct drain *drain, const struct move *move)
+{
+    if (move->replacement)
+        map_remove(&drain->origins, move->replacement->meta->namespace, move->replacement->meta->name);
+}
+
+void drain_roll_back(struct drain *drain, const struct drain *before)
+{
+    while (drain->revisions.count > before->revisions.count) {
+        struct drain_revision revision = drain->revisions.items[--drain->revisions.count];
+        const struct meta *meta = revision.move.replacement->meta;
+        forget_origin(drain, &drain->moves.items[revision.position]);
+        drain->moves.items[revision.position] = revision.move;
+        forget_origin(drain, &revision.move);
+        map_add(&drain->origins, meta->namespace, meta->name, (intptr_t)revision.position + 1);
+    }
+    while (drain->moves.count > before->moves.count)
+        forget_origin(drain, &drain->moves.items[--drain->moves.count]);
+    drain->skipped.count = before->skipped.count;
+    drain->leaving.count = before->leaving.count;
+    drain->wave_count = before->wave_count;
+    truncate_map(&drain->warnings, before->warnings.count);
+    truncate_map(&drain->unknown, before->unknown.count);
+    truncate_map(&drain->emptied, before->emptied.count);
+}

@@ -1,0 +1,19 @@
+/* record.h: writes a drain's moves, warnings and unknowns, and takes them back. */
+#pragma once
+#include "plan/drain/plan.h"
+
+/* Adds a move, or redirects the one that brought its pod. */
+void drain_record(struct drain *drain, struct move move);
+
+/* The pod that this one replaces, if the drain made it; or else itself. */
+const struct pod *drain_original(const struct drain *drain, const struct pod *pod);
+
+PRINTF(2) void drain_warn(struct drain *drain, const char *format, ...);
+
+void drain_rests_on(struct drain *drain, enum kind kind); /* notes it, if it is unknown */
+
+/* Notes the unknown kinds that moving this pod rests on. */
+void drain_note_unknown(struct drain *drain, const struct pod *pod);
+
+/* Forgets all but the blockers since `before` was copied. Only its counts are read. */
+void drain_roll_back(struct drain *drain, const struct drain *before);

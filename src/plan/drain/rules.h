@@ -1,0 +1,49 @@
+/* rules.h: which pods a drain may move, and what it says about the rest. */
+#pragma once
+#include "engine/cluster.h"
+#include "model/profile.h"
+#include "plan/drain/blocker.h"
+
+enum fate {
+    FATE_MOVES,   /* if it has room and its budget allows */
+    FATE_DELETED, /* it goes as its budget allows, and nothing replaces it */
+    FATE_LEAVING, /* it is terminating already */
+    FATE_SKIPPED,
+    FATE_BLOCKS,
+};
+
+struct drain_options {
+    const struct config *config;
+    uint64_t unknown_kinds; /* KIND_BITs */
+    uint64_t seed;
+    int64_t now_s;
+
+    /* kubectl's, which drain_judge applies. */
+    bool force, ignore_daemon_sets, delete_empty_dir_data;
+    bool disable_eviction;               /* budgets do not count */
+    const struct selector *pod_selector; /* NULL takes every pod */
+
+    bool allow_pending, surge;
+    bool no_preemption;
+    bool at_once; /* budgets do not recover: each must allow all of the drain's evictions as it stands */
+
+    /* Replaces drain_judge, and may call it. With FATE_BLOCKS it sets the blocker's reason and detail. */
+    enum fate (*judge)(void *context, const struct pod *pod, struct blocker *blocker);
+    void *context;
+
+    /* The slots of the nodes that may take replacements; NULL for all. It may change between calls. */
+    const struct bitset *among;
+
+    /* For budget_measure, if several drains are to share what it remembers. May be NULL. */
+    struct map *standards;
+};
+
+/* What kubectl's filters make of a pod. */
+enum fate drain_judge(const struct cluster *cluster, const struct drain_options *options,
+                      const struct pod *pod, struct blocker *blocker);
+
+/* Others may need it while they shut down, so it goes last. */
+static inline bool pod_is_critical(const struct pod *pod)
+{
+    return pod->shape->priority >= 2000000000; /* system-cluster-critical */
+}

@@ -1,0 +1,12 @@
+/* waves.h: the waves of a drain. Each takes the pods that their budgets let go, removes them all, and then
+ * places their replacements, which restore the budgets for the next. */
+#pragma once
+#include "plan/drain/place.h"
+
+struct evictees {
+    struct evictee *items;
+    size_t count, capacity;
+};
+
+/* Moves those that it can, and adds a blocker for each of the rest. */
+void drain_run_waves(struct drain *drain, struct evictees *evictees);

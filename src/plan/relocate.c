@@ -1,0 +1,79 @@
+#include "plan/relocate.h"
+
+#include "engine/owners.h"
+#include "plan/workloads/workloads.h"
+
+// NOLINTNEXTLINE(misc-no-recursion): each victim has a lower priority than the last
+bool relocate(const struct relocator *relocator, struct displaced *displaced)
+{
+    struct decision decision = relocator->decide(relocator->context, displaced);
+
+    EACH (victim, decision.victims)
+        cluster_remove(relocator->cluster, victim);
+    if (decision.host)
+        displaced->pod = cluster_place(relocator->cluster, displaced->profile, displaced->pod, decision.host);
+    relocator->settled(relocator->context, displaced, &decision);
+    EACH (victim, decision.victims) {
+        struct displaced next = {.original = victim, .preemptor = displaced};
+        relocator->preempted(relocator->context, &next, replacement_judge(victim, relocator->unknown_kinds));
+        if (next.pod)
+            relocate(relocator, &next);
+    }
+    return decision.host != NULL;
+}
+
+static void find_pending_daemons(const struct cluster *cluster, LIST(node) nodes,
+                                 struct casualties *casualties)
+{
+    AUTO(map) by_name = {0};
+
+    EACH (node, nodes)
+        map_put(&by_name, node->meta->name, NULL, node);
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        const struct pod *pod = entry->value;
+        if (pod->node_name || pod_is_finished(pod) || !pod_is_daemon(pod))
+            continue;
+        const struct node *node = map_get(&by_name, daemon_node(pod), NULL);
+        if (node)
+            VEC_PUSH(*casualties, (struct casualty){.pod = pod, .node = node});
+    }
+}
+
+static void remove_node(struct cluster *cluster, const struct node *node)
+{
+    const struct host *host = cluster_host(cluster, node->meta->name);
+
+    while (host->nominees.count > 0)
+        cluster_put(cluster, pod_nominated(host->nominees.items[host->nominees.count - 1], NULL));
+    cluster_remove(cluster, node);
+}
+
+struct casualties relocate_lose_nodes(struct cluster *cluster, struct node_loss loss)
+{
+    struct casualties casualties = {0};
+
+    EACH (node, loss.nodes) {
+        VEC_EACH (pod, cluster_host(cluster, node->meta->name)->pods)
+            VEC_PUSH(casualties, (struct casualty){.pod = *pod, .node = node});
+    }
+    if (loss.pending_daemons_too)
+        find_pending_daemons(cluster, loss.nodes, &casualties);
+    VEC_SORT(casualties, objects_compare); /* a casualty starts with its pod */
+    VEC_EACH (casualty, casualties) {
+        casualty->replacement = replacement_judge(casualty->pod, loss.unknown_kinds);
+        if (replacement_can_move(casualty->replacement)) {
+            casualty->successor = replacement_make(cluster, casualty->pod, loss.warnings);
+            cluster_put(cluster, casualty->successor);
+        } else {
+            cluster_remove(cluster, casualty->pod);
+        }
+    }
+    EACH (node, loss.nodes)
+        remove_node(cluster, node);
+    return casualties;
+}
+
+void casualties_free(struct casualties *casualties)
+{
+    VEC_FREE(*casualties);
+}

@@ -1,0 +1,35 @@
+#include "plan/scale/options.h"
+
+#include "engine/owners.h"
+
+bool scale_is_demand(const struct scale_options *options, const struct pod *pod)
+{
+    const struct shape *shape = pod->shape;
+
+    if (pod->node_name || pod->nominated_node || pod->meta->deletion_s || pod_is_finished(pod) ||
+        shape->gates || scale_is_resident(pod) || shape->priority < options->expendable_below)
+        return false;
+    /* Pods from manifests have met no scheduler yet. */
+    return (pod->refusal && pod->refusal->reason == ATOM("Unschedulable")) ||
+           list_has(options->bypassed_schedulers, shape->scheduler_name) || options->ignore_timers;
+}
+
+bool scale_is_resident(const struct pod *pod)
+{
+    return pod_is_mirror(pod) || pod_is_daemon(pod);
+}
+
+bool scale_must_move(const struct scale_options *options, const struct pod *pod)
+{
+    return !scale_is_resident(pod) && !pod->meta->deletion_s &&
+           pod->shape->priority >= options->expendable_below;
+}
+
+bool scale_uses_expander(const struct scale_options *options, enum expander expander)
+{
+    for (size_t i = 0; i < options->expander_count; i++) {
+        if (options->expanders[i] == expander)
+            return true;
+    }
+    return false;
+}

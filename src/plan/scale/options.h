@@ -1,0 +1,58 @@
+/* options.h: the autoscaler's settings, and what they make of a pod. */
+#pragma once
+#include "model/pod.h"
+#include "model/profile.h"
+
+enum expander {
+    EXPANDER_LEAST_WASTE,
+    EXPANDER_MOST_PODS,
+    EXPANDER_LEAST_NODES,
+    EXPANDER_PRIORITY,
+    EXPANDER_RANDOM,
+    EXPANDER_COUNT,
+};
+
+/* Bounds on the cluster's total capacity of one resource. */
+struct total_limit {
+    atom resource; /* or a type of GPU, as in the label cluster-api/accelerator */
+    int64_t least, most;
+};
+VALUE_TYPE(total_limit, resource);
+
+/* cluster-autoscaler's flags, as docs/autoscale.md describes them. */
+struct scale_options {
+    const struct config *config;
+    bool ignore_timers; /* and pods' ages */
+
+    int64_t ok_unready, startup_ms;
+    double max_unready_percent;
+    atom_list startup_taints, status_taints;
+    int64_t expendable_below;
+
+    enum expander expanders[EXPANDER_COUNT];
+    size_t expander_count;
+    LIST(total_limit) limits;
+    int64_t max_nodes, max_nodes_per_step; /* 0: no limit */
+    int64_t new_pod_delay_ms;
+    atom_list bypassed_schedulers;
+    bool from_zero, enforce_min_size;
+
+    bool balance;
+    atom_list balancing_labels, balancing_ignored_labels;
+    double memory_tolerance, allocatable_tolerance, free_tolerance;
+
+    bool scale_down, scale_down_unready, ignore_mirror_utilization;
+    bool keep_system_pods, keep_local_storage, keep_custom_controllers;
+    int64_t system_pod_timeout_ms, min_replicas;
+};
+
+/* Whether the autoscaler should look for a node for this pod, once it is old enough. */
+bool scale_is_demand(const struct scale_options *options, const struct pod *pod);
+
+/* Whether it stays on its node to the end: a DaemonSet's pod, or a static one. */
+bool scale_is_resident(const struct pod *pod);
+
+/* Whether it needs room elsewhere before its node can go. */
+bool scale_must_move(const struct scale_options *options, const struct pod *pod);
+
+bool scale_uses_expander(const struct scale_options *options, enum expander expander);

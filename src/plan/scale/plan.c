@@ -1,0 +1,23 @@
+#include "plan/scale/plan.h"
+
+const char *const keep_reason_names[KEEP_COUNT] = {
+    [KEEP_DISABLED] = "ScaleDownDisabledAnnotation",
+    [KEEP_UNREADY] = "ScaleDownUnreadyDisabled",
+    [KEEP_UTILIZED] = "NotUnderutilized",
+    [KEEP_GROUP_MINIMUM] = "NodeGroupMinSizeReached",
+    [KEEP_GROUP_BUSY] = "NodeGroupBusy",
+    [KEEP_TOTAL_MINIMUM] = "MinimalResourceLimitExceeded",
+    [KEEP_BLOCKED] = "BlockedByPod",
+    [KEEP_NO_ROOM] = "NoPlaceToMovePods",
+};
+
+void scale_plan_free(struct scale_plan *plan)
+{
+    VEC_EACH (group, plan->groups)
+        pointers_free(&group->stuck);
+    VEC_FREE(plan->groups);
+    VEC_FREE(plan->needs);
+    VEC_FREE(plan->verdicts);
+    pointers_free(&plan->new_nodes);
+    pointers_free(&plan->warnings);
+}

@@ -1,0 +1,136 @@
+/* plan.h: what the autoscaler has decided. wording/scale.h makes the sentences. */
+#pragma once
+#include "model/group.h"
+#include "model/pod.h"
+
+/* What a group's next node would be like. */
+struct node_template {
+    const struct node *node;
+    LIST(pod) residents; /* static pods, and daemons whose DaemonSet is not known */
+    LIST(resource) attach_limits;
+    const struct template_reference *made_from;
+    atom group_uid;
+};
+VALUE_TYPE(node_template, group_uid);
+
+struct node_counts {
+    int32_t ready, booting, unready, leaving;        /* registered */
+    int32_t unregistered, long_unregistered, failed; /* machines */
+};
+
+static inline int32_t registered_nodes(const struct node_counts *counts)
+{
+    return counts->ready + counts->booting + counts->unready + counts->leaving;
+}
+
+struct group_plan {
+    const struct node_group *group;
+    struct node_counts counts;
+    int32_t upcoming; /* nodes that are paid for and not ready yet */
+    int32_t missing;  /* of the target, those that have no machine */
+    int32_t increase;
+    bool healthy;
+    const struct node_template *template; /* NULL if nothing is known of its nodes */
+    bool sampled;                         /* the template is that of a member in good health */
+    struct pointers stuck;                /* machines that failed, or that never registered in time */
+};
+
+/* What stops a group from adding one more node. */
+enum ceiling {
+    CEILING_NONE,
+    CEILING_CLOSED,    /* it cannot grow at all */
+    CEILING_FROM_ZERO, /* it is empty, and may not start from there */
+    CEILING_GROUP,
+    CEILING_STEP,
+    CEILING_NODES,
+    CEILING_TOTAL,
+};
+
+VALUES_BEGIN
+/* Why one group does not help a pod. */
+struct group_refusal {
+    atom detail;   /* why it is closed or, with no ceiling, why its node would not do; or NULL */
+    atom resource; /* of CEILING_TOTAL */
+    int64_t limit; /* that has been reached */
+    enum ceiling ceiling;
+    char padding[4];
+};
+VALUES_END
+VALUE_TYPE(group_refusal, resource);
+
+/* A pending pod that no node can take as things are. */
+struct scale_need {
+    const struct pod *pod;
+    const struct group_plan *group; /* whose new or upcoming node takes it; NULL if it is unhelped */
+    bool upcoming;
+    LIST(group_refusal) refusals; /* if it is unhelped and scaling is not halted: one for each group */
+};
+
+/* Why a node stays. The names are those of cluster_autoscaler_unremovable_nodes_count. */
+enum keep_reason {
+    KEEP_NONE,
+    KEEP_DISABLED,
+    KEEP_UNREADY,
+    KEEP_UTILIZED,
+    KEEP_GROUP_MINIMUM,
+    KEEP_GROUP_BUSY,
+    KEEP_TOTAL_MINIMUM,
+    KEEP_BLOCKED,
+    KEEP_NO_ROOM,
+    KEEP_COUNT,
+};
+
+extern const char *const keep_reason_names[KEEP_COUNT];
+
+/* Why a pod keeps its node, however much room there is elsewhere. */
+enum pin_reason {
+    PIN_NONE,
+    PIN_NOT_SAFE_TO_EVICT,
+    PIN_DEVICES,
+    PIN_UNKNOWN_VOLUMES,
+    PIN_NO_CONTROLLER,
+    PIN_CUSTOM_CONTROLLER, /* the subject is its kind */
+    PIN_LOCAL_STORAGE,     /* the subject is the volume */
+    PIN_UNKNOWN_BUDGETS,
+    PIN_SYSTEM_POD,
+    PIN_BUDGET, /* the subject is the budget */
+    PIN_FEW_REPLICAS,
+    PIN_COUNT,
+};
+
+struct scale_pin {
+    enum pin_reason reason;
+    atom subject;
+    const struct pod *pod;
+};
+
+/* A verdict on one registered member of a group. */
+struct scale_verdict {
+    const struct group_plan *group;
+    const struct node *node;
+    const struct machine *machine;
+    double utilization;
+    size_t pod_count; /* of those that would be evicted */
+    bool ready, was_unneeded;
+    bool leaving; /* its removal has begun; it is kept only if it could no longer be emptied */
+    enum keep_reason kept;
+    struct scale_pin pin; /* of KEEP_BLOCKED, if that is what blocks */
+    atom note; /* what the reason and the pin leave unsaid; people are shown scale_verdict_detail() */
+};
+
+struct scale_plan {
+    VEC(struct group_plan) groups;
+    struct node_counts counts; /* of the whole cluster */
+    atom halted;               /* why nothing is scaled, or NULL */
+    bool at_max_nodes;         /* that limit left a pod unhelped */
+    atom ceiling_resource;     /* whose total limit did, or NULL */
+    atom floor_resource;       /* whose total limit kept a node, or NULL */
+    size_t pending_count;
+    int64_t retry_in_ms;                /* until a pod that is too young is old enough; 0 if there is none */
+    VEC(struct scale_need) needs;       /* sorted by pod */
+    VEC(struct scale_verdict) verdicts; /* those that can go come in the order that they should */
+    struct pointers new_nodes;          /* as they were imagined */
+    struct pointers warnings;           /* atoms */
+};
+
+void scale_plan_free(struct scale_plan *plan);

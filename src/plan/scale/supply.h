@@ -1,0 +1,33 @@
+/* supply.h: what each group's next node would be like, and whether it may have one. */
+#pragma once
+#include "plan/scale/planner.h"
+
+/* A group, as a source of nodes. */
+struct supply {
+    struct group_plan *plan;
+    size_t index;
+    atom closed;      /* why it cannot grow at all, or NULL */
+    bool last_resort; /* one of its machines has failed */
+    int64_t priority;
+    int32_t imagined, bought; /* nodes; the first includes the second */
+    struct pointers made;     /* for each node so far, a list of it, its CSINode and its resident pods */
+    LIST(pod) residents;
+    LIST(resource) room; /* what those pods leave */
+};
+
+/* A node that is imagined: upcoming, or to be bought. */
+struct imagined {
+    struct supply *supply;
+    const struct host *host;
+    bool upcoming;
+};
+
+void supply_prepare(struct scale_planner *planner, struct supply *supply);
+const struct host *supply_add_node(struct scale_planner *planner, struct supply *supply, bool upcoming);
+void supply_imagine_ready(struct scale_planner *planner, struct supply *supply, const struct node *booting);
+void supply_forget_nodes(struct scale_planner *planner,
+                         size_t keep); /* bought ones, as their what-if is undone */
+
+enum ceiling supply_ceiling(const struct scale_planner *planner, const struct supply *supply);
+struct group_refusal supply_refusal(const struct scale_planner *planner,
+                                    const struct supply *supply); /* its ceiling */

@@ -1,0 +1,81 @@
+#include "wording/scale.h"
+
+static const struct {
+    const char *before, *after; /* its subject */
+} pin_phrases[PIN_COUNT] = {
+    [PIN_NOT_SAFE_TO_EVICT] = {"is annotated safe-to-evict=false", ""},
+    [PIN_DEVICES] = {"has resource claims, for which berth cannot find room", ""},
+    [PIN_UNKNOWN_VOLUMES] = {"has volumes that are unknown", ""},
+    [PIN_NO_CONTROLLER] = {"has no controller", ""},
+    [PIN_CUSTOM_CONTROLLER] = {"is controlled by a ", ", which may not replace it"},
+    [PIN_LOCAL_STORAGE] = {"has local storage in volume ", ""},
+    [PIN_UNKNOWN_BUDGETS] = {"may have a disruption budget: they are unknown", ""},
+    [PIN_SYSTEM_POD] = {"is a system pod without a disruption budget", ""},
+    [PIN_BUDGET] = {"has budget ", ", which allows no eviction now"},
+    [PIN_FEW_REPLICAS] = {"has fewer replicas than --min-replica-count", ""},
+};
+
+atom scale_verdict_detail(const struct scale_verdict *verdict)
+{
+    const struct scale_pin *pin = &verdict->pin;
+
+    if (verdict->kept == KEEP_DISABLED)
+        return ATOM("it is annotated scale-down-disabled=true");
+    if (verdict->kept == KEEP_UNREADY)
+        return ATOM("it is unready, and --scale-down-unready-enabled is off");
+    if (verdict->kept == KEEP_BLOCKED && pin->reason)
+        return atom_format("pod %s %s%s%s", object_name(pin->pod), pin_phrases[pin->reason].before,
+                           atom_text(pin->subject), pin_phrases[pin->reason].after);
+    return verdict->note;
+}
+
+static atom refusal_text(const struct group_refusal *refusal)
+{
+    switch (refusal->ceiling) {
+    case CEILING_FROM_ZERO:
+        return ATOM("--scale-up-from-zero is off");
+    case CEILING_GROUP:
+        return atom_format("max node group size reached (%s)", number_text(refusal->limit).text);
+    case CEILING_STEP:
+        return atom_format("--max-nodes-per-scaleup reached (%s)", number_text(refusal->limit).text);
+    case CEILING_NODES:
+        return atom_format("--max-nodes-total reached (%s)", number_text(refusal->limit).text);
+    case CEILING_TOTAL:
+        return atom_format("max cluster %s limit reached (%s)", refusal->resource,
+                           amount_text(refusal->resource, refusal->limit).text);
+    case CEILING_NONE:
+    case CEILING_CLOSED:
+        break;
+    }
+    return refusal->detail ? refusal->detail
+                           : ATOM("no lasting place was found for it beside the other pending pods");
+}
+
+static atom join_refusals(const struct scale_plan *plan, LIST(group_refusal) refusals)
+{
+    AUTO(buffer) text = {0};
+    AUTO(map) said = {0};
+
+    for (size_t i = 0; i < list_count(refusals); i++) {
+        if (map_add(&said, refusals[i], NULL, 1) > 1)
+            continue;
+        buffer_separate(&text, "; ");
+        for (size_t same = i; same < list_count(refusals); same++) {
+            if (refusals[same] == refusals[i])
+                buffer_format(&text, "%s%s", same > i ? ", " : "", plan->groups.items[same].group->name);
+        }
+        buffer_format(&text, ": %s", refusal_text(refusals[i]));
+    }
+    return atom_from(text.data);
+}
+
+atom scale_need_message(const struct scale_plan *plan, const struct scale_need *need, struct map *worded)
+{
+    if (plan->halted)
+        return plan->halted;
+    if (!need->refusals)
+        return ATOM("there is no node group to scale");
+    if (!map_get(worded, need->refusals, NULL))
+        map_put(worded, need->refusals, NULL, join_refusals(plan, need->refusals));
+    return map_get(worded, need->refusals, NULL);
+}
