@@ -1,6 +1,7 @@
 """berth's decisions against the real kube-scheduler's, on random clusters. --seed and --size give others and more."""
 
 import json
+import platform
 
 import pytest
 
@@ -36,14 +37,23 @@ def test_explain_agrees_with_kube_scheduler(lab, berth, tmp_path, theme, seed, s
     assert compared > len(seeds) * PODS_PER_CLUSTER / 2
 
 
+def has_vector_clones(build):
+    """GCC names each version of a VECTORISED function after its instruction set."""
+    return b".arch_x86_64_v3" in build.path.read_bytes()
+
+
 @pytest.mark.parametrize("theme", THEMES)
 def test_vectorised_and_scalar_builds_decide_alike(berth, tmp_path, theme, seed):
+    optimised = Berth(ROOT / "build/berth", tmp_path)
+    plain = Berth(ROOT / "build/sanitize/berth", tmp_path) if berth.path.samefile(optimised.path) else berth
+    assert not has_vector_clones(plain)
+    assert has_vector_clones(optimised) == (platform.machine() == "x86_64")
     cluster = Cluster(theme, seed, nodes=333)  # not a whole number of 64-bit words
     pods = [cluster.pod(f"new-{i}") for i in range(400)]
     args = ["simulate", *inputs(tmp_path / "in", [*FIXTURES, *cluster.objects, *pods], cluster.config)]
 
-    scalar = berth.run(*args, status=None)
-    vectorised = Berth(ROOT / "build/berth", tmp_path).run(*args, status=scalar.status)
+    scalar = plain.run(*args, status=None)
+    vectorised = optimised.run(*args, status=scalar.status)
 
     assert len(scalar.json["placed"]) > 20
     assert vectorised.json == scalar.json

@@ -98,7 +98,12 @@ def drain_one(site, chance, names):
         return "drained"
     named = re.search(r"pod (\S+) (has lost its room|of \w+ \S+ is left without room)", result.stderr)
     assert named and named[1] in pods, result.stdout + result.stderr
-    return "stopped with the pod still running" if node_of(pods[named[1]]) else "stopped with the pod pending"
+    if node_of(pods[named[1]]):
+        plan = site.run("drain", name, "--plan", "-ojson", status=None).json
+        assert not plan["safe"], f"the plan is still safe, after:\n{result.stderr}"
+        return "stopped with the pod still running"
+    site.lab.wait_until_refused(pods[named[1]], "nodes are available")
+    return "stopped with the pod pending"
 
 
 @pytest.mark.slow
@@ -107,9 +112,9 @@ def test_a_safe_plan_ends_well_or_names_the_pod_without_room(lab, kubelet, berth
     outcomes = Counter()
 
     def has_drained():
-        return any(outcome != "no safe plan" for _, outcome in outcomes)
+        return any(outcome == "drained" for _, outcome in outcomes)
 
-    for number in range(CLUSTERS * size + 10):  # with spares, in case no plan is safe
+    for number in range(CLUSTERS * size + 10):  # with spares, in case none is drained
         if number >= CLUSTERS * size and has_drained():
             break
         chance, full = random.Random(f"{seed}/{number}/{scheduler.name}"), number % 2 == 1

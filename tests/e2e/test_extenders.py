@@ -167,7 +167,8 @@ def test_an_extender_that_never_answers_times_out(lab, scheduler):
     with Extender(filter=lambda _: done.wait(60) and {}) as extender:
         scheduler.start(config={"extenders": [extender.configuration(httpTimeout="300ms")]})
 
-        lab.wait_until_refused(web := lab.create(pod("web")))
+        lab.wait_until_refused(web := lab.create(pod("web")), "within 300ms")
 
+        assert extender.requests["filter"]
         holds_for(lambda: not node_of(lab.get(web)), 1, "it is pending")
         done.set()

@@ -53,18 +53,30 @@ def test_one_fault(lab, proxy, scheduler, fault, kind, ending):
 
 @pytest.mark.parametrize("fault", [Fault.HANG_UP, Fault.TIMEOUT], ids=lambda fault: fault.name)
 def test_a_bind_with_an_unknown_outcome_keeps_its_room(lab, proxy, scheduler, fault):
-    """The bind takes effect, but neither its reply nor its watch event arrives."""
-    lab.add(node("n0"), pod("a", 3000), pod("b", 3000))
+    """The bind takes effect, but neither its reply nor its watch event arrives, and the pod cannot be read back."""
+    lab.add(node("n0"), pod("a", 3000))
     lost_reply = first(1, fault, "write", "/binding")
-    proxy.choose = lambda p: Fault.SILENCE if p.kind == "event" and p.path.endswith("/pods") else lost_reply(p)
-    scheduler.start(user="scheduler-proxied")
 
-    wait_for(lambda: any(lab.placements().values()), 20, "a bind")
-    holds_for(lambda: not overcommitted(lab.items("Pod")), 3, "one pod is bound")
+    def unreadable(passage):
+        return Fault.UNAVAILABLE if passage.kind == "get" and passage.path.endswith("/pods/a") else None
+
+    def unseen(passage):
+        return Fault.DROP if passage.kind == "event" and passage.path.endswith("/pods") else None
+
+    proxy.choose = lambda passage: lost_reply(passage) or unreadable(passage) or unseen(passage)
+    # If the room were given up, `a` would not be quick to take it again.
+    scheduler.start(user="scheduler-proxied", config={"podInitialBackoffSeconds": 10})
+    wait_for(lambda: proxy.injected[Fault.DROP] and proxy.injected[Fault.UNAVAILABLE], 20, "berth to be in doubt")
+    holds_for(lambda: lab.placements() == {"a": "n0"}, 1, "a is bound")
+    proxy.choose = unreadable
+
+    lab.wait_until_refused(lab.create(pod("b", 3000)), "Insufficient cpu")
+    holds_for(lambda: lab.placements() == {"a": "n0", "b": ""}, 2, "only a is bound")
+    assert proxy.injected[fault] == 1
     proxy.heal()
 
-    lab.each(lab.remove, filter(node_of, lab.items("Pod")))
-    lab.wait_until_placed(1)
+    lab.remove(pod("a"))
+    lab.wait_until_bound(pod("b"), 40)
 
 
 def test_the_drift_check_repairs_dropped_events(lab, proxy, scheduler):
