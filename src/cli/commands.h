@@ -1,4 +1,5 @@
-/* commands.h: what a command is. Each is a constant in its own file, and a row of the table in main.c. */
+/* commands.h: what a command is. Each is a constant in its own file or folder, and a row of the table in
+ * main.c. */
 #pragma once
 #include "cli/flags.h"
 #include "render/messages.h"
@@ -28,5 +29,5 @@ struct command {
 
 PRINTF(1) enum exit_status report_error(const char *format, ...); /* prints it, and returns EXIT_NO_ANSWER */
 
-extern const struct command explain_command, simulate_command, audit_command, snapshot_command,
-    schedule_command, drain_command, cordon_command, uncordon_command, roll_command, autoscale_command;
+extern const struct command explain_command, simulate_command, audit_command, snapshot_command, drain_command,
+    cordon_command, uncordon_command, roll_command, autoscale_command;

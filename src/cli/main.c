@@ -1,5 +1,6 @@
 #include "base/nearest.h"
 #include "cli/help/help.h"
+#include "cli/schedule/schedule.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* Any lines as the scheduler's arguments. */
 #include "base/buffer.h"
-#include "cli/schedule_flags.h"
+#include "cli/schedule/flags.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

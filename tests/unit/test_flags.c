@@ -1,6 +1,6 @@
 #include "base/nearest.h"
 #include "cli/help/help.h"
-#include "cli/schedule_flags.h"
+#include "cli/schedule/flags.h"
 #include "codec/config/config.h"
 #include "support/scratch.h"
 #include "support/unit.h"

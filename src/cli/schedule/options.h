@@ -1,6 +1,5 @@
-/* schedule_flags.h: kube-scheduler's command line. The command sets `.groups = schedule_flag_groups` and
- * `.options_size = sizeof(struct schedule_options)`, and calls schedule_options_finish on what it is given.
- * Strings and lists last as long as the arguments do. */
+/* options.h: what `berth schedule` has been asked to do. Strings and lists last as long as the arguments do.
+ */
 #pragma once
 #include "cli/common_flags.h"
 #include "kube/auth/auth.h"
@@ -29,8 +28,6 @@ struct schedule_options {
     atom_list warnings; /* all of them: the arguments' and the configuration's too */
     struct schedule_settings settings;
 };
-
-extern const struct flag_group schedule_flag_groups[];
 
 /* Loads --config and applies the flags. Free `options` even after a failure. */
 bool schedule_options_finish(struct schedule_options *options, const struct arguments *arguments,

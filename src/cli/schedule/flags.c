@@ -1,4 +1,4 @@
-#include "cli/schedule_flags.h"
+#include "cli/schedule/flags.h"
 
 #define SETTING(type, ...) FLAG_##type(schedule_options, settings.__VA_ARGS__)
 #define OPTION(type, ...) FLAG_##type(schedule_options, __VA_ARGS__)

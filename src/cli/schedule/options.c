@@ -1,4 +1,5 @@
-#include "cli/schedule_flags.h"
+#include "cli/schedule/options.h"
+
 #include "cli/scheduler_config.h"
 #include "codec/config/config.h"
 

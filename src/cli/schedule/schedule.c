@@ -1,6 +1,6 @@
-/* berth schedule */
-#include "cli/commands.h"
-#include "cli/schedule_flags.h"
+#include "cli/schedule/schedule.h"
+
+#include "cli/schedule/flags.h"
 #include "control/scheduler/scheduler.h"
 #include "io/metrics.h"
 
