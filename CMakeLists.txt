@@ -16,7 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-    libcurl openssl libevent libevent_openssl yaml-0.1 libxxhash zlib)
+    libcurl openssl libevent libevent_openssl yaml-0.1 libxxhash zlib libarchive re2)
 
 add_compile_definitions(_GNU_SOURCE BERTH_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wpedantic -Werror -Wformat=2 -Wno-format-nonliteral -Wvla

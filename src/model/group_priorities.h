@@ -7,15 +7,13 @@
 
 VALUES_BEGIN
 struct group_priority {
-    atom pattern; /* a POSIX extended regular expression */
+    atom pattern; /* well-formed, as pattern.h takes it */
     int64_t priority;
-    bool ignores_case;
-    char padding[7];
 };
 VALUES_END
 VALUE_TYPE(group_priority, pattern);
 
-/* From a pattern in Go's syntax. NULL if it is malformed, or uses what has no translation. */
+/* From a pattern in Go's syntax. NULL if it is malformed. */
 const struct group_priority *group_priority_of(const char *pattern, int64_t priority, struct error *err);
 
 /* The highest whose pattern is found in the group's name or id, or NO_PRIORITY. */

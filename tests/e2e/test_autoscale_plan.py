@@ -286,6 +286,12 @@ UP = {
         {"large": 1},
         None,
     ),
+    "priority by a pattern that only RE2 has": (
+        [*SIZES, *pods(4, 2000), ranks("1: ['.*']\n9: ['/(?i:L)\\pL+?\\z']")],
+        "--expander=priority",
+        {"large": 1},
+        None,
+    ),
     "a chain": ([*SIZES, *pods(4, 2000), ranks("1: ['.*']")], "--expander=priority,least-nodes", {"large": 1}, None),
     "balancing": (
         [*pool("a", 3), *pool("b", 1, zone="b"), *full("a0", "a1", "a2", "b0"), *pods(4, 3000)],
