@@ -2,6 +2,7 @@
 
 #include "base/vec.h"
 
+#include <iconv.h>
 #include <stdio.h>
 
 char *buffer_reserve(struct buffer *buffer, size_t extra)
@@ -70,25 +71,21 @@ void buffer_separate(struct buffer *buffer, const char *separator)
         buffer_add(buffer, separator);
 }
 
-/* The length of the well-formed UTF-8 sequence at `text`, or 0. */
+/* The length of the well-formed UTF-8 sequence at `text`, or 0. Unlike mbrtowc, iconv needs no locale. */
 static size_t decode_utf8(const unsigned char *text, size_t available, uint32_t *code)
 {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    static iconv_t decoder;
+    char *in = (char *)text, *out = (char *)code;
+    size_t left = MIN(available, 4), room = sizeof *code;
 
     *code = text[0];
     if (text[0] < 0x80)
         return 1;
-    size_t length = (size_t)__builtin_clz(~((uint32_t)text[0] << 24));
-    if (length < 2 || length > 4 || length > available)
-        return 0;
-    *code &= 0x7fU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (text[i] & 0x3fU);
-    }
-    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
-    return *code < smallest[length] || *code > 0x10ffff || surrogate ? 0 : length;
+    if (!decoder)
+        decoder = iconv_open("WCHAR_T", "UTF-8"); /* built into libc */
+    ASSERT((intptr_t)decoder != -1);
+    iconv(decoder, &in, &left, &out, &room);
+    return room == 0 && *code <= 0x10ffff ? (size_t)(in - (const char *)text) : 0;
 }
 
 static bool is_control(uint32_t code)

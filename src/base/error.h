@@ -8,6 +8,7 @@ enum error_code {
     ERROR_OTHER,
     ERROR_TIMED_OUT,
     ERROR_INTERRUPTED,
+    ERROR_ENCODING, /* text that may well be sound, in an encoding that cannot be read */
 };
 
 struct error {

@@ -1,25 +1,26 @@
 #include "codec/file.h"
 
+#include "codec/archives.h"
 #include "codec/format/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 enum { PART_BYTES = 64 << 10 };
-enum encoding { NOT_YET_KNOWN, UTF8, UTF16_LITTLE, UTF16_BIG };
 
-static const char byte_order_mark[] = "\xEF\xBB\xBF";
+static const char utf8_mark[] = "\xEF\xBB\xBF";
 
 struct file {
     gzFile stream; /* zlib passes through what is not gzipped */
-    enum encoding encoding;
-    bool ended;
+    iconv_t utf16; /* NULL for UTF-8 */
+    bool started, ended;
     size_t held; /* the start of a character, kept at the front of `raw` until its end is read */
-    unsigned char raw[PART_BYTES];
+    char raw[PART_BYTES];
 };
 
 struct file *file_open(const char *path, struct error *err)
@@ -39,8 +40,8 @@ struct file *file_open(const char *path, struct error *err)
     }
     struct file *file = xmalloc(sizeof *file);
     file->stream = gzdopen(fd, "rb");
-    file->encoding = NOT_YET_KNOWN;
-    file->ended = false;
+    file->utf16 = NULL;
+    file->started = file->ended = false;
     file->held = 0;
     ASSERT(file->stream);
     return file;
@@ -48,8 +49,11 @@ struct file *file_open(const char *path, struct error *err)
 
 void file_close(struct file *file)
 {
-    if (file)
-        gzclose(file->stream);
+    if (!file)
+        return;
+    if (file->utf16)
+        iconv_close(file->utf16);
+    gzclose(file->stream);
     free(file);
 }
 
@@ -58,76 +62,61 @@ bool file_ended(const struct file *file)
     return file->ended;
 }
 
-/* Without a mark, UTF-16 shows by the zero half of its first two characters. */
-static enum encoding detect_encoding(const unsigned char *start, size_t length)
+static bool choose_encoding(struct file *file, size_t length, struct error *err)
 {
-    if (length >= 2 && start[0] == 0xFF && start[1] == 0xFE)
-        return UTF16_LITTLE;
-    if (length >= 2 && start[0] == 0xFE && start[1] == 0xFF)
-        return UTF16_BIG;
-    if (length >= 4 && start[0] && !start[1] && start[2] && !start[3])
-        return UTF16_LITTLE;
-    return length >= 4 && !start[0] && start[1] && !start[2] && start[3] ? UTF16_BIG : UTF8;
+    const char *start = file->raw;
+
+    if (length >= 4 && !start[0] == !start[2] && !start[1] == !start[3] && !start[0] != !start[1])
+        return error_set_code(
+            err, ERROR_ENCODING,
+            "looks like UTF-16 without a byte-order mark; convert it with iconv -f UTF-16%s -t UTF-8",
+            start[0] ? "LE" : "BE");
+    if (length < 2 || (memcmp(start, "\xFF\xFE", 2) != 0 && memcmp(start, "\xFE\xFF", 2) != 0))
+        return true;
+    iconv_t utf16 = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)utf16 == -1)
+        return error_set_code(err, ERROR_ENCODING,
+                              "is UTF-16, which this system's iconv lacks; save it as UTF-8");
+    file->utf16 = utf16;
+    return true;
 }
 
-/* Both decoders return how many bytes they used. They drop every byte-order mark, because joined files have
- * one each. */
-static size_t decode_utf8(const struct file *file, size_t length, struct buffer *out)
+/* Both decoders leave in `held` how many bytes at the end they have not used. */
+static bool decode_utf16(struct file *file, size_t length, struct buffer *out, struct error *err)
 {
-    const char *at = (const char *)file->raw, *end = at + length;
+    size_t room = length * 2;
+    char *from = file->raw, *into = buffer_reserve(out, room);
 
-    for (const char *lead; (lead = memchr(at, byte_order_mark[0], (size_t)(end - at)));) {
-        buffer_append(out, at, (size_t)(lead - at));
-        if (end - lead < 3 && !file->ended)
-            return length - (size_t)(end - lead);
-        bool is_mark = end - lead >= 3 && memcmp(lead, byte_order_mark, 3) == 0;
-        if (!is_mark)
-            buffer_add_char(out, *lead);
-        at = lead + (is_mark ? 3 : 1);
+    file->held = length;
+    bool damaged = iconv(file->utf16, &from, &file->held, &into, &room) == (size_t)-1 && errno != EINVAL;
+    buffer_set_length(out, (size_t)(into - out->data));
+    if (damaged || (file->ended && file->held > 0))
+        return error_set_code(err, ERROR_ENCODING, "the UTF-16 text is %s",
+                              damaged ? "damaged" : "cut short");
+    return true;
+}
+
+static void copy_utf8(struct file *file, size_t length, struct buffer *out)
+{
+    const char *mark = file->ended ? NULL : memrchr(file->raw + length - 2, utf8_mark[0], 2);
+
+    file->held = mark ? (size_t)(file->raw + length - mark) : 0;
+    buffer_append(out, file->raw, length - file->held);
+}
+
+/* Not only the first, because joined files have one each. */
+static void drop_marks(struct buffer *text, size_t from)
+{
+    char *end = text->data + text->length, *at = text->data + from, *into = at;
+
+    for (char *lead; (lead = memchr(at, utf8_mark[0], (size_t)(end - at)));) {
+        bool is_mark = strncmp(lead, utf8_mark, strlen(utf8_mark)) == 0;
+        size_t kept = (size_t)(lead - at) + !is_mark;
+        into = (char *)memmove(into, at, kept) + kept;
+        at = lead + (is_mark ? strlen(utf8_mark) : 1);
     }
-    buffer_append(out, at, (size_t)(end - at));
-    return length;
-}
-
-static char *put_utf8(char *at, uint32_t point)
-{
-    int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-
-    *at++ = (char)((const uint32_t[]){0, 0xC0, 0xE0, 0xF0}[more] | point >> (6 * more));
-    while (more-- > 0)
-        *at++ = (char)(0x80 | ((point >> (6 * more)) & 0x3F));
-    return at;
-}
-
-static uint32_t unit_at(const struct file *file, size_t at)
-{
-    bool big = file->encoding == UTF16_BIG;
-
-    return (uint32_t)file->raw[at + !big] << 8 | file->raw[at + big];
-}
-
-/* By hand, since iconv needs modules that small images lack. */
-static size_t decode_utf16(const struct file *file, size_t length, struct buffer *out)
-{
-    char *end = buffer_reserve(out, length * 2);
-    size_t used = 0;
-
-    for (; used + 2 <= length; used += 2) {
-        uint32_t point = unit_at(file, used);
-        if ((point & 0xFC00) == 0xD800) {
-            if (used + 4 > length)
-                break;
-            uint32_t low = unit_at(file, used + 2);
-            if ((low & 0xFC00) == 0xDC00) {
-                point = 0x10000 + ((point & 0x3FF) << 10) + (low & 0x3FF);
-                used += 2;
-            }
-        }
-        if (point != 0xFEFF)
-            end = put_utf8(end, point >> 11 == 0xD800 >> 11 ? 0xFFFD : point);
-    }
-    buffer_set_length(out, (size_t)(end - out->data));
-    return used;
+    memmove(into, at, (size_t)(end - at));
+    buffer_set_length(text, text->length - (size_t)(at - into));
 }
 
 bool file_read(struct file *file, struct buffer *out, struct error *err)
@@ -143,46 +132,55 @@ bool file_read(struct file *file, struct buffer *out, struct error *err)
 
     size_t length = file->held + (size_t)got;
     file->ended = (size_t)got < wanted;
-    if (file->encoding == NOT_YET_KNOWN)
-        file->encoding = detect_encoding(file->raw, length);
-    size_t used = file->encoding == UTF8 ? decode_utf8(file, length, out) : decode_utf16(file, length, out);
-    file->held = length - used;
-    memmove(file->raw, file->raw + used, file->held);
-    return !file->ended || file->held == 0 || error_set(err, "the UTF-16 text is cut short");
+    if (!file->started && !(refuse_archive(file->raw, length, err) && choose_encoding(file, length, err)))
+        return false;
+    file->started = true;
+
+    size_t before = out->length;
+    if (!file->utf16)
+        copy_utf8(file, length, out);
+    else if (!decode_utf16(file, length, out, err))
+        return false;
+    memmove(file->raw, file->raw + length - file->held, file->held);
+    if (out->length > before)
+        drop_marks(out, before);
+    return true;
 }
 
-static bool read_whole(const char *path, struct buffer *text, struct error *err)
+bool file_read_whole(const char *path, int limit_mib, struct buffer *text, struct error *err)
 {
     struct file *file = file_open(path, err);
     bool ok = file;
 
     while (ok && !file_ended(file)) {
         ok = file_read(file, text, err);
-        if (ok && text->length > OBJECT_LIMIT_BYTES)
-            ok = error_set(err, "is larger than the limit of %d MiB", OBJECT_LIMIT_MIB);
+        if (ok && text->length > (size_t)limit_mib << 20)
+            ok = error_set(err, "is larger than the limit of %d MiB", limit_mib);
     }
     file_close(file);
     return ok;
 }
 
+static bool blame(const char *path, uint32_t line, struct error *err)
+{
+    return line ? error_wrap(err, "%.400s:%u", path, line) : error_wrap(err, "%.400s", path);
+}
+
 struct doc *file_parse(struct document *document, const char *path, struct error *err)
 {
     AUTO(buffer) text = {0};
-    struct error cause;
-    struct doc *top =
-        read_whole(path, &text, &cause) ? yaml_parse(document, text.data, text.length, &cause) : NULL;
-    const size_t prefix = strlen("line ");
+    uint32_t line = 0;
+    struct doc *top = file_read_whole(path, OBJECT_LIMIT_MIB, &text, err)
+                          ? yaml_parse_with_line(document, text.data, text.length, &line, err)
+                          : NULL;
 
-    if (!top && strncmp(cause.text, "line ", prefix) == 0)
-        error_set(err, "%.400s:%.600s", path, cause.text + prefix);
-    else if (!top)
-        error_set(err, "%.400s: %.600s", path, cause.text);
+    if (!top)
+        blame(path, line, err);
     return top;
 }
 
 bool file_blame(const char *path, const struct document *document, struct error *err)
 {
     *err = document->error;
-    return document->error_line ? error_wrap(err, "%s:%u", path, document->error_line)
-                                : error_wrap(err, "%s", path);
+    return blame(path, document_error_line(document), err);
 }

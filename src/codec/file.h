@@ -1,5 +1,5 @@
-/* file.h: files as people save them. Whether it is gzipped, has byte-order marks or is UTF-16, a file is read
- * as plain UTF-8. The path "-" is standard input. */
+/* file.h: files as people save them. Gzip is undone, UTF-16 is known by its byte-order mark, and what is
+ * read is plain UTF-8 without marks. The path "-" is standard input. */
 #pragma once
 #include "codec/format/format.h"
 
@@ -11,6 +11,7 @@ struct doc *file_parse(struct document *document, const char *path, struct error
 bool file_blame(const char *path, const struct document *document, struct error *err);
 
 /* Errors below give the cause alone. */
+bool file_read_whole(const char *path, int limit_mib, struct buffer *text, struct error *err);
 struct file *file_open(const char *path, struct error *err);
 void file_close(struct file *file); /* takes NULL */
 

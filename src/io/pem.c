@@ -11,16 +11,8 @@ enum { SMALL_FILE_MIB = 4 };
 
 bool read_small_file(const char *path, struct buffer *out, struct error *err)
 {
-    struct file *file = file_open(strcmp(path, "-") == 0 ? "./-" : path, err);
-    bool ok = file != NULL;
-
-    while (ok && !file_ended(file)) {
-        ok = file_read(file, out, err);
-        if (ok && out->length > (size_t)SMALL_FILE_MIB << 20)
-            ok = error_set(err, "larger than %d MiB", SMALL_FILE_MIB);
-    }
-    file_close(file);
-    return ok || error_wrap(err, "%s", path);
+    return file_read_whole(strcmp(path, "-") == 0 ? "./-" : path, SMALL_FILE_MIB, out, err) ||
+           error_wrap(err, "%s", path);
 }
 
 atom trimmed(const char *text)

@@ -1,5 +1,6 @@
 #include "codec/format/yaml.h"
 #include "codec/input/input.h"
+#include "codec/input/lookahead.h"
 #include "codec/input/scan.h"
 #include "codec/objects/decode.h"
 #include "support/scratch.h"
@@ -101,6 +102,8 @@ static const struct {
      "Pod/a Pod/b"},
     {"the same while items wait",
      "{'items': [" BARE("a") ", {metadata: {name: b}}], kind: PodList, apiVersion: v1}", "Pod/a Pod/b"},
+    {"a quote in a comment in JSON",
+     "{'kind': 'Pod', # 5' disk\n'apiVersion': 'v1', 'metadata': {'name': 'a'}}", "Pod/a"},
     {"indented YAML", "\n  apiVersion: v1\n  kind: Pod\n  metadata: {name: a}\n", "Pod/a"},
     {"helm output",
      "Pulled: chart\n---\n# Source: a\n---\n" YAML_POD("a") "---\n\n---\n" YAML_POD("b") "...\n",
@@ -131,6 +134,11 @@ static const struct {
      "f:4: Pod a: spec.containers[0]: expected an object, found \"3\""},
     {"a bad JSON field", "\n{\n'kind': 'Pod',\n'apiVersion': 'v1',\n'metadata': {'name': 'a'},\n'spec': []}",
      "f:6: Pod a: spec: expected an object, found a list"},
+    {"a bad field in a list within a list",
+     LIST_OF("", LIST_OF("Pod", BARE("a") ",\n{'metadata':\n{'name': []}}")),
+     "f:3: Pod: metadata.name: expected a string, found a list"},
+    {"bad YAML after JSON with a comma too many", LIST_OF("Pod", BARE("a") ",") "---\na: b: c",
+     "f:3: malformed YAML: mapping values are not allowed in this context"},
     {"lines after logs", LOG("1\n2\n") "kind: Pod\n", "f:5: Pod: apiVersion: is required"},
     {"a missing comma", "{'kind': 'List',\n'items': [" POD("a") "\n" POD("b") "]}",
      "f:3: malformed JSON: did not find expected ',' or ']' (while parsing a flow sequence from line 2)"},
@@ -229,6 +237,55 @@ TEST(a_list_may_be_larger_than_an_object)
     }
 }
 
+/* Only the JSON parser takes a surrogate pair, and only the YAML parser a bare key. */
+TEST(the_start_of_a_long_document_chooses_its_parser)
+{
+    static const struct {
+        const char *early, *late, *want;
+    } cases[] = {
+        {"{'x': '\\ud83d\\ude00'}", "null", "Pod/p0"},
+        {"{x: 1}", "{x: 1}", "Pod/p0"},
+        {"{'x': 1}", "{x: 1}", "f:302: malformed JSON"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        for (int shift = 0; shift < 60; shift += 20) {
+            AUTO(buffer) text = {0};
+            buffer_format(&text, "{'kind': 'PodList', 'apiVersion': 'v1', 'y': %*s, 'items': [", 3976 + shift,
+                          cases[i].early);
+            for (int n = 0; n < 300; n++)
+                buffer_format(&text, "\n{'metadata': {'name': 'p%d'}, 'x': [[1, '],\\'{'], '%*s']},%*s", n,
+                              4036, "", 3 - (n > 9) - (n > 99), "");
+            buffer_format(&text, "\n{'metadata': {'name': 'last'}, 'x': %s}]}", cases[i].late);
+            assert_contains(READ(put("f", text.data)), cases[i].want);
+            assert_int_equal(reading.count, cases[i].want[0] == 'P' ? 301 : 300);
+        }
+    }
+}
+
+TEST(a_piece_of_the_lookahead_may_end_anywhere)
+{
+    static const struct {
+        const char *tail;
+        bool is_json;
+    } cases[] = {
+        {"1, {\"a\": [1, \",]\"], \"b\": {\"c\": 1, \"d\": 2}}, 2]", true},
+        {"1, {\"a\": [1, 2], \"b\": {\"c\": 1, d: 2}}, 2]", false},
+        {"1, {\"a\": [1, 2,], \"b\": 1}, 2]", false},
+        {"1, {\"a\": 1, \"b\"}, 2]", false},
+        {"1, # 5\" disk\n\"a\"]", false},
+        {"1, [1, \"a\": 1], 2]", false},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        for (int before = 0; before < (int)strlen(cases[i].tail); before++) {
+            const char *text = atom_format("[%*s%s", 65535 - before, "", cases[i].tail);
+            if (lookahead_is_json(text, strlen(text)) != cases[i].is_json)
+                fail_msg("%s: wrong with %d bytes in the first piece", cases[i].tail, before);
+        }
+    }
+}
+
 TEST(objects_past_a_limit_are_refused)
 {
     static const struct {
@@ -318,6 +375,8 @@ TEST(a_support_bundle_names_kinds_by_its_paths)
     assert_true(is_unknown(KIND_CLAIM));
     assert_true(is_unknown(KIND_BUDGET));
     assert_contains(reading.warnings.data, "could not collect every PersistentVolumeClaim");
+    scratch_write_bytes("s/more.json", "[\0]\0", 4);
+    assert_contains(READ("s"), "s/more.json: looks like UTF-16");
 }
 
 TEST(only_a_list_supplies_what_a_dump_omits)
@@ -349,6 +408,8 @@ int main(void)
         cmocka_unit_test(blocks_and_bytes_find_the_same_end),
         SCRATCH_TEST(a_pipe_may_give_the_kind_last),
         SCRATCH_TEST(a_list_may_be_larger_than_an_object),
+        SCRATCH_TEST(the_start_of_a_long_document_chooses_its_parser),
+        cmocka_unit_test(a_piece_of_the_lookahead_may_end_anywhere),
         SCRATCH_TEST(objects_past_a_limit_are_refused),
         SCRATCH_TEST(a_folder_is_read_in_order_and_once),
         SCRATCH_TEST(what_is_skipped_is_mentioned),

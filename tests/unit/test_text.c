@@ -27,6 +27,8 @@ TEST(untrusted_text_cannot_steer_a_terminal_or_break_json)
         {"cut short", "\xe6\x97", "\\xe6\\x97", "\"\\ufffd\\ufffd\""},
         {"overlong", "\xc0\xa2", "\\xc0\\xa2", "\"\\ufffd\\ufffd\""},
         {"surrogate", "\xed\xa0\x80", "\\xed\\xa0\\x80", "\"\\ufffd\\ufffd\\ufffd\""},
+        {"beyond Unicode", "\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80", "\"\\ufffd\\ufffd\\ufffd\\ufffd\""},
+        {"whole beside broken", "\xe6é\xffé", "\\xe6é\\xffé", "\"\\ufffdé\\ufffdé\""},
         {"never UTF-8", "\xff", "\\xff", "\"\\ufffd\""},
     };
 

@@ -5,6 +5,8 @@
 #include "support/scratch.h"
 #include "support/unit.h"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -109,21 +111,33 @@ TEST(encodings_change_nothing)
 {
     const char *want = "{\"a\":\"\xC3\xA9\xF0\x9F\x98\x80\"}";
 
-    for (int form = 0; form < 4; form++) {
-        for (int padding = 32758; padding < 32768; padding++) {
+    for (int big = 0; big <= 1; big++) {
+        for (int padding = 32756; padding < 32768; padding++) {
             AUTO(buffer) bytes = {0};
-            add_utf16(&bytes, form & 2 ? u"\uFEFF" : u"", form & 1);
+            add_utf16(&bytes, u"\uFEFF", big);
             for (int i = 0; i < padding; i++)
-                add_utf16(&bytes, u"\n", form & 1);
-            add_utf16(&bytes, u"a: \u00E9\U0001F600\r\n", form & 1);
+                add_utf16(&bytes, u"\n", big);
+            add_utf16(&bytes, u"\uFEFFa: \u00E9\U0001F600\r\n", big);
             if (strcmp(loaded(scratch_write_bytes("f", bytes.data, bytes.length)), want) != 0)
-                fail_msg("form %d, padding %d: got %s", form, padding, loaded("f"));
+                fail_msg("big %d, padding %d: got %s", big, padding, loaded("f"));
         }
     }
     for (int padding = 65528; padding < 65536; padding++)
         assert_string_equal(
             loaded(scratch_write("f", atom_format("\xEF\xBB\xBF%*s\n\xEF\xBB\xBF%s", padding - 3, "", want))),
             want);
+    assert_string_equal(loaded(scratch_write("f", "a: \xEF\xBC\xA1\xEF\xBB\xBF\xEF\xBC\xA2")),
+                        "{\"a\":\"ＡＢ\"}");
+}
+
+TEST(utf16_that_cannot_be_read_says_why)
+{
+    assert_string_equal(
+        loaded(scratch_write_bytes("f", "a\0:\0", 4)),
+        "f: looks like UTF-16 without a byte-order mark; convert it with iconv -f UTF-16LE -t UTF-8");
+    assert_contains(loaded(scratch_write_bytes("f", "\0a\0:", 4)), "iconv -f UTF-16BE");
+    assert_string_equal(loaded(scratch_write_bytes("f", "\xFF\xFE\0\xD8x\0", 6)),
+                        "f: the UTF-16 text is damaged");
     assert_string_equal(loaded(scratch_write_bytes("f", "\xFF\xFEx\0y", 5)),
                         "f: the UTF-16 text is cut short");
 }
@@ -137,6 +151,63 @@ TEST(gzip_is_read_and_its_damage_reported)
     assert_string_equal(loaded("f.gz"), "{\"a\":[1,2,3]}");
     assert_int_equal(truncate("f.gz", 25), 0);
     assert_string_equal(loaded("f.gz"), "f.gz: the gzip data is cut short");
+}
+
+static const char *packed(int format, int filter, const struct buffer *content)
+{
+    struct archive *writer = archive_write_new();
+    struct archive_entry *entry = archive_entry_new();
+
+    archive_entry_set_pathname(entry, "a.yaml");
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_entry_set_size(entry, (int64_t)content->length);
+    assert_int_equal(archive_write_set_format(writer, format), ARCHIVE_OK);
+    assert_int_equal(archive_write_add_filter(writer, filter), ARCHIVE_OK);
+    assert_int_equal(archive_write_open_filename(writer, "f"), ARCHIVE_OK);
+    assert_int_equal(archive_write_header(writer, entry), ARCHIVE_OK);
+    assert_int_equal(archive_write_data(writer, content->data, content->length), content->length);
+    archive_entry_free(entry);
+    archive_write_free(writer);
+    return "f";
+}
+
+TEST(archives_are_refused_with_the_way_to_unpack_them)
+{
+    static const struct {
+        int format, filter;
+        size_t bytes;
+        const char *want;
+    } cases[] = {
+        {ARCHIVE_FORMAT_TAR_USTAR, ARCHIVE_FILTER_NONE, 9, "f: is a tar archive; unpack it with tar xf"},
+        {ARCHIVE_FORMAT_TAR_GNUTAR, ARCHIVE_FILTER_GZIP, 300000, "f: is a tar archive"},
+        {ARCHIVE_FORMAT_TAR_PAX_INTERCHANGE, ARCHIVE_FILTER_XZ, 9, "f: is a tar archive"},
+        {ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE, 300000, "f: is a zip archive; unpack it with unzip"},
+        {ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_XZ, 9, "f: is compressed with xz; unpack it with xz -d"},
+        {ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_ZSTD, 9, "f: is compressed with zstd"},
+        {ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_BZIP2, 9, "f: is compressed with bzip2;"},
+        {ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_BZIP2, 300000, "f: is compressed with bzip2, xz or zstd"},
+    };
+    unsigned seed = 1;
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO(buffer) content = {0};
+        while (content.length < cases[i].bytes)
+            buffer_add_char(&content, (char)('a' + rand_r(&seed) % 26));
+        assert_contains(loaded(packed(cases[i].format, cases[i].filter, &content)), cases[i].want);
+    }
+}
+
+TEST(json_nodes_know_their_lines)
+{
+    static const char text[] =
+        "\n{\"\": [\"\\ud83d\\ude00\\\"],\", {}, [],\n-1e3],\n\"b\":\n{\"c\": null,\n\n\"d\": true}}";
+    AUTO(document) document = {0};
+    const struct doc *top = yaml_parse(&document, text, strlen(text), &(struct error){0});
+
+    assert_int_equal(top->line, 2);
+    assert_int_equal(doc_get(top, "")->last->line, 3);
+    assert_int_equal(doc_get(top, "b")->line, 4);
+    assert_int_equal(doc_get(doc_get(top, "b"), "d")->line, 7);
 }
 
 TEST(errors_name_the_file)
@@ -154,6 +225,9 @@ int main(void)
         cmocka_unit_test(yaml_means_what_it_means_to_kubectl),
         cmocka_unit_test(nesting_and_aliases_are_limited),
         SCRATCH_TEST(encodings_change_nothing),
+        SCRATCH_TEST(utf16_that_cannot_be_read_says_why),
+        SCRATCH_TEST(archives_are_refused_with_the_way_to_unpack_them),
+        cmocka_unit_test(json_nodes_know_their_lines),
         SCRATCH_TEST(gzip_is_read_and_its_damage_reported),
         SCRATCH_TEST(errors_name_the_file),
     };

@@ -6,12 +6,17 @@ void document_reset(struct document *document)
 {
     arena_reset(&document->arena);
     document->failed = false;
-    document->error_line = 0;
+    document->failed_at = NULL;
 }
 
 void document_free(struct document *document)
 {
     arena_free(&document->arena);
+}
+
+uint32_t document_error_line(const struct document *document)
+{
+    return document->failed_at ? document->failed_at->line : 0;
 }
 
 struct doc *doc_add(struct document *document, struct doc *parent, const char *key, enum doc_type type)
@@ -103,6 +108,6 @@ void doc_fail(const struct doc *doc, const char *key, const char *format, ...)
 
     const struct doc *field = key ? doc_get(doc, key) : NULL;
     document->failed = true;
-    document->error_line = field ? field->line : doc->line;
+    document->failed_at = field ? field : doc;
     error_set(&document->error, "%s", buffer_text(&text));
 }

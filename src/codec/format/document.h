@@ -33,12 +33,13 @@ struct doc {
 struct document {
     struct arena arena;
     bool failed;
-    uint32_t error_line;
+    const struct doc *failed_at;
     struct error error; /* "spec.containers[0].name: cause" */
 };
 
 void document_reset(struct document *document); /* ends its nodes and forgets its error */
 void document_free(struct document *document);
+uint32_t document_error_line(const struct document *document); /* 0 if unknown */
 
 /* Adds a node as the last child of `parent`, or as a root. `key` is borrowed. */
 struct doc *doc_add(struct document *document, struct doc *parent, const char *key, enum doc_type type);

@@ -5,6 +5,12 @@
 /* Parses one whole value into `document`, copying what it keeps. NULL, with `err` set, if it is malformed. */
 struct doc *json_parse(struct document *document, const char *text, size_t length, struct error *err);
 
+/* Whether json_parse would take the text. It builds no tree. */
+bool json_is_valid(const char *text, size_t length);
+
+/* Gives each node its line, which json_parse does not. `text` is what `top` was parsed from. */
+void json_set_lines(struct doc *top, const char *text, size_t length, uint32_t first_line);
+
 /* Writes JSON into `out`. Each call takes the member's key, or NULL in an array and at the top. */
 struct json {
     struct buffer *out;

@@ -1,4 +1,4 @@
-// The project's only C++: simdjson behind a C function.
+// simdjson behind C functions.
 #include <charconv>
 #include <simdjson.h>
 
@@ -61,22 +61,37 @@ doc *convert(document *owner, doc *parent, const char *key, element value)
     return node;
 }
 
-} // namespace
-
-doc *json_parse(document *owner, const char *text, size_t length, error *err)
+// The result lasts as long as `own`, and until the next call.
+simdjson::simdjson_result<element> parse(simdjson::dom::parser &own, const char *text, size_t length)
 {
     // A parser keeps buffers many times the size of its largest input, so only small inputs share one.
     constexpr size_t most_shared_bytes = 256 << 10;
     static simdjson::dom::parser shared;
-    simdjson::dom::parser own;
     simdjson::dom::parser &parser = length > most_shared_bytes ? own : shared;
-    simdjson::error_code code = simdjson::SUCCESS;
-    element root;
+    simdjson::error_code code = length > 0 ? simdjson::SUCCESS : simdjson::EMPTY;
 
-    if (parser.max_depth() != DOC_DEPTH_LIMIT)
+    if (!code && parser.max_depth() != DOC_DEPTH_LIMIT)
         code = parser.allocate(std::max(length, most_shared_bytes), DOC_DEPTH_LIMIT);
-    if (!code)
-        code = length > 0 ? parser.parse(text, length).get(root) : simdjson::EMPTY;
+    if (code)
+        return code;
+    return parser.parse(text, length);
+}
+
+} // namespace
+
+bool json_is_valid(const char *text, size_t length)
+{
+    simdjson::dom::parser own;
+
+    return !parse(own, text, length).error();
+}
+
+doc *json_parse(document *owner, const char *text, size_t length, error *err)
+{
+    simdjson::dom::parser own;
+    element root;
+    simdjson::error_code code = parse(own, text, length).get(root);
+
     if (code == simdjson::DEPTH_ERROR)
         error_set(err, "nested more than %d levels deep", DOC_DEPTH_LIMIT);
     else if (code)

@@ -20,6 +20,7 @@ struct reader {
     struct map anchors; /* retained name -> a tree in `anchored` */
     size_t bytes, object_bytes, object_values, anchored_values, aliased_values;
     bool read_failed;
+    const char *language; /* that the document was meant to be in */
     uint32_t *error_line;
     struct error *err;
 };
@@ -65,8 +66,9 @@ static bool fail_parse(struct reader *reader)
     if (parser->buffer.pointer && *parser->buffer.pointer == '`')
         problem = "found a `, as in a Markdown fence";
     if (parser->context && start != line)
-        return FAIL_AT(reader, line, "malformed YAML: %s (%s from line %u)", problem, parser->context, start);
-    return FAIL_AT(reader, line, "malformed YAML: %s", problem);
+        return FAIL_AT(reader, line, "malformed %s: %s (%s from line %u)", reader->language, problem,
+                       parser->context, start);
+    return FAIL_AT(reader, line, "malformed %s: %s", reader->language, problem);
 }
 
 /* Text copied from a web page may be indented with no-break spaces, which YAML takes for part of a key. */
@@ -83,7 +85,8 @@ static bool advance(struct reader *reader)
     yaml_event_delete(&reader->event);
     if (yaml_parser_parse(&reader->parser, &reader->event))
         return !has_false_space(&reader->event) ||
-               FAIL(reader, "malformed YAML: found a no-break space where YAML needs a plain one");
+               FAIL(reader, "malformed %s: found a no-break space where YAML needs a plain one",
+                    reader->language);
     if (reader->read_failed && *reader->error_line)
         *reader->error_line = line_at(reader, reader->parser.mark);
     return !reader->read_failed && fail_parse(reader);
@@ -347,7 +350,10 @@ static struct doc *read_node(struct reader *reader, struct place place)
 static bool read_documents(const struct yaml_stream *stream, struct document *kept, uint32_t *line,
                            struct error *err)
 {
-    struct reader reader = {.stream = stream, .error_line = line, .err = err};
+    struct reader reader = {.stream = stream,
+                            .language = stream->meant_as_json ? "JSON" : "YAML",
+                            .error_line = line,
+                            .err = err};
     AUTO(document) passing = {0};
     bool ok;
 
@@ -366,6 +372,7 @@ static bool read_documents(const struct yaml_stream *stream, struct document *ke
         document_reset(&passing);
         forget_anchors(&reader);
         reader.object_bytes = reader.object_values = 0;
+        reader.language = "YAML";
     }
     forget_anchors(&reader);
     document_free(&reader.anchored);
@@ -383,6 +390,7 @@ struct single {
     const char *text;
     size_t length;
     struct doc *top;
+    uint32_t *line;
     struct error *err;
 };
 
@@ -403,24 +411,38 @@ static bool single_end(void *context, struct doc *top)
 
     if (top->type == DOC_NULL)
         return true;
-    if (single->top)
-        return error_set(single->err, "line %u: expected one document, found a second", top->line);
+    if (single->top) {
+        *single->line = top->line;
+        return error_set(single->err, "expected one document, found a second");
+    }
     single->top = top;
     return true;
 }
 
+struct doc *yaml_parse_with_line(struct document *document, const char *text, size_t length, uint32_t *line,
+                                 struct error *err)
+{
+    struct single single = {.text = length > 0 ? text : "", .length = length, .line = line, .err = err};
+    const struct yaml_stream stream = {.read = single_read, .end = single_end, .context = &single};
+
+    /* libyaml refuses some JSON, such as surrogate pairs. */
+    if (length <= OBJECT_LIMIT_BYTES && json_is_valid(text, length)) {
+        struct doc *top = json_parse(document, text, length, err);
+        ASSERT(top);
+        json_set_lines(top, text, length, 1);
+        return top;
+    }
+    if (!read_documents(&stream, document, line, err))
+        return NULL;
+    return single.top ? single.top : doc_add(document, NULL, NULL, DOC_NULL);
+}
+
 struct doc *yaml_parse(struct document *document, const char *text, size_t length, struct error *err)
 {
-    struct single single = {.text = length > 0 ? text : "", .length = length, .err = err};
-    const struct yaml_stream stream = {.read = single_read, .end = single_end, .context = &single};
     uint32_t line;
+    struct doc *top = yaml_parse_with_line(document, text, length, &line, err);
 
-    if (read_documents(&stream, document, &line, err))
-        return single.top ? single.top : doc_add(document, NULL, NULL, DOC_NULL);
-    /* libyaml refuses some JSON, such as surrogate pairs. It goes first because it knows lines. */
-    struct doc *json =
-        length <= OBJECT_LIMIT_BYTES ? json_parse(document, text, length, &(struct error){0}) : NULL;
-    if (!json && line)
+    if (!top && line)
         error_wrap(err, "line %u", line);
-    return json;
+    return top;
 }

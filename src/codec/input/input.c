@@ -57,9 +57,10 @@ static bool read_file(struct walk *walk, const char *path)
         note_file(walk, &text, &objects);
         return true;
     }
-    /* Dumps hold all sorts of files. Only those with objects that matter must be sound. */
+    /* Dumps hold all sorts of files. Only those with objects that matter must be sound, and one in an
+     * encoding that cannot be read may be among them. */
     if (walk->dump != DUMP_NONE && objects.named_kind == KIND_COUNT && !objects.kinds_seen &&
-        !objects.refused)
+        !objects.refused && walk->err->code != ERROR_ENCODING)
         return true;
     return objects.line ? error_wrap(walk->err, "%s:%u", objects.source, objects.line)
                         : error_wrap(walk->err, "%s", objects.source);

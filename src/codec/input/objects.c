@@ -78,9 +78,10 @@ static bool blame(struct objects *objects, const struct doc *doc, const char *ki
 {
     const struct doc *metadata = doc_get(doc, "metadata");
     const char *namespace = text_of(metadata, "namespace"), *name = text_of(metadata, "name");
+    uint32_t line = document_error_line(doc->document);
 
     *objects->err = doc->document->error;
-    objects->line = doc->document->error_line ? doc->document->error_line : doc->line;
+    objects->line = line ? line : doc->line;
     if (!name)
         return kind && error_wrap(objects->err, "%.80s", kind);
     return error_wrap(objects->err, "%.80s %.63s%s%.253s", kind ? kind : "object", atom_text(namespace),
@@ -301,7 +302,7 @@ bool objects_item(void *context, struct doc *list, struct doc *item)
     struct objects *objects = context;
     const char *list_kind = text_of(list, "kind");
 
-    if (objects->items++ < objects->items_again || (list_kind && !names_a_list(list_kind)))
+    if (list_kind && !names_a_list(list_kind))
         return true;
     if (!snapshot_check_version(list))
         return blame(objects, list, NULL);
@@ -317,7 +318,6 @@ bool objects_end(void *context, struct doc *top)
     bool ok = (!objects->waiting || !is_list(top) || take_waiting(objects, top)) && take(objects, top, NULL);
 
     objects_free(objects);
-    objects->items = objects->items_again = 0;
     return ok;
 }
 

@@ -29,9 +29,7 @@ struct objects {
     bool had_event_list;
     uint32_t first_stray_line;
 
-    size_t items;       /* of the current document */
-    size_t items_again; /* how many of them to ignore, because the document is being read a second time */
-    FILE *waiting;      /* items that came before their list's kind */
+    FILE *waiting; /* items that came before their list's kind */
 };
 
 /* These are the callbacks of a yaml_stream, with a `struct objects` as context. */

@@ -1,10 +1,9 @@
 #include "codec/input/stream.h"
 
 #include "codec/format/format.h"
+#include "codec/input/lookahead.h"
 #include "codec/input/scan.h"
 
-/* `{"a": 1, b: 2}` is YAML. A document can start again as YAML until this much of it has been read. */
-enum { RESTART_LIMIT_BYTES = 1 << 20 };
 enum { END = -1, FAILED = -2 };
 
 struct splitter {
@@ -12,18 +11,15 @@ struct splitter {
     struct objects *objects;
     struct document top, item;
     struct buffer members; /* the text of the top object, without its items */
-    bool can_restart;      /* text->kept is still the start of the document */
-    bool malformed;        /* the failure is one of JSON syntax */
+    bool choosing;         /* no parser has the document yet, so its line is kept from the start */
     bool unreadable;       /* the file has failed, and must not be read again */
-    bool has_quoted_key;
 };
 
 static bool more(struct splitter *splitter)
 {
     struct text *text = splitter->text;
 
-    splitter->can_restart &= text->at - text->kept <= RESTART_LIMIT_BYTES;
-    if (!splitter->can_restart)
+    if (!splitter->choosing || text->at - text->kept > LOOKAHEAD_BYTES)
         text->kept = text->at;
     size_t unread = text->window.length - text->at;
     splitter->unreadable = splitter->unreadable || !text_more(text, splitter->objects->err);
@@ -71,7 +67,6 @@ static bool fail_syntax(struct splitter *splitter, int found, const char *expect
 {
     if (found == FAILED)
         return false;
-    splitter->malformed = true;
     if (found == END)
         error_set(splitter->objects->err, "malformed JSON: the text is cut short");
     else
@@ -135,42 +130,21 @@ static struct doc *parse(struct splitter *splitter, struct document *document, s
     struct doc *doc = NULL;
 
     document_reset(document);
-    if (has_too_many_values(value.text, value.length)) {
+    if (has_too_many_values(value.text, value.length))
         error_set(objects->err, "an object has more than the limit of %d values", OBJECT_VALUE_LIMIT);
-    } else {
+    else
         doc = json_parse(document, value.text, value.length, objects->err);
-        splitter->malformed = !doc;
-    }
     *(doc ? &doc->line : &objects->line) = value.line;
     return doc;
 }
 
-/* The deepest node on the path with which `message` starts, such as "spec.containers[0].name: cause". */
-static const struct doc *follow_path(const struct doc *doc, const char *message)
+/* Lines within an object are worked out only when one of its fields is bad. */
+static bool fail_at_field(struct splitter *splitter, struct doc *top, struct excerpt value)
 {
-    size_t index = 0;
-
-    message += *message == '.';
-    DOC_EACH (child, doc) {
-        char step[24];
-        snprintf(step, sizeof step, "[%zu]", index++);
-        const char *name = child->key ? child->key : step;
-        size_t length = strlen(name);
-        if (strncmp(message, name, length) == 0 && message[length] && strchr(".[:", message[length]))
-            return follow_path(child, message + length);
+    if (top->document->failed) {
+        json_set_lines(top, value.text, value.length, value.line);
+        splitter->objects->line = document_error_line(top->document);
     }
-    return doc;
-}
-
-/* JSON trees have no lines, so the line of a bad field is found by reading its object again, as YAML. */
-static bool fail_at_field(struct splitter *splitter, const struct document *failed, struct excerpt value)
-{
-    AUTO(document) document = {0};
-    const struct doc *top =
-        failed->failed ? yaml_parse(&document, value.text, value.length, &(struct error){0}) : NULL;
-
-    if (top && top->line)
-        splitter->objects->line = value.line + follow_path(top, failed->error.text)->line - 1;
     return false;
 }
 
@@ -211,7 +185,7 @@ static bool read_items(struct splitter *splitter, struct doc *list)
         if (!item)
             return false;
         if (!objects_item(splitter->objects, list, item))
-            return fail_at_field(splitter, &splitter->item, value);
+            return fail_at_field(splitter, item, value);
         text->at += value.length;
     }
     return next == 0;
@@ -258,7 +232,6 @@ static bool read_member(struct splitter *splitter, uint32_t line, bool *had_item
 
     if (c != '"')
         return fail_syntax(splitter, c, "a key in quotes");
-    splitter->has_quoted_key = true;
     if (!keep_value(splitter, ":"))
         return false;
     if ((c = peek_token(splitter)) != ':')
@@ -297,14 +270,13 @@ static bool read_object(struct splitter *splitter, uint32_t line)
         return false;
     return objects_end(splitter->objects, top) ||
            (!had_items &&
-            fail_at_field(splitter, &splitter->top, (struct excerpt){members->data, members->length, line}));
+            fail_at_field(splitter, top, (struct excerpt){members->data, members->length, line}));
 }
 
 static bool read_json(struct splitter *splitter, int first)
 {
     uint32_t line = text_line(splitter->text, splitter->text->at);
 
-    splitter->has_quoted_key = false;
     if (first == '{')
         return read_object(splitter, line);
     struct doc *list = parse(splitter, &splitter->top, (struct excerpt){"[]", 2, line});
@@ -324,13 +296,11 @@ static int find_document(struct splitter *splitter)
     struct text *text = splitter->text;
     bool in_comment = false;
 
-    splitter->can_restart = true;
     text->kept = text->at;
     for (int c;; text->at++) {
         c = peek(splitter, 0);
         in_comment = c == '#' || (in_comment && c != '\n' && c != '\r');
         if (c == '\n') {
-            splitter->can_restart = true;
             text->kept = text->at + 1;
         } else if (c == '-' && !in_comment && at_separator(splitter)) {
             text->at += 2;
@@ -360,45 +330,60 @@ static bool yaml_item(void *context, struct doc *list, struct doc *item)
 
 static bool yaml_end(void *context, struct doc *top)
 {
-    struct splitter *splitter = context;
-
-    splitter->has_quoted_key = false;
-    return objects_end(splitter->objects, top);
+    return objects_end(((struct splitter *)context)->objects, top);
 }
 
-static bool restart_as_yaml(struct splitter *splitter)
+static bool read_yaml(struct splitter *splitter)
 {
     struct objects *objects = splitter->objects;
     struct text *text = splitter->text;
+    const char *start = text->window.data + text->at;
+    const struct yaml_stream stream = {
+        .read = feed_yaml,
+        .item = yaml_item,
+        .end = yaml_end,
+        .context = splitter,
+        .lines_before = text_line(text, text->kept) - 1,
+        .meant_as_json = *start == '{' && start[1 + strspn(start + 1, " \t\r\n")] == '"',
+    };
     uint32_t line;
 
     text->at = text->kept;
-    splitter->can_restart = false;
-    objects->items_again = objects->items;
-    objects->items = objects->line = 0;
-    const struct yaml_stream stream = {feed_yaml, yaml_item, yaml_end, splitter,
-                                       text_line(text, text->at) - 1};
     if (yaml_read(&stream, &line, objects->err))
         return true;
     objects->line = line ? line : objects->line;
-    /* libyaml has found the place of a mistake in what was meant to be JSON. */
-    if (line && splitter->has_quoted_key && strncmp(objects->err->text, "malformed YAML", 14) == 0)
-        memcpy(objects->err->text, "malformed JSON", 14);
     return false;
+}
+
+/* At an opening bracket. It only looks ahead, so no object is delivered before the parser is chosen. */
+static bool is_json(struct splitter *splitter)
+{
+    const struct text *text = splitter->text;
+    struct scan scan = {0};
+
+    while (!scan_value(&scan, text->window.data + text->at, text->window.length - text->at) &&
+           scan.length < LOOKAHEAD_BYTES) {
+        if (text->ended || !more(splitter))
+            return false;
+    }
+    return lookahead_is_json(text->window.data + text->at, scan.length);
 }
 
 static bool read_documents(struct splitter *splitter)
 {
-    for (int first; (first = find_document(splitter)) != END;) {
-        if (first == FAILED)
-            return false;
-        if (first != '{' && first != '[')
-            return restart_as_yaml(splitter);
+    for (;;) {
+        splitter->choosing = true;
+        int first = find_document(splitter);
+        bool json = (first == '{' || first == '[') && is_json(splitter);
+        splitter->choosing = false;
+
+        if (first == END || splitter->unreadable)
+            return !splitter->unreadable;
+        if (!json)
+            return read_yaml(splitter);
         if (!read_json(splitter, first))
-            return splitter->malformed && splitter->can_restart && restart_as_yaml(splitter);
-        splitter->has_quoted_key = false;
+            return false;
     }
-    return true;
 }
 
 bool stream_read(struct text *text, struct objects *objects)

@@ -1,5 +1,5 @@
-/* stream.h: splits one file into documents and list items. It reads JSON for as long as the text is
- * JSON, which is much the faster, and YAML from the first document that is not. */
+/* stream.h: splits one file into documents and list items. Documents go to the JSON parser, which is much
+ * the faster, up to the first that is not JSON. The rest of the file goes to the YAML parser. */
 #pragma once
 #include "codec/input/objects.h"
 #include "codec/input/text.h"

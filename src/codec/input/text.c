@@ -27,29 +27,6 @@ uint32_t text_line(struct text *text, size_t offset)
     return text->counted_lines + 1;
 }
 
-static bool refuse_archive(const struct buffer *start, struct error *err)
-{
-    static const struct {
-        size_t offset, length;
-        const char *magic, *name, *tool;
-    } archives[] = {
-        {257, 6, "ustar\0", "a tar archive", "tar xf"},
-        {257, 8, "ustar  \0", "a tar archive", "tar xf"},
-        {0, 4, "PK\3\4", "a zip archive", "unzip"},
-        {0, 5, "\3757zXZ", "compressed with xz", "tar xf or unxz"},
-        {0, 4, "\x28\xB5\x2F\xFD", "compressed with zstd", "tar xf or unzstd"},
-        {4, 6, "1AY&SY", "compressed with bzip2", "tar xf or bunzip2"},
-    };
-
-    for (size_t i = 0; i < COUNT_OF(archives); i++) {
-        if (start->length >= archives[i].offset + archives[i].length &&
-            memcmp(start->data + archives[i].offset, archives[i].magic, archives[i].length) == 0)
-            return error_set(err, "is %s; unpack it with %s and pass the result", archives[i].name,
-                             archives[i].tool);
-    }
-    return true;
-}
-
 static void pass_on(struct text *text, const char *from, size_t length)
 {
     if (length == 0)
@@ -96,9 +73,6 @@ bool text_more(struct text *text, struct error *err)
     for (size_t before = text->window.length; !text->ended && text->window.length == before;) {
         if (!file_read(text->file, &text->unsorted, err))
             return false;
-        if (!text->started && !refuse_archive(&text->unsorted, err))
-            return false;
-        text->started = true;
         sort_out_logs(text);
         text->ended = file_ended(text->file);
     }

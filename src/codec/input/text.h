@@ -14,7 +14,7 @@ struct text {
 
     struct buffer unsorted; /* read, but not yet known to be text or log */
     enum { IN_TEXT, IN_LOG, IN_LOG_END } part;
-    bool started, mid_line;
+    bool mid_line;
     size_t counted;
     uint32_t counted_lines; /* before `counted` */
 };
