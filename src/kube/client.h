@@ -6,6 +6,7 @@
 #include "codec/format/format.h"
 #include "io/loop.h"
 #include "kube/kubeconfig.h"
+#include "kube/reply.h"
 #include "kube/resource.h"
 
 #define CONTENT_JSON "application/json"
@@ -36,30 +37,6 @@ enum lane {
     LANE_LEASE,    /* no rate limit and no write guard */
     LANE_COUNT,
 };
-
-enum outcome {
-    OUTCOME_OK,       /* 2xx */
-    OUTCOME_REFUSED,  /* the server answered, and changed nothing */
-    OUTCOME_NOT_SENT, /* the write guard, no connection or no credentials; nothing was changed */
-    OUTCOME_UNKNOWN,  /* it was sent and may have taken effect: no whole reply came, or a 5xx to a write */
-};
-
-/* It ends with the callback, and so does all that it points at. */
-struct reply {
-    enum outcome outcome;
-    int status;       /* 0 if there was no whole reply */
-    const char *body; /* with a NUL after it */
-    size_t length;
-    const char *reason;     /* of a failure's Status, such as "Conflict"; otherwise "" */
-    const char *message;    /* why it failed, for people; "" if it did not */
-    struct doc *causes;     /* of a failure's Status, for DOC_EACH: each has a "reason" and a "message" */
-    int64_t retry_after_ms; /* -1 if the server gave none */
-    struct document *document;
-};
-
-/* The body, whether JSON or protobuf, for fields.h. NULL if it is neither. */
-struct doc *reply_doc(const struct reply *reply);
-bool reply_has_cause(const struct reply *reply, const char *reason); /* "NamespaceTerminating" */
 
 typedef void reply_callback(void *context, const struct reply *reply);
 

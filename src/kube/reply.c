@@ -1,6 +1,6 @@
 #include "kube/reply.h"
 
-#include "codec/format/format.h"
+#include "io/http.h"
 
 enum outcome outcome_of(const struct http_reply *answer, bool is_write, bool in_doubt)
 {

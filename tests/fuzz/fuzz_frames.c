@@ -1,5 +1,6 @@
 /* List pages, watch streams and failure replies, as a server or something in between might send them. */
 #include "codec/format/fields.h"
+#include "io/http.h"
 #include "kube/reply.h"
 #include "kube/watch/frames.h"
 

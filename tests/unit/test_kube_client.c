@@ -1,10 +1,11 @@
 /* The client's own rules, against berth's own server on loopback, which answers only GET. */
 #include "support/unit.h"
 
+#include "io/http.h"
 #include "io/process.h"
 #include "io/serve/serve.h"
+#include "kube/client.h"
 #include "kube/limiter.h"
-#include "kube/reply.h"
 
 struct scene {
     struct loop *loop;

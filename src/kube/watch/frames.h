@@ -1,9 +1,12 @@
 /* frames.h: the pages of a list and the events of a watch, from JSON or protobuf bytes. */
 #pragma once
 #include "codec/format/format.h"
-#include "kube/watch/listing.h"
 
 #define WATCH_EVENT_LIMIT ((size_t)32 << 20)
+
+/* `object` is for fields.h or decode.h. It ends with the callback, and its document starts without an error.
+ * The items of a list may lack `apiVersion` and `kind`. */
+typedef void object_callback(void *context, struct doc *object);
 
 struct page {
     atom resource_version;

@@ -1,7 +1,5 @@
 #include "kube/watch/listing.h"
 
-#include "kube/watch/frames.h"
-
 #define AS_METADATA ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 struct listing {

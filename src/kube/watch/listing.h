@@ -1,6 +1,7 @@
 /* listing.h: one consistent list of a collection, fetched a page at a time. */
 #pragma once
 #include "kube/client.h"
+#include "kube/watch/frames.h"
 
 /* Its strings are copied by whatever is given it. */
 struct collection {
@@ -9,10 +10,6 @@ struct collection {
     const char *field_selector, *label_selector;
     bool json; /* even if the resource has protobuf: for whoever needs whole objects */
 };
-
-/* `object` is for fields.h or decode.h. It ends with the callback, and its document starts without an error.
- * The items of a list may lack `apiVersion` and `kind`. */
-typedef void object_callback(void *context, struct doc *object);
 
 enum listing_result {
     LISTING_OK,
