@@ -74,23 +74,35 @@ class Client:
     def _connect(self) -> http.client.HTTPSConnection:
         return http.client.HTTPSConnection("127.0.0.1", self.port, context=self._tls, timeout=120)
 
-    def _send(self, connection: http.client.HTTPSConnection, method: str, path: str, body: object) -> None:
-        content = "application/merge-patch+json" if method == "PATCH" else "application/json"
+    def _send(
+        self, connection: http.client.HTTPSConnection, method: str, path: str, body: object, strategic: bool = False
+    ) -> None:
+        patch = "application/strategic-merge-patch+json" if strategic else "application/merge-patch+json"
+        content = patch if method == "PATCH" else "application/json"
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": content}
         connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
 
-    def call(self, method: str, path: str, body: object = None) -> Any:
+    def _request(self, method: str, path: str, body: object, strategic: bool) -> tuple[int, str, bool]:
         connection, used_at = getattr(self._kept, "connection", (None, 0))
         if not connection or time.monotonic() - used_at > 2:  # the server may have closed an idle connection
             connection = self._connect()
         self._kept.connection = (None, 0)
-        self._send(connection, method, path, body)
+        self._send(connection, method, path, body, strategic)
         reply = connection.getresponse()
         text = reply.read().decode()
         self._kept.connection = (connection, time.monotonic())
-        if reply.status >= 300:
-            raise ApiError(reply.status, text)
-        return json.loads(text) if "json" in reply.getheader("Content-Type", "") else text
+        return reply.status, text, "json" in reply.getheader("Content-Type", "")
+
+    def exchange(self, method: str, path: str, body: object = None, *, strategic: bool = False) -> tuple[int, Any]:
+        """The status and the body, even of a failure."""
+        status, text, is_json = self._request(method, path, body, strategic)
+        return status, json.loads(text) if is_json else text
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        status, text, is_json = self._request(method, path, body, strategic=False)
+        if status >= 300:
+            raise ApiError(status, text)
+        return json.loads(text) if is_json else text
 
     def watch(self, path: str) -> Iterator[Object]:
         """The events of one watch; `path` carries its own query."""

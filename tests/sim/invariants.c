@@ -1,0 +1,245 @@
+#include "invariants.h"
+
+#include "base/map.h"
+#include "cluster/disruption.h"
+#include "cluster/workloads.h"
+#include "trace.h"
+
+/* Nobody can react to a crash at once: this covers a reply that is as late as faults.c makes any. */
+#define EXCUSE_MS (45 * SECOND_MS)
+
+/* The maps are keyed by UID. */
+struct invariants {
+    struct store *store;
+    struct map wanted;          /* workloads' replicas as the operator set them, so without any surge */
+    struct map excused_ms;      /* workloads that have lost pods to a crash or the operator: until when */
+    struct map crashed;         /* pods */
+    struct map foreign_cordons; /* nodes */
+    bool breached;
+    struct error breach;
+};
+
+PRINTF(2) static void breach(struct invariants *invariants, const char *format, ...)
+{
+    AUTO(buffer) text = {0};
+    va_list args;
+
+    va_start(args, format);
+    buffer_vformat(&text, format, args);
+    va_end(args);
+    trace("BREACH", "%s", text.data);
+    if (!invariants->breached)
+        error_set(&invariants->breach, "%s", text.data);
+    invariants->breached = true;
+}
+
+static int64_t number_for(const struct map *map, const struct tree *object)
+{
+    return map_count_of(map, uid_of(object), NULL);
+}
+
+static void set_number(struct map *map, const struct tree *object, int64_t number)
+{
+    map_add(map, uid_of(object), NULL, number - number_for(map, object));
+}
+
+static bool is_by(const struct change *change, const char *actor)
+{
+    return strcmp(change->actor, actor) == 0;
+}
+
+static void excuse(struct invariants *invariants, const struct tree *workload)
+{
+    set_number(&invariants->excused_ms, workload, loop_now_ms(store_loop(invariants->store)) + EXCUSE_MS);
+}
+
+static void note_replicas(struct invariants *invariants, const struct change *change)
+{
+    int64_t replicas = tree_integer(change->after, "spec.replicas"),
+            before = tree_integer(change->before, "spec.replicas");
+
+    if (!change->after || !is_by(change, OPERATOR) || replicas == before)
+        return;
+    if (change->before)
+        excuse(invariants, change->after);
+    set_number(&invariants->wanted, change->after, replicas);
+}
+
+static int64_t serving_count(const struct store *store, const struct tree *selecting)
+{
+    int64_t count = 0;
+
+    EACH (pod, store_list(store, "Pod"))
+        count += selects(selecting, pod) && is_serving(pod);
+    return count;
+}
+
+static bool has_crashed_pod(const struct invariants *invariants, const struct tree *workload)
+{
+    EACH (pod, store_list(invariants->store, "Pod")) {
+        if (number_for(&invariants->crashed, pod) && selects(workload, pod))
+            return true;
+    }
+    return false;
+}
+
+static void check_availability(struct invariants *invariants, const struct tree *pod,
+                               const struct tree *workload)
+{
+    const struct store *store = invariants->store;
+    int64_t wanted = number_for(&invariants->wanted, workload);
+
+    if (number_for(&invariants->excused_ms, workload) > loop_now_ms(store_loop(store)))
+        return;
+    EACH (budget, store_list(store, "PodDisruptionBudget")) {
+        if (selects(budget, pod) && serving_count(store, budget) < desired_healthy(budget, wanted))
+            breach(invariants, "budget %s is broken by the loss of pod %s", name_of(budget), name_of(pod));
+    }
+    if (wanted >= 2 && serving_count(store, workload) == 0 && !has_crashed_pod(invariants, workload))
+        breach(invariants, "%s has no Ready replica after the loss of pod %s", name_of(workload),
+               name_of(pod));
+}
+
+static void check_room(struct invariants *invariants, const struct tree *node)
+{
+    int64_t millicpu = 0;
+
+    EACH (pod, store_list(invariants->store, "Pod"))
+        millicpu += node_of(pod) == name_of(node) ? millicpu_of(pod) : 0;
+    if (node && millicpu > tree_integer(node, "status.allocatable.cpu"))
+        breach(invariants, "node %s is overcommitted, at %dm", name_of(node), (int)millicpu);
+}
+
+static void check_pod(struct invariants *invariants, const struct change *change)
+{
+    const struct tree *before = change->before, *after = change->after;
+    const struct tree *workload = workload_of(invariants->store, before);
+
+    if (node_of(after) && !node_of(before))
+        check_room(invariants, store_get(invariants->store, "Node", NULL, node_of(after)));
+    if (is_by(change, "crash"))
+        set_number(&invariants->crashed, before, true);
+    else if (number_for(&invariants->crashed, before) && (!after || is_serving(after)))
+        set_number(&invariants->crashed, before, false);
+    if (!workload || !is_serving(before) || is_serving(after))
+        return;
+    if (is_by(change, "crash") || is_by(change, OPERATOR))
+        excuse(invariants, workload);
+    else
+        check_availability(invariants, before, workload);
+}
+
+static bool is_berths(const char *key)
+{
+    return strncmp(key, "berth/", strlen("berth/")) == 0 || strstr(key, "ClusterAutoscaler");
+}
+
+static void check_kept(struct invariants *invariants, const struct change *change, const char *path)
+{
+    const struct tree *before = tree_at(change->before, path), *after = tree_at(change->after, path);
+
+    EACH (key, before ? before->keys : NULL) {
+        if (!is_berths(key) && tree_get(before, key) != tree_get(after, key))
+            breach(invariants, "%s lifted the foreign mark %s from node %s", change->actor, key,
+                   name_of(change->before));
+    }
+}
+
+static void check_marks(struct invariants *invariants, const struct change *change)
+{
+    const struct tree *before = change->before, *after = change->after;
+
+    if (!after || is_by(change, "lifecycle") || is_by(change, "bystander"))
+        return;
+    if (is_by(change,
+              OPERATOR)) { /* a cordon on top of berth's leaves no trace, so nothing could respect it */
+        if (has_cordon(before) != has_cordon(after))
+            set_number(&invariants->foreign_cordons, after, has_cordon(after));
+        return;
+    }
+    if (number_for(&invariants->foreign_cordons, after) && !has_cordon(after))
+        breach(invariants, "%s lifted the foreign cordon from node %s", change->actor, name_of(after));
+    EACH (taint, tree_items(before, "spec.taints")) {
+        atom key = tree_text(taint, "key");
+        if (!is_berths(key) && !list_has(tree_items(after, "spec.taints"), taint))
+            breach(invariants, "%s lifted the foreign mark %s from node %s", change->actor, key,
+                   name_of(after));
+    }
+    check_kept(invariants, change, "metadata.annotations");
+    check_kept(invariants, change, "metadata.labels");
+}
+
+static const struct tree *pod_that_had_to_move(const struct store *store, const char *node_name)
+{
+    EACH (pod, store_list(store, "Pod")) {
+        if (tree_is(pod, "spec.nodeName", node_name) && !is_daemon(pod))
+            return pod;
+    }
+    return NULL;
+}
+
+static const char *holder_of(const struct tree *node)
+{
+    const struct tree *roll = tree_parse(tree_text(node, "metadata.annotations.berth/roll"));
+
+    if (roll && !tree_is(roll, "state", "Done") && !tree_is(roll, "state", "Waiting"))
+        return "a roll";
+    return tree_at(node, "metadata.annotations.berth/drain") ? "a drain" : NULL;
+}
+
+static void check_machine(struct invariants *invariants, const struct change *change)
+{
+    const struct tree *node = store_get(invariants->store, "Node", NULL, name_of(change->after));
+
+    if (!node || is_terminating(change->before) || !is_terminating(change->after))
+        return;
+
+    const struct tree *pod = pod_that_had_to_move(invariants->store, name_of(node));
+    if (holder_of(node))
+        breach(invariants, "machine %s is deleted while %s has its node", name_of(node), holder_of(node));
+    if (pod)
+        breach(invariants, "machine %s is deleted with pod %s on it", name_of(node), name_of(pod));
+}
+
+void invariants_check_update(struct invariants *invariants, const char *node_name)
+{
+    const struct tree *pod = pod_that_had_to_move(invariants->store, node_name);
+
+    if (pod)
+        breach(invariants, "the roll's command runs on node %s with pod %s on it", node_name, name_of(pod));
+}
+
+static void on_change(void *context, const struct change *change)
+{
+    if (change->kind == ATOM("Pod"))
+        check_pod(context, change);
+    else if (change->kind == ATOM("Node"))
+        check_marks(context, change);
+    else if (change->kind == ATOM("Machine"))
+        check_machine(context, change);
+    else if (change->kind == ATOM("Deployment") || change->kind == ATOM("StatefulSet"))
+        note_replicas(context, change);
+}
+
+struct invariants *invariants_new(struct store *store)
+{
+    struct invariants *invariants = NEW(invariants);
+
+    invariants->store = store;
+    store_observe(store, on_change, invariants);
+    return invariants;
+}
+
+void invariants_free(struct invariants *invariants)
+{
+    map_free(&invariants->wanted);
+    map_free(&invariants->excused_ms);
+    map_free(&invariants->crashed);
+    map_free(&invariants->foreign_cordons);
+    free(invariants);
+}
+
+const char *invariants_breach(const struct invariants *invariants)
+{
+    return invariants->breached ? invariants->breach.text : NULL;
+}
