@@ -156,7 +156,7 @@ static const struct candidate *select_victims(const struct search *search, struc
     if (strict && breaks_a_budget(search, &victims)) {
         reason_counts_add(&search->preemption->reasons,
                           ATOM("Preemption would violate a PodDisruptionBudget"), 1);
-        search->preemption->held_by_budget = true;
+        search->preemption->barred_by_budget = true;
         return NULL;
     }
     return candidate_of(search->host->name, &victims, (int64_t)violations);

@@ -36,7 +36,7 @@ struct preemption {
     enum preemption_result result;
     LIST(candidate) candidates;
     const struct pod *awaited; /* also set when the candidates are a way round it */
-    bool held_by_budget;       /* a strict budget ruled some node out */
+    bool barred_by_budget;     /* a strict budget ruled some node out */
     struct reason_counts reasons;
 };
 

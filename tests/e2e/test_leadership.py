@@ -1,6 +1,8 @@
 """The lease, and outages of the control plane. The `berth` fixture fails any test in which berth exits."""
 
 import contextlib
+import os
+import signal
 import time
 
 import pytest
@@ -44,6 +46,24 @@ def test_the_lease_passes_to_kube_scheduler_and_back(lab, scheduler, kube_schedu
     theirs.kill()  # so the lease has to run out
     assert binder_of(lab, "fourth") == "scheduler"
     assert lab.lease()["leaseTransitions"] == 2
+
+
+@pytest.mark.parametrize("inherited", [signal.SIG_DFL, signal.SIG_IGN], ids=["plain", "nohup"])
+def test_a_hang_up_hands_the_lease_back_unless_it_is_ignored(lab, scheduler, inherited):
+    lab.create(node("n0"))
+    usual = signal.signal(signal.SIGHUP, inherited)
+    try:
+        process = scheduler.start_leader()
+    finally:
+        signal.signal(signal.SIGHUP, usual)
+
+    os.kill(process.pid, signal.SIGHUP)
+
+    if inherited == signal.SIG_IGN:
+        assert binder_of(lab, "web") == "scheduler"
+    else:
+        assert process.wait(30) == 0
+        assert not lab.lease().get("holderIdentity")
 
 
 def test_a_standby_writes_nothing(lab, scheduler):

@@ -34,7 +34,7 @@ static atom outcome_of(const struct preemption *preemption)
     if (preemption->result == PREEMPTION_WAITING)
         return atom_format("wait for %s", preemption->awaited->meta->name);
     if (preemption->result != PREEMPTION_POSSIBLE)
-        return preemption->held_by_budget ? "held by a budget" : "useless";
+        return preemption->barred_by_budget ? "held by a budget" : "useless";
 
     const struct candidate *chosen = preemption_choose(preemption->candidates);
     assert_int_equal(list_count(chosen->victims), 1);

@@ -7,9 +7,21 @@
 #include <signal.h>
 #include <unistd.h>
 
+enum { WIND_DOWN_MS = 2000 };
+
 static void stop(void *loop)
 {
     loop_stop(loop);
+}
+
+static void stop_on_signals(struct loop *loop)
+{
+    struct sigaction hang_up;
+
+    loop_on_signal(loop, SIGTERM, stop, loop);
+    loop_on_signal(loop, SIGINT, stop, loop);
+    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) /* as under nohup */
+        loop_on_signal(loop, SIGHUP, stop, loop);
 }
 
 static struct server *serve(struct loop *loop, const struct schedule_options *options,
@@ -19,7 +31,8 @@ static struct server *serve(struct loop *loop, const struct schedule_options *op
 
     if (!auth_new(loop, &options->auth, &authorizer, err))
         return NULL;
-    return server_new_secure(loop, &options->serving, authorizer, scheduler_routes, scheduler, err);
+    return server_new_secure(loop, &options->serving, authorizer, scheduler_routes,
+                             scheduler_status(scheduler), err);
 }
 
 static bool schedule_until_stopped(const struct schedule_options *options, struct client *client,
@@ -32,19 +45,24 @@ static bool schedule_until_stopped(const struct schedule_options *options, struc
         .drift_interval_ms = options->cache_check_interval_ms > 0 ? options->cache_check_interval_ms : -1,
         .seed = (uint64_t)unix_us() ^ (uint64_t)getpid() << 32,
     };
-    struct scheduler *scheduler = scheduler_new(client, &scheduling, err);
+    struct runtime *runtime = runtime_new(client);
+    struct scheduler *scheduler = scheduler_new(runtime, &scheduling, err);
     struct server *server = NULL;
     bool started =
-        scheduler && (options->serving.secure_port == 0 || (server = serve(loop, options, scheduler, err)));
+        scheduler &&
+        runtime_campaign(runtime, &options->config.election, options->config.delay_cache_until_active, err) &&
+        (options->serving.secure_port == 0 || (server = serve(loop, options, scheduler, err)));
 
     if (started) {
         log_info("Starting berth", "version", BERTH_VERSION);
         loop_run(loop);
         log_info("Shutting down");
         scheduler_wind_down(scheduler);
+        runtime_wind_down(runtime, WIND_DOWN_MS);
     }
     server_free(server);
     scheduler_free(scheduler);
+    runtime_free(runtime);
     return started;
 }
 
@@ -64,8 +82,7 @@ static bool schedule(const struct schedule_options *options, struct error *err)
         metrics_disable(atom_text(name));
 
     struct loop *loop = loop_new();
-    loop_on_signal(loop, SIGTERM, stop, loop);
-    loop_on_signal(loop, SIGINT, stop, loop);
+    stop_on_signals(loop);
     struct client *client = client_open(loop, &where, &limits, err);
     bool ran = client && schedule_until_stopped(options, client, err);
     client_free(client);
@@ -89,7 +106,7 @@ const struct command schedule_command = {
     .description =
         "Takes kube-scheduler's flags and its KubeSchedulerConfiguration, and makes its decisions. Of "
         "several replicas, the one that holds the lease acts. A replica that loses the lease or the API "
-        "server waits and tries again; only SIGTERM or SIGINT ends it.",
+        "server waits and tries again; only SIGTERM, SIGINT or SIGHUP ends it.",
     .examples = "# Replace kube-scheduler\n"
                 "berth schedule --kubeconfig /etc/kubernetes/scheduler.conf\n"
                 "\n"

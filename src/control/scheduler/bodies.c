@@ -55,7 +55,7 @@ static struct json begin_status(const struct pod *pod, struct buffer *out)
 }
 
 static void write_condition(struct json *json, const struct pod *pod, const char *type, const char *status,
-                            const struct refusal *words, bool is_transition)
+                            const struct refusal *words, int64_t transition_s)
 {
     json_begin_array(json, "conditions");
     json_begin_object(json, NULL);
@@ -65,31 +65,31 @@ static void write_condition(struct json *json, const struct pod *pod, const char
     json_string(json, "message", words->message);
     if (pod->generation > 0)
         json_integer(json, "observedGeneration", pod->generation);
-    if (is_transition)
-        json_string(json, "lastTransitionTime", time_text(unix_s()).text);
+    if (transition_s)
+        json_string(json, "lastTransitionTime", time_text(transition_s).text);
     json_end_object(json);
     json_end_array(json);
 }
 
-void body_for_refusal(const struct pod *pod, bool newly_refused, struct buffer *out)
+void body_for_refusal(const struct pod *pod, int64_t transition_s, struct buffer *out)
 {
     struct json json = begin_status(pod, out);
 
     json_string(&json, "nominatedNodeName", pod->nominated_node);
     if (pod->refusal)
-        write_condition(&json, pod, "PodScheduled", "False", pod->refusal, newly_refused);
+        write_condition(&json, pod, "PodScheduled", "False", pod->refusal, transition_s);
     json_end_object(&json);
     json_end_object(&json);
 }
 
-void body_for_disruption(const struct pod *victim, atom scheduler_name, struct buffer *out)
+void body_for_disruption(const struct pod *victim, atom scheduler_name, int64_t now_s, struct buffer *out)
 {
     struct json json = begin_status(victim, out);
     struct refusal words = {
         "PreemptionByScheduler",
         atom_format("%s: preempting to accommodate a higher priority pod", scheduler_name)};
 
-    write_condition(&json, victim, "DisruptionTarget", "True", &words, true);
+    write_condition(&json, victim, "DisruptionTarget", "True", &words, now_s);
     json_end_object(&json);
     json_end_object(&json);
 }

@@ -6,9 +6,10 @@
 void body_for_binding(const struct pod *placed, bool into_hold, struct buffer *out);
 void body_for_deletion(const struct pod *pod, struct buffer *out);
 
-/* Strategic merge patches of a pod's status. The first writes the pod's own refusal and nomination. */
-void body_for_refusal(const struct pod *pod, bool newly_refused, struct buffer *out);
-void body_for_disruption(const struct pod *victim, atom scheduler_name, struct buffer *out);
+/* Strategic merge patches of a pod's status. The first writes the pod's own refusal and nomination, and the
+ * time unless it is 0. */
+void body_for_refusal(const struct pod *pod, int64_t transition_s, struct buffer *out);
+void body_for_disruption(const struct pod *victim, atom scheduler_name, int64_t now_s, struct buffer *out);
 
 /* Merge patches, to a volume or claim as it has been reserved. */
 void body_for_volume(const struct volume *volume, bool was_promised, struct buffer *out);

@@ -1,117 +1,30 @@
-/* What becomes of a pod that has left the queue. */
-#include "base/log.h"
-#include "control/scheduler/extenders.h"
+#include "control/scheduler/decide.h"
+
 #include "control/scheduler/measures.h"
-#include "control/scheduler/reports.h"
-#include "control/scheduler/state.h"
 
-static const void *keep_nomination(const void *reported, const void *assumed)
+static struct cluster *cluster_of(const struct decider *decider)
 {
-    const struct pod *pod = reported;
-    atom wanted = ((const struct pod *)assumed)->nominated_node;
-
-    return pod->node_name || pod->nominated_node == wanted ? NULL : pod_nominated(pod, wanted);
+    return decider->pending->runtime->cluster;
 }
 
-void nominate(struct scheduler *scheduler, const struct pod *pod, atom node_name)
+static void preempt(void *context, const struct cycle *cycle, struct queued *entry,
+                    LIST(candidate) candidates, struct setback setback)
 {
-    if (pod->nominated_node != node_name)
-        mirror_assume(scheduler->mirror, pod_nominated(pod, node_name), keep_nomination);
-}
-
-/* `note` is for the event, and may say more than the pod's condition does. */
-static void tell(const struct cycle *cycle, const struct pod *pod, atom reason, atom message,
-                 const char *note)
-{
-    struct scheduler *scheduler = cycle->scheduler;
-
-    if (reports_want(scheduler->reports, pod, refusal_intern(&(struct refusal){reason, message})))
-        log_verbose(2, "Unable to schedule pod", "pod", object_name(pod), "err", note);
-    recorder_add(scheduler->recorder, &(struct event_report){.regarding = reference_to(pod),
-                                                             .warning = true,
-                                                             .controller = cycle->profile->scheduler_name,
-                                                             .reason = "FailedScheduling",
-                                                             .action = "Scheduling",
-                                                             .note = note});
-}
-
-void decide_error(const struct cycle *cycle, struct queued *entry, const char *message)
-{
-    log_error("Error scheduling pod; retrying", "pod", object_name(entry->pod), "err", message);
-    measure_attempt(cycle->profile, "error", cycle->started_us);
-    tell(cycle, entry->pod, ATOM("SchedulerError"), atom_from(message), message);
-    queue_back_off(&cycle->scheduler->queue, entry, monotonic_ms());
-}
-
-/* A pod that waits for a victim wakes to say so, ever less often, and when the victim counts as stuck. */
-static int64_t time_to_next_word_ms(const struct pod *victim, int64_t now_s)
-{
-    int64_t waited_s = now_s - (victim->meta->deletion_s - victim->meta->deletion_grace_s);
-    int64_t wait_s = MAX(5, MIN(waited_s, 3600));
-
-    if (!victim_is_stuck(victim, now_s))
-        wait_s = MIN(wait_s, victim->meta->deletion_s + VICTIM_PATIENCE_S - now_s);
-    return wait_s * SECOND_MS;
-}
-
-static void give_back(const struct cycle *cycle, struct queued *entry, atom message, unsigned rejectors,
-                      const struct pod *awaited, const char *hold)
-{
-    int64_t now_ms = monotonic_ms(), now_s = unix_s();
-    AUTO(buffer) note = {0};
-
-    if (awaited) { /* first, since a long note is cut */
-        buffer_add(&note, "Preemption is ");
-        victim_describe(awaited, now_s, &note);
-        buffer_add(&note, ". ");
-    }
-    if (hold)
-        buffer_format(&note, "%s. ", hold);
-    buffer_add(&note, atom_text(message));
-    measure_attempt(cycle->profile, "unschedulable", cycle->started_us);
-    tell(cycle, entry->pod, ATOM("Unschedulable"), message, note.data);
-    /* With no nodes nothing has rejected it, and every plugin waits for a new node. */
-    queue_park(&cycle->scheduler->queue, entry, rejectors ? rejectors : PLUGIN_BIT(PLUGIN_NODE_NAME),
-               awaited ? now_ms + time_to_next_word_ms(awaited, now_s) : INT64_MAX, now_ms);
-}
-
-/* Less important pods that waited for this node must look again. */
-static void displace_nominees(struct scheduler *scheduler, const struct pod *pod, const struct host *host)
-{
-    AUTO(pointers) displaced = {0};
-
-    VEC_EACH (nominee, host->nominees) {
-        if (((const struct pod *)*nominee)->shape->priority < pod->shape->priority)
-            pointers_add(&displaced, *nominee);
-    }
-    VEC_EACH (nominee, displaced) {
-        struct queued *entry = queue_find(&scheduler->queue, *nominee);
-        if (!entry) /* another scheduler's */
-            continue;
-        nominate(scheduler, entry->pod, NULL);
-        reports_want(scheduler->reports, entry->pod, NULL);
-        queue_unpark(&scheduler->queue, entry, "UnschedulablePodUpdate");
-    }
-}
-
-void decide_on_victims(const struct cycle *cycle, struct queued *entry, LIST(candidate) candidates,
-                       atom message, unsigned rejectors)
-{
-    struct scheduler *scheduler = cycle->scheduler;
+    struct decider *decider = context;
 
     if (!candidates) {
-        give_back(cycle, entry, atom_format("%s preemption: no candidate node for preemption", message),
-                  rejectors, NULL, NULL);
+        setback.message = atom_format("%s preemption: no candidate node for preemption", setback.message);
+        cycle_park(cycle, entry, setback);
         return;
     }
     const struct candidate *chosen = preemption_choose(candidates);
-    const struct meta *first = chosen->victims[0]->meta;
     measure_victims(list_count(chosen->victims));
-    displace_nominees(scheduler, entry->pod, cluster_host(scheduler->cluster, chosen->node_name));
-    nominate(scheduler, entry->pod, chosen->node_name);
-    victims_evict(cycle, entry->pod, chosen);
-    give_back(cycle, entry, message, rejectors,
-              cluster_get(scheduler->cluster, KIND_POD, first->namespace, first->name), NULL);
+    pending_displace_nominees(decider->pending, entry->pod,
+                              cluster_host(cluster_of(decider), chosen->node_name));
+    pending_nominate(decider->pending, entry->pod, chosen->node_name);
+    victims_remove(&decider->victims, cycle, entry->pod, chosen);
+    setback.awaited = cluster_current(cluster_of(decider), chosen->victims[0]);
+    cycle_park(cycle, entry, setback);
 }
 
 static bool is_doomed(const struct cluster *cluster, const struct pod *pod)
@@ -121,81 +34,121 @@ static bool is_doomed(const struct cluster *cluster, const struct pod *pod)
     return namespace && namespace->meta->deletion_s;
 }
 
-void decide_without_node(const struct cycle *cycle, struct queued *entry, const struct attempt *attempt)
+static void decide_without_node(struct decider *decider, const struct cycle *cycle, struct queued *entry,
+                                const struct attempt *attempt)
 {
-    struct scheduler *scheduler = cycle->scheduler;
     AUTO(preemption) preemption = {.result = PREEMPTION_DISABLED};
-    AUTO(buffer) text = {0};
-    AUTO(buffer) hold = {0};
-    int64_t start_us = monotonic_us();
+    AUTO(buffer) message = {0};
+    AUTO(buffer) obstacle = {0};
+    bool doomed = is_doomed(cluster_of(decider), entry->pod);
 
-    if (!is_doomed(scheduler->cluster,
-                   entry->pod)) { /* its bind would be refused, so no pod should die for it */
-        preemption = preemption_plan(attempt, (struct preemption_options){unix_s(), entry->gave_up_on_victim},
-                                     &scheduler->random);
-        measure_preemption(cycle->profile, &preemption, start_us);
+    if (!doomed) { /* or its bind would be refused, so no pod should die for it */
+        int64_t start_us = cycle_now_us(cycle), now_s = loop_unix_s(decider->pending->runtime->loop);
+        preemption = preemption_plan(attempt, (struct preemption_options){now_s, entry->gave_up_on_victim},
+                                     &decider->random);
+        measure_preemption(cycle->profile, &preemption, cycle_now_us(cycle) - start_us);
     }
-    preemption_describe_failure(&preemption, attempt, &text);
+    preemption_describe_failure(&preemption, attempt, &message);
 
-    atom message = atom_from(text.data);
-    unsigned rejectors =
-        attempt->rejectors | (preemption.held_by_budget ? PLUGIN_BIT(PLUGIN_DEFAULT_PREEMPTION) : 0);
+    struct setback setback = {.message = atom_from(message.data), .rejectors = attempt->rejectors};
+    if (preemption.barred_by_budget)
+        setback.rejectors |= PLUGIN_BIT(PLUGIN_DEFAULT_PREEMPTION);
     if (preemption.result == PREEMPTION_POSSIBLE) {
         entry->gave_up_on_victim |= preemption.awaited != NULL;
-        if (!consult_about_victims(cycle, entry, preemption.candidates, message, rejectors))
-            decide_on_victims(cycle, entry, preemption.candidates, message, rejectors);
+        if (!extender_round_on_victims(&decider->rounds, cycle, entry, preemption.candidates, setback))
+            preempt(decider, cycle, entry, preemption.candidates, setback);
         return;
     }
-    attempt_describe_hold(attempt, &hold);
-    if (preemption.result == PREEMPTION_USELESS || is_doomed(scheduler->cluster, entry->pod))
-        nominate(scheduler, entry->pod, NULL);
-    give_back(cycle, entry, message, rejectors, preemption.awaited, hold.data);
+    attempt_describe_hold(attempt, &obstacle);
+    setback.obstacle = obstacle.data;
+    setback.awaited = preemption.awaited;
+    if (preemption.result == PREEMPTION_USELESS || doomed)
+        pending_nominate(decider->pending, entry->pod, NULL);
+    cycle_park(cycle, entry, setback);
 }
 
-void decide_on_node(const struct cycle *cycle, struct queued *entry, struct attempt *attempt)
+static void decide_on_node(struct decider *decider, const struct cycle *cycle, struct queued *entry,
+                           struct attempt *attempt)
 {
-    int64_t start_us = monotonic_us();
-    const struct host *host = attempt_choose(attempt, &cycle->scheduler->random);
+    int64_t start_us = cycle_now_us(cycle);
+    const struct host *host = attempt_choose(attempt, &decider->random);
+    int64_t end_us = cycle_now_us(cycle);
 
-    measure_phase(cycle->profile, "Score", "Success", start_us);
-    measure_algorithm(cycle->started_us);
-    binding_start(cycle, entry, host);
+    measure_phase(cycle->profile, "Score", "Success", end_us - start_us);
+    measure_algorithm(end_us - cycle->started_us);
+    bindings_start(&decider->bindings, cycle, entry, host);
+}
+
+/* The decision is made afresh, on the cluster as it has become. */
+static void decide_with_advice(void *context, const struct cycle *cycle, struct queued *entry,
+                               const struct advice *advice)
+{
+    struct decider *decider = context;
+    AUTO(attempt) attempt = attempt_begin(cluster_of(decider), cycle->profile, entry->pod);
+
+    attempt_filter(&attempt);
+    if (advice_apply(advice, &attempt))
+        decide_on_node(decider, cycle, entry, &attempt);
+    else if (advice->approved > 0) /* the nodes that they approved have filled up meanwhile */
+        queue_activate(&decider->pending->queue, entry);
+    else
+        decide_without_node(decider, cycle, entry, &attempt);
 }
 
 /* Spares a preemptor whose room has come a search of the other nodes. */
-static bool decide_on_nominated_node(const struct cycle *cycle, struct queued *entry)
+static bool decide_on_nominated_node(struct decider *decider, const struct cycle *cycle, struct queued *entry)
 {
-    const struct scheduler *scheduler = cycle->scheduler;
-    const struct host *host = cluster_host(scheduler->cluster, entry->pod->nominated_node);
+    const struct host *host = cluster_host(cluster_of(decider), entry->pod->nominated_node);
 
-    if (!host || host->node->cordoned || extenders_advise_on(scheduler->extenders, entry->pod))
+    if (!host || host->node->cordoned || extenders_advise_on(decider->rounds.extenders, entry->pod))
         return false;
-    AUTO(attempt) attempt = attempt_begin(scheduler->cluster, cycle->profile, entry->pod);
+    AUTO(attempt) attempt = attempt_begin(cluster_of(decider), cycle->profile, entry->pod);
     attempt_only(&attempt, host);
     if (!attempt_filter(&attempt))
         return false;
-    decide_on_node(cycle, entry, &attempt);
+    decide_on_node(decider, cycle, entry, &attempt);
     return true;
 }
 
-void decide(struct scheduler *scheduler, struct queued *entry)
+void decide(struct decider *decider, struct queued *entry)
 {
-    struct cycle cycle = {scheduler, config_profile(scheduler->config, entry->pod->shape->scheduler_name),
-                          monotonic_us()};
+    struct pending *pending = decider->pending;
+    struct cycle cycle = {pending, config_profile(pending->config, entry->pod->shape->scheduler_name),
+                          loop_now_us(pending->runtime->loop)};
 
-    if (scheduler->consultation && extenders_advise_on(scheduler->extenders, entry->pod)) {
-        queue_defer(&scheduler->queue, entry);
+    if (decider->rounds.current && extenders_advise_on(decider->rounds.extenders, entry->pod)) {
+        queue_defer(&pending->queue, entry);
         return;
     }
     entry->attempts++;
-    if (decide_on_nominated_node(&cycle, entry))
+    if (decide_on_nominated_node(decider, &cycle, entry))
         return;
 
-    AUTO(attempt) attempt = attempt_begin(scheduler->cluster, cycle.profile, entry->pod);
+    AUTO(attempt) attempt = attempt_begin(cluster_of(decider), cycle.profile, entry->pod);
     bool fits = attempt_filter(&attempt);
-    measure_phase(cycle.profile, "Filter", fits ? "Success" : "Unschedulable", cycle.started_us);
+    measure_phase(cycle.profile, "Filter", fits ? "Success" : "Unschedulable", cycle_elapsed_us(&cycle));
     if (!fits)
-        decide_without_node(&cycle, entry, &attempt);
-    else if (!consult_about_nodes(&cycle, entry, &attempt))
-        decide_on_node(&cycle, entry, &attempt);
+        decide_without_node(decider, &cycle, entry, &attempt);
+    else if (!extender_round_on_nodes(&decider->rounds, &cycle, entry, &attempt))
+        decide_on_node(decider, &cycle, entry, &attempt);
+}
+
+void decider_init(struct decider *decider, struct pending *pending, const struct extenders *extenders,
+                  uint64_t seed)
+{
+    *decider = (struct decider){.pending = pending,
+                                .bindings = {.pending = pending, .extenders = extenders},
+                                .victims = {.bindings = &decider->bindings},
+                                .rounds = {.extenders = extenders,
+                                           .advised_on_nodes = decide_with_advice,
+                                           .advised_on_victims = preempt,
+                                           .context = decider},
+                                .random = {seed}};
+}
+
+void decider_abandon(struct decider *decider)
+{
+    extender_round_abandon(&decider->rounds);
+    bindings_abandon(&decider->bindings);
+    victims_abandon(&decider->victims);
 }

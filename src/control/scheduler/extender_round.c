@@ -1,18 +1,16 @@
-/* Asks each interested extender in turn about one pod, over several turns of the loop. The decision is then
- * made afresh on the cluster as it has become, with their advice. */
+#include "control/scheduler/extender_round.h"
+
 #include "base/log.h"
-#include "control/scheduler/advice.h"
-#include "control/scheduler/state.h"
 
 enum stage { FILTERING, PRIORITIZING, PREEMPTING };
 
-struct consultation {
+struct extender_round {
+    struct extender_rounds *rounds;
     struct cycle cycle;
     const struct pod *pod; /* retained, as are `candidates` and `message` */
     enum stage stage;
     size_t next; /* extender */
     struct extender_call *call;
-    uint64_t changes_before;
 
     struct advice advice;
     LIST(candidate) candidates;
@@ -20,21 +18,21 @@ struct consultation {
     unsigned rejectors;
 };
 
-static void consultation_free(struct consultation *consultation)
+static void round_free(struct extender_round *round)
 {
-    extender_cancel(consultation->call);
-    advice_free(&consultation->advice);
-    value_release(consultation->pod);
-    value_release(consultation->candidates);
-    value_release(consultation->message);
-    free(consultation);
+    extender_cancel(round->call);
+    advice_free(&round->advice);
+    value_release(round->pod);
+    value_release(round->candidates);
+    value_release(round->message);
+    free(round);
 }
 
-void consultation_abandon(struct scheduler *scheduler)
+void extender_round_abandon(struct extender_rounds *rounds)
 {
-    if (scheduler->consultation)
-        consultation_free(scheduler->consultation);
-    scheduler->consultation = NULL;
+    if (rounds->current)
+        round_free(rounds->current);
+    rounds->current = NULL;
 }
 
 static atom verb_of(const struct extender *settings, enum stage stage)
@@ -47,153 +45,141 @@ static atom verb_of(const struct extender *settings, enum stage stage)
 }
 
 /* The position of the first extender from `from` on that has a say at this stage, or the number of them. */
-static size_t find_extender(const struct scheduler *scheduler, const struct pod *pod, enum stage stage,
+static size_t find_extender(const struct extenders *extenders, const struct pod *pod, enum stage stage,
                             size_t from)
 {
-    for (; from < scheduler->extenders->links.count; from++) {
-        const struct extender *settings = scheduler->extenders->links.items[from].settings;
+    for (; from < extenders->links.count; from++) {
+        const struct extender *settings = extenders->links.items[from].settings;
         if (verb_of(settings, stage) && extender_manages(settings, pod))
             break;
     }
     return from;
 }
 
-static bool any_has_a_say(const struct scheduler *scheduler, const struct pod *pod, enum stage stage)
+static bool any_has_a_say(const struct extenders *extenders, const struct pod *pod, enum stage stage)
 {
-    return find_extender(scheduler, pod, stage, 0) < scheduler->extenders->links.count;
+    return find_extender(extenders, pod, stage, 0) < extenders->links.count;
 }
 
-static void conclude_about_nodes(const struct consultation *consultation, struct queued *entry)
+static void conclude(struct extender_round *round, const char *failure)
 {
-    const struct cycle *cycle = &consultation->cycle;
-    AUTO(attempt) attempt = attempt_begin(cycle->scheduler->cluster, cycle->profile, entry->pod);
+    const struct cycle *cycle = &round->cycle;
+    struct extender_rounds *rounds = round->rounds;
+    struct pending *pending = cycle->pending;
+    struct queued *entry = queue_find(&pending->queue, round->pod);
+    bool disturbed = rounds->disturbed;
 
-    attempt_filter(&attempt);
-    if (advice_apply(&consultation->advice, &attempt))
-        decide_on_node(cycle, entry, &attempt);
-    else if (consultation->advice.approved > 0) /* the nodes that they approved have filled up meanwhile */
-        queue_activate(&cycle->scheduler->queue, entry);
-    else
-        decide_without_node(cycle, entry, &attempt);
-}
-
-static void conclude(struct consultation *consultation, const char *failure)
-{
-    const struct cycle *cycle = &consultation->cycle;
-    struct scheduler *scheduler = cycle->scheduler;
-    struct queued *entry = queue_find(&scheduler->queue, consultation->pod);
-    bool disturbed = scheduler->changes != consultation->changes_before;
-
-    scheduler->consultation = NULL;
+    rounds->current = NULL;
     if (!entry || entry->state != QUEUE_TAKEN)
         entry = NULL;
-    else if (!leadership_may_act(scheduler->leadership))
-        queue_activate(&scheduler->queue, entry);
+    else if (!runtime_may_act(pending->runtime))
+        queue_activate(&pending->queue, entry);
     else if (failure)
-        decide_error(cycle, entry, failure);
-    else if (consultation->stage == PREEMPTING)
-        decide_on_victims(cycle, entry, candidates_refresh(consultation->candidates, scheduler->cluster),
-                          consultation->message, consultation->rejectors);
+        cycle_fail(cycle, entry, failure);
+    else if (round->stage == PREEMPTING)
+        rounds->advised_on_victims(
+            rounds->context, cycle, entry, candidates_refresh(round->candidates, pending->runtime->cluster),
+            (struct setback){.message = round->message, .rejectors = round->rejectors});
     else
-        conclude_about_nodes(consultation, entry);
+        rounds->advised_on_nodes(rounds->context, cycle, entry, &round->advice);
     if (entry && disturbed) /* it was not parked when the change that could help it came */
-        queue_unpark(&scheduler->queue, entry, "ScheduleAttemptFailure");
-    consultation_free(consultation);
+        queue_unpark(&pending->queue, entry, "ScheduleAttemptFailure");
+    round_free(round);
 }
 
-static void ask_next(struct consultation *consultation);
+static void ask_next(struct extender_round *round);
 
 static void on_answered(void *context, struct doc *answer, const char *failure)
 {
-    struct consultation *consultation = context;
-    const struct cycle *cycle = &consultation->cycle;
-    const struct extender *settings = cycle->scheduler->extenders->links.items[consultation->next++].settings;
+    struct extender_round *round = context;
+    const struct cycle *cycle = &round->cycle;
+    const struct extender *settings = round->rounds->extenders->links.items[round->next++].settings;
 
-    consultation->call = NULL;
-    if (failure && !settings->ignorable && consultation->stage != PRIORITIZING) {
-        conclude(consultation, failure);
+    round->call = NULL;
+    if (failure && !settings->ignorable && round->stage != PRIORITIZING) {
+        conclude(round, failure);
         return;
     }
     if (failure)
         log_warning("Going on without an extender", "err", failure);
-    else if (consultation->stage == FILTERING)
-        advice_take_filter(&consultation->advice, settings, answer);
-    else if (consultation->stage == PRIORITIZING)
-        advice_take_priorities(&consultation->advice, settings, answer);
+    else if (round->stage == FILTERING)
+        advice_take_filter(&round->advice, settings, answer);
+    else if (round->stage == PRIORITIZING)
+        advice_take_priorities(&round->advice, settings, answer);
     else
-        VALUE_ASSIGN(consultation->candidates,
-                     advice_take_victims(consultation->candidates, cycle->scheduler->cluster, answer,
+        VALUE_ASSIGN(round->candidates,
+                     advice_take_victims(round->candidates, cycle->pending->runtime->cluster, answer,
                                          cycle->profile->strict_budgets));
-    ask_next(consultation);
+    ask_next(round);
 }
 
-static bool has_open_question(const struct consultation *consultation)
+static bool has_open_question(const struct extender_round *round)
 {
-    if (!queue_find(&consultation->cycle.scheduler->queue, consultation->pod))
+    if (!queue_find(&round->cycle.pending->queue, round->pod))
         return false;
-    if (consultation->stage == PREEMPTING)
-        return consultation->candidates != NULL;
-    return consultation->advice.approved > (consultation->stage == PRIORITIZING ? 1 : 0);
+    if (round->stage == PREEMPTING)
+        return round->candidates != NULL;
+    return round->advice.approved > (round->stage == PRIORITIZING ? 1 : 0);
 }
 
-static void ask_next(struct consultation *consultation)
+static void ask_next(struct extender_round *round)
 {
-    const struct scheduler *scheduler = consultation->cycle.scheduler;
-    size_t count = scheduler->extenders->links.count;
+    const struct extenders *extenders = round->rounds->extenders;
+    const struct mirror *mirror = round->cycle.pending->runtime->mirror;
+    size_t count = extenders->links.count;
     AUTO(buffer) body = {0};
 
-    consultation->next = find_extender(scheduler, consultation->pod, consultation->stage, consultation->next);
-    if (consultation->next == count && consultation->stage == FILTERING) {
-        consultation->stage = PRIORITIZING;
-        consultation->next = find_extender(scheduler, consultation->pod, PRIORITIZING, 0);
+    round->next = find_extender(extenders, round->pod, round->stage, round->next);
+    if (round->next == count && round->stage == FILTERING) {
+        round->stage = PRIORITIZING;
+        round->next = find_extender(extenders, round->pod, PRIORITIZING, 0);
     }
-    if (consultation->next == count || !has_open_question(consultation)) {
-        conclude(consultation, NULL);
+    if (round->next == count || !has_open_question(round)) {
+        conclude(round, NULL);
         return;
     }
-    struct extender_link *link = &scheduler->extenders->links.items[consultation->next];
-    if (consultation->stage == PREEMPTING)
-        advice_ask_about_victims(consultation->candidates, scheduler->mirror, link->settings,
-                                 consultation->pod, &body);
+    struct extender_link *link = &extenders->links.items[round->next];
+    if (round->stage == PREEMPTING)
+        advice_ask_about_victims(round->candidates, mirror, link->settings, round->pod, &body);
     else
-        advice_ask_about_nodes(&consultation->advice, scheduler->mirror, link->settings, consultation->pod,
-                               &body);
-    consultation->call = extender_post(link, verb_of(link->settings, consultation->stage), &body,
-                                       (struct extender_reply){.done = on_answered, .context = consultation});
+        advice_ask_about_nodes(&round->advice, mirror, link->settings, round->pod, &body);
+    round->call = extender_post(link, verb_of(link->settings, round->stage), &body,
+                                (struct extender_reply){.done = on_answered, .context = round});
 }
 
-static struct consultation *begin(const struct cycle *cycle, const struct pod *pod, enum stage stage)
+static struct extender_round *begin(struct extender_rounds *rounds, const struct cycle *cycle,
+                                    const struct pod *pod, enum stage stage)
 {
-    struct consultation *consultation = NEW(consultation);
+    struct extender_round *round = NEW(extender_round);
 
-    ASSERT(!cycle->scheduler->consultation);
-    *consultation = (struct consultation){.cycle = *cycle,
-                                          .pod = value_retain(pod),
-                                          .stage = stage,
-                                          .changes_before = cycle->scheduler->changes};
-    return cycle->scheduler->consultation = consultation;
+    ASSERT(!rounds->current);
+    *round =
+        (struct extender_round){.rounds = rounds, .cycle = *cycle, .pod = value_retain(pod), .stage = stage};
+    rounds->disturbed = false;
+    return rounds->current = round;
 }
 
-bool consult_about_nodes(const struct cycle *cycle, struct queued *entry, const struct attempt *attempt)
+bool extender_round_on_nodes(struct extender_rounds *rounds, const struct cycle *cycle, struct queued *entry,
+                             const struct attempt *attempt)
 {
-    if (!any_has_a_say(cycle->scheduler, entry->pod, FILTERING) &&
-        !any_has_a_say(cycle->scheduler, entry->pod, PRIORITIZING))
+    if (!any_has_a_say(rounds->extenders, entry->pod, FILTERING) &&
+        !any_has_a_say(rounds->extenders, entry->pod, PRIORITIZING))
         return false;
-    struct consultation *consultation = begin(cycle, entry->pod, FILTERING);
-    advice_init(&consultation->advice, attempt);
-    ask_next(consultation);
+    struct extender_round *round = begin(rounds, cycle, entry->pod, FILTERING);
+    advice_init(&round->advice, attempt);
+    ask_next(round);
     return true;
 }
 
-bool consult_about_victims(const struct cycle *cycle, struct queued *entry, LIST(candidate) candidates,
-                           atom message, unsigned rejectors)
+bool extender_round_on_victims(struct extender_rounds *rounds, const struct cycle *cycle,
+                               struct queued *entry, LIST(candidate) candidates, struct setback setback)
 {
-    if (!any_has_a_say(cycle->scheduler, entry->pod, PREEMPTING))
+    if (!any_has_a_say(rounds->extenders, entry->pod, PREEMPTING))
         return false;
-    struct consultation *consultation = begin(cycle, entry->pod, PREEMPTING);
-    consultation->candidates = value_retain(candidates);
-    consultation->message = value_retain(message);
-    consultation->rejectors = rejectors;
-    ask_next(consultation);
+    struct extender_round *round = begin(rounds, cycle, entry->pod, PREEMPTING);
+    round->candidates = value_retain(candidates);
+    round->message = value_retain(setback.message);
+    round->rejectors = setback.rejectors;
+    ask_next(round);
     return true;
 }

@@ -46,9 +46,9 @@ static const char *const queue_names[] = {[QUEUE_ACTIVE] = "active",
                                           [QUEUE_PARKED] = "unschedulable",
                                           [QUEUE_GATED] = "gated"};
 
-static double seconds_since(int64_t started_us)
+static double seconds_of(int64_t took_us)
 {
-    return (double)(monotonic_us() - started_us) / 1e6;
+    return (double)took_us / 1e6;
 }
 
 void measures_init(const struct config *config)
@@ -65,33 +65,32 @@ void measures_init(const struct config *config)
     metric_series(&victims_per_preemption, NULL);
 }
 
-void measure_attempt(const struct profile *profile, const char *result, int64_t started_us)
+void measure_attempt(const struct profile *profile, const char *result, int64_t took_us)
 {
     series_add(metric_series(&attempts_total, LABELS(profile->scheduler_name, result)), 1);
     series_observe(metric_series(&attempt_seconds, LABELS(profile->scheduler_name, result)),
-                   seconds_since(started_us));
+                   seconds_of(took_us));
 }
 
-void measure_algorithm(int64_t started_us)
+void measure_algorithm(int64_t took_us)
 {
-    series_observe(metric_series(&algorithm_seconds, NULL), seconds_since(started_us));
+    series_observe(metric_series(&algorithm_seconds, NULL), seconds_of(took_us));
 }
 
 void measure_phase(const struct profile *profile, const char *extension_point, const char *status,
-                   int64_t started_us)
+                   int64_t took_us)
 {
     series_observe(metric_series(&phase_seconds, LABELS(extension_point, profile->scheduler_name, status)),
-                   seconds_since(started_us));
+                   seconds_of(took_us));
 }
 
-void measure_preemption(const struct profile *profile, const struct preemption *preemption,
-                        int64_t started_us)
+void measure_preemption(const struct profile *profile, const struct preemption *preemption, int64_t took_us)
 {
     if (preemption->result == PREEMPTION_DISABLED)
         return;
     series_add(metric_series(&preemptions_total, NULL), 1);
     measure_phase(profile, "PostFilter",
-                  preemption->result == PREEMPTION_POSSIBLE ? "Success" : "Unschedulable", started_us);
+                  preemption->result == PREEMPTION_POSSIBLE ? "Success" : "Unschedulable", took_us);
 }
 
 void measure_victims(size_t count)
@@ -99,13 +98,13 @@ void measure_victims(size_t count)
     series_observe(metric_series(&victims_per_preemption, NULL), (double)count);
 }
 
-void measure_bound_pod(int attempts, int64_t queued_ms)
+void measure_bound_pod(int attempts, int64_t took_us)
 {
     enum { MOST_LABELLED = 15 };
     struct short_text label = attempts < MOST_LABELLED ? number_text(attempts) : (struct short_text){"15+"};
 
     series_observe(metric_series(&attempts_per_pod, NULL), attempts);
-    series_observe(metric_series(&pod_seconds, LABELS(label.text)), seconds_since(queued_ms * 1000));
+    series_observe(metric_series(&pod_seconds, LABELS(label.text)), seconds_of(took_us));
 }
 
 void measure_queue_move(enum queue_state state, const char *cause)

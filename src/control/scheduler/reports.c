@@ -162,7 +162,9 @@ void reports_send(struct reports *reports, bool binds_are_waiting)
            (report = TAILQ_FIRST(&reports->waiting))) {
         const struct pod *reported = mirror_reported(reports->mirror, report->wanted);
         AUTO(buffer) body = {0};
-        body_for_refusal(report->wanted, !reported || !reported->refusal, &body);
+        body_for_refusal(report->wanted,
+                         reported && reported->refusal ? 0 : loop_unix_s(client_loop(reports->client)),
+                         &body);
         VALUE_ASSIGN(report->written, report->wanted);
         report->call =
             client_send(reports->client, &(struct request){.method = "PATCH",

@@ -3,13 +3,6 @@
 #include "control/scheduler/bodies.h"
 #include "engine/placement.h"
 
-static const void *current_version(const struct cluster *cluster, const void *object)
-{
-    const struct meta *meta = meta_of(object);
-
-    return cluster_get(cluster, meta->kind, meta->namespace, meta->name);
-}
-
 struct reservation reservation_assume(struct mirror *mirror, const struct profile *profile,
                                       const struct pod *pod, const struct host *host)
 {
@@ -17,7 +10,7 @@ struct reservation reservation_assume(struct mirror *mirror, const struct profil
 
     cluster_choose_volumes(mirror_cluster(mirror), profile, pod, host, &awaited);
     VEC_EACH (object, awaited) {
-        if (current_version(mirror_cluster(mirror), *object) == *object)
+        if (cluster_current(mirror_cluster(mirror), *object) == *object)
             continue;
         /* The write names this version, so the next one either has it or makes it fail. */
         mirror_assume(mirror, *object, NULL);
@@ -46,10 +39,10 @@ bool reservation_next_write(struct reservation *reservation, const struct mirror
     return true;
 }
 
-static bool still_holds(const struct cluster *cluster, const void *reserved, atom node_name,
-                        struct error *err)
+static bool still_stands(const struct cluster *cluster, const void *reserved, atom node_name,
+                         struct error *err)
 {
-    const void *current = current_version(cluster, reserved);
+    const void *current = cluster_current(cluster, reserved);
 
     if (meta_of(reserved)->kind == KIND_VOLUME) {
         const struct volume *volume = current;
@@ -95,7 +88,7 @@ enum reservation_state reservation_check(const struct reservation *reservation, 
         return RESERVATION_FAILED;
     }
     EACH (object, reservation->awaited) {
-        if (!still_holds(cluster, object, placed->node_name, err))
+        if (!still_stands(cluster, object, placed->node_name, err))
             return RESERVATION_FAILED;
     }
     EACH (mount, reservation->awaited ? placed->shape->mounts : NULL) {
@@ -110,7 +103,7 @@ enum reservation_state reservation_check(const struct reservation *reservation, 
 void reservation_release(const struct reservation *reservation, struct mirror *mirror)
 {
     EACH (object, reservation->unwritten) {
-        if (current_version(mirror_cluster(mirror), object) == object)
+        if (cluster_current(mirror_cluster(mirror), object) == object)
             mirror_forget(mirror, object);
     }
 }

@@ -1,12 +1,7 @@
-/* What the scheduler serves over HTTPS. */
+#include "control/scheduler/routes.h"
+
 #include "codec/config/config.h"
 #include "control/scheduler/measures.h"
-#include "control/scheduler/state.h"
-
-void collect_queue_metrics(void *scheduler)
-{
-    measure_queue(&((struct scheduler *)scheduler)->queue);
-}
 
 static void serve_health(const char *problem, struct response *response)
 {
@@ -16,14 +11,16 @@ static void serve_health(const char *problem, struct response *response)
 
 static void serve_liveness(void *context, struct response *response)
 {
-    serve_health(leadership_liveness_problem(((struct scheduler *)context)->leadership), response);
+    serve_health(leadership_liveness_problem(((struct scheduler_status *)context)->runtime->leadership),
+                 response);
 }
 
 static void serve_readiness(void *context, struct response *response)
 {
-    const struct scheduler *scheduler = context;
+    const struct scheduler_status *status = context;
 
-    serve_health(scheduler->stopping ? "shutting down" : leadership_readiness_problem(scheduler->leadership),
+    serve_health(status->stopping ? "shutting down"
+                                  : leadership_readiness_problem(status->runtime->leadership),
                  response);
 }
 
@@ -33,14 +30,14 @@ static void serve_configuration(void *context, struct response *response)
 
     response->content_type = CONTENT_JSON;
     json_begin_object(&json, NULL);
-    config_write_as(((struct scheduler *)context)->config, &json, "componentconfig");
+    config_write_as(((struct scheduler_status *)context)->config, &json, "componentconfig");
     json_end_object(&json);
 }
 
 static void serve_resources(void *context, struct response *response)
 {
     response->content_type = "text/plain; version=0.0.4; charset=utf-8";
-    measure_pod_resources(((struct scheduler *)context)->cluster, &response->body);
+    measure_pod_resources(((struct scheduler_status *)context)->runtime->cluster, &response->body);
 }
 
 const struct route scheduler_routes[] = {

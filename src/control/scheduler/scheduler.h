@@ -1,8 +1,11 @@
-/* scheduler.h: the loop that binds pending pods. It runs in the turns of its client's event loop. */
+/* scheduler.h: the controller that binds pending pods.
+ *
+ *     struct scheduler *scheduler = scheduler_new(runtime, &options, &err);
+ *     runtime_campaign(runtime, &config->election, config->delay_cache_until_active, &err);
+ *     loop_run(runtime->loop);
+ */
 #pragma once
-#include "io/serve/serve.h"
-#include "kube/client.h"
-#include "model/profile.h"
+#include "control/scheduler/routes.h"
 
 struct scheduler;
 
@@ -13,12 +16,11 @@ struct scheduler_options {
     uint64_t seed;
 };
 
-struct scheduler *scheduler_new(struct client *client, const struct scheduler_options *options,
+struct scheduler *scheduler_new(struct runtime *runtime, const struct scheduler_options *options,
                                 struct error *err);
 
-/* Stops deciding, gives binds and events a few seconds to finish, and hands the lease back. Runs the loop. */
+/* Stops deciding, and runs the loop to give binds a few seconds to finish. Follow with runtime_wind_down. */
 void scheduler_wind_down(struct scheduler *scheduler);
-void scheduler_free(struct scheduler *scheduler); /* takes NULL; before its client */
+void scheduler_free(struct scheduler *scheduler); /* takes NULL; before its runtime */
 
-/* Health, configuration and metrics. Their context is the scheduler. */
-extern const struct route scheduler_routes[];
+struct scheduler_status *scheduler_status(struct scheduler *scheduler);

@@ -1,91 +1,91 @@
-/* Removes a preemptor's victims: marks each as a disruption target, then deletes it. A victim is assumed to
- * be terminating at once, so that no later attempt picks other victims for the same room. */
+#include "control/scheduler/victims.h"
+
 #include "base/log.h"
 #include "control/scheduler/bodies.h"
-#include "control/scheduler/state.h"
 
-struct eviction {
+struct removal {
+    struct victims *victims;
     struct cycle cycle;
     const struct pod *preemptor, *victim; /* retained */
     struct call *call;
 };
 
-static void end(struct eviction *eviction)
+static void end(struct removal *removal)
 {
-    map_remove(&eviction->cycle.scheduler->evictions, eviction, NULL);
-    call_cancel(eviction->call);
-    value_release(eviction->preemptor);
-    value_release(eviction->victim);
-    free(eviction);
+    map_remove(&removal->victims->removals, removal, NULL);
+    call_cancel(removal->call);
+    value_release(removal->preemptor);
+    value_release(removal->victim);
+    free(removal);
 }
 
-void victims_abandon(struct scheduler *scheduler)
+void victims_abandon(struct victims *victims)
 {
-    for (size_t i = scheduler->evictions.count; i-- > 0;)
-        end(scheduler->evictions.items[i].value);
+    for (size_t i = victims->removals.count; i-- > 0;)
+        end(victims->removals.items[i].value);
 }
 
 /* The preemptor keeps its nomination, and will most likely choose the same victim again. */
-static void fail(struct eviction *eviction, const struct reply *reply)
+static void fail(struct removal *removal, const struct reply *reply)
 {
-    struct scheduler *scheduler = eviction->cycle.scheduler;
-    const struct pod *reported = mirror_reported(scheduler->mirror, eviction->victim);
-    struct queued *entry = queue_find(&scheduler->queue, eviction->preemptor);
+    struct pending *pending = removal->cycle.pending;
+    const struct pod *reported = mirror_reported(pending->runtime->mirror, removal->victim);
+    struct queued *entry = queue_find(&pending->queue, removal->preemptor);
 
     if (reported && reply->status != 404) {
-        mirror_forget(scheduler->mirror, reported);
-        binding_assume_again(scheduler, reported);
+        mirror_forget(pending->runtime->mirror, reported);
+        bindings_assume_again(removal->victims->bindings, reported);
         if (entry && entry->state != QUEUE_TAKEN)
-            decide_error(&eviction->cycle, entry,
-                         atom_format("preempting pod %s: %s", object_name(reported), reply->message));
+            cycle_fail(&removal->cycle, entry,
+                       atom_format("preempting pod %s: %s", object_name(reported), reply->message));
     }
-    end(eviction);
+    end(removal);
 }
 
 static void on_deleted(void *context, const struct reply *reply)
 {
-    struct eviction *eviction = context;
-    const struct pod *victim = eviction->victim, *preemptor = eviction->preemptor;
+    struct removal *removal = context;
+    const struct pod *victim = removal->victim, *preemptor = removal->preemptor;
 
-    eviction->call = NULL;
+    removal->call = NULL;
     if (reply->outcome != OUTCOME_OK) {
-        fail(eviction, reply);
+        fail(removal, reply);
         return;
     }
     log_verbose(2, "Preempted a pod", "preemptor", object_name(preemptor), "victim", object_name(victim),
                 "node", victim->node_name);
     recorder_add(
-        eviction->cycle.scheduler->recorder,
+        removal->cycle.pending->runtime->recorder,
         &(struct event_report){.regarding = reference_to(victim),
                                .related = reference_to(preemptor),
                                .unique = true,
-                               .controller = eviction->cycle.profile->scheduler_name,
+                               .controller = removal->cycle.profile->scheduler_name,
                                .reason = "Preempted",
                                .action = "Preempting",
                                .note = atom_format("Preempted by pod %s on node %s",
                                                    atom_text(preemptor->meta->uid), victim->node_name)});
-    end(eviction);
+    end(removal);
 }
 
 static void on_marked(void *context, const struct reply *reply)
 {
-    struct eviction *eviction = context;
+    struct removal *removal = context;
     AUTO(buffer) body = {0};
 
-    eviction->call = NULL;
+    removal->call = NULL;
     if (reply->outcome != OUTCOME_OK) {
-        fail(eviction, reply);
+        fail(removal, reply);
         return;
     }
-    body_for_deletion(eviction->victim, &body);
-    eviction->call = client_send(eviction->cycle.scheduler->client,
-                                 &(struct request){.method = "DELETE",
-                                                   .path = object_path(eviction->victim, NULL),
-                                                   .accept = CONTENT_PROTOBUF "," CONTENT_JSON,
-                                                   .body = body.data,
-                                                   .urgent = true,
-                                                   .done = on_deleted,
-                                                   .context = eviction});
+    body_for_deletion(removal->victim, &body);
+    removal->call = client_send(removal->cycle.pending->runtime->client,
+                                &(struct request){.method = "DELETE",
+                                                  .path = object_path(removal->victim, NULL),
+                                                  .accept = CONTENT_PROTOBUF "," CONTENT_JSON,
+                                                  .body = body.data,
+                                                  .urgent = true,
+                                                  .done = on_deleted,
+                                                  .context = removal});
 }
 
 /* `pod` on its way out, with the node and the deadline of `model` unless it has its own. */
@@ -111,27 +111,28 @@ static const void *keep_leaving(const void *reported, const void *assumed)
                                                    : leaving(pod, assumed, meta_of(assumed)->deletion_s);
 }
 
-void victims_evict(const struct cycle *cycle, const struct pod *preemptor, const struct candidate *candidate)
+void victims_remove(struct victims *victims, const struct cycle *cycle, const struct pod *preemptor,
+                    const struct candidate *candidate)
 {
-    struct scheduler *scheduler = cycle->scheduler;
+    const struct runtime *runtime = cycle->pending->runtime;
+    int64_t now_s = loop_unix_s(runtime->loop);
 
     EACH (victim, candidate->victims) {
         AUTO(buffer) body = {0};
         if (victim->preempted && victim->meta->deletion_s)
             continue;
-        struct eviction *eviction = NEW(eviction);
-        *eviction = (struct eviction){*cycle, value_retain(preemptor), value_retain(victim), NULL};
-        map_put(&scheduler->evictions, eviction, NULL, eviction);
-        mirror_assume(scheduler->mirror, leaving(victim, victim, unix_s() + victim->shape->grace_s),
-                      keep_leaving);
-        body_for_disruption(victim, cycle->profile->scheduler_name, &body);
-        eviction->call =
-            client_send(scheduler->client, &(struct request){.method = "PATCH",
-                                                             .path = object_path(victim, "status"),
-                                                             .content_type = CONTENT_STRATEGIC_PATCH,
-                                                             .accept = CONTENT_PROTOBUF "," CONTENT_JSON,
-                                                             .body = body.data,
-                                                             .done = on_marked,
-                                                             .context = eviction});
+        struct removal *removal = NEW(removal);
+        *removal = (struct removal){victims, *cycle, value_retain(preemptor), value_retain(victim), NULL};
+        map_put(&victims->removals, removal, NULL, removal);
+        mirror_assume(runtime->mirror, leaving(victim, victim, now_s + victim->shape->grace_s), keep_leaving);
+        body_for_disruption(victim, cycle->profile->scheduler_name, now_s, &body);
+        removal->call =
+            client_send(runtime->client, &(struct request){.method = "PATCH",
+                                                           .path = object_path(victim, "status"),
+                                                           .content_type = CONTENT_STRATEGIC_PATCH,
+                                                           .accept = CONTENT_PROTOBUF "," CONTENT_JSON,
+                                                           .body = body.data,
+                                                           .done = on_marked,
+                                                           .context = removal});
     }
 }

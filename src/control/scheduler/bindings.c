@@ -1,13 +1,9 @@
-/* Binds a pod that is assumed to be on its node: writes its volumes, waits for them, and sends the bind. Its
- * room stays taken until the bind is known to have failed. */
+#include "control/scheduler/bindings.h"
+
 #include "base/log.h"
-#include "codec/format/format.h"
 #include "control/scheduler/bodies.h"
-#include "control/scheduler/extenders.h"
 #include "control/scheduler/measures.h"
-#include "control/scheduler/reports.h"
 #include "control/scheduler/reservation.h"
-#include "control/scheduler/state.h"
 #include "engine/holds.h"
 #include "io/backoff.h"
 
@@ -15,6 +11,8 @@
 #define BIND_FAILED "running Bind plugin \"DefaultBinder\": "
 
 struct binding {
+    struct bindings *bindings;
+    struct runtime *runtime;
     struct cycle cycle;
     const struct pod *pod; /* placed; retained */
     struct reservation reservation;
@@ -41,16 +39,14 @@ static void stop_timer(struct binding *binding)
 static void start_timer(struct binding *binding, loop_callback *callback, int64_t delay_ms)
 {
     stop_timer(binding);
-    binding->timer = timer_new(binding->cycle.scheduler->loop, callback, binding);
+    binding->timer = timer_new(binding->runtime->loop, callback, binding);
     timer_start(binding->timer, delay_ms);
 }
 
 static void end(struct binding *binding)
 {
-    struct scheduler *scheduler = binding->cycle.scheduler;
-
-    map_remove(&scheduler->bindings, binding, NULL);
-    map_remove(&scheduler->held_bindings, binding, NULL);
+    map_remove(&binding->bindings->all, binding, NULL);
+    map_remove(&binding->bindings->stalled, binding, NULL);
     call_cancel(binding->call);
     extender_cancel(binding->extender_call);
     stop_timer(binding);
@@ -60,23 +56,29 @@ static void end(struct binding *binding)
     free(binding);
 }
 
-void bindings_abandon(struct scheduler *scheduler)
+void bindings_abandon(struct bindings *bindings)
 {
-    for (size_t i = scheduler->bindings.count; i-- > 0;)
-        end(scheduler->bindings.items[i].value);
+    for (size_t i = bindings->all.count; i-- > 0;)
+        end(bindings->all.items[i].value);
+}
+
+bool bindings_are_in_flight(const struct bindings *bindings)
+{
+    return bindings->all.count > bindings->stalled.count;
 }
 
 static void succeed(struct binding *binding)
 {
     const struct profile *profile = binding->cycle.profile;
     const struct pod *pod = binding->pod;
+    int64_t now_us = cycle_now_us(&binding->cycle);
 
     log_verbose(2, "Successfully bound pod to node", "pod", object_name(pod), "node", pod->node_name);
-    measure_phase(profile, "Bind", "Success", binding->phase_started_us);
-    measure_attempt(profile, "scheduled", binding->cycle.started_us);
-    measure_bound_pod(binding->attempts, binding->queued_ms);
+    measure_phase(profile, "Bind", "Success", now_us - binding->phase_started_us);
+    measure_attempt(profile, "scheduled", now_us - binding->cycle.started_us);
+    measure_bound_pod(binding->attempts, now_us - binding->queued_ms * 1000);
     recorder_add(
-        binding->cycle.scheduler->recorder,
+        binding->runtime->recorder,
         &(struct event_report){.regarding = reference_to(pod),
                                .unique = true,
                                .controller = profile->scheduler_name,
@@ -90,14 +92,14 @@ static void succeed(struct binding *binding)
 /* Frees the pod's room and volumes, and ends the binding. Returns its entry if it is still pending. */
 static struct queued *release(struct binding *binding)
 {
-    struct scheduler *scheduler = binding->cycle.scheduler;
+    struct pending *pending = binding->cycle.pending;
     const struct pod *pod = binding->pod;
-    struct queued *entry = queue_find(&scheduler->queue, pod);
+    struct queued *entry = queue_find(&pending->queue, pod);
 
-    reservation_release(&binding->reservation, scheduler->mirror);
+    reservation_release(&binding->reservation, pending->runtime->mirror);
     if (entry) {
-        mirror_forget(scheduler->mirror, pod);
-        nominate(scheduler, entry->pod, NULL);
+        mirror_forget(pending->runtime->mirror, pod);
+        pending_nominate(pending, entry->pod, NULL);
     }
     end(binding);
     return entry;
@@ -110,9 +112,9 @@ static void fail(struct binding *binding, const char *message)
     struct queued *entry = release(binding);
 
     if (entry && message)
-        decide_error(&cycle, entry, message);
+        cycle_fail(&cycle, entry, message);
     else if (entry)
-        queue_back_off(&cycle.scheduler->queue, entry, monotonic_ms());
+        queue_back_off(&cycle.pending->queue, entry, cycle_now_us(&cycle) / 1000);
 }
 
 /* No change to the cluster can help, so the pod is tried again only when its time parked ends. */
@@ -123,15 +125,15 @@ static void fail_for_good(struct binding *binding, const char *message)
 
     if (!entry)
         return;
-    decide_error(&cycle, entry, message);
-    queue_park(&cycle.scheduler->queue, entry, 0, INT64_MAX, monotonic_ms());
+    cycle_fail(&cycle, entry, message);
+    queue_park(&cycle.pending->queue, entry, 0, INT64_MAX, cycle_now_us(&cycle) / 1000);
 }
 
 static void send_request(struct binding *binding, struct request request, reply_callback *done)
 {
     request.done = done;
     request.context = binding;
-    binding->call = client_send(binding->cycle.scheduler->client, &request);
+    binding->call = client_send(binding->runtime->client, &request);
 }
 
 static void send_bind(struct binding *binding);
@@ -160,12 +162,12 @@ static void on_looked_up(void *context, const struct reply *reply)
 static void look_up(void *context)
 {
     struct binding *binding = context;
-    struct scheduler *scheduler = binding->cycle.scheduler;
-    const struct pod *reported = mirror_reported(scheduler->mirror, binding->pod);
+    struct pending *pending = binding->cycle.pending;
+    const struct pod *reported = mirror_reported(pending->runtime->mirror, binding->pod);
 
     if (reported && reported->node_name == binding->pod->node_name)
         succeed(binding);
-    else if (!queue_find(&scheduler->queue, binding->pod))
+    else if (!queue_find(&pending->queue, binding->pod))
         fail(binding, NULL);
     else
         send_request(binding, (struct request){.path = object_path(binding->pod, NULL)}, on_looked_up);
@@ -173,7 +175,7 @@ static void look_up(void *context)
 
 static void look_up_later(struct binding *binding)
 {
-    start_timer(binding, look_up, backoff_next(binding->cycle.scheduler->loop, &binding->backoff_ms));
+    start_timer(binding, look_up, backoff_next(binding->runtime->loop, &binding->backoff_ms));
 }
 
 static void doubt(struct binding *binding, atom failure, bool unanswered)
@@ -222,15 +224,15 @@ static void on_extender_answered(void *context, struct doc *answer, const char *
 
 static bool still_leads(void *context)
 {
-    return leadership_holds_lease(((struct binding *)context)->cycle.scheduler->leadership);
+    return runtime_holds_lease(((struct binding *)context)->runtime);
 }
 
 static void send_bind(struct binding *binding)
 {
-    struct extender_link *binder = extenders_binder(binding->cycle.scheduler->extenders, binding->pod);
+    struct extender_link *binder = extenders_binder(binding->bindings->extenders, binding->pod);
     AUTO(buffer) body = {0};
 
-    binding->phase_started_us = monotonic_us();
+    binding->phase_started_us = cycle_now_us(&binding->cycle);
     if (binder) {
         binding->extender_call = extender_bind(
             binder, binding->pod, (struct extender_reply){on_extender_answered, still_leads, binding});
@@ -250,38 +252,39 @@ static void on_volumes_overdue(void *context)
     fail(context, VOLUMES_FAILED "context deadline exceeded");
 }
 
-/* Sends the bind if nothing holds it back any more. */
+/* Sends the bind if nothing stalls it any more. */
 static void proceed(struct binding *binding)
 {
-    struct scheduler *scheduler = binding->cycle.scheduler;
+    struct pending *pending = binding->cycle.pending;
     struct error err;
 
-    if (!queue_find(&scheduler->queue, binding->pod)) {
+    if (!queue_find(&pending->queue, binding->pod)) {
         fail(binding, NULL);
         return;
     }
     enum reservation_state state =
-        reservation_check(&binding->reservation, scheduler->cluster, binding->pod, &err);
+        reservation_check(&binding->reservation, pending->runtime->cluster, binding->pod, &err);
     if (state == RESERVATION_FAILED) {
         fail(binding, binding->reservation.awaited ? atom_format(VOLUMES_FAILED "%s", err.text) : NULL);
-    } else if (!reports_withdraw(scheduler->reports, binding->pod) || state == RESERVATION_WAITING) {
-        map_put(&scheduler->held_bindings, binding, NULL, binding);
+    } else if (!reports_withdraw(pending->reports, binding->pod) || state == RESERVATION_WAITING) {
+        map_put(&binding->bindings->stalled, binding, NULL, binding);
     } else {
-        map_remove(&scheduler->held_bindings, binding, NULL);
+        map_remove(&binding->bindings->stalled, binding, NULL);
         stop_timer(binding);
         if (binding->reservation.awaited)
-            measure_phase(binding->cycle.profile, "PreBind", "Success", binding->phase_started_us);
+            measure_phase(binding->cycle.profile, "PreBind", "Success",
+                          cycle_now_us(&binding->cycle) - binding->phase_started_us);
         send_bind(binding);
     }
 }
 
-void bindings_resume_held(struct scheduler *scheduler)
+void bindings_resume(struct bindings *bindings)
 {
-    if (!scheduler->held_may_proceed)
+    if (!bindings->may_resume)
         return;
-    scheduler->held_may_proceed = false;
-    for (size_t i = scheduler->held_bindings.count; i-- > 0;)
-        proceed(scheduler->held_bindings.items[i].value);
+    bindings->may_resume = false;
+    for (size_t i = bindings->stalled.count; i-- > 0;)
+        proceed(bindings->stalled.items[i].value);
 }
 
 static void write_volumes(struct binding *binding);
@@ -302,7 +305,7 @@ static void write_volumes(struct binding *binding)
     AUTO(buffer) body = {0};
     struct request request;
 
-    if (reservation_next_write(&binding->reservation, binding->cycle.scheduler->mirror, &request, &body)) {
+    if (reservation_next_write(&binding->reservation, binding->runtime->mirror, &request, &body)) {
         send_request(binding, request, on_volume_written);
         return;
     }
@@ -320,34 +323,39 @@ static const void *keep_on_node(const void *reported, const void *assumed)
     return pod_on_node(pod, ((const struct pod *)assumed)->node_name);
 }
 
-void binding_assume_again(struct scheduler *scheduler, const struct pod *pod)
+void bindings_assume_again(struct bindings *bindings, const struct pod *pod)
 {
-    MAP_EACH (item, scheduler->bindings) {
+    struct pending *pending = bindings->pending;
+
+    MAP_EACH (item, bindings->all) {
         const struct pod *placed = ((const struct binding *)item->value)->pod;
         if (placed->meta->uid != pod->meta->uid)
             continue;
-        struct queued *entry = queue_find(&scheduler->queue, pod);
+        struct queued *entry = queue_find(&pending->queue, pod);
         if (entry) {
-            queue_claim(&scheduler->queue, entry);
-            mirror_assume(scheduler->mirror, keep_on_node(pod, placed), keep_on_node);
+            queue_claim(&pending->queue, entry);
+            mirror_assume(pending->runtime->mirror, keep_on_node(pod, placed), keep_on_node);
         }
     }
 }
 
-void binding_start(const struct cycle *cycle, struct queued *entry, const struct host *host)
+void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct queued *entry,
+                    const struct host *host)
 {
-    struct scheduler *scheduler = cycle->scheduler;
+    struct pending *pending = cycle->pending;
     struct binding *binding = NEW(binding);
 
-    *binding = (struct binding){.cycle = *cycle,
-                                .pod = value_retain(pod_on_node(entry->pod, host->name)),
-                                .reservation =
-                                    reservation_assume(scheduler->mirror, cycle->profile, entry->pod, host),
-                                .into_hold = holds_find_for(scheduler->cluster, host, entry->pod) != NULL,
-                                .attempts = entry->attempts,
-                                .queued_ms = entry->added_ms,
-                                .phase_started_us = monotonic_us()};
-    map_put(&scheduler->bindings, binding, NULL, binding);
-    mirror_assume(scheduler->mirror, binding->pod, keep_on_node);
+    *binding = (struct binding){
+        .bindings = bindings,
+        .runtime = pending->runtime,
+        .cycle = *cycle,
+        .pod = value_retain(pod_on_node(entry->pod, host->name)),
+        .reservation = reservation_assume(pending->runtime->mirror, cycle->profile, entry->pod, host),
+        .into_hold = holds_find_for(pending->runtime->cluster, host, entry->pod) != NULL,
+        .attempts = entry->attempts,
+        .queued_ms = entry->added_ms,
+        .phase_started_us = cycle_now_us(cycle)};
+    map_put(&bindings->all, binding, NULL, binding);
+    mirror_assume(pending->runtime->mirror, binding->pod, keep_on_node);
     write_volumes(binding);
 }
