@@ -7,6 +7,7 @@ from typing import Any
 
 import pytest
 import yaml
+
 from lab.control_plane import Lab
 from lab.machines import CLUSTER_API
 
