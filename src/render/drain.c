@@ -166,14 +166,6 @@ static void write_moves(struct json *json, const char *key, const struct drain *
     json_end_array(json);
 }
 
-static void write_pods(struct json *json, const char *key, const struct pointers *pods)
-{
-    json_begin_array(json, key);
-    VEC_EACH (pod, *pods)
-        json_string(json, NULL, object_name(*pod));
-    json_end_array(json);
-}
-
 static void write_drain(const struct setting *setting, const struct drain *drain)
 {
     AUTO(buffer) text = {0};
@@ -186,11 +178,11 @@ static void write_drain(const struct setting *setting, const struct drain *drain
     write_keys(&json, "unknown", &drain->unknown);
     write_moves(&json, "moves", drain, is_move);
     write_blockers(&json, drain->blockers.items, drain->blockers.count);
-    write_pods(&json, "skipped", &drain->skipped);
+    write_names(&json, "skipped", &drain->skipped);
     write_moves(&json, "preempted", drain, is_preempted);
     write_moves(&json, "pending", drain, is_pending);
     write_moves(&json, "deleted", drain, is_deleted);
-    write_pods(&json, "terminating", &drain->leaving);
+    write_names(&json, "terminating", &drain->leaving);
     end_result(&json, setting);
 }
 

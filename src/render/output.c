@@ -47,6 +47,14 @@ void end_result(struct json *json, const struct setting *setting)
     flush_json(json);
 }
 
+void write_names(struct json *json, const char *key, const struct pointers *objects)
+{
+    json_begin_array(json, key);
+    VEC_EACH (object, *objects)
+        json_string(json, NULL, object_name(*object));
+    json_end_array(json);
+}
+
 void write_keys(struct json *json, const char *key, const struct map *names)
 {
     json_begin_array(json, key);

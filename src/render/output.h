@@ -13,6 +13,8 @@ struct json begin_result(struct buffer *text);
 void print_json_so_far(struct json *json); /* so that a long one is never all in memory */
 void end_result(struct json *json, const struct setting *setting);
 
+void write_names(struct json *json, const char *key, const struct pointers *objects);
+
 /* The atoms that are a map's keys, as a member or as "a, b". */
 void write_keys(struct json *json, const char *key, const struct map *names);
 const char *keys_text(const struct map *names);

@@ -46,14 +46,6 @@ static void write_victims(struct json *json, const struct simulation *simulation
     json_end_array(json);
 }
 
-static void write_names(struct json *json, const char *key, const struct pointers *objects)
-{
-    json_begin_array(json, key);
-    VEC_EACH (object, *objects)
-        json_string(json, NULL, object_name(*object));
-    json_end_array(json);
-}
-
 static void write_utilisation(struct json *json, const struct cluster *cluster)
 {
     AUTO(utilisations) all = cluster_utilisation(cluster);
