@@ -57,39 +57,64 @@ static void loader_free(struct loader *loader)
         erase_reading_progress();
 }
 
+/* Offers an object to the command, which says whether it `used` it. Returns whether the cluster needs it. */
+static bool is_wanted(struct loader *loader, const struct input_object *input, enum kind kind, bool *used)
+{
+    const struct source *source = loader->source;
+
+    *used = source->document && source->document(source->context, input);
+    show_progress(loader);
+    return kind != KIND_COUNT && source->kinds & KIND_BIT(kind) && !source->documents_only;
+}
+
+static void put(const struct source *source, const void *object, const struct doc *doc)
+{
+    const void *earlier = cluster_current(source->setting.cluster, object);
+    bool names_replicas =
+        earlier && (doc->type == DOC_MESSAGE || doc_get_text(doc_get(doc, "spec"), "replicas"));
+
+    cluster_put(source->setting.cluster, admit_over(earlier, object, names_replicas));
+}
+
 static bool take_object(void *context, const struct input_object *input)
 {
     struct loader *loader = context;
     struct source *source = loader->source;
     enum kind kind = kind_find(input->api_version, input->kind);
-    bool used = source->document && source->document(source->context, input);
+    bool used;
 
-    show_progress(loader);
-    if (kind == KIND_COUNT || !(source->kinds & KIND_BIT(kind)) || source->documents_only)
+    if (!is_wanted(loader, input, kind, &used))
         return used;
 
     const void *object =
         decode_object(kind, input->doc, &(struct decode_options){.default_namespace = source->namespace});
-    if (object) {
-        const struct meta *meta = meta_of(object);
-        const void *earlier = cluster_get(source->setting.cluster, kind, meta->namespace, meta->name);
-        bool names_replicas = earlier && (input->doc->type == DOC_MESSAGE ||
-                                          doc_get_text(doc_get(input->doc, "spec"), "replicas"));
-        cluster_put(source->setting.cluster, admit_over(earlier, object, names_replicas));
-    }
+    if (object)
+        put(source, object, input->doc);
     return true;
 }
 
 static void take_listed(void *context, struct doc *doc)
 {
     struct loader *loader = context;
+    struct source *source = loader->source;
     const struct kind_info *kind = &kinds[loader->listing];
     atom api_version = atom_format("%s%s%s", kind->group, *kind->group ? "/" : "", kind->version);
+    const void *object = NULL;
+    bool used;
 
-    take_object(loader, &(struct input_object){api_version, kind->name, doc, "the cluster"});
-    if (doc->document->failed)
-        warnings_add(&loader->source->setting.warnings, "skipped a %s that could not be understood: %s",
-                     kind->name, doc->document->error.text);
+    if (is_wanted(loader, &(struct input_object){api_version, kind->name, doc, "the cluster"},
+                  loader->listing, &used))
+        object = decode_or_stand_in(loader->listing, doc,
+                                    &(struct decode_options){.default_namespace = source->namespace});
+    if (object)
+        put(source, object, doc);
+    if (doc->document->failed && object)
+        warnings_add(&source->setting.warnings,
+                     "%s %s could not be understood, so the worst is assumed of it: %s", kind->name,
+                     object_name(object), doc->document->error.text);
+    else if (doc->document->failed)
+        warnings_add(&source->setting.warnings, "skipped a %s that could not be understood: %s", kind->name,
+                     doc->document->error.text);
 }
 
 static bool list_kind(struct loader *loader, enum kind kind, struct error *err)

@@ -76,20 +76,44 @@ static void keep_json(struct follower *follower, const void *object, const struc
     buffer_free(&text);
 }
 
+static void on_deleted(void *context, atom namespace, atom name)
+{
+    struct follower *follower = context;
+
+    end_assumption(follower, namespace, name);
+    free(map_remove(&follower->json, namespace, name));
+    if (follower->kind == KIND_NODE)
+        hold_lapses_note(follower->mirror->lapses, name, NULL);
+    show(follower, namespace, name, NULL);
+}
+
+/* An earlier version goes too, so that the mirror shows what a restart would. */
+static void skip(struct follower *follower, struct doc *doc)
+{
+    struct doc *metadata = field_object(doc, "metadata", 1);
+    atom namespace = field_atom(metadata, "namespace", 3), name = field_atom(metadata, "name", 1);
+
+    log_warning("Skipping an object that cannot be understood", "kind", kinds[follower->kind].name,
+                "namespace", namespace, "name", name, "err", doc->document->error.text);
+    on_deleted(follower, namespace, name);
+}
+
 static void on_updated(void *context, struct doc *doc)
 {
     struct follower *follower = context;
     const struct mirror *mirror = follower->mirror;
-    const void *object = decode_object(
+    const void *object = decode_or_stand_in(
         follower->kind, doc, &(struct decode_options){.selectors_only = mirror->needs.selectors_only});
 
     if (!object) {
-        struct doc *metadata = field_object(doc, "metadata", 1);
-        log_warning("Skipping an object that cannot be understood", "kind", kinds[follower->kind].name,
-                    "namespace", field_text(metadata, "namespace", 3), "name",
-                    field_text(metadata, "name", 1), "err", doc->document->error.text);
+        skip(follower, doc);
         return;
     }
+    if (doc->document->failed)
+        log_warning("Keeping a stand-in for an object that cannot be understood", "kind",
+                    kinds[follower->kind].name, "object", object_name(object), "err",
+                    doc->document->error.text);
+
     const struct meta *meta = meta_of(object);
     if (meta->kind == KIND_NODE)
         hold_lapses_note(mirror->lapses, meta->name, ((const struct node *)object)->holds);
@@ -107,17 +131,6 @@ static void on_updated(void *context, struct doc *doc)
     if (mirror->needs.whole_kinds & KIND_BIT(meta->kind))
         keep_json(follower, object, doc);
     show(follower, meta->namespace, meta->name, amended ? amended : object);
-}
-
-static void on_deleted(void *context, atom namespace, atom name)
-{
-    struct follower *follower = context;
-
-    end_assumption(follower, namespace, name);
-    free(map_remove(&follower->json, namespace, name));
-    if (follower->kind == KIND_NODE)
-        hold_lapses_note(follower->mirror->lapses, name, NULL);
-    show(follower, namespace, name, NULL);
 }
 
 static void on_holds_lapsed(void *context, atom name)
@@ -224,7 +237,7 @@ void mirror_catch_up(struct mirror *mirror)
     mirror->started = true;
 }
 
-static bool holds_for_all(const struct mirror *mirror, bool (*test)(const struct informer *informer))
+static bool is_true_of_all(const struct mirror *mirror, bool (*test)(const struct informer *informer))
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         if (mirror->followers[kind].informer && !test(mirror->followers[kind].informer))
@@ -235,12 +248,12 @@ static bool holds_for_all(const struct mirror *mirror, bool (*test)(const struct
 
 bool mirror_has_synced(const struct mirror *mirror)
 {
-    return holds_for_all(mirror, informer_has_synced);
+    return is_true_of_all(mirror, informer_has_synced);
 }
 
 bool mirror_is_fresh(const struct mirror *mirror)
 {
-    return holds_for_all(mirror, informer_is_fresh);
+    return is_true_of_all(mirror, informer_is_fresh);
 }
 
 bool mirror_has_reached(const struct mirror *mirror, enum kind kind, const char *version)

@@ -1,9 +1,9 @@
 /* mirror.h: a cluster that follows the API server.
  *
  * What berth is about to write can be assumed: the cluster shows it at once, so that later decisions build on
- * it, and the server's own version is kept to fall back on. An object that cannot be understood is skipped
- * with a warning. A node's `holds` are taken off it once they lapse. Never leave a what-if open on the
- * cluster while the loop runs. */
+ * it, and the server's own version is kept to fall back on. An object that cannot be understood gets a
+ * warning, and a stand-in (decode.h) or else counts as deleted. A node's `holds` are taken off it once they
+ * lapse. Never leave a what-if open on the cluster while the loop runs. */
 #pragma once
 #include "engine/cluster.h"
 #include "kube/watch/watch.h"

@@ -3,6 +3,7 @@
 #include "engine/columns.h"
 #include "engine/holds.h"
 #include "engine/plugins/plugin.h"
+#include "engine/plugins/stand_ins.h"
 
 struct attempt attempt_begin(struct cluster *cluster, const struct profile *profile, const struct pod *pod)
 {
@@ -42,16 +43,22 @@ static void enter_plugin(struct attempt *attempt, enum plugin_id id)
     }
 }
 
-static void run_prefilter(struct attempt *attempt, enum plugin_id id)
+static void run_check(struct attempt *attempt, enum plugin_id id,
+                      const char *(*check)(struct attempt *attempt))
 {
-    if (!plugins[id]->prefilter || attempt->refusal)
+    if (!check || attempt->refusal)
         return;
     enter_plugin(attempt, id);
-    if (!(attempt->refusal = plugins[id]->prefilter(attempt)))
+    if (!(attempt->refusal = check(attempt)))
         return;
     attempt_reject(attempt, (struct rejection){.reason = attempt->refusal,
                                                .nodes = bitset_copy(attempt->arena, attempt->among)});
     attempt->rejectors = PLUGIN_BIT(id);
+}
+
+static void run_prefilter(struct attempt *attempt, enum plugin_id id)
+{
+    run_check(attempt, id, plugins[id]->prefilter);
 }
 
 static void run_filters(struct attempt *attempt)
@@ -62,6 +69,8 @@ static void run_filters(struct attempt *attempt)
     ASSERT(attempt->among.word_count == attempt->cluster->nodes.present.word_count);
     attempt->fits = bitset_copy(attempt->arena, attempt->among);
     attempt->hopeless = attempt_empty_set(attempt);
+    if (stand_ins_concern(attempt)) /* whatever the profile; reported as a matter of room */
+        run_check(attempt, PLUGIN_RESOURCES_FIT, stand_ins_check);
     for (size_t i = 0; i < prefilters->count; i++)
         run_prefilter(attempt, prefilters->ids[i]);
     run_prefilter(attempt, PLUGIN_DYNAMIC_RESOURCES); /* even if disabled: no pod is bound blindly */
@@ -210,7 +219,7 @@ const struct host *attempt_choose(struct attempt *attempt, struct random *random
     return attempt_host(attempt, slot);
 }
 
-bool attempt_describe_hold(const struct attempt *attempt, struct buffer *out)
+static bool describe_hold(const struct attempt *attempt, struct buffer *out)
 {
     if (!attempt->met_holds)
         return false;
@@ -229,4 +238,10 @@ bool attempt_describe_hold(const struct attempt *attempt, struct buffer *out)
         return true;
     }
     return false;
+}
+
+void attempt_describe_obstacle(const struct attempt *attempt, struct buffer *out)
+{
+    if (!describe_hold(attempt, out) && !attempt->refusal)
+        stand_ins_describe(attempt, out);
 }

@@ -82,9 +82,10 @@ void attempt_score(struct attempt *attempt);
  * node must fit. */
 const struct host *attempt_choose(struct attempt *attempt, struct random *random);
 
-/* For an attempt that found no node. If the pod would fit somewhere but for holds, says so and returns true:
- * "Room on node n2 is held by the drain of n1 for ReplicaSet shop/web". */
-bool attempt_describe_hold(const struct attempt *attempt, struct buffer *out);
+/* For an attempt that found no node. Names what kube-scheduler's words cannot, if there is anything: a hold
+ * but for which the pod would fit, or else a stand-in. "Room on node n2 is held by the drain of n1 for
+ * ReplicaSet shop/web" */
+void attempt_describe_obstacle(const struct attempt *attempt, struct buffer *out);
 
 /* How many nodes gave each reason. A zeroed one is empty. */
 struct reason_counts {

@@ -206,6 +206,10 @@ void budget_describe(const struct budget *budget, struct budget_state state, str
     struct portion rule = budget->max_unavailable.is_set ? budget->max_unavailable : budget->min_available;
 
     buffer_format(out, "budget %s ", object_name(budget));
+    if (budget->unreadable) {
+        buffer_format(out, "cannot be read, so it is taken to allow nothing (%s)", budget->unreadable);
+        return;
+    }
     if (!rule.is_set) {
         buffer_add(out, "sets neither minAvailable nor maxUnavailable, so it allows nothing");
         return;

@@ -9,7 +9,9 @@ static unsigned node_changes(const struct node *before, const struct node *after
         return after ? CHANGE_NODE_ADDED : CHANGE_NODE_REMOVED;
     return (before->meta->labels != after->meta->labels ? CHANGE_NODE_LABELS : 0) |
            (before->taints != after->taints || before->cordoned != after->cordoned ? CHANGE_NODE_TAINTS : 0) |
-           (before->allocatable != after->allocatable ? CHANGE_NODE_ROOM : 0);
+           (before->allocatable != after->allocatable || before->unreadable != after->unreadable
+                ? CHANGE_NODE_ROOM
+                : 0);
 }
 
 static void note_list_changes(struct change *change, LIST(hold) before, LIST(hold) after)
@@ -69,6 +71,7 @@ static void note_pod_changes(struct change *change, const struct pod *before, co
     /* A pod whose binding failed is a nominee again, and holds its room only against lesser pods. */
     bool replaced = was_on != is_on || (was_on && (before->meta->uid != after->meta->uid ||
                                                    before->shape->requests != after->shape->requests ||
+                                                   before->unreadable != after->unreadable ||
                                                    (before->node_name && !after->node_name)));
 
     if (is_on && after->node_name && (replaced || !before->node_name))

@@ -29,6 +29,7 @@ static void grow(struct nodes *nodes)
     }
     grow_set(&nodes->present, nodes->capacity / 64);
     grow_set(&nodes->nominated, nodes->capacity / 64);
+    grow_set(&nodes->unreadable, nodes->capacity / 64);
     cache_clear(&nodes->columns);
 }
 
@@ -46,6 +47,7 @@ void nodes_free(struct nodes *nodes)
     free(nodes->hosts);
     free(nodes->present.words);
     free(nodes->nominated.words);
+    free(nodes->unreadable.words);
 }
 
 struct host *nodes_find(const struct nodes *nodes, atom name)
@@ -142,6 +144,12 @@ const struct resource_column *nodes_column(struct nodes *nodes, atom resource)
     return column;
 }
 
+static void count_stand_in(struct nodes *nodes, struct host *host, int sign)
+{
+    host->stand_ins += (size_t)sign;
+    bitset_set(nodes->unreadable, host->slot, host->stand_ins > 0);
+}
+
 void nodes_count_node(struct nodes *nodes, struct host *host, const struct node *node, int sign)
 {
     ASSERT(host->node == (sign > 0 ? NULL : node));
@@ -149,6 +157,8 @@ void nodes_count_node(struct nodes *nodes, struct host *host, const struct node 
     nodes->count += (size_t)sign;
     bitset_set(nodes->present, host->slot, sign > 0);
     nodes->changed[nodes->changes++ % NODE_CHANGES_KEPT] = host->slot;
+    if (node->unreadable)
+        count_stand_in(nodes, host, sign);
     EACH (image, node->images)
         map_add(&nodes->images, image->name, NULL, sign);
     EACH (taint, node->taints) {
@@ -174,6 +184,8 @@ static void count_member(struct pointers *pods, const struct pod *pod, int sign)
 void nodes_count_pod(struct nodes *nodes, struct host *host, const struct pod *pod, int sign)
 {
     count_member(&host->pods, pod, sign);
+    if (pod->unreadable)
+        count_stand_in(nodes, host, sign);
     EACH (request, pod->shape->requests) {
         struct usage *usage = find_usage(host, request->resource);
         if (!usage) {

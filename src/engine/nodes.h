@@ -28,6 +28,7 @@ struct host {
     size_t slot;
     struct pointers pods;     /* bound or assumed, and not finished */
     struct pointers nominees; /* pending pods that wait for room here */
+    size_t stand_ins;         /* among its node and pods: objects that could not be read */
     VEC(struct usage) usage;
     struct attached attached;
 };
@@ -48,6 +49,7 @@ struct nodes {
     VEC(size_t) free_slots;
     size_t count; /* of nodes, not hosts */
     struct bitset present, nominated;
+    struct bitset unreadable; /* hosts with stand-ins */
     struct cache columns;
     struct map images;      /* how many nodes hold each */
     struct map soft_taints; /* how many nodes have each PreferNoSchedule taint */

@@ -66,5 +66,5 @@ bool pods_are_twins(const struct pod *a, const struct pod *b)
     }
     return a->shape == b->shape && a->meta->labels == b->meta->labels &&
            a->meta->namespace == b->meta->namespace && a->meta->controller == b->meta->controller &&
-           !a->nominated_node && !b->nominated_node;
+           a->unreadable == b->unreadable && !a->nominated_node && !b->nominated_node;
 }

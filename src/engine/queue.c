@@ -119,7 +119,8 @@ void queue_put(struct queue *queue, const struct pod *pod, bool gated, int64_t n
         add(queue, pod, gated, now_ms);
         return;
     }
-    bool asks_otherwise = entry->pod->shape != pod->shape || entry->pod->meta->labels != pod->meta->labels;
+    bool asks_otherwise = entry->pod->shape != pod->shape || entry->pod->unreadable != pod->unreadable ||
+                          entry->pod->meta->labels != pod->meta->labels;
     VALUE_ASSIGN(entry->pod, pod);
     if (asks_otherwise)
         queue_unpark(queue, entry, "UnschedulablePodUpdate");

@@ -48,6 +48,7 @@ struct node {
     LIST(resource) capacity;
     LIST(image) images;            /* one for each name */
     const struct hold_list *holds; /* for the pods that are to leave it; or NULL */
+    atom unreadable;               /* why this is only a stand-in, which takes no pods; or NULL */
     atom provider_id, boot_id;
     int64_t ready_changed_s;
     bool cordoned;

@@ -81,6 +81,7 @@ struct pod {
     const struct meta *meta;
     const struct shape *shape;
     atom node_name, nominated_node;
+    atom unreadable; /* why this is only a stand-in, whose shape asks for nothing; or NULL */
     const struct refusal *refusal;
     int64_t started_s;
     int32_t generation;

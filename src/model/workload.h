@@ -32,6 +32,7 @@ struct portion {
 struct budget {
     const struct meta *meta;
     const struct selector *selector;
+    atom unreadable; /* why this is only a stand-in, which allows nothing; or NULL */
     atom_list disrupted_pods;
     struct portion min_available, max_unavailable;
     int32_t disruptions_allowed, current_healthy, desired_healthy, expected_pods;

@@ -56,7 +56,8 @@ static const struct pod *fresh_copy(struct cluster *cluster, const struct pod *p
     meta.deletion_s = meta.deletion_grace_s = 0;
     meta.finalizers = NULL;
 
-    const struct pod *copy = pod_intern(&(struct pod){.meta = meta_intern(&meta), .shape = pod->shape});
+    const struct pod *copy = pod_intern(
+        &(struct pod){.meta = meta_intern(&meta), .shape = pod->shape, .unreadable = pod->unreadable});
     admit_ephemeral_claims(cluster, copy);
     return copy;
 }

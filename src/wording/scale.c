@@ -4,6 +4,7 @@ static const struct {
     const char *before, *after; /* its subject */
 } pin_phrases[PIN_COUNT] = {
     [PIN_NOT_SAFE_TO_EVICT] = {"is annotated safe-to-evict=false", ""},
+    [PIN_UNREADABLE] = {"cannot be read: ", ""},
     [PIN_DEVICES] = {"has resource claims, for which berth cannot find room", ""},
     [PIN_UNKNOWN_VOLUMES] = {"has volumes that are unknown", ""},
     [PIN_NO_CONTROLLER] = {"has no controller", ""},

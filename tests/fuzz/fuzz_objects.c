@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void decode_as_every_kind(struct doc *doc)
 {
     for (enum kind kind = 0; doc && kind < KIND_COUNT; kind++) {
-        const void *object = decode_object(kind, doc, &(struct decode_options){0});
+        const void *object = decode_or_stand_in(kind, doc, &(struct decode_options){0});
 
         ASSERT(object ? meta_of(object)->kind == kind : doc->document->failed);
         doc->document->failed = false;

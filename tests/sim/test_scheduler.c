@@ -113,6 +113,19 @@ WORLD_TEST(a_hold_that_is_not_renewed_lapses_within_a_minute_whatever_it_says)
     WAIT_FOR(count_pods(world, "other", "n2") == 1, 20 * SECOND_MS);
 }
 
+WORLD_TEST(a_node_takes_no_pod_while_it_cannot_be_read)
+{
+    add_nodes(world, 1, 1000);
+    start_scheduler(world);
+    pass_time(world, 5 * SECOND_MS);
+    edit(world, "Node", "n1", "spec: {taints: [{key: a, effect: NoSuchEffectYet}]}");
+    add_app(world, (struct app){"web", .replicas = 1, .pod = "spec: {tolerations: [{operator: Exists}]}"});
+    HOLDS_FOR(count_pods(world, "web", "n1") == 0, MINUTE_MS);
+    assert_true(has_event(world, "FailedScheduling", "the node cannot be read: spec.taints[0].effect"));
+    edit(world, "Node", "n1", "spec: {taints: [{key: a, effect: NoSchedule}]}");
+    WAIT_FOR(count_pods(world, "web", "n1") == 1, 2 * SECOND_MS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -123,6 +136,7 @@ int main(void)
         IN_A_WORLD(a_preemptor_gets_the_room_of_a_victim_that_is_slow_to_leave),
         IN_A_WORLD(held_room_goes_to_the_pod_that_it_is_for),
         IN_A_WORLD(a_hold_that_is_not_renewed_lapses_within_a_minute_whatever_it_says),
+        IN_A_WORLD(a_node_takes_no_pod_while_it_cannot_be_read),
     };
 
     return RUN_TESTS(tests);

@@ -1,3 +1,4 @@
+#include "codec/objects/objects.h"
 #include "support/manifests.h"
 #include "support/unit.h"
 
@@ -87,11 +88,49 @@ TEST(what_the_api_server_would_default_decodes_alike)
     }
 }
 
+static const void *object_or_stand_in(enum kind kind, const char *text)
+{
+    AUTO(document) document = {0};
+    struct error err;
+    const void *object = decode_or_stand_in(kind, yaml_parse(&document, text, strlen(text), &err),
+                                            &(struct decode_options){0});
+
+    assert_true(document.failed);
+    return object;
+}
+
+TEST(what_decisions_cannot_do_without_gets_a_stand_in)
+{
+    LIST(label) other = labels_with(NULL, ATOM("app"), ATOM("other"));
+    const struct pod *pod =
+        object_or_stand_in(KIND_POD, POD("nodeName: n1, priority: 7, topologySpreadConstraints: [{}]"));
+    const struct node *node =
+        object_or_stand_in(KIND_NODE, OBJECT("Node", "spec: {providerID: p, taints: [{key: a}]}"));
+    const struct budget *narrow = object_or_stand_in(
+        KIND_BUDGET, OBJECT("PodDisruptionBudget", "spec: {maxUnavailable: 101%, selector: {matchLabels: "
+                                                   "{app: web}}}, status: {disruptionsAllowed: 9}"));
+    const struct budget *wide = object_or_stand_in(
+        KIND_BUDGET,
+        OBJECT("PodDisruptionBudget",
+               "spec: {selector: {matchExpressions: [{key: app, operator: Like, values: [web]}]}}"));
+
+    assert_contains(pod->unreadable, "topologySpreadConstraints[0]");
+    assert_true(pod->node_name == ATOM("n1") && pod->shape->priority == 7 && !pod->shape->spreads);
+    assert_true(node->unreadable && node->provider_id == ATOM("p"));
+    assert_contains(narrow->unreadable, "maxUnavailable");
+    assert_true(narrow->disruptions_allowed == 0 && !narrow->max_unavailable.is_set);
+    assert_false(selector_matches(narrow->selector, other));
+    assert_true(selector_matches(wide->selector, other));
+    assert_null(object_or_stand_in(KIND_POD, "{metadata: {}}"));
+    assert_null(object_or_stand_in(KIND_STORAGE_CLASS, OBJECT("StorageClass", "volumeBindingMode: Late")));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_error_names_its_field_and_its_cause),
         cmocka_unit_test(what_the_api_server_would_default_decodes_alike),
+        cmocka_unit_test(what_decisions_cannot_do_without_gets_a_stand_in),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -187,7 +187,7 @@ static const char *blame(const char *objects, const char *pod)
     profile_init(&profile);
     struct attempt attempt = attempt_begin(cluster, &profile, object_from_yaml(pod));
     assert_false(attempt_filter(&attempt));
-    attempt_describe_hold(&attempt, &text);
+    attempt_describe_obstacle(&attempt, &text);
     attempt_free(&attempt);
     cluster_free(cluster);
     return atom_text(atom_from(text.data));

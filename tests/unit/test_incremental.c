@@ -341,6 +341,7 @@ static void assert_empty(const struct cluster *cluster)
     }
     assert_true(storage_index_is_empty(&cluster->storage));
     assert_true(bitset_is_empty(cluster->nodes.present) && bitset_is_empty(cluster->nodes.nominated));
+    assert_true(bitset_is_empty(cluster->nodes.unreadable));
     assert_int_equal(cluster->nodes.free_slots.count, cluster->nodes.capacity);
     assert_int_equal(cluster->undo_log.count, 0);
 }

@@ -57,3 +57,30 @@ const void *decode_object(enum kind kind, struct doc *doc, const struct decode_o
 
     return doc->document->failed ? NULL : object;
 }
+
+static const void *stand_in_for(struct doc *doc, const struct meta *meta, atom why)
+{
+    if (meta->kind == KIND_POD)
+        return decode_pod_stand_in(doc, meta, why);
+    if (meta->kind == KIND_BUDGET)
+        return decode_budget_stand_in(doc, meta, why);
+    if (meta->kind != KIND_NODE)
+        return NULL;
+
+    struct node node = *decode_node(doc, meta);
+    node.unreadable = why;
+    return node_intern(&node);
+}
+
+const void *decode_or_stand_in(enum kind kind, struct doc *doc, const struct decode_options *options)
+{
+    const void *object = decode_object(kind, doc, options);
+
+    if (object || !field_text(field_object(doc, "metadata", 1), "name", 1))
+        return object;
+
+    struct meta meta = *decode_meta(doc, kind, options->default_namespace);
+    if (meta.controller && (!meta.controller->kind || !meta.controller->name))
+        meta.controller = NULL;
+    return stand_in_for(doc, meta_intern(&meta), atom_from(doc->document->error.text));
+}

@@ -9,5 +9,10 @@ struct decode_options {
     bool selectors_only;    /* skip pod templates, which the scheduler does not need */
 };
 
+/* For what the API server sends, which has to be lived with. A pod, a node or a budget that cannot be decoded
+ * gives a stand-in, whose `unreadable` says why. Any other kind gives NULL, as does an object without a name.
+ * The document has the error either way. */
+const void *decode_or_stand_in(enum kind kind, struct doc *doc, const struct decode_options *options);
+
 /* Decodes an object of a known kind. On failure it returns NULL, and the document has the error. */
 const void *decode_object(enum kind kind, struct doc *doc, const struct decode_options *options);

@@ -247,3 +247,21 @@ const struct pod *decode_pod(struct doc *doc, const struct meta *meta)
             &(struct refusal){field_atom(refused, "reason", 5), field_atom(refused, "message", 6)});
     return pod_intern(&pod);
 }
+
+const struct pod *decode_pod_stand_in(struct doc *doc, const struct meta *meta, atom why)
+{
+    static const struct pod_needs nothing;
+    struct pod pod = *decode_pod(doc, meta);
+    const struct shape *read = pod.shape;
+
+    pod.unreadable = why;
+    pod.nominated_node = NULL;
+    pod.shape = shape_intern(&(struct shape){.requests = pod_needs_total(&nothing),
+                                             .gates = read->gates,
+                                             .scheduler_name = read->scheduler_name,
+                                             .priority_class = read->priority_class,
+                                             .priority = read->priority,
+                                             .has_priority = read->has_priority,
+                                             .grace_s = read->grace_s});
+    return pod_intern(&pod);
+}

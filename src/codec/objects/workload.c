@@ -148,6 +148,21 @@ const struct budget *decode_budget(struct doc *doc, const struct meta *meta)
     return budget_intern(&budget);
 }
 
+const struct budget *decode_budget_stand_in(struct doc *doc, const struct meta *meta, atom why)
+{
+    struct document *document = doc->document;
+    const struct error first = document->error;
+    struct budget budget = {.meta = meta, .unreadable = why, .has_status = true};
+
+    document->failed = false;
+    budget.selector = decode_selector(field_object(field_object(doc, "spec", 2), "selector", 2));
+    if (document->failed)
+        budget.selector = selector_from_labels(NULL);
+    document->failed = true;
+    document->error = first;
+    return budget_intern(&budget);
+}
+
 const struct priority_class *decode_priority_class(struct doc *doc, const struct meta *meta)
 {
     return priority_class_intern(&(struct priority_class){

@@ -6,5 +6,7 @@
 const struct workload *decode_workload(struct doc *doc, const struct meta *meta, bool with_template);
 const struct service *decode_service(struct doc *doc, const struct meta *meta);
 const struct budget *decode_budget(struct doc *doc, const struct meta *meta);
+/* It selects its whole namespace if its selector cannot be read. */
+const struct budget *decode_budget_stand_in(struct doc *doc, const struct meta *meta, atom why);
 const struct priority_class *decode_priority_class(struct doc *doc, const struct meta *meta);
 const struct lease *decode_lease(struct doc *doc, const struct meta *meta);

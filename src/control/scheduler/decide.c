@@ -59,7 +59,7 @@ static void decide_without_node(struct decider *decider, const struct cycle *cyc
             preempt(decider, cycle, entry, preemption.candidates, setback);
         return;
     }
-    attempt_describe_hold(attempt, &obstacle);
+    attempt_describe_obstacle(attempt, &obstacle);
     setback.obstacle = obstacle.data;
     setback.awaited = preemption.awaited;
     if (preemption.result == PREEMPTION_USELESS || doomed)

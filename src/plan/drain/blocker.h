@@ -10,6 +10,7 @@ enum blocker_reason {
     BLOCKER_LOCAL_STORAGE,
     BLOCKER_DAEMON_SET,
     BLOCKER_RETURNS_TO_NODE,
+    BLOCKER_UNREADABLE,
     BLOCKER_MAX_UNAVAILABLE, /* a roll's, about a node */
 };
 
@@ -35,6 +36,7 @@ enum blocker_remedy {
     REMEDY_RELAX_BUDGET,
     REMEDY_HEAL_OTHER_PODS,
     REMEDY_RESTORE_NODE,
+    REMEDY_DELETE_BY_HAND,
     REMEDY_COUNT,
 };
 

@@ -35,6 +35,9 @@ enum fate drain_judge(const struct cluster *cluster, const struct drain_options 
                                                     REMEDY_IGNORE_DAEMON_SETS);
     if (replacement.absence == ABSENCE_TERMINATING)
         return FATE_LEAVING;
+    if (pod->unreadable)
+        return blocks(blocker, BLOCKER_UNREADABLE, atom_format("berth cannot read it: %s", pod->unreadable),
+                      REMEDY_DELETE_BY_HAND);
     if (pod->shape->has_empty_dir && !options->delete_empty_dir_data)
         return blocks(blocker, BLOCKER_LOCAL_STORAGE, ATOM("the data in its emptyDir volumes would be lost"),
                       lacks_force ? REMEDY_DELETE_LOCAL_DATA_AND_FORCE : REMEDY_DELETE_LOCAL_DATA);

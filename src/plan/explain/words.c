@@ -12,6 +12,7 @@ static const struct {
     {"Pod's node affinity", "is", "are", "ruled out by its node selector or affinity"},
     {"[NodeAffinity]", "is", "are", "ruled out by its node selector or affinity"},
     {"free ports", "has", "have", "its host port taken"},
+    {"an object that berth cannot read", "is", "are", "closed by an object that berth cannot read"},
     {"Too many pods", "has", "have", "no room for another pod"},
     {"no available disk", "has", "have", "its disk in use"},
     {"ReadWriteOncePod", "is", "are", "ruled out while another pod uses its ReadWriteOncePod claim"},

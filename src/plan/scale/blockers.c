@@ -82,6 +82,8 @@ static struct scale_pin pin_of(const struct scale_planner *planner, const struct
     atom safe = labels_get(pod->meta->annotations, ATOM(SAFE_TO_EVICT));
     struct scale_pin found = {0};
 
+    if (pod->unreadable)
+        return pin(PIN_UNREADABLE, pod->unreadable);
     if (safe == ATOM("false"))
         return pin(PIN_NOT_SAFE_TO_EVICT, NULL);
     /* No annotation waives these two, which the drain planner has to leave out of account. */
@@ -103,7 +105,9 @@ struct scale_pin scale_find_pin(const struct scale_planner *planner, const struc
 
     VEC_EACH (item, host->pods) {
         const struct pod *pod = *item;
-        if (!scale_must_move(planner->options, pod) || (first.pod && objects_compare(&first.pod, &pod) < 0))
+        /* Even a daemon's stand-in hides how much of the node is used. */
+        bool counts = pod->unreadable || scale_must_move(planner->options, pod);
+        if (!counts || (first.pod && objects_compare(&first.pod, &pod) < 0))
             continue;
         struct scale_pin found = pin_of(planner, pod);
         if (found.reason) {

@@ -86,6 +86,7 @@ extern const char *const keep_reason_names[KEEP_COUNT];
 enum pin_reason {
     PIN_NONE,
     PIN_NOT_SAFE_TO_EVICT,
+    PIN_UNREADABLE,
     PIN_DEVICES,
     PIN_UNKNOWN_VOLUMES,
     PIN_NO_CONTROLLER,

@@ -187,8 +187,12 @@ const void *random_object(struct generator *generator)
 
     if (lot < 2)
         return random_node(generator);
-    if (lot < 6)
-        return random_pod(generator, (unsigned)random_below(&generator->random, generator->pod_names), false);
+    if (lot < 6) {
+        struct pod pod =
+            *random_pod(generator, (unsigned)random_below(&generator->random, generator->pod_names), false);
+        pod.unreadable = random_below(&generator->random, 40) ? NULL : ATOM("too odd");
+        return pod_intern(&pod);
+    }
     expand(generator, other_kinds[random_below(&generator->random, COUNT_OF(other_kinds))], &text);
     return object_from_yaml(text.data);
 }
