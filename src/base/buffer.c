@@ -163,3 +163,8 @@ void buffer_free(struct buffer *buffer)
     free(buffer->data);
     *buffer = (struct buffer){0};
 }
+
+const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}

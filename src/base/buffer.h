@@ -32,3 +32,5 @@ void buffer_drop_front(struct buffer *buffer, size_t length);
 const char *buffer_text(const struct buffer *buffer); /* never NULL */
 char *buffer_take(struct buffer *buffer);             /* the caller frees it; the buffer is left empty */
 void buffer_free(struct buffer *buffer);
+
+const char *plural(size_t count); /* "s", or "" for one */

@@ -2,6 +2,7 @@
 
 #include "render/page/page.h"
 #include "render/terminal.h"
+#include "wording/findings.h"
 
 #include <stdio.h>
 
@@ -34,14 +35,14 @@ static void print_check(const struct finding *findings, size_t count, size_t mos
     print_line(STYLE_STRONG, "%s: %zu", check_name(findings->check), count);
     for (const struct finding *finding = findings; finding < findings + shown; finding++) {
         const struct finding *next = finding + 1 < findings + shown ? finding + 1 : NULL;
-        bool ends_remedy = !next || strcmp(next->remedy, finding->remedy) != 0;
+        bool ends_remedy = !next || strcmp(finding_remedy(next), finding_remedy(finding)) != 0;
         print_text(styles[finding->severity], "  %-10s", severity_name(finding->severity));
         print_line(STYLE_PLAIN, "%s/%s", finding->kind, finding->name);
         if (ends_remedy || strcmp(next->detail, finding->detail) != 0)
             print_line(STYLE_PLAIN, "%12s%s", "", finding->detail);
         if (ends_remedy) {
             print_text(STYLE_GOOD, "  %-10s", "remedy");
-            print_line(STYLE_PLAIN, "%s", finding->remedy);
+            print_line(STYLE_PLAIN, "%s", finding_remedy(finding));
         }
     }
     if (shown < count)
@@ -75,7 +76,7 @@ static void print_json(const struct audit *audit, const struct setting *setting)
         json_string(&json, "severity", severity_name(finding->severity));
         json_string(&json, "object", atom_format("%s/%s", finding->kind, finding->name));
         json_string(&json, "detail", finding->detail);
-        json_string(&json, "remedy", finding->remedy);
+        json_string(&json, "remedy", finding_remedy(finding));
         json_end_object(&json);
         print_json_so_far(&json);
     }
@@ -109,7 +110,7 @@ static void print_html(const struct audit *audit, const struct setting *setting)
             if (finding->severity != severity)
                 continue;
             html_add_row(&report, CELLS(check_name(finding->check), finding->kind, finding->name,
-                                        finding->detail, finding->remedy));
+                                        finding->detail, finding_remedy(finding)));
             if (finding->check == CHECK_NODE_LOSS)
                 html_mark_node(&report, finding->name, tones[severity], check_name(finding->check));
         }

@@ -109,11 +109,6 @@ void table_free(struct table *table)
     VEC_FREE(table->cells);
 }
 
-const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 atom list_some(const struct pointers *names, size_t total)
 {
     enum { WIDTH = 64 };

@@ -26,4 +26,3 @@ void table_free(struct table *table);
 
 /* "a, b and 5 more", from the first few of `total` names. Long names leave room for fewer. */
 atom list_some(const struct pointers *names, size_t total);
-const char *plural(size_t count); /* "s", or "" for one */

@@ -1,7 +1,7 @@
-/* BudgetNeverAllows and OverlappingBudgets. */
+#include "plan/audit/budgets.h"
+
 #include "engine/budget.h"
 #include "engine/owners.h"
-#include "plan/audit/auditor.h"
 
 /* Adds `count` to each budget that selects the pod. */
 static void count_selected(const struct cluster *cluster, const struct pod *pod, int32_t count,
@@ -42,7 +42,7 @@ static atom budget_detail(const struct budget *budget, int32_t expected)
             "allows no eviction.",
             field);
     return atom_format("With %s: %d%s and %d pod%s, it allows no eviction even when all are healthy.", field,
-                       rule.number, rule.is_percent ? "%" : "", expected, plural(expected));
+                       rule.number, rule.is_percent ? "%" : "", expected, plural((size_t)expected));
 }
 
 static atom budget_remedy(const struct budget *budget, int32_t expected)
@@ -74,7 +74,7 @@ static void check_budget(const struct auditor *auditor, const struct budget *bud
     AUTO(map) standards = {0};
 
     if (state.expected == 0)
-        return; /* it holds nothing back */
+        return; /* it guards nothing */
     if (!counts_pods && pods > 0)
         state = budget_measure(auditor->cluster, budget, &standards);
     if (!budget->min_available.is_set && !budget->max_unavailable.is_set)
@@ -84,7 +84,7 @@ static void check_budget(const struct auditor *auditor, const struct budget *bud
                                                  .kind = "PodDisruptionBudget",
                                                  .name = object_name(budget),
                                                  .detail = budget_detail(budget, state.expected),
-                                                 .remedy = budget_remedy(budget, state.expected)});
+                                                 .advice = budget_remedy(budget, state.expected)});
 }
 
 void check_budgets_allow(const struct auditor *auditor)
@@ -126,7 +126,7 @@ void check_budgets_overlap(const struct auditor *auditor)
                                         .kind = "Pod",
                                         .name = object_name(*pod),
                                         .detail = detail,
-                                        .remedy = "Delete all but one of the budgets, or narrow their "
+                                        .advice = "Delete all but one of the budgets, or narrow their "
                                                   "selectors."});
     }
 }

@@ -1,19 +1,11 @@
-/* NodeLoss and ZoneLoss: inside a what-if, the nodes go with their pods and the replacements are scheduled.
- */
+#include "plan/audit/loss.h"
+
 #include "engine/owners.h"
-#include "engine/placement.h"
-#include "plan/audit/auditor.h"
-#include "plan/replacement.h"
-#include "plan/workloads/workloads.h"
+#include "plan/relocate.h"
 
 /* Every pod of the cluster is placed once for each check. So a cluster with more nodes than this is searched
  * less widely for the best place, though always in full for whether there is one. */
 enum { SAMPLED_NODES = 128 };
-
-struct displaced {
-    const struct pod *replacement;
-    atom workload;
-};
 
 /* One what-if. Its values last until the sweep that follows it. */
 struct loss {
@@ -21,7 +13,6 @@ struct loss {
     const struct map *running; /* how many pods each workload has beforehand, by title */
     struct map gained;         /* or lost, likewise */
     struct random random;
-    VEC(struct displaced) queue;
     struct map stranded; /* by workload: its first replacement that found no node */
     struct map verdicts; /* by (shape, workload), of such replacements: the resource that they lack, if any */
     struct pointers lacking; /* those resources */
@@ -32,7 +23,6 @@ struct loss {
 static void loss_free(struct loss *loss)
 {
     map_free(&loss->gained);
-    VEC_FREE(loss->queue);
     map_free(&loss->stranded);
     map_free(&loss->verdicts);
     pointers_free(&loss->lacking);
@@ -46,28 +36,19 @@ static bool counts_as_running(const struct cluster *cluster, const struct pod *p
     return host && host->node->ready;
 }
 
-/* Call it while the pod's node is still there. */
-static void displace(struct loss *loss, const struct pod *pod)
+/* Whether the pod has a replacement for which room can be sought. */
+static bool is_followed(struct replacement replacement)
 {
-    struct cluster *cluster = loss->auditor->cluster;
-
-    cluster_remove(cluster, pod);
-    if (!pod_would_be_replaced(pod) || pod->shape->has_resource_claims)
-        return;
-    atom workload = workload_title(cluster, pod);
-    if (counts_as_running(cluster, pod))
-        map_add(&loss->gained, workload, NULL, -1);
-    VEC_PUSH(loss->queue, (struct displaced){replacement_make(cluster, pod, NULL), workload});
+    return replacement_can_move(replacement) && !(replacement.doubts & DOUBT_DEVICES);
 }
 
-/* The queue is taken from its end. */
 static int compare_urgency(const void *a, const void *b)
 {
-    const struct pod *first = ((const struct displaced *)a)->replacement;
-    const struct pod *second = ((const struct displaced *)b)->replacement;
-    int order = COMPARE(first->shape->priority, second->shape->priority);
+    const struct pod *first = ((const struct displaced *)a)->pod,
+                     *second = ((const struct displaced *)b)->pod;
+    int order = COMPARE(second->shape->priority, first->shape->priority);
 
-    return order ? order : objects_compare(&second, &first);
+    return order ? order : objects_compare(&first, &second);
 }
 
 /* A resource that keeps the pod off some node which passes every other rule, or NULL. */
@@ -107,77 +88,109 @@ static const struct host *sample_nodes(struct loss *loss, const struct profile *
     return host && !host->node->cordoned ? host : NULL;
 }
 
-static struct decision decide(struct loss *loss, const struct profile *profile, struct displaced next)
+static struct decision find_node(struct loss *loss, const struct displaced *next)
 {
+    const struct profile *profile = next->profile;
     struct cluster *cluster = loss->auditor->cluster;
     struct decision_options options = {.preempt = true, .now_s = loss->auditor->setting->now_s};
 
     if (cluster->nodes.count <= SAMPLED_NODES)
-        return cluster_decide(cluster, profile, next.replacement, options, &loss->random);
+        return cluster_decide(cluster, profile, next->pod, options, &loss->random);
 
-    struct decision decision = {.host = sample_nodes(loss, profile, next.replacement)};
+    struct decision decision = {.host = sample_nodes(loss, profile, next->pod)};
     struct profile hasty = *profile;
     hasty.min_candidates_percent = 0;
     hasty.min_candidates = 1;
     /* Once some pod is short of room, preempting only changes which. */
-    options.preempt = loss->starving.count == 0 || still_running(loss, next.workload) == 0;
+    options.preempt = loss->starving.count == 0 || still_running(loss, next->tag) == 0;
     if (!decision.host)
-        decision = cluster_decide(cluster, &hasty, next.replacement, options, &loss->random);
-    loss->stopped_preempting |= !decision.host && !options.preempt &&
-                                cluster_has_pod_below(cluster, next.replacement->shape->priority);
+        decision = cluster_decide(cluster, &hasty, next->pod, options, &loss->random);
+    loss->stopped_preempting |=
+        !decision.host && !options.preempt && cluster_has_pod_below(cluster, next->pod->shape->priority);
     return decision;
 }
 
-/* Its victims are the next to be replaced. */
-static bool try_to_place(struct loss *loss, const struct profile *profile, struct displaced next)
+static struct decision decide(void *context, const struct displaced *next)
 {
-    struct cluster *cluster = loss->auditor->cluster;
-    struct decision decision = decide(loss, profile, next);
+    struct loss *loss = context;
 
-    if (!decision.host)
-        return false;
-    for (size_t i = list_count(decision.victims); decision.victims && i-- > 0;)
-        displace(loss, decision.victims[i]);
-    if (counts_as_running(cluster, cluster_place(cluster, profile, next.replacement, decision.host)))
-        map_add(&loss->gained, next.workload, NULL, 1);
-    return true;
+    return map_get(&loss->verdicts, next->pod->shape, next->tag) ? (struct decision){0}
+                                                                 : find_node(loss, next);
 }
 
-static void replace(struct loss *loss, struct displaced next)
+static void strand(struct loss *loss, const struct displaced *next)
 {
     static const char no_resource;
-    const struct pod *pod = next.replacement;
-    const struct profile *profile = setting_profile(loss->auditor->setting, pod);
-    const void *verdict = map_get(&loss->verdicts, pod->shape, next.workload);
+    const struct pod *pod = next->pod;
+    const void *verdict = map_get(&loss->verdicts, pod->shape, next->tag);
 
     if (!verdict) {
-        if (try_to_place(loss, profile, next))
-            return;
-        verdict = lacking_resource(loss->auditor->cluster, profile, pod);
+        verdict = lacking_resource(loss->auditor->cluster, next->profile, pod);
         if (verdict && !pointers_has(&loss->lacking, verdict))
             pointers_add(&loss->lacking, verdict);
         verdict = verdict ? verdict : &no_resource;
-        map_put(&loss->verdicts, pod->shape, next.workload, verdict);
+        map_put(&loss->verdicts, pod->shape, next->tag, verdict);
     }
-    if (!map_get(&loss->stranded, next.workload, NULL))
-        map_put(&loss->stranded, next.workload, NULL, pod);
+    if (!map_get(&loss->stranded, next->tag, NULL))
+        map_put(&loss->stranded, next->tag, NULL, pod);
     if (verdict != &no_resource)
         pointers_add(&loss->starving, pod);
 }
 
-static void lose_nodes(struct loss *loss, const struct pointers *nodes)
+static void settled(void *context, const struct displaced *next, const struct decision *decision)
 {
-    struct cluster *cluster = loss->auditor->cluster;
+    struct loss *loss = context;
+    const struct setting *setting = loss->auditor->setting;
 
-    VEC_EACH (node, *nodes) {
-        const struct host *host = cluster_host(cluster, meta_of(*node)->name);
-        while (host->pods.count > 0)
-            displace(loss, host->pods.items[host->pods.count - 1]);
-        cluster_remove(cluster, *node);
+    if (!decision->host) {
+        strand(loss, next);
+    } else if (decision->host->node->ready) {
+        map_add(&loss->gained, next->tag, NULL, 1);
+        EACH (victim, decision->victims) {
+            if (is_followed(replacement_judge(victim, setting->unknown_kinds)))
+                map_add(&loss->gained, workload_title(setting->cluster, victim), NULL, -1);
+        }
     }
-    VEC_SORT(loss->queue, compare_urgency);
-    while (loss->queue.count > 0)
-        replace(loss, loss->queue.items[--loss->queue.count]);
+}
+
+/* Its tag is its workload's title. */
+static void follow(const struct loss *loss, struct displaced *displaced, const struct pod *successor)
+{
+    displaced->pod = successor;
+    displaced->profile = setting_profile(loss->auditor->setting, successor);
+    displaced->tag = workload_title(loss->auditor->cluster, displaced->original);
+}
+
+static void preempted(void *context, struct displaced *victim, struct replacement replacement)
+{
+    const struct loss *loss = context;
+
+    if (is_followed(replacement))
+        follow(loss, victim, replacement_make(loss->auditor->cluster, victim->original, NULL));
+}
+
+static void lose_nodes(struct loss *loss, LIST(node) nodes)
+{
+    const struct setting *setting = loss->auditor->setting;
+    const struct relocator relocator = {setting->cluster, setting->unknown_kinds, loss, decide, settled,
+                                        preempted};
+    AUTO(casualties) casualties = relocate_lose_nodes(
+        setting->cluster, (struct node_loss){.nodes = nodes, .unknown_kinds = setting->unknown_kinds});
+    VEC(struct displaced) queue = {0};
+
+    VEC_EACH (casualty, casualties) {
+        struct displaced next = {.original = casualty->pod};
+        if (!is_followed(casualty->replacement))
+            continue;
+        follow(loss, &next, casualty->successor);
+        if (casualty->node->ready)
+            map_add(&loss->gained, next.tag, NULL, -1);
+        VEC_PUSH(queue, next);
+    }
+    VEC_SORT(queue, compare_urgency);
+    VEC_EACH (next, queue)
+        relocate(&relocator, next);
+    VEC_FREE(queue);
 }
 
 static void list_names(struct buffer *out, const struct pointers *names)
@@ -206,7 +219,7 @@ static void describe_shortage(struct loss *loss, struct buffer *out)
     VEC_SORT(loss->starving, objects_compare);
     buffer_separate(out, " ");
     buffer_format(out, "%zu pod%s would be pending for lack of ", loss->starving.count,
-                  plural((int64_t)loss->starving.count));
+                  plural(loss->starving.count));
     list_names(out, &loss->lacking);
     buffer_add(out, loss->stopped_preempting ? ", or preempt others that would: " : ": ");
     for (size_t i = 0; i < loss->starving.count; i++)
@@ -229,21 +242,21 @@ static void report_loss(struct loss *loss, const char *kind, atom name)
     if (down.count > 0) {
         describe_outage(loss, &down, &detail);
         finding.severity = SEVERITY_CRITICAL;
-        finding.remedy =
+        finding.advice =
             atom_format("Run a replica on another %s, or relax what keeps the pod from moving.", unit);
     }
     if (loss->starving.count > 0) {
         describe_shortage(loss, &detail);
-        finding.remedy =
+        finding.advice =
             atom_format("Add capacity for these pods outside this %s, or lower their requests.", unit);
     }
     if (!detail.data)
         return;
     finding.detail = detail.data;
-    if (loss->auditor->cluster->nodes.count == 0) { /* no surprise to whoever built it so */
+    if (loss->auditor->cluster->nodes.count == 0) {
         finding.severity = SEVERITY_INFO;
         finding.detail = atom_format("It is the only %s, so every workload depends on it.", unit);
-        finding.remedy = atom_format("Add another %s, or leave this check out with --checks.", unit);
+        finding.by_design = true;
     }
     auditor_report(loss->auditor, finding);
 }
@@ -255,7 +268,7 @@ static void check_loss(const struct auditor *auditor, const struct map *running,
     AUTO(loss) loss = {.auditor = auditor, .running = running, .random = auditor->setting->random};
     AUTO(whatif) whatif = whatif_begin(auditor->cluster);
 
-    lose_nodes(&loss, nodes);
+    lose_nodes(&loss, list_from(nodes->items, nodes->count));
     report_loss(&loss, kind, name);
 }
 
@@ -268,21 +281,22 @@ static struct map count_running(const struct auditor *auditor)
 
     VEC_EACH (item, auditor->pods) {
         const struct pod *pod = *item;
-        if (!pod_would_be_replaced(pod) || !counts_as_running(auditor->cluster, pod))
+        struct replacement replacement = replacement_judge(pod, auditor->setting->unknown_kinds);
+        if (!replacement_can_move(replacement) || !counts_as_running(auditor->cluster, pod))
             continue;
         atom workload = workload_title(auditor->cluster, pod);
         if (map_add(&running, workload, NULL, 1) == 1)
             value_retain(workload);
         copied += !controller_of(auditor->cluster, pod);
-        with_devices += pod->shape->has_resource_claims;
+        with_devices += (replacement.doubts & DOUBT_DEVICES) != 0;
     }
     if (copied > 0)
         warnings_add(warnings,
                      "the controllers of %zu pod%s were not found, so copies stand in for replacements",
-                     copied, plural((int64_t)copied));
+                     copied, plural(copied));
     if (with_devices > 0)
         warnings_add(warnings, "whether %zu pod%s with resourceClaims could move is unknown", with_devices,
-                     plural((int64_t)with_devices));
+                     plural(with_devices));
     return running;
 }
 

@@ -1,6 +1,6 @@
 #include "plan/explain/subjects.h"
 
-#include "plan/explain/explain.h"
+#include "plan/explain/inquiry.h"
 #include "plan/simulate/simulate.h"
 
 struct sorter {

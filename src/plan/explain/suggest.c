@@ -1,7 +1,11 @@
 /* A bounded search: on each of a few promising nodes, clear the obstacles one at a time in every way
  * proposed. */
+#include "plan/explain/suggest.h"
+
 #include "base/nearest.h"
-#include "plan/explain/suggest_propose.h"
+#include "plan/explain/inquiry.h"
+#include "plan/explain/propose.h"
+#include "plan/gates.h"
 
 enum { MOST_REMEDIES = 4, MOST_SUGGESTIONS = 5, GROUPS_TRIED = 8, STEPS_PER_NODE = 200 };
 
@@ -75,7 +79,7 @@ static void search_node(struct search *search, const struct verdict *verdict)
         NULL, verdict->set_aside ? 1 : 0);
 }
 
-static void search_groups(struct search *search, const struct node_groups *groups)
+static void search_groups(struct search *search, const struct verdict_groups *groups)
 {
     for (size_t i = 0; i < MIN(groups->count, GROUPS_TRIED); i++) {
         const struct pointers *members = &groups->items[i].members;

@@ -1,6 +1,6 @@
 #include "plan/explain/words.h"
 
-#define INSUFFICIENT "Insufficient "
+#include "plan/gates.h"
 
 static const struct {
     const char *clue; /* part of kube-scheduler's reason; the first that matches wins */
@@ -29,15 +29,10 @@ static const struct {
     {"pod anti-affinity rules", "is", "are", "near a pod that it must avoid"},
 };
 
-static bool is_shortage(atom reason)
-{
-    return strncmp(reason, INSUFFICIENT, strlen(INSUFFICIENT)) == 0;
-}
-
 atom reason_phrase(atom reason, size_t count)
 {
-    if (is_shortage(reason))
-        return atom_format("%s too little %s", count == 1 ? "has" : "have", reason + strlen(INSUFFICIENT));
+    if (reason_shortage(reason))
+        return atom_format("%s too little %s", count == 1 ? "has" : "have", reason_shortage(reason));
     for (size_t i = 0; i < COUNT_OF(phrases); i++) {
         if (strstr(reason, phrases[i].clue))
             return atom_format("%s %s", count == 1 ? phrases[i].one : phrases[i].many, phrases[i].rest);
@@ -50,9 +45,9 @@ atom reasons_phrase(atom_list reasons, size_t count)
     AUTO(buffer) text = {0};
 
     for (size_t i = 0; i < list_count(reasons); i++) {
-        bool continues = i > 0 && is_shortage(reasons[i - 1]) && is_shortage(reasons[i]);
+        bool continues = i > 0 && reason_shortage(reasons[i - 1]) && reason_shortage(reasons[i]);
         buffer_separate(&text, " and ");
-        buffer_add(&text, continues ? reasons[i] + strlen(INSUFFICIENT) : reason_phrase(reasons[i], count));
+        buffer_add(&text, continues ? reason_shortage(reasons[i]) : reason_phrase(reasons[i], count));
     }
     return atom_from(text.data);
 }
@@ -60,7 +55,7 @@ atom reasons_phrase(atom_list reasons, size_t count)
 static void add_counts(const struct explanation *explanation, struct buffer *out)
 {
     enum { SHOWN = 3 };
-    const struct node_groups *groups = &explanation->rejected;
+    const struct verdict_groups *groups = &explanation->rejected;
     size_t shown = groups->count > SHOWN ? SHOWN - 1 : groups->count, rest = explanation->meant_count;
 
     for (size_t i = 0; i < shown; i++) {
@@ -218,17 +213,4 @@ void explanation_word(struct explanation *explanation, const struct setting *set
         word_failure(explanation, shared, nearest);
     if (explanation->bound_to && explanation->verdicts.count > 0)
         word_bound(explanation);
-}
-
-atom verdict_text(const struct verdict *verdict)
-{
-    AUTO(buffer) text = {0};
-
-    VEC_EACH (objection, verdict->objections) {
-        buffer_separate(&text, "; ");
-        if (objection->detail && is_shortage(objection->reason))
-            buffer_format(&text, "%s: ", objection->reason + strlen(INSUFFICIENT));
-        buffer_add(&text, objection->detail ? objection->detail : objection->reason);
-    }
-    return atom_from(text.data);
 }

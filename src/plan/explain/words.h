@@ -1,6 +1,8 @@
-/* words.h: an explanation's sentences, for the files behind explain.h. */
+/* words.h: an explanation's own sentences. They are made here, and not in wording/, because nodes are ordered
+ * and pods are grouped by them. */
 #pragma once
-#include "plan/explain/explain.h"
+#include "plan/explain/explanation.h"
+#include "plan/setting.h"
 
 /* What nodes that give this reason do, with a verb that agrees with `count`: "have too little cpu". */
 atom reason_phrase(atom reason, size_t count);

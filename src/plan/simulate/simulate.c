@@ -1,6 +1,7 @@
-#include "plan/replacement.h"
+#include "plan/simulate/simulate.h"
+
+#include "plan/relocate.h"
 #include "plan/simulate/simulator.h"
-#include "plan/workloads/pods.h"
 
 static size_t count_unfinished(const struct cluster *cluster)
 {
@@ -12,41 +13,24 @@ static size_t count_unfinished(const struct cluster *cluster)
 }
 
 /* `origins` gets, by (namespace, name), the node of each pod that is replaced. */
-static void lose_pod(struct setting *setting, const struct pod *pod, struct simulation *simulation,
-                     struct map *origins)
-{
-    if (pod_is_daemon(pod) || pod_is_mirror(pod) || pod->meta->deletion_s) {
-        cluster_remove(setting->cluster, pod);
-    } else if (!pod->meta->controller) {
-        pointers_add(&simulation->lost_pods, value_retain(pod));
-        cluster_remove(setting->cluster, pod);
-    } else {
-        map_put(origins, pod->meta->namespace, pod->meta->name, pod->node_name);
-        cluster_put(setting->cluster, replacement_make(setting->cluster, pod, &setting->warnings));
-    }
-}
-
 static void lose_nodes(struct setting *setting, LIST(node) nodes, struct simulation *simulation,
                        struct map *origins)
 {
-    AUTO(map) lost = {0};
-    AUTO(pointers) pods = {0};
+    AUTO(casualties) casualties =
+        relocate_lose_nodes(setting->cluster, (struct node_loss){.nodes = nodes,
+                                                                 .unknown_kinds = setting->unknown_kinds,
+                                                                 .pending_daemons_too = true,
+                                                                 .warnings = &setting->warnings});
 
-    EACH (node, nodes) {
-        map_put(&lost, node->meta->name, NULL, node);
-        pointers_add(&simulation->lost_nodes, value_retain(node));
-    }
-    cluster_list(setting->cluster, KIND_POD, &pods);
-    VEC_EACH (item, pods) {
-        const struct pod *pod = *item;
-        if (!pod_is_finished(pod) &&
-            map_get(&lost, pod_is_daemon(pod) ? daemon_node(pod) : pod->node_name, NULL))
-            lose_pod(setting, pod, simulation, origins);
-        else if (map_get(&lost, pod->nominated_node, NULL))
-            cluster_put(setting->cluster, pod_nominated(pod, NULL));
-    }
     EACH (node, nodes)
-        cluster_remove(setting->cluster, node);
+        pointers_add(&simulation->lost_nodes, value_retain(node));
+    VEC_EACH (casualty, casualties) {
+        const struct pod *pod = casualty->pod;
+        if (casualty->successor)
+            map_put(origins, pod->meta->namespace, pod->meta->name, pod->node_name);
+        else if (casualty->replacement.absence == ABSENCE_NO_CONTROLLER)
+            pointers_add(&simulation->lost_pods, value_retain(pod));
+    }
 }
 
 static void queue_pending(struct simulator *simulator, const struct workload *only, const struct map *origins)
@@ -83,67 +67,4 @@ bool simulate(struct setting *setting, struct simulate_options options, struct s
     if (options.add_like)
         simulator_add_nodes(&simulator, options.add_like);
     return true;
-}
-
-static void placings_free(struct placings *placings)
-{
-    VEC_EACH (placing, *placings)
-        placing_release(placing);
-    VEC_FREE(*placings);
-}
-
-void simulation_free(struct simulation *simulation)
-{
-    placings_free(&simulation->placed);
-    placings_free(&simulation->pending);
-    VEC_EACH (victim, simulation->preempted) {
-        value_release(victim->pod);
-        value_release(victim->by);
-        value_release(victim->moved_to);
-    }
-    VEC_FREE(simulation->preempted);
-    pointers_release(&simulation->lost_nodes);
-    pointers_release(&simulation->added_nodes);
-    pointers_release(&simulation->lost_pods);
-    pointers_release(&simulation->retired);
-}
-
-static int64_t capped_sum(int64_t a, int64_t b)
-{
-    return a > INT64_MAX - b ? INT64_MAX : a + b;
-}
-
-struct utilisations cluster_utilisation(const struct cluster *cluster)
-{
-    struct utilisations all = {0};
-    AUTO(map) seen = {0};
-    AUTO(pointers) others = {0};
-
-    VEC_PUSH(all, (struct utilisation){.resource = RESOURCE_CPU});
-    VEC_PUSH(all, (struct utilisation){.resource = RESOURCE_MEMORY});
-    VEC_PUSH(all, (struct utilisation){.resource = RESOURCE_PODS});
-    VEC_EACH (each, all)
-        map_add(&seen, each->resource, NULL, 1);
-    BITSET_EACH (slot, cluster->nodes.present) {
-        VEC_EACH (usage, cluster->nodes.hosts[slot]->usage) {
-            if (usage->requested > 0 && map_add(&seen, usage->resource, NULL, 1) == 1)
-                pointers_add(&others, usage->resource);
-        }
-    }
-    VEC_SORT(others, atoms_compare);
-    VEC_EACH (resource, others)
-        VEC_PUSH(all, (struct utilisation){.resource = *resource});
-    VEC_EACH (each, all) {
-        BITSET_EACH (slot, cluster->nodes.present) {
-            const struct host *host = cluster->nodes.hosts[slot];
-            each->requested = capped_sum(each->requested, host_requested(host, each->resource));
-            each->allocatable = capped_sum(each->allocatable, host_allocatable(host, each->resource));
-        }
-    }
-    return all;
-}
-
-void utilisations_free(struct utilisations *utilisations)
-{
-    VEC_FREE(*utilisations);
 }

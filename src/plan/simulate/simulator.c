@@ -1,11 +1,25 @@
 #include "plan/simulate/simulator.h"
-#include "plan/replacement.h"
 
-#include "engine/placement.h"
-#include "plan/explain/explain.h"
+#include "plan/gates.h"
+#include "plan/relocate.h"
 
 /* Each round places at least one pod, so only a long chain of affinities needs many. */
 enum { ROUND_LIMIT = 1000 };
+
+struct queued_pod {
+    struct placing placing; /* retained */
+    uint32_t order;         /* in which it was queued */
+    uint32_t victim;        /* one more than its place in `preempted`, if it replaces a victim; else 0 */
+    uint64_t tried_at;      /* `changes` when it last failed; 0 if it has not been tried */
+    float size;             /* the largest share that it takes of an added node */
+    bool dropped;           /* it has left the cluster */
+};
+
+/* A rollout under way. */
+struct progress {
+    const struct rollout *rollout;
+    size_t retired, unplaced;
+};
 
 static void index_place(struct simulator *simulator, size_t place)
 {
@@ -18,13 +32,13 @@ static void index_place(struct simulator *simulator, size_t place)
 void simulator_add(struct simulator *simulator, const struct pod *pod, atom from)
 {
     VEC_PUSH(simulator->queue,
-             (struct queued){.placing = {.pod = value_retain(pod), .from = value_retain(from)},
-                             .order = (uint32_t)simulator->queue.count});
+             (struct queued_pod){.placing = {.pod = value_retain(pod), .from = value_retain(from)},
+                                 .order = (uint32_t)simulator->queue.count});
     if (simulator->places.count > 0)
         index_place(simulator, simulator->queue.count - 1);
 }
 
-static struct queued *find_queued(struct simulator *simulator, const struct pod *pod)
+static struct queued_pod *find_queued(struct simulator *simulator, const struct pod *pod)
 {
     if (simulator->places.count == 0) {
         for (size_t place = 0; place < simulator->queue.count; place++)
@@ -39,7 +53,7 @@ static struct queued *find_queued(struct simulator *simulator, const struct pod 
  * only one node to go to. */
 static int compare_queued(const void *a, const void *b)
 {
-    const struct queued *left = a, *right = b;
+    const struct queued_pod *left = a, *right = b;
     const struct pod *first = left->placing.pod, *second = right->placing.pod;
     int64_t first_s = first->meta->created_s, second_s = second->meta->created_s;
 
@@ -80,7 +94,7 @@ static void retire(struct simulator *simulator, struct progress *progress, size_
 
     for (; count > 0 && progress->retired < old->count; count--) {
         const struct pod *pod = old->items[progress->retired++];
-        struct queued *queued = find_queued(simulator, pod); /* it is pending, or has been preempted */
+        struct queued_pod *queued = find_queued(simulator, pod); /* it is pending, or has been preempted */
         if (queued)
             queued->dropped = true;
         pointers_add(&simulator->simulation->retired, value_retain(pod));
@@ -114,11 +128,21 @@ static void advance_rollout(struct simulator *simulator, const struct pod *place
         retire(simulator, progress, --progress->unplaced > 0 ? 1 : SIZE_MAX);
 }
 
-static void displace(struct simulator *simulator, const struct pod *pod, const struct pod *by)
+/* One try at the pod that has a place in the queue. */
+struct turn {
+    struct simulator *simulator;
+    size_t place;
+    bool may_preempt;
+};
+
+/* A victim's replacement waits at the end of the queue, behind the pods that were there first. */
+static void preempted(void *context, struct displaced *victim, struct replacement prospect)
 {
+    struct simulator *simulator = ((const struct turn *)context)->simulator;
+    const struct pod *pod = victim->original, *by = victim->preemptor->pod;
     struct cluster *cluster = simulator->setting->cluster;
     struct simulation *simulation = simulator->simulation;
-    struct queued *queued = find_queued(simulator, pod);
+    struct queued_pod *queued = find_queued(simulator, pod);
 
     ASSERT(simulator->queue.items);
     if (queued) { /* it was placed only in this simulation, so it simply waits again */
@@ -128,7 +152,7 @@ static void displace(struct simulator *simulator, const struct pod *pod, const s
         return;
     }
 
-    bool is_replaced = pod->meta->controller && !pod->meta->deletion_s && !pod_is_mirror(pod);
+    bool is_replaced = prospect.outcome != REPLACEMENT_NOTHING && prospect.maker != MAKER_KUBELET;
     VEC_PUSH(simulation->preempted, (struct victim){value_retain(pod), value_retain(by), is_replaced, NULL});
     if (!is_replaced)
         return;
@@ -139,61 +163,81 @@ static void displace(struct simulator *simulator, const struct pod *pod, const s
 }
 
 /* An earlier pod that failed since the last change, and that the engine cannot tell from this one. */
-static const struct queued *failed_twin(const struct simulator *simulator, const struct queued *queued)
+static const struct queued_pod *failed_twin(const struct simulator *simulator,
+                                            const struct queued_pod *queued)
 {
     const struct pod *pod = queued->placing.pod;
     intptr_t place = map_count_of(&simulator->failures, pod->shape, pod->meta->labels);
-    const struct queued *twin = place > 0 ? &simulator->queue.items[place - 1] : NULL;
+    const struct queued_pod *twin = place > 0 ? &simulator->queue.items[place - 1] : NULL;
 
     return twin && !twin->victim == !queued->victim && pods_are_twins(twin->placing.pod, pod) ? twin : NULL;
 }
 
-static bool note_failure(struct simulator *simulator, size_t place, atom message)
+static void note_failure(struct simulator *simulator, size_t place, atom message)
 {
-    struct queued *queued = &simulator->queue.items[place];
+    struct queued_pod *queued = &simulator->queue.items[place];
     const struct pod *pod = queued->placing.pod;
 
     VALUE_ASSIGN(queued->placing.message, message);
     queued->tried_at = simulator->changes;
     if (!map_get(&simulator->failures, pod->shape, pod->meta->labels))
         map_add(&simulator->failures, pod->shape, pod->meta->labels, (intptr_t)place + 1);
-    return false;
+}
+
+static struct decision decide(void *context, const struct displaced *displaced)
+{
+    const struct turn *turn = context;
+    struct setting *setting = turn->simulator->setting;
+    struct decision_options options = {
+        .preempt = turn->may_preempt, .explain = true, .now_s = setting->now_s};
+
+    return cluster_decide(setting->cluster, displaced->profile, displaced->pod, options, &setting->random);
+}
+
+static void settled(void *context, const struct displaced *displaced, const struct decision *decision)
+{
+    const struct turn *turn = context;
+    struct placing *placing = &turn->simulator->queue.items[turn->place].placing;
+
+    if (!decision->host) {
+        note_failure(turn->simulator, turn->place, decision->message);
+        return;
+    }
+    note_change(turn->simulator, decision->victims || placing->pod->nominated_node);
+    VALUE_ASSIGN(placing->pod, displaced->pod);
+    VALUE_ASSIGN(placing->message, NULL);
 }
 
 /* The queue may grow. */
 static bool try_pod(struct simulator *simulator, size_t place, bool may_preempt)
 {
     struct setting *setting = simulator->setting;
-    struct queued *queued = &simulator->queue.items[place];
-    const struct queued *twin = failed_twin(simulator, queued);
-    const struct pod *pod = queued->placing.pod;
-    const struct profile *profile = setting_profile(setting, pod);
-    atom known_failure = twin ? twin->placing.message : gate_message(profile, pod);
+    const struct queued_pod *queued = &simulator->queue.items[place];
+    const struct queued_pod *twin = failed_twin(simulator, queued);
+    struct displaced next = {.pod = queued->placing.pod,
+                             .profile = setting_profile(setting, queued->placing.pod)};
+    atom known_failure = twin ? twin->placing.message : gate_message(next.profile, next.pod);
 
-    if (known_failure)
-        return note_failure(simulator, place, known_failure);
+    if (known_failure) {
+        note_failure(simulator, place, known_failure);
+        return false;
+    }
 
-    struct decision_options options = {
-        .preempt = may_preempt && !queued->victim, .explain = true, .now_s = setting->now_s};
-    struct decision decision = cluster_schedule(setting->cluster, profile, pod, options, &setting->random);
-    if (!decision.host)
-        return note_failure(simulator, place, decision.message);
-
-    note_change(simulator, decision.victims || pod->nominated_node);
-    pod = VALUE_ASSIGN(queued->placing.pod, pod_on_node(pod, decision.host->name));
-    VALUE_ASSIGN(queued->placing.message, NULL);
-    EACH (victim, decision.victims)
-        displace(simulator, victim, pod);
-    advance_rollout(simulator, pod);
+    struct turn turn = {simulator, place, may_preempt && !queued->victim};
+    const struct relocator relocator = {setting->cluster, setting->unknown_kinds, &turn, decide, settled,
+                                        preempted};
+    if (!relocate(&relocator, &next))
+        return false;
+    advance_rollout(simulator, next.pod);
     return true;
 }
 
-static bool is_waiting(const struct queued *queued)
+static bool is_waiting(const struct queued_pod *queued)
 {
     return !queued->dropped && !queued->placing.pod->node_name;
 }
 
-static bool deserves_a_try(struct simulator *simulator, const struct queued *queued)
+static bool deserves_a_try(struct simulator *simulator, const struct queued_pod *queued)
 {
     const struct shape *shape = queued->placing.pod->shape;
 
@@ -268,7 +312,7 @@ static void keep_one_more(struct simulator *simulator, const struct node *model)
 /* Large pods go first, and small ones then fill the gaps. */
 static int compare_sizes(const void *a, const void *b)
 {
-    const struct queued *first = a, *second = b;
+    const struct queued_pod *first = a, *second = b;
 
     if (first->size != second->size)
         return COMPARE(second->size, first->size);
@@ -291,7 +335,7 @@ static bool add_nodes_once(struct simulator *simulator, const struct node *model
     size_t before = added->count;
 
     for (size_t place = 0; place < simulator->queue.count && added->count < ADDED_NODE_LIMIT; place++) {
-        const struct queued *queued = &simulator->queue.items[place];
+        const struct queued_pod *queued = &simulator->queue.items[place];
         const struct pod *pod = queued->placing.pod;
         value_sweep();
         if (!is_waiting(queued) || pod_is_daemon(pod) ||
@@ -340,11 +384,4 @@ void simulator_free(struct simulator *simulator)
     map_free(&simulator->rollouts);
     map_free(&simulator->failures);
     map_free(&simulator->places);
-}
-
-void placing_release(const struct placing *placing)
-{
-    value_release(placing->pod);
-    value_release(placing->message);
-    value_release(placing->from);
 }

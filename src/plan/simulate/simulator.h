@@ -1,34 +1,21 @@
-/* simulator.h: the pods that a simulation has yet to place, for the files behind simulate.h. */
+/* simulator.h: the pods that a simulation has yet to place. */
 #pragma once
-#include "plan/simulate/simulate.h"
+#include "plan/setting.h"
+#include "plan/simulate/simulation.h"
+#include "plan/workloads/workloads.h"
 
-struct queued {
-    struct placing placing; /* retained */
-    uint32_t order;         /* in which it was queued */
-    uint32_t victim;        /* one more than its place in `preempted`, if it replaces a victim; else 0 */
-    uint64_t tried_at;      /* `changes` when it last failed; 0 if it has not been tried */
-    float size;             /* the largest share that it takes of an added node */
-    bool dropped;           /* it has left the cluster */
-};
-
-/* A rollout under way. */
-struct progress {
-    const struct rollout *rollout;
-    size_t retired, unplaced;
-};
+struct queued_pod;
 
 struct simulator {
     struct setting *setting;
     struct simulation *simulation;
-    VEC(struct queued) queue;
+    VEC(struct queued_pod) queue;
     struct map failures; /* by (shape, labels), since the last change: the place in `queue`, plus one */
     struct map places;   /* in `queue`, plus one, by (namespace, name); only once a pod has been preempted */
     struct map rollouts; /* their progress, by the new ReplicaSet */
     uint64_t changes;    /* counts every change to the cluster, from 1 */
     uint64_t freed_at;   /* `changes` when a pod last left or a node came */
 };
-
-void placing_release(const struct placing *placing);
 
 void simulator_add(struct simulator *simulator, const struct pod *pod, atom from);
 void simulator_start_rollout(struct simulator *simulator, const struct rollout *rollout);

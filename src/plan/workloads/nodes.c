@@ -1,4 +1,6 @@
-#include "plan/workloads/pods.h"
+#include "plan/workloads/nodes.h"
+
+#include "plan/workloads/names.h"
 
 const struct node *expand_node_like(struct cluster *cluster, const struct node *model, atom name)
 {

@@ -1,11 +1,13 @@
-/* One pod, as each controller makes it from its template. */
 #include "plan/workloads/pods.h"
+
+#include "engine/owners.h"
 #include "plan/admission/admission.h"
+#include "plan/workloads/names.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-const struct owner *owner_for(const struct workload *workload)
+static const struct owner *owner_for(const struct workload *workload)
 {
     const struct kind_info *kind = &kinds[workload->meta->kind];
 
@@ -14,16 +16,6 @@ const struct owner *owner_for(const struct workload *workload)
         .kind = atom_from(kind->name),
         .name = workload->meta->name,
         .uid = workload->meta->uid});
-}
-
-atom unused_name(const struct cluster *cluster, enum kind kind, atom namespace, atom prefix, unsigned *serial)
-{
-    atom name;
-
-    do
-        name = atom_format("%s-%05u", prefix, ++*serial);
-    while (cluster_get(cluster, kind, namespace, name));
-    return name;
 }
 
 static atom revision_hash(const struct workload *workload, unsigned collisions)

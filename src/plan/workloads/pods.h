@@ -1,12 +1,23 @@
-/* pods.h: what the files behind workloads.h share. */
+/* pods.h: one pod, as each controller makes it from its template. */
 #pragma once
-#include "plan/workloads/workloads.h"
+#include "engine/cluster.h"
+#include "plan/warnings.h"
 
-const struct owner *owner_for(const struct workload *workload);
+/* One more pending pod of a workload, which is not put in the cluster. A DaemonSet's is for any node. NULL if
+ * the workload has no template. */
+const struct pod *expand_one_more(struct cluster *cluster, const struct workload *workload,
+                                  struct warnings *warnings);
 
-/* PREFIX-NNNNN, counting on from `*serial` until no object of the kind has the name. */
-atom unused_name(const struct cluster *cluster, enum kind kind, atom namespace, atom prefix,
-                 unsigned *serial);
+/* The pod as its controller's template would make it now, under the same name. See plan/replacement.h. */
+const struct pod *expand_again(struct cluster *cluster, const struct workload *controller,
+                               const struct pod *pod, struct warnings *warnings);
+
+atom daemon_node(const struct pod *pod); /* the node that it is on or is meant for, or NULL */
+
+/* Adds the pending pods that DaemonSets would make for a node, which need not be in the cluster. Nor are they
+ * put there. */
+void expand_daemons(struct cluster *cluster, const struct node *node, struct pointers *pods,
+                    struct warnings *warnings);
 
 /* The ReplicaSet of a Deployment's current template, which is added if there is none. */
 const struct workload *current_replica_set(struct cluster *cluster, const struct workload *deployment);

@@ -1,8 +1,7 @@
 /* explain.h: explanations on standard output, as text or JSON. However many nodes and pods there are, the
  * text stays about one screen long. */
 #pragma once
-#include "plan/explain/subjects.h"
-#include "plan/explain/suggest.h"
+#include "plan/explain/explain.h"
 #include "render/output.h"
 
 struct pod_answer {

@@ -1,6 +1,7 @@
 #include "render/explain/json.h"
 
 #include "render/output.h"
+#include "wording/explain.h"
 
 static void write_scores(const struct verdict *verdict, unsigned scorers, struct json *json)
 {

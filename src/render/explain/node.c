@@ -2,6 +2,7 @@
 
 #include "render/explain/suggestions.h"
 #include "render/terminal.h"
+#include "wording/explain.h"
 
 enum { PODS_SHOWN = 10 };
 

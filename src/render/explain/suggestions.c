@@ -1,6 +1,7 @@
 #include "render/explain/suggestions.h"
 
 #include "render/terminal.h"
+#include "wording/explain.h"
 
 void print_suggestion(const char *lead, const struct suggestion *suggestion, const struct pod *pod)
 {

@@ -2,6 +2,7 @@
 
 #include "render/explain/suggestions.h"
 #include "render/terminal.h"
+#include "wording/explain.h"
 
 enum { GROUPS_SHOWN = 5, MISSES_SHOWN = 3, RANKS_SHOWN = 5, NAMES_SHOWN = 3 };
 
@@ -19,7 +20,7 @@ static atom list_nodes(const struct pointers *verdicts)
     return list_some(&names, verdicts->count);
 }
 
-static void print_groups(const char *title, const struct node_groups *groups, bool with_example)
+static void print_groups(const char *title, const struct verdict_groups *groups, bool with_example)
 {
     size_t rest = 0;
 
@@ -27,7 +28,7 @@ static void print_groups(const char *title, const struct node_groups *groups, bo
         return;
     print_heading("%s", title);
     for (size_t i = 0; i < groups->count; i++) {
-        const struct node_group *group = &groups->items[i];
+        const struct verdict_group *group = &groups->items[i];
         if (i >= GROUPS_SHOWN) {
             rest += group->count;
             continue;

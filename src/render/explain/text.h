@@ -1,5 +1,5 @@
 /* text.h: one pod's explanation, over all nodes. */
 #pragma once
-#include "plan/explain/suggest.h"
+#include "plan/explain/explain.h"
 
 void explanation_print(const struct explanation *explanation, const struct suggestions *suggestions);

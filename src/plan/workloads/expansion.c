@@ -1,5 +1,8 @@
-/* What each workload lacks. */
+#include "plan/workloads/expansion.h"
+
+#include "engine/owners.h"
 #include "plan/admission/admission.h"
+#include "plan/workloads/names.h"
 #include "plan/workloads/pods.h"
 
 struct expander {

@@ -1,6 +1,7 @@
-#include "plan/explain/suggest_propose.h"
+#include "plan/explain/propose.h"
 
 #include "base/nearest.h"
+#include "engine/attempt.h"
 #include "engine/holds.h"
 #include "engine/owners.h"
 

@@ -1,6 +1,6 @@
-/* What each remedy does, and its words. */
+#include "plan/explain/remedy.h"
+
 #include "engine/placement.h"
-#include "plan/explain/suggest.h"
 #include "plan/workloads/workloads.h"
 
 static const void *list_without(const void *list, const void *item)
@@ -182,73 +182,4 @@ const struct pod *remedy_apply(const struct remedy *remedy, struct setting *sett
     }
     changed.shape = shape_intern(&shape);
     return pod_intern(&changed);
-}
-
-static atom describe_term(const struct remedy *remedy, const char *sort)
-{
-    AUTO(buffer) selector = {0};
-
-    selector_describe(remedy->term->selector, &selector);
-    return atom_format("make its %s to %s over %s preferred instead of required", sort, selector.data,
-                       atom_text(remedy->term->key));
-}
-
-atom remedy_describe(const struct remedy *remedy, const struct pod *pod)
-{
-    const char *key = atom_text(remedy->key), *value = atom_text(remedy->value);
-
-    switch (remedy->action) {
-    case ACTION_REMOVE_GATES:
-        return atom_format("remove its scheduling gate%s", list_count(pod->shape->gates) > 1 ? "s" : "");
-    case ACTION_UNCORDON:
-        return atom_format("uncordon %s", remedy->node);
-    case ACTION_REMOVE_TAINT:
-        return atom_format("clear the cause of taint %s on %s", key, remedy->node);
-    case ACTION_TOLERATE:
-        return atom_format("tolerate %s%s%s:%s", key, *value ? "=" : "", value, effect_names[remedy->effect]);
-    case ACTION_SET_NODE_SELECTOR:
-        return atom_format("change its nodeSelector to %s=%s", key, value);
-    case ACTION_DROP_NODE_SELECTOR:
-        return atom_format("drop %s from its nodeSelector", key);
-    case ACTION_DROP_NODE_AFFINITY:
-        return atom_format("drop %s from its required node affinity", key);
-    case ACTION_LABEL_NODE:
-        return atom_format("label %s with %s=%s", remedy->node, key, value);
-    case ACTION_DROP_HOST_PORT:
-        return atom_format("drop its hostPort %d", (int)remedy->number);
-    case ACTION_LOWER_REQUEST:
-        return atom_format("lower its %s request from %s to %s", key,
-                           amount_text(remedy->key, shape_amount(pod->shape, remedy->key)).text,
-                           amount_text(remedy->key, remedy->number).text);
-    case ACTION_HONOUR_TAINTS:
-        return atom_format("set nodeTaintsPolicy: Honor on its spread over %s", key);
-    case ACTION_DROP_MIN_DOMAINS:
-        return atom_format("drop minDomains from its spread over %s", key);
-    case ACTION_RAISE_MAX_SKEW:
-        return atom_format("raise maxSkew to %d on its spread over %s", (int)remedy->number, key);
-    case ACTION_SOFTEN_SPREAD:
-        return atom_format("make its spread over %s ScheduleAnyway", key);
-    case ACTION_SOFTEN_AFFINITY:
-        return describe_term(remedy, "affinity");
-    case ACTION_SOFTEN_ANTI_AFFINITY:
-        return describe_term(remedy, "anti-affinity");
-    case ACTION_MOVE_POD:
-        return atom_format("take pod %s off %s", object_name(remedy->pod), remedy->pod->node_name);
-    case ACTION_ADD_NODE:
-        return atom_format("add a node like %s", remedy->node);
-    case ACTION_COUNT:
-        break;
-    }
-    return NULL;
-}
-
-atom suggestion_describe(const struct suggestion *suggestion, const struct pod *pod)
-{
-    AUTO(buffer) text = {0};
-
-    EACH (remedy, suggestion->remedies) {
-        buffer_separate(&text, ", and ");
-        buffer_add(&text, remedy_describe(remedy, pod));
-    }
-    return atom_from(text.data);
 }

@@ -1,6 +1,6 @@
-/* suggest_propose.h: the remedies for one obstacle on one node, for suggest.c. */
+/* propose.h: the remedies for one obstacle on one node. */
 #pragma once
-#include "plan/explain/suggest.h"
+#include "plan/explain/remedy.h"
 
 struct trial {
     struct setting *setting;

@@ -1,8 +1,8 @@
-#include "plan/explain/explain.h"
+#include "plan/explain/inquiry.h"
 
 #include "engine/holds.h"
-#include "engine/plugins/plugin.h"
 #include "plan/explain/words.h"
+#include "plan/gates.h"
 
 struct inquiry {
     struct explanation *explanation;
@@ -10,19 +10,6 @@ struct inquiry {
     struct bitset meant;       /* the nodes that have not been set aside */
     struct verdict **verdicts; /* by slot; NULL if the explanation is brief */
 };
-
-atom gate_message(const struct profile *profile, const struct pod *pod)
-{
-    AUTO(buffer) names = {0};
-
-    if (!pod->shape->gates || !profile_runs(profile, POINT_PRE_ENQUEUE, PLUGIN_SCHEDULING_GATES))
-        return NULL;
-    EACH (gate, pod->shape->gates) {
-        buffer_separate(&names, " ");
-        buffer_add(&names, atom_text(gate));
-    }
-    return atom_format("waiting for scheduling gates: [%s]", buffer_text(&names));
-}
 
 static double shortfall_on(const struct attempt *attempt, const struct host *host)
 {
@@ -123,9 +110,9 @@ static int compare_ranks(const void *a, const void *b)
     return first->total != second->total ? COMPARE(second->total, first->total) : COMPARE(first, second);
 }
 
-static struct node_group group_of(const struct inquiry *inquiry, struct bitset nodes, atom phrase)
+static struct verdict_group group_of(const struct inquiry *inquiry, struct bitset nodes, atom phrase)
 {
-    struct node_group group = {.phrase = phrase, .count = bitset_count(nodes)};
+    struct verdict_group group = {.phrase = phrase, .count = bitset_count(nodes)};
 
     if (inquiry->verdicts) {
         BITSET_EACH (slot, nodes)
@@ -163,11 +150,11 @@ static struct bitset foreign_nodes(const struct attempt *attempt, const struct r
         bitset_intersect(nodes, node_views_set(views, &no_resource, rejection->subject));
     else if (rejection->plugin == PLUGIN_RESOURCES_FIT || rejection->summary_only ||
              (rejection->plugin == PLUGIN_VOLUME_BINDING && !strstr(rejection->reason, "node affinity")))
-        return attempt_empty_set(attempt);
+        return bitset_new(attempt->arena, nodes.word_count);
     return nodes;
 }
 
-static atom example_of(const struct node_group *group, const struct rejection *rejection)
+static atom example_of(const struct verdict_group *group, const struct rejection *rejection)
 {
     ASSERT(group->members.count > 0);
     const struct verdict *first = group->members.items[0];
@@ -192,7 +179,7 @@ static void set_aside(struct inquiry *inquiry, const struct rejection *rejection
         return;
     bitset_subtract(inquiry->meant, nodes);
 
-    struct node_group group =
+    struct verdict_group group =
         group_of(inquiry, nodes,
                  rejection->subject ? atom_format("%s no %s", count == 1 ? "has" : "have", rejection->subject)
                                     : reason_phrase(rejection_reason(rejection), count));
@@ -258,7 +245,7 @@ static void split_parts(struct parts *parts, const struct attempt *attempt, cons
 
 static int compare_groups(const void *a, const void *b)
 {
-    const struct node_group *first = a, *second = b;
+    const struct verdict_group *first = a, *second = b;
 
     return first->count != second->count ? COMPARE(second->count, first->count)
                                          : atom_compare(first->phrase, second->phrase);
@@ -373,31 +360,4 @@ struct explanation explain_pod(struct setting *setting, const struct pod *pod, e
     atom_list shared = group_rejected(&inquiry);
     explanation_word(&explanation, setting, attempt.refusal, shared, describe_nearest(&explanation, shared));
     return explanation;
-}
-
-static void node_groups_free(struct node_groups *groups)
-{
-    VEC_EACH (group, *groups)
-        pointers_free(&group->members);
-    VEC_FREE(*groups);
-}
-
-void explanation_free(struct explanation *explanation)
-{
-    node_groups_free(&explanation->set_aside);
-    node_groups_free(&explanation->rejected);
-    VEC_EACH (verdict, explanation->verdicts)
-        VEC_FREE(verdict->objections);
-    VEC_FREE(explanation->verdicts);
-    pointers_free(&explanation->ranking);
-    pointers_free(&explanation->misses);
-}
-
-const struct verdict *explanation_verdict(const struct explanation *explanation, atom node_name)
-{
-    VEC_EACH (verdict, explanation->verdicts) {
-        if (verdict->node->meta->name == node_name)
-            return verdict;
-    }
-    return NULL;
 }

@@ -1,0 +1,40 @@
+/* findings.h: what an audit has found. */
+#pragma once
+#include "base/arena.h"
+#include "base/vec.h"
+
+enum check {
+    CHECK_BUDGET_NEVER_ALLOWS,
+    CHECK_OVERLAPPING_BUDGETS,
+    CHECK_MISSING_CLAIM,
+    CHECK_NODE_LOSS,
+    CHECK_ZONE_LOSS,
+    CHECK_TOLERATES_CORDON,
+    CHECK_SHORT_LEASE,
+    CHECK_COUNT,
+};
+
+#define CHECK_BIT(check) (1U << (check))
+#define EVERY_CHECK (CHECK_BIT(CHECK_COUNT) - 1)
+
+enum severity { SEVERITY_CRITICAL, SEVERITY_WARNING, SEVERITY_INFO };
+
+const char *severity_name(enum severity severity);
+
+struct finding {
+    enum check check;
+    enum severity severity;
+    const char *kind, *name;     /* as in Pod and shop/web-0 */
+    const char *detail, *advice; /* people are shown finding_remedy() */
+    bool by_design; /* no surprise to whoever built the cluster so, who may prefer to skip the check */
+};
+
+/* It owns the texts of its findings. */
+struct audit {
+    VEC(struct finding) findings; /* by check, and then by name */
+    unsigned incomplete;          /* a CHECK_BIT for each check that an unknown kind stopped or limited */
+    uint64_t unknown_kinds;       /* those kinds */
+    struct arena texts;
+};
+
+void audit_free(struct audit *audit);

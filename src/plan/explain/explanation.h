@@ -1,0 +1,62 @@
+/* explanation.h: what each node makes of one pod. Its values last until the next sweep. */
+#pragma once
+#include "engine/preemption.h"
+
+/* One rule that a node fails. */
+struct objection {
+    enum plugin_id plugin;
+    atom reason; /* kube-scheduler's words */
+    atom detail; /* or NULL */
+};
+
+struct verdict {
+    const struct node *node;
+    VEC(struct objection) objections; /* in plugin order; none if the pod fits */
+    bool set_aside;                   /* the node was never meant for the pod */
+    double shortfall;                 /* the shares of its requests that are not free there, summed */
+    int32_t total, scores[PLUGIN_COUNT];
+};
+
+/* Nodes that fail in the same way. */
+struct verdict_group {
+    atom phrase;  /* agrees with `count`: "have too little cpu and are cordoned" */
+    atom example; /* of those set aside: "n1: needs pool=gpu, has pool=web"; or NULL */
+    size_t count;
+    struct pointers members; /* verdicts, the nearest miss first; none if the explanation is brief */
+};
+
+struct verdict_groups {
+    struct verdict_group *items;
+    size_t count, capacity;
+};
+
+struct explanation {
+    const struct pod *pod; /* taken off its node */
+    const struct profile *profile;
+    atom bound_to;
+    size_t node_count, fit_count, meant_count;
+
+    atom node;                          /* NULL if none fits without preemption */
+    bool into_hold;                     /* room is held for it there */
+    atom message;                       /* FailedScheduling's, if none fits */
+    const struct candidate *preemption; /* or NULL */
+    atom waiting;                       /* the victim that it waits for, described; or NULL */
+
+    atom cause;   /* what follows the pod's name in one sentence: "fits on no node: ..." */
+    atom summary; /* the same without names or amounts, so that pods can be grouped by it */
+    bool refused; /* for a reason that concerns no node in particular */
+
+    struct verdict_groups set_aside; /* in the order in which they were ruled out */
+    struct verdict_groups rejected;  /* of the others; the largest first */
+    VEC(struct verdict) verdicts;    /* by name */
+    struct pointers ranking;         /* the verdicts that fit, the best first */
+    struct pointers misses;          /* the others, the nearest first */
+    unsigned scorers;                /* the PLUGIN_BIT of each plugin that scored */
+};
+
+void explanation_free(struct explanation *explanation);
+
+const struct verdict *explanation_verdict(const struct explanation *explanation,
+                                          atom node_name); /* or NULL */
+
+const char *reason_shortage(atom reason); /* "cpu" of "Insufficient cpu"; NULL of any other sort */

@@ -1,0 +1,10 @@
+/* inquiry.h: tries one pod on every node, and groups the nodes by how they fail. The cluster is left as it
+ * was. */
+#pragma once
+#include "plan/explain/explanation.h"
+#include "plan/setting.h"
+
+/* A brief one has no verdicts, and takes little longer than placing the pod. */
+enum depth { DEPTH_BRIEF, DEPTH_FULL };
+
+struct explanation explain_pod(struct setting *setting, const struct pod *pod, enum depth depth);

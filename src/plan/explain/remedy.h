@@ -1,0 +1,40 @@
+/* remedy.h: one change to a pod or to the cluster, and what it does. */
+#pragma once
+#include "plan/setting.h"
+
+enum action {
+    ACTION_REMOVE_GATES,
+    ACTION_UNCORDON,             /* node */
+    ACTION_REMOVE_TAINT,         /* node, key */
+    ACTION_TOLERATE,             /* key, value, effect */
+    ACTION_SET_NODE_SELECTOR,    /* key, value */
+    ACTION_DROP_NODE_SELECTOR,   /* key */
+    ACTION_DROP_NODE_AFFINITY,   /* key */
+    ACTION_LABEL_NODE,           /* node, key, value */
+    ACTION_DROP_HOST_PORT,       /* number */
+    ACTION_LOWER_REQUEST,        /* key, number */
+    ACTION_HONOUR_TAINTS,        /* key */
+    ACTION_DROP_MIN_DOMAINS,     /* key */
+    ACTION_RAISE_MAX_SKEW,       /* key, number */
+    ACTION_SOFTEN_SPREAD,        /* key */
+    ACTION_SOFTEN_AFFINITY,      /* term */
+    ACTION_SOFTEN_ANTI_AFFINITY, /* term */
+    ACTION_MOVE_POD,             /* pod */
+    ACTION_ADD_NODE,             /* node, as the model */
+    ACTION_COUNT,
+};
+
+VALUES_BEGIN
+struct remedy {
+    atom node, key, value;
+    const struct pod_term *term;
+    const struct pod *pod;
+    int64_t number;
+    enum action action;
+    enum effect effect;
+};
+VALUES_END
+VALUE_TYPE(remedy, pod);
+
+/* Changes the cluster, or returns a changed pod. */
+const struct pod *remedy_apply(const struct remedy *remedy, struct setting *setting, const struct pod *pod);

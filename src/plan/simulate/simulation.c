@@ -1,0 +1,31 @@
+#include "plan/simulate/simulation.h"
+
+void placing_release(const struct placing *placing)
+{
+    value_release(placing->pod);
+    value_release(placing->message);
+    value_release(placing->from);
+}
+
+static void placings_free(struct placings *placings)
+{
+    VEC_EACH (placing, *placings)
+        placing_release(placing);
+    VEC_FREE(*placings);
+}
+
+void simulation_free(struct simulation *simulation)
+{
+    placings_free(&simulation->placed);
+    placings_free(&simulation->pending);
+    VEC_EACH (victim, simulation->preempted) {
+        value_release(victim->pod);
+        value_release(victim->by);
+        value_release(victim->moved_to);
+    }
+    VEC_FREE(simulation->preempted);
+    pointers_release(&simulation->lost_nodes);
+    pointers_release(&simulation->added_nodes);
+    pointers_release(&simulation->lost_pods);
+    pointers_release(&simulation->retired);
+}

@@ -1,0 +1,36 @@
+/* simulation.h: what a simulation did with each pod. It retains its values. */
+#pragma once
+#include "model/pod.h"
+
+#define ADDED_NODE_LIMIT 10000
+
+/* A pod that needed a node. */
+struct placing {
+    const struct pod *pod; /* its `node_name` is where it went, or NULL */
+    atom message;          /* why it is pending */
+    atom from;             /* the lost node that it ran on, or NULL */
+};
+
+struct placings {
+    struct placing *items;
+    size_t count, capacity;
+};
+
+struct victim {
+    const struct pod *pod, *by;
+    bool is_replaced; /* a controller would make another */
+    atom moved_to;    /* where that would go; NULL if nowhere */
+};
+
+/* A zeroed one is empty. */
+struct simulation {
+    size_t node_count, pod_count; /* as read */
+    struct placings placed, pending;
+    VEC(struct victim) preempted;
+    struct pointers lost_nodes, added_nodes;
+    struct pointers lost_pods; /* ran on a lost node, and nothing would replace them */
+    struct pointers retired;   /* pods of earlier revisions that made way for new ones */
+};
+
+void placing_release(const struct placing *placing);
+void simulation_free(struct simulation *simulation);
