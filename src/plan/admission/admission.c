@@ -1,7 +1,7 @@
 #include "plan/admission/admission.h"
 
 #include "engine/budget.h"
-#include "engine/plugins/volume_binding.h"
+#include "engine/plugins/plugins.h"
 
 static bool pod_is_admitted(const struct pod *pod)
 {
