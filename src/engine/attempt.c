@@ -2,35 +2,8 @@
 
 #include "engine/columns.h"
 #include "engine/holds.h"
-#include "engine/plugins/plugin.h"
+#include "engine/plugins/plugins.h"
 #include "engine/plugins/stand_ins.h"
-
-struct attempt attempt_begin(struct cluster *cluster, const struct profile *profile, const struct pod *pod)
-{
-    struct attempt attempt = {.cluster = cluster,
-                              .profile = profile,
-                              .pod = pod,
-                              .arena = &cluster->scratch,
-                              .start = arena_mark(&cluster->scratch)};
-
-    /* What an attempt in progress has taken from the caches must stay valid. */
-    if (cluster->open_attempts++ == 0)
-        cluster_trim_caches(cluster);
-    attempt.among = bitset_copy(attempt.arena, cluster->nodes.present);
-    return attempt;
-}
-
-void attempt_free(struct attempt *attempt)
-{
-    attempt->cluster->open_attempts--;
-    arena_rewind(attempt->arena, attempt->start);
-}
-
-void attempt_only(struct attempt *attempt, const struct host *host)
-{
-    attempt->among = attempt_empty_set(attempt);
-    bitset_set(attempt->among, host->slot, host->node != NULL);
-}
 
 static void enter_plugin(struct attempt *attempt, enum plugin_id id)
 {
@@ -66,9 +39,7 @@ static void run_filters(struct attempt *attempt)
     const struct plugin_list *prefilters = &attempt->profile->enabled[POINT_PRE_FILTER];
     const struct plugin_list *filters = &attempt->profile->enabled[POINT_FILTER];
 
-    ASSERT(attempt->among.word_count == attempt->cluster->nodes.present.word_count);
-    attempt->fits = bitset_copy(attempt->arena, attempt->among);
-    attempt->hopeless = attempt_empty_set(attempt);
+    attempt_reset(attempt);
     if (stand_ins_concern(attempt)) /* whatever the profile; reported as a matter of room */
         run_check(attempt, PLUGIN_RESOURCES_FIT, stand_ins_check);
     for (size_t i = 0; i < prefilters->count; i++)

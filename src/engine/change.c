@@ -1,7 +1,6 @@
 #include "engine/change.h"
 
 #include "engine/holds.h"
-#include "engine/plugins/plugin.h"
 
 static unsigned node_changes(const struct node *before, const struct node *after)
 {
@@ -67,8 +66,8 @@ static void note_hold_use(struct change *change, const struct pod *before, const
 
 static void note_pod_changes(struct change *change, const struct pod *before, const struct pod *after)
 {
-    atom was_on = before ? pod_holds_room_on(before) : NULL, is_on = after ? pod_holds_room_on(after) : NULL;
-    /* A pod whose binding failed is a nominee again, and holds its room only against lesser pods. */
+    atom was_on = before ? pod_takes_room_on(before) : NULL, is_on = after ? pod_takes_room_on(after) : NULL;
+    /* A pod whose binding failed is a nominee again, and keeps its room only against lesser pods. */
     bool replaced = was_on != is_on || (was_on && (before->meta->uid != after->meta->uid ||
                                                    before->shape->requests != after->shape->requests ||
                                                    before->unreadable != after->unreadable ||
@@ -143,25 +142,4 @@ struct change change_between(struct cluster *cluster, const void *before, const 
         break;
     }
     return change;
-}
-
-unsigned changes_awaited(unsigned rejectors)
-{
-    unsigned awaited = CHANGE_NODE_ADDED;
-
-    for (; rejectors; rejectors &= rejectors - 1)
-        awaited |= plugins[__builtin_ctz(rejectors)]->retry_on;
-    return awaited;
-}
-
-bool change_may_help(const struct change *change, const struct pod *pod, unsigned rejectors)
-{
-    if (change->types & CHANGE_NODE_ADDED)
-        return true;
-    for (; rejectors; rejectors &= rejectors - 1) {
-        const struct plugin *plugin = plugins[__builtin_ctz(rejectors)];
-        if (plugin->retry_on & change->types && (!plugin->may_help || plugin->may_help(change, pod)))
-            return true;
-    }
-    return false;
 }

@@ -30,9 +30,3 @@ struct change {
 };
 
 struct change change_between(struct cluster *cluster, const void *before, const void *after);
-
-/* The changes that may undo a rejection by these plugins. */
-unsigned changes_awaited(unsigned rejectors);
-
-/* Errs on the side of yes. */
-bool change_may_help(const struct change *change, const struct pod *pod, unsigned rejectors);

@@ -41,7 +41,7 @@ static atom host_name(const void *object)
 {
     if (object && meta_of(object)->kind == KIND_NODE)
         return meta_of(object)->name;
-    return object && meta_of(object)->kind == KIND_POD ? pod_holds_room_on(object) : NULL;
+    return object && meta_of(object)->kind == KIND_POD ? pod_takes_room_on(object) : NULL;
 }
 
 static void index_placed_pod(struct cluster *cluster, struct host *host, const struct pod *pod, int sign)

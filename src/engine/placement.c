@@ -1,26 +1,18 @@
 #include "engine/placement.h"
 
-#include "engine/plugins/volume_binding.h"
-
-void cluster_choose_volumes(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
-                            const struct host *host, struct pointers *objects)
-{
-    if (!pod->shape->mounts || !profile_runs(profile, POINT_RESERVE, PLUGIN_VOLUME_BINDING))
-        return;
-    AUTO(attempt) attempt = attempt_begin(cluster, profile, pod);
-    attempt_only(&attempt, host);
-    volume_binding_choose(&attempt, host, objects);
-}
+#include "engine/reserve.h"
 
 const struct pod *cluster_place(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
                                 const struct host *host)
 {
-    const struct pod *placed = pod_on_node(pod, host->name);
-    AUTO(pointers) objects = {0};
+    AUTO(takings) takings = {0};
+    struct error err;
 
-    cluster_choose_volumes(cluster, profile, pod, host, &objects);
-    VEC_EACH (object, objects)
-        cluster_put(cluster, *object);
+    if (reserve_take(cluster, &(struct placement){profile, pod, host}, 1, &takings, &err))
+        return takings.items[takings.count - 1].after;
+
+    /* A profile may reserve with a plugin that it does not filter with. The pod still takes its room. */
+    const struct pod *placed = pod_on_node(pod, host->name);
     cluster_put(cluster, placed);
     return placed;
 }

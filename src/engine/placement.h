@@ -2,13 +2,7 @@
 #pragma once
 #include "engine/preemption.h"
 
-/* Adds to `objects` the volumes and claims that the pod would reserve on a node that it fits, as they would
- * then be. */
-void cluster_choose_volumes(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
-                            const struct host *host, struct pointers *objects);
-
-/* Puts the pod on a node that it fits, and reserves those volumes, so that no other pod gets them. Returns
- * the placed copy. */
+/* Puts the pod on a node that it fits, with what it needs there (reserve.h). Returns the placed copy. */
 const struct pod *cluster_place(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
                                 const struct host *host);
 

@@ -34,8 +34,8 @@ void pod_index_free(struct pod_index *index)
 {
     cache_clear(&index->tallies);
     pointers_free(&index->found);
-    ASSERT(index->cohorts.count == 0 && index->by_label.sets.count == 0 && index->holders.keys.count == 0);
-    ASSERT(index->tally_queries.by_anchor.sets.count == 0 && index->held_queries.by_anchor.sets.count == 0);
+    ASSERT(index->cohorts.count == 0 && index->by_label.sets.count == 0 && index->bearers.keys.count == 0);
+    ASSERT(index->tally_queries.by_anchor.sets.count == 0 && index->placed_queries.by_anchor.sets.count == 0);
 }
 
 static struct identity identify(const struct pod_index *index, atom namespace, LIST(label) labels)
@@ -101,13 +101,13 @@ static void count_terms(struct pod_index *index, const struct pod *pod, LIST(pod
                         enum term_role role, size_t slot, int sign)
 {
     EACH (term, terms) {
-        const struct held_term *held = held_term_intern(&(struct held_term){
+        const struct placed_term *placed = placed_term_intern(&(struct placed_term){
             query_of_term(term, pod->meta->namespace), term->key, (int32_t)term->weight, role});
-        if (!map_get(&index->holders.keys, held, NULL))
-            query_index_add(&index->held_queries, held, held->query);
-        ledger_add(&index->holders, held, NULL, slot, sign);
-        if (!map_get(&index->holders.keys, held, NULL))
-            query_index_remove(&index->held_queries, held);
+        if (!map_get(&index->bearers.keys, placed, NULL))
+            query_index_add(&index->placed_queries, placed, placed->query);
+        ledger_add(&index->bearers, placed, NULL, slot, sign);
+        if (!map_get(&index->bearers.keys, placed, NULL))
+            query_index_remove(&index->placed_queries, placed);
     }
 }
 
@@ -170,8 +170,8 @@ const struct counts *pod_index_tally(struct pod_index *index, const struct query
 
 void pod_index_terms_matching(const struct pod_index *index, const struct pod *pod, struct pointers *terms)
 {
-    if (index->holders.keys.count == 0)
+    if (index->bearers.keys.count == 0)
         return;
     struct identity identity = identify(index, pod->meta->namespace, pod->meta->labels);
-    query_index_find(&index->held_queries, &identity, terms);
+    query_index_find(&index->placed_queries, &identity, terms);
 }

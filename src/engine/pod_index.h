@@ -10,14 +10,14 @@ enum term_role { TERM_AFFINITY, TERM_ANTI_AFFINITY, TERM_PREFERENCE };
 
 VALUES_BEGIN
 /* A term of some placed pod. */
-struct held_term {
+struct placed_term {
     const struct query *query;
     atom key;
     int32_t weight;
     enum term_role role;
 };
 VALUES_END
-VALUE_TYPE(held_term, key);
+VALUE_TYPE(placed_term, key);
 
 struct pod_index {
     const struct map *namespaces;
@@ -27,8 +27,8 @@ struct pod_index {
     struct cache tallies;     /* by query */
     struct query_index tally_queries;
 
-    struct ledger holders; /* by held term */
-    struct query_index held_queries;
+    struct ledger bearers; /* by placed term */
+    struct query_index placed_queries;
 
     struct pointers found; /* reused, to spare an allocation for each pod */
 };
@@ -43,5 +43,5 @@ bool pod_index_answers(const struct pod_index *index, const struct pod *pod, con
 /* The pods that answer `query`, by slot. Lasts until the next trim. */
 const struct counts *pod_index_tally(struct pod_index *index, const struct query *query);
 
-/* The held terms that `pod` answers. `holders` has the pods that hold each. */
+/* The placed terms that `pod` answers. `bearers` has the pods that bear each. */
 void pod_index_terms_matching(const struct pod_index *index, const struct pod *pod, struct pointers *terms);

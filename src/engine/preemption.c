@@ -1,6 +1,5 @@
 #include "engine/preemption.h"
 
-#include "engine/plugins/plugin.h"
 #include "engine/plugins/resources_fit.h"
 
 /* The search on one node. */

@@ -3,7 +3,7 @@
 #pragma once
 #include "engine/attempt.h"
 
-/* How long past its grace period a victim holds its preemptor. */
+/* How long past its grace period a victim keeps its preemptor waiting. */
 #define VICTIM_PATIENCE_S 30
 
 VALUES_BEGIN

@@ -1,5 +1,7 @@
 #include "engine/queue.h"
 
+#include "engine/plugins/plugins.h"
+
 static struct queued *entry_of(const struct heap_link *link)
 {
     return (struct queued *)link;

@@ -1,5 +1,4 @@
-/* The words of a failed attempt, as kube-scheduler's FailedScheduling message has them. */
-#include "engine/attempt.h"
+#include "engine/reasons.h"
 
 atom rejection_reason(const struct rejection *rejection)
 {

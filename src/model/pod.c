@@ -31,7 +31,7 @@ bool pod_is_mirror(const struct pod *pod)
     return labels_find(pod->meta->annotations, ATOM("kubernetes.io/config.mirror")) != NULL;
 }
 
-atom pod_holds_room_on(const struct pod *pod)
+atom pod_takes_room_on(const struct pod *pod)
 {
     if (pod_is_finished(pod))
         return NULL;

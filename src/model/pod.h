@@ -108,7 +108,7 @@ bool pod_is_pending(const struct pod *pod); /* it needs a node, and is not being
 bool pod_is_mirror(const struct pod *pod);
 
 /* The node that it runs on or is nominated to. NULL if there is none, or it has finished. */
-atom pod_holds_room_on(const struct pod *pod);
+atom pod_takes_room_on(const struct pod *pod);
 bool nominee_goes_first(const struct pod *nominee, const struct pod *pod); /* so `pod` must leave it room */
 atom pod_claim_name(const struct pod *pod, const struct mount *mount);
 

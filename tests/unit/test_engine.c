@@ -1,6 +1,6 @@
 /* Rules that recorded kube-scheduler decisions do not reach, and those in which berth differs on purpose. */
-#include "engine/change.h"
 #include "engine/placement.h"
+#include "engine/plugins/plugins.h"
 #include "support/manifests.h"
 #include "support/unit.h"
 

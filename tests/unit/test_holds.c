@@ -1,8 +1,8 @@
 /* Holds: their annotation, whom they keep out, whom they let in, and whom their end wakes. */
 #include "codec/objects/objects.h"
-#include "engine/change.h"
 #include "engine/holds.h"
 #include "engine/placement.h"
+#include "engine/plugins/plugins.h"
 #include "support/manifests.h"
 #include "support/unit.h"
 

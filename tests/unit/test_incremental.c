@@ -1,7 +1,8 @@
 /* Seeded properties of the engine under random histories. A failure names its seed and step. */
-#include "engine/change.h"
 #include "engine/holds.h"
 #include "engine/placement.h"
+#include "engine/plugins/plugins.h"
+#include "engine/reserve.h"
 #include "support/random_objects.h"
 #include "support/unit.h"
 
@@ -80,16 +81,19 @@ static void schedule_something(struct history *history)
         cluster_decide(history->cluster, &history->profile, pod,
                        (struct decision_options){.preempt = true, .explain = true, .now_s = GENERATED_NOW_S},
                        &(struct random){1});
-    AUTO(pointers) reserved = {0};
+    AUTO(takings) takings = {0};
+    struct error err;
 
     if (!decision.host || draw(history, 3) > 0)
         return;
     EACH (victim, decision.victims)
         apply(history, victim, false);
-    cluster_choose_volumes(history->cluster, &history->profile, pod, decision.host, &reserved);
-    expect(history, cluster_place(history->cluster, &history->profile, pod, decision.host), true);
-    VEC_EACH (object, reserved)
-        expect(history, *object, true);
+    assert_true(reserve_take(history->cluster, &(struct placement){&history->profile, pod, decision.host}, 1,
+                             &takings, &err));
+    if (draw(history, 8) == 0)
+        reserve_give_back(history->cluster, &takings);
+    VEC_EACH (taking, takings)
+        expect(history, taking->after, true);
 }
 
 static void add_verdict(const struct attempt *attempt, const struct host *host, struct pointers *lines)
@@ -173,7 +177,7 @@ static void assert_same_lines(const struct history *history, atom_list kept, ato
 static void compare_with_rebuild(struct history *history, const struct pointers *probes)
 {
     struct cluster *rebuilt = cluster_new();
-    size_t held = 0;
+    size_t stored = 0;
 
     for (size_t i = list_count(history->expected); i-- > 0;) {
         const struct meta *meta = meta_of(history->expected[i]);
@@ -182,8 +186,8 @@ static void compare_with_rebuild(struct history *history, const struct pointers 
         cluster_put(rebuilt, history->expected[i]);
     }
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        held += history->cluster->objects[kind].count;
-    assert_int_equal(held, list_count(history->expected));
+        stored += history->cluster->objects[kind].count;
+    assert_int_equal(stored, list_count(history->expected));
     VEC_EACH (pod, *probes) {
         bool thorough = draw(history, 2);
         assert_same_lines(history, judge(history, history->cluster, *pod, thorough),
@@ -325,8 +329,8 @@ static void assert_empty(const struct cluster *cluster)
         &cluster->pods.by_label.sets,
         &cluster->pods.tallies.items,
         &cluster->pods.tally_queries.filings,
-        &cluster->pods.holders.keys,
-        &cluster->pods.held_queries.filings,
+        &cluster->pods.bearers.keys,
+        &cluster->pods.placed_queries.filings,
         &cluster->holds.by_node,
         &cluster->holds.columns.items,
         &cluster->ports.keys,

@@ -34,7 +34,7 @@ static atom outcome_of(const struct preemption *preemption)
     if (preemption->result == PREEMPTION_WAITING)
         return atom_format("wait for %s", preemption->awaited->meta->name);
     if (preemption->result != PREEMPTION_POSSIBLE)
-        return preemption->barred_by_budget ? "held by a budget" : "useless";
+        return preemption->barred_by_budget ? "barred by a budget" : "useless";
 
     const struct candidate *chosen = preemption_choose(preemption->candidates);
     assert_int_equal(list_count(chosen->victims), 1);
@@ -72,12 +72,13 @@ TEST(strict_budgets_are_never_broken)
 #define ONE_WEB NODE("n1") FIXTURE("n1") POD("web", "n1", "0", "web")
     static const struct row rows[] = {
         {"by default a budget gives way", ONE_WEB BUDGET(WEB, SPENT), .outcome = "evict web"},
-        {"a strict one holds", ONE_WEB BUDGET(WEB, SPENT), "held by a budget", .strict = true},
+        {"a strict one holds", ONE_WEB BUDGET(WEB, SPENT), "barred by a budget", .strict = true},
         {"unless it allows one", ONE_WEB BUDGET(WEB, "currentHealthy: 1, disruptionsAllowed: 1"), "evict web",
          .strict = true},
         {"a status that still counts a pod that has gone",
-         ONE_WEB BUDGET(WEB, "currentHealthy: 2, disruptionsAllowed: 1"), "held by a budget", .strict = true},
-        {"an empty selector protects every pod", ONE_WEB BUDGET("{}", SPENT), "held by a budget",
+         ONE_WEB BUDGET(WEB, "currentHealthy: 2, disruptionsAllowed: 1"), "barred by a budget",
+         .strict = true},
+        {"an empty selector protects every pod", ONE_WEB BUDGET("{}", SPENT), "barred by a budget",
          .strict = true},
         {"a pod that the budget has let go already",
          ONE_WEB BUDGET(WEB, SPENT ", disruptedPods: {web: '" DUE "'}"), "evict web", .strict = true},

@@ -343,18 +343,25 @@ void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct
                     const struct host *host)
 {
     struct pending *pending = cycle->pending;
-    struct binding *binding = NEW(binding);
+    AUTO(takings) takings = {0};
+    struct error err;
 
-    *binding = (struct binding){
-        .bindings = bindings,
-        .runtime = pending->runtime,
-        .cycle = *cycle,
-        .pod = value_retain(pod_on_node(entry->pod, host->name)),
-        .reservation = reservation_assume(pending->runtime->mirror, cycle->profile, entry->pod, host),
-        .into_hold = holds_find_for(pending->runtime->cluster, host, entry->pod) != NULL,
-        .attempts = entry->attempts,
-        .queued_ms = entry->added_ms,
-        .phase_started_us = cycle_now_us(cycle)};
+    if (!reserve_choose(pending->runtime->cluster, &(struct placement){cycle->profile, entry->pod, host},
+                        &takings, &err)) {
+        cycle_fail(cycle, entry, err.text);
+        return;
+    }
+    struct binding *binding = NEW(binding);
+    *binding =
+        (struct binding){.bindings = bindings,
+                         .runtime = pending->runtime,
+                         .cycle = *cycle,
+                         .pod = value_retain(pod_on_node(entry->pod, host->name)),
+                         .reservation = reservation_assume(pending->runtime->mirror, &takings),
+                         .into_hold = holds_find_for(pending->runtime->cluster, host, entry->pod) != NULL,
+                         .attempts = entry->attempts,
+                         .queued_ms = entry->added_ms,
+                         .phase_started_us = cycle_now_us(cycle)};
     map_put(&bindings->all, binding, NULL, binding);
     mirror_assume(pending->runtime->mirror, binding->pod, keep_on_node);
     write_volumes(binding);

@@ -1,20 +1,18 @@
 #include "control/scheduler/reservation.h"
 
 #include "control/scheduler/bodies.h"
-#include "engine/placement.h"
 
-struct reservation reservation_assume(struct mirror *mirror, const struct profile *profile,
-                                      const struct pod *pod, const struct host *host)
+struct reservation reservation_assume(struct mirror *mirror, const struct takings *takings)
 {
     struct pointers awaited = {0}, unwritten = {0};
 
-    cluster_choose_volumes(mirror_cluster(mirror), profile, pod, host, &awaited);
-    VEC_EACH (object, awaited) {
-        if (cluster_current(mirror_cluster(mirror), *object) == *object)
+    VEC_EACH (taking, *takings) {
+        pointers_add(&awaited, taking->after);
+        if (taking->before == taking->after)
             continue;
         /* The write names this version, so the next one either has it or makes it fail. */
-        mirror_assume(mirror, *object, NULL);
-        pointers_add(&unwritten, *object);
+        mirror_assume(mirror, taking->after, NULL);
+        pointers_add(&unwritten, taking->after);
     }
     return (struct reservation){value_retain(pointers_to_list(&awaited)),
                                 value_retain(pointers_to_list(&unwritten)), 0};

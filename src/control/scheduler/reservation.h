@@ -2,7 +2,7 @@
  * has bound them. A zeroed one reserves nothing. */
 #pragma once
 #include "control/mirror.h"
-#include "model/profile.h"
+#include "engine/reserve.h"
 
 struct reservation {
     LIST(object) awaited;   /* volumes and claims, as reserved */
@@ -10,8 +10,7 @@ struct reservation {
     size_t written;
 };
 
-struct reservation reservation_assume(struct mirror *mirror, const struct profile *profile,
-                                      const struct pod *pod, const struct host *host);
+struct reservation reservation_assume(struct mirror *mirror, const struct takings *takings);
 
 /* Fills in the next write that it needs, and returns false if there is none. */
 bool reservation_next_write(struct reservation *reservation, const struct mirror *mirror,

@@ -1,4 +1,4 @@
-/* ImageLocality: prefers nodes that hold the pod's images. An image counts for less the fewer nodes hold it,
+/* ImageLocality: prefers nodes that have the pod's images. An image counts for less the fewer nodes have it,
  * so that pods do not pile onto the first node to pull it. */
 #include "base/simd.h"
 #include "engine/columns.h"
@@ -15,15 +15,15 @@ static const struct image *find_image(const struct node *node, atom name)
     return NULL;
 }
 
-static bool test_holds(const void *name, const struct node *node)
+static bool test_image(const void *name, const struct node *node)
 {
     return find_image(node, name) != NULL;
 }
 
-VECTORISED static void add_bytes(double *sums, struct bitset holders, double bytes)
+VECTORISED static void add_bytes(double *sums, struct bitset having, double bytes)
 {
-    EACH_WORD (base, holders) {
-        uint64_t members = holders.words[base / 64];
+    EACH_WORD (base, having) {
+        uint64_t members = having.words[base / 64];
         for (uint64_t i = 0; i < 64; i++)
             sums[base + i] += members >> i & 1 ? bytes : 0;
     }
@@ -39,7 +39,7 @@ VECTORISED static void scale(const double *sums, double most_bytes, struct bitse
 
 static int32_t score(struct attempt *attempt, int32_t *scores)
 {
-    static const struct node_test holds_image = {test_holds};
+    static const struct node_test has_image = {test_image};
     struct cluster *cluster = attempt->cluster;
     atom_list images = attempt->pod->shape->images;
     double *sums = NULL;
@@ -47,11 +47,11 @@ static int32_t score(struct attempt *attempt, int32_t *scores)
     EACH (name, images) {
         if (!map_get(&cluster->nodes.images, name, NULL))
             continue;
-        struct bitset holders = node_views_set(&cluster->views, &holds_image, name);
-        const struct image *image = find_image(attempt_host(attempt, bitset_next(holders, 0))->node, name);
-        double share = (double)bitset_count(holders) / (double)cluster->nodes.count;
+        struct bitset having = node_views_set(&cluster->views, &has_image, name);
+        const struct image *image = find_image(attempt_host(attempt, bitset_next(having, 0))->node, name);
+        double share = (double)bitset_count(having) / (double)cluster->nodes.count;
         sums = sums ? sums : arena_zeroed(attempt->arena, cluster->nodes.capacity, sizeof *sums);
-        add_bytes(sums, holders, (double)(int64_t)((double)image->bytes * share));
+        add_bytes(sums, having, (double)(int64_t)((double)image->bytes * share));
     }
     if (!sums)
         return 0;

@@ -7,7 +7,7 @@ static bool ports_clash(const struct host_port *a, const struct host_port *b)
            (!a->address || !b->address || a->address == b->address);
 }
 
-static const struct pod *holder_of(const struct host_port *wanted, const struct host *host)
+static const struct pod *user_of(const struct host_port *wanted, const struct host *host)
 {
     VEC_EACH (item, host->pods) {
         const struct pod *pod = *item;
@@ -26,7 +26,7 @@ static void describe(const struct attempt *attempt, const void *context, const s
 
     (void)attempt;
     buffer_format(out, "port %d/%s is taken by pod %s", (int)port->number, port->protocol,
-                  object_name(holder_of(port, host)));
+                  object_name(user_of(port, host)));
 }
 
 static void filter(struct attempt *attempt)
@@ -37,7 +37,7 @@ static void filter(struct attempt *attempt)
         MAP_EACH (entry, users->slots) {
             size_t slot = counted_slot(entry);
             if (bitset_has(attempt->candidates, slot) &&
-                (!port->address || holder_of(port, attempt_host(attempt, slot))))
+                (!port->address || user_of(port, attempt_host(attempt, slot))))
                 bitset_set(taken, slot, true);
         }
         attempt_reject(attempt, (struct rejection){

@@ -1,3 +1,12 @@
-/* plugins.h: what later layers may ask of the plugins. Placement itself goes through engine/attempt.h. */
+/* plugins.h: the table of placement rules, and what other layers may ask of them. */
 #pragma once
+#include "engine/plugins/plugin.h"
 #include "engine/plugins/volume_binding.h"
+
+extern const struct plugin *const plugins[PLUGIN_EXTENDER + 1];
+
+/* The changes that may undo a rejection by these plugins. */
+unsigned changes_awaited(unsigned rejectors);
+
+/* Errs on the side of yes. */
+bool change_may_help(const struct change *change, const struct pod *pod, unsigned rejectors);

@@ -6,7 +6,7 @@
 /* One term, and the pods that it concerns. */
 struct rule {
     const struct query *query;
-    const struct held_term *held; /* if it is a placed pod's */
+    const struct placed_term *placed; /* if it is a placed pod's */
     struct domain_counts domains;
 };
 
@@ -80,7 +80,7 @@ static void filter_affinity(struct attempt *attempt)
     }
 }
 
-static bool holds_term(const struct pod *pod, const struct rule *rule)
+static bool bears_term(const struct pod *pod, const struct rule *rule)
 {
     EACH (term, pod->shape->anti_affinity) {
         if (term->key == rule->domains.key && query_of_term(term, pod->meta->namespace) == rule->query)
@@ -90,34 +90,34 @@ static bool holds_term(const struct pod *pod, const struct rule *rule)
 }
 
 static const struct pod *find_on(const struct attempt *attempt, const struct rule *rule,
-                                 const struct host *host, bool holder)
+                                 const struct host *host, bool bearer)
 {
     VEC_EACH (pod, host->pods) {
-        if (holder ? holds_term(*pod, rule) : pod_index_answers(&attempt->cluster->pods, *pod, rule->query))
+        if (bearer ? bears_term(*pod, rule) : pod_index_answers(&attempt->cluster->pods, *pod, rule->query))
             return *pod;
     }
     return NULL;
 }
 
-/* Names a pod in the host's domain that answers the rule's query or, with `holder`, that holds its term. */
+/* Names a pod in the host's domain that answers the rule's query or, with `bearer`, that bears its term. */
 static void describe_rival(const struct attempt *attempt, const struct rule *rule, const struct host *host,
-                           bool holder, struct buffer *out)
+                           bool bearer, struct buffer *out)
 {
     const uint32_t *domain_of = rule->domains.topology->domain_of;
-    const struct pod *rival = find_on(attempt, rule, host, holder);
+    const struct pod *rival = find_on(attempt, rule, host, bearer);
     /* Looked up again, since a what-if after filtering may have freed and remade the counts. */
-    const struct counts *pods = holder ? ledger_get(&attempt->cluster->pods.holders, rule->held, NULL)
+    const struct counts *pods = bearer ? ledger_get(&attempt->cluster->pods.bearers, rule->placed, NULL)
                                        : pod_index_tally(&attempt->cluster->pods, rule->query);
 
     for (size_t i = 0; !rival && i < pods->slots.count; i++) {
         size_t slot = counted_slot(&pods->slots.items[i]);
         if (domain_of[slot] == domain_of[host->slot])
-            rival = find_on(attempt, rule, attempt_host(attempt, slot), holder);
+            rival = find_on(attempt, rule, attempt_host(attempt, slot), bearer);
     }
     ASSERT(rival);
-    buffer_format(out, holder ? "pod %s keeps pods with " : "pod %s matches ", object_name(rival));
+    buffer_format(out, bearer ? "pod %s keeps pods with " : "pod %s matches ", object_name(rival));
     selector_describe(rule->query->selector, out);
-    buffer_add(out, holder ? " out of " : " and runs in ");
+    buffer_add(out, bearer ? " out of " : " and runs in ");
     domain_describe(&rule->domains, host, out);
 }
 
@@ -136,7 +136,7 @@ static void describe_avoider(const struct attempt *attempt, const void *rule, co
 static void filter(struct attempt *attempt)
 {
     struct pod_index *index = &attempt->cluster->pods;
-    AUTO(pointers) held = {0};
+    AUTO(pointers) placed = {0};
 
     filter_affinity(attempt);
     EACH (term, attempt->pod->shape->anti_affinity) {
@@ -149,14 +149,14 @@ static void filter(struct attempt *attempt)
                                           .describe = describe_avoided,
                                           .context = rule});
     }
-    pod_index_terms_matching(index, attempt->pod, &held);
-    VEC_EACH (item, held) {
-        const struct held_term *term = *item;
+    pod_index_terms_matching(index, attempt->pod, &placed);
+    VEC_EACH (item, placed) {
+        const struct placed_term *term = *item;
         if (term->role != TERM_ANTI_AFFINITY)
             continue;
         struct rule *rule =
-            new_rule(attempt, term->query, ledger_get(&index->holders, term, NULL), term->key);
-        rule->held = term;
+            new_rule(attempt, term->query, ledger_get(&index->bearers, term, NULL), term->key);
+        rule->placed = term;
         attempt_reject(
             attempt, (struct rejection){.reason = "node(s) didn't satisfy existing pods anti-affinity rules",
                                         .nodes = domain_counts_reaching(attempt, &rule->domains, 1),
@@ -201,17 +201,17 @@ static int32_t score(struct attempt *attempt, int32_t *scores)
     struct pod_index *index = &attempt->cluster->pods;
     const struct pod *pod = attempt->pod;
     struct pulls pulls = {0};
-    AUTO(pointers) held = {0};
+    AUTO(pointers) placed = {0};
 
     if (attempt->profile->ignore_existing_preferences && !pod->shape->pod_preferences)
         return 0;
     EACH (term, pod->shape->pod_preferences)
         add_pull(attempt, &pulls, term->key, pod_index_tally(index, own_query(pod, term, NULL)),
                  (int32_t)term->weight);
-    pod_index_terms_matching(index, pod, &held);
-    VEC_EACH (item, held) {
-        const struct held_term *term = *item;
-        add_pull(attempt, &pulls, term->key, ledger_get(&index->holders, term, NULL),
+    pod_index_terms_matching(index, pod, &placed);
+    VEC_EACH (item, placed) {
+        const struct placed_term *term = *item;
+        add_pull(attempt, &pulls, term->key, ledger_get(&index->bearers, term, NULL),
                  term->role == TERM_AFFINITY ? attempt->profile->hard_affinity_weight : term->weight);
     }
     if (!pulls.items)

@@ -1,7 +1,5 @@
 #include "engine/plugins/stand_ins.h"
 
-#include "engine/plugins/plugin.h"
-
 static void describe(const struct attempt *attempt, const void *context, const struct host *host,
                      struct buffer *out)
 {

@@ -1,7 +1,7 @@
 /* stand_ins.h: berth's own rule, which no profile disables. A pod that could not be read goes nowhere. A node
  * that has one, or could not be read itself, takes no pod: there is no telling how much room it has. */
 #pragma once
-#include "engine/attempt.h"
+#include "engine/attempt_state.h"
 
 static inline bool stand_ins_concern(const struct attempt *attempt)
 {

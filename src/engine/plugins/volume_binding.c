@@ -141,7 +141,7 @@ static struct wishes gather_wishes(const struct attempt *attempt)
     return wishes;
 }
 
-static bool could_hold(const struct volume *volume, const struct claim *claim)
+static bool could_serve(const struct volume *volume, const struct claim *claim)
 {
     return volume->class_name == claim->class_name && volume->bytes >= claim->bytes &&
            volume->block == claim->block && volume->attributes_class == claim->attributes_class &&
@@ -163,7 +163,7 @@ void volume_binding_find(const struct storage_index *index, const struct claim *
     const struct map *offered = multimap_get(&index->offered_volumes, claim->class_name, NULL);
 
     MAP_EACH (entry, *promised) {
-        if (could_hold(entry->value, claim) && volume_is_promised_to(entry->value, claim))
+        if (could_serve(entry->value, claim) && volume_is_promised_to(entry->value, claim))
             pointers_add(volumes, entry->value);
     }
     if (volumes->count > 0) {
@@ -173,7 +173,7 @@ void volume_binding_find(const struct storage_index *index, const struct claim *
     }
     MAP_EACH (entry, *offered) {
         const struct volume *volume = entry->value;
-        if (could_hold(volume, claim) &&
+        if (could_serve(volume, claim) &&
             (volume->access_modes & claim->access_modes) == claim->access_modes &&
             (!claim->selector || selector_matches(claim->selector, volume->meta->labels)))
             pointers_add(volumes, volume);
@@ -313,22 +313,33 @@ static const struct claim *provisioned_for(const struct claim *claim, atom node_
     return claim_intern(&copy);
 }
 
-void volume_binding_choose(struct attempt *attempt, const struct host *host, struct pointers *objects)
+/* Each volume is promised to its claim, and each claim that must be provisioned is marked with the node. */
+static atom reserve(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
+                    const struct host *host, struct pointers *objects)
 {
-    attempt->candidates = attempt->among;
-    struct wishes wishes = gather_wishes(attempt);
+    if (!pod->shape->mounts)
+        return NULL;
+    AUTO(attempt) attempt = attempt_begin(cluster, profile, pod);
+    attempt_only(&attempt, host);
+    attempt_reset(&attempt);
+    attempt.candidates = attempt.unrejected = attempt.among;
 
-    match_volumes(attempt, wishes);
+    struct wishes wishes = gather_wishes(&attempt);
+    filter_waiting(&attempt, wishes);
+    if (attempt.rejections)
+        return atom_from(attempt.rejections->reason);
     for (const struct wish *wish = wishes.items; wish < wishes.items + wishes.count; wish++) {
         if (wish->last_match)
             pointers_add(objects, promised_to(wish->last_match, wish->claim));
         else
             pointers_add(objects, provisioned_for(wish->claim, host->name));
     }
+    return NULL;
 }
 
 const struct plugin volume_binding_plugin = {.prefilter = prefilter,
                                              .filter = filter,
                                              .reports_every_reason = true,
+                                             .reserve = reserve,
                                              .retry_on = CHANGE_NODE_LABELS | CHANGE_STORAGE,
                                              .may_help = storage_change_may_help};

@@ -1,0 +1,97 @@
+#include "engine/attempt_state.h"
+
+struct attempt attempt_begin(struct cluster *cluster, const struct profile *profile, const struct pod *pod)
+{
+    struct attempt attempt = {.cluster = cluster,
+                              .profile = profile,
+                              .pod = pod,
+                              .arena = &cluster->scratch,
+                              .start = arena_mark(&cluster->scratch)};
+
+    /* What an attempt in progress has taken from the caches must stay valid. */
+    if (cluster->open_attempts++ == 0)
+        cluster_trim_caches(cluster);
+    attempt.among = bitset_copy(attempt.arena, cluster->nodes.present);
+    return attempt;
+}
+
+void attempt_free(struct attempt *attempt)
+{
+    attempt->cluster->open_attempts--;
+    arena_rewind(attempt->arena, attempt->start);
+}
+
+void attempt_only(struct attempt *attempt, const struct host *host)
+{
+    attempt->among = attempt_empty_set(attempt);
+    bitset_set(attempt->among, host->slot, host->node != NULL);
+}
+
+void attempt_reset(struct attempt *attempt)
+{
+    ASSERT(attempt->among.word_count == attempt->cluster->nodes.present.word_count);
+    attempt->fits = bitset_copy(attempt->arena, attempt->among);
+    attempt->hopeless = attempt_empty_set(attempt);
+}
+
+struct bitset attempt_empty_set(const struct attempt *attempt)
+{
+    return bitset_new(attempt->arena, attempt->among.word_count);
+}
+
+int32_t *attempt_zero_column(const struct attempt *attempt)
+{
+    return arena_zeroed(attempt->arena, attempt->among.word_count * 64, sizeof(int32_t));
+}
+
+struct bitset attempt_passing(const struct attempt *attempt, const struct node_test *test, const void *input)
+{
+    /* Each DaemonSet pod has an affinity of its own, which is not worth trying on every node. */
+    enum { FEW = 4 };
+    struct bitset passing = bitset_copy(attempt->arena, attempt->candidates);
+
+    if (bitset_nth(passing, FEW) != BITSET_END) {
+        bitset_intersect(passing, node_views_set(&attempt->cluster->views, test, input));
+        return passing;
+    }
+    BITSET_EACH (slot, passing)
+        bitset_set(passing, slot, test->passes(input, attempt_host(attempt, slot)->node));
+    return passing;
+}
+
+struct bitset attempt_failing(const struct attempt *attempt, const struct node_test *test, const void *input)
+{
+    struct bitset failing = bitset_copy(attempt->arena, attempt->candidates);
+
+    bitset_subtract(failing, attempt_passing(attempt, test, input));
+    return failing;
+}
+
+void attempt_give_up_on(struct attempt *attempt, struct bitset nodes)
+{
+    struct bitset first_rejected = bitset_copy(attempt->arena, nodes);
+
+    bitset_intersect(first_rejected, attempt->unrejected);
+    bitset_unite(attempt->hopeless, first_rejected);
+}
+
+void attempt_reject(struct attempt *attempt, struct rejection rejection)
+{
+    if (!bitset_overlaps(rejection.nodes, attempt->candidates))
+        return;
+    bitset_intersect(rejection.nodes, attempt->candidates);
+    rejection.plugin = attempt->plugin;
+    rejection.counted = bitset_copy(attempt->arena, rejection.nodes);
+    bitset_intersect(rejection.counted, attempt->unrejected);
+    if (!bitset_is_empty(rejection.counted))
+        attempt->rejectors |= PLUGIN_BIT(attempt->plugin);
+    if (!rejection.curable)
+        bitset_unite(attempt->hopeless, rejection.counted);
+    bitset_subtract(attempt->fits, rejection.nodes);
+
+    struct rejection **last = &attempt->rejections;
+    while (*last)
+        last = &(*last)->next;
+    *last = arena_alloc(attempt->arena, sizeof rejection);
+    **last = rejection;
+}
