@@ -4,14 +4,14 @@
 #include "cli/source.h"
 #include "control/machines/machines.h"
 
-/* An object that does not decode is left out, and the source warns of it. */
+/* An object that does not decode and has no stand-in is left out. The source warns of either. */
 static bool save_object(void *context, const struct input_object *object)
 {
     enum kind kind = kind_find(object->api_version, object->kind);
 
     if (kind == KIND_COUNT)
         return false;
-    if (decode_object(kind, object->doc, &(struct decode_options){0}))
+    if (decode_or_stand_in(kind, object->doc, &(struct decode_options){0}))
         snapshot_add(context, object->api_version, object->kind, object->doc);
     return true;
 }

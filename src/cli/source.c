@@ -87,7 +87,7 @@ static bool take_object(void *context, const struct input_object *input)
         return used;
 
     const void *object =
-        decode_object(kind, input->doc, &(struct decode_options){.default_namespace = source->namespace});
+        snapshot_decode(kind, input->doc, &(struct decode_options){.default_namespace = source->namespace});
     if (object)
         put(source, object, input->doc);
     return true;
@@ -102,11 +102,12 @@ static void take_listed(void *context, struct doc *doc)
     const void *object = NULL;
     bool used;
 
-    if (is_wanted(loader, &(struct input_object){api_version, kind->name, doc, "the cluster"},
-                  loader->listing, &used))
+    bool wanted = is_wanted(loader, &(struct input_object){api_version, kind->name, doc, "the cluster"},
+                            loader->listing, &used);
+    if (wanted || doc->document->failed)
         object = decode_or_stand_in(loader->listing, doc,
                                     &(struct decode_options){.default_namespace = source->namespace});
-    if (object)
+    if (wanted && object)
         put(source, object, doc);
     if (doc->document->failed && object)
         warnings_add(&source->setting.warnings,

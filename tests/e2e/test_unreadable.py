@@ -47,7 +47,7 @@ def test_a_pending_one_is_told_why_and_stops_no_other(lab, scheduler):
     holds_for(lambda: not node_of(lab.get(stranger)), 1, "it stays pending")
 
 
-def test_explain_and_drain_plans_see_it(lab, berth):
+def test_explain_drain_plans_and_snapshots_see_it(lab, berth):
     daemon = owned(odd("agent", nodeName="n2"), AGENT)
     lab.add(node("n1"), node("n2"), odd("odd", nodeName="n1"), daemon, pod("web"))
     live = ["--kubeconfig", lab.kubeconfig()]
@@ -59,6 +59,9 @@ def test_explain_and_drain_plans_see_it(lab, berth):
 
     plan = berth.run("drain", "n1", "--plan", *lifting, *live, "-o", "json", status=1).json
     assert [(each["pod"], each["reason"]) for each in plan["blockers"]] == [("default/odd", "Unreadable")]
+    saved = berth.run("snapshot", *live).stdout
+    again = berth.run("drain", "n1", "--plan", *lifting, "-f", "-", "-o", "json", stdin=saved, status=1).json
+    assert again["blockers"] == plan["blockers"]
     berth.run("drain", "n2", "--plan", "--ignore-daemonsets", *live, status=0)
 
 

@@ -3,6 +3,7 @@
 #include "engine/holds.h"
 #include "engine/placement.h"
 #include "engine/plugins/plugins.h"
+#include "plan/workloads/workloads.h"
 #include "support/manifests.h"
 #include "support/unit.h"
 
@@ -151,6 +152,16 @@ TEST(sealed_room_is_nobodys_until_the_whatif_ends)
     cluster_free(cluster);
 }
 
+TEST(a_copy_of_a_node_has_no_copy_of_its_holds)
+{
+    struct cluster *cluster = cluster_of(HELD);
+    const struct node *copy = expand_node_like(cluster, cluster_host(cluster, ATOM("s"))->node, NULL);
+
+    assert_null(copy->holds);
+    assert_null(labels_find(copy->meta->annotations, ANNOTATION_HOLDS));
+    cluster_free(cluster);
+}
+
 static bool wakes(struct cluster *cluster, const void *after, const char *pod)
 {
     AUTO(whatif) whatif = whatif_begin(cluster);
@@ -255,6 +266,7 @@ int main(void)
         cmocka_unit_test(pods_go_where_holds_allow),
         cmocka_unit_test(a_list_lapses_at_its_time),
         cmocka_unit_test(sealed_room_is_nobodys_until_the_whatif_ends),
+        cmocka_unit_test(a_copy_of_a_node_has_no_copy_of_its_holds),
         cmocka_unit_test(an_end_or_a_use_wakes_and_a_renewal_does_not),
         cmocka_unit_test(a_hold_is_blamed_only_where_nothing_else_is_in_the_way),
         cmocka_unit_test(what_is_written_is_read_back),

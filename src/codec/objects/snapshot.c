@@ -4,6 +4,7 @@
 
 #define VERSION_KEY "berthSnapshot"
 #define SOURCE_KEY "berthSource"
+#define UNREADABLE_KEY "berthUnreadable"
 
 /* Kept whole although no decoder need have read them: they make an object valid, or are read only in some
  * states, or bear on placement in ways that a later release may take up. None can hold a credential. An item
@@ -110,11 +111,27 @@ void snapshot_add(struct snapshot *snapshot, const char *api_version, const char
     json_begin_object(&json, NULL);
     json_string(&json, "apiVersion", api_version);
     json_string(&json, "kind", kind);
+    if (decoded->document->failed)
+        json_string(&json, UNREADABLE_KEY, decoded->document->error.text);
     write_fields(&json, "", decoded);
     json_end_object(&json);
     if (snapshot->objects == 0)
         write_start(snapshot->out);
     fprintf(snapshot->out, "%s\n%s", snapshot->objects++ > 0 ? "," : "", text.data);
+}
+
+const void *snapshot_decode(enum kind kind, struct doc *doc, const struct decode_options *options)
+{
+    const char *why = doc_get_text(doc, UNREADABLE_KEY);
+
+    if (!why || !*why)
+        return decode_object(kind, doc, options);
+    doc_fail(doc, NULL, "%s", why);
+    error_set(&doc->document->error, "%s", why); /* without the item's place in the list */
+
+    const void *stand_in = decode_or_stand_in(kind, doc, options);
+    doc->document->failed = !stand_in;
+    return stand_in;
 }
 
 /* It names the kinds that are complete, so that a kind which a later release learns of is unknown in it. */

@@ -3,8 +3,7 @@
  * There is no second list of fields: what is kept of an object is what its decoder read. So any kind can be
  * added, by decoding its document and then passing that to snapshot_add. */
 #pragma once
-#include "codec/format/format.h"
-#include "model/object.h"
+#include "codec/objects/decode.h"
 
 #include <stdio.h>
 
@@ -17,9 +16,13 @@ struct snapshot {
     size_t objects;
 };
 
-/* `decoded` came from JSON or YAML, and a decoder has read it without failing. */
+/* `decoded` came from JSON or YAML, and a decoder has read it. If that failed and gave a stand-in, the item
+ * says why. */
 void snapshot_add(struct snapshot *snapshot, const char *api_version, const char *kind,
                   const struct doc *decoded);
+
+/* As decode_object, except that what was a stand-in when a snapshot was taken is one again. */
+const void *snapshot_decode(enum kind kind, struct doc *doc, const struct decode_options *options);
 
 /* What is known about the objects as a whole. */
 struct snapshot_source {
