@@ -4,13 +4,19 @@
 #include <stdio.h>
 #include <string.h>
 
+bool error_vset(struct error *err, enum error_code code, const char *format, va_list args)
+{
+    err->code = code;
+    vsnprintf(err->text, sizeof err->text, format, args);
+    return false;
+}
+
 bool error_set_code(struct error *err, enum error_code code, const char *format, ...)
 {
     va_list args;
 
-    err->code = code;
     va_start(args, format);
-    vsnprintf(err->text, sizeof err->text, format, args);
+    error_vset(err, code, format, args);
     va_end(args);
     return false;
 }
@@ -19,9 +25,8 @@ bool error_set(struct error *err, const char *format, ...)
 {
     va_list args;
 
-    err->code = ERROR_OTHER;
     va_start(args, format);
-    vsnprintf(err->text, sizeof err->text, format, args);
+    error_vset(err, ERROR_OTHER, format, args);
     va_end(args);
     return false;
 }

@@ -3,12 +3,18 @@
 #pragma once
 #include "base/memory.h"
 
+#include <stdarg.h>
+
 /* For callers that treat some failures differently. Nobody looks into the text. */
 enum error_code {
     ERROR_OTHER,
     ERROR_TIMED_OUT,
     ERROR_INTERRUPTED,
-    ERROR_ENCODING, /* text that may well be sound, in an encoding that cannot be read */
+    ERROR_BLOCKED,    /* a plan has blockers, which have been shown */
+    ERROR_TOLD,       /* its causes have been shown */
+    ERROR_BAD_RECORD, /* on a node */
+    ERROR_NODE_TAKEN, /* by a drain or a roll */
+    ERROR_ENCODING,   /* text that may well be sound, in an encoding that cannot be read */
 };
 
 struct error {
@@ -18,6 +24,7 @@ struct error {
 
 /* All return false, so that callers can return them. */
 PRINTF(3) bool error_set_code(struct error *err, enum error_code code, const char *format, ...);
+bool error_vset(struct error *err, enum error_code code, const char *format, va_list args);
 PRINTF(2) bool error_set(struct error *err, const char *format, ...);
 PRINTF(2)
 bool error_wrap(struct error *err, const char *format, ...); /* prefixes "context: ", and keeps the code */

@@ -5,26 +5,26 @@
 #include "cli/scheduler_config.h"
 #include "io/serve/serve.h"
 
-#include <signal.h>
-
 /* Everything that the loop runs on. */
-struct runtime {
+struct wiring {
     struct config config;
     struct loop *loop;
     struct client *client, *management;
+    struct runtime *runtime;
     struct autoscaler *autoscaler;
     struct server *server;
 };
 
-static void runtime_free(struct runtime *runtime)
+static void wiring_free(struct wiring *wiring)
 {
-    server_free(runtime->server);
-    autoscaler_free(runtime->autoscaler);
-    if (runtime->management != runtime->client)
-        client_free(runtime->management);
-    client_free(runtime->client);
-    loop_free(runtime->loop);
-    config_free(&runtime->config);
+    server_free(wiring->server);
+    autoscaler_free(wiring->autoscaler);
+    runtime_free(wiring->runtime);
+    if (wiring->management != wiring->client)
+        client_free(wiring->management);
+    client_free(wiring->client);
+    loop_free(wiring->loop);
+    config_free(&wiring->config);
 }
 
 static void answer(struct response *response, const char *problem)
@@ -43,7 +43,7 @@ static void serve_readiness(void *context, struct response *response)
     answer(response, autoscaler_readiness_problem(context));
 }
 
-static bool listen_at(struct runtime *runtime, const char *address, struct error *err)
+static bool listen_at(struct wiring *wiring, const char *address, struct error *err)
 {
     static const struct route routes[] = {
         {"/health-check", serve_liveness}, {"/readyz", serve_readiness}, {"/metrics", serve_metrics}, {0}};
@@ -61,10 +61,10 @@ static bool listen_at(struct runtime *runtime, const char *address, struct error
         serving.bind_address = atom_from_bytes(address, (size_t)(colon - address));
     if (serving.bind_address == ATOM("localhost"))
         serving.bind_address = "127.0.0.1";
-    return (runtime->server = server_new(runtime->loop, &serving, routes, runtime->autoscaler, err)) != NULL;
+    return (wiring->server = server_new(wiring->loop, &serving, routes, wiring->autoscaler, err)) != NULL;
 }
 
-static bool start(struct runtime *runtime, struct autoscale_options *options, struct error *err)
+static bool start(struct wiring *wiring, struct autoscale_options *options, struct error *err)
 {
     struct kubeconfig_options where = {
         .path = *atom_text(options->source.cluster.path) ? options->source.cluster.path : NULL,
@@ -74,15 +74,15 @@ static bool start(struct runtime *runtime, struct autoscale_options *options, st
     struct client_options limits = {
         .qps = options->qps, .burst = (int)options->burst, .component = "autoscaler"};
 
-    if (!scheduler_config_load(&runtime->config, options->source.config, CONFIG_FOR_AUTOSCALING, NULL, err))
+    if (!scheduler_config_load(&wiring->config, options->source.config, CONFIG_FOR_AUTOSCALING, NULL, err))
         return false;
-    options->loop.scale.config = &runtime->config;
-    runtime->loop = loop_new();
-    return (runtime->client = client_open(runtime->loop, &where, &limits, err)) &&
-           (runtime->management = autoscale_open_management(options, runtime->client, err)) &&
-           (runtime->autoscaler =
-                autoscaler_new(runtime->client, runtime->management, &options->loop, err)) &&
-           (!*atom_text(options->address) || listen_at(runtime, options->address, err) ||
+    options->loop.scale.config = &wiring->config;
+    wiring->loop = loop_new();
+    return (wiring->client = client_open(wiring->loop, &where, &limits, err)) &&
+           (wiring->management = autoscale_open_management(options, wiring->client, err)) &&
+           (wiring->runtime = runtime_new(wiring->client)) &&
+           (wiring->autoscaler = autoscaler_new(wiring->runtime, wiring->management, &options->loop, err)) &&
+           (!*atom_text(options->address) || listen_at(wiring, options->address, err) ||
             error_wrap(err, "--address"));
 }
 
@@ -93,19 +93,18 @@ static void stop(void *context)
 
 static enum exit_status run_loop(struct autoscale_options *options, const struct arguments *arguments)
 {
-    AUTO(runtime) runtime = {0};
+    AUTO(wiring) wiring = {0};
     struct error err;
 
     log_flags_apply(&options->log);
     VEC_EACH (warning, arguments->warnings)
         log_warning("A flag changes nothing", "warning", *warning);
-    if (!start(&runtime, options, &err))
+    if (!start(&wiring, options, &err))
         return report_error("%s", err.text);
-    loop_on_signal(runtime.loop, SIGTERM, stop, runtime.loop);
-    loop_on_signal(runtime.loop, SIGINT, stop, runtime.loop);
-    loop_run(runtime.loop);
+    loop_on_stop_signals(wiring.loop, stop, wiring.loop);
+    loop_run(wiring.loop);
     log_info("Stopping");
-    autoscaler_stop(runtime.autoscaler);
+    autoscaler_stop(wiring.autoscaler);
     log_flush(true);
     return EXIT_YES;
 }

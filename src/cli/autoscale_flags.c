@@ -132,6 +132,8 @@ static const struct flag removal_flags[] = {
      LOOP(DURATION, after_taint_ms), .fallback = "5s"},
     {"max-pod-eviction-time", "How long to keep trying to evict a pod.", LOOP(DURATION, eviction_ms),
      .fallback = "2m"},
+    {"max-pod-replacement-time", "How long to wait for an evicted pod's replacement to be Ready.",
+     LOOP(DURATION, replacement_ms), .fallback = "15m"},
     {"max-graceful-termination-sec", "The longest grace period that a pod gets.", COUNT(max_grace_s),
      .fallback = "600"},
     {"daemonset-eviction-for-occupied-nodes", "Evict the DaemonSet pods of a drained node, last.",

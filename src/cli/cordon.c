@@ -1,4 +1,5 @@
 #include "cli/drain_shared.h"
+#include "control/cordoner/cordoner.h"
 
 struct cordon_flags {
     const char *selector;
@@ -6,47 +7,24 @@ struct cordon_flags {
     int dry_run;
 };
 
-static enum exit_status set_cordons(const struct cordon_flags *flags, const struct arguments *arguments,
-                                    bool wanted)
+static enum exit_status run(const struct cordon_flags *flags, const struct arguments *arguments,
+                            enum cordon_change change)
 {
-    const char *verb = wanted ? "cordon" : "uncordon";
-    AUTO(link) link = {.dry_run = flags->dry_run != DRY_RUN_NONE};
-    AUTO(retained) nodes = {0};
-    enum exit_status status = EXIT_YES;
     struct error err;
 
-    if (!check_node_choice(arguments, flags->selector, &err) ||
-        !link_open(&link, &flags->cluster, KIND_BIT(KIND_NODE), &err) ||
-        !choose_nodes(link.cluster, arguments, flags->selector, &nodes, &err))
+    if (!check_node_choice(arguments, flags->selector, &err))
         return report_error("%s", err.text);
-    EACH (name, (atom_list)nodes.value) {
-        const struct host *host = cluster_host(link.cluster, name);
-        bool was = host && host->node->cordoned;
-        if (link.interrupted) {
-            report_error("interrupted");
-            return EXIT_NO;
-        }
-        link_set_timeout(&link, MINUTE_MS);
-        if (flags->dry_run == DRY_RUN_CLIENT ||
-            (wanted ? node_cordon : node_uncordon)(&link, name, &was, &err)) {
-            say("node/%s %s%sed%s", name, was == wanted ? "already " : "", verb,
-                dry_run_suffix(flags->dry_run));
-        } else {
-            report_error("cannot %s node %s: %s", verb, name, err.text);
-            status = EXIT_NO;
-        }
-    }
-    return status;
+    return change_cordons(&flags->cluster, arguments, flags->selector, change, flags->dry_run);
 }
 
 static enum exit_status run_cordon(void *context, const struct arguments *arguments)
 {
-    return set_cordons(context, arguments, true);
+    return run(context, arguments, CORDON_SET);
 }
 
 static enum exit_status run_uncordon(void *context, const struct arguments *arguments)
 {
-    return set_cordons(context, arguments, false);
+    return run(context, arguments, CORDON_LIFT);
 }
 
 static const struct flag flags[] = {

@@ -1,6 +1,7 @@
 #include "render/drain.h"
 #include "cli/drain_shared.h"
-#include "control/evict.h"
+#include "control/drainer/drainer.h"
+#include "render/progress.h"
 
 struct drain_flags {
     struct source_options source;
@@ -25,128 +26,51 @@ static enum exit_status print_plan(const struct drain_flags *flags, const struct
     options.unknown_kinds = source.setting.unknown_kinds;
 
     AUTO(drain) drain = drain_begin(source.setting.cluster, &options);
-    bool unblocked = drain_empty(&drain, nodes.value);
+    bool unblocked = drain_plan(&drain, nodes.value);
     drain_skip_finished(&drain);
-    take_warnings(&source.setting, &drain.warnings);
+    warnings_add_keys(&source.setting.warnings, &drain.warnings);
     output_drain(&source.setting, flags->source.output, &drain, nodes.value);
     return unblocked && drain.unknown.count == 0 ? EXIT_YES : EXIT_NO;
 }
 
-/* `*resumes` is whether each node is in the middle of a drain. */
-static bool read_records(const struct cluster *cluster, atom_list nodes, bool *resumes, struct error *err)
-{
-    *resumes = true;
-    EACH (name, nodes) {
-        const struct node *node = cluster_host(cluster, name)->node;
-        struct drain_record record;
-        if (!drain_record_read(node, &record, err))
-            return false;
-        *resumes &= node->cordoned && record.exists && !record.finished;
-    }
-    return true;
-}
-
-/* If nothing blocks, `evictees` holds the pods that would go, less those that need a surge first. */
-static enum exit_status check(struct link *link, struct setting *setting, const struct drain_options *options,
-                              atom_list nodes, struct retained *evictees)
-{
-    AUTO(whatif) whatif = whatif_begin(link->cluster);
-    AUTO(drain) drain = drain_begin(link->cluster, options);
-    struct pointers pods = {0};
-
-    drainer_anticipate(link->cluster, nodes, options->now_s);
-    bool unblocked = drain_empty(&drain, nodes);
-    take_warnings(setting, &drain.warnings);
-    print_drain_check(setting, &drain, nodes);
-    if (!unblocked)
-        return EXIT_NO;
-    VEC_EACH (move, drain.moves) {
-        if (!move->preemptor && !move->surged)
-            pointers_add(&pods, move->pod);
-    }
-    *evictees = retain(pointers_to_list(&pods));
-    return EXIT_YES;
-}
-
-static bool rehearse(struct link *link, const struct drain_flags *flags, atom_list nodes, LIST(pod) evictees,
-                     struct error *err)
-{
-    struct eviction_options eviction = {flags->eviction.grace_s, flags->eviction.disable_eviction};
-    const char *suffix = dry_run_suffix(flags->dry_run);
-
-    link->dry_run = true;
-    EACH (name, nodes) {
-        const struct host *host = cluster_host(link->cluster, name);
-        bool was = host && host->node->cordoned;
-        if (flags->dry_run == DRY_RUN_SERVER && !node_cordon(link, name, &was, err))
-            return false;
-        say("node/%s %s%s", name, was ? "already cordoned" : "cordoned", suffix);
-    }
-    EACH (pod, evictees) {
-        if (flags->dry_run == DRY_RUN_CLIENT)
-            say("%s pod %s%s", eviction.disable_eviction ? "deleting" : "evicting", object_name(pod), suffix);
-        else if (evict(link, pod, eviction, err) != EVICTION_ACCEPTED)
-            return false;
-    }
-    EACH (name, nodes)
-        say("node/%s drained%s", name, suffix);
-    return true;
-}
-
-static enum exit_status carry_out(struct link *link, const struct drainer_options *options, atom_list nodes)
-{
-    struct drainer *drainer = drainer_new(link, options);
-    struct error err;
-    bool done = drainer_run(drainer, nodes, &err);
-
-    drainer_free(drainer);
-    if (done)
-        return EXIT_YES;
-    print_drain_stop(nodes, err.text);
-    return EXIT_NO;
-}
-
 static enum exit_status drain_live(const struct drain_flags *flags, const struct arguments *arguments,
-                                   struct drainer_options options)
+                                   struct evacuation_policy policy)
 {
     AUTO(setting) setting = {0};
-    AUTO(link) link = {0};
+    AUTO(connection) connection = {0};
     AUTO(retained) nodes = {0};
-    AUTO(retained) evictees = {0};
     struct error err;
-    bool resumes;
 
-    if (!open_live(&flags->source, &link, &setting, &err) ||
-        !choose_nodes(link.cluster, arguments, flags->selector, &nodes, &err) ||
-        !read_records(link.cluster, nodes.value, &resumes, &err))
+    if (!open_live(&flags->source, flags->timeout_ms, &connection, &setting, &err) ||
+        !choose_nodes(connection.runtime->cluster, arguments, flags->selector, &nodes, &err))
         return report_error("%s", err.text);
-    options.plan.config = &setting.config;
-    options.timeout_ms = flags->timeout_ms;
+    policy.plan.config = &setting.config;
 
-    /* Replacements that are still starting would look like blockers. The drainer waits for them, then plans.
-     */
-    if ((!resumes || flags->dry_run) &&
-        check(&link, &setting, &options.plan, nodes.value, &evictees) != EXIT_YES)
-        return EXIT_NO;
-    if (!flags->dry_run)
-        return carry_out(&link, &options, nodes.value);
-    if (rehearse(&link, flags, nodes.value, evictees.value, &err))
-        return EXIT_YES;
-    report_error("%s", err.text);
-    return EXIT_NO;
+    struct progress_printer printer = {flags->dry_run, policy.plan.disable_eviction, &setting, nodes.value};
+    struct drainer *drainer =
+        drainer_new(connection.runtime, &(struct drainer_options){policy, flags->timeout_ms, flags->dry_run},
+                    nodes.value, progress_observer(&printer));
+    struct task *task = drainer_task(drainer);
+    bool stopped = !connection_run(&connection, task) && drainer_has_begun(drainer);
+    enum exit_status status = stopped ? EXIT_NO : task_exit_status(task);
+
+    if (stopped)
+        print_drain_stop(nodes.value, task->error.text);
+    drainer_free(drainer);
+    return status;
 }
 
 static enum exit_status run(void *context, const struct arguments *arguments)
 {
     const struct drain_flags *flags = context;
     AUTO(retained) pod_selector = {0};
-    struct drainer_options options;
+    struct evacuation_policy policy;
     struct error err;
 
     if (!check_node_choice(arguments, flags->selector, &err) ||
-        !drainer_options_from(&flags->eviction, flags->source.seed, &options, &pod_selector, &err))
+        !evacuation_policy_from(&flags->eviction, flags->source.seed, &policy, &pod_selector, &err))
         return report_error("%s", err.text);
-    return flags->plan ? print_plan(flags, arguments, options.plan) : drain_live(flags, arguments, options);
+    return flags->plan ? print_plan(flags, arguments, policy.plan) : drain_live(flags, arguments, policy);
 }
 
 static const struct flag own_flags[] = {

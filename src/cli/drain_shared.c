@@ -1,8 +1,11 @@
 #include "cli/drain_shared.h"
 
 #include "base/log.h"
+#include "cli/node_choice.h"
 #include "cli/scheduler_config.h"
 #include "model/selector_text.h"
+#include "render/messages.h"
+#include "render/progress.h"
 
 const struct flag eviction_flags[] = {
     {"force", "Delete pods that have no controller, though nothing will replace them.",
@@ -27,34 +30,28 @@ const struct flag eviction_flags[] = {
     {0},
 };
 
-const char *dry_run_suffix(int dry_run)
-{
-    static const char *const suffixes[] = {"", " (dry run)", " (server dry run)"};
-
-    return suffixes[dry_run];
-}
-
-bool drainer_options_from(const struct eviction_flags *flags, int64_t seed, struct drainer_options *options,
-                          struct retained *pod_selector, struct error *err)
+bool evacuation_policy_from(const struct eviction_flags *flags, int64_t seed,
+                            struct evacuation_policy *policy, struct retained *pod_selector,
+                            struct error *err)
 {
     if (flags->pod_selector && !(*pod_selector = retain(selector_parse(flags->pod_selector, err))).value)
         return error_wrap(err, "--pod-selector");
-    *options = (struct drainer_options){.plan = {.seed = (uint64_t)seed,
-                                                 .now_s = unix_s(),
-                                                 .force = flags->force,
-                                                 .ignore_daemon_sets = flags->ignore_daemon_sets,
-                                                 .delete_empty_dir_data = flags->delete_empty_dir_data,
-                                                 .disable_eviction = flags->disable_eviction,
-                                                 .pod_selector = pod_selector->value,
-                                                 .allow_pending = flags->allow_pending,
-                                                 .surge = flags->surge},
-                                        .grace_s = flags->grace_s,
-                                        .skip_wait_s = flags->skip_wait_s};
+    *policy = (struct evacuation_policy){.plan = {.seed = (uint64_t)seed,
+                                                  .now_s = unix_s(),
+                                                  .force = flags->force,
+                                                  .ignore_daemon_sets = flags->ignore_daemon_sets,
+                                                  .delete_empty_dir_data = flags->delete_empty_dir_data,
+                                                  .disable_eviction = flags->disable_eviction,
+                                                  .pod_selector = pod_selector->value,
+                                                  .allow_pending = flags->allow_pending,
+                                                  .surge = flags->surge},
+                                         .grace_s = flags->grace_s,
+                                         .skip_wait_s = flags->skip_wait_s};
     return true;
 }
 
-bool open_live(const struct source_options *options, struct link *link, struct setting *setting,
-               struct error *err)
+bool open_live(const struct source_options *options, int64_t timeout_ms, struct connection *connection,
+               struct setting *setting, struct error *err)
 {
     if (options->files || options->live)
         return error_set(err, "-f and --live are for --plan; without it the live cluster is changed");
@@ -63,11 +60,37 @@ bool open_live(const struct source_options *options, struct link *link, struct s
     if (!setting_load_config(setting, options->config, CONFIG_FOR_DRAINING, err))
         return false;
     log_configure(LOG_TEXT, -1); /* a person is watching, and wants only the log's warnings */
-    return link_open(link, &options->cluster, DRAINER_KINDS, err);
+    return connection_open(connection, &options->cluster, EVACUATION_KINDS,
+                           timeout_ms > 0 ? timeout_ms : 5 * MINUTE_MS, err);
 }
 
-void take_warnings(struct setting *setting, const struct map *warnings)
+enum exit_status task_exit_status(const struct task *task)
 {
-    MAP_EACH (entry, *warnings)
-        warnings_add(&setting->warnings, "%s", (atom)entry->first);
+    if (task->succeeded)
+        return EXIT_YES;
+    if (task->error.code == ERROR_BAD_RECORD)
+        return report_error("%s", task->error.text);
+    if (task->error.code != ERROR_BLOCKED && task->error.code != ERROR_TOLD)
+        print_error("%s", task->error.text);
+    return EXIT_NO;
+}
+
+enum exit_status change_cordons(const struct kubeconfig_options *where, const struct arguments *arguments,
+                                const char *selector, enum cordon_change change, enum dry_run dry_run)
+{
+    AUTO(connection) connection = {0};
+    AUTO(retained) nodes = {0};
+    struct progress_printer printer = {.dry_run = dry_run};
+    struct error err;
+
+    if (!connection_open(&connection, where, KIND_BIT(KIND_NODE), 0, &err) ||
+        !choose_nodes(connection.runtime->cluster, arguments, selector, &nodes, &err))
+        return report_error("%s", err.text);
+
+    struct cordoner *cordoner =
+        cordoner_new(connection.runtime, change, dry_run, nodes.value, progress_observer(&printer));
+    connection_run(&connection, cordoner_task(cordoner));
+    enum exit_status status = task_exit_status(cordoner_task(cordoner));
+    cordoner_free(cordoner);
+    return status;
 }

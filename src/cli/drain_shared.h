@@ -1,10 +1,10 @@
 /* drain_shared.h: the flags and the connection that drain, cordon and roll have in common. */
 #pragma once
+#include "cli/connection.h"
 #include "cli/node_choice.h"
 #include "cli/source.h"
-#include "control/drainer.h"
-
-enum dry_run { DRY_RUN_NONE, DRY_RUN_CLIENT, DRY_RUN_SERVER };
+#include "control/cordoner/cordoner.h"
+#include "control/evacuation/evacuation.h"
 
 struct eviction_flags {
     bool force, ignore_daemon_sets, delete_empty_dir_data, disable_eviction, allow_pending, surge;
@@ -19,16 +19,20 @@ extern const struct flag eviction_flags[];
         "dry-run", help, FLAG_CHOICE(tag, dry_run, "none", "client", "server"), .when_bare = "client"        \
     }
 
-const char *dry_run_suffix(int dry_run); /* " (dry run)" */
+/* Fills in all but the configuration and the unknown kinds. `policy` borrows `*pod_selector`. */
+bool evacuation_policy_from(const struct eviction_flags *flags, int64_t seed,
+                            struct evacuation_policy *policy, struct retained *pod_selector,
+                            struct error *err);
 
-/* Fills in all but the configuration, the unknown kinds and the timeout. `options` borrows `*pod_selector`.
- */
-bool drainer_options_from(const struct eviction_flags *flags, int64_t seed, struct drainer_options *options,
-                          struct retained *pod_selector, struct error *err);
+/* Connects a command that moves pods, and loads its scheduler configuration into `setting`, which has no
+ * cluster. It refuses the flags that only plans take. With a `timeout_ms` of 0 it still gives up on a server
+ * that never answers. */
+bool open_live(const struct source_options *options, int64_t timeout_ms, struct connection *connection,
+               struct setting *setting, struct error *err);
 
-/* Connects a command that writes, and loads its scheduler configuration into `setting`, which has no cluster.
- * It refuses the flags that only plans take. */
-bool open_live(const struct source_options *options, struct link *link, struct setting *setting,
-               struct error *err);
+/* Of a task that has ended, and whose failure needs no advice. */
+enum exit_status task_exit_status(const struct task *task);
 
-void take_warnings(struct setting *setting, const struct map *warnings);
+/* Connects, and makes the change to the nodes that are named or selected. */
+enum exit_status change_cordons(const struct kubeconfig_options *where, const struct arguments *arguments,
+                                const char *selector, enum cordon_change change, enum dry_run dry_run);

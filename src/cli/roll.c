@@ -1,6 +1,8 @@
 #include "render/roll/roll.h"
 #include "cli/roll_status.h"
 #include "control/roller/roller.h"
+#include "render/messages.h"
+#include "render/progress.h"
 #include "render/terminal.h"
 
 enum { REVISION_LENGTH_LIMIT = 253 };
@@ -48,117 +50,72 @@ static bool check_flags(const struct roll_flags *flags, struct error *err)
     return true;
 }
 
-static struct roll_options plan_options(const struct roller_options *options, atom_list pool,
-                                        const struct roll_survey *survey)
-{
-    return (struct roll_options){.drain = options->drain.plan,
-                                 .pool = pool,
-                                 .outdated = survey->outdated,
-                                 .begun = survey->begun,
-                                 .max_unavailable =
-                                     roll_max_unavailable(options->max_unavailable, list_count(pool))};
-}
-
 static enum exit_status print_plan(const struct roll_flags *flags, const struct arguments *arguments,
                                    struct roller_options options)
 {
     AUTO(source) source = {.kinds = PLACEMENT_KINDS};
+    struct setting *setting = &source.setting;
     AUTO(retained) pool = {0};
     struct roll_survey survey;
     struct error err;
 
     if (!source_load(&source, &flags->source, &err) ||
-        !choose_nodes(source.setting.cluster, arguments, flags->selector, &pool, &err) ||
-        !roll_survey(source.setting.cluster, pool.value, flags->revision, flags->command, &survey, &err))
+        !choose_nodes(setting->cluster, arguments, flags->selector, &pool, &err) ||
+        !roll_survey(setting->cluster, pool.value, &options, setting->now_s, &survey, &err))
         return report_error("%s", err.text);
-    options.drain.plan.config = &source.setting.config;
-    options.drain.plan.unknown_kinds = source.setting.unknown_kinds;
+    options.policy.plan.config = &setting->config;
+    options.policy.plan.unknown_kinds = setting->unknown_kinds;
 
-    struct roll_options planning = plan_options(&options, pool.value, &survey);
-    AUTO(roll) roll = roll_plan(source.setting.cluster, &planning);
-    take_warnings(&source.setting, &roll.warnings);
-    output_roll(&source.setting, flags->source.output, &roll, &planning);
+    struct roll_options planning = roll_survey_options(&survey, &options, setting->now_s);
+    AUTO(roll) roll = roll_plan(setting->cluster, &planning);
+    warnings_add_keys(&setting->warnings, &roll.warnings);
+    output_roll(setting, flags->source.output, &roll, &planning);
     return roll.blockers.count == 0 ? EXIT_YES : EXIT_NO;
-}
-
-static enum exit_status check(struct link *link, struct setting *setting, const struct roll_options *planning)
-{
-    AUTO(whatif) whatif = whatif_begin(link->cluster);
-
-    drainer_anticipate(link->cluster, NULL, planning->drain.now_s);
-    AUTO(roll) roll = roll_plan(link->cluster, planning);
-    take_warnings(setting, &roll.warnings);
-    print_roll_check(setting, &roll);
-    return roll.blockers.count > 0 ? EXIT_NO : EXIT_YES;
-}
-
-static bool can_tell_reboots(const struct cluster *cluster, atom_list names, struct error *err)
-{
-    EACH (name, names) {
-        if (!cluster_host(cluster, name)->node->boot_id)
-            return error_set(err, "--reboot: node %s reports no boot ID", name);
-    }
-    return true;
 }
 
 static enum exit_status roll_live(const struct roll_flags *flags, const struct arguments *arguments,
                                   struct roller_options options)
 {
     AUTO(setting) setting = {0};
-    AUTO(link) link = {0};
+    AUTO(connection) connection = {0};
     AUTO(retained) pool = {0};
-    AUTO(roll_exporter) exporter = {&link, arguments, flags->selector, flags->revision, NULL};
-    struct roll_survey survey;
+    AUTO(roll_exporter) exporter = {&connection, arguments, flags->selector, flags->revision, NULL};
+    struct progress_printer printer = {.deletes = flags->eviction.disable_eviction, .setting = &setting};
     struct error err;
 
-    if (!open_live(&flags->source, &link, &setting, &err) ||
+    if (!open_live(&flags->source, flag_given(arguments, "timeout") ? flags->timeout_ms : 0, &connection,
+                   &setting, &err) ||
         (flags->metrics_port &&
          !roll_exporter_start(&exporter, flags->bind_address, flags->metrics_port, &err)) ||
-        !choose_nodes(link.cluster, arguments, flags->selector, &pool, &err))
+        !choose_nodes(connection.runtime->cluster, arguments, flags->selector, &pool, &err))
         return report_error("%s", err.text);
-    if (!roll_survey(link.cluster, pool.value, flags->revision, flags->command, &survey, &err) ||
-        (flags->reboot && !can_tell_reboots(link.cluster, survey.outdated, &err))) {
-        report_error("%s", err.text);
-        return EXIT_NO;
-    }
-    options.drain.plan.config = &setting.config;
+    options.policy.plan.config = &setting.config;
 
-    AUTO(retained) revision = retain(survey.revision);
-    struct roll_options planning = plan_options(&options, pool.value, &survey);
-    size_t total = list_count(pool.value), left = list_count(survey.outdated);
-    if (!survey.resumes && check(&link, &setting, &planning) != EXIT_YES)
-        return EXIT_NO;
-    say("roll %s %s: %zu of %zu node%s to update", survey.revision,
-        left < total || survey.resumes ? "resumed" : "started", left, total, plural(total));
-    if (left > 0 && !roller_run(&link, &options, pool.value, revision.value, &err)) {
-        print_roll_stop(revision.value, err.text);
-        return EXIT_NO;
-    }
-    say("roll %s finished", (atom)revision.value);
-    return EXIT_YES;
+    struct roller *roller = roller_new(connection.runtime, &options, pool.value, progress_observer(&printer));
+    struct task *task = roller_task(roller);
+    bool stopped = !connection_run(&connection, task) && roller_revision(roller);
+    enum exit_status status = stopped ? EXIT_NO : task_exit_status(task);
+
+    if (stopped)
+        print_roll_stop(roller_revision(roller), task->error.text);
+    roller_wind_down(roller);
+    roller_free(roller);
+    return status;
 }
 
-/* --abandon, and --status with --metrics-port. They need only the nodes. */
-static enum exit_status tend_nodes(const struct roll_flags *flags, const struct arguments *arguments)
+static enum exit_status serve_status(const struct roll_flags *flags, const struct arguments *arguments)
 {
-    AUTO(link) link = {0};
+    AUTO(connection) connection = {0};
     AUTO(retained) pool = {0};
-    AUTO(roll_exporter) exporter = {&link, arguments, flags->selector, flags->revision, NULL};
+    AUTO(roll_exporter) exporter = {&connection, arguments, flags->selector, flags->revision, NULL};
     struct error err;
 
-    if (!link_open(&link, &flags->source.cluster, KIND_BIT(KIND_NODE), &err) ||
-        !choose_nodes(link.cluster, arguments, flags->selector, &pool, &err))
+    if (!connection_open(&connection, &flags->source.cluster, KIND_BIT(KIND_NODE), 0, &err) ||
+        !choose_nodes(connection.runtime->cluster, arguments, flags->selector, &pool, &err) ||
+        !roll_exporter_start(&exporter, flags->bind_address, flags->metrics_port, &err))
         return report_error("%s", err.text);
-    if (flags->abandon) {
-        if (roller_abandon(&link, pool.value, &err))
-            return EXIT_YES;
-        report_error("%s", err.text);
-        return EXIT_NO;
-    }
-    if (!roll_exporter_start(&exporter, flags->bind_address, flags->metrics_port, &err))
-        return report_error("%s", err.text);
-    say_aside("serving /metrics on %s, port %d", flags->bind_address, server_port(exporter.server));
-    loop_run_until(link.loop, &link.interrupted, -1);
+    print_aside("serving /metrics on %s, port %d", flags->bind_address, server_port(exporter.server));
+    loop_run_until(connection.loop, &connection.interrupted, -1);
     return EXIT_YES;
 }
 
@@ -168,10 +125,14 @@ static enum exit_status run(void *context, const struct arguments *arguments)
     bool reads_every_node =
         (flags->plan || flags->status) && !flags->selector && arguments->positional.count == 0;
     AUTO(retained) pod_selector = {0};
-    struct roller_options options = {.command = flags->command,
+    struct roller_options options = {.revision = flags->revision,
+                                     .command = flags->command,
                                      .reboot = flags->reboot,
+                                     .timeout_ms = flags->timeout_ms,
                                      .update_timeout_ms = flags->update_timeout_ms,
-                                     .lease_namespace = flags->lease_namespace};
+                                     .lease_namespace = flags->lease_namespace,
+                                     .launch = process_start,
+                                     .cancel = process_cancel};
     struct error err;
 
     if (reads_every_node)
@@ -179,13 +140,14 @@ static enum exit_status run(void *context, const struct arguments *arguments)
     if (!(reads_every_node || check_node_choice(arguments, flags->selector, &err)) ||
         !check_flags(flags, &err) ||
         !parse_max_unavailable(flags->max_unavailable, &options.max_unavailable, &err) ||
-        !drainer_options_from(&flags->eviction, flags->source.seed, &options.drain, &pod_selector, &err))
+        !evacuation_policy_from(&flags->eviction, flags->source.seed, &options.policy, &pod_selector, &err))
         return report_error("%s", err.text);
-    options.drain.plan.ignore_daemon_sets = options.drain.plan.allow_pending = true;
-    options.drain.timeout_ms = flags->timeout_ms;
-    options.drain.already_marked = true;
-    if (flags->abandon || (flags->status && flags->metrics_port))
-        return tend_nodes(flags, arguments);
+
+    if (flags->abandon)
+        return change_cordons(&flags->source.cluster, arguments, flags->selector, CORDON_ABANDON_ROLL,
+                              DRY_RUN_NONE);
+    if (flags->status && flags->metrics_port)
+        return serve_status(flags, arguments);
     if (flags->status)
         return print_roll_status(&flags->source, arguments, flags->selector, flags->revision);
     return flags->plan || flags->dry_run ? print_plan(flags, arguments, options)

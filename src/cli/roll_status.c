@@ -1,6 +1,6 @@
 #include "cli/roll_status.h"
 
-#include "control/roller/status.h"
+#include "control/roller/roller.h"
 #include "render/roll/roll.h"
 
 enum exit_status print_roll_status(const struct source_options *options, const struct arguments *arguments,
@@ -24,7 +24,7 @@ enum exit_status print_roll_status(const struct source_options *options, const s
 static void serve_status(void *context, struct response *response)
 {
     const struct roll_exporter *exporter = context;
-    const struct cluster *cluster = exporter->link->cluster;
+    const struct cluster *cluster = exporter->connection->runtime->cluster;
     AUTO(retained) pool = {0};
     AUTO(roll_status) status = {0};
     struct error err;
@@ -44,7 +44,7 @@ bool roll_exporter_start(struct roll_exporter *exporter, const char *address, in
     static const struct route routes[] = {{"/metrics", serve_status}, {0}};
     struct serving_options options = {.bind_address = address, .secure_port = port, .plain_http = true};
 
-    exporter->server = server_new(exporter->link->loop, &options, routes, exporter, err);
+    exporter->server = server_new(exporter->connection->loop, &options, routes, exporter, err);
     return exporter->server != NULL;
 }
 

@@ -168,20 +168,6 @@ struct mirror *mirror_new(struct client *client, mirror_observer *changed, void 
     return mirror;
 }
 
-void mirror_need(struct mirror *mirror, const struct mirror_needs *needs)
-{
-    struct mirror_needs *all = &mirror->needs;
-
-    ASSERT(!mirror->started);
-    all->kinds |= needs->kinds;
-    all->dispensable_kinds |= needs->dispensable_kinds;
-    all->selectors_only &= needs->selectors_only;
-    all->json |= needs->json;
-    all->whole_kinds |= needs->whole_kinds;
-    all->whole_bound_pods |= needs->whole_bound_pods;
-    all->drift_interval_ms = needs->drift_interval_ms ? needs->drift_interval_ms : all->drift_interval_ms;
-}
-
 void mirror_free(struct mirror *mirror)
 {
     if (!mirror)
@@ -225,15 +211,37 @@ static struct informer *follow(struct follower *follower)
     return informer_new(follower->mirror->client, &following);
 }
 
+static void follow_the_rest(struct mirror *mirror)
+{
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (!mirror->followers[kind].informer &&
+            (mirror->needs.kinds | mirror->needs.dispensable_kinds) & KIND_BIT(kind))
+            mirror->followers[kind].informer = follow(&mirror->followers[kind]);
+    }
+}
+
+void mirror_need(struct mirror *mirror, const struct mirror_needs *needs)
+{
+    struct mirror_needs *all = &mirror->needs;
+
+    all->kinds |= needs->kinds;
+    all->dispensable_kinds |= needs->dispensable_kinds;
+    all->selectors_only &= needs->selectors_only;
+    all->json |= needs->json;
+    all->whole_kinds |= needs->whole_kinds;
+    all->whole_bound_pods |= needs->whole_bound_pods;
+    all->drift_interval_ms = needs->drift_interval_ms ? needs->drift_interval_ms : all->drift_interval_ms;
+    if (mirror->started)
+        follow_the_rest(mirror);
+}
+
 void mirror_catch_up(struct mirror *mirror)
 {
-    for (struct follower *follower = mirror->followers; follower < mirror->followers + KIND_COUNT;
-         follower++) {
-        if (follower->informer)
-            informer_catch_up(follower->informer);
-        else if ((mirror->needs.kinds | mirror->needs.dispensable_kinds) & KIND_BIT(follower->kind))
-            follower->informer = follow(follower);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (mirror->followers[kind].informer)
+            informer_catch_up(mirror->followers[kind].informer);
     }
+    follow_the_rest(mirror);
     mirror->started = true;
 }
 
@@ -256,10 +264,13 @@ bool mirror_is_fresh(const struct mirror *mirror)
     return is_true_of_all(mirror, informer_is_fresh);
 }
 
-bool mirror_has_reached(const struct mirror *mirror, enum kind kind, const char *version)
+bool mirror_has_reached(const struct mirror *mirror, struct api_resource resource, const char *version)
 {
-    return !mirror->followers[kind].informer ||
-           informer_has_reached(mirror->followers[kind].informer, version);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (mirror->followers[kind].informer && strcmp(kinds[kind].plural, resource.plural) == 0)
+            return informer_has_reached(mirror->followers[kind].informer, version);
+    }
+    return true;
 }
 
 const char *mirror_error(const struct mirror *mirror)

@@ -6,6 +6,7 @@
  * lapse. Never leave a what-if open on the cluster while the loop runs. */
 #pragma once
 #include "engine/cluster.h"
+#include "kube/resource.h"
 #include "kube/watch/watch.h"
 
 struct mirror;
@@ -26,7 +27,7 @@ struct mirror_needs {
 typedef void mirror_observer(void *context, const void *before, const void *after);
 
 struct mirror *mirror_new(struct client *client, mirror_observer *changed, void *context);
-void mirror_need(struct mirror *mirror, const struct mirror_needs *needs); /* before it starts */
+void mirror_need(struct mirror *mirror, const struct mirror_needs *needs); /* later, only for more kinds */
 void mirror_free(struct mirror *mirror);                                   /* takes NULL */
 struct cluster *mirror_cluster(const struct mirror *mirror);
 
@@ -38,7 +39,7 @@ bool mirror_is_fresh(const struct mirror *mirror);   /* synced, and heard from l
 
 /* Whether it shows every change to a kind up to this resourceVersion. True of a kind that it does not follow.
  */
-bool mirror_has_reached(const struct mirror *mirror, enum kind kind, const char *version);
+bool mirror_has_reached(const struct mirror *mirror, struct api_resource resource, const char *version);
 /* Why some kind cannot be followed just now, or NULL. It keeps trying regardless. */
 const char *mirror_error(const struct mirror *mirror);
 

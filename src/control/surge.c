@@ -58,74 +58,72 @@ static bool read_label(struct doc *object, int32_t *numbers, size_t count, struc
                      LABEL_SURGE, label_of(object, LABEL_SURGE));
 }
 
-static bool raise_deployment(void *context, struct doc *object, struct json *metadata, struct json *spec,
-                             struct error *err)
+static enum progress raise_deployment(void *context, struct doc *object, struct json *metadata,
+                                      struct json *spec, struct error *err)
 {
     struct surge *surge = context;
     int32_t numbers[2] = {0};
 
-    if (!object)
-        return true;
     if (label_of(object, LABEL_SURGE)) {
         bool known = read_label(object, numbers, 2, err);
         surge->to = numbers[1];
-        return known;
+        return known ? PROGRESS_DONE : PROGRESS_FAILED;
     }
     surge->from = spec_number(object, "replicas");
     surge->to = surge->from + 1;
     write_labels(metadata, atom_format("v1.%d.%d", surge->from, surge->to), surge->node_uid);
     json_integer(spec, "replicas", surge->to);
-    return true;
+    return PROGRESS_DONE;
 }
 
-static bool raise_autoscaler(void *context, struct doc *object, struct json *metadata, struct json *spec,
-                             struct error *err)
+static enum progress raise_autoscaler(void *context, struct doc *object, struct json *metadata,
+                                      struct json *spec, struct error *err)
 {
     const struct surge *surge = context;
     int32_t least = spec_number(object, "minReplicas"), most = spec_number(object, "maxReplicas");
 
     (void)err;
-    if (!object || label_of(object, LABEL_SURGE) || least >= surge->to)
-        return true;
+    if (label_of(object, LABEL_SURGE) || least >= surge->to)
+        return PROGRESS_DONE;
     write_labels(metadata, atom_format("v1.%d.%d.%d", least, most, surge->to), surge->node_uid);
     json_integer(spec, "minReplicas", surge->to);
     json_integer(spec, "maxReplicas", MAX(most, surge->to));
-    return true;
+    return PROGRESS_DONE;
 }
 
-static bool lower_deployment(void *context, struct doc *object, struct json *metadata, struct json *spec,
-                             struct error *err)
+static enum progress lower_deployment(void *context, struct doc *object, struct json *metadata,
+                                      struct json *spec, struct error *err)
 {
     int32_t numbers[2] = {0};
 
     (void)context;
     if (!label_of(object, LABEL_SURGE))
-        return true;
+        return PROGRESS_DONE;
     if (!read_label(object, numbers, 2, err))
-        return false;
+        return PROGRESS_FAILED;
     write_labels(metadata, NULL, NULL);
     if (spec_number(object, "replicas") == numbers[1])
         json_integer(spec, "replicas", numbers[0]);
-    return true;
+    return PROGRESS_DONE;
 }
 
-static bool lower_autoscaler(void *context, struct doc *object, struct json *metadata, struct json *spec,
-                             struct error *err)
+static enum progress lower_autoscaler(void *context, struct doc *object, struct json *metadata,
+                                      struct json *spec, struct error *err)
 {
     int32_t numbers[3] = {0};
 
     (void)context;
     if (!label_of(object, LABEL_SURGE))
-        return true;
+        return PROGRESS_DONE;
     if (!read_label(object, numbers, 3, err))
-        return false;
+        return PROGRESS_FAILED;
     write_labels(metadata, NULL, NULL);
     if (spec_number(object, "minReplicas") != numbers[2])
-        return true;
+        return PROGRESS_DONE;
     json_integer(spec, "minReplicas", numbers[0]);
     if (spec_number(object, "maxReplicas") == MAX(numbers[1], numbers[2]))
         json_integer(spec, "maxReplicas", numbers[1]);
-    return true;
+    return PROGRESS_DONE;
 }
 
 static bool scales(struct doc *autoscaler, const struct workload *deployment)
@@ -136,100 +134,111 @@ static bool scales(struct doc *autoscaler, const struct workload *deployment)
            atom_from(doc_get_text(target, "name")) == deployment->meta->name;
 }
 
-/* Edits a list's items: all of them, or the autoscalers of `deployment`. */
-static bool edit_listed(struct link *link, struct api_resource resource, atom list_path,
-                        const struct workload *deployment, link_editor *editor, void *context,
-                        struct error *err)
-{
-    struct pointers found = {0};
-    struct doc *list;
+/* A change is two edits, each to the Deployments or the autoscalers that it concerns. A Deployment's labels
+ * come first and go last, so without them no autoscaler has any. */
+struct stage {
+    bool of_autoscalers;
+    object_editor *editor; /* without one, the change ends here unless something is found */
+};
 
-    if (!link_get(link, list_path, &list, err))
-        return false;
+static const struct stage *stage_of(const struct surger *surger)
+{
+    static const struct stage beginning[] = {{false, raise_deployment}, {true, raise_autoscaler}};
+    static const struct stage ending[] = {{false, NULL}, {true, lower_autoscaler}, {false, lower_deployment}};
+
+    if (surger->change == SURGE_BEGIN)
+        return surger->stage < COUNT_OF(beginning) ? &beginning[surger->stage] : NULL;
+    size_t position = surger->stage + (surger->change == SURGE_END);
+    return position < COUNT_OF(ending) ? &ending[position] : NULL;
+}
+
+static struct api_resource resource_of(const struct stage *stage)
+{
+    return stage->of_autoscalers ? autoscalers : api_resource_of(KIND_DEPLOYMENT);
+}
+
+static enum progress find_targets(struct surger *surger, const struct stage *stage, struct error *err)
+{
+    const struct workload *deployment = surger->deployment;
+    atom path = api_path(resource_of(stage), deployment ? deployment->meta->namespace : NULL, NULL, NULL);
+    struct pointers found = {0};
+    struct doc *list = NULL;
+
+    if (deployment && !stage->of_autoscalers) {
+        VALUE_ASSIGN(surger->targets, list_with(NULL, deployment->meta));
+        return PROGRESS_DONE;
+    }
+    if (!deployment)
+        path = path_with_query(path, "labelSelector",
+                               atom_format("%s=%s", LABEL_SURGE_NODE, atom_text(surger->surge.node_uid)));
+    enum progress progress = errand_get(&surger->errand, path, &list, err);
     DOC_EACH (item, doc_get(list, "items")) {
         struct doc *metadata = doc_get(item, "metadata");
         if (!deployment || scales(item, deployment))
-            pointers_add(&found, api_path(resource, doc_get_text(metadata, "namespace"),
-                                          doc_get_text(metadata, "name"), NULL));
+            pointers_add(&found, meta_intern(&(struct meta){
+                                     .namespace = atom_from(doc_get_text(metadata, "namespace")),
+                                     .name = atom_from(doc_get_text(metadata, "name"))}));
     }
-    AUTO(retained) paths = retain(pointers_to_list(&found));
-    EACH (path, (atom_list)paths.value) {
-        if (!link_edit(link, path, editor, context, err))
-            return false;
+    VALUE_ASSIGN(surger->targets, pointers_to_list(&found));
+    return progress;
+}
+
+static enum progress run_stages(struct surger *surger, struct error *err)
+{
+    for (const struct stage *stage; (stage = stage_of(surger)); surger->stage++) {
+        enum progress progress = surger->listed ? PROGRESS_DONE : find_targets(surger, stage, err);
+
+        if (progress != PROGRESS_DONE || (!stage->editor && !surger->targets))
+            return progress;
+        for (surger->listed = true; stage->editor && surger->next < list_count(surger->targets);
+             surger->next++) {
+            const struct meta *target = surger->targets[surger->next];
+            struct edit edit = {resource_of(stage), target->namespace, target->name,
+                                stage->editor,      &surger->surge,    0};
+
+            if ((progress = errand_edit(&surger->errand, edit, err)) != PROGRESS_DONE)
+                return progress;
+        }
+        surger->listed = false;
+        surger->next = 0;
     }
-    return true;
+    return PROGRESS_DONE;
 }
 
-static bool edit_autoscalers(struct link *link, const struct workload *deployment, link_editor *editor,
-                             void *context, struct error *err)
+void surger_free(struct surger *surger)
 {
-    return edit_listed(link, autoscalers, api_path(autoscalers, deployment->meta->namespace, NULL, NULL),
-                       deployment, editor, context, err);
+    errand_free(&surger->errand);
+    value_release(surger->deployment);
+    value_release(surger->surge.node_uid);
+    value_release(surger->targets);
+    *surger = (struct surger){.errand = surger->errand, .observer = surger->observer};
 }
 
-static const struct workload *current(const struct cluster *cluster, const void *deployment)
+void surger_start(struct surger *surger, enum surge_change change, const struct workload *deployment,
+                  atom node_uid)
 {
-    return cluster_get(cluster, KIND_DEPLOYMENT, meta_of(deployment)->namespace, meta_of(deployment)->name);
+    surger_free(surger);
+    surger->change = change;
+    surger->deployment = value_retain(deployment);
+    surger->surge.node_uid = value_retain(node_uid);
 }
 
-static bool shows_surge(const struct cluster *cluster, const void *deployment)
+enum progress surger_step(struct surger *surger, struct error *err)
 {
-    return !current(cluster, deployment) || surge_of(current(cluster, deployment)).node_uid;
-}
+    const struct workload *deployment = surger->deployment;
+    bool begins = surger->change == SURGE_BEGIN;
+    enum progress progress = surger->change ? run_stages(surger, err) : PROGRESS_DONE;
 
-static bool shows_no_surge(const struct cluster *cluster, const void *deployment)
-{
-    return !current(cluster, deployment) || !surge_of(current(cluster, deployment)).node_uid;
-}
-
-bool surge_begin(struct link *link, const struct workload *deployment, atom node_uid, struct error *err)
-{
-    AUTO(retained) kept = retain(deployment);
-    AUTO(retained) kept_uid = retain(node_uid);
-    struct surge surge = {.node_uid = node_uid};
-
-    if (!link_edit(link, object_path(deployment, NULL), raise_deployment, &surge, err) ||
-        !edit_autoscalers(link, deployment, raise_autoscaler, &surge, err))
-        return error_wrap(err, "cannot surge Deployment %s", object_name(deployment));
-    link_await_echo(link, shows_surge, deployment);
-    say("deployment.apps/%s surged to %d replicas", deployment->meta->name, surge.to);
-    return true;
-}
-
-bool surge_end(struct link *link, const struct workload *deployment, struct error *err)
-{
-    AUTO(retained) kept = retain(deployment);
-
-    if (!edit_autoscalers(link, deployment, lower_autoscaler, NULL, err) ||
-        !link_edit(link, object_path(deployment, NULL), lower_deployment, NULL, err))
-        return error_wrap(err, "cannot end the surge of Deployment %s", object_name(deployment));
-    link_await_echo(link, shows_no_surge, deployment);
-    say("deployment.apps/%s restored", deployment->meta->name);
-    return true;
-}
-
-static bool edit_labelled(struct link *link, struct api_resource resource, atom node_uid, link_editor *editor,
-                          struct error *err)
-{
-    atom path = path_with_query(api_path(resource, NULL, NULL, NULL), "labelSelector",
-                                atom_format("%s=%s", LABEL_SURGE_NODE, atom_text(node_uid)));
-
-    return edit_listed(link, resource, path, NULL, editor, NULL, err);
-}
-
-bool surge_end_all(struct link *link, atom node_uid, struct error *err)
-{
-    AUTO(retained) kept = retain(node_uid);
-    struct api_resource deployments = api_resource_of(KIND_DEPLOYMENT);
-    struct doc *list;
-
-    /* A Deployment's labels come first and go last, so without them no autoscaler has any. */
-    if (!link_get(link,
-                  path_with_query(api_path(deployments, NULL, NULL, NULL), "labelSelector", LABEL_SURGE_NODE),
-                  &list, err))
-        return error_wrap(err, "cannot look for surges");
-    return !doc_first(doc_get(list, "items")) ||
-           (edit_labelled(link, autoscalers, node_uid, lower_autoscaler, err) &&
-            edit_labelled(link, deployments, node_uid, lower_deployment, err)) ||
-           error_wrap(err, "cannot end a surge");
+    if (progress == PROGRESS_FAILED && deployment)
+        error_wrap(err, "cannot %s Deployment %s", begins ? "surge" : "end the surge of",
+                   object_name(deployment));
+    else if (progress == PROGRESS_FAILED)
+        error_wrap(err, "cannot end a surge");
+    if (progress != PROGRESS_DONE)
+        return progress;
+    if (deployment)
+        observer_tell(&surger->observer, (struct news){begins ? NEWS_SURGED : NEWS_RESTORED,
+                                                       .object = deployment, .number = surger->surge.to});
+    surger_free(surger);
+    return PROGRESS_DONE;
 }

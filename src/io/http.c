@@ -160,13 +160,22 @@ static int64_t retry_after_ms(const struct transfer *transfer)
     return MIN(seconds, INT32_MAX) * SECOND_MS;
 }
 
-static void finish(struct transfer *transfer, const char *error, bool timed_out)
+static bool is_lasting(CURLcode code)
 {
+    return code != CURLE_OK && code != CURLE_COULDNT_CONNECT && code != CURLE_OPERATION_TIMEDOUT &&
+           code != CURLE_SSL_CONNECT_ERROR && code != CURLE_GOT_NOTHING && code != CURLE_SEND_ERROR &&
+           code != CURLE_RECV_ERROR && code != CURLE_PARTIAL_FILE;
+}
+
+static void finish(struct transfer *transfer, const char *error, CURLcode code)
+{
+    bool timed_out = code == CURLE_OPERATION_TIMEDOUT;
     int status = error ? 0 : status_of(transfer);
     struct http_reply reply = {
         .error = error,
         .sends = transfer->sends,
         .timed_out = timed_out,
+        .lasting = is_lasting(code),
         .status = status,
         .retry_after_ms = status >= 400 ? retry_after_ms(transfer) : -1,
         .body = error ? "" : buffer_text(&transfer->received),
@@ -187,7 +196,7 @@ static void on_transfer_timeout(void *context)
     const char *what = transfer->sends > 0 ? "answer" : "connection";
 
     finish(transfer, atom_format("no %s within %s", what, duration_text(transfer->request.timeout_ms).text),
-           true);
+           CURLE_OPERATION_TIMEDOUT);
 }
 
 static atom connection_failure(const struct transfer *transfer)
@@ -224,7 +233,7 @@ static void deliver(struct pool *pool)
             error = connection_failure(transfer);
         if (transfer->abandoned)
             error = transfer->abandoned;
-        finish(transfer, code == CURLE_OK ? NULL : error, code == CURLE_OPERATION_TIMEDOUT);
+        finish(transfer, code == CURLE_OK ? NULL : error, code);
     }
 }
 

@@ -15,6 +15,7 @@ struct http_reply {
     const char *error; /* why there is no whole reply; NULL if there is one, whatever its status */
     int sends;         /* 0: it never left. 2 or more: a kept connection died, and it was sent again */
     bool timed_out;
+    bool lasting; /* the error is not one that a server gives while it is down or restarting */
     int status;
     int64_t retry_after_ms; /* -1 if the server gave none */
     const char *body;       /* with a NUL after it; ends with the callback */

@@ -222,13 +222,23 @@ static struct timer *handler_new(struct loop *loop, int source, short what, loop
     return timer;
 }
 
-void loop_on_signal(struct loop *loop, int signal_number, loop_callback *callback, void *context)
+static void on_signal(struct loop *loop, int signal_number, loop_callback *callback, void *context)
 {
     struct timer *handler = handler_new(loop, signal_number, EV_SIGNAL | EV_PERSIST, callback, context);
 
     if (handler->event)
         event_add(handler->event, NULL);
     VEC_PUSH(loop->signals, handler);
+}
+
+void loop_on_stop_signals(struct loop *loop, loop_callback *callback, void *context)
+{
+    struct sigaction hang_up;
+
+    on_signal(loop, SIGINT, callback, context);
+    on_signal(loop, SIGTERM, callback, context);
+    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
+        on_signal(loop, SIGHUP, callback, context);
 }
 
 struct timer *timer_new(struct loop *loop, loop_callback *callback, void *context)

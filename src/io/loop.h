@@ -42,8 +42,9 @@ typedef bool loop_hook(void *context);
 void loop_add_hook(struct loop *loop, loop_hook *hook, void *context);
 void loop_remove_hook(struct loop *loop, loop_hook *hook, void *context);
 
-/* Calls `callback` in the turn after the signal arrives, until the loop is freed. */
-void loop_on_signal(struct loop *loop, int signal_number, loop_callback *callback, void *context);
+/* Calls `callback` in the turn after each SIGINT, SIGTERM or SIGHUP, until the loop is freed. A SIGHUP that
+ * is ignored, as under nohup, stays so. */
+void loop_on_stop_signals(struct loop *loop, loop_callback *callback, void *context);
 
 /* A timer fires once for each start. Its callback may start it again or free it. */
 struct timer *timer_new(struct loop *loop, loop_callback *callback, void *context);

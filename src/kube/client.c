@@ -121,7 +121,7 @@ static void finish(struct call *call, const struct http_reply *answer)
 
 static void finish_unsent(struct call *call, const char *why)
 {
-    finish(call, &(struct http_reply){.error = why});
+    finish(call, &(struct http_reply){.error = why, .lasting = true});
 }
 
 static bool is_guarded(const struct call *call)
@@ -352,16 +352,8 @@ struct call *client_send(struct client *client, const struct request *request)
 static void keep_reply(void *context, const struct reply *reply)
 {
     struct client *client = context;
-    struct arena *arena = &client->awaited_document.arena;
-    struct http_reply copy = {
-        .error = reply->status ? NULL : arena_copy(arena, reply->message, strlen(reply->message)),
-        .status = reply->status,
-        .retry_after_ms = reply->retry_after_ms,
-        .body = arena_copy(arena, reply->body, reply->length),
-        .length = reply->length,
-    };
 
-    client->awaited = reply_from(&copy, reply->outcome, &client->awaited_document);
+    client->awaited = reply_copy(reply, &client->awaited_document);
     client->has_awaited = true;
 }
 

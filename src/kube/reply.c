@@ -57,6 +57,7 @@ struct reply reply_from(const struct http_reply *answer, enum outcome outcome, s
     struct reply reply = {
         .outcome = outcome,
         .status = answer->status,
+        .lasting = answer->lasting,
         .body = atom_text(answer->body),
         .length = answer->length,
         .reason = "",
@@ -69,4 +70,19 @@ struct reply reply_from(const struct http_reply *answer, enum outcome outcome, s
         read_status(&reply);
     document->failed = false;
     return reply;
+}
+
+struct reply reply_copy(const struct reply *reply, struct document *document)
+{
+    struct arena *arena = &document->arena;
+    struct http_reply copy = {
+        .error = reply->status ? NULL : arena_copy(arena, reply->message, strlen(reply->message)),
+        .lasting = reply->lasting,
+        .status = reply->status,
+        .retry_after_ms = reply->retry_after_ms,
+        .body = arena_copy(arena, reply->body, reply->length),
+        .length = reply->length,
+    };
+
+    return reply_from(&copy, reply->outcome, document);
 }

@@ -18,13 +18,15 @@ struct reply {
     const char *reason;     /* of a failure's Status, such as "Conflict"; otherwise "" */
     const char *message;    /* why it failed, for people; "" if it did not */
     struct doc *causes;     /* of a failure's Status, for DOC_EACH: each has a "reason" and a "message" */
+    bool lasting;           /* as in io/http.h */
     int64_t retry_after_ms; /* -1 if the server gave none */
     struct document *document;
 };
 
 /* The body, whether JSON or protobuf, for fields.h. NULL if it is neither. */
 struct doc *reply_doc(const struct reply *reply);
-bool reply_has_cause(const struct reply *reply, const char *reason); /* "NamespaceTerminating" */
+struct reply reply_copy(const struct reply *reply, struct document *document); /* lasts as long as that */
+bool reply_has_cause(const struct reply *reply, const char *reason);           /* "NamespaceTerminating" */
 
 /* The rest is for the client. */
 

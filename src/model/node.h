@@ -1,6 +1,7 @@
 /* node.h: nodes, their taints, and the rules by which pods choose among them. */
 #pragma once
 #include "model/hold.h"
+#include "model/marks.h"
 #include "model/object.h"
 #include "model/quantity.h"
 
@@ -46,7 +47,8 @@ struct node {
     LIST(taint) taints;
     LIST(resource) allocatable;
     LIST(resource) capacity;
-    LIST(image) images;            /* one for each name */
+    LIST(image) images; /* one for each name */
+    struct marks marks;
     const struct hold_list *holds; /* for the pods that are to leave it; or NULL */
     atom unreadable;               /* why this is only a stand-in, which takes no pods; or NULL */
     atom provider_id, boot_id;

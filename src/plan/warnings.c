@@ -21,6 +21,12 @@ void warnings_add(struct warnings *warnings, const char *format, ...)
     pointers_add(&warnings->texts, value_retain(warning));
 }
 
+void warnings_add_keys(struct warnings *warnings, const struct map *texts)
+{
+    MAP_EACH (entry, *texts)
+        warnings_add(warnings, "%s", (atom)entry->first);
+}
+
 void warnings_free(struct warnings *warnings)
 {
     pointers_release(&warnings->texts);

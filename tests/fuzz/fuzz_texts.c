@@ -1,6 +1,5 @@
 /* Selectors and discovery specs from the command line, and the records that drains and rolls leave. */
 #include "codec/objects/objects.h"
-#include "control/drain_records.h"
 #include "control/surge.h"
 #include "model/group.h"
 #include "model/selector_text.h"
@@ -10,24 +9,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Whatever is read can be written, and read again. */
 static void read_records(atom text)
 {
-    struct meta meta = {.name = ATOM("n1"),
-                        .labels = labels_with(NULL, ATOM("berth/surge"), text),
-                        .annotations =
-                            labels_with(labels_with(NULL, ANNOTATION_DRAIN, text), ANNOTATION_ROLL, text)};
-    const struct node node = {.meta = &meta};
-    struct drain_record drain;
-    struct roll_record roll;
-    struct error err;
+    const atom keys[] = {ANNOTATION_DRAIN, ANNOTATION_ROLL, ANNOTATION_SCALE_DOWN, ANNOTATION_DISTURBING};
+    struct meta meta = {.kind = KIND_DEPLOYMENT, .labels = labels_with(NULL, ATOM("berth/surge"), text)};
 
     meta.labels = labels_with(meta.labels, ATOM("berth/surge-node"), ATOM("uid"));
     surge_of(&(struct workload){.meta = &meta});
-    if (drain_record_read(&node, &drain, &err) && drain.exists) {
-        meta.annotations = labels_with(meta.annotations, ANNOTATION_DRAIN, drain_record_text(&drain));
-        ASSERT(drain_record_read(&node, &drain, &err));
-    }
-    if (roll_record_read(&node, &roll, &err) && roll.revision) {
-        meta.annotations = labels_with(meta.annotations, ANNOTATION_ROLL, roll_record_text(&roll));
-        ASSERT(roll_record_read(&node, &roll, &err));
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        struct marks marks = marks_read(labels_with(NULL, keys[i], text));
+        if (marks_problem(&marks))
+            continue;
+        const atom texts[] = {drain_record_text(marks.drain), roll_record_text(marks.roll),
+                              scale_down_record_text(marks.scale_down),
+                              disturbance_list_text(marks.disturbing)};
+        marks = marks_read(labels_with(NULL, keys[i], texts[i]));
+        ASSERT(!marks_problem(&marks));
     }
 }
 

@@ -1,5 +1,4 @@
-#include "codec/objects/decode.h"
-#include "control/drain_records.h"
+#include "codec/objects/objects.h"
 #include "control/surge.h"
 #include "model/selector_text.h"
 #include "plan/drain/drain.h"
@@ -33,21 +32,34 @@ TEST(version_1_records_are_read_and_written)
     const char *roll_text =
         "{\"version\":1,\"revision\":\"v2\",\"state\":\"Degraded\",\"since\":\"1970-01-01T00:01:40Z\","
         "\"cordoned\":true,\"bootID\":\"5f1c\",\"failedStep\":\"Updating\",\"reason\":\"it failed\"}";
-    struct drain_record drain;
-    struct roll_record roll;
-    struct error err;
+    const struct drain_record *drain = annotated("berth/drain", drain_text)->marks.drain;
+    const struct roll_record *roll = annotated("berth/roll", roll_text)->marks.roll;
 
-    assert_true(drain_record_read(annotated("berth/drain", drain_text), &drain, &err));
-    assert_true(drain.exists && !drain.finished);
-    assert_ptr_equal(drain.awaits,
+    assert_true(!drain->problem && !drain->finished);
+    assert_ptr_equal(drain->awaits,
                      list_with(NULL, awaited_intern(&(struct awaited){ATOM("Deployment"), ATOM("shop"),
                                                                       ATOM("web"), 3, 2})));
-    assert_string_equal(drain_record_text(&drain), drain_text);
+    assert_string_equal(drain_record_text(drain), drain_text);
 
-    assert_true(roll_record_read(annotated("berth/roll", roll_text), &roll, &err));
-    assert_true(roll.state == ROLL_DEGRADED && roll.failed_step == ROLL_UPDATING && roll.cordoned);
-    assert_true(roll.revision == ATOM("v2") && roll.boot_id == ATOM("5f1c") && roll.since_s == 100);
-    assert_string_equal(roll_record_text(&roll), roll_text);
+    assert_true(roll->state == ROLL_DEGRADED && roll->failed_step == ROLL_UPDATING && roll->cordoned);
+    assert_true(roll->revision == ATOM("v2") && roll->boot_id == ATOM("5f1c") && roll->since_s == 100);
+    assert_string_equal(roll_record_text(roll), roll_text);
+
+    const char *scale_down_text = "{\"version\":1,\"state\":\"Deleting\",\"cordoned\":true}";
+    const struct scale_down_record *scale_down =
+        annotated("berth/scale-down", scale_down_text)->marks.scale_down;
+    assert_true(scale_down->committed && scale_down->cordoned);
+    assert_string_equal(scale_down_record_text(scale_down), scale_down_text);
+
+    const char *disturbing_text =
+        "{\"version\":1,\"workloads\":[{\"kind\":\"Deployment\",\"namespace\":\"shop\",\"name\":\"web\","
+        "\"placed\":3,\"ready\":2,\"by\":\"roll\",\"id\":\"0a\",\"until\":\"1970-01-01T00:01:40Z\",\"pods\":["
+        "\"u1\"],\"stranded\":true}]}";
+    const struct disturbance_list *turns = annotated("berth/disturbing", disturbing_text)->marks.disturbing;
+    assert_ptr_equal(turns->items, list_with(NULL, disturbance_intern(&(struct disturbance){
+                                                       drain->awaits[0], list_with(NULL, ATOM("u1")),
+                                                       ATOM("0a"), 100, HOLDER_ROLL, .stranded = true})));
+    assert_string_equal(disturbance_list_text(turns), disturbing_text);
 
     struct surge surge =
         surge_of(decoded(KIND_DEPLOYMENT, "{\"metadata\":{\"name\":\"web\",\"labels\":{\"berth/"
@@ -65,14 +77,13 @@ TEST(a_record_that_cannot_be_trusted_is_refused)
         {"[]", "not of version 1"},
         {"{\"version\":1,\"state\":\"Done\"}", "revision"},
         {"{\"version\":1,\"revision\":\"a\",\"state\":\"Paused\"}", "state"},
-        {"{\"version\":1,", "node n1: annotation berth/roll"},
+        {"{\"version\":1,", "annotation berth/roll"},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct error err = {0};
-        bool read = roll_record_read(annotated("berth/roll", cases[i].text), &(struct roll_record){0}, &err);
-        if (read != !cases[i].complaint || (!read && !strstr(err.text, cases[i].complaint)))
-            fail_msg("%s: %s", cases[i].text, read ? "was read" : err.text);
+        atom problem = marks_problem(&annotated("berth/roll", cases[i].text)->marks);
+        if (!problem != !cases[i].complaint || (problem && !strstr(problem, cases[i].complaint)))
+            fail_msg("%s: %s", cases[i].text, problem ? problem : "was read");
     }
 }
 

@@ -4,7 +4,6 @@
 #include "control/scheduler/scheduler.h"
 #include "io/metrics.h"
 
-#include <signal.h>
 #include <unistd.h>
 
 enum { WIND_DOWN_MS = 2000 };
@@ -12,16 +11,6 @@ enum { WIND_DOWN_MS = 2000 };
 static void stop(void *loop)
 {
     loop_stop(loop);
-}
-
-static void stop_on_signals(struct loop *loop)
-{
-    struct sigaction hang_up;
-
-    loop_on_signal(loop, SIGTERM, stop, loop);
-    loop_on_signal(loop, SIGINT, stop, loop);
-    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) /* as under nohup */
-        loop_on_signal(loop, SIGHUP, stop, loop);
 }
 
 static struct server *serve(struct loop *loop, const struct schedule_options *options,
@@ -82,7 +71,7 @@ static bool schedule(const struct schedule_options *options, struct error *err)
         metrics_disable(atom_text(name));
 
     struct loop *loop = loop_new();
-    stop_on_signals(loop);
+    loop_on_stop_signals(loop, stop, loop);
     struct client *client = client_open(loop, &where, &limits, err);
     bool ran = client && schedule_until_stopped(options, client, err);
     client_free(client);

@@ -2,6 +2,7 @@
 
 #include "codec/objects/conditions.h"
 #include "codec/objects/holds.h"
+#include "codec/objects/marks.h"
 #include "codec/objects/resources.h"
 
 static LIST(taint) decode_taints(struct doc *spec)
@@ -36,6 +37,7 @@ const struct node *decode_node(struct doc *doc, const struct meta *meta)
     struct doc *ready = find_condition(conditions, "Ready", "True");
     struct node node = {
         .meta = meta,
+        .marks = marks_read(meta->annotations),
         .holds = hold_list_read(labels_get(meta->annotations, ANNOTATION_HOLDS)),
         .provider_id = field_atom(spec, "providerID", 3),
         .cordoned = field_bool(spec, "unschedulable", 4),

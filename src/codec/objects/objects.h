@@ -3,5 +3,6 @@
 #include "codec/objects/decode.h"
 #include "codec/objects/holds.h"
 #include "codec/objects/machine.h"
+#include "codec/objects/marks.h"
 #include "codec/objects/selectors.h"
 #include "codec/objects/snapshot.h"

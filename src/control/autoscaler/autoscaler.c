@@ -1,63 +1,65 @@
 /* When decisions are made. */
+#include "control/autoscaler/autoscaler.h"
+
+#include "base/clock.h"
+#include "base/log.h"
 #include "codec/objects/objects.h"
-#include "control/autoscaler/parts.h"
+#include "control/autoscaler/candidates.h"
+#include "control/autoscaler/grow.h"
+#include "control/autoscaler/removal.h"
+#include "control/autoscaler/report.h"
+#include "control/autoscaler/shrink.h"
+#include "control/autoscaler/status.h"
+#include "kube/watch/watch.h"
 
-#define WAIT_MS 200 /* between looks at whether it may act yet */
-#define STOP_TIMEOUT_MS (2 * SECOND_MS)
-#define BATCH_WINDOWS 10
+enum {
+    TICK_MS = 100, /* while anything is under way */
+    WAIT_MS = 200, /* between looks at whether it may act yet */
+    STOP_TIMEOUT_MS = 2000,
+    BATCH_WINDOWS = 10,
+};
 
-/* All that placement needs, and the templates of replacements and of daemons. */
-#define KINDS                                                                                                \
-    ((KIND_BIT(KIND_COUNT) - 1) &                                                                            \
-     ~(KIND_BIT(KIND_LEASE) | KIND_BIT(KIND_DEPLOYMENT) | KIND_BIT(KIND_PRIORITY_CLASS)))
+/* Rights that an autoscaler installed from an older deploy/autoscaler lacks. */
+#define DISPENSABLE_KINDS (KIND_BIT(KIND_DEPLOYMENT) | KIND_BIT(KIND_PRIORITY_CLASS))
 
-bool autoscaler_may_act(const struct autoscaler *autoscaler)
-{
-    return !autoscaler->stopping && leadership_may_act(autoscaler->leadership) &&
-           provider_is_fresh(autoscaler->provider);
-}
-
-void autoscaler_scan_within(struct autoscaler *autoscaler, int64_t delay_ms)
-{
-    int64_t now_ms = monotonic_ms();
-
-    autoscaler->scan_due_ms = MIN(autoscaler->scan_due_ms, now_ms + delay_ms);
-    if (!autoscaler->batch_started_ms) /* otherwise the batch ends soon enough, and is better decided whole */
-        timer_start(autoscaler->scan, MAX(0, autoscaler->scan_due_ms - now_ms));
-}
-
-struct node_groups autoscaler_find_groups(const struct autoscaler *autoscaler)
-{
-    return node_groups_find(provider_inventory(autoscaler->provider),
-                            &mirror_cluster(autoscaler->mirror)->objects[KIND_NODE],
-                            &autoscaler->options->search);
-}
+struct autoscaler {
+    struct scaling scaling;
+    struct controller controller;
+    struct client *management;
+    struct candidates candidates;
+    struct informer *priority_informer;
+    LIST(group_priority) priorities; /* retained */
+    struct random random;
+    int64_t batch_started_ms, batch_ends_ms; /* of pending pods, which are better decided together */
+    bool acting, stopping;
+};
 
 static bool is_demand(const struct autoscaler *autoscaler, const void *object)
 {
     return object && meta_of(object)->kind == KIND_POD &&
-           scale_is_demand(&autoscaler->options->scale, object);
+           scale_is_demand(&autoscaler->scaling.options->scale, object);
 }
 
 static void on_cluster_changed(void *context, const void *before, const void *after)
 {
     struct autoscaler *autoscaler = context;
-    int64_t window_ms = autoscaler->options->batch_window_ms;
+    int64_t window_ms = autoscaler->scaling.options->batch_window_ms;
 
+    removals_observe(&autoscaler->scaling, before, after);
     if (!autoscaler->acting || !is_demand(autoscaler, after) || is_demand(autoscaler, before))
         return;
-    int64_t now_ms = monotonic_ms();
+    int64_t now_ms = scaling_now_ms(&autoscaler->scaling);
     if (!autoscaler->batch_started_ms)
         autoscaler->batch_started_ms = now_ms;
-    timer_start(autoscaler->scan,
-                MAX(0, MIN(window_ms, autoscaler->batch_started_ms + BATCH_WINDOWS * window_ms - now_ms)));
+    autoscaler->batch_ends_ms =
+        MIN(now_ms + window_ms, autoscaler->batch_started_ms + BATCH_WINDOWS * window_ms);
 }
 
 static void on_provider_changed(void *context)
 {
-    struct autoscaler *autoscaler = context;
+    struct scaling *scaling = context;
 
-    autoscaler_scan_within(autoscaler, autoscaler->options->batch_window_ms);
+    scaling_scan_within(scaling, scaling->options->batch_window_ms);
 }
 
 static void on_priorities(void *context, struct doc *config_map)
@@ -80,15 +82,20 @@ static void on_priorities_deleted(void *context, atom namespace, atom name)
     VALUE_ASSIGN(autoscaler->priorities, NULL);
 }
 
-static const char *why_not_ready(const struct autoscaler *autoscaler)
+const char *autoscaler_readiness_problem(const struct autoscaler *autoscaler)
 {
-    const char *problem = leadership_readiness_problem(autoscaler->leadership);
+    const char *problem = leadership_readiness_problem(autoscaler->scaling.runtime->leadership);
 
-    if (!problem && !provider_is_fresh(autoscaler->provider))
+    if (!problem && !provider_is_fresh(autoscaler->scaling.provider))
         problem = "the machines are not known, or not lately";
     if (!problem && autoscaler->priority_informer && !informer_has_synced(autoscaler->priority_informer))
         problem = "the priority expander's ConfigMap has not been read";
     return problem;
+}
+
+const char *autoscaler_liveness_problem(const struct autoscaler *autoscaler)
+{
+    return leadership_liveness_problem(autoscaler->scaling.runtime->leadership);
 }
 
 static void pause_scaling(struct autoscaler *autoscaler, const char *why)
@@ -96,191 +103,192 @@ static void pause_scaling(struct autoscaler *autoscaler, const char *why)
     if (autoscaler->acting && !autoscaler->stopping)
         log_warning("Scaling is paused", "reason", why);
     autoscaler->acting = false;
-    shrink_forget_timers(autoscaler);
-}
-
-static void remember_templates(struct autoscaler *autoscaler, const struct scale_plan *plan)
-{
-    VEC_EACH (group, plan->groups) {
-        if (group->sampled)
-            history_put(&autoscaler->history.templates, group->group->id, NULL, group->template);
-    }
+    autoscaler->batch_started_ms = autoscaler->scaling.scan_due_ms = 0;
+    kept_map_free(&autoscaler->scaling.history.unneeded);
 }
 
 static void decide(struct autoscaler *autoscaler, const struct node_groups *groups)
 {
-    int64_t started_us = monotonic_us();
-    AUTO(scale_plan) plan =
-        scale_plan_make(&(struct scale_request){.cluster = mirror_cluster(autoscaler->mirror),
-                                                .groups = groups,
-                                                .options = &autoscaler->options->scale,
-                                                .history = &autoscaler->history,
-                                                .priorities = autoscaler->priorities,
-                                                .now_s = unix_s(),
-                                                .random = &autoscaler->random});
+    struct scaling *scaling = &autoscaler->scaling;
+    const struct loop *loop = scaling->runtime->loop;
+    int64_t started_us = loop_now_us(loop);
+    AUTO(scale_plan) plan = scale_plan_make(&(struct scale_request){.cluster = scaling->runtime->cluster,
+                                                                    .groups = groups,
+                                                                    .options = &scaling->options->scale,
+                                                                    .history = &scaling->history,
+                                                                    .priorities = autoscaler->priorities,
+                                                                    .now_s = loop_unix_s(loop),
+                                                                    .random = &autoscaler->random});
 
-    autoscaler->halted = plan.halted != NULL;
-    remember_templates(autoscaler, &plan);
-    if (growth_notice_failures(autoscaler, &plan)) { /* so the plan may count on a group that has failed */
-        autoscaler_scan_within(autoscaler, 0);
+    scaling->halted = plan.halted != NULL;
+    VEC_EACH (group, plan.groups) {
+        if (group->sampled)
+            kept_map_put(&scaling->history.templates, group->group->id, NULL, group->template);
+    }
+    if (growth_notice_failures(scaling, &plan)) { /* so the plan may count on a group that has failed */
+        scaling_scan_within(scaling, 0);
         return;
     }
-    report_plan(autoscaler, &plan, monotonic_us() - started_us);
-    shrink_review(autoscaler, &plan);
-    growth_apply(autoscaler, &plan);
-    shrink_apply(autoscaler, &plan);
-    status_write(autoscaler, &plan);
+    report_plan(scaling, &plan, loop_now_us(loop) - started_us);
+    shrink_review(scaling, &plan);
+    growth_apply(scaling, &plan);
+    shrink_apply(scaling, &plan);
+    candidates_update(&autoscaler->candidates, scaling, &plan);
+    status_write(scaling, &plan);
     if (plan.retry_in_ms)
-        autoscaler_scan_within(autoscaler, plan.retry_in_ms);
+        scaling_scan_within(scaling, plan.retry_in_ms);
 }
 
-static void scan(void *context)
+static void scan(struct autoscaler *autoscaler)
 {
-    struct autoscaler *autoscaler = context;
-    const char *problem = why_not_ready(autoscaler);
+    struct scaling *scaling = &autoscaler->scaling;
+    AUTO(node_groups) groups = scaling_find_groups(scaling);
 
     autoscaler->batch_started_ms = 0;
-    autoscaler->scan_due_ms = INT64_MAX;
-    if (problem || !autoscaler_may_act(autoscaler)) {
-        pause_scaling(autoscaler, problem ? problem : "the lease has not been renewed");
-        autoscaler_scan_within(autoscaler, WAIT_MS);
-        return;
-    }
-    AUTO(node_groups) groups = autoscaler_find_groups(autoscaler);
+    scaling->scan_due_ms = INT64_MAX;
     if (!autoscaler->acting)
-        log_info(autoscaler->options->watch_only ? "Watching" : "Scaling", "groups",
+        log_info(scaling->options->watch_only ? "Watching" : "Scaling", "groups",
                  number_text((int64_t)groups.count).text);
     autoscaler->acting = true;
-    if (growth_is_unsettled(autoscaler, &groups)) {
-        autoscaler_scan_within(autoscaler, WAIT_MS / 4);
+    if (growth_is_unsettled(scaling, &groups)) {
+        scaling_scan_within(scaling, WAIT_MS / 4);
         return;
     }
-    autoscaler_scan_within(autoscaler, autoscaler->options->scan_interval_ms);
-    group_states_prune(autoscaler, &groups);
-    groups_end_backoffs(autoscaler);
+    scaling_scan_within(scaling, scaling->options->scan_interval_ms);
+    group_states_prune(scaling, &groups);
+    groups_end_backoffs(scaling);
     decide(autoscaler, &groups);
-    if (monotonic_ms() >= autoscaler->expiry_ms) {
-        cluster_expire_caches(mirror_cluster(autoscaler->mirror));
-        autoscaler->expiry_ms = monotonic_ms() + 10 * MINUTE_MS;
-    }
-    log_flush(false);
+}
+
+static int64_t scan_due_ms(const struct autoscaler *autoscaler)
+{
+    return autoscaler->batch_started_ms ? autoscaler->batch_ends_ms : autoscaler->scaling.scan_due_ms;
+}
+
+static int64_t wait(void *context, int64_t now_ms)
+{
+    const char *problem = autoscaler_readiness_problem(context);
+
+    pause_scaling(context, problem ? problem : "the lease has not been renewed");
+    return now_ms + WAIT_MS;
+}
+
+static int64_t step(void *context, int64_t now_ms)
+{
+    struct autoscaler *autoscaler = context;
+
+    if (autoscaler->stopping || autoscaler_readiness_problem(autoscaler))
+        return wait(autoscaler, now_ms);
+    if (now_ms >= scan_due_ms(autoscaler))
+        scan(autoscaler);
+    removals_step(&autoscaler->scaling);
+    candidates_step(&autoscaler->candidates);
+
+    bool busy = autoscaler->scaling.removals.count + autoscaler->candidates.changes.count > 0;
+    return MIN(scan_due_ms(autoscaler), busy ? now_ms + TICK_MS : INT64_MAX);
 }
 
 static void on_won(void *context)
 {
-    struct autoscaler *autoscaler = context;
+    const struct autoscaler *autoscaler = context;
 
-    provider_catch_up(autoscaler->provider);
+    provider_catch_up(autoscaler->scaling.provider);
 }
 
-static void on_lost(void *context)
+static void drop_work(struct autoscaler *autoscaler)
+{
+    removals_abandon(&autoscaler->scaling);
+    candidates_free(&autoscaler->candidates);
+}
+
+static void abandon(void *context)
 {
     struct autoscaler *autoscaler = context;
 
-    if (autoscaler->management != autoscaler->client)
+    if (autoscaler->management != autoscaler->scaling.runtime->client)
         client_cancel_unsent_writes(autoscaler->management);
-    removals_abandon(autoscaler);
+    drop_work(autoscaler);
     pause_scaling(autoscaler, "the lease was lost");
 }
 
 static bool may_write(void *context)
 {
-    const struct autoscaler *autoscaler = context;
+    const struct scaling *scaling = context;
 
-    return !autoscaler->options->watch_only && leadership_holds_lease(autoscaler->leadership);
+    return !scaling->options->watch_only && runtime_holds_lease(scaling->runtime);
 }
 
 static void follow_priorities(struct autoscaler *autoscaler)
 {
     struct informer_options options = {
         .collection = {.resource = {"", "v1", "configmaps", false},
-                       .namespace = autoscaler->options->namespace,
+                       .namespace = autoscaler->scaling.options->namespace,
                        .field_selector = "metadata.name=" PRIORITIES_CONFIG_MAP},
         .updated = on_priorities,
         .deleted = on_priorities_deleted,
         .context = autoscaler};
 
-    autoscaler->priority_informer = informer_new(autoscaler->client, &options);
+    autoscaler->priority_informer = informer_new(autoscaler->scaling.runtime->client, &options);
 }
 
-struct autoscaler *autoscaler_new(struct client *client, struct client *management,
+struct autoscaler *autoscaler_new(struct runtime *runtime, struct client *management,
                                   const struct autoscaler_options *options, struct error *err)
 {
     struct autoscaler *autoscaler = NEW(autoscaler);
+    struct scaling *scaling = &autoscaler->scaling;
 
-    *autoscaler = (struct autoscaler){.options = options,
-                                      .client = client,
+    *autoscaler = (struct autoscaler){.scaling = {.options = options, .runtime = runtime},
+                                      .controller = {.needs = {.kinds = EVACUATION_KINDS & ~DISPENSABLE_KINDS,
+                                                               .dispensable_kinds = DISPENSABLE_KINDS,
+                                                               .json = options->json},
+                                                     .pause_ms = TICK_MS / 2,
+                                                     .step = step,
+                                                     .wait = wait,
+                                                     .changed = on_cluster_changed,
+                                                     .won = on_won,
+                                                     .abandon = abandon,
+                                                     .context = autoscaler},
                                       .management = management,
-                                      .random = {options->seed},
-                                      .scan = timer_new(client_loop(client), scan, autoscaler),
-                                      .tick = timer_new(client_loop(client), removals_advance, autoscaler),
-                                      .scan_due_ms = INT64_MAX};
-    autoscaler->mirror = mirror_new(client, on_cluster_changed, autoscaler);
-    mirror_need(autoscaler->mirror, &(struct mirror_needs){.kinds = KINDS, .json = options->json});
-    autoscaler->provider = provider_new(management, &options->scope, on_provider_changed, autoscaler);
-    autoscaler->leadership = leadership_new(
-        client, autoscaler->mirror,
-        &(struct leadership_options){
-            .election = options->election, .won = on_won, .lost = on_lost, .context = autoscaler},
-        err);
-    if (!autoscaler->leadership) {
+                                      .random = {options->seed}};
+    runtime_add(runtime, &autoscaler->controller);
+    scaling->provider = provider_new(management, &options->scope, on_provider_changed, scaling);
+    if (!runtime_campaign(runtime, &options->election, false, err)) {
         autoscaler_free(autoscaler);
         return NULL;
     }
-    if (management != client || options->watch_only) /* an election guards its own client */
-        client_guard_writes(management, may_write, autoscaler);
+    if (management != runtime->client) /* an election guards its own client */
+        client_guard_writes(management, may_write, scaling);
     if (options->watch_only)
-        client_guard_writes(client, may_write, autoscaler);
-    else
-        autoscaler->recorder = recorder_new(client);
+        client_guard_writes(runtime->client, may_write, scaling);
     if (scale_uses_expander(&options->scale, EXPANDER_PRIORITY))
         follow_priorities(autoscaler);
     report_start();
-    autoscaler_scan_within(autoscaler, 0);
     return autoscaler;
 }
 
 void autoscaler_stop(struct autoscaler *autoscaler)
 {
     autoscaler->stopping = true;
-    removals_abandon(autoscaler);
-    if (autoscaler->recorder && leadership_holds_lease(autoscaler->leadership))
-        recorder_flush(autoscaler->recorder, STOP_TIMEOUT_MS);
-    leadership_resign(autoscaler->leadership, STOP_TIMEOUT_MS);
+    drop_work(autoscaler);
+    runtime_wind_down(autoscaler->scaling.runtime, STOP_TIMEOUT_MS);
 }
 
 void autoscaler_free(struct autoscaler *autoscaler)
 {
     if (!autoscaler)
         return;
-    removals_abandon(autoscaler);
-    VEC_FREE(autoscaler->removals);
-    group_states_prune(autoscaler, NULL);
-    map_free(&autoscaler->groups);
-    shrink_forget_timers(autoscaler);
-    history_clear(&autoscaler->history.templates);
-    history_clear(&autoscaler->history.backed_off);
-    history_clear(&autoscaler->history.stalled);
-    history_clear(&autoscaler->history.meant_for);
+    struct scaling *scaling = &autoscaler->scaling;
+
+    drop_work(autoscaler);
+    runtime_remove(scaling->runtime, &autoscaler->controller);
+    VEC_FREE(scaling->removals);
+    group_states_prune(scaling, NULL);
+    map_free(&scaling->groups);
+    scale_history_free(&scaling->history);
     value_release(autoscaler->priorities);
-    value_release(autoscaler->status_uid);
-    call_cancel(autoscaler->status_call);
+    value_release(scaling->status_uid);
+    call_cancel(scaling->status_call);
     informer_free(autoscaler->priority_informer);
-    recorder_free(autoscaler->recorder);
-    leadership_free(autoscaler->leadership);
-    provider_free(autoscaler->provider);
-    mirror_free(autoscaler->mirror);
-    timer_free(autoscaler->scan);
-    timer_free(autoscaler->tick);
+    provider_free(scaling->provider);
     free(autoscaler);
-}
-
-const char *autoscaler_liveness_problem(const struct autoscaler *autoscaler)
-{
-    return leadership_liveness_problem(autoscaler->leadership);
-}
-
-const char *autoscaler_readiness_problem(const struct autoscaler *autoscaler)
-{
-    return why_not_ready(autoscaler);
 }

@@ -1,59 +1,62 @@
-/* Raising groups' sizes, and noticing when that brings no nodes. */
-#include "control/autoscaler/parts.h"
+#include "control/autoscaler/grow.h"
 
+#include "base/clock.h"
+#include "base/log.h"
+#include "control/autoscaler/removal.h"
+#include "control/autoscaler/report.h"
 #define PATIENCE_MS (5 * SECOND_MS) /* with a write, or with the watch that should show it */
 
 enum { UNANSWERED_LIMIT = 3 };
 
 /* A node that is being given back may be just what the pending pods need. */
-static bool is_giving_back_a_node(const struct autoscaler *autoscaler)
+static bool is_giving_back_a_node(const struct scaling *scaling)
 {
-    VEC_EACH (removal, autoscaler->removals) {
-        if ((*removal)->step == STEP_UNDO && monotonic_ms() - (*removal)->step_ms < PATIENCE_MS)
+    VEC_EACH (removal, scaling->removals) {
+        if ((*removal)->step == STEP_UNDO && scaling_now_ms(scaling) - (*removal)->step_ms < PATIENCE_MS)
             return true;
     }
     return false;
 }
 
 /* A decision made before the cache shows the last one would make it again. */
-bool growth_is_unsettled(const struct autoscaler *autoscaler, const struct node_groups *groups)
+bool growth_is_unsettled(const struct scaling *scaling, const struct node_groups *groups)
 {
-    int64_t now_ms = monotonic_ms();
+    int64_t now_ms = scaling_now_ms(scaling);
 
     VEC_EACH (group, *groups) {
-        const struct group_state *state = map_get(&autoscaler->groups, group->id, NULL);
+        const struct group_state *state = map_get(&scaling->groups, group->id, NULL);
         if (state && (state->resize || (state->outdated_version == group->source->meta->resource_version &&
                                         now_ms - state->outdated_ms < MINUTE_MS)))
             return true;
     }
-    return is_giving_back_a_node(autoscaler);
+    return is_giving_back_a_node(scaling);
 }
 
 static void note_growth(struct group_state *state)
 {
-    struct autoscaler *autoscaler = state->autoscaler;
+    struct scaling *scaling = state->scaling;
 
     log_info("Scaled up", "group", state->name, "from", number_text(state->from).text, "to",
              number_text(state->to).text, "pods", number_text((int64_t)list_count(state->waiting)).text);
-    report_event(autoscaler, NULL, false, "ScaledUpGroup",
+    report_event(scaling, NULL, false, "ScaledUpGroup",
                  "Scale-up: group %s size set to %d instead of %d (max: %d)", state->id, state->to,
                  state->from, state->max_size);
     EACH (pod, state->waiting)
-        report_event(autoscaler, pod, false, "TriggeredScaleUp",
+        report_event(scaling, pod, false, "TriggeredScaleUp",
                      "pod triggered scale-up: [{%s %d->%d (max: %d)}]", state->id, state->from, state->to,
                      state->max_size);
     report_scaled_up(state->to - state->from);
-    autoscaler->pauses.added_ms = state->pauses.added_ms = monotonic_ms();
+    scaling->pauses.added_ms = state->pauses.added_ms = scaling_now_ms(scaling);
 }
 
 static void on_resized(void *context, const struct reply *reply)
 {
     struct group_state *state = context;
-    struct autoscaler *autoscaler = state->autoscaler;
+    struct scaling *scaling = state->scaling;
     bool grows = state->to > state->from, replaced = reply->outcome == OUTCOME_OK || reply->status == 409;
 
     state->resize = NULL;
-    state->outdated_ms = monotonic_ms();
+    state->outdated_ms = scaling_now_ms(scaling);
     state->unanswered = reply->outcome == OUTCOME_UNKNOWN || reply->status == 429 ? state->unanswered + 1 : 0;
     if (!replaced) {
         VALUE_ASSIGN(state->outdated_version, NULL);
@@ -63,21 +66,20 @@ static void on_resized(void *context, const struct reply *reply)
     }
     if (reply->outcome == OUTCOME_OK) {
         state->own_increase = grows ? state->own_increase + state->to - state->from : 0;
-        state->short_since_ms = monotonic_ms();
-        history_put(&autoscaler->history.stalled, state->id, NULL, NULL);
+        state->short_since_ms = scaling_now_ms(scaling);
+        kept_map_put(&scaling->history.stalled, state->id, NULL, NULL);
         if (grows)
             note_growth(state);
     } else if (grows && !replaced && reply->outcome != OUTCOME_NOT_SENT &&
                (state->unanswered == 0 || state->unanswered >= UNANSWERED_LIMIT)) {
-        report_event(autoscaler, NULL, true, "FailedToScaleUpGroup", "Scale-up failed for group %s: %s",
+        report_event(scaling, NULL, true, "FailedToScaleUpGroup", "Scale-up failed for group %s: %s",
                      state->id, reply->message);
         group_back_off(state, "cloudProviderError",
                        atom_from(*reply->message ? reply->message : "no answer"));
     }
     VALUE_ASSIGN(state->waiting, NULL);
     if (grows)
-        autoscaler_scan_within(autoscaler,
-                               reply->outcome == OUTCOME_REFUSED && !state->unanswered ? 0 : SECOND_MS);
+        scaling_scan_within(scaling, reply->outcome == OUTCOME_REFUSED && !state->unanswered ? 0 : SECOND_MS);
 }
 
 static void resize(struct group_state *state, const struct node_group *group, int32_t to)
@@ -86,7 +88,7 @@ static void resize(struct group_state *state, const struct node_group *group, in
     state->to = to;
     state->max_size = group->max_size;
     VALUE_ASSIGN(state->outdated_version, group->source->meta->resource_version);
-    state->resize = provider_resize(state->autoscaler->provider, group->source, to, on_resized, state);
+    state->resize = provider_resize(state->scaling->provider, group->source, to, on_resized, state);
 }
 
 static bool notice_stuck_machines(struct group_state *state, const struct group_plan *plan)
@@ -103,7 +105,7 @@ static bool notice_stuck_machines(struct group_state *state, const struct group_
                        ? atom_format("machine %s failed: %s", machine->meta->name, machine->failure)
                        : atom_format("machine %s did not register within %s", machine->meta->name,
                                      duration_text(plan->group->options.provision_ms).text);
-        report_event(state->autoscaler, NULL, true,
+        report_event(state->scaling, NULL, true,
                      machine->failure ? "FailedToScaleUpGroup" : "ScaleUpTimedOut",
                      "Scale-up failed for group %s: %s", state->id, why);
         group_back_off(state, machine->failure ? "cloudProviderError" : "timeout", why);
@@ -115,34 +117,34 @@ static bool notice_stuck_machines(struct group_state *state, const struct group_
 
 static bool notice_missing_machines(struct group_state *state, const struct group_plan *plan)
 {
-    struct map *stalled = &state->autoscaler->history.stalled;
+    struct kept_map *stalled = &state->scaling->history.stalled;
 
     if (plan->missing == 0) {
         state->short_since_ms = state->own_increase = 0;
-        history_put(stalled, state->id, NULL, NULL);
+        kept_map_put(stalled, state->id, NULL, NULL);
         return false;
     }
     if (!state->short_since_ms)
-        state->short_since_ms = monotonic_ms();
-    if (map_get(stalled, state->id, NULL) ||
-        monotonic_ms() - state->short_since_ms <= plan->group->options.provision_ms)
+        state->short_since_ms = scaling_now_ms(state->scaling);
+    if (kept_map_get(stalled, state->id, NULL) ||
+        scaling_now_ms(state->scaling) - state->short_since_ms <= plan->group->options.provision_ms)
         return false;
 
     atom why = atom_format("%d of its machines did not appear within %s", plan->missing,
                            duration_text(plan->group->options.provision_ms).text);
-    report_event(state->autoscaler, NULL, true, "ScaleUpTimedOut", "Scale-up failed for group %s: %s",
-                 state->id, why);
+    report_event(state->scaling, NULL, true, "ScaleUpTimedOut", "Scale-up failed for group %s: %s", state->id,
+                 why);
     group_back_off(state, "timeout", why);
-    history_put(stalled, state->id, NULL, state->id);
+    kept_map_put(stalled, state->id, NULL, state->id);
     return true;
 }
 
-bool growth_notice_failures(struct autoscaler *autoscaler, const struct scale_plan *plan)
+bool growth_notice_failures(struct scaling *scaling, const struct scale_plan *plan)
 {
     bool news = false;
 
     VEC_EACH (group, plan->groups) {
-        struct group_state *state = group_state_of(autoscaler, group->group);
+        struct group_state *state = group_state_of(scaling, group->group);
         news |= notice_stuck_machines(state, group);
         news |= notice_missing_machines(state, group);
     }
@@ -164,18 +166,18 @@ static void repair_target(struct group_state *state, const struct group_plan *pl
 
 static void grow(struct group_state *state, const struct scale_plan *plan, const struct group_plan *group)
 {
-    struct autoscaler *autoscaler = state->autoscaler;
+    struct scaling *scaling = state->scaling;
     int32_t to = group->group->target + group->increase;
     struct pointers pods = {0};
 
-    if (autoscaler->options->watch_only) {
+    if (scaling->options->watch_only) {
         log_info("Would scale up", "group", state->name, "from", number_text(group->group->target).text, "to",
                  number_text(to).text);
         return;
     }
     /* Its controller should first act on the last change. */
-    if (state->shrinker && monotonic_ms() - state->shrinker->step_ms < PATIENCE_MS) {
-        autoscaler_scan_within(autoscaler, SECOND_MS);
+    if (state->shrinker && scaling_now_ms(scaling) - state->shrinker->step_ms < PATIENCE_MS) {
+        scaling_scan_within(scaling, SECOND_MS);
         return;
     }
     VEC_EACH (need, plan->needs) {
@@ -186,23 +188,23 @@ static void grow(struct group_state *state, const struct scale_plan *plan, const
     resize(state, group->group, to);
 }
 
-void growth_apply(struct autoscaler *autoscaler, const struct scale_plan *plan)
+void growth_apply(struct scaling *scaling, const struct scale_plan *plan)
 {
-    if (is_giving_back_a_node(autoscaler)) {
-        autoscaler_scan_within(autoscaler, 0);
+    if (is_giving_back_a_node(scaling)) {
+        scaling_scan_within(scaling, 0);
         return;
     }
-    history_clear(&autoscaler->history.meant_for);
+    kept_map_free(&scaling->history.meant_for);
     VEC_EACH (need, plan->needs) {
         const struct meta *meta = need->pod->meta;
         if (need->group)
-            history_put(&autoscaler->history.meant_for, meta->namespace, meta->name, need->group->group->id);
+            kept_map_put(&scaling->history.meant_for, meta->namespace, meta->name, need->group->group->id);
     }
     VEC_EACH (group, plan->groups) {
-        struct group_state *state = group_state_of(autoscaler, group->group);
+        struct group_state *state = group_state_of(scaling, group->group);
         if (group->increase > 0)
             grow(state, plan, group);
-        else if (!plan->halted && map_get(&autoscaler->history.stalled, state->id, NULL))
+        else if (!plan->halted && kept_map_get(&scaling->history.stalled, state->id, NULL))
             repair_target(state, group);
     }
 }

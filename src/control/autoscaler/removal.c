@@ -1,11 +1,10 @@
-/* Removing one machine. Each step looks at the caches and sends the one write that is missing, with a
- * precondition, so a step can be repeated, or taken up by another leader, without harm.
- *
- * The mark records the group's generation, and the replicas are lowered only while the group still has that
- * generation. Lowering them ends it, so one mark can never shrink a group twice. */
-#include "control/autoscaler/parts.h"
+#include "control/autoscaler/removal.h"
 
-#define TICK_MS 100
+#include "base/clock.h"
+#include "base/log.h"
+#include "control/autoscaler/report.h"
+#include "control/node_holders.h"
+
 #define RETRY_MS SECOND_MS
 #define STEP_LIMIT_MS (2 * MINUTE_MS)
 
@@ -16,41 +15,42 @@ struct scene {
     const struct node *node;
 };
 
-struct removal *removal_begin(struct autoscaler *autoscaler, const struct node_group *group,
-                              struct member member, const char *reason, enum step step)
+/* A write to the machine API that is in flight is left to finish: the next step must see what it did. */
+static void removal_enter(struct removal *removal, enum removal_step step)
+{
+    errand_free(&removal->errand);
+    emptying_free(&removal->emptying);
+    VALUE_ASSIGN(removal->trouble, NULL);
+    removal->step = step;
+    removal->step_ms = scaling_now_ms(removal->scaling);
+    removal->retry_ms = 0;
+    runtime_wake(removal->scaling->runtime);
+}
+
+struct removal *removal_begin(struct scaling *scaling, const struct node_group *group, struct member member,
+                              const char *reason, enum removal_step step)
 {
     struct removal *removal = NEW(removal);
 
-    *removal = (struct removal){.autoscaler = autoscaler,
-                                .group = group_state_of(autoscaler, group),
+    *removal = (struct removal){.scaling = scaling,
+                                .group = group_state_of(scaling, group),
                                 .machine = value_retain(member.machine),
                                 .node = value_retain(member.node),
-                                .reason = reason};
-    VEC_PUSH(autoscaler->removals, removal);
+                                .reason = reason,
+                                .errand = {.runtime = scaling->runtime}};
+    removal->group->removal_count++;
+    VEC_PUSH(scaling->removals, removal);
     removal_enter(removal, step);
     return removal;
 }
 
-struct removal *removal_of(const struct autoscaler *autoscaler, const struct machine *machine)
+struct removal *removal_of(const struct scaling *scaling, const struct machine *machine)
 {
-    VEC_EACH (removal, autoscaler->removals) {
+    VEC_EACH (removal, scaling->removals) {
         if ((*removal)->machine->meta->uid == machine->meta->uid)
             return *removal;
     }
     return NULL;
-}
-
-/* A write that is in flight is left to finish: the next step must see what it did. */
-void removal_enter(struct removal *removal, enum step step)
-{
-    listing_cancel(removal->listing);
-    removal->listing = NULL;
-    evictions_free(removal);
-    VALUE_ASSIGN(removal->trouble, NULL);
-    removal->step = step;
-    removal->step_ms = monotonic_ms();
-    removal->retry_ms = 0;
-    timer_soon(removal->autoscaler->tick);
 }
 
 static atom title(const struct removal *removal)
@@ -64,31 +64,31 @@ void removal_cancel(struct removal *removal, const char *why)
     removal_enter(removal, STEP_UNDO);
 }
 
-void removal_fail(struct removal *removal, const char *why)
+static void removal_fail(struct removal *removal, const char *why)
 {
-    struct autoscaler *autoscaler = removal->autoscaler;
+    struct scaling *scaling = removal->scaling;
 
     log_warning("Undoing a removal that failed", removal->node ? "node" : "machine", title(removal), "err",
                 why);
-    report_event(autoscaler, removal->node, true, "ScaleDownFailed", "failed to remove %s: %s",
-                 title(removal), why);
+    report_event(scaling, removal->node, true, "ScaleDownFailed", "failed to remove %s: %s", title(removal),
+                 why);
     report_failure("cloudProviderError");
-    autoscaler->pauses.failed_ms = removal->group->pauses.failed_ms = monotonic_ms();
+    scaling->pauses.failed_ms = removal->group->pauses.failed_ms = scaling_now_ms(scaling);
     removal_enter(removal, STEP_UNDO);
 }
 
 static void succeed(struct removal *removal)
 {
-    struct autoscaler *autoscaler = removal->autoscaler;
+    struct scaling *scaling = removal->scaling;
 
     log_info("Scaled down", "group", removal->group->name, "machine", removal->machine->meta->name, "node",
              removal->node ? removal->node->meta->name : NULL);
     if (removal->node) {
-        report_event(autoscaler, NULL, false, removal->occupied ? "ScaleDown" : "ScaleDownEmpty",
+        report_event(scaling, NULL, false, removal->occupied ? "ScaleDown" : "ScaleDownEmpty",
                      "Scale-down: node %s removed", title(removal));
-        autoscaler->pauses.deleted_ms = removal->group->pauses.deleted_ms = monotonic_ms();
+        scaling->pauses.deleted_ms = removal->group->pauses.deleted_ms = scaling_now_ms(scaling);
     } else {
-        report_event(autoscaler, NULL, false, "DeleteUnregistered", "Removed unregistered machine %s",
+        report_event(scaling, NULL, false, "DeleteUnregistered", "Removed unregistered machine %s",
                      title(removal));
     }
     report_scaled_down(removal->reason);
@@ -107,10 +107,10 @@ static void on_written(void *context, const struct reply *reply)
     struct removal *removal = context;
 
     removal->call = NULL;
-    removal->retry_ms = monotonic_ms() + RETRY_MS;
+    removal->retry_ms = scaling_now_ms(removal->scaling) + RETRY_MS;
     removal->unseen = reply->outcome == OUTCOME_OK;
     VALUE_ASSIGN(removal->trouble, atom_from(reply->message));
-    timer_soon(removal->autoscaler->tick);
+    runtime_wake(removal->scaling->runtime);
     if (removal->step == STEP_UNDO && is_final_refusal(reply))
         log_warning("Cannot undo a removal", "node", title(removal), "err", reply->message);
     else if (removal->step < STEP_UNDO && is_final_refusal(reply))
@@ -122,7 +122,7 @@ static void on_lowered(void *context, const struct reply *reply)
     struct removal *removal = context;
 
     if (reply->outcome == OUTCOME_OK || reply->outcome == OUTCOME_UNKNOWN)
-        removal->uncertain_until_ms = monotonic_ms() + ORPHANED_WRITE_MS;
+        removal->uncertain_until_ms = scaling_now_ms(removal->scaling) + ORPHANED_WRITE_MS;
     if (reply->status == 422 && removal->step == STEP_SHRINK) /* here it is a verdict on the size */
         removal_fail(removal, reply->message);
     on_written(context, reply);
@@ -131,7 +131,7 @@ static void on_lowered(void *context, const struct reply *reply)
 /* Whether to write to `object` now. The same write to the same version is repeated only after a while. */
 static bool is_time_to_write(struct removal *removal, const void *object)
 {
-    if (removal->call || (removal->written == object && monotonic_ms() < removal->retry_ms))
+    if (removal->call || (removal->written == object && scaling_now_ms(removal->scaling) < removal->retry_ms))
         return false;
     VALUE_ASSIGN(removal->written, object);
     return true;
@@ -139,33 +139,110 @@ static bool is_time_to_write(struct removal *removal, const void *object)
 
 static bool has_timed_out(const struct removal *removal)
 {
-    return monotonic_ms() - removal->step_ms > STEP_LIMIT_MS;
+    return scaling_now_ms(removal->scaling) - removal->step_ms > STEP_LIMIT_MS;
 }
 
-static void taint(struct removal *removal, struct scene now)
+static enum progress mark_node(void *context, struct marking *marking, struct error *err)
 {
-    if (node_has_taint(now.node, TAINT_TO_BE_DELETED)) {
-        report_event(removal->autoscaler, now.node, false, "ScaleDown",
+    const struct removal *removal = context;
+    bool cordon = removal->scaling->options->cordon;
+
+    if (removal->step == STEP_UNDO) {
+        marking_release_from_scale_down(marking, cordon);
+        return PROGRESS_DONE;
+    }
+    bool marked = removal->step == STEP_TAKE ? marking_take_for_scale_down(marking, cordon, err)
+                                             : marking_commit_to_scale_down(marking, cordon, err);
+    return marked ? PROGRESS_DONE : PROGRESS_FAILED;
+}
+
+/* Makes the step's change to the node, and returns whether that is done. */
+static bool change_node(struct removal *removal, const struct node *node)
+{
+    struct error err;
+    enum progress progress = node_mark(&removal->errand, node->meta->name, mark_node, removal, &err);
+
+    if (progress == PROGRESS_WAITING)
+        VALUE_ASSIGN(removal->trouble, atom_from(err.text));
+    if (progress != PROGRESS_FAILED)
+        return progress == PROGRESS_DONE;
+    if (removal->step == STEP_UNDO) {
+        log_warning("Cannot undo a removal", "node", title(removal), "err", err.text);
+        removal->retry_ms = scaling_now_ms(removal->scaling) + RETRY_MS;
+    } else if (err.code == ERROR_NODE_TAKEN) {
+        removal_cancel(removal, err.text);
+    } else {
+        removal_fail(removal, err.text);
+    }
+    return false;
+}
+
+static void take(struct removal *removal, struct scene now)
+{
+    if (has_timed_out(removal)) {
+        removal_fail(removal, atom_format("the node could not be tainted: %s", atom_text(removal->trouble)));
+    } else if (change_node(removal, now.node)) {
+        report_event(removal->scaling, now.node, false, "ScaleDown",
                      "marked the node as toBeDeleted/unschedulable");
         removal_enter(removal, STEP_CHECK);
-        autoscaler_scan_within(removal->autoscaler, removal->autoscaler->options->after_taint_ms);
-    } else if (has_timed_out(removal)) {
-        removal_fail(removal, atom_format("the node could not be tainted: %s", atom_text(removal->trouble)));
-    } else if (is_time_to_write(removal, now.node)) {
-        removal->call = node_edit(removal->autoscaler, now.node, EDIT_CONDEMN, on_written, removal);
+        scaling_scan_within(removal->scaling, removal->scaling->options->after_taint_ms);
     }
+}
+
+void removal_drain(struct removal *removal)
+{
+    removal_enter(removal, STEP_DRAIN);
+    emptying_begin(&removal->emptying, removal->scaling, removal->node,
+                   removal->occupied && !removal->delayed);
+}
+
+static bool asks_for_delay(const struct node *node)
+{
+    static const char prefix[] = "delay-deletion.cluster-autoscaler.kubernetes.io/";
+
+    EACH (annotation, node->meta->annotations) {
+        if (strncmp(annotation->key, prefix, sizeof prefix - 1) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void drain(struct removal *removal, struct scene now)
+{
+    struct error err;
+    enum progress progress = emptying_step(&removal->emptying, &err);
+
+    if (progress == PROGRESS_FAILED)
+        removal_fail(removal, err.text);
+    else if (progress == PROGRESS_DONE)
+        removal_enter(removal, !removal->delayed && asks_for_delay(now.node) ? STEP_DELAY : STEP_SHRINK);
+}
+
+/* Afterwards the server is asked again whether the node is empty. */
+static void delay(struct removal *removal, struct scene now)
+{
+    removal->delayed =
+        !asks_for_delay(now.node) ||
+        !scaling_is_within(removal->scaling, removal->step_ms, removal->scaling->options->deletion_delay_ms);
+    if (removal->delayed)
+        removal_drain(removal);
+}
+
+static bool is_committed(const struct node *node)
+{
+    return node->marks.scale_down && node->marks.scale_down->committed;
 }
 
 static atom why_node_must_stay(const struct removal *removal, struct scene now)
 {
-    const struct host *host = cluster_host(mirror_cluster(removal->autoscaler->mirror), now.node->meta->name);
+    const struct host *host = cluster_host(removal->scaling->runtime->cluster, now.node->meta->name);
 
     if (!removal->node)
         return ATOM("it has registered after all");
     if (!node_has_taint(now.node, TAINT_TO_BE_DELETED))
         return ATOM("someone has removed the node's taint");
     VEC_EACH (pod, host->pods) {
-        if (scale_must_move(&removal->autoscaler->options->scale, *pod))
+        if (scale_must_move(&removal->scaling->options->scale, *pod))
             return atom_format("pod %s has arrived on it", object_name(*pod));
     }
     return NULL;
@@ -175,7 +252,7 @@ static atom why_not_shrink(const struct removal *removal, struct scene now)
 {
     const struct machine *rival = node_group_rival(now.group, now.machine);
 
-    if (removal->autoscaler->halted)
+    if (removal->scaling->halted)
         return ATOM("scaling is halted");
     if (now.group->target <= now.group->min_size)
         return ATOM("its group is at its minimum size");
@@ -216,7 +293,7 @@ static void await_deletion(struct removal *removal, struct scene now)
 
 static void shrink(struct removal *removal, struct scene now)
 {
-    struct provider *provider = removal->autoscaler->provider;
+    struct provider *provider = removal->scaling->provider;
     struct group_state *state = removal->group;
     bool marked = provider_marked_at(now.machine) >= 0;
 
@@ -240,7 +317,9 @@ static void shrink(struct removal *removal, struct scene now)
     /* Otherwise one replica less would not mean this machine less. */
     if (node_group_live_machines(now.group) != now.group->target || state->resize)
         return;
-    if (!marked && is_time_to_write(removal, now.machine))
+    if (now.node && !is_committed(now.node))
+        change_node(removal, now.node);
+    else if (!marked && is_time_to_write(removal, now.machine))
         removal->call = provider_mark(provider, now.machine, now.group->source, on_written, removal);
     else if (marked && is_time_to_write(removal, now.group->source))
         removal->call =
@@ -249,21 +328,19 @@ static void shrink(struct removal *removal, struct scene now)
 
 static void undo(struct removal *removal, struct scene now)
 {
-    struct autoscaler *autoscaler = removal->autoscaler;
+    struct scaling *scaling = removal->scaling;
     bool marked = provider_marked_at(now.machine) >= 0;
 
-    if (removal->call || (removal->unseen && monotonic_ms() < removal->retry_ms &&
+    if (removal->call || (removal->unseen && scaling_now_ms(scaling) < removal->retry_ms &&
                           (removal->written == now.machine || removal->written == now.node)))
         return;
     if (marked && now.group && group_has_moved_on(now) && has_surplus(now)) {
         removal_enter(removal, STEP_SHRINK); /* it is too late */
     } else if (marked) {
-        if (monotonic_ms() >= removal->uncertain_until_ms && is_time_to_write(removal, now.machine))
-            removal->call = provider_unmark(autoscaler->provider, now.machine, on_written, removal);
-    } else if (now.node && node_has_taint(now.node, TAINT_TO_BE_DELETED)) {
-        if (is_time_to_write(removal, now.node))
-            removal->call = node_edit(autoscaler, now.node, EDIT_REPRIEVE, on_written, removal);
-    } else {
+        if (scaling_now_ms(scaling) >= removal->uncertain_until_ms && is_time_to_write(removal, now.machine))
+            removal->call = provider_unmark(scaling->provider, now.machine, on_written, removal);
+    } else if (!now.node ||
+               (scaling_now_ms(scaling) >= removal->retry_ms && change_node(removal, now.node))) {
         removal_enter(removal, STEP_DONE);
     }
 }
@@ -273,13 +350,13 @@ static struct scene look(const struct removal *removal, const struct node_groups
     const struct machine_meta *meta = removal->machine->meta;
     struct scene now = {.group = node_groups_get(groups, removal->group->id),
                         .machine =
-                            inventory_get(provider_inventory(removal->autoscaler->provider), meta->api_group,
+                            inventory_get(provider_inventory(removal->scaling->provider), meta->api_group,
                                           meta->kind_name, meta->namespace, meta->name)};
 
     if (now.machine && (now.machine->meta->uid != meta->uid || now.machine->meta->deleting))
         now.machine = NULL;
     if (removal->node)
-        now.node = mirror_reported(removal->autoscaler->mirror, removal->node);
+        now.node = mirror_reported(removal->scaling->runtime->mirror, removal->node);
     if (!now.group)
         return now;
     VEC_EACH (member, now.group->members) {
@@ -294,6 +371,8 @@ static struct scene look(const struct removal *removal, const struct node_groups
 
 static void advance(struct removal *removal, struct scene now)
 {
+    enum holder maintainer = now.node ? marks_maintainer(&now.node->marks, now.node->cordoned) : HOLDER_NONE;
+
     if (!now.machine && removal->step == STEP_SHRINK)
         succeed(removal);
     else if (!now.machine)
@@ -302,18 +381,20 @@ static void advance(struct removal *removal, struct scene now)
         undo(removal, now);
     else if (!now.group)
         removal_cancel(removal, "its group is no longer scaled");
+    else if (maintainer && !is_committed(now.node) && !group_has_moved_on(now))
+        removal_cancel(removal, atom_format("a %s has taken it", holder_names[maintainer]));
     else if (removal->step == STEP_SHRINK)
         shrink(removal, now);
     else if (!now.node)
         removal_cancel(removal, "the node has been deleted");
-    else if (removal->step == STEP_TAINT)
-        taint(removal, now);
+    else if (removal->step == STEP_TAKE)
+        take(removal, now);
     else if (!node_has_taint(now.node, TAINT_TO_BE_DELETED))
         removal_fail(removal, "someone has removed the node's taint");
     else if (removal->step == STEP_DRAIN)
-        evictions_advance(removal);
-    else if (removal->step == STEP_CONFIRM)
-        removal_confirm_empty(removal);
+        drain(removal, now);
+    else if (removal->step == STEP_DELAY)
+        delay(removal, now);
 }
 
 static void removal_free(struct removal *removal)
@@ -321,6 +402,7 @@ static void removal_free(struct removal *removal)
     removal_enter(removal, STEP_DONE);
     if (removal->group->shrinker == removal)
         removal->group->shrinker = NULL;
+    removal->group->removal_count--;
     call_cancel(removal->call);
     value_release(removal->machine);
     value_release(removal->node);
@@ -328,33 +410,36 @@ static void removal_free(struct removal *removal)
     free(removal);
 }
 
-void removals_advance(void *context)
+void removals_observe(const struct scaling *scaling, const void *before, const void *after)
 {
-    struct autoscaler *autoscaler = context;
+    VEC_EACH (removal, scaling->removals) {
+        if ((*removal)->emptying.evacuation)
+            evacuation_observe((*removal)->emptying.evacuation, before, after);
+    }
+}
+
+void removals_step(struct scaling *scaling)
+{
     size_t kept = 0;
 
-    if (autoscaler->removals.count == 0)
+    if (scaling->removals.count == 0)
         return;
-    timer_start(autoscaler->tick, TICK_MS);
-    if (!autoscaler_may_act(autoscaler))
-        return;
-
-    AUTO(node_groups) groups = autoscaler_find_groups(autoscaler);
-    VEC_EACH (removal, autoscaler->removals) {
+    AUTO(node_groups) groups = scaling_find_groups(scaling);
+    VEC_EACH (removal, scaling->removals) {
         advance(*removal, look(*removal, &groups));
         if ((*removal)->step != STEP_DONE) {
-            autoscaler->removals.items[kept++] = *removal;
+            scaling->removals.items[kept++] = *removal;
             continue;
         }
         removal_free(*removal);
-        autoscaler_scan_within(autoscaler, autoscaler->options->batch_window_ms);
+        scaling_scan_within(scaling, scaling->options->batch_window_ms);
     }
-    autoscaler->removals.count = kept;
+    scaling->removals.count = kept;
 }
 
-void removals_abandon(struct autoscaler *autoscaler)
+void removals_abandon(struct scaling *scaling)
 {
-    VEC_EACH (removal, autoscaler->removals)
+    VEC_EACH (removal, scaling->removals)
         removal_free(*removal);
-    autoscaler->removals.count = 0;
+    scaling->removals.count = 0;
 }

@@ -1,5 +1,7 @@
-/* Events and metrics, under cluster-autoscaler's names. */
-#include "control/autoscaler/parts.h"
+#include "control/autoscaler/report.h"
+
+#include "base/clock.h"
+#include "base/log.h"
 #include "io/metrics.h"
 #include "wording/scale.h"
 
@@ -50,10 +52,10 @@ static void add(struct metric *metric, const char *label, double amount)
     series_add(metric_series(metric, label ? LABELS(label) : NULL), amount);
 }
 
-void report_event(const struct autoscaler *autoscaler, const void *object, bool warning, const char *reason,
+void report_event(const struct scaling *scaling, const void *object, bool warning, const char *reason,
                   const char *format, ...)
 {
-    const struct autoscaler_options *options = autoscaler->options;
+    const struct autoscaler_options *options = scaling->options;
     struct object_reference status = {.api_version = ATOM("v1"),
                                       .kind = ATOM("ConfigMap"),
                                       .namespace = atom_from(options->namespace),
@@ -61,13 +63,13 @@ void report_event(const struct autoscaler *autoscaler, const void *object, bool 
     AUTO(buffer) note = {0};
     va_list args;
 
-    if (!autoscaler->recorder || (!object && !options->write_status))
+    if (options->watch_only || (!object && !options->write_status))
         return;
     va_start(args, format);
     buffer_vformat(&note, format, args);
     va_end(args);
-    status.uid = autoscaler->status_uid;
-    recorder_add(autoscaler->recorder,
+    status.uid = scaling->status_uid;
+    recorder_add(scaling->runtime->recorder,
                  &(struct event_report){.regarding = object ? reference_to(object) : status,
                                         .warning = warning,
                                         .controller = "cluster-autoscaler",
@@ -91,7 +93,7 @@ void report_start(void)
     add(&errors, "cloudProviderError", 0);
 }
 
-static void report_counts(const struct autoscaler *autoscaler, const struct scale_plan *plan)
+static void report_counts(const struct scaling *scaling, const struct scale_plan *plan)
 {
     const struct node_counts *counts = &plan->counts;
 
@@ -102,10 +104,10 @@ static void report_counts(const struct autoscaler *autoscaler, const struct scal
     set(&nodes, "unregistered", counts->unregistered + counts->failed);
     set(&nodes, "longUnregistered", counts->long_unregistered);
     set(&groups, "autoscaled", (double)plan->groups.count);
-    set(&max_nodes, NULL, (double)autoscaler->options->scale.max_nodes);
+    set(&max_nodes, NULL, (double)scaling->options->scale.max_nodes);
     set(&pending, "unschedulable", (double)plan->pending_count);
-    set(&cooldown, NULL, shrink_is_paused(autoscaler, NULL));
-    for (size_t i = 0; autoscaler->options->group_metrics && i < plan->groups.count; i++) {
+    set(&cooldown, NULL, scaling_is_cooling_down(scaling, NULL));
+    for (size_t i = 0; scaling->options->group_metrics && i < plan->groups.count; i++) {
         const struct node_group *group = plan->groups.items[i].group;
         set(&group_min, group->id, group->min_size);
         set(&group_max, group->id, group->max_size);
@@ -136,7 +138,7 @@ static void count_skipped(const char *direction, atom resource)
 }
 
 /* The same words about thousands of pods are logged once. */
-static void report_unhelped(const struct autoscaler *autoscaler, const struct scale_plan *plan)
+static void report_unhelped(const struct scaling *scaling, const struct scale_plan *plan)
 {
     AUTO(map) logged = {0};
     AUTO(map) worded = {0};
@@ -147,30 +149,30 @@ static void report_unhelped(const struct autoscaler *autoscaler, const struct sc
         atom message = scale_need_message(plan, need, &worded);
         if (logged.count < 100 && map_add(&logged, message, NULL, 1) == 1)
             log_info("No group can help a pod", "pod", object_name(need->pod), "reason", message);
-        report_event(autoscaler, need->pod, false, "NotTriggerScaleUp", "pod didn't trigger scale-up: %s",
+        report_event(scaling, need->pod, false, "NotTriggerScaleUp", "pod didn't trigger scale-up: %s",
                      message);
     }
 }
 
-void report_plan(const struct autoscaler *autoscaler, const struct scale_plan *plan, int64_t took_us)
+void report_plan(const struct scaling *scaling, const struct scale_plan *plan, int64_t took_us)
 {
     static const char *const activities[] = {"main", "autoscaling", "scaleUp", "scaleDown"};
 
     for (size_t i = 0; i < (plan->halted ? 1 : COUNT_OF(activities)); i++)
-        set(&activity, activities[i], (double)unix_s());
+        set(&activity, activities[i], (double)loop_unix_s(scaling->runtime->loop));
     series_observe(metric_series(&durations, LABELS("main")), (double)took_us / 1e6);
-    report_counts(autoscaler, plan);
+    report_counts(scaling, plan);
     report_verdicts(plan);
-    report_unhelped(autoscaler, plan);
+    report_unhelped(scaling, plan);
     count_skipped("up", plan->ceiling_resource);
     count_skipped("down", plan->floor_resource);
     VEC_EACH (warning, plan->warnings)
         log_warning("The decision comes with a warning", "warning", *warning);
     if (plan->halted)
-        report_event(autoscaler, NULL, true, "ClusterUnhealthy", "Cluster is unhealthy: %s", plan->halted);
+        report_event(scaling, NULL, true, "ClusterUnhealthy", "Cluster is unhealthy: %s", plan->halted);
     if (plan->at_max_nodes)
-        report_event(autoscaler, NULL, true, "MaxNodesTotalReached", "Max total nodes in cluster reached: %s",
-                     number_text(autoscaler->options->scale.max_nodes).text);
+        report_event(scaling, NULL, true, "MaxNodesTotalReached", "Max total nodes in cluster reached: %s",
+                     number_text(scaling->options->scale.max_nodes).text);
 }
 
 void report_scaled_up(int32_t count)

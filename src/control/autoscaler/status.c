@@ -1,6 +1,10 @@
-/* The status ConfigMap, in cluster-autoscaler's YAML. */
+#include "control/autoscaler/status.h"
+
+#include "base/clock.h"
+#include "base/log.h"
 #include "codec/format/format.h"
-#include "control/autoscaler/parts.h"
+#include "control/autoscaler/groups.h"
+#include "kube/resource.h"
 
 struct yaml {
     struct buffer text;
@@ -75,11 +79,11 @@ static bool is_growing(const struct group_plan *group)
     return group->increase + group->upcoming > 0;
 }
 
-static void write_group(struct yaml *yaml, struct autoscaler *autoscaler, const struct scale_plan *plan,
+static void write_group(struct yaml *yaml, struct scaling *scaling, const struct scale_plan *plan,
                         const struct group_plan *group)
 {
-    struct group_state *state = group_state_of(autoscaler, group->group);
-    atom failure = map_get(&autoscaler->history.backed_off, state->id, NULL);
+    struct group_state *state = group_state_of(scaling, group->group);
+    atom failure = kept_map_get(&scaling->history.backed_off, state->id, NULL);
     const char *activity = is_growing(group) ? "InProgress" : "NoActivity";
 
     line(yaml, 0, "- name: %s", state->id);
@@ -104,7 +108,7 @@ static atom go_time(int64_t seconds)
     return atom_format("%.10s %.8s +0000 UTC", time.text, time.text + 11);
 }
 
-static void write_status(struct yaml *yaml, struct autoscaler *autoscaler, const struct scale_plan *plan)
+static void write_status(struct yaml *yaml, struct scaling *scaling, const struct scale_plan *plan)
 {
     bool growing = false;
 
@@ -113,37 +117,37 @@ static void write_status(struct yaml *yaml, struct autoscaler *autoscaler, const
     line(yaml, 0, "time: %s", go_time(yaml->now_s));
     line(yaml, 0, "autoscalerStatus: Running");
     line(yaml, 0, "clusterWide:");
-    write_health(yaml, &autoscaler->conditions, !plan->halted, &plan->counts);
-    open_condition(yaml, "scaleUp", &autoscaler->conditions.scale_up, growing ? "InProgress" : "NoActivity");
-    write_scale_down(yaml, &autoscaler->conditions, plan, NULL);
+    write_health(yaml, &scaling->conditions, !plan->halted, &plan->counts);
+    open_condition(yaml, "scaleUp", &scaling->conditions.scale_up, growing ? "InProgress" : "NoActivity");
+    write_scale_down(yaml, &scaling->conditions, plan, NULL);
     line(yaml, 0, "nodeGroups:%s", plan->groups.count ? "" : " []");
     VEC_EACH (group, plan->groups)
-        write_group(yaml, autoscaler, plan, group);
+        write_group(yaml, scaling, plan, group);
 }
 
 static void on_written(void *context, const struct reply *reply)
 {
-    struct autoscaler *autoscaler = context;
+    struct scaling *scaling = context;
 
-    autoscaler->status_call = NULL;
+    scaling->status_call = NULL;
     if (reply->outcome == OUTCOME_OK)
-        VALUE_ASSIGN(autoscaler->status_uid,
+        VALUE_ASSIGN(scaling->status_uid,
                      atom_from(doc_get_text(doc_get(reply_doc(reply), "metadata"), "uid")));
     else if (reply->outcome != OUTCOME_NOT_SENT)
         log_warning("Cannot write the status ConfigMap", "err", reply->message);
 }
 
 /* Server-side apply creates it or updates it in one request, which RBAC can limit to its name. */
-void status_write(struct autoscaler *autoscaler, const struct scale_plan *plan)
+void status_write(struct scaling *scaling, const struct scale_plan *plan)
 {
-    const struct autoscaler_options *options = autoscaler->options;
-    struct yaml yaml = {.now_s = unix_s()};
+    const struct autoscaler_options *options = scaling->options;
+    struct yaml yaml = {.now_s = loop_unix_s(scaling->runtime->loop)};
     AUTO(buffer) body = {0};
     struct json json = {.out = &body};
 
-    if (!options->write_status || options->watch_only || autoscaler->status_call)
+    if (!options->write_status || options->watch_only || scaling->status_call)
         return;
-    write_status(&yaml, autoscaler, plan);
+    write_status(&yaml, scaling, plan);
     json_begin_object(&json, NULL);
     json_string(&json, "apiVersion", "v1");
     json_string(&json, "kind", "ConfigMap");
@@ -161,13 +165,13 @@ void status_write(struct autoscaler *autoscaler, const struct scale_plan *plan)
 
     atom path = api_path((struct api_resource){"", "v1", "configmaps", false}, options->namespace,
                          options->status_name, NULL);
-    autoscaler->status_call =
-        client_send(autoscaler->client,
+    scaling->status_call =
+        client_send(scaling->runtime->client,
                     &(struct request){.method = "PATCH",
                                       .path = path_with_query(path_with_query(path, "fieldManager", "berth"),
                                                               "force", "true"),
                                       .content_type = "application/apply-patch+yaml",
                                       .body = body.data,
                                       .done = on_written,
-                                      .context = autoscaler});
+                                      .context = scaling});
 }

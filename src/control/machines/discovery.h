@@ -1,6 +1,12 @@
 /* discovery.h: what following the machine APIs and reading them once have in common. */
 #pragma once
-#include "control/machines/machines.h"
+#include "kube/client.h"
+#include "model/machine.h"
+
+/* Where to look. What is NULL is not narrowed. */
+struct provider_scope {
+    const char *api_group, *version, *namespace;
+};
 
 struct machine_resource {
     const char *api_group, *kind, *plural;

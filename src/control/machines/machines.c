@@ -1,7 +1,7 @@
+#include "control/machines/machines.h"
 #include "base/log.h"
 #include "codec/format/format.h"
 #include "codec/objects/objects.h"
-#include "control/machines/discovery.h"
 
 #define SEARCH_INTERVAL_MS (30 * SECOND_MS)
 #define RETRY_MS (2 * SECOND_MS)
@@ -209,8 +209,8 @@ static void want_template(struct provider *provider, const struct scalable *grou
                                 .reference = value_retain(group->template),
                                 .namespace = value_retain(group->meta->namespace)};
     }
-    if (!fetch->call && monotonic_ms() >= fetch->due_ms) {
-        fetch->due_ms = monotonic_ms() + SEARCH_INTERVAL_MS;
+    if (!fetch->call && loop_now_ms(client_loop(provider->client)) >= fetch->due_ms) {
+        fetch->due_ms = loop_now_ms(client_loop(provider->client)) + SEARCH_INTERVAL_MS;
         start_fetch(fetch);
     }
     fetch->wanted = true;

@@ -3,16 +3,12 @@
  * either may appear later. */
 #pragma once
 #include "codec/input/input.h"
+#include "control/machines/discovery.h"
 #include "kube/watch/watch.h"
 #include "model/group.h"
 #include "plan/warnings.h"
 
 struct provider;
-
-/* Where to look. What is NULL is not narrowed. */
-struct provider_scope {
-    const char *api_group, *version, *namespace;
-};
 
 /* `changed` is called when a group's specification or bounds change, or a machine fails. */
 struct provider *provider_new(struct client *client, const struct provider_scope *scope,

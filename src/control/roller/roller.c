@@ -1,410 +1,422 @@
-#include "control/roller_parts.h"
+#include "control/roller/roller.h"
 
-#include "control/surge.h"
-#include "kube/election.h"
+#include "base/clock.h"
+#include "control/roller/transition.h"
+#include "control/roller/update.h"
+#include "kube/resource.h"
 #include "wording/blockers.h"
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #define LEASE_DURATION_MS (8 * SECOND_MS) /* how long a roll that was killed holds up the next */
 #define FAREWELL_MS (3 * SECOND_MS)
 
-static bool is_unfinished(const struct roll_record *record)
-{
-    return record->revision && record->state != ROLL_DONE;
-}
-
-static atom digest(const char *text)
-{
-    return atom_format("%08x", (unsigned)XXH32(text, strlen(text), 0));
-}
-
-static bool is_made_up_for(atom revision, const char *command)
-{
-    const char *dash = strrchr(revision, '-');
-
-    return !command || (dash && atom_from(dash + 1) == digest(command));
-}
-
-static bool refuse_collision(atom name, const struct roll_record *record, struct error *err)
-{
-    return error_set(
-        err,
-        "node %s is part of roll %s, which has not finished; carry that on with --revision=%s, or "
-        "give it up with --abandon",
-        name, record->revision, record->revision);
-}
-
-static bool choose_revision(const struct cluster *cluster, atom_list pool, const char *command,
-                            atom *revision, struct error *err)
-{
-    struct roll_record record;
-
-    EACH (name, pool) {
-        if (!roll_record_read(cluster_get(cluster, KIND_NODE, NULL, name), &record, err))
-            return false;
-        if (is_unfinished(&record) && is_made_up_for(record.revision, command)) {
-            *revision = record.revision;
-            return true;
-        }
-    }
-    *revision = atom_format("%s-%s", time_text(unix_s()).text, digest(command ? command : ""));
-    return true;
-}
-
-bool roll_survey(const struct cluster *cluster, atom_list pool, const char *revision, const char *command,
-                 struct roll_survey *survey, struct error *err)
-{
-    AUTO(pointers) outdated = {0};
-    AUTO(pointers) begun = {0};
-
-    *survey = (struct roll_survey){.revision = atom_from(revision)};
-    if (!survey->revision && !choose_revision(cluster, pool, command, &survey->revision, err))
-        return false;
-    EACH (name, pool) {
-        const struct node *node = cluster_get(cluster, KIND_NODE, NULL, name);
-        struct roll_record record;
-        if (!node)
-            continue;
-        if (!roll_record_read(node, &record, err))
-            return false;
-        bool ours = record.revision == survey->revision;
-        if (!ours && is_unfinished(&record))
-            return refuse_collision(name, &record, err);
-        if (ours && record.state == ROLL_DONE)
-            continue;
-        pointers_add(&outdated, name);
-        survey->resumes |= ours;
-        if (ours && record.state != ROLL_WAITING && (node->cordoned || record.state == ROLL_RETURNING))
-            pointers_add(&begun, name);
-    }
-    survey->outdated = list_from(outdated.items, outdated.count);
-    survey->begun = list_from(begun.items, begun.count);
-    return true;
-}
-
-struct transition {
-    const struct roller *roller;
-    enum roll_state state;
-    const char *reason;
-    bool uncordoned;
+enum roller_phase {
+    CHECKING,
+    READING_LEASE,
+    AWAITING_LEASE,
+    CLAIMING,
+    CHOOSING_WAVE,
+    CORDONING,
+    DRAINING,
+    UPDATING,
+    SETTLING,
+    /* These follow a failure. */
+    UNCLAIMING,
+    TIDYING,
+    DEGRADING,
+    FAILED,
 };
 
-static bool check_ownership(const struct transition *transition, const struct node *node,
-                            const struct roll_record *record, struct error *err)
-{
-    if (record->revision == transition->roller->revision)
-        return true;
-    if (is_unfinished(record))
-        return refuse_collision(node->meta->name, record, err);
+/* Its values are retained. */
+struct roller {
+    struct task task;
+    struct roller_options options;
+    atom_list pool;
+    atom lease_name;
+    bool resumes;
+    struct transitions transitions;
 
-    /* The command may have registered the node anew. */
-    return (transition->state != ROLL_DRAINING && transition->state != ROLL_UPDATING) ||
-           error_set(err, "node %s has been taken out of the roll", node->meta->name);
+    enum roller_phase phase;
+    atom_list agenda; /* the nodes that the phase works through */
+    size_t next;
+    atom_list wave;
+    struct evacuation *evacuation;
+    struct updates *updates;
+    struct error failure;
+    atom culprit; /* the node whose drain failed; NULL for all of the wave's */
+};
+
+static enum progress enter(struct roller *roller, enum roller_phase phase, atom_list agenda,
+                           int64_t timeout_ms)
+{
+    errand_free(&roller->transitions.errand);
+    VALUE_ASSIGN(roller->agenda, agenda);
+    roller->phase = phase;
+    roller->next = 0;
+    task_set_timeout(&roller->task, timeout_ms);
+    return PROGRESS_MADE;
 }
 
-static bool apply_transition(void *context, const struct node *node, struct marks *marks, struct error *err)
+/* Moves each node of the agenda on. DONE when there are no more. */
+static enum progress move_all_to(struct roller *roller, enum roll_state state, struct error *err)
 {
-    struct transition *transition = context;
-    struct roll_record record;
-
-    if (!roll_record_read(node, &record, err) || !check_ownership(transition, node, &record, err))
-        return false;
-    if (record.revision != transition->roller->revision)
-        record = (struct roll_record){.revision = transition->roller->revision};
-    else if (transition->state == ROLL_WAITING || record.state == ROLL_DONE)
-        return true;
-    if (transition->state == ROLL_UPDATING && !node->cordoned)
-        return error_set(err, "node %s has been uncordoned", node->meta->name);
-
-    if (transition->state == ROLL_DRAINING) {
-        record.cordoned |= !node->cordoned;
-        marks->cordoned = true;
-    } else if (transition->state == ROLL_UPDATING) {
-        record.boot_id = node->boot_id;
-    } else if (transition->state == ROLL_DEGRADED && record.state != ROLL_DEGRADED) {
-        record.failed_step = record.state;
-        record.reason = atom_from(transition->reason);
-    } else if (transition->state == ROLL_DONE) {
-        *marks = (struct marks){.cordoned = marks->cordoned && !record.cordoned};
-        transition->uncordoned = record.cordoned;
-        record.cordoned = false;
-    }
-    record.state = transition->state;
-    record.since_s = unix_s();
-    marks->outdated = record.state != ROLL_DONE;
-    marks->roll = roll_record_text(&record);
-    return true;
+    if (roller->next == list_count(roller->agenda))
+        return PROGRESS_DONE;
+    atom node = roller->agenda[roller->next];
+    enum progress progress = roller->phase == UNCLAIMING ? roll_unclaim(&roller->transitions, node, err)
+                                                         : roll_transition(&roller->transitions, node, state,
+                                                                           roller->failure.text, err);
+    roller->next += progress == PROGRESS_DONE;
+    return progress == PROGRESS_DONE ? PROGRESS_MADE : progress;
 }
 
-static void write_event(const struct roller *roller, atom name, enum roll_state state, const char *reason)
+static bool survey_pool(const struct roller *roller, struct roll_survey *survey, struct error *err)
 {
-    static const char *const notes[] = {[ROLL_DRAINING] = "draining the node",
-                                        [ROLL_UPDATING] = "running the command",
-                                        [ROLL_RETURNING] = "waiting for the node to be back",
-                                        [ROLL_DONE] = "the node is updated"};
-    const struct node *node = cluster_get(roller->link->cluster, KIND_NODE, NULL, name);
+    const struct runtime *runtime = roller->task.runtime;
 
-    if (node && state != ROLL_WAITING)
-        recorder_add(
-            roller->recorder,
-            &(struct event_report){.regarding = reference_to(node),
-                                   .warning = state == ROLL_DEGRADED,
-                                   .unique = true,
-                                   .controller = "berth-roll",
-                                   .reason = atom_format("Roll%s", roll_state_names[state]),
-                                   .action = "Roll",
-                                   .note = atom_format("Roll %s: %s", roller->revision,
-                                                       state == ROLL_DEGRADED ? reason : notes[state])});
+    return roll_survey(runtime->cluster, roller->pool, &roller->options, loop_unix_s(runtime->loop), survey,
+                       err);
 }
 
-bool roller_set_state(struct roller *roller, atom name, enum roll_state state, const char *reason,
-                      struct error *err)
+static struct roll plan(const struct roller *roller, const struct roll_survey *survey, size_t wave_limit)
 {
-    struct transition transition = {.roller = roller, .state = state, .reason = reason};
+    const struct runtime *runtime = roller->task.runtime;
+    struct roll_options options = roll_survey_options(survey, &roller->options, loop_unix_s(runtime->loop));
+    AUTO(whatif) whatif = whatif_begin(runtime->cluster);
 
-    if (!node_mark(roller->link, name, apply_transition, &transition, err))
-        return false;
-    write_event(roller, name, state, reason);
-    if (state == ROLL_DONE)
-        say("node/%s updated%s", name, transition.uncordoned ? "" : ", and left cordoned as it was found");
-    if (transition.uncordoned)
-        say("node/%s uncordoned", name);
-    if (state == ROLL_DEGRADED)
-        say("node/%s degraded", name);
-    return true;
+    options.wave_limit = wave_limit;
+    drain_anticipate(runtime->cluster, NULL, options.drain.now_s);
+    return roll_plan(runtime->cluster, &options);
 }
 
-static bool remove_roll(void *context, const struct node *node, struct marks *marks, struct error *err)
+static bool plan_is_clear(const struct roller *roller, const struct roll_survey *survey, struct error *err)
 {
-    struct roll_record record;
+    AUTO(roll) roll = plan(roller, survey, 0);
 
-    if (!roll_record_read(node, &record, err))
-        return false;
-    if (!is_unfinished(&record) || (context && record.revision != context))
-        return true;
-    *marks =
-        record.state == ROLL_WAITING
-            ? (struct marks){.cordoned = marks->cordoned, .draining = marks->draining, .drain = marks->drain}
-            : (struct marks){.cordoned = marks->cordoned && !record.cordoned};
-    return true;
+    roll.blockers.count =
+        evacuation_keep_blockers(roller->task.runtime, roll.blockers.items, roll.blockers.count);
+    observer_tell(&roller->task.observer, (struct news){NEWS_ROLL_PLANNED, .object = &roll});
+    return roll.blockers.count == 0 ||
+           error_set_code(err, ERROR_BLOCKED, "node %s blocks it: %s", roll.blockers.items->node,
+                          blocker_names[roll.blockers.items->reason]);
 }
 
-bool roller_abandon(struct link *link, atom_list pool, struct error *err)
+static enum progress finish(const struct roller *roller)
 {
-    EACH (name, pool) {
-        const struct node *node = cluster_get(link->cluster, KIND_NODE, NULL, name);
-        struct roll_record record = {0};
-        if (node && !roll_record_read(node, &record, err))
-            return false;
-        if (!node || !is_unfinished(&record))
-            continue;
-        if ((record.state != ROLL_WAITING && !surge_end_all(link, node->meta->uid, err)) ||
-            !node_mark(link, name, remove_roll, NULL, err))
-            return false;
-        say("node/%s released%s", name, record.cordoned ? " and uncordoned" : "");
-    }
-    return true;
+    observer_tell(&roller->task.observer,
+                  (struct news){NEWS_ROLL_FINISHED, .name = roller->transitions.revision});
+    return PROGRESS_DONE;
 }
 
-/* Every roll claims nodes in the order of their names, so of two that start together one gets them all. */
-static bool claim(struct roller *roller, struct error *err)
+static enum progress check(struct roller *roller, struct error *err)
 {
     struct roll_survey survey;
 
-    if (!roll_survey(roller->link->cluster, roller->pool, roller->revision, NULL, &survey, err))
-        return false;
-    AUTO(retained) outdated = retain(survey.outdated);
-    EACH (name, survey.outdated) {
-        if (roller_set_state(roller, name, ROLL_WAITING, NULL, err))
-            continue;
-        for (atom_list claimed = survey.outdated; !survey.resumes && *claimed != name; claimed++)
-            node_mark(roller->link, *claimed, remove_roll, (void *)roller->revision, &(struct error){0});
-        return false;
+    if (!survey_pool(roller, &survey, err))
+        return PROGRESS_FAILED;
+    EACH (name, roller->options.reboot ? survey.outdated : NULL) {
+        if (!cluster_host(roller->task.runtime->cluster, name)->node->boot_id)
+            return progress_fail(err, "--reboot: node %s reports no boot ID", name);
     }
-    return true;
+    if (!survey.resumes && !plan_is_clear(roller, &survey, err))
+        return PROGRESS_FAILED;
+
+    size_t total = list_count(survey.present), left = list_count(survey.outdated);
+    roller->options.revision = roller->transitions.revision = value_retain(survey.revision);
+    roller->lease_name = value_retain(atom_format("berth-roll-%s", roll_digest(survey.revision)));
+    observer_tell(&roller->task.observer,
+                  (struct news){left < total || survey.resumes ? NEWS_ROLL_RESUMED : NEWS_ROLL_STARTED,
+                                survey.revision, .number = (int64_t)left, .total = (int64_t)total});
+    return left > 0 ? enter(roller, READING_LEASE, NULL, roller->options.timeout_ms) : finish(roller);
 }
 
-static bool is_returning(const struct roller *roller, atom name)
+static atom lease_path(const struct roller *roller)
 {
-    const struct node *node = cluster_get(roller->link->cluster, KIND_NODE, NULL, name);
-    struct roll_record record;
-
-    return node && roll_record_read(node, &record, &(struct error){0}) && record.state == ROLL_RETURNING;
+    return api_path(api_resource_of(KIND_LEASE), roller->options.lease_namespace, roller->lease_name, NULL);
 }
 
-static bool drain_wave(struct roller *roller, atom_list names, struct error *err)
+/* An election that may not read its Lease would only keep trying. */
+static enum progress read_lease(struct roller *roller, struct error *err)
 {
-    struct error unrecorded;
+    const struct election_config election = {.enabled = true,
+                                             .namespace = roller->options.lease_namespace,
+                                             .name = roller->lease_name,
+                                             .lease_duration_ms = LEASE_DURATION_MS,
+                                             .renew_deadline_ms = 6 * SECOND_MS,
+                                             .retry_period_ms = SECOND_MS};
+    struct doc *lease;
+    enum progress progress = errand_get(&roller->transitions.errand, lease_path(roller), &lease, err);
 
-    EACH (name, names) {
-        const struct node *node = cluster_get(roller->link->cluster, KIND_NODE, NULL, name);
-        bool was_cordoned = node && node->cordoned;
-        if (!roller_set_state(roller, name, ROLL_DRAINING, NULL, err))
-            return false;
-        say("node/%s %s", name, was_cordoned ? "already cordoned" : "cordoned");
-    }
-    if (drainer_run(roller->drainer, names, err))
-        return true;
-    if (roller->link->interrupted)
-        return false;
-
-    atom culprit = drainer_failed_node(roller->drainer);
-    link_set_timeout(roller->link, MINUTE_MS);
-    EACH (name, names) {
-        if ((!culprit || name == culprit) &&
-            !roller_set_state(roller, name, ROLL_DEGRADED, err->text, &unrecorded))
-            say_aside("Warning: cannot mark node %s degraded: %s", name, unrecorded.text);
-    }
-    return error_wrap(err, "node %s is degraded: its drain failed", culprit ? culprit : names[0]);
+    if (progress == PROGRESS_FAILED)
+        error_wrap(err, "cannot read the roll's Lease");
+    if (progress != PROGRESS_DONE)
+        return progress;
+    if (!runtime_campaign(roller->task.runtime, &election, true, err))
+        return PROGRESS_FAILED;
+    return enter(roller, AWAITING_LEASE, NULL, LEASE_DURATION_MS * 3 / 2);
 }
 
-static atom_list still_present(const struct cluster *cluster, atom_list names)
+/* Every roll claims nodes in the order of their names, so of two that start together one gets them all. */
+static enum progress begin_claiming(struct roller *roller, struct error *err)
 {
-    struct pointers present = {0};
+    struct roll_survey survey;
 
-    EACH (name, names) {
-        if (cluster_host(cluster, name))
-            pointers_add(&present, name);
-    }
-    return pointers_to_list(&present);
+    if (!survey_pool(roller, &survey, err))
+        return PROGRESS_FAILED;
+    roller->resumes = survey.resumes;
+    return enter(roller, CLAIMING, survey.outdated, roller->options.timeout_ms);
 }
 
-static bool run_wave(struct roller *roller, atom_list names, struct error *err)
+static enum progress await_wave(const struct roll *roll, struct error *err)
 {
-    AUTO(retained) wave = retain(names);
+    const char *why = "no node can be drained";
+
+    VEC_EACH (blocker, roll->blockers) {
+        why = atom_format("node %s%s%s (%s): %s; %s", blocker->node, blocker->pod ? ", pod " : "",
+                          blocker->pod ? object_name(blocker->pod) : "", blocker_names[blocker->reason],
+                          blocker_detail(blocker), atom_text(blocker_remedy(blocker)));
+        if (blocker->may_clear)
+            return progress_wait(err, "the next wave: %s", why);
+    }
+    return progress_fail(err, "no other node can be drained: %s", why);
+}
+
+static enum progress begin_wave(struct roller *roller, atom_list wave)
+{
     struct pointers undrained = {0};
 
-    EACH (name, names) {
-        if (!is_returning(roller, name))
+    EACH (name, wave) {
+        const struct roll_record *record =
+            cluster_host(roller->task.runtime->cluster, name)->node->marks.roll;
+        if (!record || record->state != ROLL_RETURNING)
             pointers_add(&undrained, name);
     }
-    AUTO(retained) to_drain = retain(pointers_to_list(&undrained));
-    if (to_drain.value && !drain_wave(roller, to_drain.value, err))
+    VALUE_ASSIGN(roller->wave, wave);
+    return enter(roller, CORDONING, pointers_to_list(&undrained), roller->options.timeout_ms);
+}
+
+static enum progress choose_wave(struct roller *roller, struct error *err)
+{
+    struct roll_survey survey;
+
+    if (!survey_pool(roller, &survey, err))
+        return PROGRESS_FAILED;
+    if (!survey.outdated)
+        return finish(roller);
+    if (survey.begun && !task_must_stop(&roller->task))
+        return begin_wave(roller, survey.begun);
+
+    AUTO(roll) roll = plan(roller, &survey, 1);
+    if (roll.waves.count == 0)
+        return await_wave(&roll, err);
+    return task_must_stop(&roller->task) ? progress_wait(err, "the next wave to begin")
+                                         : begin_wave(roller, roll.waves.items[0].nodes);
+}
+
+static enum progress begin_draining(struct roller *roller)
+{
+    roller->evacuation =
+        evacuation_new(roller->task.runtime, &roller->options.policy, roller->agenda, roller->task.observer);
+    return enter(roller, DRAINING, roller->agenda, roller->options.timeout_ms);
+}
+
+static enum progress begin_updating(struct roller *roller)
+{
+    roller->updates =
+        updates_new(&roller->task, &roller->options, roller->transitions.revision, roller->wave);
+    return enter(roller, UPDATING, NULL, 0);
+}
+
+static enum progress begin_settling(struct roller *roller)
+{
+    updates_free(roller->updates);
+    roller->updates = NULL;
+    evacuation_settle(roller->evacuation);
+    return enter(roller, SETTLING, NULL, roller->options.timeout_ms);
+}
+
+static enum progress between_waves(struct roller *roller)
+{
+    evacuation_free(roller->evacuation);
+    roller->evacuation = NULL;
+    return enter(roller, CHOOSING_WAVE, NULL, roller->options.timeout_ms);
+}
+
+static enum progress begin_degrading(struct roller *roller)
+{
+    if (roller->failure.code == ERROR_INTERRUPTED)
+        return enter(roller, FAILED, NULL, 0);
+    return enter(roller, DEGRADING, roller->culprit ? list_with(NULL, roller->culprit) : roller->agenda,
+                 MINUTE_MS);
+}
+
+static void conclude(struct roller *roller, struct error *err)
+{
+    *err = roller->failure;
+    if (roller->phase == DEGRADING && roller->agenda)
+        error_wrap(err, "node %s is degraded: its drain failed", roller->agenda[0]);
+    roller->phase = FAILED;
+}
+
+/* The work of a phase, which is DONE when the next should begin. */
+static enum progress work(struct roller *roller, struct error *err)
+{
+    switch (roller->phase) {
+    case CLAIMING:
+        return task_must_stop(&roller->task) ? progress_wait(err, "the nodes to be claimed")
+                                             : move_all_to(roller, ROLL_WAITING, err);
+    case UNCLAIMING:
+        return move_all_to(roller, ROLL_WAITING, err);
+    case CORDONING:
+        return move_all_to(roller, ROLL_DRAINING, err);
+    case DEGRADING:
+        return move_all_to(roller, ROLL_DEGRADED, err);
+    case DRAINING:
+    case SETTLING:
+    case TIDYING:
+        return evacuation_step(roller->evacuation, !task_must_stop(&roller->task), err);
+    case UPDATING:
+        evacuation_stand_by(roller->evacuation);
+        return updates_step(roller->updates, err);
+    default:
+        return PROGRESS_DONE;
+    }
+}
+
+static enum progress advance(void *context, struct error *err)
+{
+    struct roller *roller = context;
+    enum progress progress = work(roller, err);
+
+    if (progress != PROGRESS_DONE)
+        return progress;
+    switch (roller->phase) {
+    case CHECKING:
+        return check(roller, err);
+    case READING_LEASE:
+        return read_lease(roller, err);
+    case AWAITING_LEASE: /* the runtime has won it, and has caught up with the last run's writes */
+        return begin_claiming(roller, err);
+    case CLAIMING:
+    case SETTLING:
+        return between_waves(roller);
+    case CHOOSING_WAVE:
+        return choose_wave(roller, err);
+    case CORDONING:
+        return begin_draining(roller);
+    case DRAINING:
+        return begin_updating(roller);
+    case UPDATING:
+        return begin_settling(roller);
+    case TIDYING:
+        return begin_degrading(roller);
+    default:
+        conclude(roller, err);
+        return PROGRESS_FAILED;
+    }
+}
+
+static void warn(const struct roller *roller, const char *what, const struct error *err)
+{
+    observer_tell(&roller->task.observer,
+                  (struct news){NEWS_WARNING, .text = atom_format("%s: %s", what, err->text)});
+}
+
+static bool recover(void *context, struct error *err)
+{
+    struct roller *roller = context;
+
+    if (roller->phase < UNCLAIMING)
+        roller->failure = *err;
+    switch (roller->phase) {
+    case AWAITING_LEASE:
+        if (err->code == ERROR_TIMED_OUT && runtime_holds_lease(roller->task.runtime))
+            return enter(roller, AWAITING_LEASE, NULL, 0); /* a large cluster takes a while to list */
+        if (err->code == ERROR_TIMED_OUT)
+            error_set(err, "roll %s is being run by another process, or its Lease in %s cannot be written",
+                      roller->transitions.revision, roller->options.lease_namespace);
         return false;
-    AUTO(retained) to_update = retain(still_present(roller->link->cluster, names));
-    return roller_update(roller, to_update.value, err) && drainer_settle(roller->drainer, err);
-}
-
-/* Without a wave, `why` says what stands in the way, and `*may_clear` whether waiting might help. */
-static atom_list plan_wave(const struct roller *roller, const struct roll_survey *survey, bool *may_clear,
-                           struct error *why)
-{
-    struct cluster *cluster = roller->link->cluster;
-    atom_list pool = still_present(cluster, roller->pool);
-    struct roll_options options = {
-        .drain = roller->options->drain.plan,
-        .pool = pool,
-        .outdated = survey->outdated,
-        .max_unavailable = roll_max_unavailable(roller->options->max_unavailable, list_count(pool)),
-        .wave_limit = 1};
-    AUTO(whatif) whatif = whatif_begin(cluster);
-
-    options.drain.now_s = unix_s();
-    drainer_anticipate(cluster, NULL, options.drain.now_s);
-    AUTO(roll) roll = roll_plan(cluster, &options);
-    if (roll.waves.count > 0)
-        return roll.waves.items[0].nodes;
-    *may_clear = false;
-    error_set(why, "no node can be drained");
-    VEC_EACH (blocker, roll.blockers) {
-        error_set(why, "node %s%s%s (%s): %s; %s", blocker->node, blocker->pod ? ", pod " : "",
-                  blocker->pod ? object_name(blocker->pod) : "", blocker_names[blocker->reason],
-                  blocker_detail(blocker), blocker_remedy(blocker));
-        if ((*may_clear = blocker->may_clear))
-            break;
-    }
-    return NULL;
-}
-
-static bool run_waves(struct roller *roller, struct error *err)
-{
-    struct link *link = roller->link;
-
-    link_set_timeout(link, roller->options->drain.timeout_ms);
-    for (;;) {
-        struct roll_survey survey;
-        struct error why;
-        bool may_clear = false;
-        if (!link_await_mirror(link, err) ||
-            !roll_survey(link->cluster, roller->pool, roller->revision, NULL, &survey, err))
-            return false;
-        if (!survey.outdated)
-            return true;
-        if (link->interrupted)
-            return error_set(err, "interrupted");
-        atom_list wave = survey.begun ? survey.begun : plan_wave(roller, &survey, &may_clear, &why);
-        if (!wave && !may_clear)
-            return error_set(err, "no other node can be drained: %s", why.text);
-        if (!wave && !link_wait(link, err, "the next wave: %s", why.text))
-            return false;
-        if (!wave)
-            continue;
-        link_end_wait(link);
-        link_set_timeout(link, 0);
-        if (!run_wave(roller, wave, err))
-            return false;
-        link_set_timeout(link, roller->options->drain.timeout_ms);
-    }
-}
-
-static bool await_lease(struct roller *roller, const struct election *election, const char *path,
-                        struct error *err)
-{
-    struct doc *lease;
-
-    if (!link_get(roller->link, path, &lease, err)) /* an election would only keep trying */
-        return error_wrap(err, "cannot read the roll's Lease");
-    link_set_timeout(roller->link, LEASE_DURATION_MS * 3 / 2);
-    while (!election_is_leader(election)) {
-        if (!link_wait(roller->link, err, "the last run of this roll to give up its Lease"))
-            return roller->link->interrupted
-                       ? false
-                       : error_set(
-                             err,
-                             "roll %s is being run by another process, or its Lease in %s cannot be written",
-                             roller->revision, roller->options->lease_namespace);
-    }
-    link_set_timeout(roller->link, 0);
-
-    /* The last run's last writes must not be missed. */
-    mirror_catch_up(roller->link->mirror);
-    return link_await_mirror(roller->link, err);
-}
-
-bool roller_run(struct link *link, const struct roller_options *options, atom_list pool, atom revision,
-                struct error *err)
-{
-    AUTO(retained) name = retain(atom_format("berth-roll-%s", digest(revision)));
-    AUTO(retained) path =
-        retain(api_path(api_resource_of(KIND_LEASE), options->lease_namespace, name.value, NULL));
-    struct election *election =
-        election_new(link->client,
-                     &(struct election_options){.namespace = options->lease_namespace,
-                                                .name = name.value,
-                                                .lease_duration_ms = LEASE_DURATION_MS,
-                                                .renew_deadline_ms = 6 * SECOND_MS,
-                                                .retry_period_ms = SECOND_MS},
-                     err);
-    if (!election)
+    case CLAIMING:
+        return !roller->resumes &&
+               enter(roller, UNCLAIMING,
+                     list_from(roller->agenda, MIN(roller->next + 1, list_count(roller->agenda))), MINUTE_MS);
+    case DRAINING:
+        VALUE_ASSIGN(roller->culprit, evacuation_delay(roller->evacuation).node);
+        return enter(roller, TIDYING, roller->agenda,
+                     evacuation_stop(roller->evacuation, err->code == ERROR_INTERRUPTED));
+    case TIDYING:
+        warn(roller, "could not tidy up", err);
+        return begin_degrading(roller);
+    case UNCLAIMING:
+    case DEGRADING:
+        warn(roller, roller->phase == DEGRADING ? "cannot mark a node degraded" : "could not tidy up", err);
+        conclude(roller, err);
         return false;
+    default:
+        updates_free(roller->updates);
+        roller->updates = NULL;
+        return false;
+    }
+}
 
-    struct roller roller = {.link = link,
-                            .options = options,
-                            .pool = pool,
-                            .revision = revision,
-                            .drainer = drainer_new(link, &options->drain),
-                            .recorder = recorder_new(link->client)};
-    bool leads = await_lease(&roller, election, path.value, err);
-    bool done = leads && claim(&roller, err) && run_waves(&roller, err);
-    recorder_flush(roller.recorder, FAREWELL_MS);
-    leads = election_is_leader(election);
-    election_release(election, FAREWELL_MS);
-    if (leads && done)
-        link_send(link, (struct request){.method = "DELETE", .path = path.value, .lane = LANE_LEASE});
-    recorder_free(roller.recorder);
-    drainer_free(roller.drainer);
-    election_free(election);
-    return done;
+static void on_changed(void *context, const void *before, const void *after)
+{
+    const struct roller *roller = context;
+
+    if (roller->evacuation)
+        evacuation_observe(roller->evacuation, before, after);
+}
+
+struct roller *roller_new(struct runtime *runtime, const struct roller_options *options, atom_list pool,
+                          struct observer observer)
+{
+    struct roller *roller = NEW(roller);
+
+    *roller = (struct roller){
+        .task = {runtime, observer, EVACUATION_KINDS, advance, recover, on_changed, .context = roller},
+        .options = *options,
+        .pool = value_retain(pool),
+        .transitions = {{.runtime = runtime}, &roller->task.observer}};
+    roller->options.policy = roll_policy(options);
+    task_start(&roller->task);
+    return roller;
+}
+
+void roller_free(struct roller *roller)
+{
+    if (!roller)
+        return;
+    const void *values[] = {roller->pool,   roller->lease_name, roller->transitions.revision,
+                            roller->agenda, roller->wave,       roller->culprit};
+
+    task_free(&roller->task);
+    updates_free(roller->updates);
+    evacuation_free(roller->evacuation);
+    errand_free(&roller->transitions.errand);
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        value_release(values[i]);
+    free(roller);
+}
+
+struct task *roller_task(struct roller *roller)
+{
+    return &roller->task;
+}
+
+atom roller_revision(const struct roller *roller)
+{
+    return roller->transitions.revision;
+}
+
+void roller_wind_down(struct roller *roller)
+{
+    struct runtime *runtime = roller->task.runtime;
+    bool leads = runtime->leadership && runtime_holds_lease(runtime);
+
+    runtime_wind_down(runtime, FAREWELL_MS);
+    if (leads && roller->task.succeeded)
+        client_wait(runtime->client, &(struct request){.method = "DELETE",
+                                                       .path = lease_path(roller),
+                                                       .lane = LANE_LEASE,
+                                                       .timeout_ms = FAREWELL_MS,
+                                                       .no_retry = true});
 }

@@ -22,8 +22,10 @@ bool roll_status_read(const struct cluster *cluster, atom_list pool, const char 
 {
     EACH (name, pool) {
         struct rolled_node rolled = {.node = cluster_get(cluster, KIND_NODE, NULL, name)};
-        if (!roll_record_read(rolled.node, &rolled.record, err))
-            return false;
+        if (rolled.node->marks.roll)
+            rolled.record = *rolled.node->marks.roll;
+        if (rolled.record.problem)
+            return error_set(err, "node %s: %s", name, rolled.record.problem);
         VEC_PUSH(status->nodes, rolled);
     }
     status->revision = revision ? atom_from(revision) : current_revision(status);

@@ -1,6 +1,6 @@
 /* status.h: how far a pool's roll has come, read from the nodes' records alone. Nothing is retained. */
 #pragma once
-#include "control/drain_records.h"
+#include "base/error.h"
 #include "engine/cluster.h"
 
 struct rolled_node {

@@ -1,181 +1,251 @@
-/* Running the command for a wave's nodes, and telling when they are back. */
-#include "control/roller_parts.h"
+#include "control/roller/update.h"
 
-#include "io/process.h"
+#include "control/roller/transition.h"
+#include "kube/resource.h"
 
 enum { HEARTBEAT_POLL_MS = 500 };
 
-enum stage { STAGE_RUNNING, STAGE_RAN, STAGE_RETURNING, STAGE_OVER };
+enum stage {
+    STAGE_STARTING,
+    STAGE_RUNNING,
+    STAGE_RAN,
+    STAGE_RETURNING,
+    STAGE_BACK,
+    STAGE_FAILED,
+    STAGE_OVER
+};
 
 /* Its values are retained. */
 struct update {
     atom name;
-    struct link *link;
+    struct transitions transitions;
     enum stage stage;
     struct process *process;
     atom failure;
+
+    struct errand errand;
+    atom renewal;   /* of its Lease, while the other half of a heartbeat is being read */
     atom heartbeat; /* as first read after the command */
+    bool has_beaten;
     int64_t next_poll_ms;
 };
+
+struct updates {
+    const struct task *task;
+    const struct roller_options *options;
+    int64_t started_ms;
+    VEC(struct update) list;
+};
+
+static const struct node *node_of(const struct update *update)
+{
+    return cluster_get(update->errand.runtime->cluster, KIND_NODE, NULL, update->name);
+}
+
+static struct roll_record record_of(const struct update *update)
+{
+    const struct node *node = node_of(update);
+
+    return node && node->marks.roll ? *node->marks.roll : (struct roll_record){0};
+}
+
+struct updates *updates_new(const struct task *task, const struct roller_options *options, atom revision,
+                            atom_list nodes)
+{
+    struct updates *updates = NEW(updates);
+    const struct errand errand = {.runtime = task->runtime};
+
+    *updates =
+        (struct updates){.task = task, .options = options, .started_ms = loop_now_ms(task->runtime->loop)};
+    EACH (name, nodes) {
+        struct update update = {
+            .name = name, .transitions = {errand, &task->observer, revision}, .errand = errand};
+
+        if (record_of(&update).state == ROLL_RETURNING)
+            update.stage = STAGE_RETURNING;
+        if (node_of(&update))
+            VEC_PUSH(updates->list, update);
+    }
+    return updates;
+}
+
+static void kill_command(const struct updates *updates, struct update *update)
+{
+    if (update->process)
+        updates->options->cancel(update->process);
+    update->process = NULL;
+}
+
+void updates_free(struct updates *updates)
+{
+    if (!updates)
+        return;
+    VEC_EACH (update, updates->list) {
+        kill_command(updates, update);
+        errand_free(&update->transitions.errand);
+        errand_free(&update->errand);
+        value_release(update->failure);
+        value_release(update->renewal);
+        value_release(update->heartbeat);
+    }
+    VEC_FREE(updates->list);
+    free(updates);
+}
 
 static void on_exit_of_command(void *context, const struct process_result *result)
 {
     struct update *update = context;
 
     update->process = NULL;
-    update->stage = STAGE_RAN;
-    update->link->changed = true;
+    update->stage = result->succeeded ? STAGE_RAN : STAGE_FAILED;
     if (!result->succeeded)
         VALUE_ASSIGN(update->failure, atom_format("the command %s", result->failure));
+    runtime_wake(update->errand.runtime);
 }
 
-static struct roll_record record_of(const struct roller *roller, atom name)
+/* Records `state`, and then enters `stage`. */
+static enum progress move_on(struct update *update, enum roll_state state, enum stage stage,
+                             struct error *err)
 {
-    const struct node *node = cluster_get(roller->link->cluster, KIND_NODE, NULL, name);
-    struct roll_record record = {0};
+    enum progress progress = roll_transition(&update->transitions, update->name, state, update->failure, err);
 
-    return node && roll_record_read(node, &record, &(struct error){0}) ? record : (struct roll_record){0};
+    if (progress == PROGRESS_DONE)
+        update->stage = stage;
+    return progress == PROGRESS_DONE ? PROGRESS_MADE : progress;
 }
 
-static bool start(struct roller *roller, struct update *update, struct error *err)
+static enum progress start(const struct updates *updates, struct update *update, struct error *err)
 {
-    if (record_of(roller, update->name).state == ROLL_RETURNING) {
-        update->stage = STAGE_RETURNING;
-        return true;
+    if (task_must_stop(updates->task))
+        return progress_wait(err, "the command to start for node %s", update->name);
+    enum progress progress = move_on(update, ROLL_UPDATING, STAGE_RUNNING, err);
+    if (update->stage != STAGE_RUNNING)
+        return progress;
+    if (!node_of(update)) {
+        update->stage = STAGE_OVER;
+        return PROGRESS_MADE;
     }
-    if (!roller_set_state(roller, update->name, ROLL_UPDATING, NULL, err))
-        return false;
-    say("node/%s updating", update->name);
-    update->process = process_start(
-        roller->link->loop,
+    update->process = updates->options->launch(
+        updates->task->runtime->loop,
         &(struct process_options){
-            .arguments = (const char *const[]){"/bin/sh", "-c", roller->options->command, NULL},
-            .environment = (const char *const[]){atom_format("BERTH_NODE=%s", update->name),
-                                                 atom_format("BERTH_REVISION=%s", roller->revision), NULL},
+            .arguments = (const char *const[]){"/bin/sh", "-c", updates->options->command, NULL},
+            .environment =
+                (const char *const[]){atom_format("BERTH_NODE=%s", update->name),
+                                      atom_format("BERTH_REVISION=%s", update->transitions.revision), NULL},
             .output = PROCESS_TO_STDERR,
             .done = on_exit_of_command,
             .context = update},
         err);
-    update->stage = STAGE_RUNNING;
-    return update->process != NULL;
+    return update->process ? PROGRESS_MADE : PROGRESS_FAILED;
 }
 
 /* A kubelet renews its Lease every ten seconds, and its Ready condition far less often. A heartbeat is new if
  * it differs from the one found after the command, so no two clocks are compared. */
-static bool read_heartbeat(struct link *link, atom name, struct buffer *heartbeat, struct error *err)
+static enum progress listen_for_heartbeat(struct update *update, struct error *err)
 {
+    atom path = update->renewal
+                    ? api_path(api_resource_of(KIND_NODE), NULL, update->name, NULL)
+                    : api_path(api_resource_of(KIND_LEASE), "kube-node-lease", update->name, NULL);
+    atom heartbeat = update->renewal;
     struct doc *object;
 
-    if (!link_get(link, api_path(api_resource_of(KIND_LEASE), "kube-node-lease", name, NULL), &object, err))
-        return false;
-    buffer_format(heartbeat, "%s;", atom_text(doc_get_text(doc_get(object, "spec"), "renewTime")));
-    if (!link_get(link, api_path(api_resource_of(KIND_NODE), NULL, name, NULL), &object, err))
-        return false;
+    enum progress progress = errand_get(&update->errand, path, &object, err);
+    if (progress != PROGRESS_DONE)
+        return progress;
+    if (!update->renewal) {
+        VALUE_ASSIGN(update->renewal,
+                     atom_format("%s;", atom_text(doc_get_text(doc_get(object, "spec"), "renewTime"))));
+        return PROGRESS_MADE;
+    }
     DOC_EACH (condition, doc_get(doc_get(object, "status"), "conditions")) {
         if (atom_from(doc_get_text(condition, "type")) == ATOM("Ready"))
-            buffer_add(heartbeat, atom_text(doc_get_text(condition, "lastHeartbeatTime")));
+            heartbeat =
+                atom_format("%s%s", heartbeat, atom_text(doc_get_text(condition, "lastHeartbeatTime")));
     }
-    return true;
+    if (!update->heartbeat)
+        update->heartbeat = value_retain(heartbeat);
+    update->has_beaten = object && update->heartbeat != heartbeat;
+    update->next_poll_ms = loop_now_ms(update->errand.runtime->loop) + HEARTBEAT_POLL_MS;
+    VALUE_ASSIGN(update->renewal, NULL);
+    return PROGRESS_DONE;
 }
 
-/* Sets `*awaited` to what the node has yet to show, or NULL. */
-static bool look_for_return(struct roller *roller, struct update *update, const char **awaited,
-                            struct error *err)
+static enum progress await_return(const struct updates *updates, struct update *update, struct error *err)
 {
-    *awaited = roller->options->reboot ? "a new boot ID" : "a new heartbeat";
-    if (!roller->options->reboot) {
-        AUTO(buffer) heartbeat = {0};
-        if (monotonic_ms() < update->next_poll_ms)
-            return true;
-        if (!read_heartbeat(roller->link, update->name, &heartbeat, err))
-            return false;
-        if (!update->heartbeat)
-            update->heartbeat = value_retain(atom_from(heartbeat.data));
-        if (update->heartbeat == atom_from(heartbeat.data)) {
-            update->next_poll_ms = monotonic_ms() + HEARTBEAT_POLL_MS;
-            return true;
+    bool reboots = updates->options->reboot;
+
+    if (!reboots && !update->has_beaten &&
+        loop_now_ms(update->errand.runtime->loop) >= update->next_poll_ms) {
+        enum progress progress = listen_for_heartbeat(update, err);
+        if (progress != PROGRESS_DONE && progress != PROGRESS_BUSY) /* a reading can be cut short */
+            return progress;
+    }
+    const struct node *node = node_of(update);
+    if (!node || (reboots ? node->boot_id == record_of(update).boot_id : !update->has_beaten))
+        return progress_wait(err, "node %s to report a new %s", update->name,
+                             reboots ? "boot ID" : "heartbeat");
+    if (!node->ready)
+        return progress_wait(err, "node %s to report that it is Ready", update->name);
+    update->stage = STAGE_BACK;
+    return PROGRESS_MADE;
+}
+
+static enum progress advance(const struct updates *updates, struct update *update, struct error *err)
+{
+    switch (update->stage) {
+    case STAGE_STARTING:
+        return start(updates, update, err);
+    case STAGE_RUNNING:
+        return progress_wait(err, "the command to end for node %s", update->name);
+    case STAGE_RAN:
+        return move_on(update, ROLL_RETURNING, STAGE_RETURNING, err);
+    case STAGE_RETURNING:
+        return await_return(updates, update, err);
+    case STAGE_BACK:
+        return move_on(update, ROLL_DONE, STAGE_OVER, err);
+    case STAGE_FAILED:
+        return move_on(update, ROLL_DEGRADED, STAGE_OVER, err);
+    case STAGE_OVER:
+        break;
+    }
+    return PROGRESS_DONE;
+}
+
+static bool is_late(const struct updates *updates, const struct update *update)
+{
+    int64_t timeout_ms = updates->options->update_timeout_ms;
+
+    return update->stage < STAGE_BACK && timeout_ms > 0 &&
+           loop_now_ms(updates->task->runtime->loop) - updates->started_ms >= timeout_ms;
+}
+
+enum progress updates_step(struct updates *updates, struct error *err)
+{
+    bool made = false, busy = false, waiting = false;
+
+    VEC_EACH (update, updates->list) {
+        struct error why;
+        enum progress progress = advance(updates, update, &why);
+
+        if (progress == PROGRESS_WAITING && is_late(updates, update)) {
+            kill_command(updates, update);
+            VALUE_ASSIGN(update->failure, atom_format("timed out while waiting for %s", why.text));
+            update->stage = STAGE_FAILED;
+            progress = PROGRESS_MADE;
         }
+        if (progress >= PROGRESS_WAITING)
+            *err = why;
+        if (progress == PROGRESS_FAILED)
+            return progress;
+        made |= progress == PROGRESS_MADE;
+        busy |= progress == PROGRESS_BUSY;
+        waiting |= progress == PROGRESS_WAITING;
     }
-    const struct node *node = cluster_get(roller->link->cluster, KIND_NODE, NULL, update->name);
-    if (node && !(roller->options->reboot && node->boot_id == record_of(roller, update->name).boot_id))
-        *awaited = node->ready ? NULL : "that it is Ready";
-    return true;
-}
-
-static bool degrade(struct roller *roller, struct update *update, struct error *err)
-{
-    process_cancel(update->process);
-    update->process = NULL;
-    update->stage = STAGE_OVER;
-    return roller_set_state(roller, update->name, ROLL_DEGRADED, update->failure, err);
-}
-
-/* Sets `waiting` to what it is waiting for, unless it is over. */
-static bool advance(struct roller *roller, struct update *update, struct error *waiting, struct error *err)
-{
-    const char *awaited;
-
-    if (update->stage == STAGE_RAN && update->failure)
-        return degrade(roller, update, err);
-    if (update->stage == STAGE_RAN && !roller_set_state(roller, update->name, ROLL_RETURNING, NULL, err))
-        return false;
-    if (update->stage == STAGE_RUNNING)
-        error_set(waiting, "the command to end for node %s", update->name);
-    if (update->stage == STAGE_RUNNING || update->stage == STAGE_OVER)
-        return true;
-    update->stage = STAGE_RETURNING;
-    if (!look_for_return(roller, update, &awaited, err))
-        return false;
-    if (awaited) {
-        error_set(waiting, "node %s to report %s", update->name, awaited);
-        return true;
+    if (made || busy || waiting)
+        return made ? PROGRESS_MADE : busy ? PROGRESS_BUSY : PROGRESS_WAITING;
+    VEC_EACH (update, updates->list) {
+        if (update->failure)
+            return progress_fail(err, "node %s is degraded: %s", update->name, update->failure);
     }
-    update->stage = STAGE_OVER;
-    return roller_set_state(roller, update->name, ROLL_DONE, NULL, err);
-}
-
-static bool see_through(struct roller *roller, struct update *updates, size_t count, struct error *err)
-{
-    int64_t timeout_ms = roller->options->update_timeout_ms, started_ms = monotonic_ms();
-
-    for (;;) {
-        struct error waiting = {0};
-        bool late = timeout_ms > 0 && monotonic_ms() - started_ms >= timeout_ms;
-        for (struct update *update = updates; update < updates + count; update++) {
-            if (!advance(roller, update, &waiting, err))
-                return false;
-            if (!late || update->stage == STAGE_OVER)
-                continue;
-            VALUE_ASSIGN(update->failure, atom_format("timed out while waiting for %s", waiting.text));
-            if (!degrade(roller, update, err))
-                return false;
-        }
-        if (late || !*waiting.text)
-            return true;
-        if (!link_wait(roller->link, err, "%s", waiting.text))
-            return false;
-    }
-}
-
-bool roller_update(struct roller *roller, atom_list names, struct error *err)
-{
-    size_t count = list_count(names);
-    struct update *updates = xcalloc(count, sizeof *updates);
-    bool fine = true;
-
-    for (size_t i = 0; i < count && fine; i++) {
-        updates[i] = (struct update){.name = names[i], .link = roller->link};
-        fine = start(roller, &updates[i], err);
-    }
-    fine = fine && see_through(roller, updates, count, err);
-    link_end_wait(roller->link);
-    for (struct update *update = updates; update < updates + count; update++) {
-        if (fine && update->failure)
-            fine = error_set(err, "node %s is degraded: %s", update->name, update->failure);
-        process_cancel(update->process);
-        value_release(update->failure);
-        value_release(update->heartbeat);
-    }
-    free(updates);
-    return fine;
+    return PROGRESS_DONE;
 }

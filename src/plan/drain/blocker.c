@@ -10,4 +10,5 @@ const char *const blocker_names[] = {
     [BLOCKER_RETURNS_TO_NODE] = "ReturnsToNode",
     [BLOCKER_UNREADABLE] = "Unreadable",
     [BLOCKER_MAX_UNAVAILABLE] = "MaxUnavailable",
+    [BLOCKER_ARRIVED] = "Arrived",
 };

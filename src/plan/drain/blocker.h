@@ -12,6 +12,7 @@ enum blocker_reason {
     BLOCKER_RETURNS_TO_NODE,
     BLOCKER_UNREADABLE,
     BLOCKER_MAX_UNAVAILABLE, /* a roll's, about a node */
+    BLOCKER_ARRIVED,         /* a scale-down's: the pod came after the node was judged */
 };
 
 extern const char *const blocker_names[]; /* "NoRoom" */

@@ -9,6 +9,8 @@
  * retained, so it lasts until the next sweep. */
 #pragma once
 #include "engine/placement.h"
+#include "plan/drain/anticipate.h"
+#include "plan/drain/holds.h"
 #include "plan/drain/plan.h"
 #include "plan/drain/taints.h"
 
@@ -19,8 +21,11 @@ void drain_free(struct drain *drain);
  * empties more nodes: it keeps the earlier moves, and redirects those that led to the new nodes. */
 bool drain_empty(struct drain *drain, atom_list node_names);
 
-/* The same, all or nothing. After a failure `blockers` says why, until the next try, and neither the cluster
- * nor the rest of the drain has changed. */
+/* The same, as a command of its own: the room that other plans hold is not to be had. */
+bool drain_plan(struct drain *drain, atom_list node_names);
+
+/* As drain_empty, but all or nothing. After a failure `blockers` says why, until the next try, and neither
+ * the cluster nor the rest of the drain has changed. */
 bool drain_try(struct drain *drain, atom_list node_names);
 
 /* Adds the finished pods of the emptied nodes to `skipped`. It visits every pod of the cluster. */

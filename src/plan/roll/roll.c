@@ -1,5 +1,6 @@
 #include "plan/roll/roll.h"
 
+#include "engine/holds.h"
 #include "engine/owners.h"
 
 enum { MISSES_PER_WAVE = 16 }; /* after so many nodes that cannot join, a wave is taken to be full */
@@ -294,6 +295,7 @@ struct roll roll_plan(struct cluster *cluster, const struct roll_options *option
     struct planner planner = {.cluster = cluster, .options = &sharing, .roll = &roll};
 
     sharing.drain.standards = &standards;
+    holds_seal(cluster, options->begun, false);
     EACH (name, options->pool) {
         const char *why = node_unavailability(node_called(&planner, name));
         if (why)

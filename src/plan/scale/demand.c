@@ -218,7 +218,7 @@ void demands_place_as_meant(struct scale_planner *planner)
 {
     VEC_EACH (demand, planner->demands) {
         const struct meta *meta = demand->pod->meta;
-        atom group_id = map_get(&planner->request->history->meant_for, meta->namespace, meta->name);
+        atom group_id = kept_map_get(&planner->request->history->meant_for, meta->namespace, meta->name);
         if (demand->node_name || !group_id)
             continue;
         AUTO(attempt) attempt = begin(planner, demand);

@@ -9,6 +9,7 @@ const char *const keep_reason_names[KEEP_COUNT] = {
     [KEEP_TOTAL_MINIMUM] = "MinimalResourceLimitExceeded",
     [KEEP_BLOCKED] = "BlockedByPod",
     [KEEP_NO_ROOM] = "NoPlaceToMovePods",
+    [KEEP_MAINTENANCE] = "UnderMaintenance",
 };
 
 void scale_plan_free(struct scale_plan *plan)

@@ -77,6 +77,7 @@ enum keep_reason {
     KEEP_TOTAL_MINIMUM,
     KEEP_BLOCKED,
     KEEP_NO_ROOM,
+    KEEP_MAINTENANCE,
     KEEP_COUNT,
 };
 

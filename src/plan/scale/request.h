@@ -1,19 +1,29 @@
 /* request.h: what one decision of the autoscaler is made from. */
 #pragma once
+#include "base/kept_map.h"
 #include "base/random.h"
 #include "engine/cluster.h"
 #include "model/group_priorities.h"
 #include "plan/scale/options.h"
 
-/* What earlier decisions have taught. Whoever fills a map retains its keys and values. It may be all empty.
+/* What earlier decisions have taught. It may be all empty.
  */
 struct scale_history {
-    struct map templates;  /* a node_template, by the group's id */
-    struct map backed_off; /* why, as an atom, by the group's id */
-    struct map stalled;    /* the ids of groups whose missing machines are no longer expected */
-    struct map meant_for;  /* the id of the group that grew for a pod, by the pod's namespace and name */
-    struct map unneeded;   /* the names of nodes that could go before */
+    struct kept_map templates;  /* a node_template, by the group's id */
+    struct kept_map backed_off; /* why, as an atom, by the group's id */
+    struct kept_map stalled;    /* the ids of groups whose missing machines are no longer expected */
+    struct kept_map meant_for;  /* the id of the group that grew for a pod, by the pod's namespace and name */
+    struct kept_map unneeded;   /* since when, by the name of each node that could go before */
 };
+
+static inline void scale_history_free(struct scale_history *history)
+{
+    struct kept_map *maps[] = {&history->templates, &history->backed_off, &history->stalled,
+                               &history->meant_for, &history->unneeded};
+
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        kept_map_free(maps[i]);
+}
 
 struct scale_request {
     struct cluster *cluster;

@@ -49,22 +49,22 @@ static void seat_pods_with_a_node(struct scale_planner *planner)
 }
 
 /* The scheduler will preempt them, and they neither buy a node nor keep one. */
-static void drop_expendable_pods(struct scale_planner *planner)
+void scale_drop_expendable(struct cluster *cluster, const struct scale_options *options, struct map *squatted)
 {
     AUTO(pointers) pods = {0};
 
-    if (!cluster_has_pod_below(planner->cluster, (int32_t)planner->options->expendable_below))
+    if (!cluster_has_pod_below(cluster, (int32_t)options->expendable_below))
         return;
-    MAP_EACH (entry, planner->cluster->objects[KIND_POD]) {
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
         const struct pod *pod = entry->value;
         if (pod->node_name && !pod_is_finished(pod) && !scale_is_resident(pod) &&
-            pod->shape->priority < planner->options->expendable_below)
+            pod->shape->priority < options->expendable_below)
             pointers_add(&pods, pod);
     }
     VEC_EACH (item, pods) {
         const struct pod *pod = *item;
-        map_put(&planner->squatted, pod->node_name, NULL, pod->node_name);
-        cluster_remove(planner->cluster, pod);
+        map_put(squatted, pod->node_name, NULL, pod->node_name);
+        cluster_remove(cluster, pod);
     }
 }
 
@@ -149,7 +149,7 @@ struct scale_plan scale_plan_make(const struct scale_request *request)
     seat_pods_with_a_node(&planner);
     demands_gather(&planner);
     demands_place_on_ready_nodes(&planner, never_preempts);
-    drop_expendable_pods(&planner);
+    scale_drop_expendable(planner.cluster, planner.options, &planner.squatted);
     demands_place_on_ready_nodes(&planner, any_pod);
     plan_growth(&planner);
     if (plan.halted) {

@@ -7,3 +7,7 @@
 #include "plan/scale/taints.h"
 
 struct scale_plan scale_plan_make(const struct scale_request *request);
+
+/* Inside the caller's what-if, takes away the expendable pods, and puts their nodes' names in `squatted`. */
+void scale_drop_expendable(struct cluster *cluster, const struct scale_options *options,
+                           struct map *squatted);

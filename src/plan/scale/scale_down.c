@@ -2,6 +2,7 @@
 
 #include "plan/drain/drain.h"
 #include "plan/scale/blockers.h"
+#include "plan/scale/maintenance.h"
 #include "plan/scale/survey.h"
 #include "plan/scale/taints.h"
 
@@ -64,7 +65,8 @@ static atom why_busy(const struct group_plan *plan, const struct machine *machin
 
 /* Applies the rules that do not depend on which other nodes go. Returns whether one of them keeps the node.
  */
-static bool judge_alone(const struct scale_planner *planner, struct scale_verdict *verdict)
+static bool judge_alone(const struct scale_planner *planner, const struct maintenance *maintenance,
+                        struct scale_verdict *verdict)
 {
     const struct host *host = cluster_host(planner->cluster, verdict->node->meta->name);
     atom why;
@@ -74,6 +76,8 @@ static bool judge_alone(const struct scale_planner *planner, struct scale_verdic
     if (labels_get(verdict->node->meta->annotations,
                    ATOM("cluster-autoscaler.kubernetes.io/scale-down-disabled")) == ATOM("true"))
         return keep(verdict, KEEP_DISABLED, NULL);
+    if ((why = maintenance_need_of(maintenance, verdict->node)))
+        return keep(verdict, KEEP_MAINTENANCE, why);
     if (!verdict->ready && !verdict->leaving && !planner->options->scale_down_unready)
         return keep(verdict, KEEP_UNREADY, NULL);
     if (is_well_used(planner, verdict, host))
@@ -218,8 +222,8 @@ static int compare_candidates(const void *a, const void *b)
 }
 
 /* Also takes out of `destinations` the members that are not ready. */
-static void judge_members(struct scale_planner *planner, const struct group_plan *plan,
-                          struct bitset destinations)
+static void judge_members(struct scale_planner *planner, const struct maintenance *maintenance,
+                          const struct group_plan *plan, struct bitset destinations)
 {
     VEC_EACH (member, plan->group->members) {
         if (!member->node)
@@ -235,9 +239,9 @@ static void judge_members(struct scale_planner *planner, const struct group_plan
                                             .machine = member->machine,
                                             .ready = state == NODE_READY,
                                             .leaving = state == NODE_LEAVING,
-                                            .was_unneeded = map_get(&planner->request->history->unneeded,
-                                                                    member->node->meta->name, NULL)};
-            judge_alone(planner, &verdict);
+                                            .was_unneeded = kept_map_get(&planner->request->history->unneeded,
+                                                                         member->node->meta->name, NULL)};
+            judge_alone(planner, maintenance, &verdict);
             VEC_PUSH(planner->plan->verdicts, verdict);
         }
     }
@@ -257,9 +261,11 @@ void scale_down(struct scale_planner *planner)
                                           .among = &destinations.tried};
     AUTO(drain) drain = drain_begin(planner->cluster, &options);
     AUTO(map) removed = {0};
+    AUTO(maintenance) maintenance = {0};
 
+    maintenance_survey(&maintenance, planner->cluster, &options);
     VEC_EACH (group, planner->plan->groups)
-        judge_members(planner, group, destinations.ready);
+        judge_members(planner, &maintenance, group, destinations.ready);
     VEC_SORT(planner->plan->verdicts, compare_candidates);
     destinations.havens = bitset_copy(&planner->arena, destinations.ready);
     destinations.candidates = planner->plan->verdicts.count;

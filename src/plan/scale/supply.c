@@ -70,7 +70,8 @@ static const struct node *newer(const struct node *best, const struct node *node
 static void choose_template(const struct scale_planner *planner, struct group_plan *plan)
 {
     const struct node_group *group = plan->group;
-    const struct node_template *remembered = map_get(&planner->request->history->templates, group->id, NULL);
+    const struct node_template *remembered =
+        kept_map_get(&planner->request->history->templates, group->id, NULL);
     const struct node *good = NULL, *ready = NULL, *any = NULL;
 
     VEC_EACH (member, group->members) {
@@ -180,7 +181,7 @@ static void find_residents(struct scale_planner *planner, struct supply *supply)
 static atom why_closed(const struct scale_planner *planner, const struct group_plan *plan)
 {
     const struct node_group *group = plan->group;
-    atom failure = map_get(&planner->request->history->backed_off, group->id, NULL);
+    atom failure = kept_map_get(&planner->request->history->backed_off, group->id, NULL);
 
     if (!plan->template)
         return ATOM("it has no node to copy, and no annotations that give its cpu and memory");

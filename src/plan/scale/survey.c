@@ -156,7 +156,7 @@ static void survey_group(struct scale_planner *planner, struct group_plan *plan,
     }
     plan->missing = MAX(0, group->target - live);
     plan->upcoming = counts->booting + counts->unregistered;
-    if (!map_get(&planner->request->history->stalled, group->id, NULL))
+    if (!kept_map_get(&planner->request->history->stalled, group->id, NULL))
         plan->upcoming += plan->missing;
     /* Machines beyond the target are about to be deleted, or replace others in a rollout. */
     plan->upcoming = MAX(counts->booting, plan->upcoming - MAX(0, live - group->target));

@@ -1,7 +1,7 @@
 /* roll.h: a roll's plan and its status on standard output, and on standard error why a roll did not happen.
  */
 #pragma once
-#include "control/roller/status.h"
+#include "control/roller/roller.h"
 #include "plan/roll/roll.h"
 #include "render/output.h"
 

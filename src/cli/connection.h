@@ -1,0 +1,20 @@
+/* connection.h: the runtime of a command that a person runs and watches: drain, cordon and roll. */
+#pragma once
+#include "control/task.h"
+
+/* Zero it. It must not move once it is open. */
+struct connection {
+    struct loop *loop;
+    struct client *client;
+    struct runtime *runtime;
+    struct task *task; /* while it runs */
+    bool interrupted;  /* by a signal */
+};
+
+/* Follows the kinds that have their KIND_BIT in `followed`, and returns once it has them. It waits up to
+ * `patience_ms` for a server that is away, but not for one that refuses. Free it even after a failure. */
+bool connection_open(struct connection *connection, const struct kubeconfig_options *where, uint64_t followed,
+                     int64_t patience_ms, struct error *err);
+void connection_free(struct connection *connection);
+
+bool connection_run(struct connection *connection, struct task *task); /* returns whether it succeeded */

@@ -1,0 +1,37 @@
+#include "control/autoscaler/scaling.h"
+
+int64_t scaling_now_ms(const struct scaling *scaling)
+{
+    return loop_now_ms(scaling->runtime->loop);
+}
+
+bool scaling_is_within(const struct scaling *scaling, int64_t since_ms, int64_t pause_ms)
+{
+    return since_ms && scaling_now_ms(scaling) - since_ms < pause_ms;
+}
+
+void scaling_scan_within(struct scaling *scaling, int64_t delay_ms)
+{
+    int64_t due_ms = scaling_now_ms(scaling) + delay_ms;
+
+    if (due_ms < scaling->scan_due_ms) {
+        scaling->scan_due_ms = due_ms;
+        runtime_wake(scaling->runtime);
+    }
+}
+
+struct node_groups scaling_find_groups(const struct scaling *scaling)
+{
+    return node_groups_find(provider_inventory(scaling->provider),
+                            &scaling->runtime->cluster->objects[KIND_NODE], &scaling->options->search);
+}
+
+bool scaling_is_cooling_down(const struct scaling *scaling, const struct pauses *group_pauses)
+{
+    const struct autoscaler_options *options = scaling->options;
+    const struct pauses *pauses = options->delays_are_local ? group_pauses : &scaling->pauses;
+
+    return pauses && (scaling_is_within(scaling, pauses->added_ms, options->after_add_ms) ||
+                      scaling_is_within(scaling, pauses->deleted_ms, options->after_delete_ms) ||
+                      scaling_is_within(scaling, pauses->failed_ms, options->after_failure_ms));
+}

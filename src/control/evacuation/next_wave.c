@@ -1,0 +1,233 @@
+#include "control/evacuation/next_wave.h"
+
+#include "control/evacuation/census.h"
+#include "control/evacuation/departures.h"
+#include "control/surge.h"
+#include "engine/holds.h"
+#include "engine/owners.h"
+#include "wording/blockers.h"
+
+void wave_planner_free(struct wave_planner *planner)
+{
+    kept_map_free(&planner->seen);
+    kept_map_free(&planner->disturbed);
+    kept_map_free(&planner->doubted);
+    value_release(planner->hold_keeper);
+}
+
+void wave_planner_observe(struct wave_planner *planner, const struct pod *before, const struct pod *after)
+{
+    if (!before->node_name && after->node_name && labels_get(after->meta->annotations, ANNOTATION_HOLD_KEPT))
+        VALUE_ASSIGN(planner->hold_keeper, after->shape->scheduler_name);
+}
+
+void wave_planner_note_eviction(struct wave_planner *planner, const struct scope *scope,
+                                const struct pod *pod)
+{
+    kept_map_add(&planner->disturbed, workload_key(scope->runtime->cluster, pod));
+}
+
+bool wave_planner_can_steer(const struct wave_planner *planner, const struct pod *pod)
+{
+    return pod->shape->scheduler_name == planner->hold_keeper;
+}
+
+void next_wave_free(struct next_wave *next)
+{
+    pointers_free(&next->evictions);
+    pointers_free(&next->surges);
+    map_free(&next->relieved);
+    map_free(&next->holds);
+    *next = (struct next_wave){0};
+}
+
+enum footing {
+    FOOTING_OWN_HOLDS, /* replacements go where the last plan said, if they still fit */
+    FOOTING_SCHEDULER, /* they go where a scheduler would put them by itself */
+    FOOTING_NO_HOLDS,  /* and nobody else has any room either */
+};
+
+struct trial {
+    struct wave_planner *planner;
+    struct scope *scope;
+    struct next_wave *next;
+    struct blocker worst; /* it has no pod if nothing blocks */
+    bool steerable;       /* every replacement's scheduler keeps holds */
+};
+
+/* A pod whose binding crossed with the cordon looks the same, but is evicted like any other. So a pod that
+ * has no business on a cordoned node gets the benefit of the doubt, once for each workload. */
+static bool has_come_back(struct wave_planner *planner, const struct cluster *cluster, const struct pod *pod)
+{
+    const struct awaited *workload = workload_key(cluster, pod);
+
+    if (kept_map_has(&planner->seen, pod->meta->uid) || !kept_map_has(&planner->disturbed, workload))
+        return false;
+    return tolerates_cordon(pod->shape->tolerations) || !kept_map_add(&planner->doubted, workload);
+}
+
+static enum fate judge(void *context, const struct pod *pod, struct blocker *blocker)
+{
+    const struct trial *trial = context;
+    const struct cluster *cluster = trial->scope->runtime->cluster;
+    enum fate fate = scope_judge(trial->scope, pod, blocker);
+
+    if (fate == FATE_LEAVING || kept_map_has(&trial->scope->departing, pod->meta->uid))
+        return FATE_LEAVING;
+    if (fate != FATE_MOVES)
+        return fate;
+    if (has_come_back(trial->planner, cluster, pod)) {
+        trial->next->returned = pod;
+        return FATE_SKIPPED;
+    }
+    kept_map_add(&trial->planner->seen, pod->meta->uid);
+
+    const struct workload *workload = workload_of(cluster, pod);
+    if (!pod->ready || !scope_has_surge(trial->scope, workload))
+        return FATE_MOVES;
+    if (map_get(&trial->next->relieved, workload, NULL))
+        return FATE_SKIPPED; /* until this surge is over */
+    map_put(&trial->next->relieved, workload, NULL, pod);
+    return FATE_DELETED;
+}
+
+static void take_in(struct trial *trial, const struct drain *plan)
+{
+    VEC_EACH (pod, plan->leaving)
+        departures_add(trial->scope, *pod);
+    VEC_EACH (move, plan->moves) {
+        if (move->wave == 1 && !move->preemptor)
+            pointers_add(move->surged ? &trial->next->surges : &trial->next->evictions, move->pod);
+        trial->steerable &= !move->replacement || wave_planner_can_steer(trial->planner, move->replacement);
+    }
+    /* Pods that are on their way to health may yet restore a budget. Nothing else gets better by waiting. */
+    VEC_EACH (blocker, plan->blockers) {
+        if (!trial->worst.pod || (trial->worst.may_clear && !blocker->may_clear))
+            trial->worst = *blocker;
+    }
+}
+
+static void try_plan(struct trial *trial, enum footing footing)
+{
+    const struct scope *scope = trial->scope;
+    struct cluster *cluster = scope->runtime->cluster;
+    struct drain_options options = scope->policy->plan;
+    AUTO(drain) plan = drain_begin(cluster, &options);
+    AUTO(whatif) whatif = whatif_begin(cluster);
+
+    next_wave_free(trial->next);
+    trial->worst = (struct blocker){0};
+    trial->steerable = true;
+    options.judge = judge;
+    options.context = trial;
+    options.now_s = scope_now_s(scope);
+    drain_anticipate(cluster, scope->nodes, options.now_s);
+    if (scope->policy->prepare)
+        scope->policy->prepare(scope->policy->plan.context, cluster);
+    if (footing == FOOTING_NO_HOLDS)
+        holds_lapse(cluster, INT64_MAX);
+    holds_seal(cluster, scope->nodes, footing == FOOTING_OWN_HOLDS);
+    drain_empty(&plan, scope->nodes);
+    whatif_free(&whatif);
+    take_in(trial, &plan);
+    drain_list_holds(&plan, &trial->next->holds);
+}
+
+static bool is_stopped(const struct trial *trial)
+{
+    return trial->worst.pod && !trial->worst.may_clear;
+}
+
+static bool has_rival(const struct scope *scope)
+{
+    MAP_EACH (entry, scope->runtime->cluster->objects[KIND_NODE]) {
+        if (((const struct node *)entry->value)->holds && !list_has(scope->nodes, entry->second))
+            return true;
+    }
+    return false;
+}
+
+/* Two plans that were made at once can count on the same room. Both let go of it, and the first to plan again
+ * has it. The other stops once that room is really taken. */
+static bool only_rivals_are_in_the_way(const struct trial *stopped)
+{
+    AUTO(next_wave) next = {0};
+    struct trial trial = {.planner = stopped->planner, .scope = stopped->scope, .next = &next};
+
+    if (stopped->worst.reason != BLOCKER_NO_ROOM || !has_rival(stopped->scope))
+        return false;
+    try_plan(&trial, FOOTING_NO_HOLDS);
+    return !is_stopped(&trial);
+}
+
+static enum progress check_surges(const struct next_wave *next, struct error *err)
+{
+    MAP_EACH (entry, next->relieved) {
+        const struct workload *deployment = entry->first;
+
+        if (deployment->replicas < surge_of(deployment).to)
+            return progress_fail(err, "something has scaled Deployment %s back to %d, so it cannot surge",
+                                 object_name(deployment), deployment->replicas);
+    }
+    return PROGRESS_DONE;
+}
+
+enum progress blocker_fail(const struct blocker *blocker, struct error *err)
+{
+    if (blocker->reason == BLOCKER_ARRIVED)
+        return progress_fail(err, "pod %s has arrived on it", object_name(blocker->pod));
+    return progress_fail(err, "pod %s %s (%s): %s; %s", object_name(blocker->pod),
+                         blocker->reason == BLOCKER_NO_ROOM ? "has lost its room" : "cannot go",
+                         blocker_names[blocker->reason], blocker->detail, blocker_remedy(blocker));
+}
+
+enum progress next_wave_plan(struct wave_planner *planner, struct scope *scope, struct next_wave *next,
+                             struct error *err)
+{
+    struct trial trial = {.planner = planner, .scope = scope, .next = next};
+    const struct blocker *worst = &trial.worst;
+
+    if (planner->hold_keeper)
+        try_plan(&trial, FOOTING_OWN_HOLDS);
+    if (!trial.steerable || is_stopped(&trial))
+        try_plan(&trial, FOOTING_SCHEDULER);
+    if (worst->pod)
+        scope_blame(scope, DELAY_PERMISSION, worst->pod, worst->node);
+    if (is_stopped(&trial) && only_rivals_are_in_the_way(&trial)) {
+        next_wave_free(next);
+        scope_blame(scope, DELAY_REPLACEMENT, NULL, worst->node);
+        return progress_wait(err, "room for pod %s, which another plan has: %s", object_name(worst->pod),
+                             worst->detail);
+    }
+    if (is_stopped(&trial))
+        return blocker_fail(worst, err);
+    if (check_surges(next, err) == PROGRESS_FAILED)
+        return PROGRESS_FAILED;
+    return worst->pod
+               ? progress_wait(err, "permission to evict pod %s: %s", object_name(worst->pod), worst->detail)
+               : PROGRESS_DONE;
+}
+
+LIST(hold) rival_holds(const struct scope *scope, const struct map *holds)
+{
+    AUTO(map) destinations = {0};
+    AUTO(pointers) sources = {0};
+    struct pointers rivals = {0};
+
+    MAP_EACH (entry, *holds) {
+        EACH (hold, (LIST(hold))entry->value)
+            map_put(&destinations, hold->node_name, NULL, hold);
+    }
+    MAP_EACH (entry, scope->runtime->cluster->objects[KIND_NODE]) {
+        if (((const struct node *)entry->value)->holds && !list_has(scope->nodes, entry->second))
+            pointers_add(&sources, entry->value);
+    }
+    VEC_SORT(sources, objects_compare);
+    VEC_EACH (source, sources) {
+        EACH (hold, ((const struct node *)*source)->holds->holds) {
+            if (map_get(&destinations, hold->node_name, NULL))
+                pointers_add(&rivals, hold);
+        }
+    }
+    return pointers_to_list(&rivals);
+}

@@ -1,0 +1,34 @@
+/* policy.h: what a drain, a roll or a scale-down decides about its evacuation, and what it is told. */
+#pragma once
+#include "control/eviction.h"
+#include "plan/drain/drain.h"
+
+struct evacuation_policy {
+    /* A drain's evacuation takes its nodes. The others' nodes have been taken already. */
+    enum holder holder;
+    struct drain_options plan; /* its judge also sees the pods that the server lists at the end */
+    int64_t grace_s;           /* as in eviction.h */
+    bool grace_is_limit;
+    int64_t skip_wait_s; /* pods that are this far past their deletion time are not waited for; 0 for never */
+
+    /* Optional, and given `plan.context`. */
+    void (*prepare)(void *context,
+                    struct cluster *cluster); /* changes the what-if that each plan starts from */
+    /* Of the pods that stay to the end, these are then asked to leave, once, and are not waited for. */
+    bool (*leaves_last)(void *context, const struct pod *pod);
+};
+
+enum delay_kind {
+    DELAY_SERVER,
+    DELAY_PERMISSION,  /* to evict `pod` */
+    DELAY_DEPARTURE,   /* of `pod` */
+    DELAY_REPLACEMENT, /* its own, or another evacuation's */
+};
+
+/* What an evacuation was last waiting for, or failed over. Its values last until the next step. */
+struct delay {
+    enum delay_kind kind;
+    const struct pod *pod;
+    atom node;        /* NULL if no one node is at fault */
+    int64_t since_ms; /* when a pod last left, or was last replaced */
+};

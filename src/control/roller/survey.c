@@ -1,0 +1,97 @@
+#include "control/roller/survey.h"
+
+#include "base/clock.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+atom roll_digest(const char *text)
+{
+    return atom_format("%08x", (unsigned)XXH32(text, strlen(text), 0));
+}
+
+static bool is_made_up_for(atom revision, const char *command)
+{
+    const char *dash = strrchr(revision, '-');
+
+    return !command || (dash && atom_from(dash + 1) == roll_digest(command));
+}
+
+bool roll_refuse_collision(atom node, const struct roll_record *record, struct error *err)
+{
+    return error_set(
+        err,
+        "node %s is part of roll %s, which has not finished; carry that on with --revision=%s, or "
+        "give it up with --abandon",
+        node, record->revision, record->revision);
+}
+
+static atom choose_revision(const struct cluster *cluster, atom_list pool, const char *command, int64_t now_s)
+{
+    EACH (name, pool) {
+        const struct node *node = cluster_get(cluster, KIND_NODE, NULL, name);
+
+        if (node && roll_is_unfinished(node->marks.roll) &&
+            is_made_up_for(node->marks.roll->revision, command))
+            return node->marks.roll->revision;
+    }
+    return atom_format("%s-%s", time_text(now_s).text, roll_digest(atom_text(command)));
+}
+
+bool roll_survey(const struct cluster *cluster, atom_list pool, const struct roller_options *options,
+                 int64_t now_s, struct roll_survey *survey, struct error *err)
+{
+    AUTO(pointers) present = {0};
+    AUTO(pointers) outdated = {0};
+    AUTO(pointers) begun = {0};
+
+    *survey = (struct roll_survey){.revision = options->revision
+                                                   ? atom_from(options->revision)
+                                                   : choose_revision(cluster, pool, options->command, now_s)};
+    EACH (name, pool) {
+        const struct node *node = cluster_get(cluster, KIND_NODE, NULL, name);
+        const struct roll_record *record = node ? node->marks.roll : NULL;
+        bool ours = record && record->revision == survey->revision;
+
+        if (!node)
+            continue;
+        if (record && record->problem)
+            return error_set(err, "node %s: %s", name, record->problem);
+        if (!ours && roll_is_unfinished(record))
+            return roll_refuse_collision(name, record, err);
+        pointers_add(&present, name);
+        if (ours && record->state == ROLL_DONE)
+            continue;
+        pointers_add(&outdated, name);
+        survey->resumes |= ours;
+        if (ours && record->state != ROLL_WAITING && (node->cordoned || record->state == ROLL_RETURNING))
+            pointers_add(&begun, name);
+    }
+    survey->present = list_from(present.items, present.count);
+    survey->outdated = list_from(outdated.items, outdated.count);
+    survey->begun = list_from(begun.items, begun.count);
+    return true;
+}
+
+struct evacuation_policy roll_policy(const struct roller_options *options)
+{
+    struct evacuation_policy policy = options->policy;
+
+    policy.holder = HOLDER_ROLL;
+    policy.plan.ignore_daemon_sets = policy.plan.allow_pending = true;
+    return policy;
+}
+
+struct roll_options roll_survey_options(const struct roll_survey *survey,
+                                        const struct roller_options *options, int64_t now_s)
+{
+    struct roll_options planning = {
+        .drain = roll_policy(options).plan,
+        .pool = survey->present,
+        .outdated = survey->outdated,
+        .begun = survey->begun,
+        .max_unavailable = roll_max_unavailable(options->max_unavailable, list_count(survey->present))};
+
+    planning.drain.now_s = now_s;
+    return planning;
+}

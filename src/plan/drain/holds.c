@@ -1,0 +1,56 @@
+#include "plan/drain/holds.h"
+
+#include "engine/holds.h"
+
+static LIST(resource) requests_of(const struct pod *pod)
+{
+    struct pointers requests = {0};
+
+    EACH (request, pod->shape->requests) {
+        if (request->amount > 0)
+            pointers_add(&requests, resource_intern(&(struct resource){request->resource, request->amount}));
+    }
+    return pointers_to_list(&requests);
+}
+
+/* For no pods yet, so that those of like moves are equal. */
+static const struct hold *hold_for(const struct move *move)
+{
+    const struct meta *meta = move->pod->meta;
+
+    return hold_intern(
+        &(struct hold){.node_name = move_destination(move),
+                       .namespace = meta->namespace,
+                       .controller_kind = meta->controller->kind,
+                       .controller_name = meta->controller->name,
+                       .pod_name = controller_kind(meta) == KIND_STATEFUL_SET ? meta->name : NULL,
+                       .requests = requests_of(move->replacement),
+                       .priority = move->replacement->shape->priority});
+}
+
+/* A victim's holds go with those of the evicted pod before it, which set the preemption off. */
+static void count_holds(const struct drain *drain, struct map *counts)
+{
+    atom source = NULL;
+
+    VEC_EACH (move, drain->moves) {
+        if (!move->preemptor)
+            source = move->pod->node_name;
+        if (source && move_destination(move) && move->pod->meta->controller)
+            map_add(counts, source, hold_for(move), 1);
+    }
+}
+
+void drain_list_holds(const struct drain *drain, struct map *holds)
+{
+    AUTO(map) counts = {0};
+
+    count_holds(drain, &counts);
+    MAP_EACH (entry, counts) {
+        struct hold hold = *(const struct hold *)entry->second;
+
+        hold.count = (int32_t)(intptr_t)entry->value;
+        hold.present = holds_count_present(drain->cluster, &hold);
+        map_put(holds, entry->first, NULL, list_with(map_get(holds, entry->first, NULL), hold_intern(&hold)));
+    }
+}
