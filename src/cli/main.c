@@ -1,4 +1,5 @@
 #include "base/nearest.h"
+#include "cli/autoscale/autoscale.h"
 #include "cli/help/help.h"
 #include "cli/schedule/schedule.h"
 

@@ -1,5 +1,5 @@
-/* berth autoscale --plan */
-#include "cli/autoscale.h"
+#include "cli/autoscale/plan.h"
+
 #include "codec/objects/objects.h"
 #include "plan/scale_forecast.h"
 #include "render/autoscale.h"

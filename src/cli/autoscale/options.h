@@ -1,4 +1,4 @@
-/* autoscale.h: what the files of `berth autoscale` share. */
+/* options.h: what `berth autoscale` has been asked to do. */
 #pragma once
 #include "cli/source.h"
 #include "control/autoscaler/autoscaler.h"
@@ -28,7 +28,6 @@ struct autoscale_options {
     struct unsupported_flags unsupported;
 };
 
-extern const struct flag_group autoscale_flag_groups[];
 extern const struct flag autoscale_unsupported_flags[];
 
 /* Checks the flags and the CAPI_ variables. Release the options even after a failure. */
@@ -39,5 +38,3 @@ void autoscale_options_release(struct autoscale_options *options);
 /* The cluster that holds the machines: a client of its own, or else `workload`. NULL on failure. */
 struct client *autoscale_open_management(const struct autoscale_options *options, struct client *workload,
                                          struct error *err);
-
-enum exit_status autoscale_print_plan(struct autoscale_options *options);

@@ -1,4 +1,4 @@
-#include "cli/autoscale.h"
+#include "cli/autoscale/flags.h"
 
 #define OPTION(type, ...) FLAG_##type(autoscale_options, __VA_ARGS__)
 #define LOOP(type, ...) FLAG_##type(autoscale_options, loop.__VA_ARGS__)
@@ -165,21 +165,6 @@ static const struct flag running_flags[] = {
     VERBOSITY_FLAG(autoscale_options, log, "How much to log: 2 adds why each node stays."),
     {"feature-gates", NULL, OPTION(LIST, feature_gates)},
     LOG_FORMAT_FLAG(autoscale_options, log, "The format of the log."),
-    {0},
-};
-
-const struct flag autoscale_unsupported_flags[] = {
-    {"enable-provisioning-requests", NULL, OPTION(BOOL, unsupported.provisioning_requests)},
-    {"enable-proactive-scaleup", NULL, OPTION(BOOL, unsupported.proactive_scale_up)},
-    {"enable-dynamic-resource-allocation", NULL, OPTION(BOOL, unsupported.dynamic_resources)},
-    {"capacity-buffer-controller-enabled", NULL, OPTION(BOOL, unsupported.buffer_controller)},
-    {"capacity-buffer-pod-injection-enabled", NULL, OPTION(BOOL, unsupported.buffer_injection)},
-    {"force-delete-unregistered-nodes", NULL, OPTION(BOOL, unsupported.force_delete_unregistered)},
-    {"force-delete-failed-nodes", NULL, OPTION(BOOL, unsupported.force_delete_failed)},
-    {"node-autoprovisioning-enabled", NULL, OPTION(BOOL, unsupported.autoprovisioning)},
-    {"drain-priority-config", NULL, OPTION(STRING, unsupported.drain_priorities)},
-    {"grpc-expander-url", NULL, OPTION(STRING, unsupported.grpc_url)},
-    {"nodes", NULL, OPTION(REPEATED, unsupported.nodes)},
     {0},
 };
 

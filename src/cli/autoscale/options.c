@@ -1,6 +1,24 @@
 /* From flags as they are typed to the autoscaler's options. */
-#include "cli/autoscale.h"
+#include "cli/autoscale/options.h"
+
 #include "codec/config/config.h"
+
+const struct flag autoscale_unsupported_flags[] = {
+    {"enable-provisioning-requests", NULL, FLAG_BOOL(autoscale_options, unsupported.provisioning_requests)},
+    {"enable-proactive-scaleup", NULL, FLAG_BOOL(autoscale_options, unsupported.proactive_scale_up)},
+    {"enable-dynamic-resource-allocation", NULL, FLAG_BOOL(autoscale_options, unsupported.dynamic_resources)},
+    {"capacity-buffer-controller-enabled", NULL, FLAG_BOOL(autoscale_options, unsupported.buffer_controller)},
+    {"capacity-buffer-pod-injection-enabled", NULL,
+     FLAG_BOOL(autoscale_options, unsupported.buffer_injection)},
+    {"force-delete-unregistered-nodes", NULL,
+     FLAG_BOOL(autoscale_options, unsupported.force_delete_unregistered)},
+    {"force-delete-failed-nodes", NULL, FLAG_BOOL(autoscale_options, unsupported.force_delete_failed)},
+    {"node-autoprovisioning-enabled", NULL, FLAG_BOOL(autoscale_options, unsupported.autoprovisioning)},
+    {"drain-priority-config", NULL, FLAG_STRING(autoscale_options, unsupported.drain_priorities)},
+    {"grpc-expander-url", NULL, FLAG_STRING(autoscale_options, unsupported.grpc_url)},
+    {"nodes", NULL, FLAG_REPEATED(autoscale_options, unsupported.nodes)},
+    {0},
+};
 
 static bool is_on(const struct given_flag *given)
 {

@@ -1,7 +1,8 @@
-/* berth autoscale */
-#include "cli/autoscale.h"
+#include "cli/autoscale/autoscale.h"
 
 #include "base/log.h"
+#include "cli/autoscale/flags.h"
+#include "cli/autoscale/plan.h"
 #include "cli/scheduler_config.h"
 #include "io/serve/serve.h"
 
