@@ -3,6 +3,17 @@
 #include "api/pod_verbs.h"
 #include "cluster/workloads.h"
 
+atom_list words_of(const char *text)
+{
+    struct pointers words = {0};
+
+    for (const char *at = atom_text(text); *at; at += strspn(at, " ")) {
+        pointers_add(&words, atom_from_bytes(at, strcspn(at, " ")));
+        at += strcspn(at, " ");
+    }
+    return pointers_to_list(&words);
+}
+
 void add_nodes(struct world *world, int count, int millicpu)
 {
     for (int i = 1; i <= count; i++)
@@ -36,11 +47,8 @@ void add_app(struct world *world, struct app app)
     if (app.spec)
         workload = tree_merge(workload, tree_put(NULL, "spec", tree_yaml("%s", app.spec)), false);
     store_put(world->store, OPERATOR, workload);
-    for (const char *at = atom_text(app.on); *at; at += strspn(at, " ")) {
-        size_t length = strcspn(at, " ");
-        place_next(world, app.name, atom_from_bytes(at, length));
-        at += length;
-    }
+    EACH (node, words_of(app.on))
+        place_next(world, app.name, node);
     if (app.budget)
         store_put(world->store, OPERATOR,
                   tree_yaml("{kind: PodDisruptionBudget, metadata: {name: &app %s}, spec: {%s, selector: "

@@ -13,6 +13,8 @@ struct app {
     const char *spec;   /* and into its spec */
 };
 
+atom_list words_of(const char *text); /* split at spaces; takes NULL */
+
 void add_nodes(struct world *world, int count, int millicpu); /* n1, n2 and so on, with no machines */
 void add_app(struct world *world, struct app app);
 

@@ -15,6 +15,7 @@ struct invariants {
     struct map excused_ms;      /* workloads that have lost pods to a crash or the operator: until when */
     struct map crashed;         /* pods */
     struct map foreign_cordons; /* nodes */
+    struct map busy_ms;         /* nodes that are being updated: until when */
     bool breached;
     struct error breach;
 };
@@ -110,13 +111,24 @@ static void check_room(struct invariants *invariants, const struct tree *node)
         breach(invariants, "node %s is overcommitted, at %dm", name_of(node), (int)millicpu);
 }
 
+static void check_arrival(struct invariants *invariants, const struct tree *pod)
+{
+    const struct tree *node = store_get(invariants->store, "Node", NULL, node_of(pod));
+
+    check_room(invariants, node);
+    if (!is_daemon(pod) &&
+        number_for(&invariants->busy_ms, node) > loop_now_ms(store_loop(invariants->store)))
+        breach(invariants, "pod %s is bound to node %s in the middle of its update", name_of(pod),
+               name_of(node));
+}
+
 static void check_pod(struct invariants *invariants, const struct change *change)
 {
     const struct tree *before = change->before, *after = change->after;
     const struct tree *workload = workload_of(invariants->store, before);
 
     if (node_of(after) && !node_of(before))
-        check_room(invariants, store_get(invariants->store, "Node", NULL, node_of(after)));
+        check_arrival(invariants, after);
     if (is_by(change, "crash"))
         set_number(&invariants->crashed, before, true);
     else if (number_for(&invariants->crashed, before) && (!after || is_serving(after)))
@@ -159,6 +171,9 @@ static void check_marks(struct invariants *invariants, const struct change *chan
     }
     if (number_for(&invariants->foreign_cordons, after) && !has_cordon(after))
         breach(invariants, "%s lifted the foreign cordon from node %s", change->actor, name_of(after));
+    if (has_cordon(before) && !has_cordon(after) && number_for(&invariants->busy_ms, after) > change->at_ms)
+        breach(invariants, "%s uncordoned node %s in the middle of its update", change->actor,
+               name_of(after));
     EACH (taint, tree_items(before, "spec.taints")) {
         atom key = tree_text(taint, "key");
         if (!is_berths(key) && !list_has(tree_items(after, "spec.taints"), taint))
@@ -178,13 +193,18 @@ static const struct tree *pod_that_had_to_move(const struct store *store, const 
     return NULL;
 }
 
-static const char *holder_of(const struct tree *node)
+bool is_in_mid_roll(const struct tree *node)
 {
     const struct tree *roll = tree_parse(tree_text(node, "metadata.annotations.berth/roll"));
 
-    if (roll && !tree_is(roll, "state", "Done") && !tree_is(roll, "state", "Waiting"))
+    return roll && !tree_is(roll, "state", "Done") && !tree_is(roll, "state", "Waiting");
+}
+
+const char *node_holder(const struct tree *node)
+{
+    if (is_in_mid_roll(node))
         return "a roll";
-    return tree_at(node, "metadata.annotations.berth/drain") ? "a drain" : NULL;
+    return has_cordon(node) && tree_at(node, "metadata.annotations.berth/drain") ? "a drain" : NULL;
 }
 
 static void check_machine(struct invariants *invariants, const struct change *change)
@@ -195,18 +215,44 @@ static void check_machine(struct invariants *invariants, const struct change *ch
         return;
 
     const struct tree *pod = pod_that_had_to_move(invariants->store, name_of(node));
-    if (holder_of(node))
-        breach(invariants, "machine %s is deleted while %s has its node", name_of(node), holder_of(node));
+    if (node_holder(node))
+        breach(invariants, "machine %s is deleted while %s has its node", name_of(node), node_holder(node));
     if (pod)
         breach(invariants, "machine %s is deleted with pod %s on it", name_of(node), name_of(pod));
 }
 
-void invariants_check_update(struct invariants *invariants, const char *node_name)
+void invariants_note_update(struct invariants *invariants, const char *node_name, int64_t busy_ms)
 {
     const struct tree *pod = pod_that_had_to_move(invariants->store, node_name);
+    const struct tree *node = store_get(invariants->store, "Node", NULL, node_name);
 
     if (pod)
         breach(invariants, "the roll's command runs on node %s with pod %s on it", node_name, name_of(pod));
+    if (node && busy_ms > 0)
+        set_number(&invariants->busy_ms, node, loop_now_ms(store_loop(invariants->store)) + busy_ms);
+}
+
+void invariants_note_drained(struct invariants *invariants, const char *node_name)
+{
+    const struct tree *pod = pod_that_had_to_move(invariants->store, node_name);
+    const struct tree *node = store_get(invariants->store, "Node", NULL, node_name);
+
+    if (pod)
+        breach(invariants, "node %s is said to be drained with pod %s on it", node_name, name_of(pod));
+    if (node && !has_cordon(node))
+        breach(invariants, "node %s is said to be drained, and is not cordoned", node_name);
+    if (node)
+        set_number(&invariants->foreign_cordons, node, true);
+}
+
+bool invariants_owe_cordon(const struct invariants *invariants, const struct tree *node)
+{
+    return number_for(&invariants->foreign_cordons, node);
+}
+
+int64_t invariants_wanted_replicas(const struct invariants *invariants, const struct tree *workload)
+{
+    return number_for(&invariants->wanted, workload);
 }
 
 static void on_change(void *context, const struct change *change)
@@ -235,6 +281,7 @@ void invariants_free(struct invariants *invariants)
     map_free(&invariants->wanted);
     map_free(&invariants->excused_ms);
     map_free(&invariants->crashed);
+    map_free(&invariants->busy_ms);
     map_free(&invariants->foreign_cordons);
     free(invariants);
 }

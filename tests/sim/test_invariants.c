@@ -107,7 +107,9 @@ TEST(a_machine_that_had_to_stay_is_noticed)
         struct world *world = world_new(1);
         machine_group_add(world->store, "g", 2, 2, 1000);
         add_app(world, (struct app){"app", cases[i].kind, .replicas = 1, .on = "g-1"});
-        patch(world, "Node", "g-1", atom_format("metadata: {annotations: %s}", cases[i].annotations));
+        patch(
+            world, "Node", "g-1",
+            atom_format("{spec: {unschedulable: true}, metadata: {annotations: %s}}", cases[i].annotations));
         shrink(world);
         if (cases[i].breach)
             assert_contains(invariants_breach(world->invariants), cases[i].breach);
@@ -122,9 +124,9 @@ WORLD_TEST(an_update_of_a_node_with_pods_is_noticed)
     add_nodes(world, 2, 1000);
     add_app(world, (struct app){"agent", "DaemonSet", .on = "n1 n2"});
     add_app(world, (struct app){"web", .replicas = 1, .on = "n2"});
-    invariants_check_update(world->invariants, "n1");
+    invariants_note_update(world->invariants, "n1", 0);
     assert_sound(world);
-    invariants_check_update(world->invariants, "n2");
+    invariants_note_update(world->invariants, "n2", 0);
     assert_contains(invariants_breach(world->invariants), "runs on node n2 with pod web");
 }
 

@@ -1,5 +1,5 @@
 #include "fixture.h"
-#include "schedulers.h"
+#include "programs/scheduler.h"
 
 /* As a drain of n1 would publish it, for one pod of web that is to go to n2. */
 static void publish_hold(struct world *world, int64_t lasts_s)

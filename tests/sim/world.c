@@ -25,8 +25,8 @@ struct world *world_new(uint64_t seed)
 
 void world_free(struct world *world)
 {
-    while (world->instances.count > 0)
-        instance_kill(world->instances.items[0].value);
+    for (size_t i = world->instances.count; i-- > 0;)
+        instance_kill(world->instances.items[i].value);
     map_free(&world->instances);
     reconciler_free(world->machines);
     reconciler_free(world->disruption);

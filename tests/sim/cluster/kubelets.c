@@ -188,6 +188,11 @@ void kubelets_reboot(struct kubelets *kubelets, const char *node_name, int64_t d
     reconciler_wake(kubelets->reconciler);
 }
 
+bool kubelets_is_down(const struct kubelets *kubelets, const char *node_name)
+{
+    return time_of(&kubelets->booted_ms, store_get(kubelets->store, "Node", NULL, node_name)) != 0;
+}
+
 struct kubelets *kubelets_new(struct store *store)
 {
     struct kubelets *kubelets = NEW(kubelets);

@@ -16,3 +16,4 @@ void pod_make_ready(struct store *store, const struct tree *pod); /* at once */
 
 void kubelets_crash_pod(struct kubelets *kubelets, const struct tree *pod, int64_t down_ms);
 void kubelets_reboot(struct kubelets *kubelets, const char *node_name, int64_t down_ms);
+bool kubelets_is_down(const struct kubelets *kubelets, const char *node_name);

@@ -1,4 +1,4 @@
-/* schedulers.h: `berth schedule` in a world, with its default configuration and so with an election. */
+/* scheduler.h: `berth schedule` in a world, with its default configuration and so with an election. */
 #pragma once
 #include "world.h"
 

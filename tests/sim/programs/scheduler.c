@@ -1,4 +1,4 @@
-#include "schedulers.h"
+#include "programs/scheduler.h"
 
 #include "control/scheduler/scheduler.h"
 

@@ -1,0 +1,69 @@
+#include "simulation/aftermath.h"
+
+#include "apps.h"
+#include "programs/update_command.h"
+
+#define LONGEST_REMOVAL_S 900
+
+static bool roll_is_complete(const struct world *world, const struct maintenance *roll, struct error *err)
+{
+    EACH (name, words_of(roll->nodes)) {
+        const struct tree *node = find(world, "Node", name);
+        if (!node || is_terminating(find(world, "Machine", name)))
+            continue;
+        if (update_count(world, name) == 0)
+            return error_set(err, "the roll succeeded without updating node %s", name);
+        if (is_in_mid_roll(node) || has_taint(node, "berth/outdated"))
+            return error_set(err, "the roll succeeded, and still has node %s", name);
+    }
+    return true;
+}
+
+static bool has_answered(const struct world *world, const struct role *role, struct error *err)
+{
+    const struct verdict *verdict = &role->verdict;
+    const char *name = role->maintenance.command ? "the roll" : role->maintenance.name;
+
+    if (verdict->succeeded)
+        return !role->maintenance.command || roll_is_complete(world, &role->maintenance, err);
+    return verdict->error.text[0] || error_set(err, "%s failed without saying why", name);
+}
+
+static bool is_unclaimed(const struct world *world, const struct tree *node, struct error *err)
+{
+    const struct tree *removal = tree_find(node, "spec.taints", "key", "ToBeDeletedByClusterAutoscaler");
+    int64_t now_s = loop_unix_s(world->loop);
+
+    if (removal)
+        return now_s - tree_integer(removal, "value") < LONGEST_REMOVAL_S ||
+               error_set(err, "the removal of node %s is neither finished nor undone", name_of(node));
+    for (const char *const *key = CHOICES("berth/holds", "berth/disturbing", "berth/scale-down"); *key;
+         key++) {
+        if (node_annotation(world, name_of(node), *key))
+            return error_set(err, "node %s is left with %s", name_of(node), *key);
+    }
+    if (has_cordon(node) && !node_holder(node) && !invariants_owe_cordon(world->invariants, node))
+        return error_set(err, "node %s is left with a cordon that is nobody's", name_of(node));
+    return true;
+}
+
+bool aftermath_is_sound(const struct cast *cast, struct error *err)
+{
+    const struct world *world = cast->world;
+
+    VEC_EACH (role, cast->roles) {
+        if (role->part == PART_MAINTENANCE && !has_answered(world, role, err))
+            return false;
+    }
+    EACH (deployment, store_list(world->store, "Deployment")) {
+        if (tree_at(deployment, "metadata.labels.berth/surge") ||
+            tree_integer(deployment, "spec.replicas") !=
+                invariants_wanted_replicas(world->invariants, deployment))
+            return error_set(err, "Deployment %s is left surged", name_of(deployment));
+    }
+    EACH (node, store_list(world->store, "Node")) {
+        if (!is_unclaimed(world, node, err))
+            return false;
+    }
+    return true;
+}
