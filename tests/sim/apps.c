@@ -111,3 +111,25 @@ bool has_event(const struct world *world, const char *reason, const char *part_o
     }
     return false;
 }
+
+bool is_node_cordoned(const struct world *world, const char *node)
+{
+    return has_cordon(find(world, "Node", node));
+}
+
+bool is_node_tainted(const struct world *world, const char *node, const char *key)
+{
+    return has_taint(find(world, "Node", node), key);
+}
+
+size_t count_writes(const struct world *world, const char *actor)
+{
+    size_t count = 0;
+
+    for (const char *const *kind = CHOICES("Node", "Pod", "Deployment", "Machine", "MachineDeployment");
+         *kind; kind++) {
+        VEC_EACH (change, *store_history(world->store, *kind))
+            count += strcmp(change->actor, actor) == 0;
+    }
+    return count;
+}

@@ -29,3 +29,11 @@ int replicas_of(const struct world *world, const char *kind, const char *name);
 
 atom node_annotation(const struct world *world, const char *node, const char *key);
 bool has_event(const struct world *world, const char *reason, const char *part_of_note);
+size_t count_writes(const struct world *world,
+                    const char *actor); /* to nodes, pods, Deployments and machines */
+bool is_node_cordoned(const struct world *world, const char *node);
+bool is_node_tainted(const struct world *world, const char *node, const char *key);
+
+/* For `pod` in an app. */
+#define STARTS_IN(duration) "metadata: {annotations: {sim/start: " duration "}}"
+#define STOPS_IN(duration) "metadata: {annotations: {sim/stop: " duration "}}"

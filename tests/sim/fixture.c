@@ -28,3 +28,28 @@ void pass_time(struct world *world, int64_t duration_ms)
     for (int64_t limit_ms = world_now_ms(world) + duration_ms; fixture_step(world, limit_ms);)
         continue;
 }
+
+static struct verdict await_end(struct instance *instance, int64_t within_ms)
+{
+    struct world *world = instance->world;
+
+    WAIT_FOR(has_ended(instance), within_ms);
+    return reap(instance);
+}
+
+void await_success(struct instance *instance, int64_t within_ms)
+{
+    struct verdict verdict = await_end(instance, within_ms);
+
+    if (!verdict.succeeded)
+        fail_msg("it failed: %s", verdict.error.text);
+}
+
+enum error_code await_failure(struct instance *instance, int64_t within_ms, const char *part)
+{
+    struct verdict verdict = await_end(instance, within_ms);
+
+    assert_false(verdict.succeeded);
+    assert_contains(verdict.error.text, part);
+    return verdict.error.code;
+}

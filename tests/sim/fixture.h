@@ -10,6 +10,7 @@
  */
 #pragma once
 #include "apps.h"
+#include "programs/maintenance.h"
 #include "support/unit.h"
 #include "trace.h"
 
@@ -42,3 +43,8 @@ bool fixture_step(struct world *world, int64_t limit_ms);
 /* BERTH_TEST, a pattern with `*`, chooses among them. */
 #define RUN_TESTS(tests)                                                                                     \
     (cmocka_set_test_filter(getenv("BERTH_TEST")), cmocka_run_group_tests(tests, NULL, NULL))
+
+/* Waits for a drain or a roll to end, and reaps it. The first must succeed; the second must fail, saying
+ * `part`. */
+void await_success(struct instance *instance, int64_t within_ms);
+enum error_code await_failure(struct instance *instance, int64_t within_ms, const char *part);

@@ -125,7 +125,7 @@ static void check_arrival(struct invariants *invariants, const struct tree *pod)
 static void check_pod(struct invariants *invariants, const struct change *change)
 {
     const struct tree *before = change->before, *after = change->after;
-    const struct tree *workload = workload_of(invariants->store, before);
+    const struct tree *workload = top_owner_of(invariants->store, before);
 
     if (node_of(after) && !node_of(before))
         check_arrival(invariants, after);

@@ -78,8 +78,7 @@ WORLD_TEST(a_scheduler_that_cannot_renew_its_lease_binds_nothing_until_it_can)
 WORLD_TEST(a_preemptor_gets_the_room_of_a_victim_that_is_slow_to_leave)
 {
     add_nodes(world, 1, 1000);
-    add_app(world, (struct app){"batch", .replicas = 1, .millicpu = 600, .on = "n1",
-                                .pod = "metadata: {annotations: {sim/stop: 25s}}"});
+    add_app(world, (struct app){"batch", .replicas = 1, .millicpu = 600, .on = "n1", .pod = STOPS_IN("25s")});
     add_app(world, (struct app){"urgent", .replicas = 1, .millicpu = 600, .pod = "spec: {priority: 10}"});
     start_scheduler(world);
     HOLDS_FOR(count_pods(world, "urgent", "n1") == 0, 24 * SECOND_MS);

@@ -28,7 +28,7 @@ static int64_t expected_pods_of(const struct store *store, const struct tree *bu
     if (least && least->type == DOC_NUMBER)
         return (int64_t)pods->count;
     VEC_EACH (pod, *pods) {
-        const struct tree *workload = workload_of(store, *pod);
+        const struct tree *workload = top_owner_of(store, *pod);
         if (!pointers_has(&workloads, workload))
             sum += tree_integer(workload, "spec.replicas");
         pointers_add(&workloads, workload);

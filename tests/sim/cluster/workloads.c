@@ -4,7 +4,7 @@
 
 static const char actor[] = "workloads";
 
-const struct tree *workload_of(const struct store *store, const struct tree *pod)
+const struct tree *top_owner_of(const struct store *store, const struct tree *pod)
 {
     const struct tree *top = NULL;
 

@@ -6,4 +6,4 @@ struct reconciler *workload_controllers_new(struct store *store);
 void workloads_reconcile(struct store *store); /* at once */
 
 /* The Deployment or other workload at the top of a pod's owners, or NULL. */
-const struct tree *workload_of(const struct store *store, const struct tree *pod);
+const struct tree *top_owner_of(const struct store *store, const struct tree *pod);
