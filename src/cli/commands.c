@@ -10,6 +10,6 @@ enum exit_status report_error(const char *format, ...)
     va_start(args, format);
     buffer_vformat(&text, format, args);
     va_end(args);
-    print_error("%s", buffer_text(&text));
+    print_failure("%s", buffer_text(&text));
     return EXIT_NO_ANSWER;
 }

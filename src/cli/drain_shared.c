@@ -71,7 +71,7 @@ enum exit_status task_exit_status(const struct task *task)
     if (task->error.code == ERROR_BAD_RECORD)
         return report_error("%s", task->error.text);
     if (task->error.code != ERROR_BLOCKED && task->error.code != ERROR_TOLD)
-        print_error("%s", task->error.text);
+        print_failure("%s", task->error.text);
     return EXIT_NO;
 }
 

@@ -55,7 +55,7 @@ void show_blockers(struct html_report *report, const struct blocker *blockers, s
 
 void print_refusal(const char *what, const struct blocker *blockers, size_t count)
 {
-    print_error("cannot %s, so nothing has been changed:", what);
+    print_failure("cannot %s, so nothing has been changed:", what);
     for (const struct blocker *blocker = blockers; count-- > 0; blocker++) {
         print_aside("  %s: %s", subject_of(blocker), blocker_names[blocker->reason]);
         print_aside("    %s", blocker_detail(blocker));

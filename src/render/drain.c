@@ -239,7 +239,7 @@ void print_drain_check(const struct setting *setting, const struct drain *drain,
 
 void print_drain_stop(atom_list nodes, const char *why)
 {
-    print_error("the drain of %s has stopped: %s", nodes_text(nodes), why);
+    print_failure("the drain of %s has stopped: %s", nodes_text(nodes), why);
     print_aside("There are pending nodes to be drained:");
     EACH (name, nodes)
         print_aside(" %s", name);

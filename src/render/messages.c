@@ -15,7 +15,7 @@ static void print_message(const char *prefix, const char *format, va_list args)
     fprintf(stderr, "%s%s\n", prefix, buffer_text(&line));
 }
 
-void print_error(const char *format, ...)
+void print_failure(const char *format, ...)
 {
     va_list args;
 

@@ -66,7 +66,7 @@ static void print_aside_of(const struct progress_printer *printer, const struct 
     if (news->kind == NEWS_WARNING) {
         print_aside("Warning: %s", news->text);
     } else if (news->kind == NEWS_PROBLEM) {
-        print_error("%s", news->text);
+        print_failure("%s", news->text);
     } else if (news->kind == NEWS_WAITING) {
         print_aside("waiting (%s) for %s", duration_text(news->number / SECOND_MS * SECOND_MS).text,
                     news->text);

@@ -140,6 +140,6 @@ void print_roll_check(const struct setting *setting, const struct roll *roll)
 
 void print_roll_stop(const char *revision, const char *why)
 {
-    print_error("roll %s has stopped: %s", revision, why);
+    print_failure("roll %s has stopped: %s", revision, why);
     print_aside("Run the same command to carry on, or \"berth roll --abandon\" to give it up.");
 }
