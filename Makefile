@@ -4,6 +4,7 @@ JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
 SOAK_PODS ?= 100000
+SEEDS ?= 1-1000
 
 export PYTHON
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
@@ -13,7 +14,7 @@ SANITIZE = -DCMAKE_BUILD_TYPE=Debug -DBERTH_SANITIZE=ON -DBERTH_TESTS=ON
 configure = scripts/need build && cmake -S . -B $(1) $(2) >/dev/null
 compile = $(configure) && MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all sanitize demo test unit e2e playground lint format fuzz soak bench package install clean
+.PHONY: all sanitize demo test unit e2e playground lint format fuzz simulate soak bench package install clean
 .NOTPARALLEL:
 
 all:
@@ -52,6 +53,9 @@ fuzz:
 	@scripts/need fuzz
 	@$(call compile,build/fuzz,-DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DBERTH_FUZZ=ON)
 	scripts/fuzz build/fuzz $(FUZZ_SECONDS) $(ARGS)
+
+simulate: sanitize
+	BERTH_SEEDS=$(SEEDS) build/sanitize/test_simulation
 
 soak: all
 	@scripts/need cluster
