@@ -1,7 +1,9 @@
 #include "programs/autoscaler.h"
 
 #include "apps.h"
-#include "cli/autoscale.h"
+#include "cli/autoscale/flags.h"
+#include "cli/autoscale/options.h"
+#include "control/autoscaler/autoscaler.h"
 
 struct program {
     atom_list words;
