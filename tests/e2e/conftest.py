@@ -11,6 +11,8 @@ from typing import Any
 import pytest
 
 from lab import ROOT, Kubelet, Lab
+from lab.machines import CLUSTER_API, MachineController
+from lab.maintenance import Site
 from lab.programs import Berth, Scheduler
 
 
@@ -99,3 +101,14 @@ def seed(request: pytest.FixtureRequest) -> int:
 @pytest.fixture
 def size(request: pytest.FixtureRequest) -> int:
     return int(request.config.getoption("--size"))
+
+
+@pytest.fixture
+def site(lab: Lab, kubelet: Kubelet, berth: Berth, scheduler: Scheduler) -> Site:
+    return Site(lab, kubelet, berth, scheduler)
+
+
+@pytest.fixture
+def cloud(request: pytest.FixtureRequest, lab: Lab) -> Iterator[MachineController]:
+    with MachineController(lab, getattr(request, "param", CLUSTER_API)) as controller:
+        yield controller

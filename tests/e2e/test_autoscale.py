@@ -9,24 +9,13 @@ import yaml
 from lab import ROOT, ApiError, Lab, address, free_port, holds_for, wait_for
 from lab.faults import Fault, FaultyProxy
 from lab.machines import CLUSTER_API, CLUSTER_API_OLD, INFRASTRUCTURE, OPENSHIFT, MachineController, described, group
-from lab.objects import HOST, budget, make, name_of, node, pod, ready_condition, spread, workload
+from lab.maintenance import CONDEMNED, HASTY, protect, taints
+from lab.objects import HOST, budget, make, name_of, node, pod, priorities, ready_condition, spread, workload
 from lab.programs import SHORT_LEASE
 
 ACCOUNT = "system:serviceaccount:kube-system:berth-autoscaler"
 STATUS = make("ConfigMap", "cluster-autoscaler-status", {"namespace": "kube-system"})
-DISABLED = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
-CONDEMNED = "ToBeDeletedByClusterAutoscaler"
-HASTY = (
-    *("--scan-interval=300ms", "--scale-up-batch-window=300ms", "--node-delete-delay-after-taint=200ms"),
-    *("--scale-down-unneeded-time=500ms", "--scale-down-delay-after-add=2s", "--scale-down-delay-after-failure=1m"),
-)
 both_apis = pytest.mark.parametrize("cloud", [CLUSTER_API, OPENSHIFT], indirect=True, ids=["cluster-api", "openshift"])
-
-
-@pytest.fixture
-def cloud(request, lab):
-    with MachineController(lab, getattr(request, "param", CLUSTER_API)) as controller:
-        yield controller
 
 
 class Autoscaler:
@@ -91,14 +80,6 @@ def replica(name, on, millicpu=100, **more):
 def refused(name, millicpu=3000, **more):
     condition = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
     return pod(name, millicpu, **more) | {"status": {"conditions": [condition]}}
-
-
-def taints(lab, name):
-    return [taint["key"] for taint in lab.get(node(name))["spec"].get("taints", [])]
-
-
-def protect(lab, name, protected=True):
-    lab.patch(node(name), {"metadata": {"annotations": {DISABLED: "true" if protected else None}}})
 
 
 @pytest.mark.parametrize("cloud", [CLUSTER_API, CLUSTER_API_OLD, OPENSHIFT], indirect=True)
@@ -420,3 +401,32 @@ def test_machines_can_be_in_a_management_cluster(lab, berth):
         lab.remove(job)
         wait_for(lambda: cloud.deleted, 20, "it to go again")
         assert cloud.created == cloud.deleted == [f"{name_of(ours)}-100"]
+
+
+def test_without_the_rights_to_deployments_and_priority_classes_it_still_scales(lab, berth, cloud):
+    autoscaler = Autoscaler(lab, berth)
+    path = "/apis/rbac.authorization.k8s.io/v1/clusterroles/berth-autoscaler"
+    role = lab.call("GET", path)
+    for rule in role["rules"]:
+        rule["resources"] = [each for each in rule["resources"] if each not in ("deployments", "priorityclasses")]
+    lab.call("PUT", path, role | {"rules": [rule for rule in role["rules"] if rule["resources"]]})
+    cloud.add(group("pool", 1))
+
+    process = autoscaler.start()
+
+    wait_for(lambda: cloud.deleted, 20, "the empty node to go")
+    assert 'may not be listed" resource="priorityclasses"' in process.log()
+
+
+def test_it_follows_priority_classes_as_a_plan_does(lab, berth, cloud, autoscaler):
+    """A daemon's template names only its class, which makes it too important for a pending pod to displace."""
+    cloud.add(group("pool"))
+    daemon = workload("DaemonSet", pod("agent", 2000, priorityClassName="high"))
+    lab.add(*priorities(high=100), daemon, refused("job", 1000))
+    plan = berth.run("autoscale", "--plan", "-o=json", f"--kubeconfig={lab.kubeconfig()}").json
+
+    process = autoscaler.start()
+
+    wait_for(autoscaler.resizes, 20, "a decision")
+    assert autoscaler.resizes() == [("pool", plan["scaleUp"][0]["to"])]
+    assert "high" not in process.log()  # as in a warning that there is no such class

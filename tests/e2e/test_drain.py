@@ -7,39 +7,16 @@ import pytest
 
 from lab import holds_for, wait_for
 from lab.faults import Fault, FaultyProxy
-from lab.maintenance import Site, Watcher, deployment, is_ready, ready_by_app
+from lab.maintenance import DRAINED, Watcher, deployment, horizontal_autoscaler, ready_by_app
 from lab.objects import TOLERATES_CORDON, budget, make, name_of, node, node_of, pod, priorities, workload
 
 both_schedulers = pytest.mark.parametrize("scheduler", ["berth", "kube-scheduler"], indirect=True)
-DRAINED = {"cordoned": True, "berth/drain": {"version": 1, "state": "Drained", "awaits": []}}
-
-
-@pytest.fixture
-def site(lab, kubelet, berth, scheduler):
-    return Site(lab, kubelet, berth, scheduler)
 
 
 def fill_n1(site, *objects, others=("n2",)):
     """Everything starts on n1, since the other nodes come later."""
     site.populate(node("n1"), *objects)
     site.populate(*(node(other) if isinstance(other, str) else other for other in others))
-
-
-def start_unready(site, app):
-    site.kubelet.unready_apps.add(app)
-
-
-def make_ready(site, app):
-    site.kubelet.unready_apps.discard(app)
-    for each in site.pods(app):
-        if node_of(each) and not is_ready(each):
-            site.kubelet.set_pod_ready(each, True)
-
-
-def autoscaler(name, least, most):
-    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": name}
-    spec = {"scaleTargetRef": target, "minReplicas": least, "maxReplicas": most}
-    return {"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": name}, "spec": spec}
 
 
 @both_schedulers
@@ -108,12 +85,12 @@ def test_a_blocker_or_a_dry_run_changes_nothing_and_flags_lift_blockers(site):
 @both_schedulers
 def test_it_stops_when_a_pod_has_lost_its_room(site):
     fill_n1(site, deployment("web", 2, 1500), budget("web", maxUnavailable=1))
-    start_unready(site, "web")
+    site.start_unready("web")
     drain = site.start("drain", "n1")
     wait_for(lambda: site.apps_on("n2"), 20, "the first replacement")
 
     site.lab.create(pod("squatter", 2000, nodeName="n2"))
-    make_ready(site, "web")
+    site.make_ready("web")
 
     assert drain.wait() == 1
     (left,) = (name_of(each) for each in site.pods("web") if node_of(each) == "n1")
@@ -140,12 +117,12 @@ def test_it_follows_the_pods_that_a_replacement_preempts(site):
     site.populate(node("n2"), *priorities(high=100), deployment("batch", 1, 2000))
     high = deployment("api", 1, 3000, priorityClassName="high")
     fill_n1(site, high, others=[node("n3", 2000)])
-    start_unready(site, "batch")
+    site.start_unready("batch")
     assert [each["to"] for each in site.run("drain", "n1", "--plan", "-ojson").json["preempted"]] == ["n3"]
 
     drain = site.start("drain", "n1")
     drain.wait_for_log("of Deployment default/batch to be Ready on n3")
-    make_ready(site, "batch")
+    site.make_ready("batch")
 
     assert drain.wait() == 0
     assert [site.apps_on(name) for name in ("n1", "n2", "n3")] == [[], ["api"], ["batch"]]
@@ -197,7 +174,7 @@ def test_it_does_not_fight_a_pod_that_comes_back(site):
 
 @both_schedulers
 def test_a_surge_has_no_downtime_and_survives_being_killed(site):
-    web, scaler = deployment("web"), autoscaler("web", 1, 1)
+    web, scaler = deployment("web"), horizontal_autoscaler("web", 1, 1)
     fill_n1(site, web, budget("web", minAvailable=1), scaler, deployment("lone"))
     watcher = Watcher(site.lab, "Pod", ready_by_app)
 
@@ -206,7 +183,7 @@ def test_a_surge_has_no_downtime_and_survives_being_killed(site):
         return site.lab.get(web)["spec"]["replicas"], limits["minReplicas"], limits["maxReplicas"]
 
     def kill_in_a_surge():
-        start_unready(site, "web")
+        site.start_unready("web")
         drain = site.start("drain", "n1", "--surge")
         wait_for(lambda: numbers() == (2, 2, 2) and "web" in site.apps_on("n2"), 20, "the surge")
         drain.kill()
@@ -219,7 +196,7 @@ def test_a_surge_has_no_downtime_and_survives_being_killed(site):
     kill_in_a_surge()
     resumed = site.start("drain", "n1", "--surge")
     resumed.wait_for_log("node/n1 already cordoned")
-    make_ready(site, "web")
+    site.make_ready("web")
 
     assert resumed.wait() == 0
     assert numbers() == (1, 1, 1)
@@ -231,7 +208,7 @@ def test_a_surge_has_no_downtime_and_survives_being_killed(site):
 def test_a_surge_leaves_a_count_that_someone_else_has_changed(site):
     web = deployment("web")
     fill_n1(site, web)
-    start_unready(site, "web")
+    site.start_unready("web")
     drain = site.start("drain", "n1", "--surge")
     drain.wait_for_log("deployment.apps/web surged to 2 replicas")
 
@@ -245,7 +222,7 @@ def test_a_surge_leaves_a_count_that_someone_else_has_changed(site):
 @both_schedulers
 def test_a_killed_drain_still_waits_for_its_replacements_and_outlasts_an_outage(site):
     fill_n1(site, deployment("web"))
-    start_unready(site, "web")
+    site.start_unready("web")
     first = site.start("drain", "n1")
     wait_for(lambda: site.apps_on("n2"), 20, "the replacement")
     first.kill()
@@ -254,7 +231,7 @@ def test_a_killed_drain_still_waits_for_its_replacements_and_outlasts_an_outage(
         second = site.berth.start("drain", "n1", f"--kubeconfig={proxy.kubeconfig('admin')}")
         second.wait_for_log("of Deployment default/web to be Ready on n2")
         proxy.choose = lambda passage: Fault.CUT if passage.kind == "event" else Fault.UNAVAILABLE
-        make_ready(site, "web")
+        site.make_ready("web")
         holds_for(lambda: second.status is None, 1.5, "the drain waits")
         proxy.heal()
 
@@ -309,3 +286,46 @@ def test_cordon_and_uncordon_print_what_kubectl_does_and_keep_other_marks(lab, b
     assert lab.get(node("n1"))["spec"] == {"taints": [theirs]}
     assert "annotations" not in lab.get(node("n1"))["metadata"]
     assert "forbidden" in berth.run("drain", "n1", f"--kubeconfig={lab.kubeconfig('nobody')}", status=2).stderr
+
+
+def test_a_hang_up_ends_a_surge_as_an_interrupt_does(site):
+    web = deployment("web")
+    fill_n1(site, web)
+    site.start_unready("web")
+    drain = site.start("drain", "n1", "--surge")
+    drain.wait_for_log("deployment.apps/web surged to 2 replicas")
+
+    assert drain.stop(signal.SIGHUP) == 1
+    assert site.lab.get(web)["spec"]["replicas"] == 1
+    assert set(site.marks("n1")) == {"cordoned", "berth/drain", "berth/draining"}
+
+
+@pytest.mark.private
+def test_a_drain_that_starts_while_the_api_server_is_down_waits_for_it(lab, berth):
+    lab.add(node("n1"))
+    lab.apiserver.kill()
+    arguments = ("drain", "n1", f"--kubeconfig={lab.kubeconfig()}")
+    assert "cannot read the cluster" in berth.run(*arguments, "--timeout=1s", status=2).stderr
+
+    drain = berth.start(*arguments)
+    drain.wait_for_log("for the API server, which does not answer")
+    lab.start_apiserver()
+
+    assert drain.wait() == 0
+    assert lab.get(node("n1"))["spec"]["unschedulable"]
+
+
+def test_a_node_is_not_drained_over_a_pod_that_the_cache_has_missed(site):
+    site.populate(node("n1"), pod("first", nodeName="n1", terminationGracePeriodSeconds=30))
+    site.kubelet.hold(pod("first"))
+    with FaultyProxy(site.lab) as proxy:
+        drain = site.berth.start("drain", "n1", "--force", "--timeout=8s", f"--kubeconfig={proxy.kubeconfig('admin')}")
+        drain.wait_for_log("for pod default/first to leave n1")
+        proxy.choose = lambda way: Fault.DROP if (way.kind, way.path) == ("event", "/api/v1/pods") else None
+        site.lab.create(pod("unseen", nodeName="n1"))
+        wait_for(lambda: proxy.injected[Fault.DROP] >= 2, 10, "its creation and its start to be lost")
+        proxy.heal()
+        site.kubelet.release(pod("first"))
+
+        assert drain.wait() == 1
+    assert "pod default/unseen, which it lists on n1" in drain.log()

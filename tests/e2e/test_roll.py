@@ -11,17 +11,12 @@ from collections import Counter
 import pytest
 
 from lab import ROOT, binary, free_port, holds_for, wait_for
-from lab.maintenance import Site, Watcher, deployment, is_ready, marks_of, ready_by_app
+from lab.maintenance import Watcher, deployment, is_ready, marks_of, ready_by_app
 from lab.objects import HOST, ZONE, budget, make, name_of, node, pod, workload
 
 both_schedulers = pytest.mark.parametrize("scheduler", ["berth", "kube-scheduler"], indirect=True)
 POOL = ("-l", "pool=web")
 ALERTS = ROOT / "deploy/prometheus/roll-alerts.yaml"
-
-
-@pytest.fixture
-def site(lab, kubelet, berth, scheduler):
-    return Site(lab, kubelet, berth, scheduler)
 
 
 def member(name, **fields):

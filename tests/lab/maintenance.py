@@ -16,6 +16,11 @@ from lab.process import Process, wait_for
 from lab.programs import Berth, Result, Scheduler
 
 CONTROLLERS = ("deployment", "replicaset", "statefulset", "daemonset", "disruption")
+CONDEMNED = "ToBeDeletedByClusterAutoscaler"
+HASTY = (
+    *("--scan-interval=300ms", "--scale-up-batch-window=300ms", "--node-delete-delay-after-taint=200ms"),
+    *("--scale-down-unneeded-time=500ms", "--scale-down-delay-after-add=2s", "--scale-down-delay-after-failure=1m"),
+)
 
 
 def deployment(name: str, replicas: int = 1, millicpu: int = 100, **spec: object) -> Object:
@@ -32,6 +37,9 @@ def app_of(obj: Object) -> str:
     return str(obj["metadata"].get("labels", {}).get("app"))
 
 
+DRAINED = {"cordoned": True, "berth/drain": {"version": 1, "state": "Drained", "awaits": []}}
+
+
 def marks_of(node: Object) -> dict[str, object]:
     """All that a drain or a roll can leave on a node. Empty if it has none of it."""
     marks: dict[str, object] = {"cordoned": True} if node["spec"].get("unschedulable") else {}
@@ -40,6 +48,22 @@ def marks_of(node: Object) -> dict[str, object]:
     }
     annotations = node["metadata"].get("annotations", {})
     return marks | {key: json.loads(text) for key, text in annotations.items() if key.startswith("berth/")}
+
+
+def taints(lab: Lab, name: str) -> list[str]:
+    return [taint["key"] for taint in lab.get(make("Node", name))["spec"].get("taints", [])]
+
+
+def protect(lab: Lab, name: str, protected: bool = True) -> None:
+    """From the autoscaler."""
+    disabled = {"cluster-autoscaler.kubernetes.io/scale-down-disabled": "true" if protected else None}
+    lab.patch(make("Node", name), {"metadata": {"annotations": disabled}})
+
+
+def horizontal_autoscaler(name: str, least: int, most: int) -> Object:
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": name}
+    spec = {"scaleTargetRef": target, "minReplicas": least, "maxReplicas": most}
+    return {"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": name}, "spec": spec}
 
 
 class Site:
@@ -75,6 +99,19 @@ class Site:
 
     def start(self, *args: str | Path) -> Process:
         return self.berth.start(*args, f"--kubeconfig={self.lab.kubeconfig()}")
+
+    def autoscale(self, *flags: str) -> Process:
+        return self.start("autoscale", "--address=127.0.0.1:0", "--leader-elect=false", *HASTY, *flags)
+
+    def start_unready(self, app: str) -> None:
+        self.kubelet.unready_apps.add(app)
+
+    def make_ready(self, app: str, *, later_ones_too: bool = True) -> None:
+        if later_ones_too:
+            self.kubelet.unready_apps.discard(app)
+        for each in self.pods(app):
+            if node_of(each) and not is_ready(each) and not is_terminating(each):
+                self.kubelet.set_pod_ready(each, True)
 
     def marks(self, name: str) -> dict[str, object]:
         return marks_of(self.lab.get(make("Node", name)))
