@@ -74,7 +74,7 @@ def test_replacements_go_where_the_plan_said_and_their_room_is_kept(site):
     drain = site.start("drain", "n1")
     drain.wait_for_log("of Deployment default/web to be Ready")
     newcomer = site.lab.create(pod("newcomer", 1000))
-    site.lab.wait_for_event(newcomer, "FailedScheduling", "held by the drain of n1 for ReplicaSet default/web-")
+    site.lab.wait_for_event(newcomer, "FailedScheduling", "held by the drain of n1 for ReplicaSet default/")
     assert "held by the drain of n1" in site.run("explain", "newcomer", status=1).stdout
     site.make_ready("web")
 

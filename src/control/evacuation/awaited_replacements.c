@@ -307,6 +307,7 @@ enum progress shortfalls_review(struct shortfalls *shortfalls, struct scope *sco
     count(shortfalls, scope, &census);
     adopt_victims(shortfalls, scope);
     shortfalls->keeps_a_pod_out = false;
+    shortfalls->all_placed = true;
     for (size_t i = shortfalls->list.count; i-- > 0;) {
         struct shortfall *shortfall = &shortfalls->list.items[i];
         const struct awaited *awaited = shortfall->awaited;
@@ -325,6 +326,7 @@ enum progress shortfalls_review(struct shortfalls *shortfalls, struct scope *sco
         } else if (!shortfall->waived) {
             enum progress progress = review_one(&review, &why);
             shortfall->waived = progress == PROGRESS_DONE;
+            shortfalls->all_placed &= shortfall->waived || review.heads.placed >= awaited->placed;
             shortfalls->keeps_a_pod_out |= scheduler_objection(&review.heads) && shortfall->hopeless_ms &&
                                            scope_now_ms(scope) - shortfall->hopeless_ms > CACHE_PATIENCE_MS;
             if (progress > result) {

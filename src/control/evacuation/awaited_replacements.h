@@ -20,7 +20,10 @@ struct shortfall {
 /* A zeroed one is empty. */
 struct shortfalls {
     VEC(struct shortfall) list;
-    bool keeps_a_pod_out; /* by the last review: the scheduler has turned a replacement away */
+
+    /* By the last review. */
+    bool all_placed;      /* every replacement that is waited for has its node */
+    bool keeps_a_pod_out; /* the scheduler has turned one away */
 };
 
 void shortfalls_free(struct shortfalls *shortfalls);

@@ -6,7 +6,7 @@
 #include "engine/owners.h"
 #include "kube/resource.h"
 
-enum { CACHE_LAG_PAUSE_MS = 1000 };
+enum { CACHE_LAG_PAUSE_MS = 1000, HOLDS_REVIEW_MS = 10 * 1000 };
 
 enum phase_of_evacuation {
     MARKING,
@@ -34,6 +34,7 @@ struct evacuation {
     size_t next;
     bool was_cordoned; /* the node that is being marked */
     bool stopped, interrupted;
+    int64_t holds_due_ms;
     atom unseen; /* retained: the wait for a pod that the server has listed, until `unseen_until_ms` */
     int64_t unseen_until_ms;
 };
@@ -260,9 +261,8 @@ static enum progress begin_wave(struct evacuation *evacuation, bool may_evict, s
 
     if (planned == PROGRESS_FAILED)
         return planned;
-    kept_map_free(&evacuation->notices.holds);
-    MAP_EACH (entry, next.holds)
-        kept_map_put(&evacuation->notices.holds, entry->first, NULL, entry->value);
+    notices_set_holds(&evacuation->notices, &next.holds);
+    evacuation->holds_due_ms = 0;
 
     const struct workload *spare = planned == PROGRESS_DONE || next.relieved.count > 0
                                        ? scope_spare_surge(&evacuation->scope, &next.relieved)
@@ -275,6 +275,23 @@ static enum progress begin_wave(struct evacuation *evacuation, bool may_evict, s
     if (begun != PROGRESS_DONE)
         return begun;
     return planned == PROGRESS_WAITING ? planned : finish_moving(evacuation, next.returned, err);
+}
+
+/* While replacements start. One that went elsewhere has left its hold unused, and may have taken another's
+ * room. Returns whether it has planned. */
+static bool review_holds(struct evacuation *evacuation)
+{
+    int64_t now_ms = scope_now_ms(&evacuation->scope);
+    AUTO(map) holds = {0};
+
+    if (evacuation->shortfalls.keeps_a_pod_out) /* a pod that has been evicted comes before the later waves */
+        notices_set_holds(&evacuation->notices, &holds);
+    if (!evacuation->shortfalls.all_placed || now_ms < evacuation->holds_due_ms)
+        return false;
+    evacuation->holds_due_ms = now_ms + HOLDS_REVIEW_MS;
+    if (next_wave_replan_holds(&evacuation->planner, &evacuation->scope, &holds))
+        notices_set_holds(&evacuation->notices, &holds);
+    return true;
 }
 
 /* A request of its own is no reason to stop waiting, or to say something else. */
@@ -300,8 +317,8 @@ static enum progress move(struct evacuation *evacuation, bool may_evict, struct 
         return progress == PROGRESS_DONE ? PROGRESS_MADE : progress;
     }
     progress = shortfalls_review(&evacuation->shortfalls, scope, err);
-    if (evacuation->shortfalls.keeps_a_pod_out) /* a pod that has been evicted comes before the later waves */
-        kept_map_free(&evacuation->notices.holds);
+    if (progress == PROGRESS_WAITING && review_holds(evacuation))
+        return PROGRESS_MADE;
     return with_notices(progress == PROGRESS_DONE ? begin_wave(evacuation, may_evict, err) : progress,
                         noticed);
 }

@@ -52,6 +52,7 @@ struct trial {
     struct scope *scope;
     struct next_wave *next;
     struct blocker worst; /* it has no pod if nothing blocks */
+    bool for_holds;       /* so every pod moves, whatever budgets and surges say for now */
     bool steerable;       /* every replacement's scheduler keeps holds */
 };
 
@@ -86,7 +87,7 @@ static enum fate judge(void *context, const struct pod *pod, struct blocker *blo
     if (!pod->ready || !scope_has_surge(trial->scope, workload))
         return FATE_MOVES;
     if (map_get(&trial->next->relieved, workload, NULL))
-        return FATE_SKIPPED; /* until this surge is over */
+        return trial->for_holds ? FATE_MOVES : FATE_SKIPPED; /* until this surge is over */
     map_put(&trial->next->relieved, workload, NULL, pod);
     return FATE_DELETED;
 }
@@ -118,6 +119,7 @@ static void try_plan(struct trial *trial, enum footing footing)
     next_wave_free(trial->next);
     trial->worst = (struct blocker){0};
     trial->steerable = true;
+    options.disable_eviction |= trial->for_holds;
     options.judge = judge;
     options.context = trial;
     options.now_s = scope_now_s(scope);
@@ -136,6 +138,28 @@ static void try_plan(struct trial *trial, enum footing footing)
 static bool is_stopped(const struct trial *trial)
 {
     return trial->worst.pod && !trial->worst.may_clear;
+}
+
+static void plan_on_best_footing(struct trial *trial)
+{
+    if (trial->planner->hold_keeper)
+        try_plan(trial, FOOTING_OWN_HOLDS);
+    if (!trial->steerable || is_stopped(trial))
+        try_plan(trial, FOOTING_SCHEDULER);
+}
+
+bool next_wave_replan_holds(struct wave_planner *planner, struct scope *scope, struct map *holds)
+{
+    AUTO(next_wave) next = {0};
+    struct trial trial = {.planner = planner, .scope = scope, .next = &next, .for_holds = true};
+
+    plan_on_best_footing(&trial);
+    if (trial.worst.pod)
+        return false;
+    map_free(holds);
+    *holds = next.holds;
+    next.holds = (struct map){0};
+    return true;
 }
 
 static bool has_rival(const struct scope *scope)
@@ -187,10 +211,7 @@ enum progress next_wave_plan(struct wave_planner *planner, struct scope *scope, 
     struct trial trial = {.planner = planner, .scope = scope, .next = next};
     const struct blocker *worst = &trial.worst;
 
-    if (planner->hold_keeper)
-        try_plan(&trial, FOOTING_OWN_HOLDS);
-    if (!trial.steerable || is_stopped(&trial))
-        try_plan(&trial, FOOTING_SCHEDULER);
+    plan_on_best_footing(&trial);
     if (worst->pod)
         scope_blame(scope, DELAY_PERMISSION, worst->pod, worst->node);
     if (is_stopped(&trial) && only_rivals_are_in_the_way(&trial)) {
@@ -203,6 +224,8 @@ enum progress next_wave_plan(struct wave_planner *planner, struct scope *scope, 
         return blocker_fail(worst, err);
     if (check_surges(next, err) == PROGRESS_FAILED)
         return PROGRESS_FAILED;
+    if (worst->pod) /* the pods that have to wait will need room too */
+        next_wave_replan_holds(planner, scope, &next->holds);
     return worst->pod
                ? progress_wait(err, "permission to evict pod %s: %s", object_name(worst->pod), worst->detail)
                : PROGRESS_DONE;

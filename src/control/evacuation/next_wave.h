@@ -31,6 +31,9 @@ void next_wave_free(struct next_wave *next);
 enum progress next_wave_plan(struct wave_planner *planner, struct scope *scope, struct next_wave *next,
                              struct error *err);
 
+/* Replaces `holds` with those for all the pods that are left, unless some pod has no room. */
+bool next_wave_replan_holds(struct wave_planner *planner, struct scope *scope, struct map *holds);
+
 /* The holds that other evacuations have where these are. */
 LIST(hold) rival_holds(const struct scope *scope, const struct map *holds);
 

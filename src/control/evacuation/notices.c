@@ -41,6 +41,13 @@ void notices_free(struct notices *notices)
     kept_map_free(&notices->holds);
 }
 
+void notices_set_holds(struct notices *notices, const struct map *holds)
+{
+    kept_map_free(&notices->holds);
+    MAP_EACH (entry, *holds)
+        kept_map_put(&notices->holds, entry->first, NULL, entry->value);
+}
+
 /* The turns of a node that has been deleted go on another. */
 static bool belongs_on(const struct scope *scope, const struct shortfall *shortfall, atom node)
 {

@@ -16,6 +16,8 @@ struct notices {
 
 void notices_free(struct notices *notices); /* stops writing; it can be used again */
 
+void notices_set_holds(struct notices *notices, const struct map *holds);
+
 /* Writes what has changed or is due. DONE while every node shows what it should, and will for long enough to
  * evict a pod. */
 enum progress notices_step(struct notices *notices, struct error *err);
