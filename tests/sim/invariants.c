@@ -13,6 +13,7 @@ struct invariants {
     struct store *store;
     struct map wanted;          /* workloads' replicas as the operator set them, so without any surge */
     struct map excused_ms;      /* workloads that have lost pods to a crash or the operator: until when */
+    struct map lost_from;       /* workloads: the one node where they have lost pods since they were whole */
     struct map crashed;         /* pods */
     struct map foreign_cordons; /* nodes */
     struct map busy_ms;         /* nodes that are being updated: until when */
@@ -84,9 +85,36 @@ static bool has_crashed_pod(const struct invariants *invariants, const struct tr
     return false;
 }
 
-static void check_availability(struct invariants *invariants, const struct tree *pod,
+/* A roll lets pods wait for their node. If every replica was on one node and the scheduler has found no room
+ * for any that has left, no order of work could keep one running. */
+static bool has_nowhere_to_go(const struct invariants *invariants, const struct tree *last,
+                              const struct tree *workload)
+{
+    bool refused = false;
+
+    EACH (pod, store_list(invariants->store, "Pod")) {
+        if (!selects(workload, pod) || is_terminating(pod))
+            continue;
+        if (!tree_find(pod, "status.conditions", "reason", "Unschedulable"))
+            return false;
+        refused = true;
+    }
+    return refused && map_get(&invariants->lost_from, uid_of(workload), NULL) == node_of(last);
+}
+
+static void note_loss(struct invariants *invariants, const struct tree *pod, const struct tree *workload)
+{
+    void **node = map_slot(&invariants->lost_from, uid_of(workload), NULL);
+    bool was_whole =
+        serving_count(invariants->store, workload) + 1 >= number_for(&invariants->wanted, workload);
+
+    *node = was_whole || *node == node_of(pod) ? (void *)node_of(pod) : NULL;
+}
+
+static void check_availability(struct invariants *invariants, const struct change *change,
                                const struct tree *workload)
 {
+    const struct tree *pod = change->before;
     const struct store *store = invariants->store;
     int64_t wanted = number_for(&invariants->wanted, workload);
 
@@ -96,7 +124,8 @@ static void check_availability(struct invariants *invariants, const struct tree 
         if (selects(budget, pod) && serving_count(store, budget) < desired_healthy(budget, wanted))
             breach(invariants, "budget %s is broken by the loss of pod %s", name_of(budget), name_of(pod));
     }
-    if (wanted >= 2 && serving_count(store, workload) == 0 && !has_crashed_pod(invariants, workload))
+    if (wanted >= 2 && serving_count(store, workload) == 0 && !has_crashed_pod(invariants, workload) &&
+        !(is_by(change, "roll") && has_nowhere_to_go(invariants, pod, workload)))
         breach(invariants, "%s has no Ready replica after the loss of pod %s", name_of(workload),
                name_of(pod));
 }
@@ -135,10 +164,11 @@ static void check_pod(struct invariants *invariants, const struct change *change
         set_number(&invariants->crashed, before, false);
     if (!workload || !is_serving(before) || is_serving(after))
         return;
+    note_loss(invariants, before, workload);
     if (is_by(change, "crash") || is_by(change, OPERATOR))
         excuse(invariants, workload);
     else
-        check_availability(invariants, before, workload);
+        check_availability(invariants, change, workload);
 }
 
 static bool is_berths(const char *key)
@@ -281,6 +311,7 @@ void invariants_free(struct invariants *invariants)
     map_free(&invariants->wanted);
     map_free(&invariants->excused_ms);
     map_free(&invariants->crashed);
+    map_free(&invariants->lost_from);
     map_free(&invariants->busy_ms);
     map_free(&invariants->foreign_cordons);
     free(invariants);

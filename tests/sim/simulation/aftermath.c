@@ -29,19 +29,38 @@ static bool has_answered(const struct world *world, const struct role *role, str
     return verdict->error.text[0] || error_set(err, "%s failed without saying why", name);
 }
 
-static bool is_unclaimed(const struct world *world, const struct tree *node, struct error *err)
+/* A run that is cut short cannot take its notices down. They must lapse within a minute of its end. */
+static bool is_lapsed_remnant(const struct cast *cast, atom owner, const struct tree *notice)
 {
+    VEC_EACH (role, cast->roles) {
+        if (role->part == PART_MAINTENANCE &&
+            owner == (role->maintenance.command ? ATOM("roll") : ATOM("drain")) &&
+            time_at(notice, "until") <= role->stopped_short_s + 60)
+            return true;
+    }
+    return false;
+}
+
+static bool is_unclaimed(const struct cast *cast, const struct tree *node, struct error *err)
+{
+    const struct world *world = cast->world;
+    const struct tree *holds = tree_parse(node_annotation(world, name_of(node), "berth/holds"));
     const struct tree *removal = tree_find(node, "spec.taints", "key", "ToBeDeletedByClusterAutoscaler");
     int64_t now_s = loop_unix_s(world->loop);
 
     if (removal)
         return now_s - tree_integer(removal, "value") < LONGEST_REMOVAL_S ||
                error_set(err, "the removal of node %s is neither finished nor undone", name_of(node));
-    for (const char *const *key = CHOICES("berth/holds", "berth/disturbing", "berth/scale-down"); *key;
-         key++) {
-        if (node_annotation(world, name_of(node), *key))
-            return error_set(err, "node %s is left with %s", name_of(node), *key);
+    if (holds && !is_lapsed_remnant(cast, tree_text(holds, "owner"), holds))
+        return error_set(err, "node %s is left with holds", name_of(node));
+    EACH (turn,
+          tree_items(tree_parse(node_annotation(world, name_of(node), "berth/disturbing")), "workloads")) {
+        if (!is_lapsed_remnant(cast, tree_text(turn, "by"), turn))
+            return error_set(err, "node %s is left with a turn at %s", name_of(node),
+                             tree_text(turn, "name"));
     }
+    if (node_annotation(world, name_of(node), "berth/scale-down"))
+        return error_set(err, "node %s is left with the record of a removal", name_of(node));
     if (has_cordon(node) && !node_holder(node) && !invariants_owe_cordon(world->invariants, node))
         return error_set(err, "node %s is left with a cordon that is nobody's", name_of(node));
     return true;
@@ -62,7 +81,7 @@ bool aftermath_is_sound(const struct cast *cast, struct error *err)
             return error_set(err, "Deployment %s is left surged", name_of(deployment));
     }
     EACH (node, store_list(world->store, "Node")) {
-        if (!is_unclaimed(world, node, err))
+        if (!is_unclaimed(cast, node, err))
             return false;
     }
     return true;

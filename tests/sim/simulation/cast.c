@@ -106,6 +106,8 @@ static void start(struct cast *cast, struct role *role)
 static void note_exit(struct cast *cast, struct role *role)
 {
     role->instance = NULL;
+    if (!role->verdict.succeeded)
+        role->stopped_short_s = loop_unix_s(cast->world->loop);
     if (!role->verdict.succeeded && role->calm_runs == 0)
         role->start_ms = world_now_ms(cast->world) +
                          between(cast->world, 0, one_in(cast->world, 2) ? SECOND_MS : 90 * SECOND_MS);

@@ -13,6 +13,7 @@ struct role {
     int64_t start_ms; /* of the next run, or INT64_MAX */
     int calm_runs;    /* that began after the faults had stopped */
     struct verdict verdict;
+    int64_t stopped_short_s; /* when a run last ended without succeeding, as Unix time */
 };
 
 struct cast {
