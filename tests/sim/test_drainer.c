@@ -140,6 +140,19 @@ TEST(two_drains_take_turns_at_one_workload)
     }
 }
 
+WORLD_TEST(the_last_replica_stays_while_a_refused_one_may_yet_get_a_node)
+{
+    set_up(world, 2);
+    add_app(world, (struct app){"filler", .replicas = 1, .millicpu = 600, .on = "n2"});
+    add_app(world, (struct app){"web", .replicas = 2, .millicpu = 600, .on = "n1"});
+    pass_time(world, 5 * SECOND_MS);
+
+    struct instance *drainer = start_maintenance(world, (struct maintenance){"n1", .allow_pending = true});
+    HOLDS_FOR(count_serving(world, "web") == 1, 4 * MINUTE_MS);
+    store_put(world->store, OPERATOR, node_new(world->store, "n3", 1000));
+    await_success(drainer, MINUTE_MS);
+}
+
 WORLD_TEST(a_drain_does_not_believe_a_lagging_watch_that_its_node_is_empty)
 {
     set_up(world, 2);
@@ -190,6 +203,7 @@ int main(void)
         IN_A_WORLD(an_interruption_ends_a_surge),
         cmocka_unit_test(a_drain_that_is_killed_after_any_of_its_writes_is_finished_by_the_next),
         cmocka_unit_test(two_drains_take_turns_at_one_workload),
+        IN_A_WORLD(the_last_replica_stays_while_a_refused_one_may_yet_get_a_node),
         IN_A_WORLD(a_drain_does_not_believe_a_lagging_watch_that_its_node_is_empty),
         IN_A_WORLD(the_room_that_a_drain_counts_on_is_kept_for_it),
         IN_A_WORLD(a_hold_lapses_within_a_minute_of_its_owners_death),

@@ -117,6 +117,15 @@ WORLD_TEST(a_node_that_is_drained_in_mid_roll_is_left_cordoned_for_the_drain)
     assert_string_equal(atom_text(node_holder(find(world, "Node", "n1"))), "a drain");
 }
 
+WORLD_TEST(replicas_that_have_nowhere_else_to_go_all_wait_for_their_node)
+{
+    add_nodes(world, 1, 1000);
+    add_app(world, (struct app){"web", .replicas = 2, .on = "n1 n1"});
+    start_scheduler(world);
+    await_success(roll(world, "sleep 5s"), MINUTE_MS);
+    assert_int_equal(count_serving(world, "web"), 2);
+}
+
 WORLD_TEST(a_drain_leaves_the_last_replica_while_the_other_waits_for_a_rolled_node)
 {
     add_nodes(world, 3, 1000);
@@ -143,6 +152,7 @@ int main(void)
         IN_A_WORLD(a_second_run_of_a_living_roll_is_refused),
         IN_A_WORLD(a_cordon_that_was_there_before_the_roll_stays),
         IN_A_WORLD(a_node_that_is_drained_in_mid_roll_is_left_cordoned_for_the_drain),
+        IN_A_WORLD(replicas_that_have_nowhere_else_to_go_all_wait_for_their_node),
         IN_A_WORLD(a_drain_leaves_the_last_replica_while_the_other_waits_for_a_rolled_node),
     };
 

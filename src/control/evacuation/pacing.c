@@ -125,7 +125,11 @@ static bool may_take_last(struct pacing *pacing, const struct scope *scope,
         return error_set(why, "the pods before it to be replaced, %s", last);
     if (starting && (is_young(scope, starting) || is_awaited_elsewhere(scope, key)))
         return error_set(why, "pod %s to be Ready, %s", object_name(starting), last);
-    if (pending && is_young(scope, pending) && (!pending->refusal || pending->nominated_node))
+    /* One that was refused may yet get a new node. If the asker displaced it, it may be waiting for this one.
+     */
+    bool stranded =
+        pending && pending->refusal && !pending->nominated_node && heads->placed < question->awaited_placed;
+    if (pending && is_young(scope, pending) && !stranded)
         return error_set(why, "pod %s to be given a node, %s", object_name(pending), last);
     return !may_yet_gain_a_pod(pacing, scope, key, heads) ||
            error_set(why, "another replica to be made, %s", last);

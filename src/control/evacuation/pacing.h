@@ -29,6 +29,7 @@ struct pacing_question {
     const struct census *census; /* with the pod's workload */
     int32_t taken;               /* how many Ready pods of the workload are to go before it, and have not */
     bool surged;                 /* its replacement comes first */
+    int32_t awaited_placed;      /* how many placed pods the asker already waits for it to get back to */
 };
 
 bool pacing_applies(const struct pod *pod); /* it serves, so the workload would miss it */

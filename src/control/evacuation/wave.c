@@ -75,6 +75,14 @@ static bool budgets_allow(const struct scope *scope, const struct pod *pod, stru
     return true;
 }
 
+static struct pacing_question question_about(const struct eviction_wave *wave, const struct pod *pod,
+                                             const struct census *census, int32_t taken, bool surged)
+{
+    const struct shortfall *shortfall = shortfalls_find(wave->shortfalls, wave->scope->runtime->cluster, pod);
+
+    return (struct pacing_question){pod, census, taken, surged, shortfall ? shortfall->awaited->placed : 0};
+}
+
 static bool may_go_now(struct eviction_wave *wave, struct pacing_question question, struct error *why)
 {
     struct scope *scope = wave->scope;
@@ -116,7 +124,8 @@ static LIST(pod) those_that_may_go(struct eviction_wave *wave, const struct poin
     census_take(&census, cluster);
     VEC_EACH (pod, *pods) {
         const struct awaited *key = workload_key(cluster, *pod);
-        struct pacing_question question = {*pod, &census, (int32_t)map_count_of(&taken, key, NULL), surged};
+        struct pacing_question question =
+            question_about(wave, *pod, &census, (int32_t)map_count_of(&taken, key, NULL), surged);
 
         if (may_go_now(wave, question, why)) {
             pointers_add(&passed, *pod);
@@ -235,7 +244,7 @@ static enum progress check(struct eviction_wave *wave)
     count_siblings(scope, pod, &census);
     if (!shortfall)
         return step_back(wave, "a new plan");
-    if (!pacing_allows(&wave->pacing, scope, (struct pacing_question){pod, &census, 0, wave->surging}, &why))
+    if (!pacing_allows(&wave->pacing, scope, question_about(wave, pod, &census, 0, wave->surging), &why))
         return step_back(wave, why.text);
 
     int32_t left = census_count(&census, key, &scope->departing).ready - (int32_t)list_count(shortfall->pods);
@@ -277,7 +286,7 @@ static enum progress confirm(struct eviction_wave *wave, struct error *err)
     }
     if (census_count(&census, key, &scope->departing).ready < head_count_of(scope, pod).ready)
         return step_back(wave, atom_format("the API server to report a change to %s", awaited_title(key)));
-    if (!pacing_allows(&wave->pacing, scope, (struct pacing_question){.pod = pod, .census = &census}, &why))
+    if (!pacing_allows(&wave->pacing, scope, question_about(wave, pod, &census, 0, false), &why))
         return step_back(wave, why.text);
     kept_map_add(&wave->confirmed, key);
     return act(wave);
