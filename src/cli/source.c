@@ -39,7 +39,7 @@ struct loader {
     enum kind listing;
     uint64_t objects;
     int64_t next_progress_ms; /* INT64_MAX unless standard error is a terminal */
-    bool showed_progress;
+    bool showed_progress, has_files;
 };
 
 static void show_progress(struct loader *loader)
@@ -67,13 +67,11 @@ static bool is_wanted(struct loader *loader, const struct input_object *input, e
     return kind != KIND_COUNT && source->kinds & KIND_BIT(kind) && !source->documents_only;
 }
 
-static void put(const struct source *source, const void *object, const struct doc *doc)
+static void put(const struct source *source, const void *object)
 {
     const void *earlier = cluster_current(source->setting.cluster, object);
-    bool names_replicas =
-        earlier && (doc->type == DOC_MESSAGE || doc_get_text(doc_get(doc, "spec"), "replicas"));
 
-    cluster_put(source->setting.cluster, admit_over(earlier, object, names_replicas));
+    cluster_put(source->setting.cluster, admit_over(earlier, object));
 }
 
 static bool take_object(void *context, const struct input_object *input)
@@ -86,10 +84,11 @@ static bool take_object(void *context, const struct input_object *input)
     if (!is_wanted(loader, input, kind, &used))
         return used;
 
-    const void *object =
-        snapshot_decode(kind, input->doc, &(struct decode_options){.default_namespace = source->namespace});
+    const void *object = snapshot_decode(
+        kind, input->doc,
+        &(struct decode_options){.default_namespace = source->namespace, .abridged = input->from_snapshot});
     if (object)
-        put(source, object, input->doc);
+        put(source, object);
     return true;
 }
 
@@ -102,13 +101,16 @@ static void take_listed(void *context, struct doc *doc)
     const void *object = NULL;
     bool used;
 
-    bool wanted = is_wanted(loader, &(struct input_object){api_version, kind->name, doc, "the cluster"},
-                            loader->listing, &used);
+    bool wanted =
+        is_wanted(loader,
+                  &(struct input_object){
+                      .api_version = api_version, .kind = kind->name, .doc = doc, .source = "the cluster"},
+                  loader->listing, &used);
     if (wanted || doc->document->failed)
         object = decode_or_stand_in(loader->listing, doc,
                                     &(struct decode_options){.default_namespace = source->namespace});
     if (wanted && object)
-        put(source, object, doc);
+        put(source, object);
     if (doc->document->failed && object)
         warnings_add(&source->setting.warnings,
                      "%s %s could not be understood, so the worst is assumed of it: %s", kind->name,
@@ -121,7 +123,10 @@ static void take_listed(void *context, struct doc *doc)
 static bool list_kind(struct loader *loader, enum kind kind, struct error *err)
 {
     struct source *source = loader->source;
-    struct collection collection = {.resource = api_resource_of(kind), .json = source->whole_objects};
+    /* A manifest's template can be compared only with one that came as JSON. */
+    bool is_compared = loader->has_files && kind >= KIND_REPLICA_SET && kind <= KIND_DAEMON_SET;
+    struct collection collection = {.resource = api_resource_of(kind),
+                                    .json = source->whole_objects || is_compared};
 
     loader->listing = kind;
     enum listing_result result = list_all(source->client, &collection, take_listed, loader, err);
@@ -189,6 +194,7 @@ bool source_load(struct source *source, const struct source_options *options, st
 {
     struct setting *setting = &source->setting;
     AUTO(loader) loader = {.source = source,
+                           .has_files = options->files != NULL,
                            .next_progress_ms = isatty(STDERR_FILENO) ? monotonic_ms() + 500 : INT64_MAX};
 
     *setting =

@@ -2,8 +2,6 @@
 #pragma once
 #include "engine/cluster.h"
 
-#define LABEL_TEMPLATE_HASH ATOM("pod-template-hash")
-
 /* The workload that controls a pod or a ReplicaSet, or NULL if the cluster does not hold it. */
 const struct workload *controller_of(const struct cluster *cluster, const void *object);
 

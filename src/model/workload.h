@@ -2,30 +2,73 @@
 #pragma once
 #include "model/pod.h"
 
+enum strategy_type { STRATEGY_ROLLING, STRATEGY_RECREATE, STRATEGY_ON_DELETE };
+
+/* What a Job's podFailurePolicy makes of an evicted pod, from the mildest to the worst. */
+enum job_action { JOB_IGNORE, JOB_COUNT, JOB_FAIL_INDEX, JOB_FAIL };
+
+enum template_change {
+    TEMPLATE_SAME,
+    TEMPLATE_CHANGED,
+    TEMPLATE_NOT_KNOWN, /* alike in all that bears on placement, and the rest cannot be compared */
+};
+
+#define LABEL_TEMPLATE_HASH ATOM("pod-template-hash")
+
 VALUES_BEGIN
-/* A Deployment, ReplicaSet, ReplicationController, StatefulSet, DaemonSet or Job. */
-struct workload {
-    const struct meta *meta;
-    const struct selector *selector;
-    const struct pod *template; /* unnamed; NULL where only selectors were decoded */
-    LIST(claim) claim_templates;
-    int32_t replicas; /* for a Job, how many pods it still runs at once */
-    int32_t first_ordinal;
-    int32_t max_unavailable; /* how many of a Deployment's pods a rollout may do without */
-    bool revised;            /* a manifest has changed its template, so its pods are yet to be replaced */
-    char padding[3];
-};
-
-struct service {
-    const struct meta *meta;
-    const struct selector *selector;
-};
-
 /* A number of pods, or a percentage of them. */
 struct portion {
     int32_t number;
     bool is_set, is_percent;
     char padding[2];
+};
+
+/* How a Deployment, StatefulSet or DaemonSet replaces its pods. Defaults are filled in. */
+struct strategy {
+    struct portion max_surge, max_unavailable;
+    int32_t partition;
+    uint8_t type; /* enum strategy_type */
+    bool paused;
+    bool parallel; /* podManagementPolicy */
+    char padding[1];
+};
+
+/* How many failed pods a Job puts up with. */
+struct job_limits {
+    int32_t backoff_limit, failed;
+    int32_t backoff_limit_per_index; /* -1 if it has none */
+    uint8_t on_eviction;             /* enum job_action; the worst, where it depends on the exit code */
+    bool suspended;
+    char padding[2];
+};
+
+/* A Deployment, ReplicaSet, ReplicationController, StatefulSet, DaemonSet or Job. Where only selectors were
+ * decoded it has just `meta`, `selector` and `replicas`. */
+struct workload {
+    const struct meta *meta;
+    const struct selector *selector;
+    const struct pod *template;      /* unnamed; it has a `node_name` if the template names its node */
+    const struct workload *previous; /* the first that a manifest was laid over, or NULL */
+    atom digest;                     /* SCHEME:HASH of the whole template; NULL if it is not known */
+    atom restarted_at;               /* by `kubectl rollout restart`; no part of the digest */
+
+    /* What the labels of old and new pods say: a StatefulSet's controller-revision-hash, or a DaemonSet's
+     * pod-template-generation, of which only the new one is known. */
+    atom current_revision, update_revision;
+    LIST(claim) claim_templates;
+    struct strategy strategy;
+    struct job_limits job;
+    int32_t replicas; /* for a Job, how many pods it still runs at once */
+    int32_t first_ordinal;
+    bool names_replicas;
+    bool is_updating; /* its status says that some pods are of an earlier revision */
+    uint8_t change;   /* enum template_change, since `previous` */
+    char padding[5];
+};
+
+struct service {
+    const struct meta *meta;
+    const struct selector *selector;
 };
 
 /* A PodDisruptionBudget. */
@@ -61,3 +104,8 @@ VALUE_TYPE(priority_class, meta);
 VALUE_TYPE(lease, holder);
 
 int32_t portion_of(struct portion portion, int32_t total); /* a percentage rounds up */
+
+enum template_change templates_compare(const struct workload *a, const struct workload *b);
+
+/* The workload once a manifest has been applied to it. */
+const struct workload *workload_over(const struct workload *earlier, const struct workload *manifest);

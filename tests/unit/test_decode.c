@@ -78,7 +78,6 @@ TEST(what_the_api_server_would_default_decodes_alike)
          POD("schedulerName: default-scheduler, terminationGracePeriodSeconds: 30")},
         {"allocatable", OBJECT("Node", "status: {capacity: {cpu: 2}}"),
          OBJECT("Node", "status: {capacity: {cpu: 2}, allocatable: {cpu: 2}}")},
-        {"replicas", OBJECT("StatefulSet", "spec: {}"), OBJECT("StatefulSet", "spec: {replicas: 1}")},
         {"null for absent", POD(""), POD("affinity: null, tolerations: null, priority: null")},
     };
 
@@ -86,6 +85,15 @@ TEST(what_the_api_server_would_default_decodes_alike)
         if (object_from_yaml(rows[i].brief) != object_from_yaml(rows[i].full))
             fail_msg("%s: the two differ", rows[i].name);
     }
+}
+
+TEST(replicas_default_to_one_and_are_known_to_be_left_out)
+{
+    struct workload brief = *(const struct workload *)object_from_yaml(OBJECT("StatefulSet", "spec: {}"));
+
+    assert_false(brief.names_replicas);
+    brief.names_replicas = true;
+    assert_ptr_equal(workload_intern(&brief), object_from_yaml(OBJECT("StatefulSet", "spec: {replicas: 1}")));
 }
 
 static const void *object_or_stand_in(enum kind kind, const char *text)

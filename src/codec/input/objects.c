@@ -213,7 +213,8 @@ static bool is_list(const struct doc *doc)
 /* `list` is NULL for the top of a document. */
 static bool take(struct objects *objects, struct doc *doc, const struct doc *list)
 {
-    struct input_object object = {text_of(doc, "apiVersion"), text_of(doc, "kind"), doc, objects->source};
+    struct input_object object = {text_of(doc, "apiVersion"), text_of(doc, "kind"), doc, objects->source,
+                                  snapshot_is(list)};
     bool promised = list && text_of(list, "kind");
     struct item_type type;
 

@@ -8,6 +8,7 @@ struct input_object {
     const char *api_version, *kind; /* never NULL; an item may have them from its list */
     struct doc *doc;
     const char *source; /* the file's path, or "standard input" */
+    bool from_snapshot;
 };
 
 /* Zero it, then set the callbacks. */

@@ -23,7 +23,7 @@ static const void *decode_body(struct doc *doc, const struct meta *meta, const s
     case KIND_DEPLOYMENT:
     case KIND_DAEMON_SET:
     case KIND_JOB:
-        return decode_workload(doc, meta, !options->selectors_only);
+        return decode_workload(doc, meta, !options->selectors_only, options->abridged);
     case KIND_BUDGET:
         return decode_budget(doc, meta);
     case KIND_PRIORITY_CLASS:

@@ -7,6 +7,7 @@
 struct decode_options {
     atom default_namespace; /* for a manifest that names none; NULL means "default" */
     bool selectors_only;    /* skip pod templates, which the scheduler does not need */
+    bool abridged;          /* it comes from a snapshot, so its template is not whole */
 };
 
 /* For what the API server sends, which has to be lived with. A pod, a node or a budget that cannot be decoded

@@ -1,6 +1,7 @@
 #include "codec/objects/snapshot.h"
 
 #include "codec/format/format.h"
+#include "codec/objects/template_digest.h"
 
 #define VERSION_KEY "berthSnapshot"
 #define SOURCE_KEY "berthSource"
@@ -106,6 +107,7 @@ void snapshot_add(struct snapshot *snapshot, const char *api_version, const char
 {
     AUTO(buffer) text = {0};
     struct json json = {.out = &text};
+    struct doc *template = doc_get(doc_get(decoded, "spec"), "template");
 
     ASSERT(decoded->type == DOC_MAP);
     json_begin_object(&json, NULL);
@@ -113,6 +115,8 @@ void snapshot_add(struct snapshot *snapshot, const char *api_version, const char
     json_string(&json, "kind", kind);
     if (decoded->document->failed)
         json_string(&json, UNREADABLE_KEY, decoded->document->error.text);
+    if (template && kind_find(api_version, kind) != KIND_COUNT)
+        json_string(&json, TEMPLATE_DIGEST_KEY, template_digest(template));
     write_fields(&json, "", decoded);
     json_end_object(&json);
     if (snapshot->objects == 0)
@@ -159,6 +163,11 @@ void snapshot_end(struct snapshot *snapshot, const struct snapshot_source *sourc
     fprintf(snapshot->out, "\n],%s}\n", text.data);
 }
 
+bool snapshot_is(const struct doc *list)
+{
+    return doc_get(list, VERSION_KEY) != NULL;
+}
+
 bool snapshot_check_version(const struct doc *list)
 {
     const struct doc *version = doc_get(list, VERSION_KEY);
@@ -173,7 +182,7 @@ bool snapshot_check_version(const struct doc *list)
 
 struct snapshot_source snapshot_read_source(struct doc *list)
 {
-    if (!doc_get(list, VERSION_KEY) || !snapshot_check_version(list))
+    if (!snapshot_is(list) || !snapshot_check_version(list))
         return (struct snapshot_source){0};
 
     struct doc *fields = field_object(list, SOURCE_KEY, 0);

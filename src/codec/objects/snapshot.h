@@ -33,6 +33,8 @@ struct snapshot_source {
 
 void snapshot_end(struct snapshot *snapshot, const struct snapshot_source *source);
 
+bool snapshot_is(const struct doc *list); /* takes NULL */
+
 /* For the top of any list, even one that is only partly read. False, with the document failed, if it is a
  * snapshot that this release cannot read. */
 bool snapshot_check_version(const struct doc *list);

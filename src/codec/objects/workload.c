@@ -1,10 +1,12 @@
 #include "codec/objects/workload.h"
 
 #include "codec/objects/conditions.h"
+#include "codec/objects/job_limits.h"
 #include "codec/objects/meta.h"
 #include "codec/objects/pod.h"
 #include "codec/objects/selectors.h"
 #include "codec/objects/storage.h"
+#include "codec/objects/template_digest.h"
 
 static int32_t field_count(struct doc *parent, const char *name, uint32_t number, int32_t fallback)
 {
@@ -27,7 +29,8 @@ static int32_t decode_job_parallelism(struct doc *spec, struct doc *status)
 }
 
 /* An IntOrString, which protobuf writes as {1: is it a string, 2: number, 3: string}. */
-static struct portion decode_portion(struct doc *spec, const char *name, uint32_t number)
+static struct portion decode_any_portion(struct doc *spec, const char *name, uint32_t number,
+                                         long most_percent)
 {
     const char *text;
     char *end;
@@ -44,25 +47,82 @@ static struct portion decode_portion(struct doc *spec, const char *name, uint32_
     }
     long value = strtol(text, &end, 10);
     bool is_percent = *end == '%';
-    if (end == text || end[is_percent] || value < 0 || value > (is_percent ? 100 : INT32_MAX)) {
+    if (end == text || end[is_percent] || value < 0 || value > (is_percent ? most_percent : INT32_MAX)) {
         doc_fail(spec, name, "\"%.60s\" is neither a number of pods nor a percentage", text);
         value = 0;
     }
     return (struct portion){.is_set = true, .is_percent = is_percent, .number = (int32_t)value};
 }
 
-static int32_t decode_max_unavailable(struct doc *strategy, int32_t replicas)
+static struct portion decode_portion(struct doc *spec, const char *name, uint32_t number)
 {
-    struct doc *rolling = field_object(strategy, "rollingUpdate", 2);
-    struct portion unavailable = decode_portion(rolling, "maxUnavailable", 1);
-    struct portion surge = decode_portion(rolling, "maxSurge", 2);
-    int64_t count = unavailable.is_set ? unavailable.number : 25;
+    return decode_any_portion(spec, name, number, 100);
+}
 
-    if (field_atom(strategy, "type", 1) == ATOM("Recreate"))
-        return replicas;
-    if (unavailable.is_percent || !unavailable.is_set)
-        count = count * replicas / 100;
-    return (int32_t)(count == 0 && surge.is_set && surge.number == 0 ? 1 : count);
+static struct portion portion_or(struct portion portion, int32_t number, bool is_percent)
+{
+    return portion.is_set ? portion
+                          : (struct portion){.number = number, .is_set = true, .is_percent = is_percent};
+}
+
+static struct strategy decode_deployment_strategy(struct doc *spec, atom api_version)
+{
+    struct doc *strategy = field_object(spec, "strategy", 4);
+    struct doc *rolling = field_object(strategy, "rollingUpdate", 2);
+    bool by_percent = api_version != ATOM("extensions/v1beta1");
+    int32_t fallback = by_percent ? 25 : 1;
+
+    return (struct strategy){
+        .type = field_atom(strategy, "type", 1) == ATOM("Recreate") ? STRATEGY_RECREATE : STRATEGY_ROLLING,
+        .max_unavailable = portion_or(decode_portion(rolling, "maxUnavailable", 1), fallback, by_percent),
+        .max_surge = portion_or(decode_any_portion(rolling, "maxSurge", 2, INT32_MAX), fallback, by_percent),
+        .paused = field_bool(spec, "paused", 7)};
+}
+
+static uint8_t decode_update_type(struct doc *strategy, bool on_delete_by_default)
+{
+    atom type = field_atom(strategy, "type", 1);
+
+    return (type ? type == ATOM("OnDelete") : on_delete_by_default) ? STRATEGY_ON_DELETE : STRATEGY_ROLLING;
+}
+
+static atom decode_annotation(struct doc *object, const char *key)
+{
+    return doc_atom(doc_get(field_string_map(field_object(object, "metadata", 1), "annotations", 12), key));
+}
+
+static void decode_daemon_set(struct workload *set, struct doc *doc, struct doc *spec, atom api_version)
+{
+    struct doc *strategy = field_object(spec, "updateStrategy", 3), *status = field_object(doc, "status", 3);
+    struct doc *rolling = field_object(strategy, "rollingUpdate", 2);
+
+    set->strategy = (struct strategy){
+        .type = decode_update_type(strategy, api_version == ATOM("extensions/v1beta1")),
+        .max_unavailable = portion_or(decode_portion(rolling, "maxUnavailable", 1), 1, false),
+        .max_surge = portion_or(decode_portion(rolling, "maxSurge", 2), 0, false)};
+    set->update_revision = decode_annotation(doc, "deprecated.daemonset.template.generation");
+    set->is_updating = field_count(status, "updatedNumberScheduled", 6, 0) <
+                       field_count(status, "currentNumberScheduled", 1, 0);
+}
+
+static void decode_stateful_set(struct workload *set, struct doc *doc, struct doc *spec, atom api_version)
+{
+    struct doc *strategy = field_object(spec, "updateStrategy", 7), *status = field_object(doc, "status", 3);
+    struct doc *rolling = field_object(strategy, "rollingUpdate", 2);
+    struct pointers claims = {0};
+
+    DOC_EACH (claim, field_objects(spec, "volumeClaimTemplates", 4))
+        pointers_add(&claims, decode_claim_template(claim, set->meta->namespace));
+    set->claim_templates = pointers_to_list(&claims);
+    set->first_ordinal = field_count(field_object(spec, "ordinals", 11), "start", 1, 0);
+    set->strategy = (struct strategy){
+        .type = decode_update_type(strategy, api_version == ATOM("apps/v1beta1")),
+        .partition = field_count(rolling, "partition", 1, 0),
+        .max_unavailable = portion_or(decode_portion(rolling, "maxUnavailable", 2), 1, false),
+        .parallel = field_atom(spec, "podManagementPolicy", 6) == ATOM("Parallel")};
+    set->current_revision = field_atom(status, "currentRevision", 6);
+    set->update_revision = field_atom(status, "updateRevision", 7);
+    set->is_updating = set->current_revision != set->update_revision;
 }
 
 static const struct pod *decode_template(struct doc *template, atom namespace)
@@ -71,7 +131,8 @@ static const struct pod *decode_template(struct doc *template, atom namespace)
                       decode_template_meta(field_object(template, "metadata", 1), KIND_POD, namespace));
 }
 
-const struct workload *decode_workload(struct doc *doc, const struct meta *meta, bool with_template)
+const struct workload *decode_workload(struct doc *doc, const struct meta *meta, bool with_template,
+                                       bool abridged)
 {
     struct doc *spec = field_object(doc, "spec", 2);
     struct workload workload = {.meta = meta};
@@ -101,16 +162,22 @@ const struct workload *decode_workload(struct doc *doc, const struct meta *meta,
     workload.template = template ? decode_template(template, meta->namespace) : NULL;
     if (!workload.selector && template && meta->kind != KIND_JOB) /* as older API versions default it */
         workload.selector = selector_from_labels(workload.template->meta->labels);
-    if (meta->kind == KIND_DEPLOYMENT)
-        workload.max_unavailable =
-            decode_max_unavailable(field_object(spec, "strategy", 4), workload.replicas);
-    if (meta->kind == KIND_STATEFUL_SET) {
-        struct pointers claims = {0};
-        DOC_EACH (claim, field_objects(spec, "volumeClaimTemplates", 4))
-            pointers_add(&claims, decode_claim_template(claim, meta->namespace));
-        workload.claim_templates = pointers_to_list(&claims);
-        workload.first_ordinal = field_count(field_object(spec, "ordinals", 11), "start", 1, 0);
+    if (template) {
+        workload.digest = abridged ? field_atom(doc, TEMPLATE_DIGEST_KEY, 0) : template_digest(template);
+        workload.restarted_at = decode_annotation(template, ANNOTATION_RESTARTED_AT);
     }
+
+    atom api_version = atom_from(doc_get_text(doc, "apiVersion"));
+    workload.names_replicas =
+        meta->kind != KIND_DAEMON_SET && meta->kind != KIND_JOB && field_is_set(spec, "replicas", 1);
+    if (meta->kind == KIND_DEPLOYMENT)
+        workload.strategy = decode_deployment_strategy(spec, api_version);
+    else if (meta->kind == KIND_STATEFUL_SET)
+        decode_stateful_set(&workload, doc, spec, api_version);
+    else if (meta->kind == KIND_DAEMON_SET)
+        decode_daemon_set(&workload, doc, spec, api_version);
+    else if (meta->kind == KIND_JOB)
+        workload.job = decode_job_limits(spec, field_object(doc, "status", 3));
     return workload_intern(&workload);
 }
 

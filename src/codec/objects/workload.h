@@ -3,7 +3,8 @@
 #include "codec/format/format.h"
 #include "model/workload.h"
 
-const struct workload *decode_workload(struct doc *doc, const struct meta *meta, bool with_template);
+const struct workload *decode_workload(struct doc *doc, const struct meta *meta, bool with_template,
+                                       bool abridged);
 const struct service *decode_service(struct doc *doc, const struct meta *meta);
 const struct budget *decode_budget(struct doc *doc, const struct meta *meta);
 /* It selects its whole namespace if its selector cannot be read. */

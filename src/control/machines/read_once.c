@@ -31,7 +31,7 @@ static void give(void *context, struct doc *doc)
     if (machine_meta_of(object)->kind <= MACHINE_POOL && !machine_meta_of(object)->owner_kind)
         inventory_put(&reader->scalables, object);
     reader->take(reader->context,
-                 &(struct input_object){reader->api_version, reader->kind, doc, "the cluster"});
+                 &(struct input_object){reader->api_version, reader->kind, doc, "the cluster", false});
 }
 
 static bool read_resource(struct reader *reader, const struct provider_scope *scope,

@@ -251,32 +251,14 @@ void admit_cluster(struct cluster *cluster, struct warnings *warnings)
     budgets_fill_status(cluster);
 }
 
-static const struct workload *workload_over(const struct workload *earlier, const struct workload *manifest,
-                                            bool names_replicas)
-{
-    struct workload applied = *manifest;
-    struct meta meta = *manifest->meta;
-
-    meta.uid = earlier->meta->uid;
-    meta.created_s = earlier->meta->created_s;
-    applied.meta = meta_intern(&meta);
-    if (!names_replicas) /* an autoscaler may own the number */
-        applied.replicas = earlier->replicas;
-    applied.revised =
-        earlier->revised || (earlier->template && manifest->template &&
-                             (earlier->template->shape != manifest->template->shape ||
-                              earlier->template->meta->labels != manifest->template->meta->labels));
-    return workload_intern(&applied);
-}
-
-const void *admit_over(const void *earlier, const void *manifest, bool names_replicas)
+const void *admit_over(const void *earlier, const void *manifest)
 {
     enum kind kind = meta_of(manifest)->kind;
 
+    if (earlier && (kind == KIND_DEPLOYMENT || kind == KIND_STATEFUL_SET || kind == KIND_DAEMON_SET))
+        return workload_over(earlier, manifest);
     if (!earlier || !meta_of(earlier)->created_s)
         return manifest;
-    if (kind == KIND_DEPLOYMENT || kind == KIND_STATEFUL_SET || kind == KIND_DAEMON_SET)
-        return workload_over(earlier, manifest, names_replicas);
 
     /* Applying a claim again does not unbind it. */
     bool stays_bound = kind == KIND_CLAIM && !claim_is_admitted(manifest) &&

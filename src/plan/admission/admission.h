@@ -8,7 +8,7 @@
 void admit_cluster(struct cluster *cluster, struct warnings *warnings);
 
 /* What applying `manifest` makes of `earlier`, the object of the same name, which may be NULL. */
-const void *admit_over(const void *earlier, const void *manifest, bool names_replicas);
+const void *admit_over(const void *earlier, const void *manifest);
 
 /* The pod with its priority and its label keys resolved. */
 const struct pod *admit_pod(const struct cluster *cluster, const struct pod *pod, struct warnings *warnings);

@@ -24,6 +24,12 @@ void simulation_free(struct simulation *simulation)
         value_release(victim->moved_to);
     }
     VEC_FREE(simulation->preempted);
+    VEC_EACH (stuck, simulation->stuck) {
+        value_release(stuck->workload);
+        value_release(stuck->pod);
+        value_release(stuck->message);
+    }
+    VEC_FREE(simulation->stuck);
     pointers_release(&simulation->lost_nodes);
     pointers_release(&simulation->added_nodes);
     pointers_release(&simulation->lost_pods);

@@ -1,6 +1,6 @@
 /* simulation.h: what a simulation did with each pod. It retains its values. */
 #pragma once
-#include "model/pod.h"
+#include "model/workload.h"
 
 #define ADDED_NODE_LIMIT 10000
 
@@ -9,6 +9,7 @@ struct placing {
     const struct pod *pod; /* its `node_name` is where it went, or NULL */
     atom message;          /* why it is pending */
     atom from;             /* the lost node that it ran on, or NULL */
+    bool refused;          /* the API server would not take it, so it is not in the cluster */
 };
 
 struct placings {
@@ -22,11 +23,31 @@ struct victim {
     atom moved_to;    /* where that would go; NULL if nowhere */
 };
 
+enum stuck_cause { STUCK_NO_ROOM, STUCK_REFUSED };
+
+/* A change to a workload's strategy. */
+enum rollout_remedy {
+    ROLLOUT_REMEDY_NONE,
+    ROLLOUT_REMEDY_ONE_UNAVAILABLE, /* maxUnavailable: 1 */
+    ROLLOUT_REMEDY_NO_SURGE,        /* maxSurge: 0 and maxUnavailable: 1 */
+    ROLLOUT_REMEDY_RECREATE,
+};
+
+/* A rollout that does not finish. */
+struct stuck_rollout {
+    const struct workload *workload;
+    const struct pod *pod; /* the first that it waits for */
+    atom message;          /* why that does not run */
+    enum stuck_cause cause;
+    enum rollout_remedy remedy; /* with which a simulation of it finished */
+};
+
 /* A zeroed one is empty. */
 struct simulation {
     size_t node_count, pod_count; /* as read */
     struct placings placed, pending;
     VEC(struct victim) preempted;
+    VEC(struct stuck_rollout) stuck;
     struct pointers lost_nodes, added_nodes;
     struct pointers lost_pods; /* ran on a lost node, and nothing would replace them */
     struct pointers retired;   /* pods of earlier revisions that made way for new ones */

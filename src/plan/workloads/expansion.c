@@ -106,7 +106,7 @@ static void expand_daemon_set(struct expander *expander, const struct workload *
     AUTO(map) served = {0};
     AUTO(pointers) lacking = {0};
 
-    if (set->revised) {
+    if (set->change) {
         remove_members(expander, set);
     } else {
         MAP_EACH (entry, *members_of(expander, set))
@@ -124,7 +124,7 @@ static void expand_daemon_set(struct expander *expander, const struct workload *
 
 static void expand_stateful_set(struct expander *expander, const struct workload *set)
 {
-    if (set->revised)
+    if (set->change)
         remove_members(expander, set);
     for (int64_t i = 0; i < set->replicas; i++) {
         atom name = atom_format("%s-%s", set->meta->name, number_text(set->first_ordinal + i).text);
@@ -165,7 +165,12 @@ static int64_t start_rollout(struct expander *expander, const struct workload *d
     }
     rollout.new_count = (size_t)(MAX(deployment->replicas, kept) - kept_ready);
     VEC_SORT(rollout.old_pods, compare_worth);
-    int64_t needed = MIN(ready, (int64_t)deployment->replicas - deployment->max_unavailable);
+    int64_t needed = MIN(
+        ready, (int64_t)deployment->replicas -
+                   (deployment->strategy.type ? deployment->replicas
+                    : deployment->strategy.max_unavailable.is_percent
+                        ? (int64_t)deployment->strategy.max_unavailable.number * deployment->replicas / 100
+                        : deployment->strategy.max_unavailable.number));
     rollout.spare = (size_t)MAX(0, (int64_t)rollout.old_pods.count + kept_ready - MAX(needed, 0));
     VEC_PUSH(expander->expansion->rollouts, rollout);
     return kept;
@@ -186,9 +191,9 @@ static void expand_replicas(struct expander *expander, const struct workload *wo
     int64_t present = count_active(expander, workload);
     unsigned serial = 0;
 
-    if (workload->meta->kind == KIND_DEPLOYMENT && (workload->revised || present < workload->replicas))
+    if (workload->meta->kind == KIND_DEPLOYMENT && (workload->change || present < workload->replicas))
         maker = current_replica_set(expander->cluster, workload);
-    if (workload->revised)
+    if (workload->change)
         present = start_rollout(expander, workload, maker);
     for (; present < workload->replicas; present++) {
         atom name =
@@ -218,7 +223,7 @@ static bool check_limit(const struct expander *expander, struct error *err)
             MAP_EACH (entry, expander->cluster->objects[KIND_NODE])
                 wanted += daemon_wants(workload, tolerations, entry->value);
         }
-        total += MAX(0, wanted - (workload->revised ? 0 : count_active(expander, workload)));
+        total += MAX(0, wanted - (workload->change ? 0 : count_active(expander, workload)));
         if (total > NEW_POD_LIMIT)
             return error_set(err, "%s %s: its %s replicas bring the pods to add past the limit of %d",
                              kinds[workload->meta->kind].name, object_name(workload),

@@ -1,0 +1,6 @@
+/* rollouts.h: rollouts that do not finish, in words. */
+#pragma once
+#include "plan/simulate/simulate.h"
+
+/* What to put in the strategy, such as "maxUnavailable: 1". NULL if there is no remedy. */
+const char *rollout_remedy_text(enum rollout_remedy remedy);
