@@ -131,7 +131,7 @@ void storage_index_pod_disks(const struct storage_index *index, const struct pod
 
 bool disk_counts_on(const struct disk *disk, const struct csi_node *csi_node)
 {
-    return disk->type != DISK_PORTWORX || csi_node->portworx_migrated;
+    return disk->type != DISK_PORTWORX || csi_node_has_migrated(csi_node, DISK_PORTWORX);
 }
 
 static void count_attached(struct attached *attached, atom driver)

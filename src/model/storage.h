@@ -31,6 +31,8 @@ struct volume {
     atom class_name, attributes_class;
     atom claim_namespace, claim_name, claim_uid;
     const struct node_selector *affinity;
+    const struct node_selector
+        *migrated_affinity; /* on nodes that have migrated its plugin; NULL if no different */
     const struct disk *disk;
     int64_t bytes;
     uint32_t access_modes;
@@ -62,8 +64,7 @@ struct storage_class {
 struct csi_node {
     const struct meta *meta;
     LIST(resource) attach_limits; /* by driver */
-    bool portworx_migrated;
-    char padding[7];
+    uint64_t migrated_types; /* a bit for each disk_type whose in-tree plugin hands over to a CSI driver */
 };
 
 struct csi_driver {
@@ -96,6 +97,11 @@ VALUE_TYPE(attachment, volume_name);
 /* The CSI driver that took over an in-tree disk type, or NULL. */
 atom migrated_driver(enum disk_type type);
 enum disk_type provisioner_disk_type(atom provisioner); /* DISK_CSI unless it is a migrated in-tree one */
+
+bool csi_node_has_migrated(const struct csi_node *csi_node, enum disk_type type); /* takes NULL */
+
+/* An in-tree volume's affinity in its CSI driver's terms, or NULL if that changes nothing. */
+const struct node_selector *volume_migrated_affinity(const struct volume *volume);
 
 bool storage_class_provisions(const struct storage_class *class);
 bool volume_is_promised_to(const struct volume *volume, const struct claim *claim);

@@ -13,6 +13,7 @@ from lab.objects import (
     make,
     mounting,
     node,
+    one_of,
     pod,
     priorities,
     scheduler_configuration,
@@ -293,3 +294,43 @@ def test_colour_on_a_terminal(berth, env, coloured):
     assert (b"\x1b[" in os.read(ours, 4096)) == coloured
     os.close(ours)
     os.close(theirs)
+
+
+BETA_ZONE, BETA_REGION = "failure-domain.beta.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/region"
+IN_TREE = {
+    "aws-ebs": ({"awsElasticBlockStore": {"volumeID": "v"}}, "topology.ebs.csi.aws.com/zone"),
+    "gce-pd": ({"gcePersistentDisk": {"pdName": "v"}}, "topology.gke.io/zone"),
+    "cinder": ({"cinder": {"volumeID": "v"}}, "topology.cinder.csi.openstack.org/zone"),
+    "azure-disk": ({"azureDisk": {"diskName": "v", "diskURI": "u"}}, "topology.disk.csi.azure.com/zone"),
+}
+
+
+@pytest.mark.parametrize("plugin", IN_TREE)
+@pytest.mark.parametrize(
+    ("required", "labels", "translated", "as_written"),
+    [
+        ({BETA_ZONE: "a", BETA_REGION: "r"}, {}, {"migrated"}, set()),
+        ({ZONE: "a"}, {}, {"migrated", "old"}, {"migrated", "old", "no-driver"}),
+        ({}, {BETA_ZONE: "a__c"}, {"migrated", "old"}, {"migrated", "old", "no-driver"}),
+    ],
+)
+def test_in_tree_zones_are_translated_on_migrated_nodes(berth, plugin, required, labels, translated, as_written):
+    source, key = IN_TREE[plugin]
+    region = {"topology.kubernetes.io/region": "r"}
+    plugins = {"annotations": {"storage.alpha.kubernetes.io/migrated-plugins": f"x,kubernetes.io/{plugin}"}}
+    terms = [{"matchExpressions": [one_of(*each) for each in required.items()]}]
+    affinity = {"nodeAffinity": {"required": {"nodeSelectorTerms": terms}}} if required else {}
+    objects = [
+        node("migrated", labels=region | {key: "a"}),
+        node("old", labels=region | {key: "a"}),
+        node("no-driver", labels=region),
+        node("far", zone="b", labels=region | {key: "b"}),
+        *(make("CSINode", name, plugins, spec={"drivers": []}) for name in ("migrated", "no-driver", "far")),
+        make("PersistentVolume", "v", {"labels": labels}, spec=source | affinity),
+        claim("data", "", volumeName="v"),
+        pod("db", **mounting("data")),
+    ]
+
+    fitting = {each["name"] for each in ask(berth, objects, "explain", "db")["nodes"] if each["fits"]}
+
+    assert fitting == (as_written if plugin == "azure-disk" else translated)

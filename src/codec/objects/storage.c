@@ -141,6 +141,7 @@ const struct volume *decode_volume(struct doc *doc, const struct meta *meta)
         volume.disk = disk_intern(&(struct disk){.type = DISK_CSI,
                                                  .driver = field_atom(csi, "driver", 1),
                                                  .handle = field_atom(csi, "volumeHandle", 2)});
+    volume.migrated_affinity = volume_migrated_affinity(&volume);
     return volume_intern(&volume);
 }
 
@@ -208,6 +209,19 @@ const struct storage_class *decode_storage_class(struct doc *doc, const struct m
     });
 }
 
+static uint64_t migrated_types(const char *plugins)
+{
+    uint64_t types = 0;
+
+    while (*plugins) {
+        size_t length = strcspn(plugins, ",");
+        enum disk_type type = provisioner_disk_type(atom_from_bytes(plugins, length));
+        types |= type == DISK_CSI ? 0 : UINT64_C(1) << type;
+        plugins += length + (plugins[length] == ',');
+    }
+    return types;
+}
+
 const struct csi_node *decode_csi_node(struct doc *doc, const struct meta *meta)
 {
     atom migrated = labels_get(meta->annotations, ATOM("storage.alpha.kubernetes.io/migrated-plugins"));
@@ -219,10 +233,9 @@ const struct csi_node *decode_csi_node(struct doc *doc, const struct meta *meta)
         if (count >= 0)
             pointers_add(&limits, resource_intern(&(struct resource){name, count}));
     }
-    return csi_node_intern(&(struct csi_node){
-        .meta = meta,
-        .attach_limits = pointers_to_list(&limits),
-        .portworx_migrated = strstr(atom_text(migrated), "kubernetes.io/portworx-volume") != NULL});
+    return csi_node_intern(&(struct csi_node){.meta = meta,
+                                              .attach_limits = pointers_to_list(&limits),
+                                              .migrated_types = migrated_types(atom_text(migrated))});
 }
 
 const struct csi_driver *decode_csi_driver(struct doc *doc, const struct meta *meta)

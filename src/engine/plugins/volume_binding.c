@@ -76,14 +76,37 @@ static void reject_once(struct attempt *attempt, struct bitset remaining, struct
     attempt_reject(attempt, rejection);
 }
 
+static const struct node_selector *affinity_on(const struct attempt *attempt, const struct volume *volume,
+                                               const struct host *host)
+{
+    bool is_migrated = volume->migrated_affinity &&
+                       csi_node_has_migrated(cluster_get(attempt->cluster, KIND_CSI_NODE, NULL, host->name),
+                                             volume->disk->type);
+
+    return is_migrated ? volume->migrated_affinity : volume->affinity;
+}
+
+/* The candidates that cannot reach a bound volume. */
+static struct bitset out_of_reach(const struct attempt *attempt, const struct volume *volume)
+{
+    if (!volume->migrated_affinity)
+        return attempt_failing(attempt, &matches_selector, volume->affinity);
+
+    struct bitset failing = bitset_copy(attempt->arena, attempt->candidates);
+    BITSET_EACH (slot, attempt->candidates) {
+        const struct host *host = attempt_host(attempt, slot);
+        bitset_set(failing, slot, !node_selector_matches(affinity_on(attempt, volume, host), host->node));
+    }
+    return failing;
+}
+
 static void describe_unreachable(const struct attempt *attempt, const void *context, const struct host *host,
                                  struct buffer *out)
 {
     const struct volume *volume = context;
 
-    (void)attempt;
     buffer_format(out, "volume %s ", volume->meta->name);
-    node_selector_describe_miss(volume->affinity, host->node, out);
+    node_selector_describe_miss(affinity_on(attempt, volume, host), host->node, out);
 }
 
 static void filter_bound(struct attempt *attempt)
@@ -101,13 +124,12 @@ static void filter_bound(struct attempt *attempt)
                 (struct rejection){
                     .reason = "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)",
                     .nodes = bitset_copy(attempt->arena, remaining)});
-        else if (volume->affinity)
-            reject_once(
-                attempt, remaining,
-                (struct rejection){.reason = "node(s) didn't match PersistentVolume's node affinity",
-                                   .nodes = attempt_failing(attempt, &matches_selector, volume->affinity),
-                                   .describe = describe_unreachable,
-                                   .context = volume});
+        else if (volume->affinity || volume->migrated_affinity)
+            reject_once(attempt, remaining,
+                        (struct rejection){.reason = "node(s) didn't match PersistentVolume's node affinity",
+                                           .nodes = out_of_reach(attempt, volume),
+                                           .describe = describe_unreachable,
+                                           .context = volume});
     }
 }
 
