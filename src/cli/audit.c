@@ -8,6 +8,7 @@
 struct audit_options {
     struct source_options source;
     atom_list checks;
+    int min_severity; /* enum severity */
 };
 
 static bool add_check(unsigned *checks, const char *name, struct error *err)
@@ -46,7 +47,14 @@ static enum exit_status run(void *given, const struct arguments *arguments)
     if (!source_load(&source, &options->source, &err))
         return report_error("%s", err.text);
 
-    AUTO(audit) audit = audit_run(&source.setting, checks);
+    /* A context's namespace does not narrow an audit, which is of the cluster. */
+    struct audit_scope scope = {checks, options->source.namespace ? source.namespace : NULL,
+                                (enum severity)options->min_severity};
+    if (scope.namespace && !cluster_get(source.setting.cluster, KIND_NAMESPACE, NULL, scope.namespace))
+        warnings_add(&source.setting.warnings, "no pod or workload of namespace %s was read",
+                     scope.namespace);
+
+    AUTO(audit) audit = audit_run(&source.setting, scope);
     output_audit(&source.setting, options->source.output, &audit, named);
     return audit.findings.count == 0 ? EXIT_YES : EXIT_NO;
 }
@@ -54,9 +62,10 @@ static enum exit_status run(void *given, const struct arguments *arguments)
 static const struct flag audit_flags[] = {
     {"checks",
      "Run only these: BudgetNeverAllows, OverlappingBudgets, MissingClaim, NodeLoss, ZoneLoss, "
-     "ToleratesCordon, "
-     "ShortLease.",
+     "QuorumLoss, OneZone, ToleratesCordon, ShortLease.",
      FLAG_LIST(audit_options, checks), .value_name = "A,B"},
+    {"min-severity", "Leave out milder findings.",
+     FLAG_CHOICE(audit_options, min_severity, "critical", "warning", "info"), .fallback = "info"},
     {0},
 };
 
@@ -72,7 +81,7 @@ const struct command audit_command = {
     .description =
         "Looks for budgets that refuse every eviction, pods that a drain cannot move, nodes and zones "
         "that the cluster cannot lose, and leases too short for an API server outage. Each finding "
-        "comes with its remedy.\n\n"
+        "comes with its remedy. -n keeps to the objects and workloads of one namespace.\n\n"
         "It writes nothing to the cluster, and exits 1 if it finds anything.",
     .examples = "# Before an upgrade\n"
                 "berth audit\n\n"

@@ -35,15 +35,30 @@ const struct workload *workload_of(const struct cluster *cluster, const struct p
     return deployment ? deployment : controller;
 }
 
-atom workload_title(const struct cluster *cluster, const struct pod *pod)
+const char *workload_kind(const struct cluster *cluster, const struct pod *pod)
 {
     const struct workload *workload = workload_of(cluster, pod);
-    const struct owner *owner = pod->meta->controller;
 
     if (workload)
-        return atom_format("%s %s", kinds[workload->meta->kind].name, object_name(workload));
-    return owner
-               ? atom_format("%s %s/%s", atom_text(owner->kind), pod->meta->namespace, atom_text(owner->name))
+        return kinds[workload->meta->kind].name;
+    return pod->meta->controller ? atom_text(pod->meta->controller->kind) : kinds[KIND_POD].name;
+}
+
+atom workload_name(const struct cluster *cluster, const struct pod *pod)
+{
+    const struct workload *workload = workload_of(cluster, pod);
+
+    if (workload)
+        return object_name(workload);
+    return pod->meta->controller
+               ? atom_format("%s/%s", pod->meta->namespace, atom_text(pod->meta->controller->name))
+               : object_name(pod);
+}
+
+atom workload_title(const struct cluster *cluster, const struct pod *pod)
+{
+    return pod->meta->controller
+               ? atom_format("%s %s", workload_kind(cluster, pod), workload_name(cluster, pod))
                : NULL;
 }
 

@@ -11,6 +11,10 @@ const struct workload *workload_of(const struct cluster *cluster, const struct p
 /* "Deployment shop/web", whether or not the cluster holds the controller. NULL if the pod has none. */
 atom workload_title(const struct cluster *cluster, const struct pod *pod);
 
+/* Its two halves, "Deployment" and "shop/web". A pod without a controller stands for itself. */
+const char *workload_kind(const struct cluster *cluster, const struct pod *pod);
+atom workload_name(const struct cluster *cluster, const struct pod *pod);
+
 bool pod_belongs_to(const struct cluster *cluster, const struct pod *pod, const struct workload *workload);
 bool pod_is_daemon(const struct pod *pod);
 

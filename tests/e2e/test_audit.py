@@ -224,6 +224,127 @@ def test_zone_loss(audit, objects, expected):
     assert found(audit, "ZoneLoss", objects) == expected
 
 
+def terminating(obj):
+    return changed(obj, deletionTimestamp="2099-01-01T00:00:00Z")
+
+
+def test_a_terminating_pod_is_no_lasting_obstacle(audit):
+    objects = [*TWO_NODES, *replicas("web", ["n1"], 2000)]
+
+    assert found(audit, "NodeLoss", [*objects, bare("x", "n2", 3000)]) == ["Node/n1"]
+    assert found(audit, "NodeLoss", [*objects, terminating(bare("x", "n2", 3000))]) == []
+
+
+def members(zones, replica_count=None, *, pinned=True):
+    """A StatefulSet with a member on each of these nodes, which are named after their zones."""
+    objects = [workload("StatefulSet", pod("db"), replicas=replica_count or len(zones)), storage_class("local")]
+    if pinned:
+        objects[0]["spec"]["volumeClaimTemplates"] = [claim("data", "local")]
+    for i, zone in enumerate(zones):
+        data = f"data-db-{i}"
+        objects += [volume(data, "local", zone), claim(data, "local", volumeName=data)]
+        objects += [owned(pod(f"db-{i}", app="db", nodeName=zone, **mounting(*[data] * pinned)), "StatefulSet")]
+    return objects
+
+
+ZONES = [node(name, zone=name) for name in "abc"]
+
+
+@rows(
+    ("objects", "expected"),
+    one_in_each=(members("abc"), []),
+    two_of_three=(members("aab"), ["Zone/a"]),
+    exactly_half=(members("aabc"), ["Zone/a"]),
+    two_of_five=(members("aabbc"), []),
+    a_pair_has_no_quorum=(members("ab"), []),
+    free_to_move=(members("aab", pinned=False), []),
+    one_is_missing_already=(members("ab", 3), ["Zone/a", "Zone/b"]),
+    no_room=(
+        replicas("db", "aab", 2000, "StatefulSet") + [bare(z, z, 2000) for z in "bc"] + [bare("y", "c", 1)],
+        ["Zone/a"],
+    ),
+    not_stateful=(replicas("web", "aaa", nodeSelector={ZONE: "a"}), []),
+)
+def test_quorum_loss(audit, objects, expected):
+    assert found(audit, "QuorumLoss", [*ZONES, *objects]) == expected
+
+
+@rows(
+    ("objects", "expected"),
+    by_chance=(replicas("web", "aa"), ["ReplicaSet/default/web"]),
+    controller_not_read=(replicas("web", "aa")[1:], ["ReplicaSet/default/web"]),
+    stateful=(members("aa", pinned=False), ["StatefulSet/default/db"]),
+    spread=(replicas("web", "aab"), []),
+    single=(replicas("web", "a"), []),
+    second_is_leaving=([*replicas("web", "a"), terminating(replicas("web", "aa")[2])], []),
+    by_selector=(replicas("web", "aa", nodeSelector={ZONE: "a"}), []),
+    by_volumes=(members("aa"), []),
+    others_are_full=([*replicas("web", "aa"), bare("x", "b", 4000), bare("y", "c", 4000)], []),
+    daemons=(replicas("agent", "aa", kind="DaemonSet"), []),
+)
+def test_one_zone(audit, objects, expected):
+    assert found(audit, "OneZone", [*ZONES, *objects]) == expected
+
+
+def chart(kind="Deployment", count=2, **spec):
+    return workload(kind, pod("web", **spec), **({} if kind == "DaemonSet" else {"replicas": count}))
+
+
+TWO_BUDGETS = [budget("web", maxUnavailable=1), changed(budget("web", maxUnavailable=1), name="other")]
+OWN_CLAIMS = chart("StatefulSet")
+OWN_CLAIMS["spec"]["volumeClaimTemplates"] = [claim("data", "fast")]
+
+
+@rows(
+    ("check", "objects", "expected"),
+    overlap=("OverlappingBudgets", [chart(), *TWO_BUDGETS], ["Deployment/default/web"]),
+    scaled_to_zero=("OverlappingBudgets", [chart(count=0), *TWO_BUDGETS], []),
+    tolerant=("ToleratesCordon", [chart(tolerations=[TOLERATES_CORDON])], ["Deployment/default/web"]),
+    names_its_node=("ToleratesCordon", [chart("StatefulSet", nodeName="n1")], ["StatefulSet/default/web"]),
+    tolerant_daemons=("ToleratesCordon", [chart("DaemonSet", tolerations=[TOLERATES_CORDON])], []),
+    missing_claim=("MissingClaim", [chart(**mounting("data"))], ["Deployment/default/web"]),
+    claim_from_a_template=("MissingClaim", [OWN_CLAIMS], []),
+    pinned=("NodeLoss", [*TWO_NODES, chart(**ON_N1)], ["Node/n1"]),
+    free_to_move=("NodeLoss", [*TWO_NODES, chart()], []),
+)
+def test_a_workload_stands_in_for_the_pods_that_it_lacks(audit, check, objects, expected):
+    assert found(audit, check, objects) == expected
+
+
+def test_a_template_that_names_its_node_returns_there(audit):
+    objects = [*TWO_NODES, *web(1), chart("ReplicaSet", 1, nodeName="n1"), *replicas("api", ["n1"])]
+
+    assert found(audit, "ToleratesCordon", objects) == ["Pod/default/web-0"]
+
+
+def test_a_namespace_narrows_the_findings_but_not_the_cluster(audit):
+    def troubles(namespace, on):
+        pinned = replicas("web", [on], namespace=namespace, nodeSelector={HOST: on}, tolerations=[TOLERATES_CORDON])
+        return [*pinned, budget("web", namespace, minAvailable=1), lease(15, namespace)]
+
+    objects = [*TWO_NODES, *troubles("shop", "n1"), *troubles("lab", "n2")]
+    in_shop = ["PodDisruptionBudget/shop/web", "Node/n1", "Zone/a", "Pod/shop/web-0", "Lease/shop/lock"]
+
+    assert [each["object"] for each in audit(objects, "-n", "shop")["findings"]] == in_shop
+    assert len(audit(objects)["findings"]) == 2 * len(in_shop)
+    assert any("namespace shpo" in warning for warning in audit(objects, "-n", "shpo")["warnings"])
+
+
+@rows(
+    ("namespace", "name", "severity"),
+    scheduler=("kube-system", "kube-scheduler", "info"),
+    controllers=("kube-system", "kube-controller-manager", "info"),
+    own=("infra", "berth", "info"),
+    namesake=("shop", "kube-scheduler", "warning"),
+    operator=("kube-system", "cilium-operator", "warning"),
+)
+def test_stock_leases_are_only_information(audit, namespace, name, severity):
+    objects = [changed(lease(15, namespace), name=name)]
+
+    assert [each["severity"] for each in audit(objects)["findings"]] == [severity]
+    assert len(audit(objects, "--min-severity=warning")["findings"]) == (severity == "warning")
+
+
 @rows(("spare", "priority", "is_found"), room=(1000, 0, False), none=(999, 0, True), preempts=(999, 9, False))
 def test_a_large_cluster_is_searched_in_full(audit, spare, priority, is_found):
     full = [node(f"full-{i}", 100) for i in range(400)]

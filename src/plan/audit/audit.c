@@ -1,8 +1,10 @@
 #include "plan/audit/audit.h"
 
+#include "engine/owners.h"
 #include "plan/audit/budgets.h"
 #include "plan/audit/leases.h"
 #include "plan/audit/loss.h"
+#include "plan/audit/one_zone.h"
 #include "plan/audit/pods.h"
 #include "plan/prepare.h"
 
@@ -22,6 +24,8 @@ static const struct {
     [CHECK_MISSING_CLAIM] = {"MissingClaim", check_claims, KIND_BIT(KIND_CLAIM), PODS},
     [CHECK_NODE_LOSS] = {"NodeLoss", check_node_loss, PODS_AND_NODES, VOLUMES},
     [CHECK_ZONE_LOSS] = {"ZoneLoss", check_zone_loss, PODS_AND_NODES, VOLUMES},
+    [CHECK_QUORUM_LOSS] = {"QuorumLoss", check_quorum_loss, PODS_AND_NODES, VOLUMES},
+    [CHECK_ONE_ZONE] = {"OneZone", check_one_zone, PODS_AND_NODES, VOLUMES},
     [CHECK_TOLERATES_CORDON] = {"ToleratesCordon", check_cordon, 0, PODS},
     [CHECK_SHORT_LEASE] = {"ShortLease", check_leases, 0, KIND_BIT(KIND_LEASE)},
 };
@@ -56,21 +60,49 @@ static void run_check(const struct auditor *auditor)
     value_sweep();
 }
 
-struct audit audit_run(struct setting *setting, unsigned checks)
+static bool wants_pods(const struct cluster *cluster, const struct workload *workload)
+{
+    return workload->template && !workload->meta->deletion_s && !controller_of(cluster, workload) &&
+           (workload->replicas > 0 || workload->meta->kind == KIND_DAEMON_SET);
+}
+
+static void find_podless(struct auditor *auditor)
+{
+    AUTO(map) with_pods = {0};
+
+    VEC_EACH (pod, auditor->pods) {
+        const struct workload *workload = workload_of(auditor->cluster, *pod);
+        if (workload)
+            map_put(&with_pods, workload, NULL, workload);
+    }
+    for (enum kind kind = KIND_REPLICATION_CONTROLLER; kind <= KIND_JOB; kind++) {
+        AUTO(pointers) workloads = {0};
+        cluster_list(auditor->cluster, kind, &workloads);
+        VEC_EACH (workload, workloads) {
+            if (!map_get(&with_pods, *workload, NULL) && wants_pods(auditor->cluster, *workload))
+                pointers_add(&auditor->podless, *workload);
+        }
+    }
+}
+
+struct audit audit_run(struct setting *setting, struct audit_scope scope)
 {
     struct audit audit = {0};
-    struct auditor auditor = {.setting = setting, .cluster = setting->cluster, .audit = &audit};
+    struct auditor auditor = {
+        .setting = setting, .cluster = setting->cluster, .audit = &audit, .scope = scope};
 
     MAP_EACH (entry, setting->cluster->objects[KIND_POD]) {
         if (!pod_is_finished(entry->value))
             pointers_add(&auditor.pods, entry->value);
     }
     VEC_SORT(auditor.pods, objects_compare);
+    find_podless(&auditor);
     for (auditor.check = 0; auditor.check < CHECK_COUNT; auditor.check++) {
-        if (checks & CHECK_BIT(auditor.check))
+        if (scope.checks & CHECK_BIT(auditor.check))
             run_check(&auditor);
     }
     pointers_free(&auditor.pods);
+    pointers_free(&auditor.podless);
     return audit;
 }
 

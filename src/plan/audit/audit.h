@@ -5,7 +5,7 @@
 
 const char *check_name(enum check check);
 
-/* Runs the checks whose CHECK_BIT is set. It leaves the cluster as it was, and sweeps values. */
-struct audit audit_run(struct setting *setting, unsigned checks);
+/* It leaves the cluster as it was, and sweeps values. */
+struct audit audit_run(struct setting *setting, struct audit_scope scope);
 
 uint64_t audit_kinds(unsigned checks); /* the KIND_BIT of each kind that they read */

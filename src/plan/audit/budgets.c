@@ -100,33 +100,35 @@ void check_budgets_allow(const struct auditor *auditor)
     VEC_EACH (item, budgets) {
         const struct budget *budget = *item;
         /* A dump may hold a budget without all its pods. */
-        if (budget->selector)
+        if (budget->selector && auditor_covers(auditor, budget))
             check_budget(auditor, budget, MAX(map_count_of(&pods, budget, NULL), budget->current_healthy),
                          map_count_of(&replicas, budget, NULL));
     }
 }
 
+static void check_overlap(const struct auditor *auditor, struct subject subject)
+{
+    AUTO(pointers) budgets = {0};
+    AUTO(buffer) names = {0};
+
+    cluster_find_selecting(&auditor->cluster->budgets, subject.pod, &budgets);
+    if (budgets.count < 2)
+        return;
+    VEC_SORT(budgets, objects_compare);
+    for (size_t i = 0; i < budgets.count; i++)
+        list_name(&names, meta_of(budgets.items[i])->name, i, budgets.count);
+
+    atom detail =
+        atom_format("Budgets %s select %s, and the API server refuses to evict a pod that has more than one.",
+                    names.data, subject.object == subject.pod ? "it" : "its pods");
+    auditor_report_on(
+        auditor, subject.object,
+        (struct finding){.severity = SEVERITY_CRITICAL,
+                         .detail = detail,
+                         .advice = "Delete all but one of the budgets, or narrow their selectors."});
+}
+
 void check_budgets_overlap(const struct auditor *auditor)
 {
-    VEC_EACH (pod, auditor->pods) {
-        AUTO(pointers) budgets = {0};
-        AUTO(buffer) names = {0};
-        cluster_find_selecting(&auditor->cluster->budgets, *pod, &budgets);
-        if (budgets.count < 2)
-            continue;
-        VEC_SORT(budgets, objects_compare);
-        for (size_t i = 0; i < budgets.count; i++)
-            list_name(&names, meta_of(budgets.items[i])->name, i, budgets.count);
-        atom detail =
-            atom_format("Budgets %s select it, and the API server refuses to evict a pod that has more "
-                        "than one.",
-                        names.data);
-        auditor_report(auditor,
-                       (struct finding){.severity = SEVERITY_CRITICAL,
-                                        .kind = "Pod",
-                                        .name = object_name(*pod),
-                                        .detail = detail,
-                                        .advice = "Delete all but one of the budgets, or narrow their "
-                                                  "selectors."});
-    }
+    auditor_each_subject(auditor, check_overlap);
 }

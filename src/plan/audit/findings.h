@@ -1,7 +1,7 @@
 /* findings.h: what an audit has found. */
 #pragma once
 #include "base/arena.h"
-#include "base/vec.h"
+#include "base/value.h"
 
 enum check {
     CHECK_BUDGET_NEVER_ALLOWS,
@@ -9,6 +9,8 @@ enum check {
     CHECK_MISSING_CLAIM,
     CHECK_NODE_LOSS,
     CHECK_ZONE_LOSS,
+    CHECK_QUORUM_LOSS,
+    CHECK_ONE_ZONE,
     CHECK_TOLERATES_CORDON,
     CHECK_SHORT_LEASE,
     CHECK_COUNT,
@@ -27,6 +29,12 @@ struct finding {
     const char *kind, *name;     /* as in Pod and shop/web-0 */
     const char *detail, *advice; /* people are shown finding_remedy() */
     bool by_design; /* no surprise to whoever built the cluster so, who may prefer to skip the check */
+};
+
+struct audit_scope {
+    unsigned checks;           /* a CHECK_BIT for each */
+    atom namespace;            /* whose objects and workloads to report on; NULL for all */
+    enum severity least_grave; /* milder findings are left out */
 };
 
 /* It owns the texts of its findings. */

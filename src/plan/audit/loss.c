@@ -1,6 +1,7 @@
 #include "plan/audit/loss.h"
 
 #include "engine/owners.h"
+#include "plan/audit/settle.h"
 #include "plan/relocate.h"
 
 /* Every pod of the cluster is placed once for each check. So a cluster with more nodes than this is searched
@@ -123,15 +124,16 @@ static void strand(struct loss *loss, const struct displaced *next)
     static const char no_resource;
     const struct pod *pod = next->pod;
     const void *verdict = map_get(&loss->verdicts, pod->shape, next->tag);
+    bool is_covered = auditor_covers(loss->auditor, pod);
 
     if (!verdict) {
-        verdict = lacking_resource(loss->auditor->cluster, next->profile, pod);
+        verdict = is_covered ? lacking_resource(loss->auditor->cluster, next->profile, pod) : NULL;
         if (verdict && !pointers_has(&loss->lacking, verdict))
             pointers_add(&loss->lacking, verdict);
         verdict = verdict ? verdict : &no_resource;
         map_put(&loss->verdicts, pod->shape, next->tag, verdict);
     }
-    if (!map_get(&loss->stranded, next->tag, NULL))
+    if (is_covered && !map_get(&loss->stranded, next->tag, NULL))
         map_put(&loss->stranded, next->tag, NULL, pod);
     if (verdict != &no_resource)
         pointers_add(&loss->starving, pod);
@@ -199,14 +201,13 @@ static void list_names(struct buffer *out, const struct pointers *names)
         list_name(out, names->items[i], i, names->count);
 }
 
-static void describe_outage(const struct loss *loss, const struct pointers *down, struct buffer *out)
+/* Why the workload's first stranded replacement found no node. */
+static void describe_obstacle(const struct loss *loss, atom workload, struct buffer *out)
 {
-    const struct pod *pod = map_get(&loss->stranded, down->items[0], NULL);
+    const struct pod *pod = map_get(&loss->stranded, workload, NULL);
     AUTO(attempt) attempt =
         attempt_begin(loss->auditor->cluster, setting_profile(loss->auditor->setting, pod), pod);
 
-    list_names(out, down);
-    buffer_add(out, " would have no running replica and no room for one.");
     if (bitset_is_empty(attempt.among) || attempt_filter(&attempt))
         return;
     buffer_format(out, " For %s, ", object_name(pod));
@@ -240,7 +241,9 @@ static void report_loss(struct loss *loss, const char *kind, atom name)
     }
     VEC_SORT(down, atoms_compare);
     if (down.count > 0) {
-        describe_outage(loss, &down, &detail);
+        list_names(&detail, &down);
+        buffer_add(&detail, " would have no running replica and no room for one.");
+        describe_obstacle(loss, down.items[0], &detail);
         finding.severity = SEVERITY_CRITICAL;
         finding.advice =
             atom_format("Run a replica on another %s, or relax what keeps the pod from moving.", unit);
@@ -261,6 +264,50 @@ static void report_loss(struct loss *loss, const char *kind, atom name)
     auditor_report(loss->auditor, finding);
 }
 
+/* How many members the pod's StatefulSet has, or 0 if it has none. */
+static int64_t member_count(const struct loss *loss, atom workload, const struct pod *pod)
+{
+    const struct workload *set = controller_of(loss->auditor->cluster, pod);
+
+    if (controller_kind(pod->meta) != KIND_STATEFUL_SET)
+        return 0;
+    return set ? set->replicas : map_count_of(loss->running, workload, NULL);
+}
+
+static void report_quorums(const struct loss *loss, const char *kind, atom name)
+{
+    bool was_only_zone = loss->auditor->cluster->nodes.count == 0;
+    AUTO(pointers) broken = {0};
+    AUTO(buffer) detail = {0};
+
+    MAP_EACH (entry, loss->stranded) {
+        int64_t members = member_count(loss, entry->first, entry->value);
+        if (members >= 3 && 2 * still_running(loss, entry->first) <= members)
+            pointers_add(&broken, entry->first);
+    }
+    if (broken.count == 0)
+        return;
+    VEC_SORT(broken, atoms_compare);
+    for (size_t i = 0; i < broken.count; i++) {
+        atom set = broken.items[i];
+        list_name(&detail,
+                  atom_format("%s (%d of %d left)", set, (int)still_running(loss, set),
+                              (int)member_count(loss, set, map_get(&loss->stranded, set, NULL))),
+                  i, broken.count);
+    }
+    buffer_add(&detail, " would have no majority.");
+    describe_obstacle(loss, broken.items[0], &detail);
+    auditor_report(
+        loss->auditor,
+        (struct finding){
+            .severity = was_only_zone ? SEVERITY_INFO : SEVERITY_CRITICAL,
+            .kind = kind,
+            .name = name,
+            .detail = detail.data,
+            .advice = "Spread the members and their volumes over three zones, so that none has half of them.",
+            .by_design = was_only_zone});
+}
+
 /* Each loss starts from the same seed, so that its outcome does not depend on which others are tried. */
 static void check_loss(const struct auditor *auditor, const struct map *running, const char *kind, atom name,
                        const struct pointers *nodes)
@@ -269,7 +316,10 @@ static void check_loss(const struct auditor *auditor, const struct map *running,
     AUTO(whatif) whatif = whatif_begin(auditor->cluster);
 
     lose_nodes(&loss, list_from(nodes->items, nodes->count));
-    report_loss(&loss, kind, name);
+    if (auditor->check == CHECK_QUORUM_LOSS)
+        report_quorums(&loss, kind, name);
+    else
+        report_loss(&loss, kind, name);
 }
 
 /* The map retains its keys. */
@@ -279,10 +329,11 @@ static struct map count_running(const struct auditor *auditor)
     struct map running = {0};
     size_t copied = 0, with_devices = 0;
 
-    VEC_EACH (item, auditor->pods) {
-        const struct pod *pod = *item;
+    MAP_EACH (entry, auditor->cluster->objects[KIND_POD]) {
+        const struct pod *pod = entry->value;
         struct replacement replacement = replacement_judge(pod, auditor->setting->unknown_kinds);
-        if (!replacement_can_move(replacement) || !counts_as_running(auditor->cluster, pod))
+        if (pod_is_finished(pod) || !replacement_can_move(replacement) ||
+            !counts_as_running(auditor->cluster, pod))
             continue;
         atom workload = workload_title(auditor->cluster, pod);
         if (map_add(&running, workload, NULL, 1) == 1)
@@ -304,6 +355,10 @@ static struct map count_running(const struct auditor *auditor)
 static void check_losses(const struct auditor *auditor, const char *kind,
                          atom (*group_of)(const struct node *))
 {
+    AUTO(whatif) settling = whatif_begin(auditor->cluster);
+
+    settle_cluster(auditor);
+
     struct map running = count_running(auditor);
     AUTO(multimap) groups = {0};
     AUTO(pointers) nodes = {0};
@@ -342,4 +397,14 @@ void check_node_loss(const struct auditor *auditor)
 void check_zone_loss(const struct auditor *auditor)
 {
     check_losses(auditor, "Zone", node_zone);
+}
+
+void check_quorum_loss(const struct auditor *auditor)
+{
+    bool has_members = auditor->cluster->objects[KIND_STATEFUL_SET].count > 0;
+
+    VEC_EACH (pod, auditor->pods)
+        has_members |= controller_kind(meta_of(*pod)) == KIND_STATEFUL_SET;
+    if (has_members)
+        check_losses(auditor, "Zone", node_zone);
 }

@@ -33,13 +33,22 @@ static void lose_nodes(struct setting *setting, LIST(node) nodes, struct simulat
     }
 }
 
-static void queue_pending(struct simulator *simulator, const struct workload *only, const struct map *origins)
+static bool is_chosen(const struct cluster *cluster, const struct simulate_options *options,
+                      const struct pod *pod)
+{
+    if (options->among)
+        return map_get(options->among, workload_of(cluster, pod), NULL) != NULL;
+    return !options->only || pod_belongs_to(cluster, pod, options->only);
+}
+
+static void queue_pending(struct simulator *simulator, const struct simulate_options *options,
+                          const struct map *origins)
 {
     const struct cluster *cluster = simulator->setting->cluster;
 
     MAP_EACH (entry, cluster->objects[KIND_POD]) {
         const struct pod *pod = entry->value;
-        if (pod_is_pending(pod) && (!only || pod_belongs_to(cluster, pod, only)))
+        if (pod_is_pending(pod) && is_chosen(cluster, options, pod))
             simulator_add(simulator, pod, map_get(origins, pod->meta->namespace, pod->meta->name));
     }
     simulator_sort(simulator);
@@ -60,7 +69,7 @@ bool simulate(struct setting *setting, struct simulate_options options, struct s
         return false;
     VEC_EACH (pod, expansion.replaced)
         pointers_add(&simulation->retired, value_retain(*pod));
-    queue_pending(&simulator, options.only, &origins);
+    queue_pending(&simulator, &options, &origins);
     VEC_EACH (rollout, expansion.rollouts)
         simulator_start_rollout(&simulator, rollout);
     simulator_run(&simulator);
