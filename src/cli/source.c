@@ -67,11 +67,15 @@ static bool is_wanted(struct loader *loader, const struct input_object *input, e
     return kind != KIND_COUNT && source->kinds & KIND_BIT(kind) && !source->documents_only;
 }
 
-static void put(const struct source *source, const void *object)
+static void put(struct source *source, const void *object)
 {
     const void *earlier = cluster_current(source->setting.cluster, object);
+    atom why = admission_refuses_object(source->setting.cluster, earlier, object);
 
-    cluster_put(source->setting.cluster, admit_over(earlier, object));
+    if (why)
+        kept_map_put(&source->setting.refusals, object, NULL, why);
+    else
+        cluster_put(source->setting.cluster, admit_over(earlier, object));
 }
 
 static bool take_object(void *context, const struct input_object *input)

@@ -192,6 +192,14 @@ struct cluster *mirror_cluster(const struct mirror *mirror)
     return mirror->cluster;
 }
 
+static void on_synced(void *context)
+{
+    const struct follower *follower = context;
+    uint64_t *unknown = &follower->mirror->cluster->unknown_kinds, bit = KIND_BIT(follower->kind);
+
+    *unknown = informer_is_forbidden(follower->informer) ? *unknown | bit : *unknown & ~bit;
+}
+
 static struct informer *follow(struct follower *follower)
 {
     const struct mirror_needs *needs = &follower->mirror->needs;
@@ -199,10 +207,11 @@ static struct informer *follow(struct follower *follower)
         .collection = {.resource = api_resource_of(follower->kind),
                        .json = needs->json || needs->whole_kinds & KIND_BIT(follower->kind)},
         .optional = follower->kind == KIND_STORAGE_CAPACITY, /* a cluster can have that API turned off */
-        .dispensable = !(needs->kinds & KIND_BIT(follower->kind)),
+        .dispensable = !(needs->kinds & ~POLICY_KINDS & KIND_BIT(follower->kind)),
         .drift_interval_ms = needs->drift_interval_ms,
         .updated = on_updated,
         .deleted = on_deleted,
+        .synced = on_synced,
         .context = follower,
     };
 

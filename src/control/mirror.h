@@ -14,7 +14,8 @@ struct mirror;
 /* What one user of a mirror needs of it. It serves them all. */
 struct mirror_needs {
     uint64_t kinds;             /* a KIND_BIT for each. Succeeded and Failed pods count as deleted */
-    uint64_t dispensable_kinds; /* more, that count as empty while they may not be listed */
+    uint64_t dispensable_kinds; /* more, that count as empty while they may not be listed, as POLICY_KINDS
+                                   always do. The cluster then has them among its `unknown_kinds` */
     bool selectors_only;        /* as in decode.h */
     bool json;                  /* use no protobuf */
     uint64_t whole_kinds;       /* those for which mirror_json() works */

@@ -28,6 +28,7 @@ void cluster_free(struct cluster *cluster)
     ASSERT(storage_index_is_empty(&cluster->storage));
     cache_clear(&cluster->views.sets);
     cache_clear(&cluster->views.topologies);
+    admission_index_free(&cluster->admission);
     hold_index_free(&cluster->holds);
     pod_index_free(&cluster->pods);
     nodes_free(&cluster->nodes);
@@ -117,6 +118,7 @@ static void replace(struct cluster *cluster, const void *before, const void *aft
     } else {
         map_remove(&cluster->objects[meta->kind], meta->namespace, meta->name);
     }
+    admission_index_replace(&cluster->admission, before, after);
     if (meta->kind == KIND_NODE)
         hold_index_replace_node(&cluster->holds, before, after);
     if (left)
@@ -213,6 +215,7 @@ void cluster_trim_caches(struct cluster *cluster)
 void cluster_expire_caches(struct cluster *cluster)
 {
     for_each_cache(cluster, cache_expire);
+    admission_index_expire(&cluster->admission, &cluster->objects[KIND_POD]);
 }
 
 struct whatif whatif_begin(struct cluster *cluster)

@@ -4,6 +4,7 @@
  * that names its node. The cluster retains what it holds. Its fields may be read, but only these functions
  * change them. */
 #pragma once
+#include "engine/admission_index.h"
 #include "engine/hold_index.h"
 #include "engine/node_views.h"
 #include "engine/pod_index.h"
@@ -17,11 +18,14 @@ struct undo {
 struct cluster {
     /* By (namespace, name). Any change may reorder a map, even one that is undone: see cluster_list. */
     struct map objects[KIND_COUNT];
+    uint64_t
+        unknown_kinds; /* KIND_BITs of those that may have objects that are not here; its loader sets it */
     struct nodes nodes;
     struct node_views views;
     struct pod_index pods;
     struct storage_index storage;
     struct hold_index holds;
+    struct admission_index admission;
     struct ledger ports;   /* by the port as it would be on all addresses */
     struct map priorities; /* how many placed pods have each */
     struct query_index services, budgets;

@@ -91,24 +91,6 @@ bool group_read_options(struct node_group *group, struct error *err)
     return valid;
 }
 
-static LIST(resource) resources_with(LIST(resource) resources, atom name, int64_t amount)
-{
-    struct pointers sorted = {0};
-    const struct resource *added = resource_intern(&(struct resource){name, amount});
-
-    EACH (resource, resources) {
-        if (added && atom_compare(name, resource->name) <= 0) {
-            pointers_add(&sorted, added);
-            added = NULL;
-        }
-        if (resource->name != name)
-            pointers_add(&sorted, resource);
-    }
-    if (added)
-        pointers_add(&sorted, added);
-    return pointers_to_list(&sorted);
-}
-
 static bool read_capacity(LIST(label) annotations, LIST(resource) *capacity, struct error *err)
 {
     atom gpu = labels_get(annotations, ATOM(CAPACITY "gpu-type"));

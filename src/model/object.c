@@ -21,6 +21,9 @@ const struct kind_info kinds[KIND_COUNT] = {
     [KIND_STORAGE_CAPACITY] = {"CSIStorageCapacity", "storage.k8s.io", "v1", "csistoragecapacities", true},
     [KIND_ATTACHMENT] = {"VolumeAttachment", "storage.k8s.io", "v1", "volumeattachments", false},
     [KIND_LEASE] = {"Lease", "coordination.k8s.io", "v1", "leases", true},
+    [KIND_LIMIT_RANGE] = {"LimitRange", "", "v1", "limitranges", true},
+    [KIND_QUOTA] = {"ResourceQuota", "", "v1", "resourcequotas", true},
+    [KIND_RUNTIME_CLASS] = {"RuntimeClass", "node.k8s.io", "v1", "runtimeclasses", false},
 };
 
 enum kind kind_find(const char *api_version, const char *name)

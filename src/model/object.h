@@ -25,10 +25,16 @@ enum kind {
     KIND_STORAGE_CAPACITY,
     KIND_ATTACHMENT,
     KIND_LEASE,
+    KIND_LIMIT_RANGE,
+    KIND_QUOTA,
+    KIND_RUNTIME_CLASS,
     KIND_COUNT, /* also "no kind that berth knows" */
 };
 
 #define KIND_BIT(kind) (UINT64_C(1) << (kind))
+
+/* Rights granted for an older berth lack these, so whoever follows them must be able to do without. */
+#define POLICY_KINDS (KIND_BIT(KIND_LIMIT_RANGE) | KIND_BIT(KIND_QUOTA) | KIND_BIT(KIND_RUNTIME_CLASS))
 
 struct kind_info {
     const char *name, *group, *version, *plural; /* the core group is "" */

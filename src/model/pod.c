@@ -16,6 +16,21 @@ int64_t shape_amount(const struct shape *shape, atom resource)
     return request ? request->amount : 0;
 }
 
+bool shapes_place_alike(const struct shape *a, const struct shape *b)
+{
+    struct shape other = *b;
+
+    other.spec = a->spec;
+    return memcmp(a, &other, sizeof other) == 0;
+}
+
+bool pod_shows_admission(const struct pod *pod)
+{
+    const struct pod_spec *spec = pod->shape->spec;
+
+    return spec && !spec->predicted && (pod->meta->created_s || pod->meta->uid || pod->node_name);
+}
+
 bool pod_is_finished(const struct pod *pod)
 {
     return pod->phase == PHASE_SUCCEEDED || pod->phase == PHASE_FAILED;

@@ -2,6 +2,7 @@
  * requests all differ still share their tolerations, selectors and terms. */
 #pragma once
 #include "model/node.h"
+#include "model/pod_spec.h"
 #include "model/storage.h"
 
 #define DEFAULT_SCHEDULER ATOM("default-scheduler")
@@ -65,6 +66,7 @@ struct shape {
     LIST(disk) disks;        /* inline volumes that attach to the node */
     atom_list local_volumes; /* names of hostPath volumes and of emptyDir volumes on disk */
     atom_list gates;
+    const struct pod_spec *spec; /* NULL in the scheduler, and in a stand-in */
     atom scheduler_name, priority_class;
     int32_t priority, grace_s;
     bool has_priority; /* a manifest may lack it */
@@ -103,6 +105,15 @@ VALUE_TYPE(pod, refusal);
 const struct pod_request *shape_request(const struct shape *shape, atom resource); /* or NULL */
 int64_t shape_amount(const struct shape *shape, atom resource);
 
+bool shapes_place_alike(const struct shape *a, const struct shape *b); /* they differ in `spec` at most */
+
+/* Why the API server would not create it, if admission has marked it so; or NULL. */
+static inline atom pod_refused(const struct pod *pod)
+{
+    return pod->shape->spec ? pod->shape->spec->refused : NULL;
+}
+
+bool pod_shows_admission(const struct pod *pod); /* it is as an API server stored it, with its `spec` */
 bool pod_is_finished(const struct pod *pod);
 bool pod_is_pending(const struct pod *pod); /* it needs a node, and is not being deleted */
 bool pod_is_mirror(const struct pod *pod);

@@ -118,11 +118,45 @@ bool resource_is_huge_pages(atom resource)
     return resource && strncmp(resource, "hugepages-", strlen("hugepages-")) == 0;
 }
 
-int64_t resources_get(LIST(resource) resources, atom name)
+const struct resource *resources_find(LIST(resource) resources, atom name)
 {
     EACH (resource, resources) {
         if (resource->name == name)
-            return resource->amount;
+            return resource;
     }
-    return 0;
+    return NULL;
+}
+
+int64_t resources_get(LIST(resource) resources, atom name)
+{
+    const struct resource *resource = resources_find(resources, name);
+
+    return resource ? resource->amount : 0;
+}
+
+LIST(resource) resources_with(LIST(resource) resources, atom name, int64_t amount)
+{
+    struct pointers all = {0};
+
+    EACH (resource, resources) {
+        if (atom_compare(resource->name, name) < 0)
+            pointers_add(&all, resource);
+    }
+    pointers_add(&all, resource_intern(&(struct resource){name, amount}));
+    EACH (resource, resources) {
+        if (atom_compare(resource->name, name) > 0)
+            pointers_add(&all, resource);
+    }
+    return pointers_to_list(&all);
+}
+
+LIST(resource) resources_or(LIST(resource) resources, LIST(resource) defaults)
+{
+    if (!resources)
+        return defaults;
+    EACH (fallback, defaults) {
+        if (!resources_find(resources, fallback->name))
+            resources = resources_with(resources, fallback->name, fallback->amount);
+    }
+    return resources;
 }

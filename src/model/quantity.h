@@ -35,4 +35,9 @@ struct resource {
 VALUES_END
 VALUE_TYPE(resource, name);
 
-int64_t resources_get(LIST(resource) resources, atom name); /* 0 if absent */
+int64_t resources_get(LIST(resource) resources, atom name);                 /* 0 if absent */
+const struct resource *resources_find(LIST(resource) resources, atom name); /* or NULL */
+
+/* Both keep a list sorted by name. */
+LIST(resource) resources_with(LIST(resource) resources, atom name, int64_t amount);
+LIST(resource) resources_or(LIST(resource) resources, LIST(resource) defaults); /* for those that it lacks */

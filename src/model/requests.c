@@ -143,3 +143,27 @@ void pod_needs_free(struct pod_needs *needs)
     quantities_free(&needs->pod_limits);
     quantities_free(&needs->overhead);
 }
+
+static struct quantities quantities_of(LIST(resource) resources)
+{
+    struct quantities quantities = {0};
+
+    EACH (resource, resources) {
+        nanos unit = resource->name == RESOURCE_CPU ? NANOS_PER_UNIT / 1000 : NANOS_PER_UNIT;
+        quantities_raise(&quantities, resource->name, resource->amount * unit);
+    }
+    return quantities;
+}
+
+LIST(pod_request) pod_spec_total(const struct pod_spec *spec)
+{
+    AUTO(pod_needs) needs = {.pod_requests = quantities_of(spec->requests),
+                             .pod_limits = quantities_of(spec->limits),
+                             .overhead = quantities_of(spec->overhead)};
+
+    EACH (container, spec->containers)
+        VEC_PUSH(needs.containers,
+                 (struct container_needs){container->role, quantities_of(container->requests),
+                                          quantities_of(container->limits)});
+    return pod_needs_total(&needs);
+}

@@ -17,8 +17,6 @@ const struct quantity *quantities_find(const struct quantities *quantities, atom
 void quantities_raise(struct quantities *quantities, atom resource, nanos at_least);
 void quantities_free(struct quantities *quantities);
 
-enum container_role { CONTAINER_MAIN, CONTAINER_INIT, CONTAINER_SIDECAR };
-
 struct container_needs {
     enum container_role role;
     struct quantities requests, limits;
@@ -31,3 +29,5 @@ struct pod_needs {
 
 LIST(pod_request) pod_needs_total(const struct pod_needs *needs);
 void pod_needs_free(struct pod_needs *needs);
+
+LIST(pod_request) pod_spec_total(const struct pod_spec *spec);

@@ -44,6 +44,7 @@ struct claim {
     const struct meta *meta;
     atom resource_version;
     atom class_name, attributes_class, volume_name;
+    atom refused;                    /* why the API server would not create it; or NULL */
     const struct selector *selector; /* NULL takes any volume */
     int64_t bytes;
     uint32_t access_modes;

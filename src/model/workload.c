@@ -18,7 +18,7 @@ enum template_change templates_compare(const struct workload *a, const struct wo
     if (have_one_scheme(a->digest, b->digest))
         return a->digest == b->digest && a->restarted_at == b->restarted_at ? TEMPLATE_SAME
                                                                             : TEMPLATE_CHANGED;
-    if (a->template->shape != b->template->shape ||
+    if (!shapes_place_alike(a->template->shape, b->template->shape) ||
         labels_without(a->template->meta->labels, LABEL_TEMPLATE_HASH) !=
             labels_without(b->template->meta->labels, LABEL_TEMPLATE_HASH))
         return TEMPLATE_CHANGED;

@@ -12,6 +12,7 @@ struct setting {
     int64_t now_s;
     uint64_t unknown_kinds; /* a KIND_BIT for each kind that may have objects that were not read */
     struct warnings warnings;
+    struct kept_map refusals; /* (manifest, NULL) to why the API server would refuse it. None was applied */
 };
 
 /* config_profile_or_first, with its warning kept. */

@@ -3,6 +3,7 @@
 #include "codec/objects/meta.h"
 #include "codec/objects/node.h"
 #include "codec/objects/pod.h"
+#include "codec/objects/policy.h"
 #include "codec/objects/storage.h"
 #include "codec/objects/workload.h"
 
@@ -14,7 +15,7 @@ static const void *decode_body(struct doc *doc, const struct meta *meta, const s
     case KIND_NODE:
         return decode_node(doc, meta);
     case KIND_POD:
-        return decode_pod(doc, meta);
+        return options->selectors_only ? decode_pod_to_schedule(doc, meta) : decode_pod(doc, meta);
     case KIND_SERVICE:
         return decode_service(doc, meta);
     case KIND_REPLICATION_CONTROLLER:
@@ -44,6 +45,12 @@ static const void *decode_body(struct doc *doc, const struct meta *meta, const s
         return decode_attachment(doc, meta);
     case KIND_LEASE:
         return decode_lease(doc, meta);
+    case KIND_LIMIT_RANGE:
+        return decode_limit_range(doc, meta);
+    case KIND_QUOTA:
+        return decode_quota(doc, meta);
+    case KIND_RUNTIME_CLASS:
+        return decode_runtime_class(doc, meta);
     case KIND_COUNT:
         break;
     }

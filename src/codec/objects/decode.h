@@ -6,7 +6,7 @@
 
 struct decode_options {
     atom default_namespace; /* for a manifest that names none; NULL means "default" */
-    bool selectors_only;    /* skip pod templates, which the scheduler does not need */
+    bool selectors_only;    /* skip what only plans need: pod templates, and what admission reads */
     bool abridged;          /* it comes from a snapshot, so its template is not whole */
 };
 

@@ -1,6 +1,8 @@
 #include "codec/objects/pod.h"
 
 #include "codec/objects/conditions.h"
+#include "codec/objects/resources.h"
+#include "codec/objects/security.h"
 #include "codec/objects/selectors.h"
 #include "codec/objects/storage.h"
 #include "model/requests.h"
@@ -76,6 +78,13 @@ static atom tagged_image(const char *image)
                                                                 : atom_format("%s:latest", image);
 }
 
+static enum container_role decode_role(struct doc *container, bool init)
+{
+    if (!init)
+        return CONTAINER_MAIN;
+    return field_atom(container, "restartPolicy", 24) == ATOM("Always") ? CONTAINER_SIDECAR : CONTAINER_INIT;
+}
+
 static void decode_containers(struct containers *all, struct doc *list, struct doc *statuses, bool init)
 {
     if (doc_count(list) > CONTAINER_LIMIT) {
@@ -83,11 +92,8 @@ static void decode_containers(struct containers *all, struct doc *list, struct d
         return;
     }
     DOC_EACH (container, list) {
-        struct container_needs needs = {.role = CONTAINER_MAIN};
+        struct container_needs needs = {.role = decode_role(container, init)};
         atom name = field_atom(container, "name", 1);
-        if (init)
-            needs.role = field_atom(container, "restartPolicy", 24) == ATOM("Always") ? CONTAINER_SIDECAR
-                                                                                      : CONTAINER_INIT;
         decode_requests(&needs, field_object(container, "resources", 8));
         if (needs.role != CONTAINER_INIT) {
             apply_resize(&needs.requests, name, statuses, all->resize_infeasible);
@@ -116,25 +122,6 @@ static void decode_needs(struct shape *shape, struct doc *spec, struct doc *stat
     shape->images = pointers_to_list(&all.images);
     shape->ports = pointers_to_list(&all.ports);
     pod_needs_free(&all.needs);
-}
-
-static LIST(toleration) decode_tolerations(struct doc *spec)
-{
-    enum { EQUAL, EXISTS };
-    struct pointers tolerations = {0};
-
-    DOC_EACH (item, field_objects(spec, "tolerations", 22)) {
-        int comparison = field_choice(item, "operator", 2, CHOICES("Equal", "Exists", "Gt", "Lt"), EQUAL);
-        struct toleration toleration = {.key = field_atom(item, "key", 1),
-                                        .any_value = comparison == EXISTS,
-                                        .value = field_atom(item, "value", 3),
-                                        .effect = 1 + field_choice(item, "effect", 4, effect_names + 1, 0)};
-        if (!field_text(item, "effect", 4))
-            toleration.effect = EFFECT_ANY;
-        if (comparison <= EXISTS) /* the others come from later releases, and tolerate nothing in this one */
-            pointers_add(&tolerations, toleration_intern(&toleration));
-    }
-    return pointers_to_list(&tolerations);
 }
 
 static const struct pod_term *decode_pod_term(struct doc *term, int64_t weight)
@@ -193,15 +180,47 @@ static atom_list decode_names(struct doc *list)
     return pointers_to_list(&names);
 }
 
-static const struct shape *decode_shape(struct doc *spec, struct doc *status, struct doc *conditions,
-                                        atom namespace)
+static void add_containers(struct pointers *containers, struct doc *list, bool init)
+{
+    DOC_EACH (container, list) {
+        struct doc *resources = field_object(container, "resources", 8);
+        LIST(resource) limits = decode_resources(resources, "limits", 1);
+        pointers_add(containers,
+                     container_intern(&(struct container){
+                         .name = field_atom(container, "name", 1),
+                         .image = tagged_image(field_text(container, "image", 2)),
+                         .requests = resources_or(decode_resources(resources, "requests", 2), limits),
+                         .limits = limits,
+                         .role = decode_role(container, init)}));
+    }
+}
+
+static const struct pod_spec *decode_spec(struct doc *pod, struct doc *spec)
+{
+    struct doc *resources = field_object(spec, "resources", 40);
+    struct pointers containers = {0};
+    struct pod_spec decoded = {
+        .requests = decode_resources(resources, "requests", 2),
+        .limits = decode_resources(resources, "limits", 1),
+        .overhead = decode_resources(spec, "overhead", 32),
+        .runtime_class = field_atom(spec, "runtimeClassName", 29),
+        .has_deadline = field_integer(spec, "activeDeadlineSeconds", 5, INT64_MIN, INT64_MAX, -1) >= 0};
+
+    add_containers(&containers, field_objects(spec, "initContainers", 20), true);
+    add_containers(&containers, field_objects(spec, "containers", 2), false);
+    decoded.containers = pointers_to_list(&containers);
+    decode_security(pod, spec, &decoded);
+    return pod_spec_intern(&decoded);
+}
+
+static struct shape decode_shape(struct doc *spec, struct doc *status, struct doc *conditions, atom namespace)
 {
     int64_t grace_s = field_integer(spec, "terminationGracePeriodSeconds", 4, INT64_MIN, INT64_MAX, 30);
     struct shape shape = {
         .grace_s = (int32_t)MAX(0, MIN(grace_s, INT32_MAX)),
         .host_network = field_bool(spec, "hostNetwork", 11),
         .scheduler_name = field_atom(spec, "schedulerName", 19),
-        .tolerations = decode_tolerations(spec),
+        .tolerations = decode_tolerations(field_objects(spec, "tolerations", 22)),
         .priority_class = field_atom(spec, "priorityClassName", 24),
         .has_priority = field_is_set(spec, "priority", 25),
         .priority = (int32_t)field_integer(spec, "priority", 25, INT32_MIN, INT32_MAX, 0),
@@ -217,19 +236,19 @@ static const struct shape *decode_shape(struct doc *spec, struct doc *status, st
     decode_needs(&shape, spec, status, conditions);
     decode_affinity(&shape, spec);
     decode_pod_volumes(spec, namespace, &shape);
-    return shape_intern(&shape);
+    return shape;
 }
 
-const struct pod *decode_pod(struct doc *doc, const struct meta *meta)
+static const struct pod *decode(struct doc *doc, const struct meta *meta, bool with_spec)
 {
     struct doc *spec = field_object(doc, "spec", 2), *status = field_object(doc, "status", 3);
     struct doc *conditions = field_objects(status, "conditions", 2);
     struct doc *refused = find_condition(conditions, "PodScheduled", "False");
     struct doc *disrupted = find_condition(conditions, "DisruptionTarget", "True");
     const char *const *phases = CHOICES("Pending", "Running", "Succeeded", "Failed", "Unknown");
+    struct shape shape = decode_shape(spec, status, conditions, meta->namespace);
     struct pod pod = {
         .meta = meta,
-        .shape = decode_shape(spec, status, conditions, meta->namespace),
         .node_name = field_atom(spec, "nodeName", 10),
         .generation =
             (int32_t)(field_integer(field_object(doc, "metadata", 1), "generation", 7, 0, INT64_MAX, 0) &
@@ -240,6 +259,9 @@ const struct pod *decode_pod(struct doc *doc, const struct meta *meta)
         .preempted = field_atom(disrupted, "reason", 5) == ATOM("PreemptionByScheduler"),
     };
 
+    if (with_spec && !doc->document->failed) /* a pod beyond the limits would take too long */
+        shape.spec = decode_spec(doc, spec);
+    pod.shape = shape_intern(&shape);
     if (!pod.node_name)
         pod.nominated_node = field_atom(status, "nominatedNodeName", 11);
     if (refused)
@@ -248,10 +270,20 @@ const struct pod *decode_pod(struct doc *doc, const struct meta *meta)
     return pod_intern(&pod);
 }
 
+const struct pod *decode_pod(struct doc *doc, const struct meta *meta)
+{
+    return decode(doc, meta, true);
+}
+
+const struct pod *decode_pod_to_schedule(struct doc *doc, const struct meta *meta)
+{
+    return decode(doc, meta, false);
+}
+
 const struct pod *decode_pod_stand_in(struct doc *doc, const struct meta *meta, atom why)
 {
     static const struct pod_needs nothing;
-    struct pod pod = *decode_pod(doc, meta);
+    struct pod pod = *decode(doc, meta, false);
     const struct shape *read = pod.shape;
 
     pod.unreadable = why;

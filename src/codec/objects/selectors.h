@@ -9,4 +9,5 @@ const struct node_selector *decode_required_node_affinity(struct doc *node_affin
                                                           LIST(requirement) all_of);
 LIST(node_term) decode_node_terms(struct doc *node_selector);
 LIST(node_term) decode_node_preferences(struct doc *node_affinity);
-LIST(spread) decode_spreads(struct doc *constraints); /* a list from field_objects */
+LIST(spread) decode_spreads(struct doc *constraints);  /* a list from field_objects */
+LIST(toleration) decode_tolerations(struct doc *list); /* likewise */

@@ -1,11 +1,13 @@
 /* stand_ins.h: berth's own rule, which no profile disables. A pod that could not be read goes nowhere. A node
- * that has one, or could not be read itself, takes no pod: there is no telling how much room it has. */
+ * that has one, or could not be read itself, takes no pod: there is no telling how much room it has.
+ * Nor does a pod go anywhere that the API server would refuse to create. */
 #pragma once
 #include "engine/attempt_state.h"
 
 static inline bool stand_ins_concern(const struct attempt *attempt)
 {
-    return attempt->pod->unreadable || bitset_overlaps(attempt->among, attempt->cluster->nodes.unreadable);
+    return attempt->pod->unreadable || pod_refused(attempt->pod) ||
+           bitset_overlaps(attempt->among, attempt->cluster->nodes.unreadable);
 }
 
 const char *stand_ins_check(struct attempt *attempt); /* as a prefilter */

@@ -32,6 +32,7 @@ struct informer {
     atom error;
     int64_t backoff_ms, heard_ms, watch_started_ms;
     bool synced;
+    bool forbidden;
 
     struct timer *audit_timer;
     struct listing *audit;
@@ -301,6 +302,7 @@ static void on_listed(void *context, enum listing_result result, const char *tex
     struct informer *informer = context;
 
     informer->listing = NULL;
+    informer->forbidden = result != LISTING_OK && (informer->forbidden || result == LISTING_FORBIDDEN);
     if (result == LISTING_OK) {
         VALUE_ASSIGN(informer->position, atom_from(text));
         start_watch(informer);
@@ -391,6 +393,11 @@ void informer_free(struct informer *informer)
     value_release(informer->position);
     value_release(informer->error);
     free(informer);
+}
+
+bool informer_is_forbidden(const struct informer *informer)
+{
+    return informer->forbidden;
 }
 
 bool informer_has_synced(const struct informer *informer)

@@ -25,6 +25,8 @@ void informer_free(struct informer *informer);
 /* Whether it has reported all that the server had at the start, or at the last informer_catch_up(). */
 bool informer_has_synced(const struct informer *informer);
 
+bool informer_is_forbidden(const struct informer *informer); /* so it only seems to be empty */
+
 /* Lists again, and reports what differs. A new leader does this before it decides anything. */
 void informer_catch_up(struct informer *informer);
 

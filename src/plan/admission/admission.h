@@ -2,6 +2,8 @@
  * server are left as they are. The decoder has done what needs no other object. */
 #pragma once
 #include "engine/cluster.h"
+#include "plan/admission/objects.h"
+#include "plan/admission/pods.h"
 #include "plan/warnings.h"
 
 /* Call it once, after all input is read. It sweeps values. */

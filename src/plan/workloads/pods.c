@@ -43,7 +43,7 @@ static bool is_revision_of(const struct workload *set, const struct workload *de
 
     return meta->namespace == deployment->meta->namespace && meta->controller &&
            meta->controller->name == deployment->meta->name && controller_kind(meta) == KIND_DEPLOYMENT &&
-           set->template && set->template->shape == deployment->template->shape &&
+           set->template && shapes_place_alike(set->template->shape, deployment->template->shape) &&
            labels_without(set->template->meta->labels, LABEL_TEMPLATE_HASH) ==
                labels_without(deployment->template->meta->labels, LABEL_TEMPLATE_HASH);
 }
