@@ -5,46 +5,68 @@
 
 struct simulate_flags {
     struct source_options source;
-    atom_list without;
+    atom_list without, outage;
     const char *add_node_like;
 };
 
-static bool find_nodes(const struct simulate_flags *flags, const struct cluster *cluster,
-                       struct retained *without, struct retained *model, struct error *err)
+/* The nodes that the flags name. */
+struct named_nodes {
+    struct retained without, outage, model;
+};
+
+static void named_nodes_free(struct named_nodes *nodes)
 {
-    if (!lookup_nodes_named_or_selected(cluster, flags->without, without, err))
+    retained_free(&nodes->without);
+    retained_free(&nodes->outage);
+    retained_free(&nodes->model);
+}
+
+static bool find_nodes(const struct simulate_flags *flags, const struct cluster *cluster,
+                       struct named_nodes *nodes, struct error *err)
+{
+    if (!lookup_nodes_named_or_selected(cluster, flags->without, &nodes->without, err))
         return error_wrap(err, "--without");
+    if (!lookup_nodes_named_or_selected(cluster, flags->outage, &nodes->outage, err))
+        return error_wrap(err, "--outage");
+
+    LIST(node) down = nodes->outage.value;
+    EACH (node, down) {
+        if (list_has(nodes->without.value, node))
+            return error_set(err, "both --without and --outage name node %s", node->meta->name);
+    }
     if (!flags->add_node_like)
         return true;
-    *model = retain(lookup(cluster, KIND_NODE, NULL, atom_from(flags->add_node_like), err));
-    return model->value || error_wrap(err, "--add-node-like");
+    nodes->model = retain(lookup(cluster, KIND_NODE, NULL, atom_from(flags->add_node_like), err));
+    return nodes->model.value || error_wrap(err, "--add-node-like");
 }
 
 static enum exit_status run(void *context, const struct arguments *arguments)
 {
     const struct simulate_flags *flags = context;
     AUTO(source) source = {.kinds = PLACEMENT_KINDS};
-    AUTO(retained) without = {0};
-    AUTO(retained) model = {0};
+    AUTO(named_nodes) nodes = {0};
     AUTO(simulation) simulation = {0};
     struct error err;
 
     (void)arguments;
     if (!source_load(&source, &flags->source, &err))
         return report_error("%s", err.text);
-    if (!find_nodes(flags, source.setting.cluster, &without, &model, &err))
+    if (!find_nodes(flags, source.setting.cluster, &nodes, &err))
         return source_report_error(&source, &err);
 
-    struct simulate_options options = {.without = without.value, .add_like = model.value};
+    struct simulate_options options = {
+        .without = nodes.without.value, .unreachable = nodes.outage.value, .add_like = nodes.model.value};
     if (!simulate(&source.setting, options, &simulation, &err))
         return report_error("%s", err.text);
-    output_simulation(&source.setting, flags->source.output, &simulation, model.value);
-    return simulation.pending.count == 0 ? EXIT_YES : EXIT_NO;
+    output_simulation(&source.setting, flags->source.output, &simulation, options.add_like);
+    return simulation.pending.count + simulation.stranded.count == 0 ? EXIT_YES : EXIT_NO;
 }
 
 static const struct flag what_if_flags[] = {
     {"without", "Lose this node first, or all that a label selector matches. Repeatable.",
      FLAG_REPEATED(simulate_flags, without), .value_name = "NODE|SELECTOR"},
+    {"outage", "Like --without, but the nodes stay in the cluster, unreachable. Repeatable.",
+     FLAG_REPEATED(simulate_flags, outage), .value_name = "NODE|SELECTOR"},
     {"add-node-like", "Add as many nodes like this one as the pending pods can use.",
      FLAG_STRING(simulate_flags, add_node_like), .value_name = "NODE"},
     {0},
@@ -64,7 +86,7 @@ const struct command simulate_command = {
                 "helm template shop ./chart | berth simulate --live -f -\n"
                 "\n"
                 "# What would losing a zone do?\n"
-                "berth simulate --without topology.kubernetes.io/zone=eu-west-1a\n"
+                "berth simulate --outage topology.kubernetes.io/zone=eu-west-1a\n"
                 "\n"
                 "# How many more nodes do these manifests need?\n"
                 "berth simulate -f cluster.yaml -f new.yaml --add-node-like worker-1",

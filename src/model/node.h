@@ -21,7 +21,8 @@ struct toleration {
     atom key, value;
     enum effect effect;
     bool any_value;
-    char padding[3];
+    bool has_time_limit; /* tolerationSeconds */
+    char padding[2];
 };
 
 /* A term without requirements matches no node. */

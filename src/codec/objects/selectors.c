@@ -100,6 +100,7 @@ LIST(toleration) decode_tolerations(struct doc *list)
         int comparison = field_choice(item, "operator", 2, CHOICES("Equal", "Exists", "Gt", "Lt"), EQUAL);
         struct toleration toleration = {.key = field_atom(item, "key", 1),
                                         .any_value = comparison == EXISTS,
+                                        .has_time_limit = field_is_set(item, "tolerationSeconds", 5),
                                         .value = field_atom(item, "value", 3),
                                         .effect = 1 + field_choice(item, "effect", 4, effect_names + 1, 0)};
         if (!field_text(item, "effect", 4))

@@ -1,6 +1,7 @@
 #include "plan/simulate/simulate.h"
 
 #include "plan/relocate.h"
+#include "plan/simulate/outage.h"
 #include "plan/simulate/simulator.h"
 
 static size_t count_unfinished(const struct cluster *cluster)
@@ -54,8 +55,8 @@ static void queue_pending(struct simulator *simulator, const struct simulate_opt
     simulator_sort(simulator);
 }
 
-bool simulate(struct setting *setting, struct simulate_options options, struct simulation *simulation,
-              struct error *err)
+static bool place_all(struct setting *setting, struct simulate_options options, struct simulation *simulation,
+                      struct error *err)
 {
     AUTO(expansion) expansion = {.only = options.only, .pods_unknown = !setting_knows(setting, KIND_POD)};
     AUTO(simulator) simulator = {.setting = setting, .simulation = simulation, .changes = 1, .freed_at = 1};
@@ -65,6 +66,8 @@ bool simulate(struct setting *setting, struct simulate_options options, struct s
     simulation->pod_count = count_unfinished(setting->cluster);
     if (options.without)
         lose_nodes(setting, options.without, simulation, &origins);
+    if (options.unreachable)
+        outage_begin(setting, options.unreachable, simulation, &origins);
     if (!expand_workloads(setting->cluster, &expansion, &setting->warnings, err))
         return false;
     VEC_EACH (pod, expansion.replaced)
@@ -75,5 +78,15 @@ bool simulate(struct setting *setting, struct simulate_options options, struct s
     simulator_run(&simulator);
     if (options.add_like)
         simulator_add_nodes(&simulator, options.add_like);
+    return true;
+}
+
+bool simulate(struct setting *setting, struct simulate_options options, struct simulation *simulation,
+              struct error *err)
+{
+    if (!place_all(setting, options, simulation, err))
+        return false;
+    if (options.unreachable)
+        outage_finish(setting->cluster, simulation);
     return true;
 }

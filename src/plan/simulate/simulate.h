@@ -9,6 +9,7 @@
 
 struct simulate_options {
     LIST(node) without;          /* distinct nodes that are lost first; the caller retains the list */
+    LIST(node) unreachable;      /* likewise, but these stay in the cluster; none is among `without` */
     const struct node *add_like; /* add as many of these as pending pods can use; the caller retains it */
     const struct workload *only; /* place only this workload's pods */
     const struct map *among;     /* or only those of the workloads that are its keys */

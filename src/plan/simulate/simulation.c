@@ -18,6 +18,8 @@ void simulation_free(struct simulation *simulation)
 {
     placings_free(&simulation->placed);
     placings_free(&simulation->pending);
+    placings_free(&simulation->stranded);
+    pointers_release(&simulation->unreachable_nodes);
     VEC_EACH (victim, simulation->preempted) {
         value_release(victim->pod);
         value_release(victim->by);

@@ -48,7 +48,8 @@ struct simulation {
     struct placings placed, pending;
     VEC(struct victim) preempted;
     VEC(struct stuck_rollout) stuck;
-    struct pointers lost_nodes, added_nodes;
+    struct placings stranded; /* an outage keeps them from running, and more room would not help */
+    struct pointers lost_nodes, unreachable_nodes, added_nodes;
     struct pointers lost_pods; /* ran on a lost node, and nothing would replace them */
     struct pointers retired;   /* pods of earlier revisions that made way for new ones */
 };

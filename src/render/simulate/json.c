@@ -2,9 +2,8 @@
 
 #include "render/output.h"
 
-static void write_placings(struct json *json, const char *key, const struct placings *placings)
+static void write_placings(struct json *json, const struct placings *placings)
 {
-    json_begin_array(json, key);
     VEC_EACH (placing, *placings) {
         json_begin_object(json, NULL);
         json_string(json, "pod", object_name(placing->pod));
@@ -18,7 +17,6 @@ static void write_placings(struct json *json, const char *key, const struct plac
         print_json_so_far(json);
         value_sweep();
     }
-    json_end_array(json);
 }
 
 static void write_victims(struct json *json, const struct simulation *simulation)
@@ -67,10 +65,16 @@ void simulation_print_json(const struct simulation *simulation, const struct set
 
     json_integer(&json, "nodeCount", (int64_t)simulation->node_count);
     json_integer(&json, "podCount", (int64_t)simulation->pod_count);
-    write_placings(&json, "placed", &simulation->placed);
-    write_placings(&json, "pending", &simulation->pending);
+    json_begin_array(&json, "placed");
+    write_placings(&json, &simulation->placed);
+    json_end_array(&json);
+    json_begin_array(&json, "pending");
+    write_placings(&json, &simulation->pending);
+    write_placings(&json, &simulation->stranded);
+    json_end_array(&json);
     write_victims(&json, simulation);
     write_names(&json, "lostNodes", &simulation->lost_nodes);
+    write_names(&json, "unreachableNodes", &simulation->unreachable_nodes);
     write_names(&json, "lostPods", &simulation->lost_pods);
     write_names(&json, "addedNodes", &simulation->added_nodes);
     write_names(&json, "retired", &simulation->retired);

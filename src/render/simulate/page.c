@@ -17,6 +17,8 @@ static void add_nodes(struct html_report *report, const struct simulation *simul
             html_add_absent_node(report, *node);
         html_mark_node(report, meta_of(*node)->name, TONE_BAD, "lost");
     }
+    VEC_EACH (node, simulation->unreachable_nodes)
+        html_mark_node(report, meta_of(*node)->name, TONE_BAD, "unreachable");
     VEC_EACH (node, simulation->added_nodes)
         html_mark_node(report, meta_of(*node)->name, TONE_GOOD, "new");
     VEC_EACH (placing, simulation->placed)
@@ -60,6 +62,7 @@ void simulation_print_html(const struct simulation *simulation, const struct set
     add_nodes(&report, simulation, setting->cluster);
     html_add_table(&report, "Pending", TONE_BAD, CELLS("Pod", "Workload", "Was on", "Why"));
     add_placings(&report, &simulation->pending, setting->cluster);
+    add_placings(&report, &simulation->stranded, setting->cluster);
     add_casualties(&report, simulation);
     html_add_table(&report, "Placed", TONE_GOOD, CELLS("Pod", "Workload", "Was on", "Node"));
     add_placings(&report, &simulation->placed, setting->cluster);

@@ -128,6 +128,19 @@ static void print_victims(const struct simulation *simulation)
     print_others(count - MIN(count, ROWS_SHOWN));
 }
 
+static void print_stranded(const struct placings *stranded)
+{
+    AUTO(table) table = {0};
+
+    if (stranded->count == 0)
+        return;
+    print_heading("Stranded while the outage lasts");
+    for (size_t i = 0; i < MIN(stranded->count, ROWS_SHOWN); i++)
+        TABLE_ROW(&table, object_name(stranded->items[i].pod), stranded->items[i].message);
+    table_print(&table);
+    print_others(stranded->count - MIN(stranded->count, ROWS_SHOWN));
+}
+
 static void print_lost(const struct pointers *pods)
 {
     AUTO(table) table = {0};
@@ -180,13 +193,14 @@ void simulation_print(const struct simulation *simulation, struct setting *setti
     bool costs_pods = simulation->preempted.count + simulation->lost_pods.count > 0;
 
     print_warnings(setting);
-    print_line(simulation->pending.count > 0 ? STYLE_BAD
-               : costs_pods                  ? STYLE_WARNING
-                                             : STYLE_GOOD,
+    print_line(simulation->pending.count + simulation->stranded.count > 0 ? STYLE_BAD
+               : costs_pods                                               ? STYLE_WARNING
+                                                                          : STYLE_GOOD,
                "%s", simulation_headline(simulation, model));
     if (model && simulation->pending.count > 0 && simulation->added_nodes.count < ADDED_NODE_LIMIT)
         print_line(STYLE_PLAIN, "Another such node would not help those that are pending.");
     print_pending(simulation, setting);
+    print_stranded(&simulation->stranded);
     print_victims(simulation);
     print_lost(&simulation->lost_pods);
     print_placed(simulation, setting->cluster);
