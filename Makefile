@@ -14,7 +14,7 @@ SANITIZE = -DCMAKE_BUILD_TYPE=Debug -DBERTH_SANITIZE=ON -DBERTH_TESTS=ON
 configure = scripts/need build && cmake -S . -B $(1) $(2) >/dev/null
 compile = $(configure) && MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all sanitize demo test unit e2e playground lint format fuzz simulate soak bench package install clean
+.PHONY: all sanitize demo test unit e2e playground lint format fuzz simulate proof soak bench package install clean
 .NOTPARALLEL:
 
 all:
@@ -56,6 +56,10 @@ fuzz:
 
 simulate: sanitize
 	BERTH_SEEDS=$(SEEDS) build/sanitize/test_simulation
+
+proof: all
+	@scripts/need cluster
+	$(PYTHON) -m lab.proof build/berth $(ARGS)
 
 soak: all
 	@scripts/need cluster

@@ -19,8 +19,8 @@ Object = dict[str, Any]
 
 _VERSIONS = {
     "v1": "Namespace Node Pod Service ServiceAccount ConfigMap Secret ReplicationController PersistentVolume "
-    "PersistentVolumeClaim Event",
-    "apps/v1": "ReplicaSet Deployment DaemonSet StatefulSet",
+    "PersistentVolumeClaim Event ResourceQuota LimitRange",
+    "apps/v1": "ReplicaSet Deployment DaemonSet StatefulSet ControllerRevision",
     "batch/v1": "Job",
     "policy/v1": "PodDisruptionBudget",
     "scheduling.k8s.io/v1": "PriorityClass",
@@ -78,6 +78,7 @@ class Client:
         self, connection: http.client.HTTPSConnection, method: str, path: str, body: object, strategic: bool = False
     ) -> None:
         patch = "application/strategic-merge-patch+json" if strategic else "application/merge-patch+json"
+        patch = "application/apply-patch+yaml" if "fieldManager=" in path else patch
         content = patch if method == "PATCH" else "application/json"
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": content}
         connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
@@ -149,6 +150,10 @@ class Client:
     def patch(self, obj: Object, change: Object) -> Object:
         """A JSON merge patch: None removes a key, and a list replaces the whole list."""
         return dict(self.call("PATCH", address(obj), change))
+
+    def apply(self, obj: Object) -> Object:
+        """As kubectl apply --server-side --force-conflicts does."""
+        return dict(self.call("PATCH", f"{address(obj)}?fieldManager=lab&force=true", obj))
 
     def patch_status(self, obj: Object, status: Object) -> Object:
         return dict(self.call("PATCH", f"{address(obj)}/status", {"status": status}))

@@ -41,7 +41,8 @@ WRITES = ("create", "update", "patch", "delete", "deletecollection")
 class Lab(Client):
     """`with Lab() as lab:` starts a control plane; leaving the block ends everything that it started."""
 
-    def __init__(self, *apiserver_flags: str, audited: bool = True) -> None:
+    def __init__(self, *apiserver_flags: str, audited: bool = True, env: Mapping[str, str] | None = None) -> None:
+        self._env = dict(env or {})  # for every program that it starts
         self.dir = Path(tempfile.mkdtemp(prefix="berth-lab-"))
         self.ca = Authority(self.dir)
         self.serving = self.ca.issue("apiserver", hosts="IP:127.0.0.1,DNS:apiserver.test")
@@ -80,7 +81,7 @@ class Lab(Client):
     def spawn(self, name: str, command: Command, env: Mapping[str, str] | None = None) -> Process:
         """It is killed by reset(), if nothing has ended it before."""
         log = self.dir / f"{name}-{secrets.token_hex(2)}.log"
-        self.processes.append(Process(command, log, environment(self.dir, env)))
+        self.processes.append(Process(command, log, environment(self.dir, {**self._env, **(env or {})})))
         return self.processes[-1]
 
     def _start_etcd(self) -> None:
@@ -161,12 +162,16 @@ class Lab(Client):
             if process not in (self.etcd, self.apiserver):
                 process.kill()
         self.processes = [self.etcd, self.apiserver]
-        while keys := list(self._etcd_keys() - self._first_keys):
-            for start in range(0, len(keys), 100):
-                self._etcd("txn", {"success": [{"requestDeleteRange": {"key": key}} for key in keys[start:][:100]]})
+        self.wipe()
         wait_for(lambda: not any(self.items(kind, "resourceVersion=0") for kind in ("Pod", "Node")), 10, "the caches")
         self._audit_start = self._audit_log.stat().st_size if self._audit_log.exists() else 0
         self._reset_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+    def wipe(self) -> None:
+        """Deletes every object made since the start. A controller that runs meanwhile may yet make a late one."""
+        while keys := list(self._etcd_keys() - self._first_keys):
+            for start in range(0, len(keys), 100):
+                self._etcd("txn", {"success": [{"requestDeleteRange": {"key": key}} for key in keys[start:][:100]]})
 
     def _etcd(self, operation: str, request: Object) -> Any:
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self._etcd_port, timeout=60)) as connection:
@@ -182,10 +187,13 @@ class Lab(Client):
             entry["key"] for entry in self._etcd("range", {"key": first, "range_end": last, "keys_only": True})["kvs"]
         }
 
+    def revision(self) -> int:
+        """It rises with every write."""
+        return int(self._etcd("range", {"key": base64.b64encode(b"/").decode()})["header"]["revision"])
+
     def compact(self) -> None:
         """Makes etcd forget all history."""
-        revision = self._etcd("range", {"key": base64.b64encode(b"/").decode()})["header"]["revision"]
-        self._etcd("compaction", {"revision": revision, "physical": True})
+        self._etcd("compaction", {"revision": self.revision(), "physical": True})
 
     # Users
 
