@@ -7,6 +7,7 @@ struct simulate_flags {
     struct source_options source;
     atom_list without, outage;
     const char *add_node_like;
+    bool gate;
 };
 
 /* The nodes that the flags name. */
@@ -40,15 +41,15 @@ static bool find_nodes(const struct simulate_flags *flags, const struct cluster 
     return nodes->model.value || error_wrap(err, "--add-node-like");
 }
 
-static enum exit_status run(void *context, const struct arguments *arguments)
+static enum exit_status run_what_if(const struct simulate_flags *flags)
 {
-    const struct simulate_flags *flags = context;
     AUTO(source) source = {.kinds = PLACEMENT_KINDS};
     AUTO(named_nodes) nodes = {0};
     AUTO(simulation) simulation = {0};
     struct error err;
 
-    (void)arguments;
+    if (flags->source.output == OUTPUT_MARKDOWN)
+        return report_error("-o markdown needs --gate");
     if (!source_load(&source, &flags->source, &err))
         return report_error("%s", err.text);
     if (!find_nodes(flags, source.setting.cluster, &nodes, &err))
@@ -62,6 +63,47 @@ static enum exit_status run(void *context, const struct arguments *arguments)
     return simulation.pending.count + simulation.stranded.count == 0 ? EXIT_YES : EXIT_NO;
 }
 
+static enum exit_status run_gate(const struct simulate_flags *flags)
+{
+    AUTO(release) release = {0};
+    AUTO(source) source = {.kinds = PLACEMENT_KINDS, .release = &release};
+    AUTO(simulation) simulation = {0};
+    AUTO(ruling) ruling = {0};
+    struct error err;
+
+    if (!flags->source.files)
+        return report_error("--gate needs a release, as the last -f");
+    if (flags->without || flags->outage || flags->add_node_like)
+        return report_error(
+            "--gate judges the cluster as it is, so it takes no --without, --outage or --add-node-like");
+    if (!source_load(&source, &flags->source, &err) ||
+        !simulate(&source.setting, (struct simulate_options){0}, &simulation, &err) ||
+        !release_judge(&release, &source.setting, &simulation, &ruling, &err))
+        return report_error("%s", err.text);
+    output_ruling(&source.setting, flags->source.output, &simulation, &ruling);
+    return ruling.faults.count == 0 ? EXIT_YES : EXIT_NO;
+}
+
+static enum exit_status run(void *context, const struct arguments *arguments)
+{
+    const struct simulate_flags *flags = context;
+
+    (void)arguments;
+    return flags->gate ? run_gate(flags) : run_what_if(flags);
+}
+
+static const struct flag gate_flags[] = {
+    {"gate", "Judge only the release, which is the last -f.", FLAG_BOOL(simulate_flags, gate)},
+    {0},
+};
+
+static const struct flag format_flags[] = {
+    {"output", "The format of the result. markdown is for --gate.",
+     FLAG_CHOICE(source_options, output, "text", "json", "html", "markdown"), .letter = 'o',
+     .fallback = "text"},
+    {0},
+};
+
 static const struct flag what_if_flags[] = {
     {"without", "Lose this node first, or all that a label selector matches. Repeatable.",
      FLAG_REPEATED(simulate_flags, without), .value_name = "NODE|SELECTOR"},
@@ -73,7 +115,11 @@ static const struct flag what_if_flags[] = {
 };
 
 static const struct flag_group groups[] = {
-    {"What if", what_if_flags, 0}, SOURCE_GROUPS(simulate_flags, source, output_flags_with_html), {0}};
+    {"Release", gate_flags, 0},
+    {"What if", what_if_flags, 0},
+    SOURCE_GROUPS(simulate_flags, source, format_flags),
+    {0},
+};
 
 const struct command simulate_command = {
     .name = "simulate",
@@ -81,9 +127,14 @@ const struct command simulate_command = {
     .description =
         "Places pods as the scheduler would, by priority and with preemption, and reports where they go, "
         "which stay pending and how full the cluster gets. Nothing is written to a cluster.\n\n"
-        "The exit status is 0 if no pod stays pending, 1 if any does, and 2 if there is no answer.",
+        "The exit status is 0 if no pod stays pending, 1 if any does, and 2 if there is no answer. With "
+        "--gate it is 0 if the API server would take the release, its rollouts finish, its pods run, and no "
+        "running pod is left without room.",
     .examples = "# Will this release fit?\n"
                 "helm template shop ./chart | berth simulate --live -f -\n"
+                "\n"
+                "# In a pipeline: fail only for what the release itself does\n"
+                "helm template shop ./chart | berth simulate --gate -f snapshot.json -f -\n"
                 "\n"
                 "# What would losing a zone do?\n"
                 "berth simulate --outage topology.kubernetes.io/zone=eu-west-1a\n"

@@ -37,6 +37,7 @@ const struct flag output_flags_with_html[] = {
 struct loader {
     struct source *source;
     enum kind listing;
+    struct release *release; /* while it is being read */
     uint64_t objects;
     int64_t next_progress_ms; /* INT64_MAX unless standard error is a terminal */
     bool showed_progress, has_files;
@@ -85,12 +86,16 @@ static bool take_object(void *context, const struct input_object *input)
     enum kind kind = kind_find(input->api_version, input->kind);
     bool used;
 
+    if (loader->release)
+        loader->release->object_count++;
     if (!is_wanted(loader, input, kind, &used))
         return used;
 
     const void *object = snapshot_decode(
         kind, input->doc,
         &(struct decode_options){.default_namespace = source->namespace, .abridged = input->from_snapshot});
+    if (object && loader->release)
+        release_add(loader->release, object, input->api_version);
     if (object)
         put(source, object);
     return true;
@@ -175,23 +180,43 @@ static void warn_of_unknown_kinds(struct source *source, uint64_t unknown, const
         warnings_add(&source->setting.warnings, "unknown, because %s: %s", why, names.data);
 }
 
-static bool read_files(struct loader *loader, atom_list paths, struct error *err)
+static bool read_paths(struct loader *loader, const atom *paths, size_t count, struct error *err)
 {
     struct source *source = loader->source;
     AUTO(input) input = {.object = take_object, .context = loader};
     AUTO(pointers) names = {0};
 
-    EACH (path, paths)
-        pointers_add(&names, atom_text(path));
+    for (size_t i = 0; i < count; i++)
+        pointers_add(&names, atom_text(paths[i]));
     if (!input_read(&input, (const char *const *)names.items, names.count, err))
         return false;
     VEC_EACH (warning, input.warnings)
         warnings_add(&source->setting.warnings, "%s", *warning);
+    if (loader->release)
+        loader->release->skipped_count = input.skipped;
     if (!source->client) {
-        source->setting.unknown_kinds = input.unknown_kinds & source->kinds;
+        source->setting.unknown_kinds |= input.unknown_kinds & source->kinds;
         warn_of_unknown_kinds(source, input.unknown_kinds, "the dump leaves them out");
     }
     return true;
+}
+
+static bool read_files(struct loader *loader, atom_list paths, struct error *err)
+{
+    struct release *release = loader->source->release;
+    size_t others = list_count(paths) - (release != NULL);
+
+    if (others > 0 && !read_paths(loader, paths, others, err))
+        return false;
+    if (!release)
+        return true;
+    release_begin(release, paths[others] == ATOM("-") ? "standard input" : paths[others],
+                  &loader->source->setting);
+    loader->release = release;
+    if (!read_paths(loader, paths + others, 1, err))
+        return error_wrap(err, "the release");
+    return release->object_count > 0 ||
+           error_set(err, "the release: %.800s: holds no Kubernetes objects", release->source);
 }
 
 bool source_load(struct source *source, const struct source_options *options, struct error *err)

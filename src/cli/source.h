@@ -12,6 +12,7 @@
 #include "codec/input/input.h"
 #include "kube/watch/watch.h"
 #include "plan/prepare.h"
+#include "plan/release/release.h"
 #include "render/output.h"
 
 struct source_options {
@@ -49,6 +50,8 @@ struct source {
     /* Optional. Lists more from `client`, after the known kinds and before the files. */
     bool (*list_more)(void *context, struct source *source, struct error *err);
     void *context;
+
+    struct release *release; /* optional: it gets the last file, of which there must be one */
 
     /* Results. */
     struct setting setting;

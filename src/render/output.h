@@ -3,7 +3,7 @@
 #include "codec/format/format.h"
 #include "plan/setting.h"
 
-enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_HTML };
+enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_HTML, OUTPUT_MARKDOWN };
 
 void print_warnings(const struct setting *setting);      /* on standard error */
 void print_live_warnings(const struct setting *setting); /* likewise, as kubectl drain would */

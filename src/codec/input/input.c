@@ -177,6 +177,7 @@ bool input_read(struct input *input, const char *const *paths, size_t path_count
         if (!read_path(&walk, paths[i], i + 1 == path_count))
             return false;
     }
+    input->skipped += walk.tally.strays;
     if (walk.tally.dropped_warnings > 0)
         VEC_PUSH(input->warnings, xformat("%zu more warnings about the input", walk.tally.dropped_warnings));
     for (enum dump dump = DUMP_MUST_GATHER; dump <= DUMP_CLUSTER_INFO; dump++) {

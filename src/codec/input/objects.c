@@ -118,6 +118,7 @@ static void warn_of_slip(struct objects *objects, const struct input_object *obj
 
     if (meant == KIND_COUNT || strchr(object->api_version, '.'))
         return;
+    objects->tally->input->skipped++;
     tally_warn(objects->tally, "%s:%u: skipped %.60s %s; did you mean %s%s%s %s?", objects->source,
                object->doc->line, object->api_version, object->kind, kinds[meant].group,
                *kinds[meant].group ? "/" : "", kinds[meant].version, kinds[meant].name);

@@ -22,5 +22,6 @@ struct input {
 
     uint64_t
         unknown_kinds; /* a KIND_BIT for each kind that a dump leaves out; plain manifests are complete */
+    size_t skipped;    /* documents that are no object, or whose type is misspelt */
     VEC(char *) warnings;
 };

@@ -1,6 +1,7 @@
 #include "render/simulate/json.h"
 
 #include "render/output.h"
+#include "wording/rollouts.h"
 
 static void write_placings(struct json *json, const struct placings *placings)
 {
@@ -58,11 +59,33 @@ static void write_utilisation(struct json *json, const struct cluster *cluster)
     json_end_object(json);
 }
 
-void simulation_print_json(const struct simulation *simulation, const struct setting *setting)
+static void write_ruling(struct json *json, const struct ruling *ruling)
+{
+    json_begin_array(json, "gate");
+    VEC_EACH (fault, ruling->faults) {
+        json_begin_object(json, NULL);
+        json_string(json, "object", fault->object);
+        json_string(json, "reason", fault_reason_name(fault->reason));
+        json_string(json, "detail", fault->detail);
+        if (fault->remedy)
+            json_string(json, "remedy", rollout_remedy_text(fault->remedy));
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_begin_array(json, "notCounted");
+    VEC_EACH (note, ruling->notes)
+        json_string(json, NULL, *note);
+    json_end_array(json);
+}
+
+void simulation_print_json(const struct simulation *simulation, const struct ruling *ruling,
+                           const struct setting *setting)
 {
     AUTO(buffer) text = {0};
     struct json json = begin_result(&text);
 
+    if (ruling)
+        write_ruling(&json, ruling);
     json_integer(&json, "nodeCount", (int64_t)simulation->node_count);
     json_integer(&json, "podCount", (int64_t)simulation->pod_count);
     json_begin_array(&json, "placed");

@@ -1,5 +1,7 @@
 /* json.h: a simulation for scripts. */
 #pragma once
-#include "plan/simulate/simulate.h"
+#include "plan/release/release.h"
 
-void simulation_print_json(const struct simulation *simulation, const struct setting *setting);
+/* `ruling` may be NULL. */
+void simulation_print_json(const struct simulation *simulation, const struct ruling *ruling,
+                           const struct setting *setting);

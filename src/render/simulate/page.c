@@ -5,6 +5,7 @@
 #include "render/page/page.h"
 #include "render/simulate/headline.h"
 #include "render/terminal.h"
+#include "wording/ruling.h"
 
 static void add_nodes(struct html_report *report, const struct simulation *simulation,
                       const struct cluster *cluster)
@@ -53,13 +54,22 @@ static void add_casualties(struct html_report *report, const struct simulation *
         html_add_row(report, CELLS(object_name(*pod), ((const struct pod *)*pod)->node_name));
 }
 
-void simulation_print_html(const struct simulation *simulation, const struct setting *setting,
-                           const struct node *model)
+static void add_faults(struct html_report *report, const struct ruling *ruling)
+{
+    html_add_table(report, "Against the release", TONE_BAD, CELLS("Object", "Reason", "What happens"));
+    VEC_EACH (fault, ruling->faults)
+        html_add_row(report, CELLS(fault->object, fault_reason_name(fault->reason), fault->detail));
+}
+
+void simulation_print_html(const struct simulation *simulation, const struct ruling *ruling,
+                           const struct setting *setting, const struct node *model)
 {
     AUTO(html_report) report = {0};
 
     print_warnings(setting);
     add_nodes(&report, simulation, setting->cluster);
+    if (ruling)
+        add_faults(&report, ruling);
     html_add_table(&report, "Pending", TONE_BAD, CELLS("Pod", "Workload", "Was on", "Why"));
     add_placings(&report, &simulation->pending, setting->cluster);
     add_placings(&report, &simulation->stranded, setting->cluster);
@@ -69,5 +79,6 @@ void simulation_print_html(const struct simulation *simulation, const struct set
     html_add_table(&report, "Replaced by a new revision", TONE_NOTE, CELLS("Pod", "Was on"));
     VEC_EACH (pod, simulation->retired)
         html_add_row(&report, CELLS(object_name(*pod), ((const struct pod *)*pod)->node_name));
-    html_print(&report, "berth simulate", simulation_headline(simulation, model), &setting->warnings);
+    html_print(&report, "berth simulate",
+               ruling ? ruling_headline(ruling) : simulation_headline(simulation, model), &setting->warnings);
 }

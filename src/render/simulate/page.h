@@ -1,6 +1,7 @@
 /* page.h: a simulation as a page. */
 #pragma once
-#include "plan/simulate/simulate.h"
+#include "plan/release/release.h"
 
-void simulation_print_html(const struct simulation *simulation, const struct setting *setting,
-                           const struct node *model);
+/* `ruling` may be NULL. */
+void simulation_print_html(const struct simulation *simulation, const struct ruling *ruling,
+                           const struct setting *setting, const struct node *model);

@@ -1,6 +1,8 @@
 #include "render/simulate/simulate.h"
 
+#include "render/simulate/gate.h"
 #include "render/simulate/json.h"
+#include "render/simulate/markdown.h"
 #include "render/simulate/page.h"
 #include "render/simulate/text.h"
 
@@ -8,9 +10,22 @@ void output_simulation(struct setting *setting, enum output_format format,
                        const struct simulation *simulation, const struct node *model)
 {
     if (format == OUTPUT_JSON)
-        simulation_print_json(simulation, setting);
+        simulation_print_json(simulation, NULL, setting);
     else if (format == OUTPUT_HTML)
-        simulation_print_html(simulation, setting, model);
+        simulation_print_html(simulation, NULL, setting, model);
     else
         simulation_print(simulation, setting, model);
+}
+
+void output_ruling(struct setting *setting, enum output_format format, const struct simulation *simulation,
+                   const struct ruling *ruling)
+{
+    if (format == OUTPUT_JSON)
+        simulation_print_json(simulation, ruling, setting);
+    else if (format == OUTPUT_HTML)
+        simulation_print_html(simulation, ruling, setting, NULL);
+    else if (format == OUTPUT_MARKDOWN)
+        ruling_print_markdown(ruling, setting);
+    else
+        ruling_print(ruling, setting);
 }

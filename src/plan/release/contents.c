@@ -1,0 +1,44 @@
+#include "plan/release/contents.h"
+
+void release_begin(struct release *release, const char *source, const struct setting *setting)
+{
+    const struct cluster *cluster = setting->cluster;
+
+    release->source = source;
+    release->random = setting->random;
+    release->before = cluster_new();
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        MAP_EACH (entry, cluster->objects[kind])
+            cluster_put(release->before, entry->value);
+    }
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        if (pod_is_pending(entry->value))
+            kept_map_put(&release->waiting, entry->first, entry->second, entry->value);
+    }
+}
+
+static atom kind_of(const void *object)
+{
+    return atom_from(kinds[meta_of(object)->kind].name);
+}
+
+void release_add(struct release *release, const void *manifest, const char *api_version)
+{
+    kept_map_put(&release->manifests, kind_of(manifest), object_name(manifest), manifest);
+    if (strstr(api_version, "alpha") || strstr(api_version, "beta"))
+        kept_map_put(&release->unjudged, kind_of(manifest), object_name(manifest),
+                     atom_format("It is written in %.100s, which only old API servers take.", api_version));
+}
+
+bool release_has(const struct release *release, const void *object)
+{
+    return kept_map_get(&release->manifests, kind_of(object), object_name(object)) != NULL;
+}
+
+void release_free(struct release *release)
+{
+    cluster_free(release->before);
+    kept_map_free(&release->waiting);
+    kept_map_free(&release->manifests);
+    kept_map_free(&release->unjudged);
+}

@@ -1,0 +1,87 @@
+#include "plan/release/doubts.h"
+
+static void doubt(struct ruling *ruling, atom object, atom detail)
+{
+    ruling_add(ruling, (struct fault){.reason = FAULT_NOT_KNOWN, .object = object, .detail = detail});
+}
+
+/* What the object's pods are made from, or NULL if it has none. */
+static const struct pod *template_of(const void *object)
+{
+    const struct workload *workload = object;
+    enum kind kind = meta_of(object)->kind;
+
+    if (kind == KIND_POD)
+        return object;
+    if (kind < KIND_REPLICATION_CONTROLLER || kind > KIND_JOB)
+        return NULL;
+    return workload->replicas > 0 || kind == KIND_DAEMON_SET ? workload->template : NULL;
+}
+
+/* The KIND_BITs of those without which there is no telling whether its pods run. */
+static uint64_t kinds_that_matter(const struct cluster *cluster, const void *object)
+{
+    const struct shape *shape = template_of(object)->shape;
+    enum kind kind = meta_of(object)->kind;
+    uint64_t matter = KIND_BIT(KIND_NAMESPACE) | KIND_BIT(KIND_NODE) | KIND_BIT(KIND_POD) |
+                      KIND_BIT(KIND_LIMIT_RANGE) | KIND_BIT(KIND_QUOTA) | KIND_BIT(kind);
+
+    if (shape->mounts || (kind == KIND_STATEFUL_SET && ((const struct workload *)object)->claim_templates))
+        matter |= KIND_BIT(KIND_CLAIM) | KIND_BIT(KIND_VOLUME) | KIND_BIT(KIND_STORAGE_CLASS);
+    if (shape->priority_class && !cluster_get(cluster, KIND_PRIORITY_CLASS, NULL, shape->priority_class))
+        matter |= KIND_BIT(KIND_PRIORITY_CLASS);
+    if (shape->spec && shape->spec->runtime_class &&
+        !cluster_get(cluster, KIND_RUNTIME_CLASS, NULL, shape->spec->runtime_class))
+        matter |= KIND_BIT(KIND_RUNTIME_CLASS);
+    return matter;
+}
+
+static void doubt_cluster(const struct setting *setting, uint64_t matter, struct ruling *ruling)
+{
+    AUTO(buffer) names = {0};
+
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (matter & setting->unknown_kinds & KIND_BIT(kind)) {
+            buffer_separate(&names, ", ");
+            buffer_add(&names, kinds[kind].name);
+        }
+    }
+    if (matter && setting->cluster->nodes.count == 0)
+        doubt(ruling, ATOM("Cluster"),
+              ATOM("No nodes were read, so there is nothing to place the release's pods on."));
+    if (names.data)
+        doubt(ruling, ATOM("Cluster"),
+              atom_format(
+                  "These kinds could keep the release's pods from running, and were not read in full: %s.",
+                  names.data));
+}
+
+static void doubt_scheduler(const struct setting *setting, const void *object, struct ruling *ruling)
+{
+    atom name = template_of(object)->shape->scheduler_name;
+
+    if (name != DEFAULT_SCHEDULER && name != ATOM("berth") && config_profile_warning(&setting->config, name))
+        doubt(ruling, fault_object_of(object),
+              atom_format("Its pods are for scheduler %s, whose rules no profile gives.", name));
+}
+
+void add_doubts(const struct release *release, const struct setting *setting, struct ruling *ruling)
+{
+    uint64_t matter = 0;
+
+    MAP_EACH (entry, release->manifests.map) {
+        const void *applied = cluster_current(setting->cluster, entry->value);
+        if (applied && template_of(applied)) {
+            matter |= kinds_that_matter(setting->cluster, applied);
+            doubt_scheduler(setting, applied, ruling);
+        }
+    }
+    doubt_cluster(setting, matter, ruling);
+    MAP_EACH (entry, release->unjudged.map)
+        doubt(ruling, fault_object(entry->first, entry->second), entry->value);
+    if (release->skipped_count > 0)
+        doubt(ruling, ATOM("Release"),
+              atom_format("%zu document%s in %s could not be taken for an object, so it may be incomplete. "
+                          "The warnings say where.",
+                          release->skipped_count, plural(release->skipped_count), release->source));
+}

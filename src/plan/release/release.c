@@ -1,0 +1,225 @@
+#include "plan/release/release.h"
+
+#include "plan/gates.h"
+#include "plan/prepare.h"
+#include "plan/release/doubts.h"
+#include "plan/release/setbacks.h"
+#include "plan/replacement.h"
+
+struct judge {
+    const struct release *release;
+    struct setting *setting;
+    struct ruling *ruling;
+    struct setbacks with, without; /* the release */
+};
+
+static void judge_free(struct judge *judge)
+{
+    setbacks_free(&judge->with);
+    setbacks_free(&judge->without);
+}
+
+static bool simulate_without(struct release *release, const struct setting *setting,
+                             struct simulation *simulation, struct error *err)
+{
+    struct setting before = {.cluster = release->before,
+                             .config = setting->config, /* borrowed */
+                             .random = release->random,
+                             .now_s = setting->now_s,
+                             .unknown_kinds = setting->unknown_kinds};
+
+    setting_prepare(&before);
+
+    bool ok = simulate(&before, (struct simulate_options){0}, simulation, err);
+    release->before = before.cluster;
+    before.cluster = NULL;
+    before.config = (struct config){0};
+    setting_free(&before);
+    return ok;
+}
+
+static const struct workload *as_workload(const void *owner)
+{
+    return owner && meta_of(owner)->kind != KIND_POD ? owner : NULL;
+}
+
+/* A release also answers for a workload whose autoscaler it makes ask for more. */
+static bool answers_for(const struct judge *judge, const void *owner)
+{
+    const struct workload *workload = as_workload(owner);
+    const struct workload *earlier = workload ? cluster_current(judge->release->before, workload) : NULL;
+
+    return owner &&
+           (release_has(judge->release, owner) || (earlier && workload->replicas > earlier->replicas));
+}
+
+/* Pods that only another manifest has promised were not waiting. */
+static bool really_waited(const struct release *release, const struct setback *before)
+{
+    const struct meta *pod = before->pending ? before->pending->pod->meta : NULL;
+
+    return before->owner && (meta_of(before->owner)->created_s ||
+                             (pod && kept_map_get(&release->waiting, pod->namespace, pod->name)));
+}
+
+/* Whether the same pods would be waiting without the release. A changed template makes them new ones. */
+static enum template_change change_in_waiting(const struct judge *judge, const struct setback *now,
+                                              const struct setback *before)
+{
+    if (!really_waited(judge->release, before) || now->pending_count > before->pending_count ||
+        (now->stuck && !before->stuck))
+        return TEMPLATE_CHANGED;
+    if (as_workload(now->owner))
+        return release_has(judge->release, now->owner) ? templates_compare(before->owner, now->owner)
+                                                       : TEMPLATE_SAME;
+    return now->pending && before->pending &&
+                   shapes_place_alike(now->pending->pod->shape, before->pending->pod->shape)
+               ? TEMPLATE_SAME
+               : TEMPLATE_CHANGED;
+}
+
+static atom count_pods(size_t count, const char *one, const char *many)
+{
+    return atom_format("%zu pod%s %s", count, plural(count), count == 1 ? one : many);
+}
+
+static struct fault fault_of_waiting(const struct judge *judge, atom object, const struct setback *setback)
+{
+    const struct stuck_rollout *stuck = setback->stuck;
+    const struct pod *pod = stuck ? stuck->pod : setback->pending->pod;
+    atom message = stuck ? stuck->message : setback->pending->message;
+    struct fault fault = {
+        .reason = FAULT_NO_ROOM, .object = object, .remedy = stuck ? stuck->remedy : ROLLOUT_REMEDY_NONE};
+    atom lead = stuck ? ATOM("Its rollout does not finish")
+                      : count_pods(setback->pending_count, "does not run", "do not run");
+
+    if (stuck ? stuck->cause == STUCK_REFUSED : placing_is_refused(setback->pending)) {
+        fault.reason = FAULT_REFUSED;
+    } else if (pod &&
+               (pod->shape->has_resource_claims || gate_message(setting_profile(judge->setting, pod), pod))) {
+        fault.reason = FAULT_NOT_KNOWN;
+        lead = ATOM("Whether its pods run is up to more than the scheduler");
+    } else {
+        fault.unplaced = pod;
+    }
+    fault.detail = atom_format("%s: %s", lead, atom_text(message));
+    fault.summary = lead;
+    return fault;
+}
+
+static void judge_waiting(const struct judge *judge, atom object, const struct setback *now,
+                          const struct setback *before)
+{
+    if (!answers_for(judge, now->owner)) {
+        if (now->pending_count > before->pending_count)
+            ruling_note(
+                judge->ruling,
+                atom_format("%s is not part of the release, but %s the room that would have been free.",
+                            object,
+                            count_pods(now->pending_count - before->pending_count, "that it lacks loses",
+                                       "that it lacks lose")));
+        return;
+    }
+
+    struct fault fault = fault_of_waiting(judge, object, now);
+    if (fault.reason == FAULT_NO_ROOM && judge->setting->cluster->nodes.count == 0)
+        return; /* that is a doubt about the whole cluster */
+    switch (change_in_waiting(judge, now, before)) {
+    case TEMPLATE_SAME:
+        ruling_note(judge->ruling,
+                    atom_format("%s was short of pods before the release, and still is.", object));
+        return;
+    case TEMPLATE_NOT_KNOWN:
+        fault.reason = FAULT_NOT_KNOWN;
+        fault.unplaced = NULL;
+        fault.detail = atom_format("It was short of pods before, and there is no telling whether the release "
+                                   "changes its template. %s",
+                                   fault.detail);
+        break;
+    case TEMPLATE_CHANGED:
+        break;
+    }
+    ruling_add(judge->ruling, fault);
+}
+
+static void judge_homeless(const struct judge *judge, atom object, const struct setback *setback)
+{
+    const struct victim *victim = setback->homeless;
+    atom detail = atom_format("%s preempted, and %s: %s makes way for %s on %s.",
+                              count_pods(setback->homeless_count, "that runs now is", "that run now are"),
+                              victim->is_replaced ? "left without room" : "not replaced",
+                              object_name(victim->pod), object_name(victim->by), victim->pod->node_name);
+
+    ruling_add(judge->ruling, (struct fault){.reason = FAULT_DISPLACES, .object = object, .detail = detail});
+}
+
+static void judge_moved(const struct judge *judge, atom object, const struct setback *setback)
+{
+    atom preempted = count_pods(setback->moved_count, "is preempted", "are preempted");
+
+    if (replacement_judge(setback->moved->pod, judge->setting->unknown_kinds).outcome == REPLACEMENT_UNKNOWN)
+        ruling_add(
+            judge->ruling,
+            (struct fault){.reason = FAULT_NOT_KNOWN,
+                           .object = object,
+                           .detail = atom_format(
+                               "%s, and there is no telling whether a replacement would run.", preempted)});
+    else
+        ruling_note(judge->ruling, atom_format("%s: %s, and there is room elsewhere.", object, preempted));
+}
+
+static void judge_setbacks(const struct judge *judge)
+{
+    MAP_EACH (entry, judge->with.by_object) {
+        const struct setback *now = entry->value, *before = setbacks_get(&judge->without, entry->first);
+        if (now->pending || now->stuck)
+            judge_waiting(judge, entry->first, now, before);
+        if (now->homeless_count > before->homeless_count)
+            judge_homeless(judge, entry->first, now);
+        else if (now->moved_count > before->moved_count)
+            judge_moved(judge, entry->first, now);
+    }
+}
+
+static void add_refusals(const struct judge *judge)
+{
+    MAP_EACH (entry, judge->setting->refusals.map) {
+        if (release_has(judge->release, entry->first))
+            ruling_add(judge->ruling,
+                       (struct fault){
+                           .reason = FAULT_REFUSED,
+                           .object = fault_object_of(entry->first),
+                           .detail = atom_format("The API server would refuse it: %s", (atom)entry->value)});
+    }
+}
+
+static size_t count_started(const struct judge *judge, const struct simulation *simulation)
+{
+    size_t count = 0;
+
+    VEC_EACH (placing, simulation->placed) {
+        const struct workload *workload = workload_of(judge->setting->cluster, placing->pod);
+        count += release_has(judge->release, workload ? (const void *)workload : placing->pod);
+    }
+    return count;
+}
+
+bool release_judge(struct release *release, struct setting *setting, const struct simulation *simulation,
+                   struct ruling *ruling, struct error *err)
+{
+    AUTO(simulation) baseline = {0};
+    AUTO(judge) judge = {.release = release, .setting = setting, .ruling = ruling};
+    bool has_setbacks = simulation->pending.count + simulation->stuck.count + simulation->preempted.count > 0;
+
+    if (has_setbacks && !simulate_without(release, setting, &baseline, err))
+        return error_wrap(err, "without the release");
+    judge.with = setbacks_of(setting->cluster, simulation);
+    judge.without = setbacks_of(release->before, &baseline);
+    add_refusals(&judge);
+    judge_setbacks(&judge);
+    add_doubts(release, setting, ruling);
+    ruling->object_count = release->object_count;
+    ruling->started_count = count_started(&judge, simulation);
+    ruling_sort(ruling);
+    return true;
+}

@@ -1,0 +1,225 @@
+"""berth simulate --gate: what a release is blamed for, and what it is not."""
+
+import json
+import re
+
+import pytest
+
+from lab.objects import node, pod, priorities, workload
+from offline import listing, owned, served
+
+RUNNING = {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}
+N1 = node("n1", 4000)
+CLASSES = priorities(high=100)
+HIGH = {"priorityClassName": "high"}
+
+
+def manifest(name, count, millicpu, kind="Deployment", **spec):
+    return workload(kind, pod(name, millicpu, **spec), replicas=count)
+
+
+def deployed(name, nodes, millicpu, count=None, **spec):
+    """A Deployment as a server has it, with a pod on each of `nodes`. None is a pending one."""
+    count = count or len(nodes)
+    deployment = served(manifest(name, count, millicpu, **spec))
+    revision = {"labels": {"pod-template-hash": "abc"}, "app": name}
+    replica_set = owned(served(manifest(f"{name}-abc", count, millicpu, "ReplicaSet", **revision, **spec)), deployment)
+    pods = [
+        owned(served(pod(f"{name}-{i}", millicpu, nodeName=on, **revision, **spec)), replica_set)
+        | (RUNNING if on else {})
+        for i, on in enumerate(nodes)
+    ]
+    return [deployment, replica_set, *pods]
+
+
+@pytest.fixture
+def run_gate(berth, tmp_path):
+    def run_gate(cluster, release, *flags, status=None):
+        (tmp_path / "cluster.json").write_text(listing(cluster))
+        text = release if isinstance(release, str) else listing(release)
+        return berth.run(
+            "simulate", "--gate", "-f", tmp_path / "cluster.json", "-f-", *flags, stdin=text, status=status
+        )
+
+    return run_gate
+
+
+def rows(names, **cases):
+    return pytest.mark.parametrize(names, cases.values(), ids=cases.keys())
+
+
+def no_room(name):
+    return [(f"Deployment/default/{name}", "NoRoom")]
+
+
+def not_known(name):
+    return [(name, "NotKnown")]
+
+
+BARE = served(pod("debug", 3000, nodeName="n1")) | RUNNING
+OTHER_SELECTOR = manifest("web", 1, 100, labels={"tier": "front"})
+CUSTOM = {"apiVersion": "example.test/v1", "kind": "Database", "metadata": {"name": "db"}}
+SETTINGS = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}
+
+
+@rows(
+    ("cluster", "release", "expected", "note"),
+    just_fits=([N1], [manifest("web", 2, 2000)], [], None),
+    one_over=([N1], [manifest("web", 2, 2001)], no_room("web"), None),
+    bare_pod=([N1], [pod("p", 4001)], [("Pod/default/p", "NoRoom")], None),
+    no_pods_at_all=([], [SETTINGS], [], None),
+    refused=([N1, *deployed("web", ["n1"], 100)], [OTHER_SELECTOR], [("Deployment/default/web", "Refused")], None),
+    refused_before=([N1, *deployed("web", ["n1"], 100), OTHER_SELECTOR], [manifest("api", 1, 100)], [], None),
+    no_room_to_surge=([N1, *deployed("web", ["n1"], 3000)], [manifest("web", 1, 3001)], no_room("web"), None),
+    old_pending=([N1, *deployed("big", [None], 9000)], [manifest("web", 1, 100)], [], None),
+    old_pending_goes_first=([N1, *deployed("old", [None], 3000)], [manifest("web", 1, 3000)], no_room("web"), None),
+    outranks_old_pending=(
+        [N1, *CLASSES, *deployed("old", [None], 3000)],
+        [manifest("web", 1, 3000, **HIGH)],
+        [],
+        "Deployment/default/old is not part of the release",
+    ),
+    stuck_and_unchanged=(
+        [N1, *deployed("web", ["n1", None], 3000)],
+        [manifest("web", 2, 3000)],
+        [],
+        "before the release",
+    ),
+    stuck_and_scaled_out=([N1, *deployed("web", ["n1", None], 3000)], [manifest("web", 3, 3000)], no_room("web"), None),
+    stuck_and_changed=([N1, *deployed("web", [None], 9000)], [manifest("web", 1, 8000)], no_room("web"), None),
+    stuck_and_mended=([N1, *deployed("web", [None], 9000)], [manifest("web", 1, 1000)], [], None),
+    only_promised_before=([N1, manifest("web", 1, 9000)], [manifest("web", 1, 9000)], no_room("web"), None),
+    displaces=(
+        [N1, *CLASSES, *deployed("batch", ["n1"], 3000)],
+        [manifest("web", 1, 3000, **HIGH)],
+        [("Deployment/default/batch", "Displaces")],
+        None,
+    ),
+    displaces_a_bare_pod=(
+        [N1, *CLASSES, BARE],
+        [manifest("web", 1, 3000, **HIGH)],
+        [("Pod/default/debug", "Displaces")],
+        None,
+    ),
+    victim_finds_room=(
+        [N1, node("n2", 2000), *CLASSES, *deployed("batch", ["n1"], 2000)],
+        [manifest("web", 1, 3000, **HIGH)],
+        [],
+        "there is room elsewhere",
+    ),
+    victim_of_an_old_pod=(
+        [N1, *CLASSES, *deployed("batch", ["n1"], 3000), *deployed("old", [None], 3000, **HIGH)],
+        [manifest("web", 1, 100)],
+        [],
+        None,
+    ),
+    no_nodes=([], [manifest("web", 1, 100)], not_known("Cluster"), None),
+    no_nodes_for_daemons=([], [workload("DaemonSet", pod("agent"))], not_known("Cluster"), None),
+    gated=(
+        [N1],
+        [manifest("web", 1, 100, schedulingGates=[{"name": "queue"}])],
+        not_known("Deployment/default/web"),
+        None,
+    ),
+    other_scheduler=(
+        [N1],
+        [manifest("web", 1, 100, schedulerName="volcano")],
+        not_known("Deployment/default/web"),
+        None,
+    ),
+    old_version=(
+        [N1],
+        [manifest("web", 1, 100) | {"apiVersion": "apps/v1beta2"}],
+        not_known("Deployment/default/web"),
+        None,
+    ),
+    misspelt=([N1], [SETTINGS, manifest("web", 1, 9000) | {"kind": "deployment"}], not_known("Release"), None),
+    plain_custom_resource=([N1], [CUSTOM], [], None),
+)
+def test_ruling(run_gate, cluster, release, expected, note):
+    answer = run_gate(cluster, release, "-ojson", status=1 if expected else 0).json
+
+    assert [(each["object"], each["reason"]) for each in answer["gate"]] == expected
+    assert [note in each for each in answer["notCounted"]] == [True] if note else not answer["notCounted"]
+
+
+@rows(
+    "release",
+    empty="",
+    comments="---\n# Source: chart/templates/web.yaml\n",
+    empty_list=listing([]),
+    helm_error="Error: INSTALLATION FAILED\n",
+    helm_usage="Use --debug flag to render out invalid YAML\n",
+)
+def test_a_release_without_objects_has_no_answer(run_gate, release):
+    result = run_gate([N1], release, "-ojson", status=2)
+
+    assert "the release: standard input" in result.stderr
+    assert not result.stdout
+
+
+def test_a_release_that_ends_in_an_error_does_not_pass(run_gate):
+    release = f"---\n{json.dumps(SETTINGS)}\n---\nError: template failed\n"
+
+    assert run_gate([N1], release, status=1).stdout.startswith("The release is not known to pass")
+
+
+def test_only_the_last_path_is_the_release_and_it_may_be_a_folder(berth, tmp_path):
+    (tmp_path / "release").mkdir()
+    for name in ("a", "b"):
+        (tmp_path / "release" / f"{name}.json").write_text(json.dumps(manifest(name, 1, 9000)))
+    earlier = listing([N1, manifest("c", 1, 9000)])
+
+    answer = berth.run("simulate", "--gate", "-f-", "-f", tmp_path / "release", "-ojson", stdin=earlier, status=1).json
+
+    assert [each["object"] for each in answer["gate"]] == ["Deployment/default/a", "Deployment/default/b"]
+
+
+@rows(
+    ("flags", "message"),
+    no_release=(["--gate"], "needs a release"),
+    what_if=(["--gate", "-f-", "--without=n1"], "takes no --without"),
+    markdown_alone=(["-f-", "-omarkdown"], "needs --gate"),
+)
+def test_bad_usage(berth, flags, message):
+    assert message in berth.run("simulate", *flags, stdin=listing([N1]), status=2).stderr
+
+
+def test_text_gives_the_verdict_the_cause_and_a_remedy(run_gate):
+    lines = run_gate([N1], [manifest("web", 1, 5000)], status=1).stdout.splitlines()
+
+    assert lines[:3] == ["The release fails: 1 problem.", "", "NoRoom: Deployment/default/web"]
+    assert "too little cpu" in lines[3]
+    assert "lower its cpu request from 5 to 4" in lines[4]
+    assert len(lines) == 5
+    assert run_gate([N1], [manifest("web", 2, 100)], status=0).stdout == "The release passes: 1 object, 2 new pods.\n"
+
+
+def test_markdown_keeps_text_as_text_and_is_bounded(run_gate):
+    hostile = "<b>|`x`\n[a](http://b) @team #1 " + "é@" * 2000
+    release = [manifest(f"web-{i}", 1, 10, schedulerName=f"{i}{hostile}") for i in range(50)]
+
+    text = run_gate([N1], release, "-omarkdown", status=1).stdout
+    table = [re.sub(r"\\.|&#8203;", "~", line) for line in text.splitlines() if line.startswith("| NotKnown")]
+
+    assert text.startswith("### The release is not known to pass: 50 open questions.")
+    assert len(table) == 20 and "And 30 more" in text
+    assert all(line.count("|") == 5 and not re.search(r"[<`\[#]|://|@\w", line) for line in table)
+    assert len(text.encode()) < 65536
+
+
+def test_over_a_live_cluster_it_needs_to_read_what_could_refuse_pods(lab, berth):
+    lab.add(node("n1"))
+    lab.add_user(
+        "viewer",
+        {"apiGroups": ["", "apps"], "resources": ["nodes", "pods", "namespaces", "deployments"], "verbs": ["list"]},
+    )
+
+    def gate(millicpu, user, status):
+        flags = ["--gate", "--live", "--kubeconfig", lab.kubeconfig(*user), "-f-", "-ojson"]
+        return berth.run("simulate", *flags, stdin=listing([manifest("web", 1, millicpu)]), status=status).json["gate"]
+
+    assert gate(100, [], 0) == []
+    assert [each["reason"] for each in gate(9000, [], 1)] == ["NoRoom"]
+    (doubt,) = gate(100, ["viewer"], 1)
+    assert doubt["reason"] == "NotKnown" and "ResourceQuota" in doubt["detail"]
