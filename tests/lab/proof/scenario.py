@@ -72,7 +72,7 @@ class Scenario:
 
     def _limit_range(self, millicpu: int, **bounds: object) -> Object:
         request, limit = {"cpu": f"{millicpu}m", "memory": "64Mi"}, {"cpu": "1600m", "memory": "512Mi"}
-        limits = [{"type": "Container", "defaultRequest": request, "default": limit}]
+        limits: list[Object] = [{"type": "Container", "defaultRequest": request, "default": limit}]
         limits += [{"type": "Pod", **bounds}] if bounds else []
         return make("LimitRange", "limits", {"namespace": self.namespace}, spec={"limits": limits})
 
@@ -117,7 +117,7 @@ class Scenario:
             level = chance.choice(["privileged", "baseline", "baseline", "baseline", "restricted"])
             made.append(make("Namespace", self.namespace, {"labels": {ENFORCE: level}}))
         if chance.random() < 0.12:
-            bounds = chance.choice([{}, {}, {"max": {"cpu": "1500m"}}, {"min": {"cpu": "300m"}}])
+            bounds: Object = chance.choice([{}, {}, {"max": {"cpu": "1500m"}}, {"min": {"cpu": "300m"}}])
             made.append(self._limit_range(chance.choice([100, 900]), **bounds))
         return made
 

@@ -31,7 +31,8 @@ def size_field(workload: Object) -> str:
 def _resources(chance: Random, millicpu: int) -> Object:
     amounts = {"cpu": f"{millicpu}m", "memory": f"{chance.choice([64, 128, 256, 512])}Mi"}
     both = {"requests": amounts, "limits": amounts | {"cpu": f"{millicpu * chance.choice([1, 2])}m"}}
-    return chance.choices([both, {"requests": amounts}, {"limits": amounts}, {}], [10, 6, 2, 1])[0]
+    ways: list[Object] = [both, {"requests": amounts}, {"limits": amounts}, {}]
+    return chance.choices(ways, [10, 6, 2, 1])[0]
 
 
 def _container(chance: Random, name: str, millicpu: int, is_hardened: bool) -> Object:
@@ -103,9 +104,9 @@ def _daemon_set(chance: Random) -> Object:
 def _job(chance: Random) -> Object:
     spec: Object = {"backoffLimit": chance.choice([0, 0, 1, 6, 6]), "completions": 10}
     if chance.random() < 0.4:
-        on_eviction = {"onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}
-        on_signal = {"onExitCodes": {"operator": "In", "values": [42]}}
-        rule = chance.choice([on_eviction, on_eviction, on_signal])
+        on_eviction: Object = {"onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}
+        on_signal: Object = {"onExitCodes": {"operator": "In", "values": [42]}}
+        rule: Object = chance.choice([on_eviction, on_eviction, on_signal])
         spec["podFailurePolicy"] = {"rules": [{"action": chance.choice(["Ignore", "Ignore", "FailJob"]), **rule}]}
     return spec
 
