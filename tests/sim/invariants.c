@@ -223,11 +223,19 @@ static const struct tree *pod_that_had_to_move(const struct store *store, const 
     return NULL;
 }
 
+static atom roll_state_of(const struct tree *node)
+{
+    return tree_text(tree_parse(tree_text(node, "metadata.annotations.berth/roll")), "state");
+}
+
+static bool awaits_roll(const struct tree *node)
+{
+    return roll_state_of(node) == ATOM("Waiting");
+}
+
 bool is_in_mid_roll(const struct tree *node)
 {
-    const struct tree *roll = tree_parse(tree_text(node, "metadata.annotations.berth/roll"));
-
-    return roll && !tree_is(roll, "state", "Done") && !tree_is(roll, "state", "Waiting");
+    return roll_state_of(node) && roll_state_of(node) != ATOM("Done") && !awaits_roll(node);
 }
 
 const char *node_holder(const struct tree *node)
@@ -245,8 +253,9 @@ static void check_machine(struct invariants *invariants, const struct change *ch
         return;
 
     const struct tree *pod = pod_that_had_to_move(invariants->store, name_of(node));
-    if (node_holder(node))
-        breach(invariants, "machine %s is deleted while %s has its node", name_of(node), node_holder(node));
+    const char *holder = awaits_roll(node) ? "a roll" : node_holder(node);
+    if (holder)
+        breach(invariants, "machine %s is deleted while %s has its node", name_of(node), holder);
     if (pod)
         breach(invariants, "machine %s is deleted with pod %s on it", name_of(node), name_of(pod));
 }

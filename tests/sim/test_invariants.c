@@ -100,6 +100,7 @@ TEST(a_machine_that_had_to_stay_is_noticed)
         {"{berth/roll: '{\"state\":\"Done\"}'}", "DaemonSet", NULL},
         {"{berth/roll: '{\"state\":\"Returning\"}'}", "DaemonSet", "while a roll has its node"},
         {"{berth/drain: '{\"state\":\"Drained\"}'}", "DaemonSet", "while a drain has its node"},
+        {"{berth/roll: '{\"state\":\"Waiting\"}'}", "DaemonSet", "while a roll has its node"},
         {"{}", "Deployment", "is deleted with pod"},
     };
 
