@@ -33,6 +33,7 @@ struct store {
     struct loop *loop;
     struct map tables; /* by kind */
     VEC(struct observer) observers;
+    struct change last_change;
     int64_t version, oldest_version;
 };
 
@@ -172,6 +173,7 @@ static void commit(struct store *store, const char *actor, const struct tree *be
         map_remove(&table->objects, namespace_of(object), name_of(object));
     VALUE_ASSIGN(table->sorted, NULL);
     VEC_PUSH(table->history, change);
+    store->last_change = change;
     trace_change(&change);
     VEC_EACH (observer, store->observers)
         observer->changed(observer->context, &change);
@@ -239,6 +241,11 @@ void store_remove(struct store *store, const char *actor, const struct tree *obj
 
     if (current)
         commit(store, actor, current, NULL);
+}
+
+const struct change *store_last_change(const struct store *store)
+{
+    return &store->last_change;
 }
 
 int64_t store_version(const struct store *store)

@@ -44,6 +44,7 @@ const struct tree *store_patch(struct store *store, const char *actor, const str
                                const struct tree *patch);
 void store_remove(struct store *store, const char *actor, const struct tree *object);
 
+const struct change *store_last_change(const struct store *store);
 int64_t store_version(const struct store *store);
 const struct history *store_history(const struct store *store, const char *kind);
 

@@ -19,6 +19,7 @@ struct role {
 struct cast {
     struct world *world;
     VEC(struct role) roles;
+    int ambush_odds; /* one in so many writes is followed by a strike at its writer; 0 for none */
     bool calm;
 };
 

@@ -38,14 +38,22 @@ void hand_nodes_back(struct cast *cast)
     }
 }
 
-static void strike_process(struct cast *cast)
+static void strike(struct cast *cast, struct role *role)
 {
-    struct role *role = &cast->roles.items[between(cast->world, 0, (int64_t)cast->roles.count - 1)];
-
     if (role->instance && one_in(cast->world, 3))
         cast_signal(cast, role);
     else if (role->instance)
         cast_kill(cast, role);
+}
+
+void ambush_writer(struct cast *cast, const struct change *change)
+{
+    VEC_EACH (role, cast->roles) {
+        if (role->instance && role->instance->name == change->actor) {
+            strike(cast, role);
+            return;
+        }
+    }
 }
 
 static void upset_server(struct world *world)
@@ -72,7 +80,7 @@ void cause_mishap(struct cast *cast)
 
     world->faults.outage = false;
     if (draw < 45)
-        strike_process(cast);
+        strike(cast, &cast->roles.items[between(world, 0, (int64_t)cast->roles.count - 1)]);
     else if (draw < 55)
         upset_server(world);
     else if (draw < 60)

@@ -19,7 +19,13 @@ static bool play(struct cast *cast, int64_t until_ms, bool until_finished, struc
 
     while (world_now_ms(world) < until_ms && !(until_finished && cast_is_finished(cast))) {
         int64_t start_ms = cast_attend(cast);
+        int64_t version = store_version(world->store);
         world_step(world, MIN(until_ms, start_ms));
+
+        const struct change *last = store_last_change(world->store);
+        if (cast->ambush_odds && last->version > version && last->kind != ATOM("Lease") &&
+            one_in(world, cast->ambush_odds))
+            ambush_writer(cast, last);
         if (invariants_breach(world->invariants))
             return error_set(err, "%s", invariants_breach(world->invariants));
         turns = second == world_now_ms(world) / SECOND_MS ? turns + 1 : 0;
@@ -38,6 +44,7 @@ static bool play_storm(struct cast *cast, struct error *err)
             longest_lull_ms = between(world, 5 * SECOND_MS, MINUTE_MS);
 
     world->faults.per_mille = fault_rates[between(world, 0, COUNT_OF(fault_rates) - 1)];
+    cast->ambush_odds = one_in(world, 2) ? (int)between(world, 5, 40) : 0;
     while (world_now_ms(world) < end_ms) {
         if (!play(cast, world_now_ms(world) + between(world, 1, longest_lull_ms), false, err))
             return false;
@@ -51,6 +58,7 @@ static bool play_calm(struct cast *cast, struct error *err)
     struct world *world = cast->world;
 
     world->faults = (struct faults){0};
+    cast->ambush_odds = 0;
     trace("simulation", "the faults stop");
     if (!play(cast, world_now_ms(world) + 40 * SECOND_MS, false, err)) /* what is late arrives */
         return false;
