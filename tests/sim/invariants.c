@@ -85,21 +85,27 @@ static bool has_crashed_pod(const struct invariants *invariants, const struct tr
     return false;
 }
 
-/* A roll lets pods wait for their node. If every replica was on one node and the scheduler has found no room
- * for any that has left, no order of work could keep one running. */
-static bool has_nowhere_to_go(const struct invariants *invariants, const struct tree *last,
-                              const struct tree *workload)
+static bool are_others_refused(const struct store *store, const struct tree *workload)
 {
     bool refused = false;
 
-    EACH (pod, store_list(invariants->store, "Pod")) {
+    EACH (pod, store_list(store, "Pod")) {
         if (!selects(workload, pod) || is_terminating(pod))
             continue;
         if (!tree_find(pod, "status.conditions", "reason", "Unschedulable"))
             return false;
         refused = true;
     }
-    return refused && map_get(&invariants->lost_from, uid_of(workload), NULL) == node_of(last);
+    return refused;
+}
+
+/* A roll lets pods wait for their node. If every replica was on one node and the scheduler has found no room
+ * for any that has left, no order of work could keep one running. */
+static bool has_nowhere_to_go(const struct invariants *invariants, const struct tree *last,
+                              const struct tree *workload)
+{
+    return are_others_refused(invariants->store, workload) &&
+           map_get(&invariants->lost_from, uid_of(workload), NULL) == node_of(last);
 }
 
 static void note_loss(struct invariants *invariants, const struct tree *pod, const struct tree *workload)
@@ -126,8 +132,8 @@ static void check_availability(struct invariants *invariants, const struct chang
     }
     if (wanted >= 2 && serving_count(store, workload) == 0 && !has_crashed_pod(invariants, workload) &&
         !(is_by(change, "roll") && has_nowhere_to_go(invariants, pod, workload)))
-        breach(invariants, "%s has no Ready replica after the loss of pod %s", name_of(workload),
-               name_of(pod));
+        breach(invariants, "%s has no Ready replica after %s took pod %s%s", name_of(workload), change->actor,
+               name_of(pod), are_others_refused(store, workload) ? ", while another has no room" : "");
 }
 
 static void check_room(struct invariants *invariants, const struct tree *node)

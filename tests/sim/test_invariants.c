@@ -1,6 +1,7 @@
 /* Each invariant notices its breach, and lets the nearest harmless thing pass. */
 #include "api/pod_verbs.h"
 #include "cluster/machines.h"
+#include "cluster/workloads.h"
 #include "fixture.h"
 
 #define ROGUE "rogue"
@@ -57,6 +58,59 @@ WORLD_TEST(a_workload_at_zero_is_noticed_unless_it_has_one_replica_or_has_crashe
     assert_sound(world);
     delete_pods(world, "web", 2);
     assert_contains(invariants_breach(world->invariants), "web has no Ready replica");
+}
+
+TEST(only_a_roll_may_take_the_last_replica_and_only_from_the_one_node_that_had_them_all)
+{
+    static const struct {
+        const char *actor, *on, *reason;
+        bool needless;
+    } cases[] = {
+        {"roll", "n1 n1", "Unschedulable", false},
+        {"roll", "n1 n1", "SchedulerError", true},
+        {"roll", "n1 n2", "Unschedulable", true},
+        {"drain", "n1 n1", "Unschedulable", true},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct world *world = world_new(1);
+        add_nodes(world, 2, 1000);
+        add_app(world, (struct app){"web", .replicas = 2, .on = cases[i].on});
+
+        LIST(tree) pods = pods_of(world, "web", NULL);
+        object_delete(world->store, cases[i].actor, pods[0], NULL);
+        workloads_reconcile(world->store);
+        patch(world, "Pod", name_of(pods_of(world, "web", "")[0]),
+              atom_format("status: {conditions: [{type: PodScheduled, reason: %s}]}", cases[i].reason));
+        object_delete(world->store, cases[i].actor, pods[1], NULL);
+        if ((invariants_breach(world->invariants) != NULL) != cases[i].needless)
+            fail_msg("%s of %s, %s: want needless=%d", cases[i].actor, cases[i].on, cases[i].reason,
+                     cases[i].needless);
+        world_free(world);
+    }
+}
+
+WORLD_TEST(a_drain_that_says_yes_too_soon_is_noticed)
+{
+    add_nodes(world, 1, 1000);
+    patch(world, "Node", "n1", "spec: {unschedulable: true}");
+    invariants_note_drained(world->invariants, "n1");
+    assert_sound(world);
+    add_app(world, (struct app){"web", .replicas = 1, .on = "n1"});
+    invariants_note_drained(world->invariants, "n1");
+    assert_contains(invariants_breach(world->invariants), "is said to be drained with pod web");
+}
+
+WORLD_TEST(a_pod_that_lands_in_the_middle_of_an_update_is_noticed)
+{
+    add_nodes(world, 2, 1000);
+    invariants_note_update(world->invariants, "n1", SECOND_MS);
+    invariants_note_update(world->invariants, "n2", HOUR_MS);
+    pass_time(world, MINUTE_MS);
+    add_app(world, (struct app){"web", .replicas = 1, .on = "n1"});
+    assert_sound(world);
+    add_app(world, (struct app){"db", .replicas = 1, .on = "n2"});
+    assert_contains(invariants_breach(world->invariants), "in the middle of its update");
 }
 
 WORLD_TEST(an_overcommitted_node_is_noticed)
@@ -136,6 +190,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_A_WORLD(a_broken_budget_is_noticed),
         IN_A_WORLD(a_workload_at_zero_is_noticed_unless_it_has_one_replica_or_has_crashed),
+        cmocka_unit_test(only_a_roll_may_take_the_last_replica_and_only_from_the_one_node_that_had_them_all),
+        IN_A_WORLD(a_drain_that_says_yes_too_soon_is_noticed),
+        IN_A_WORLD(a_pod_that_lands_in_the_middle_of_an_update_is_noticed),
         IN_A_WORLD(an_overcommitted_node_is_noticed),
         cmocka_unit_test(a_lifted_foreign_mark_is_noticed),
         cmocka_unit_test(a_machine_that_had_to_stay_is_noticed),

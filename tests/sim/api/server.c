@@ -159,6 +159,8 @@ struct answer server_answer(struct store *store, const struct api_request *reque
     visit.old = store_get(store, target->resource->name, target->namespace, target->name);
     if (method == ATOM("PUT"))
         return put(&visit);
+    if (atom_from(request->content_type) == ATOM("application/apply-patch+yaml")) /* by its only writer */
+        return visit.old ? replace(&visit, visit.body) : create(&visit);
     if (!visit.old)
         return not_found(target);
     if (method == ATOM("GET"))
