@@ -127,6 +127,9 @@ WORLD_TEST(the_last_holder_uncordons_when_a_roll_takes_over_from_a_removal)
     start_autoscaler(world, HASTY);
     WAIT_FOR(count_pods(world, "web", "g-2") == 1, MINUTE_MS);
     assert_true(is_node_cordoned(world, "g-1"));
+    /* So that the roll has begun on the node by the time that the removal is undone. */
+    world->faults.rule = (struct fault_rule){FAULT_LATE_REQUEST, .actor = "autoscaler", .path = "/nodes/",
+                                             .delay_ms = 3 * SECOND_MS};
 
     struct instance *roller =
         start_maintenance(world, (struct maintenance){"g-1", "reboot 2m", .max_unavailable = 2});
