@@ -68,17 +68,6 @@ static bool is_wanted(struct loader *loader, const struct input_object *input, e
     return kind != KIND_COUNT && source->kinds & KIND_BIT(kind) && !source->documents_only;
 }
 
-static void put(struct source *source, const void *object)
-{
-    const void *earlier = cluster_current(source->setting.cluster, object);
-    atom why = admission_refuses_object(source->setting.cluster, earlier, object);
-
-    if (why)
-        kept_map_put(&source->setting.refusals, object, NULL, why);
-    else
-        cluster_put(source->setting.cluster, admit_over(earlier, object));
-}
-
 static bool take_object(void *context, const struct input_object *input)
 {
     struct loader *loader = context;
@@ -97,7 +86,7 @@ static bool take_object(void *context, const struct input_object *input)
     if (object && loader->release)
         release_add(loader->release, object, input->api_version);
     if (object)
-        put(source, object);
+        admission_apply(&source->setting, object);
     return true;
 }
 
@@ -119,7 +108,7 @@ static void take_listed(void *context, struct doc *doc)
         object = decode_or_stand_in(loader->listing, doc,
                                     &(struct decode_options){.default_namespace = source->namespace});
     if (wanted && object)
-        put(source, object);
+        admission_apply(&source->setting, object);
     if (doc->document->failed && object)
         warnings_add(&source->setting.warnings,
                      "%s %s could not be understood, so the worst is assumed of it: %s", kind->name,

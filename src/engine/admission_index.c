@@ -141,6 +141,14 @@ void admission_index_replace(struct admission_index *index, const void *before, 
         multimap_put(&index->policies, meta->namespace, &kinds[meta->kind], after);
 }
 
+void admission_index_policies(const struct admission_index *index, atom namespace, enum kind kind,
+                              struct pointers *found)
+{
+    MAP_EACH (entry, *multimap_get(&index->policies, namespace, &kinds[kind]))
+        pointers_add(found, entry->value);
+    VEC_SORT(*found, objects_compare);
+}
+
 void admission_index_expire(struct admission_index *index, const struct map *pods)
 {
     bool lost_any = false;

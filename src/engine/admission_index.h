@@ -22,6 +22,10 @@ struct admission_index {
 void admission_index_replace(struct admission_index *index, const void *before, const void *after);
 void admission_index_free(struct admission_index *index); /* the cluster must be empty */
 
+/* Fills `found` with a namespace's LimitRanges or ResourceQuotas, in order of name. */
+void admission_index_policies(const struct admission_index *index, atom namespace, enum kind kind,
+                              struct pointers *found);
+
 /* The quota scopes that a pod is in, as labels. PriorityClass has the name of the class as its value. */
 LIST(label) pod_scopes(const struct shape *shape);
 

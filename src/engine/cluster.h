@@ -48,6 +48,11 @@ void cluster_remove(struct cluster *cluster, const void *object);
 const void *cluster_get(const struct cluster *cluster, enum kind kind, atom namespace,
                         atom name); /* or NULL */
 
+static inline bool cluster_knows(const struct cluster *cluster, enum kind kind)
+{
+    return !(cluster->unknown_kinds & KIND_BIT(kind));
+}
+
 /* The present version of an object: whichever has its kind, namespace and name. Or NULL. */
 const void *cluster_current(const struct cluster *cluster, const void *object);
 

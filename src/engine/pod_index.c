@@ -40,10 +40,10 @@ void pod_index_free(struct pod_index *index)
 
 static struct identity identify(const struct pod_index *index, atom namespace, LIST(label) labels)
 {
-    const struct object *known = map_get(index->namespaces, NULL, namespace);
+    const void *known = map_get(index->namespaces, NULL, namespace);
 
     if (known)
-        return (struct identity){namespace, labels, known->meta->labels};
+        return (struct identity){namespace, labels, meta_of(known)->labels};
     /* Files often leave namespaces out, but every one has its name as a label. */
     const struct label *name = label_intern(&(struct label){LABEL_NAMESPACE_NAME, namespace});
     return (struct identity){namespace, labels, list_from(&name, 1)};

@@ -62,15 +62,9 @@ struct meta {
     int32_t deletion_grace_s;
     enum kind kind;
 };
-
-/* A Namespace has nothing more. */
-struct object {
-    const struct meta *meta;
-};
 VALUES_END
 VALUE_TYPE(owner, uid);
 VALUE_TYPE(meta, controller);
-VALUE_TYPE(object, meta);
 
 static inline const struct meta *meta_of(const void *object)
 {

@@ -28,7 +28,8 @@ bool pod_shows_admission(const struct pod *pod)
 {
     const struct pod_spec *spec = pod->shape->spec;
 
-    return spec && !spec->predicted && (pod->meta->created_s || pod->meta->uid || pod->node_name);
+    return spec && !spec->predicted &&
+           (pod->meta->created_s || pod->meta->uid || pod->node_name || pod->refusal);
 }
 
 bool pod_is_finished(const struct pod *pod)

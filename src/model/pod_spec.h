@@ -30,6 +30,10 @@ enum breach {
     BREACH_NO_SECCOMP = 1 << 21,
 };
 
+/* Those that come of leaving a field out, which a webhook may fill in. */
+#define DEFAULTED_BREACHES                                                                                   \
+    (BREACH_ESCALATION | BREACH_KEPT_CAPABILITIES | BREACH_MAY_BE_ROOT | BREACH_NO_SECCOMP)
+
 VALUES_BEGIN
 struct container {
     atom name, image;
@@ -45,11 +49,15 @@ struct pod_spec {
     LIST(resource) limits;
     LIST(resource) overhead;
     atom runtime_class;
+    const struct shape *server_answer; /* what a dry run made of this template or manifest; or NULL */
+    atom server_refusal;               /* or why it refused it */
     atom refused; /* why the API server would not create the pod, which then goes nowhere; or NULL */
     uint32_t breaches;
     bool security_unknown; /* its security contexts were left out, so `breaches` may lack some */
     bool windows, has_deadline;
     bool predicted; /* berth admitted it, and no API server */
+    bool confirmed; /* it is a `server_answer`, so only quotas may still refuse it */
+    char padding[7];
 };
 VALUES_END
 VALUE_TYPE(container, limits);

@@ -7,6 +7,17 @@ enum limited { LIMITED_CONTAINER, LIMITED_POD, LIMITED_CLAIM, LIMITED_OTHER };
 extern const char *const limited_names[]; /* the API's names for them, then NULL */
 
 VALUES_BEGIN
+/* A Namespace. */
+struct namespace_policy {
+    const struct meta *meta;
+    LIST(label) node_labels; /* that its pods must select */
+    LIST(toleration) default_tolerations;
+    LIST(toleration) allowed_tolerations; /* NULL allows any */
+    atom malformed;                       /* one of the annotations that set these, if it cannot be read */
+    bool absent;                          /* manifests name it, and the cluster is known to lack it */
+    char padding[7];
+};
+
 struct limit_rule {
     LIST(resource) min;
     LIST(resource) max;
@@ -26,7 +37,7 @@ struct quota_limit {
     atom name; /* such as requests.cpu or count/jobs.batch */
     int64_t hard;
     int64_t used;   /* by its status, or 0 */
-    int64_t unseen; /* how much of that is used by pods that were not read */
+    int64_t unseen; /* how much of that is used by objects that were not read */
 };
 
 /* A ResourceQuota. */
@@ -44,6 +55,7 @@ struct runtime_class {
     LIST(toleration) tolerations;
 };
 VALUES_END
+VALUE_TYPE(namespace_policy, malformed);
 VALUE_TYPE(limit_rule, max_ratios);
 VALUE_TYPE(limit_range, rules);
 VALUE_TYPE(quota_limit, name);

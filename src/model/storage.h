@@ -59,7 +59,8 @@ struct storage_class {
     atom provisioner;
     const struct node_selector *allowed_topologies;
     bool waits_for_consumer, is_default;
-    char padding[6];
+    bool expands; /* allowVolumeExpansion */
+    char padding[5];
 };
 
 struct csi_node {

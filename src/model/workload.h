@@ -55,6 +55,7 @@ struct workload {
     /* What the labels of old and new pods say: a StatefulSet's controller-revision-hash, or a DaemonSet's
      * pod-template-generation, of which only the new one is known. */
     atom current_revision, update_revision;
+    atom service_name;
     LIST(claim) claim_templates;
     struct strategy strategy;
     struct job_limits job;

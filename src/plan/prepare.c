@@ -93,6 +93,5 @@ void setting_prepare(struct setting *setting)
         skip_volume_rules(setting);
     order_nodes(setting);
     settle_holds(setting);
-    setting->cluster->unknown_kinds = setting->unknown_kinds;
-    admit_cluster(setting->cluster, &setting->warnings);
+    admit_cluster(setting);
 }

@@ -49,29 +49,76 @@ struct replacement replacement_judge(const struct pod *pod, uint64_t unknown_kin
     return replacement;
 }
 
-static const struct pod *fresh_copy(struct cluster *cluster, const struct pod *pod)
+/* Of `pod`, but with the shape of `model`, which may be a sibling. */
+static const struct pod *fresh_copy(struct cluster *cluster, const struct pod *pod, const struct pod *model,
+                                    struct warnings *warnings)
 {
     struct meta meta = *pod->meta;
+    struct shape shape = *model->shape;
 
     meta.deletion_s = meta.deletion_grace_s = 0;
     meta.finalizers = NULL;
+    shape.mounts = pod->shape->mounts;
 
-    const struct pod *copy = pod_intern(
-        &(struct pod){.meta = meta_intern(&meta), .shape = pod->shape, .unreadable = pod->unreadable});
+    const struct pod *copy = pod_intern(&(struct pod){
+        .meta = meta_intern(&meta), .shape = shape_intern(&shape), .unreadable = model->unreadable});
     admit_ephemeral_claims(cluster, copy);
-    return copy;
+    return admit_copy(cluster, copy, warnings);
+}
+
+static bool is_held_back(const struct workload *set, const struct pod *pod)
+{
+    const char *dash = strrchr(pod->meta->name, '-');
+
+    return set->meta->kind == KIND_STATEFUL_SET && set->strategy.type == STRATEGY_ROLLING && dash &&
+           set->strategy.partition > 0 &&
+           strtoll(dash + 1, NULL, 10) < (int64_t)set->first_ordinal + set->strategy.partition &&
+           (set->is_updating || set->change == TEMPLATE_CHANGED || !set->update_revision);
+}
+
+static bool is_of_current_revision(const struct workload *set, const struct pod *pod)
+{
+    atom revision = labels_get(pod->meta->labels, ATOM("controller-revision-hash"));
+
+    return !revision || !set->current_revision || revision == set->current_revision;
+}
+
+/* Below its partition a StatefulSet makes pods from the revision that it had before, which only a pod shows.
+ */
+static const struct pod *model_of_current_revision(const struct cluster *cluster, const struct workload *set,
+                                                   const struct pod *pod, struct warnings *warnings)
+{
+    const struct pod *model = NULL;
+
+    if (is_of_current_revision(set, pod))
+        return pod;
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        const struct pod *sibling = entry->value;
+        if (entry->first == pod->meta->namespace && controller_of(cluster, sibling) == set &&
+            pod_shows_admission(sibling) && is_of_current_revision(set, sibling) &&
+            (!model || objects_compare(&sibling, &model) < 0))
+            model = sibling;
+    }
+    if (!model)
+        warnings_add(warnings,
+                     "%s would come back from revision %s, which is not known, so a copy stands in for it",
+                     object_name(pod), set->current_revision);
+    return model ? model : pod;
 }
 
 const struct pod *replacement_make(struct cluster *cluster, const struct pod *pod, struct warnings *warnings)
 {
     const struct workload *controller = controller_of(cluster, pod);
 
+    if (controller && is_held_back(controller, pod))
+        return fresh_copy(cluster, pod, model_of_current_revision(cluster, controller, pod, warnings),
+                          warnings);
     if (controller && controller->template)
-        return expand_again(cluster, controller, pod, warnings);
+        return admit_successor(cluster, expand_again(cluster, controller, pod, warnings), pod);
     if (pod->meta->controller)
         warnings_add(warnings,
                      "%s %s/%s was not found, so copies of its pods stand in for their replacements",
                      atom_text(pod->meta->controller->kind), pod->meta->namespace,
                      atom_text(pod->meta->controller->name));
-    return fresh_copy(cluster, pod);
+    return fresh_copy(cluster, pod, pod, warnings);
 }

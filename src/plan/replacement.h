@@ -45,7 +45,7 @@ static inline bool replacement_can_move(struct replacement replacement)
     return replacement.outcome != REPLACEMENT_NOTHING && replacement.maker == MAKER_CONTROLLER;
 }
 
-/* The pending pod itself, admitted: from its controller's current template, or else a copy, with a warning if
- * it had a controller. Its claims are put in the cluster, and it is not. It keeps the name, so putting it
- * there removes the original. */
+/* The pending pod itself, admitted: from the revision that its controller would use, or else a copy, with a
+ * warning if it had a controller. Its claims are put in the cluster, and it is not. It keeps the name, so
+ * putting it there removes the original. */
 const struct pod *replacement_make(struct cluster *cluster, const struct pod *pod, struct warnings *warnings);

@@ -13,6 +13,7 @@ void setting_free(struct setting *setting)
 {
     cluster_free(setting->cluster);
     config_free(&setting->config);
+    kept_map_free(&setting->created);
     kept_map_free(&setting->refusals);
     warnings_free(&setting->warnings);
     *setting = (struct setting){0};

@@ -11,7 +11,7 @@ static const void *decode_body(struct doc *doc, const struct meta *meta, const s
 {
     switch (meta->kind) {
     case KIND_NAMESPACE:
-        return object_intern(&(struct object){meta});
+        return decode_namespace(doc, meta);
     case KIND_NODE:
         return decode_node(doc, meta);
     case KIND_POD:

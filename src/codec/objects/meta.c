@@ -14,6 +14,8 @@ static bool bears_on_decisions(const char *annotation)
         "cluster.x-k8s.io/cluster-namespace",
         "machine.openshift.io/machine",
         "kubernetes.io/config.mirror",
+        "argocd.argoproj.io/hook",
+        "helm.sh/hook",
         "pv.kubernetes.io/bind-completed",
         "volume.kubernetes.io/selected-node",
         "volume.beta.kubernetes.io/storage-class",

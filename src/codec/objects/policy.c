@@ -2,6 +2,51 @@
 
 #include "codec/objects/resources.h"
 #include "codec/objects/selectors.h"
+#include "model/selector_text.h"
+
+static bool add_node_labels(LIST(label) *labels, const char *text)
+{
+    struct error err;
+    const struct selector *selector = selector_parse(atom_text(text), &err);
+
+    EACH (requirement, selector ? selector->requirements : NULL) {
+        if (requirement->match != MATCH_IN || list_count(requirement->values) != 1)
+            return false;
+        *labels = labels_with(*labels, requirement->key, requirement->values[0]);
+    }
+    return selector;
+}
+
+static bool parse_tolerations(LIST(toleration) *tolerations, const char *text)
+{
+    AUTO(document) document = {0};
+    struct error err;
+    struct doc *list = text ? json_parse(&document, text, strlen(text), &err) : NULL;
+
+    if (!list || list->type != DOC_LIST)
+        return !text || (list && list->type == DOC_NULL);
+    *tolerations = decode_tolerations(list);
+    return !document.failed;
+}
+
+const struct namespace_policy *decode_namespace(struct doc *doc, const struct meta *meta)
+{
+    struct namespace_policy namespace = {.meta = meta};
+
+    DOC_EACH (entry, field_string_map(field_object(doc, "metadata", 1), "annotations", 12)) {
+        atom key = atom_from(entry->key);
+        bool understood = true;
+        if (key == ATOM("scheduler.alpha.kubernetes.io/node-selector") ||
+            key == ATOM("openshift.io/node-selector"))
+            understood = add_node_labels(&namespace.node_labels, doc_atom(entry));
+        else if (key == ATOM("scheduler.alpha.kubernetes.io/defaultTolerations"))
+            understood = parse_tolerations(&namespace.default_tolerations, doc_atom(entry));
+        else if (key == ATOM("scheduler.alpha.kubernetes.io/tolerationsWhitelist"))
+            understood = parse_tolerations(&namespace.allowed_tolerations, doc_atom(entry));
+        namespace.malformed = understood ? namespace.malformed : key;
+    }
+    return namespace_policy_intern(&namespace);
+}
 
 static LIST(resource) decode_ratios(struct doc *rule)
 {

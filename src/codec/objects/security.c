@@ -226,6 +226,5 @@ void decode_security(struct doc *pod, struct doc *spec, struct pod_spec *into)
     /* The API server gives every pod a security context, if only an empty one. Early snapshots dropped it. */
     into->security_unknown = !context && is_from_server(pod);
     if (into->security_unknown)
-        into->breaches &= ~(uint32_t)(BREACH_ESCALATION | BREACH_KEPT_CAPABILITIES | BREACH_MAY_BE_ROOT |
-                                      BREACH_NO_SECCOMP);
+        into->breaches &= ~(uint32_t)DEFAULTED_BREACHES;
 }

@@ -200,6 +200,7 @@ const struct storage_class *decode_storage_class(struct doc *doc, const struct m
     return storage_class_intern(&(struct storage_class){
         .meta = meta,
         .provisioner = field_atom(doc, "provisioner", 2),
+        .expands = field_bool(doc, "allowVolumeExpansion", 6),
         .waits_for_consumer =
             field_choice(doc, "volumeBindingMode", 7, CHOICES("Immediate", "WaitForFirstConsumer"), 0),
         .allowed_topologies = any_of(decode_topologies(field_objects(doc, "allowedTopologies", 8))),

@@ -114,6 +114,7 @@ static void decode_stateful_set(struct workload *set, struct doc *doc, struct do
     DOC_EACH (claim, field_objects(spec, "volumeClaimTemplates", 4))
         pointers_add(&claims, decode_claim_template(claim, set->meta->namespace));
     set->claim_templates = pointers_to_list(&claims);
+    set->service_name = field_atom(spec, "serviceName", 5);
     set->first_ordinal = field_count(field_object(spec, "ordinals", 11), "start", 1, 0);
     set->strategy = (struct strategy){
         .type = decode_update_type(strategy, api_version == ATOM("apps/v1beta1")),

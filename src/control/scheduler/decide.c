@@ -29,9 +29,9 @@ static void preempt(void *context, const struct cycle *cycle, struct queued *ent
 
 static bool is_doomed(const struct cluster *cluster, const struct pod *pod)
 {
-    const struct object *namespace = cluster_get(cluster, KIND_NAMESPACE, NULL, pod->meta->namespace);
+    const void *namespace = cluster_get(cluster, KIND_NAMESPACE, NULL, pod->meta->namespace);
 
-    return namespace && namespace->meta->deletion_s;
+    return namespace && meta_of(namespace)->deletion_s;
 }
 
 static void decide_without_node(struct decider *decider, const struct cycle *cycle, struct queued *entry,

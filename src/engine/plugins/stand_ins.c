@@ -19,7 +19,7 @@ static void describe(const struct attempt *attempt, const void *context, const s
 const char *stand_ins_check(struct attempt *attempt)
 {
     if (pod_refused(attempt->pod))
-        return pod_refused(attempt->pod);
+        return arena_format(attempt->arena, "the API server would refuse it: %s", pod_refused(attempt->pod));
     if (attempt->pod->unreadable)
         return arena_format(attempt->arena, "berth cannot read this pod: %s", attempt->pod->unreadable);
     attempt_reject(

@@ -1,27 +1,176 @@
 #include "plan/admission/pods.h"
 
+#include "plan/admission/classes.h"
+#include "plan/admission/injection.h"
+#include "plan/admission/limit_ranges.h"
+#include "plan/admission/namespaces.h"
+#include "plan/admission/pod_security.h"
+#include "plan/admission/quotas.h"
+#include "plan/admission/validation.h"
+
+/* For five minutes, which is long enough to be placed. */
+static void tolerate_lost_nodes(struct draft *draft)
+{
+    const atom keys[] = {ATOM("node.kubernetes.io/not-ready"), ATOM("node.kubernetes.io/unreachable")};
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const struct toleration toleration = {.key = keys[i], .effect = EFFECT_NO_EXECUTE, .any_value = true};
+        if (!tolerates(draft->shape.tolerations,
+                       &(struct taint){.key = keys[i], .effect = EFFECT_NO_EXECUTE}))
+            draft_tolerate(draft, list_with(NULL, toleration_intern(&toleration)));
+    }
+}
+
+static void apply_plugins(const struct cluster *cluster, struct draft *draft, struct warnings *warnings)
+{
+    apply_limit_ranges(cluster, draft);
+    apply_namespace(cluster, draft, warnings);
+    apply_priority_class(cluster, draft, warnings);
+    tolerate_lost_nodes(draft);
+    apply_runtime_class(cluster, draft, warnings);
+}
+
+static void apply_webhooks(const struct cluster *cluster, const struct pod *witness, struct draft *draft,
+                           struct warnings *warnings)
+{
+    struct evidence evidence;
+
+    if (!witness || !evidence_find(cluster, witness, &evidence, warnings))
+        return;
+
+    struct draft expected = draft_of(evidence.template);
+    apply_plugins(cluster, &expected, NULL);
+    evidence.expected = draft_finish(&expected, evidence.template);
+    apply_injection(&evidence, draft);
+}
+
+/* The server was shown the template, so what a controller adds for one pod is kept: its claims and its node.
+ */
+static void apply_server_answer(struct draft *draft)
+{
+    const struct shape own = draft->shape, *answer = draft->spec.server_answer;
+    struct node_selector selector =
+        answer->node_selector ? *answer->node_selector : (struct node_selector){0};
+
+    draft->shape = *answer;
+    draft->shape.mounts = own.mounts;
+    draft_tolerate(draft, own.tolerations);
+    if (own.node_selector && own.node_selector->any_of && own.node_selector->any_of[0]->names) {
+        selector.any_of = own.node_selector->any_of;
+        draft->shape.node_selector = node_selector_intern(&selector);
+    }
+    draft->spec = *answer->spec;
+    draft->spec.confirmed = true;
+}
+
+/* What does not depend on other pods. */
+static atom lasting_refusal(const struct cluster *cluster, const struct pod *pod)
+{
+    static atom (*const rules[])(const struct cluster *, const struct pod *) = {
+        namespace_refuses, classes_refuse, limit_ranges_refuse, pod_security_refuses};
+    const struct pod_spec *spec = pod->shape->spec;
+
+    if (spec->confirmed || spec->server_refusal)
+        return spec->server_refusal;
+
+    atom why = pod->meta->controller ? NULL : invalid_object(pod);
+    why = why ? why : invalid_resources(spec); /* a LimitRange may have put a limit below a request */
+    for (size_t i = 0; !why && i < COUNT_OF(rules); i++)
+        why = rules[i](cluster, pod);
+    return why;
+}
+
+static const struct pod *marked(const struct pod *pod, atom why)
+{
+    if (why == pod_refused(pod))
+        return pod;
+
+    struct draft draft = draft_of(pod);
+    draft.spec.refused = why;
+    return draft_finish(&draft, pod);
+}
+
+static const struct pod *finish(const struct cluster *cluster, struct draft *draft, const struct pod *pod,
+                                struct warnings *warnings)
+{
+    draft->spec.predicted = true;
+    draft_merge_label_keys(draft);
+    pod = draft_finish(draft, pod);
+    pod_security_warn(cluster, pod, warnings);
+    return marked(pod, lasting_refusal(cluster, pod));
+}
+
+const struct pod *admit_pod(const struct cluster *cluster, const struct pod *pod, struct warnings *warnings)
+{
+    if (!pod->shape->spec)
+        return pod;
+
+    struct draft draft = draft_of(pod);
+    if (draft.spec.server_answer) {
+        apply_server_answer(&draft);
+    } else {
+        apply_plugins(cluster, &draft, warnings);
+        apply_webhooks(cluster, admission_index_witness(&cluster->admission, pod), &draft, warnings);
+    }
+    return finish(cluster, &draft, pod, warnings);
+}
+
+const struct pod *admit_successor(const struct cluster *cluster, const struct pod *pod,
+                                  const struct pod *predecessor)
+{
+    if (!pod->shape->spec || pod->shape->spec->confirmed)
+        return pod;
+
+    struct draft draft = draft_of(pod);
+    apply_webhooks(cluster, predecessor, &draft, NULL);
+    return finish(cluster, &draft, pod, NULL);
+}
+
+const struct pod *admit_copy(const struct cluster *cluster, const struct pod *pod, struct warnings *warnings)
+{
+    if (!pod->shape->spec)
+        return pod;
+
+    struct draft draft = draft_of(pod);
+    apply_plugins(cluster, &draft, warnings);
+    return finish(cluster, &draft, pod, warnings);
+}
+
+const struct pod *admit_existing(const struct cluster *cluster, const struct pod *pod,
+                                 struct warnings *warnings)
+{
+    if (!pod->shape->spec || (pod->meta->created_s && pod->shape->has_priority))
+        return pod;
+
+    struct draft draft = draft_of(pod);
+    apply_priority_class(cluster, &draft, warnings);
+    draft_merge_label_keys(&draft);
+    return draft_finish(&draft, pod);
+}
+
+static atom refused_claim(const struct cluster *cluster, const struct pod *pod)
+{
+    EACH (mount, pod->shape->mounts) {
+        const struct claim *claim =
+            cluster_get(cluster, KIND_CLAIM, pod->meta->namespace, pod_claim_name(pod, mount));
+        if (claim && claim->refused)
+            return atom_format("claim %s: %s", claim->meta->name, claim->refused);
+    }
+    return NULL;
+}
+
 atom admission_refuses_pod(const struct cluster *cluster, const struct pod *pod)
 {
-    const struct shape *shape = pod->shape;
+    if (!pod->shape->spec)
+        return NULL;
 
-    if (!shape->has_priority && shape->priority_class &&
-        !(cluster->unknown_kinds & KIND_BIT(KIND_PRIORITY_CLASS)))
-        return atom_format("forbidden: no PriorityClass with name %s was found", shape->priority_class);
-    return NULL;
+    atom why = lasting_refusal(cluster, pod);
+    why = why ? why : refused_claim(cluster, pod);
+    why = why ? why : quotas_refuse_replica_set(cluster, pod);
+    return why ? why : quotas_refuse(cluster, pod);
 }
 
 const struct pod *admission_judge_pod(const struct cluster *cluster, const struct pod *pod)
 {
-    atom why = admission_refuses_pod(cluster, pod);
-
-    if (!pod->shape->spec || why == pod_refused(pod))
-        return pod;
-
-    struct pod judged = *pod;
-    struct shape shape = *pod->shape;
-    struct pod_spec spec = *shape.spec;
-    spec.refused = why;
-    shape.spec = pod_spec_intern(&spec);
-    judged.shape = shape_intern(&shape);
-    return pod_intern(&judged);
+    return marked(pod, admission_refuses_pod(cluster, pod));
 }

@@ -1,6 +1,22 @@
 /* pods.h: what the API server makes of a new pod. */
 #pragma once
 #include "engine/cluster.h"
+#include "plan/warnings.h"
+
+/* The pod as it would be stored: with its classes, its namespace's defaults, and what webhooks gave the
+ * newest pod of its workload. It is marked as by admission_judge_pod, except that quotas are not asked. */
+const struct pod *admit_pod(const struct cluster *cluster, const struct pod *pod, struct warnings *warnings);
+
+/* An admitted pod, which also has what webhooks gave `predecessor`. */
+const struct pod *admit_successor(const struct cluster *cluster, const struct pod *pod,
+                                  const struct pod *predecessor);
+
+/* For a copy of a pod that has been through the webhooks already. */
+const struct pod *admit_copy(const struct cluster *cluster, const struct pod *pod, struct warnings *warnings);
+
+/* For a pod that exists, in input that was written by hand: it only gets its priority and its label keys. */
+const struct pod *admit_existing(const struct cluster *cluster, const struct pod *pod,
+                                 struct warnings *warnings);
 
 /* Why it would refuse to create this admitted pod now, in its own words, or NULL. Quotas count the pods that
  * the cluster holds, terminating ones too, except one of the same name. */

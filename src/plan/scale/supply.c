@@ -225,7 +225,7 @@ const struct host *supply_add_node(struct scale_planner *planner, struct supply 
     EACH (object, objects)
         cluster_put(planner->cluster, object);
 
-    const struct host *host = cluster_host(planner->cluster, objects[0]->meta->name);
+    const struct host *host = cluster_host(planner->cluster, meta_of(objects[0])->name);
     VEC_PUSH(planner->imagined, (struct imagined){supply, host, upcoming});
     scale_count_node(planner, supply->plan->template->node, 1);
     supply->bought += !upcoming;

@@ -1,0 +1,104 @@
+#include "plan/admission/quota_usage.h"
+
+static const char *after(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+/* "deployments.apps", or "services". */
+static enum kind kind_counted(const char *resource)
+{
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        const char *rest = after(resource, kinds[kind].plural), *group = kinds[kind].group;
+        if (rest && (*group ? *rest == '.' && strcmp(rest + 1, group) == 0 : !*rest))
+            return kind;
+    }
+    return KIND_COUNT;
+}
+
+struct meter meter_of(const struct quota_limit *limit)
+{
+    const char *name = atom_text(limit->name), *of_class = strstr(name, ".storageclass.storage.k8s.io/");
+    atom resource = quota_resource(limit->name);
+    bool is_basic =
+        resource == RESOURCE_CPU || resource == RESOURCE_MEMORY || resource == RESOURCE_EPHEMERAL_STORAGE;
+
+    if (of_class || resource == RESOURCE_STORAGE)
+        return (struct meter){KIND_CLAIM, resource == RESOURCE_STORAGE ? METER_REQUESTS : METER_OBJECTS,
+                              resource, of_class ? atom_from_bytes(name, (size_t)(of_class - name)) : NULL};
+    if (resource == RESOURCE_PODS)
+        return (struct meter){KIND_POD, .measure = METER_UNFINISHED};
+    if (after(name, "limits."))
+        return (struct meter){is_basic ? KIND_POD : KIND_COUNT, METER_LIMITS, .resource = resource};
+    if (is_basic || resource_is_huge_pages(resource) || after(name, "requests."))
+        return (struct meter){KIND_POD, METER_REQUESTS, .resource = resource};
+    return (struct meter){kind_counted(after(name, "count/") ? after(name, "count/") : name),
+                          .measure = METER_OBJECTS};
+}
+
+bool quota_covers(const struct quota *quota, const void *object)
+{
+    if (!quota->scopes)
+        return true;
+    if (meta_of(object)->kind != KIND_POD)
+        return false;
+
+    const struct shape *shape = ((const struct pod *)object)->shape;
+    return shape->spec && requirements_match(quota->scopes, pod_scopes(shape));
+}
+
+static int64_t pod_charge(const struct meter *meter, const struct pod *pod)
+{
+    const struct pod_request *request = shape_request(pod->shape, meter->resource);
+
+    if (meter->measure == METER_OBJECTS)
+        return 1;
+    if (pod_is_finished(pod))
+        return 0;
+    if (meter->measure == METER_UNFINISHED)
+        return 1;
+    return !request ? 0 : meter->measure == METER_LIMITS ? request->limit : request->amount;
+}
+
+static int64_t claim_charge(const struct meter *meter, const struct claim *claim)
+{
+    if (claim->refused || (meter->storage_class && meter->storage_class != claim->class_name))
+        return 0;
+    return meter->measure == METER_OBJECTS ? 1 : claim->bytes;
+}
+
+int64_t meter_charge(const struct meter *meter, const void *object)
+{
+    if (meta_of(object)->kind != meter->kind)
+        return 0;
+    return meter->kind == KIND_POD     ? pod_charge(meter, object)
+           : meter->kind == KIND_CLAIM ? claim_charge(meter, object)
+                                       : 1;
+}
+
+static nanos read_pods(const struct meter *meter, const struct charged_pods *pods)
+{
+    if (meter->measure == METER_OBJECTS || meter->measure == METER_UNFINISHED)
+        return meter->measure == METER_OBJECTS ? pods->count : pods->unfinished;
+
+    const struct quantity *sum =
+        quantities_find(meter->measure == METER_LIMITS ? &pods->limits : &pods->requests, meter->resource);
+    return sum ? sum->value : 0;
+}
+
+nanos meter_read(const struct meter *meter, const struct cluster *cluster, const struct quota *quota)
+{
+    atom namespace = quota->meta->namespace;
+    nanos sum = 0;
+
+    if (meter->kind == KIND_POD) {
+        MAP_EACH (entry, *multimap_get(&cluster->admission.charged, namespace, NULL)) {
+            const struct charged_pods *pods = entry->value;
+            sum += requirements_match(quota->scopes, pods->scopes) ? read_pods(meter, pods) : 0;
+        }
+    } else if (meter->kind != KIND_COUNT && !quota->scopes) {
+        MAP_EACH (entry, cluster->objects[meter->kind])
+            sum += entry->first == namespace ? meter_charge(meter, entry->value) : 0;
+    }
+    return sum;
+}

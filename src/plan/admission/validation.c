@@ -1,0 +1,146 @@
+#include "plan/admission/validation.h"
+
+#include "base/map.h"
+
+#include <ctype.h>
+
+#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz0123456789-"
+#define ANY_CASE LOWER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ_."
+
+enum { LABEL_BYTES = 63, SUBDOMAIN_BYTES = 253, REVISION_SUFFIX_BYTES = 11 };
+
+static bool is_word(const char *text, size_t length, const char *alphabet)
+{
+    return length > 0 && strspn(text, alphabet) >= length && isalnum((unsigned char)text[0]) &&
+           isalnum((unsigned char)text[length - 1]);
+}
+
+static bool is_short_word(const char *text, const char *alphabet)
+{
+    return strlen(text) <= LABEL_BYTES && is_word(text, strlen(text), alphabet);
+}
+
+static bool is_subdomain(const char *text, size_t length)
+{
+    for (size_t at = 0; at <= length;) {
+        size_t part = MIN(strcspn(text + at, "."), length - at);
+        if (!is_word(text + at, part, LOWER_CASE))
+            return false;
+        at += part + 1;
+    }
+    return length <= SUBDOMAIN_BYTES;
+}
+
+static atom invalid(const char *field, const char *value, const char *rule)
+{
+    return atom_format("%s: Invalid value: \"%.300s\": %s", field, atom_text(value), rule);
+}
+
+static atom invalid_dns_label(const char *field, atom name)
+{
+    return is_short_word(atom_text(name), LOWER_CASE)
+               ? NULL
+               : invalid(field, name,
+                         "must be at most 63 lower-case letters, digits or '-', with no '-' at either end");
+}
+
+static atom invalid_name(const struct meta *meta)
+{
+    const char *field = "metadata.name", *name = atom_text(meta->name);
+    enum kind kind = meta->kind;
+
+    if (kind == KIND_SERVICE && isdigit((unsigned char)*name))
+        return invalid(field, name, "must start with a letter");
+    if (kind == KIND_STATEFUL_SET && strlen(name) > LABEL_BYTES - REVISION_SUFFIX_BYTES)
+        return invalid(field, name, "must be at most 52 characters, or its pods' revision label is refused");
+    if (kind == KIND_JOB && strlen(name) > LABEL_BYTES)
+        return invalid(field, name, "must be at most 63 characters");
+    if (kind == KIND_NAMESPACE || kind == KIND_SERVICE || kind == KIND_STATEFUL_SET)
+        return invalid_dns_label(field, name);
+    if (kind == KIND_BUDGET || kind == KIND_CSI_DRIVER || is_subdomain(name, strlen(name)))
+        return NULL;
+    return invalid(field, name,
+                   "must be at most 253 lower-case letters, digits, '-' or '.', with neither sign at an end");
+}
+
+static atom invalid_labels(const char *field, LIST(label) labels)
+{
+    EACH (label, labels) {
+        const char *key = atom_text(label->key), *slash = strchr(key, '/');
+        bool is_key = is_short_word(slash ? slash + 1 : key, ANY_CASE) &&
+                      (!slash || is_subdomain(key, (size_t)(slash - key)));
+        if (!is_key || (label->value && !is_short_word(label->value, ANY_CASE)))
+            return invalid(field, is_key ? label->value : key,
+                           "must be at most 63 letters, digits, '-', '_' or '.', with no sign at either end");
+    }
+    return NULL;
+}
+
+static atom invalid_requests(const char *whose, LIST(resource) requests, LIST(resource) limits)
+{
+    EACH (request, requests) {
+        const struct resource *limit = resources_find(limits, request->name);
+        bool is_exact = resource_is_extended(request->name) || resource_is_huge_pages(request->name);
+        if (limit && (is_exact ? request->amount != limit->amount : request->amount > limit->amount))
+            return invalid(atom_format("%s: resources.requests", whose),
+                           amount_text(request->name, request->amount).text,
+                           atom_format("must be %s %s limit of %s",
+                                       is_exact ? "equal to" : "less than or equal to",
+                                       atom_text(limit->name), amount_text(limit->name, limit->amount).text));
+    }
+    return NULL;
+}
+
+atom invalid_resources(const struct pod_spec *spec)
+{
+    atom why = invalid_requests("spec", spec->requests, spec->limits);
+
+    EACH (container, spec->containers) {
+        if (!why && invalid_requests("", container->requests, container->limits))
+            why = invalid_requests(atom_format("container %s", atom_text(container->name)),
+                                   container->requests, container->limits);
+    }
+    return why;
+}
+
+static atom invalid_containers(const struct pod_spec *spec)
+{
+    AUTO(map) names = {0};
+
+    EACH (container, spec->containers) {
+        atom why = container->name ? invalid_dns_label("container name", container->name) : NULL;
+        if (why)
+            return why;
+        if (container->name && map_add(&names, container->name, NULL, 1) > 1)
+            return atom_format("container name: Duplicate value: \"%s\"", container->name);
+    }
+    return invalid_resources(spec);
+}
+
+static atom invalid_workload(const struct workload *workload)
+{
+    const struct pod *template = workload->template;
+
+    if (!template || !template->shape->spec)
+        return NULL;
+    if (workload->selector && !selector_matches(workload->selector, template->meta->labels))
+        return ATOM("spec.template.metadata.labels: `selector` does not match template `labels`");
+
+    atom why = invalid_labels("spec.template.metadata.labels", template->meta->labels);
+    return why ? why : invalid_containers(template->shape->spec);
+}
+
+atom invalid_object(const void *object)
+{
+    const struct meta *meta = meta_of(object);
+    atom why = invalid_name(meta);
+
+    if (!why && meta->namespace)
+        why = invalid_dns_label("metadata.namespace", meta->namespace);
+    why = why ? why : invalid_labels("metadata.labels", meta->labels);
+    if (!why && meta->kind == KIND_POD)
+        return invalid_containers(((const struct pod *)object)->shape->spec);
+    if (!why && meta->kind >= KIND_REPLICATION_CONTROLLER && meta->kind <= KIND_JOB)
+        return invalid_workload(object);
+    return why;
+}
