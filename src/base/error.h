@@ -13,7 +13,7 @@ enum error_code {
     ERROR_BLOCKED,    /* a plan has blockers, which have been shown */
     ERROR_TOLD,       /* its causes have been shown */
     ERROR_BAD_RECORD, /* on a node */
-    ERROR_NODE_TAKEN, /* by a drain or a roll */
+    ERROR_NODE_TAKEN, /* by a drain, a roll or a person */
     ERROR_ENCODING,   /* text that may well be sound, in an encoding that cannot be read */
 };
 

@@ -31,6 +31,7 @@ static void give_cordon_to_roll(struct marking *marking, bool given)
         return;
     struct roll_record roll = *marking->marks.roll;
     roll.cordoned = given;
+    roll.managed &= given;
     marking->marks.roll = roll_record_intern(&roll);
 }
 
@@ -123,6 +124,7 @@ void marking_take_for_roll(struct marking *marking, struct roll_record *roll)
     if (roll->state == ROLL_WAITING)
         roll->keeps_drain = marking->cordoned && marking->marks.drain;
     roll->cordoned |= !marking->cordoned;
+    roll->managed |= !marking->cordoned;
     marking->cordoned = true;
 }
 
@@ -140,7 +142,7 @@ bool marking_release_from_roll(struct marking *marking, struct roll_record *roll
     drop_evacuation_of(marking, HOLDER_ROLL);
     marking->taints[MARK_OUTDATED] = false;
     marking->cordoned &= !lifts;
-    roll->cordoned = roll->keeps_drain = false;
+    roll->cordoned = roll->managed = roll->keeps_drain = false;
     return lifts;
 }
 
@@ -223,7 +225,8 @@ static bool has_not_lapsed(void *now_s, const struct disturbance *disturbance)
 
 static void drop_what_is_void(struct marking *marking, struct doc *node)
 {
-    if (!marking->cordoned)
+    if (!marking->cordoned ||
+        (marking->marks.roll && marking->marks.roll->managed && is_cordoned_by_another(node)))
         give_cordon_to_roll(marking, false);
     if (marking->marks.scale_down && (!marking->cordoned || is_cordoned_by_another(node)))
         give_cordon_to_scale_down(marking, false);

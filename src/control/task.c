@@ -69,13 +69,17 @@ static int64_t wait(void *context, int64_t now_ms)
 {
     struct task *task = context;
     const struct runtime *runtime = task->runtime;
-    bool in_touch = mirror_is_fresh(runtime->mirror) && !mirror_error(runtime->mirror);
+    const char *awaited = mirror_has_synced(runtime->mirror)
+                              ? "its Lease, which an earlier run may still have"
+                              : "the cluster to be listed";
     struct error why;
 
     if (task->ended)
         return INT64_MAX;
-    progress_wait(&why, in_touch ? "its Lease, which an earlier run may still have"
-                                 : "the API server, which does not answer");
+    if (mirror_error(runtime->mirror) ||
+        (mirror_has_synced(runtime->mirror) && !mirror_is_fresh(runtime->mirror)))
+        awaited = "the API server, which does not answer";
+    progress_wait(&why, "%s", awaited);
     return MIN(take(task, PROGRESS_WAITING, &why, now_ms), now_ms + LEAST_PAUSE_MS);
 }
 

@@ -83,3 +83,12 @@ bool pods_are_twins(const struct pod *a, const struct pod *b)
            a->meta->namespace == b->meta->namespace && a->meta->controller == b->meta->controller &&
            a->unreadable == b->unreadable && !a->nominated_node && !b->nominated_node;
 }
+
+int64_t workload_ready_pods(struct cluster *cluster, const struct pod *pod)
+{
+    const struct workload *top = workload_of(cluster, pod);
+    const struct selector *selector =
+        top && top->selector ? top->selector : selector_from_labels(pod->meta->labels);
+
+    return cluster_count_pods(cluster, query_in_namespace(pod->meta->namespace, selector, POD_READY));
+}

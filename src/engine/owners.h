@@ -15,6 +15,7 @@ atom workload_title(const struct cluster *cluster, const struct pod *pod);
 const char *workload_kind(const struct cluster *cluster, const struct pod *pod);
 atom workload_name(const struct cluster *cluster, const struct pod *pod);
 
+int64_t workload_ready_pods(struct cluster *cluster, const struct pod *pod); /* of the pod's workload */
 bool pod_belongs_to(const struct cluster *cluster, const struct pod *pod, const struct workload *workload);
 bool pod_is_daemon(const struct pod *pod);
 

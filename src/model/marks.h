@@ -39,8 +39,9 @@ struct roll_record {
     int64_t since_s;
     enum roll_state state, failed_step;
     bool cordoned;    /* by the roll, which may therefore uncordon it */
+    bool managed;     /* and the server credits that cordon to berth, unless it has been set anew */
     bool keeps_drain; /* a drain has the node too, and its record must outlast the roll */
-    char padding[6];
+    char padding[5];
 };
 
 struct scale_down_record {

@@ -21,6 +21,7 @@ static const char *const remedies[REMEDY_COUNT] = {
     [REMEDY_RELAX_BUDGET] = "relax the budget, which allows no eviction even when all its pods are healthy",
     [REMEDY_HEAL_OTHER_PODS] = "get its other pods running and Ready, or relax the budget",
     [REMEDY_DELETE_BY_HAND] = "see for yourself that it can go, and delete it",
+    [REMEDY_AWAIT_RIVAL] = "wait until that node is empty, or add a node",
     [REMEDY_RESTORE_NODE] = "bring it back, or raise --max-unavailable",
 };
 

@@ -13,6 +13,7 @@ static const struct {
     [PIN_UNKNOWN_BUDGETS] = {"may have a disruption budget: they are unknown", ""},
     [PIN_SYSTEM_POD] = {"is a system pod without a disruption budget", ""},
     [PIN_BUDGET] = {"has budget ", ", which allows no eviction now"},
+    [PIN_LAST_READY] = {"is the only Ready replica of several", ""},
     [PIN_FEW_REPLICAS] = {"has fewer replicas than --min-replica-count", ""},
 };
 

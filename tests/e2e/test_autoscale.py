@@ -419,14 +419,14 @@ def test_without_the_rights_to_deployments_and_priority_classes_it_still_scales(
 
 
 def test_it_follows_priority_classes_as_a_plan_does(lab, berth, cloud, autoscaler):
-    """A daemon's template names only its class, which makes it too important for a pending pod to displace."""
+    """The daemons do not fit together. Only its class says that the small one wins, and leaves room for both jobs."""
     cloud.add(group("pool"))
-    daemon = workload("DaemonSet", pod("agent", 2000, priorityClassName="high"))
-    lab.add(*priorities(high=100), daemon, refused("job", 1000))
+    daemons = (pod("a-big", 3000), pod("z-small", 1500, priorityClassName="high"))
+    lab.add(*priorities(high=100), *(workload("DaemonSet", each) for each in daemons))
+    lab.add(refused("job-0", 1000), refused("job-1", 1000))
     plan = berth.run("autoscale", "--plan", "-o=json", f"--kubeconfig={lab.kubeconfig()}").json
 
-    process = autoscaler.start()
+    autoscaler.start()
 
     wait_for(autoscaler.resizes, 20, "a decision")
-    assert autoscaler.resizes() == [("pool", plan["scaleUp"][0]["to"])]
-    assert "high" not in process.log()  # as in a warning that there is no such class
+    assert (autoscaler.resizes(), plan["scaleUp"][0]["to"]) == ([("pool", 1)], 1)

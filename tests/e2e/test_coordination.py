@@ -5,7 +5,7 @@ import pytest
 from lab import holds_for, wait_for
 from lab.machines import group
 from lab.maintenance import CONDEMNED, DRAINED, Watcher, deployment, protect, ready_by_app, taints
-from lab.objects import budget, name_of, node, node_of, pod
+from lab.objects import apart, budget, name_of, node, node_of, pod, workload
 
 both_schedulers = pytest.mark.parametrize("scheduler", ["berth", "kube-scheduler"], indirect=True)
 
@@ -128,6 +128,8 @@ def test_a_removal_whose_replacement_never_starts_is_undone(site, cloud):
     site.lab.wait_for_event(node(victim), "ScaleDownFailed", "of Deployment default/web to be Ready")
     wait_for(lambda: site.marks(victim) == {} and not taints(site.lab, victim), 10, "the node to be given back")
     assert site.apps_on(victim) == ["web"]
+    (kept,) = (each for each in site.run("autoscale", "--plan", "-ojson").json["kept"] if each["node"] == victim)
+    assert "is the only Ready replica of several" in kept["detail"]
 
 
 def test_the_autoscaler_leaves_a_roll_its_nodes_and_then_takes_them(site, cloud):
@@ -231,3 +233,64 @@ def test_a_drain_of_a_rolling_node_outlasts_the_roll(site):
 
     assert roll.wait() == 0
     assert site.marks("n1") == DRAINED | {"berth/roll": site.marks("n1")["berth/roll"]}
+
+
+def test_a_node_that_has_another_drains_only_room_is_not_taken_from_it(site):
+    site.populate(node("n1"), workload("StatefulSet", pod("db", 3000, terminationGracePeriodSeconds=30), replicas=1))
+    site.populate(node("n2"))
+    site.kubelet.hold(pod("db-0"))
+    drain = site.start("drain", "n1")
+    drain.wait_for_log("for pod default/db-0 to leave n1")
+
+    assert "the room that is held for the pod" in site.run("drain", "n2", "--plan", status=1).stdout
+    roll = site.start("roll", "n2", "--reboot", "--exec", "true")
+    roll.wait_for_log("for node n1 to be emptied, since pod default/db-0 counts on room")
+    assert "cordoned" not in site.marks("n2")
+    roll.kill()
+    site.kubelet.release(pod("db-0"))
+
+    assert drain.wait() == 0
+
+
+def test_a_pod_that_waits_for_a_rolled_node_keeps_the_last_replica_up_after_that_roll_has_died(site):
+    site.populate(node("n1"), node("n2"), deployment("web", 2, **apart("web")))
+    first = site.start("roll", "n1", "--reboot", "--exec", "true")
+    first.wait_for_log("node/n1 updating")
+    first.kill()
+    assert [each["name"] for each in site.marks("n1")["berth/drain"]["awaits"]] == ["web"]
+    site.lab.patch(node("n1"), {"metadata": {"annotations": {"berth/disturbing": None}}})  # as if it had lapsed
+
+    second = site.start("drain", "n2", "--allow-pending")
+    second.wait_for_log("is the last Ready pod of Deployment default/web")
+
+    assert (second.stop(), site.apps_on("n2")) == (1, ["web"])
+
+
+def test_a_node_that_is_uncordoned_in_mid_update_does_not_count_as_updated(site):
+    site.populate(node("n1"), node("n2"))
+    roll = site.start("roll", "n1", "n2", "--reboot", "--exec", "true")
+    roll.wait_for_log("for node n1 to report a new boot ID")
+
+    site.run("uncordon", "n1")
+
+    assert roll.wait() == 1
+    assert "node n1 has been taken out of the roll" in roll.log()
+    assert (site.marks("n1"), site.marks("n2")["berth/roll"]["state"]) == ({}, "Waiting")
+
+
+def test_a_roll_leaves_a_cordon_that_was_set_anew_and_a_blocked_drain_does_not_take_its_own(site):
+    site.populate(node("n1"), deployment("web"), workload("DaemonSet", pod("logs")))
+    site.populate(node("n2"))
+    wait_for(lambda: "logs" in site.apps_on("n1"), 10, "the daemon")
+    site.start_unready("web")
+    roll = site.start("roll", "n1", "--exec", "true")
+    roll.wait_for_log("to be Ready")
+    roll.kill()
+
+    assert "nothing has been changed" in site.run("drain", "n1", status=1).stderr
+    assert site.marks("n1")["berth/roll"]["cordoned"]
+    site.lab.kubectl("uncordon", "n1")
+    site.lab.kubectl("cordon", "n1")
+    site.run("roll", "n1", "--abandon")
+
+    assert site.marks("n1") == {"cordoned": True}

@@ -62,6 +62,7 @@ static const void *read_roll(struct doc *doc, atom problem)
                               .state = field_choice(doc, "state", 0, roll_state_names, -1),
                               .since_s = field_time(doc, "since", 0),
                               .cordoned = field_bool(doc, "cordoned", 0),
+                              .managed = field_bool(doc, "managed", 0),
                               .keeps_drain = field_bool(doc, "keepDrain", 0),
                               .boot_id = field_atom(doc, "bootID", 0),
                               .failed_step = field_choice(doc, "failedStep", 0, roll_state_names, 0),
@@ -144,6 +145,8 @@ static void write_roll(struct json *json, const void *record)
     json_string(json, "state", roll_state_names[roll->state]);
     json_string(json, "since", time_text(roll->since_s).text);
     json_bool(json, "cordoned", roll->cordoned);
+    if (roll->managed)
+        json_bool(json, "managed", true);
     if (roll->keeps_drain)
         json_bool(json, "keepDrain", true);
     if (roll->boot_id)

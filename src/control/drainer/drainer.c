@@ -30,7 +30,8 @@ static bool read_records(const struct drainer *drainer, bool *resumes, struct er
             return error_set_code(err, ERROR_BAD_RECORD, "node \"%s\" not found", name);
         if (marks_problem(&node->marks))
             return error_set_code(err, ERROR_BAD_RECORD, "node %s: %s", name, marks_problem(&node->marks));
-        *resumes &= node->cordoned && node->marks.drain && !node->marks.drain->finished;
+        bool is_a_rolls = roll_has_begun(node->marks.roll) && !node->marks.roll->keeps_drain;
+        *resumes &= node->cordoned && node->marks.drain && !node->marks.drain->finished && !is_a_rolls;
     }
     return true;
 }

@@ -392,7 +392,9 @@ static enum progress mark_ended(void *context, struct marking *marking, struct e
         return PROGRESS_DONE;
     marking->taints[MARK_DRAINING] &= evacuation->interrupted;
     if (!evacuation->stopped)
-        marking->marks.drain = drain_record_intern(&(struct drain_record){.finished = true});
+        marking->marks.drain = drain_record_intern(&(struct drain_record){
+            .finished = true,
+            .awaits = notices_stranded_on(&evacuation->notices, marking->node->meta->name)});
     return PROGRESS_DONE;
 }
 

@@ -44,7 +44,7 @@ void next_wave_free(struct next_wave *next)
 enum footing {
     FOOTING_OWN_HOLDS, /* replacements go where the last plan said, if they still fit */
     FOOTING_SCHEDULER, /* they go where a scheduler would put them by itself */
-    FOOTING_NO_HOLDS,  /* and nobody else has any room either */
+    FOOTING_NO_RIVALS, /* and nobody else has any room, or any node that it will give back */
 };
 
 struct trial {
@@ -108,6 +108,28 @@ static void take_in(struct trial *trial, const struct drain *plan)
     }
 }
 
+static bool is_away_for_now(const struct scope *scope, const struct node *node)
+{
+    const struct roll_record *roll = node->marks.roll;
+
+    return roll_has_begun(roll) && roll->state != ROLL_DEGRADED && roll->cordoned &&
+           !list_has(scope->nodes, node->meta->name);
+}
+
+static void imagine_rivals_done(const struct scope *scope)
+{
+    struct cluster *cluster = scope->runtime->cluster;
+    AUTO(pointers) away = {0};
+
+    holds_lapse(cluster, INT64_MAX);
+    MAP_EACH (entry, cluster->objects[KIND_NODE]) {
+        if (is_away_for_now(scope, entry->value))
+            pointers_add(&away, entry->value);
+    }
+    VEC_EACH (node, away)
+        cluster_put(cluster, node_returned(*node));
+}
+
 static void try_plan(struct trial *trial, enum footing footing)
 {
     const struct scope *scope = trial->scope;
@@ -126,8 +148,8 @@ static void try_plan(struct trial *trial, enum footing footing)
     drain_anticipate(cluster, scope->nodes, options.now_s);
     if (scope->policy->prepare)
         scope->policy->prepare(scope->policy->plan.context, cluster);
-    if (footing == FOOTING_NO_HOLDS)
-        holds_lapse(cluster, INT64_MAX);
+    if (footing == FOOTING_NO_RIVALS)
+        imagine_rivals_done(scope);
     holds_seal(cluster, scope->nodes, footing == FOOTING_OWN_HOLDS);
     drain_empty(&plan, scope->nodes);
     whatif_free(&whatif);
@@ -165,14 +187,15 @@ bool next_wave_replan_holds(struct wave_planner *planner, struct scope *scope, s
 static bool has_rival(const struct scope *scope)
 {
     MAP_EACH (entry, scope->runtime->cluster->objects[KIND_NODE]) {
-        if (((const struct node *)entry->value)->holds && !list_has(scope->nodes, entry->second))
+        if (is_away_for_now(scope, entry->value) ||
+            (((const struct node *)entry->value)->holds && !list_has(scope->nodes, entry->second)))
             return true;
     }
     return false;
 }
 
 /* Two plans that were made at once can count on the same room. Both let go of it, and the first to plan again
- * has it. The other stops once that room is really taken. */
+ * has it. The other stops once that room is really taken. A roll, too, has its nodes only for a while. */
 static bool only_rivals_are_in_the_way(const struct trial *stopped)
 {
     AUTO(next_wave) next = {0};
@@ -180,7 +203,7 @@ static bool only_rivals_are_in_the_way(const struct trial *stopped)
 
     if (stopped->worst.reason != BLOCKER_NO_ROOM || !has_rival(stopped->scope))
         return false;
-    try_plan(&trial, FOOTING_NO_HOLDS);
+    try_plan(&trial, FOOTING_NO_RIVALS);
     return !is_stopped(&trial);
 }
 
@@ -217,8 +240,8 @@ enum progress next_wave_plan(struct wave_planner *planner, struct scope *scope, 
     if (is_stopped(&trial) && only_rivals_are_in_the_way(&trial)) {
         next_wave_free(next);
         scope_blame(scope, DELAY_REPLACEMENT, NULL, worst->node);
-        return progress_wait(err, "room for pod %s, which another plan has: %s", object_name(worst->pod),
-                             worst->detail);
+        return progress_wait(err, "room for pod %s, which another drain, roll or scale-down has: %s",
+                             object_name(worst->pod), worst->detail);
     }
     if (is_stopped(&trial))
         return blocker_fail(worst, err);

@@ -204,3 +204,15 @@ void notices_take_down(const struct notices *notices, struct marking *marking)
     marking->holds = NULL;
     census_free(&taking_down.census);
 }
+
+LIST(awaited) notices_stranded_on(const struct notices *notices, atom node)
+{
+    struct pointers awaits = {0};
+
+    VEC_EACH (shortfall, notices->shortfalls->list) {
+        if (notices->scope->policy->holder == HOLDER_ROLL && shortfall->waived &&
+            belongs_on(notices->scope, shortfall, node))
+            pointers_add(&awaits, shortfall->awaited);
+    }
+    return pointers_to_list(&awaits);
+}

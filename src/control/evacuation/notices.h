@@ -28,3 +28,6 @@ enum progress notices_check_node(const struct scope *scope, const struct node *n
 /* Takes the holds and turns off a node, and others' turns that are over. A turn stays, until it lapses, if
  * one of its evictions is in doubt. */
 void notices_take_down(const struct notices *notices, struct marking *marking);
+
+/* The workloads with a pod that waits for a rolled node. On its record they outlast the roll's process. */
+LIST(awaited) notices_stranded_on(const struct notices *notices, atom node);

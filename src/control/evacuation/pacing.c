@@ -72,7 +72,7 @@ static bool is_our_turn(const struct scope *scope, const struct pacing_question 
     return true;
 }
 
-/* A drain that was killed or has stopped leaves its record, and no turn. */
+/* A drain or a roll that was killed or has stopped leaves its record, and no turn. */
 static bool is_awaited_elsewhere(const struct scope *scope, const struct awaited *key)
 {
     MAP_EACH (entry, scope->runtime->cluster->objects[KIND_NODE]) {
@@ -91,13 +91,13 @@ static bool is_young(const struct scope *scope, const struct pod *pod)
     return pod && scope_now_s(scope) - pod->meta->created_s <= POD_START_PATIENCE_S;
 }
 
-/* Its controller may be about to make one, or may never. */
+/* Its controller may be about to make one, or its scheduler to place one; or they may never. */
 static bool may_yet_gain_a_pod(struct pacing *pacing, const struct scope *scope, const struct awaited *key,
                                const struct head_count *heads)
 {
     const struct workload *workload = awaited_workload(scope->runtime->cluster, key);
     const struct pod *leaving = heads->newest_leaving;
-    bool lacks = workload ? heads->placed + heads->pending < workload_scale(workload) : leaving != NULL;
+    bool lacks = workload ? heads->placed < workload_scale(workload) : leaving != NULL;
     bool explained = leaving && !victim_is_stuck(leaving, scope_now_s(scope));
     const int64_t *since_ms = kept_map_get(&pacing->short_since, key, NULL);
     int64_t now_ms = scope_now_ms(scope);
@@ -108,7 +108,8 @@ static bool may_yet_gain_a_pod(struct pacing *pacing, const struct scope *scope,
     }
     if (!since_ms)
         kept_map_put(&pacing->short_since, key, NULL, value_intern(&now_ms, sizeof now_ms, 0));
-    return !since_ms || now_ms - *since_ms < CREATION_PATIENCE_MS;
+    return !since_ms || now_ms - *since_ms < CREATION_PATIENCE_MS ||
+           scope->policy->holder == HOLDER_SCALE_DOWN;
 }
 
 /* The last Ready replica stays for as long as another is on its way. */
@@ -121,18 +122,20 @@ static bool may_take_last(struct pacing *pacing, const struct scope *scope,
     atom last =
         atom_format("since %s is the last Ready pod of %s", object_name(question->pod), awaited_title(key));
 
+    /* Nobody has asked for a scale-down, so it is never worth a workload's last replica. */
+    bool never_gives_up = scope->policy->holder == HOLDER_SCALE_DOWN || is_awaited_elsewhere(scope, key);
+
     if (question->taken > 0)
         return error_set(why, "the pods before it to be replaced, %s", last);
-    if (starting && (is_young(scope, starting) || is_awaited_elsewhere(scope, key)))
+    if (starting && (never_gives_up || is_young(scope, starting)))
         return error_set(why, "pod %s to be Ready, %s", object_name(starting), last);
     /* One that was refused may yet get a new node. If the asker displaced it, it may be waiting for this one.
      */
     bool stranded =
         pending && pending->refusal && !pending->nominated_node && heads->placed < question->awaited_placed;
-    if (pending && is_young(scope, pending) && !stranded)
+    if (pending && (never_gives_up || is_young(scope, pending)) && !stranded)
         return error_set(why, "pod %s to be given a node, %s", object_name(pending), last);
-    return !may_yet_gain_a_pod(pacing, scope, key, heads) ||
-           error_set(why, "another replica to be made, %s", last);
+    return !may_yet_gain_a_pod(pacing, scope, key, heads) || error_set(why, "another replica, %s", last);
 }
 
 bool pacing_allows(struct pacing *pacing, const struct scope *scope, struct pacing_question question,

@@ -206,8 +206,13 @@ static enum progress choose_wave(struct roller *roller, struct error *err)
         return begin_wave(roller, survey.begun);
 
     AUTO(roll) roll = plan(roller, &survey, 1);
+    struct blocker starved;
     if (roll.waves.count == 0)
         return await_wave(&roll, err);
+    if (drain_starves_rival(roller->task.runtime->cluster, &roller->options.policy.plan,
+                            roll.waves.items[0].nodes, &starved))
+        return progress_wait(err, "node %s to be emptied, since pod %s counts on room in the next wave",
+                             starved.node, object_name(starved.pod));
     return task_must_stop(&roller->task) ? progress_wait(err, "the next wave to begin")
                                          : begin_wave(roller, roll.waves.items[0].nodes);
 }

@@ -17,8 +17,11 @@ static enum progress check_ownership(const struct transitions *transitions, cons
         return PROGRESS_FAILED;
     }
     /* After the command, the node may have been registered anew. */
-    if (state == ROLL_DRAINING || state == ROLL_UPDATING)
-        return progress_fail(err, "node %s has been taken out of the roll", name);
+    if (state == ROLL_DRAINING || state == ROLL_UPDATING ||
+        marking->node->meta->uid == transitions->node_uid) {
+        error_set_code(err, ERROR_NODE_TAKEN, "node %s has been taken out of the roll", name);
+        return PROGRESS_FAILED;
+    }
     return marking_may_take(marking, err);
 }
 

@@ -6,7 +6,8 @@
 struct transitions {
     struct errand errand;
     const struct observer *observer;
-    atom revision; /* its owner retains it */
+    atom revision; /* its owner retains it, and `node_uid` */
+    atom node_uid; /* optional: of a node that is known to have had the roll's record */
 
     /* Private. */
     enum roll_state state;
@@ -14,7 +15,8 @@ struct transitions {
     bool was_cordoned, uncordoned;
 };
 
-/* As errand_edit. It also writes an event, and tells the observer. `reason` is for ROLL_DEGRADED. */
+/* As errand_edit. It also writes an event, and tells the observer. `reason` is for ROLL_DEGRADED. It fails
+ * with ERROR_NODE_TAKEN if the node has lost its record. */
 enum progress roll_transition(struct transitions *transitions, atom node, enum roll_state state,
                               const char *reason, struct error *err);
 

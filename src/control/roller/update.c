@@ -21,7 +21,9 @@ struct update {
     struct transitions transitions;
     enum stage stage;
     struct process *process;
+    atom boot_id; /* from before the command */
     atom failure;
+    bool taken_out;
 
     struct errand errand;
     atom renewal;   /* of its Lease, while the other half of a heartbeat is being read */
@@ -61,10 +63,13 @@ struct updates *updates_new(const struct task *task, const struct roller_options
         struct update update = {
             .name = name, .transitions = {errand, &task->observer, revision}, .errand = errand};
 
+        if (!node_of(&update))
+            continue;
         if (record_of(&update).state == ROLL_RETURNING)
             update.stage = STAGE_RETURNING;
-        if (node_of(&update))
-            VEC_PUSH(updates->list, update);
+        update.boot_id = value_retain(record_of(&update).boot_id);
+        update.transitions.node_uid = value_retain(node_of(&update)->meta->uid);
+        VEC_PUSH(updates->list, update);
     }
     return updates;
 }
@@ -84,6 +89,8 @@ void updates_free(struct updates *updates)
         kill_command(updates, update);
         errand_free(&update->transitions.errand);
         errand_free(&update->errand);
+        value_release(update->transitions.node_uid);
+        value_release(update->boot_id);
         value_release(update->failure);
         value_release(update->renewal);
         value_release(update->heartbeat);
@@ -109,6 +116,13 @@ static enum progress move_on(struct update *update, enum roll_state state, enum 
 {
     enum progress progress = roll_transition(&update->transitions, update->name, state, update->failure, err);
 
+    if (progress == PROGRESS_FAILED &&
+        err->code == ERROR_NODE_TAKEN) { /* the others are still seen through */
+        VALUE_ASSIGN(update->failure, atom_from(err->text));
+        update->taken_out = true;
+        update->stage = STAGE_OVER;
+        return PROGRESS_MADE;
+    }
     if (progress == PROGRESS_DONE)
         update->stage = stage;
     return progress == PROGRESS_DONE ? PROGRESS_MADE : progress;
@@ -125,6 +139,7 @@ static enum progress start(const struct updates *updates, struct update *update,
         update->stage = STAGE_OVER;
         return PROGRESS_MADE;
     }
+    VALUE_ASSIGN(update->boot_id, record_of(update).boot_id);
     update->process = updates->options->launch(
         updates->task->runtime->loop,
         &(struct process_options){
@@ -181,7 +196,10 @@ static enum progress await_return(const struct updates *updates, struct update *
             return progress;
     }
     const struct node *node = node_of(update);
-    if (!node || (reboots ? node->boot_id == record_of(update).boot_id : !update->has_beaten))
+    if (node && node->meta->uid == update->transitions.node_uid && !node->marks.roll)
+        return move_on(update, ROLL_RETURNING, STAGE_RETURNING,
+                       err); /* the server says whether it is taken out */
+    if (!node || (reboots ? node->boot_id == update->boot_id : !update->has_beaten))
         return progress_wait(err, "node %s to report a new %s", update->name,
                              reboots ? "boot ID" : "heartbeat");
     if (!node->ready)
@@ -244,6 +262,8 @@ enum progress updates_step(struct updates *updates, struct error *err)
     if (made || busy || waiting)
         return made ? PROGRESS_MADE : busy ? PROGRESS_BUSY : PROGRESS_WAITING;
     VEC_EACH (update, updates->list) {
+        if (update->taken_out)
+            return progress_fail(err, "%s", update->failure);
         if (update->failure)
             return progress_fail(err, "node %s is degraded: %s", update->name, update->failure);
     }

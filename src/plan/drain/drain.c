@@ -1,7 +1,6 @@
 #include "plan/drain/drain.h"
 
 #include "engine/budget.h"
-#include "engine/holds.h"
 #include "engine/owners.h"
 #include "plan/drain/record.h"
 #include "plan/drain/waves.h"
@@ -123,12 +122,6 @@ bool drain_empty(struct drain *drain, atom_list node_names)
     drain_run_waves(drain, &evictees);
     VEC_FREE(evictees);
     return drain->blockers.count == blockers_before;
-}
-
-bool drain_plan(struct drain *drain, atom_list node_names)
-{
-    holds_seal(drain->cluster, node_names, false);
-    return drain_empty(drain, node_names);
 }
 
 bool drain_try(struct drain *drain, atom_list node_names)

@@ -21,8 +21,16 @@ void drain_free(struct drain *drain);
  * empties more nodes: it keeps the earlier moves, and redirects those that led to the new nodes. */
 bool drain_empty(struct drain *drain, atom_list node_names);
 
-/* The same, as a command of its own: the room that other plans hold is not to be had. */
+/* The same, as a command of its own: the room that other plans hold is not to be had, nor to be cordoned if
+ * they cannot do without it. */
 bool drain_plan(struct drain *drain, atom_list node_names);
+
+/* That last rule alone, which changes nothing. `starved` names the other plan's pod. */
+bool drain_starves_rival(struct cluster *cluster, const struct drain_options *own, atom_list nodes,
+                         struct blocker *starved);
+
+/* For moving the pods of a drain whose flags are not known: every pod that might move does. */
+struct drain_options drain_options_of_another(const struct drain_options *own);
 
 /* As drain_empty, but all or nothing. After a failure `blockers` says why, until the next try, and neither
  * the cluster nor the rest of the drain has changed. */

@@ -27,3 +27,17 @@ const struct node *node_with_cordon(const struct node *node)
         copy.taints = list_with(copy.taints, taint);
     return node_intern(&copy);
 }
+
+const struct node *node_returned(const struct node *node)
+{
+    struct node copy = *node;
+    struct pointers taints = {0};
+
+    EACH (taint, node->taints) {
+        if (!taint_is_transient(taint))
+            pointers_add(&taints, taint);
+    }
+    copy.taints = pointers_to_list(&taints);
+    copy.cordoned = false;
+    return node_intern(&copy);
+}

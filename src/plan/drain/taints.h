@@ -12,3 +12,6 @@ const struct node *node_steered(const struct node *node, atom taint_key, bool aw
 
 /* A cordoned copy, with the taint that the node controller adds, which spread constraints may honour. */
 const struct node *node_with_cordon(const struct node *node);
+
+/* A copy as it is once it is back from an update: uncordoned, and without the taints of its passing state. */
+const struct node *node_returned(const struct node *node);

@@ -45,15 +45,6 @@ static struct budget_state state_in_wave(struct drain *drain, struct wave *wave,
     return *(struct budget_state *)*slot;
 }
 
-static int64_t count_ready_siblings(struct drain *drain, const struct pod *pod)
-{
-    const struct workload *top = workload_of(drain->cluster, pod);
-    const struct selector *selector =
-        top && top->selector ? top->selector : selector_from_labels(pod->meta->labels);
-
-    return cluster_count_pods(drain->cluster, query_in_namespace(pod->meta->namespace, selector, POD_READY));
-}
-
 /* Whether two of its pods could run at once. A volume that attaches to one node would hold the second up. */
 static bool can_surge(const struct drain *drain, const struct evictee *evictee)
 {
@@ -83,9 +74,9 @@ static void admit(struct drain *drain, struct wave *wave, struct evictee *evicte
     intptr_t siblings_taken = serves ? map_count_of(&wave->ready, evictee->workload, NULL) : 0;
     bool may_surge = !rules.stranding && siblings_taken == 0 && can_surge(drain, evictee);
 
-    if (siblings_taken > 0 && count_ready_siblings(drain, pod) - siblings_taken <= 1)
+    if (siblings_taken > 0 && workload_ready_pods(drain->cluster, pod) - siblings_taken <= 1)
         return;
-    evictee->surged = may_surge && count_ready_siblings(drain, pod) == 1;
+    evictee->surged = may_surge && workload_ready_pods(drain->cluster, pod) == 1;
     if (budget) {
         struct budget_state state = state_in_wave(drain, wave, budget);
         intptr_t spent = map_count_of(&wave->spent, budget, NULL);

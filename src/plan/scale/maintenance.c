@@ -13,15 +13,7 @@ static bool is_being_emptied(const struct node *node)
 static void move_their_pods(struct maintenance *maintenance, struct cluster *cluster,
                             const struct drain_options *given, atom_list nodes)
 {
-    /* Their flags are not known, so every pod that might move does. */
-    const struct drain_options options = {.config = given->config,
-                                          .seed = given->seed,
-                                          .now_s = given->now_s,
-                                          .force = true,
-                                          .ignore_daemon_sets = true,
-                                          .delete_empty_dir_data = true,
-                                          .disable_eviction = true,
-                                          .no_preemption = true};
+    const struct drain_options options = drain_options_of_another(given);
     AUTO(drain) drain = drain_begin(cluster, &options);
 
     drain_empty(&drain, nodes);

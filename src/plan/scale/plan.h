@@ -97,6 +97,7 @@ enum pin_reason {
     PIN_SYSTEM_POD,
     PIN_BUDGET, /* the subject is the budget */
     PIN_FEW_REPLICAS,
+    PIN_LAST_READY,
     PIN_COUNT,
 };
 
