@@ -59,7 +59,7 @@ static enum exit_status run(void *context, const struct arguments *arguments)
     const struct explain_options *options = context;
     const char *const *operands = arguments->positional.items;
     size_t count = arguments->positional.count;
-    AUTO(source) source = {.kinds = PLACEMENT_KINDS};
+    AUTO(source) source = {.kinds = EXPANSION_KINDS};
     AUTO(buffer) name = {0};
     struct error err;
 

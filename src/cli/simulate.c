@@ -43,7 +43,7 @@ static bool find_nodes(const struct simulate_flags *flags, const struct cluster 
 
 static enum exit_status run_what_if(const struct simulate_flags *flags)
 {
-    AUTO(source) source = {.kinds = PLACEMENT_KINDS};
+    AUTO(source) source = {.kinds = EXPANSION_KINDS};
     AUTO(named_nodes) nodes = {0};
     AUTO(simulation) simulation = {0};
     struct error err;
@@ -66,7 +66,7 @@ static enum exit_status run_what_if(const struct simulate_flags *flags)
 static enum exit_status run_gate(const struct simulate_flags *flags)
 {
     AUTO(release) release = {0};
-    AUTO(source) source = {.kinds = PLACEMENT_KINDS, .release = &release};
+    AUTO(source) source = {.kinds = EXPANSION_KINDS, .release = &release};
     AUTO(simulation) simulation = {0};
     AUTO(ruling) ruling = {0};
     struct error err;

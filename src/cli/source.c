@@ -130,7 +130,7 @@ static bool list_kind(struct loader *loader, enum kind kind, struct error *err)
     enum listing_result result = list_all(source->client, &collection, take_listed, loader, err);
     if (result == LISTING_NOT_FOUND && kind <= KIND_POD)
         return false; /* every API server has these */
-    if (result == LISTING_FORBIDDEN || result == LISTING_NOT_FOUND)
+    if (result == LISTING_FORBIDDEN || (result == LISTING_NOT_FOUND && kind != KIND_SCALED_OBJECT))
         source->setting.unknown_kinds |= KIND_BIT(kind);
     if (result == LISTING_FORBIDDEN && kinds[kind].namespaced) {
         collection.namespace = source->namespace; /* many may read their own namespace and no other */

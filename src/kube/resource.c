@@ -4,7 +4,8 @@
 
 struct api_resource api_resource_of(enum kind kind)
 {
-    return (struct api_resource){kinds[kind].group, kinds[kind].version, kinds[kind].plural, true};
+    return (struct api_resource){kinds[kind].group, kinds[kind].version, kinds[kind].plural,
+                                 kind != KIND_SCALED_OBJECT};
 }
 
 static void add_segment(struct buffer *path, const char *segment)

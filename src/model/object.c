@@ -24,6 +24,9 @@ const struct kind_info kinds[KIND_COUNT] = {
     [KIND_LIMIT_RANGE] = {"LimitRange", "", "v1", "limitranges", true},
     [KIND_QUOTA] = {"ResourceQuota", "", "v1", "resourcequotas", true},
     [KIND_RUNTIME_CLASS] = {"RuntimeClass", "node.k8s.io", "v1", "runtimeclasses", false},
+    [KIND_POD_AUTOSCALER] = {"HorizontalPodAutoscaler", "autoscaling", "v2", "horizontalpodautoscalers",
+                             true},
+    [KIND_SCALED_OBJECT] = {"ScaledObject", "keda.sh", "v1alpha1", "scaledobjects", true},
 };
 
 enum kind kind_find(const char *api_version, const char *name)

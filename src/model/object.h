@@ -28,6 +28,8 @@ enum kind {
     KIND_LIMIT_RANGE,
     KIND_QUOTA,
     KIND_RUNTIME_CLASS,
+    KIND_POD_AUTOSCALER,
+    KIND_SCALED_OBJECT,
     KIND_COUNT, /* also "no kind that berth knows" */
 };
 
@@ -35,6 +37,9 @@ enum kind {
 
 /* Rights granted for an older berth lack these, so whoever follows them must be able to do without. */
 #define POLICY_KINDS (KIND_BIT(KIND_LIMIT_RANGE) | KIND_BIT(KIND_QUOTA) | KIND_BIT(KIND_RUNTIME_CLASS))
+
+/* Only simulations and audits read these, and no controller follows them. */
+#define SCALER_KINDS (KIND_BIT(KIND_POD_AUTOSCALER) | KIND_BIT(KIND_SCALED_OBJECT))
 
 struct kind_info {
     const char *name, *group, *version, *plural; /* the core group is "" */

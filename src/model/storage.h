@@ -72,7 +72,8 @@ struct csi_node {
 struct csi_driver {
     const struct meta *meta;
     bool reports_capacity;
-    char padding[7];
+    bool skips_attach;
+    char padding[6];
 };
 
 struct storage_capacity {

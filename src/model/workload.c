@@ -6,6 +6,17 @@ int32_t portion_of(struct portion portion, int32_t total)
                               : portion.number;
 }
 
+int32_t portion_rounded_down(struct portion portion, int32_t total)
+{
+    return portion.is_percent ? (int32_t)MIN((int64_t)portion.number * total / 100, INT32_MAX)
+                              : portion.number;
+}
+
+bool workload_scales_in(const struct workload *workload)
+{
+    return workload->previous && workload->previous->replicas > workload->replicas;
+}
+
 static bool have_one_scheme(atom a, atom b)
 {
     return a && b && strncmp(a, b, strcspn(a, ":") + 1) == 0;
@@ -44,5 +55,7 @@ const struct workload *workload_over(const struct workload *earlier, const struc
         applied.is_updating = earlier->is_updating;
     }
     applied.change = (uint8_t)templates_compare(applied.previous, &applied);
+    if (applied.change == TEMPLATE_NOT_KNOWN && !manifest->digest) /* two snapshots of it */
+        applied.change = TEMPLATE_SAME;
     return workload_intern(&applied);
 }

@@ -67,6 +67,16 @@ struct workload {
     char padding[5];
 };
 
+/* A HorizontalPodAutoscaler or a KEDA ScaledObject. */
+struct replica_scaler {
+    const struct meta *meta;
+    atom target_name; /* NULL unless it scales a workload of a known kind */
+    enum kind target_kind;
+    int32_t min_replicas, max_replicas;
+    bool wakes_from_zero;
+    char padding[3];
+};
+
 struct service {
     const struct meta *meta;
     const struct selector *selector;
@@ -99,12 +109,17 @@ struct lease {
 };
 VALUES_END
 VALUE_TYPE(workload, claim_templates);
+VALUE_TYPE(replica_scaler, target_name);
 VALUE_TYPE(service, selector);
 VALUE_TYPE(budget, disrupted_pods);
 VALUE_TYPE(priority_class, meta);
 VALUE_TYPE(lease, holder);
 
 int32_t portion_of(struct portion portion, int32_t total); /* a percentage rounds up */
+int32_t portion_rounded_down(struct portion portion, int32_t total);
+
+/* A manifest or an autoscaler has lowered its replicas. */
+bool workload_scales_in(const struct workload *workload);
 
 enum template_change templates_compare(const struct workload *a, const struct workload *b);
 

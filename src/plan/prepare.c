@@ -2,6 +2,7 @@
 
 #include "engine/holds.h"
 #include "plan/admission/admission.h"
+#include "plan/workloads/workloads.h"
 
 static void drop_plugins(struct plugin_list *list, unsigned dropped)
 {
@@ -93,5 +94,7 @@ void setting_prepare(struct setting *setting)
         skip_volume_rules(setting);
     order_nodes(setting);
     settle_holds(setting);
+    hooks_drop_idle(setting->cluster);
+    scalers_set_replicas(setting->cluster);
     admit_cluster(setting);
 }

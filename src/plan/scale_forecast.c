@@ -5,14 +5,11 @@
 /* Nodes are sized for where a rollout ends, not for its surge. */
 static bool complete_workloads(struct setting *setting, struct error *err)
 {
-    AUTO(expansion) expansion = {0};
+    AUTO(expansion) expansion = {.only_manifests_roll = true};
 
     if (!expand_workloads(setting->cluster, &expansion, &setting->warnings, err))
         return false;
-    VEC_EACH (rollout, expansion.rollouts) {
-        VEC_EACH (pod, rollout->old_pods)
-            cluster_remove(setting->cluster, *pod);
-    }
+    expansion_run_to_end(&expansion);
     return true;
 }
 

@@ -10,3 +10,8 @@ const char *rollout_remedy_text(enum rollout_remedy remedy)
 
     return texts[remedy];
 }
+
+atom stuck_rollout_text(const struct stuck_rollout *stuck)
+{
+    return atom_format("it waits for %s: %s", object_name(stuck->pod), atom_text(stuck->message));
+}

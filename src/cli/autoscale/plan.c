@@ -77,7 +77,7 @@ static bool list_machines(void *context, struct source *source, struct error *er
 enum exit_status autoscale_print_plan(struct autoscale_options *options)
 {
     AUTO(planning) planning = {.options = options,
-                               .source = {.kinds = PLACEMENT_KINDS,
+                               .source = {.kinds = EXPANSION_KINDS,
                                           .document = take_object,
                                           .list_more = list_machines,
                                           .context = &planning}};

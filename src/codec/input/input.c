@@ -170,13 +170,14 @@ static bool read_path(struct walk *walk, const char *path, bool is_last)
 bool input_read(struct input *input, const char *const *paths, size_t path_count, struct error *err)
 {
     struct walk walk = {.tally = {.input = input}, .err = err};
+    bool ok = true;
 
-    for (size_t i = 0; i < path_count; i++) {
-        if (!*paths[i])
-            return error_set(err, "a file name is empty");
-        if (!read_path(&walk, paths[i], i + 1 == path_count))
-            return false;
-    }
+    for (size_t i = 0; ok && i < path_count; i++)
+        ok = *paths[i] ? read_path(&walk, paths[i], i + 1 == path_count)
+                       : error_set(err, "a file name is empty");
+    tally_report_skipped(&walk.tally);
+    if (!ok)
+        return false;
     input->skipped += walk.tally.strays;
     if (walk.tally.dropped_warnings > 0)
         VEC_PUSH(input->warnings, xformat("%zu more warnings about the input", walk.tally.dropped_warnings));

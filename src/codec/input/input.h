@@ -2,6 +2,7 @@
  * formats and limits are in docs/input.md. */
 #pragma once
 #include "codec/input/receiver.h"
+#include "codec/input/skipped.h"
 
 /* Reads each path, which is a file, a folder or "-". Objects before a failure have been delivered. An error
  * about an object reads "FILE:LINE: Kind namespace/name: field.path: cause". */

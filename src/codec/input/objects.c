@@ -1,6 +1,7 @@
 #include "codec/input/objects.h"
 
 #include "codec/format/format.h"
+#include "codec/input/skipped.h"
 #include "codec/objects/objects.h"
 
 #include <ctype.h>
@@ -136,6 +137,35 @@ static void check_type_name(const struct doc *doc, const char *key, const char *
     }
 }
 
+/* No limit on warnings may hide one of these, so there is one for each kind. */
+static void note_skipped(struct tally *tally, const struct input_object *object)
+{
+    const struct doc *metadata = doc_get(object->doc, "metadata");
+
+    VEC_EACH (kind, tally->skipped) {
+        if (strcmp(kind->name, object->kind) == 0) {
+            kind->count++;
+            return;
+        }
+    }
+    VEC_PUSH(tally->skipped,
+             (struct skipped_kind){xstrdup(object->kind), xstrdup(atom_text(text_of(metadata, "name"))), 1});
+}
+
+void tally_report_skipped(struct tally *tally)
+{
+    VEC_EACH (kind, tally->skipped) {
+        atom others = kind->count > 1 ? atom_format(" and %zu more", kind->count - 1) : NULL;
+        VEC_PUSH(tally->input->warnings, xformat("skipped %.80s %.253s%s: berth does not know this kind, so "
+                                                 "any pods that it has yet to make are "
+                                                 "not counted",
+                                                 kind->name, kind->first, atom_text(others)));
+        free(kind->name);
+        free(kind->first);
+    }
+    VEC_FREE(tally->skipped);
+}
+
 static bool deliver(struct objects *objects, const struct input_object *object, bool is_item)
 {
     struct tally *tally = objects->tally;
@@ -154,6 +184,8 @@ static bool deliver(struct objects *objects, const struct input_object *object, 
         objects->kinds_listed |= is_item ? KIND_BIT(kind) : 0;
     } else if (!used) {
         warn_of_slip(objects, object);
+        if (input_is_skipped_workload(object))
+            note_skipped(tally, object);
     }
     tally->used_objects += used;
     if (++tally->objects % SWEEP_EVERY == 0)

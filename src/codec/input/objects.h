@@ -4,15 +4,22 @@
 
 #include <stdio.h>
 
+struct skipped_kind {
+    char *name, *first; /* the kind, and its first object */
+    size_t count;
+};
+
 /* What has been read so far, over all files. */
 struct tally {
     struct input *input;
     uint64_t bytes, bytes_reported;
     uint64_t objects, used_objects, lists, strays; /* a stray is a document that is no Kubernetes object */
     size_t dropped_warnings;
+    VEC(struct skipped_kind) skipped; /* unknown kinds that look like workloads */
 };
 
 PRINTF(2) void tally_warn(struct tally *tally, const char *format, ...);
+void tally_report_skipped(struct tally *tally); /* as warnings; call it at the end, even of a failure */
 void tally_add_bytes(struct tally *tally, size_t bytes);
 
 /* Zero it, then set the first four. A failure sets `err` to the cause, and `line` to the place if it is

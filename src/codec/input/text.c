@@ -5,6 +5,7 @@
 #include <string.h>
 
 static const char log_start[] = "==== START logs", log_end[] = "==== END logs";
+static const char closing_line[] = "Cluster info dumped to standard output";
 
 VECTORISED static uint32_t count_lines(const char *text, size_t length)
 {
@@ -40,6 +41,21 @@ static void pass_on(struct text *text, const char *from, size_t length)
     text->mid_line = from[length - 1] != '\n';
 }
 
+/* How much of a file's last bytes comes before the line with which older kubectl ends a dump. */
+static size_t before_closing_line(const struct text *text, const char *rest, size_t length)
+{
+    size_t end = length;
+
+    while (end > 0 && (rest[end - 1] == '\n' || rest[end - 1] == '\r'))
+        end--;
+    if (end < strlen(closing_line))
+        return length;
+
+    size_t start = end - strlen(closing_line);
+    bool starts_line = start > 0 ? rest[start - 1] == '\n' : !text->mid_line;
+    return starts_line && memcmp(rest + start, closing_line, strlen(closing_line)) == 0 ? start : length;
+}
+
 /* Moves what it can of `unsorted` to the window, holding back what might be the start of a marker. */
 static void sort_out_logs(struct text *text)
 {
@@ -57,8 +73,8 @@ static void sort_out_logs(struct text *text)
             text->had_logs = true;
         }
     }
-    size_t left = (size_t)(end - at), held = file_ended(text->file) ? 0 : MIN(left, sizeof log_start);
-    pass_on(text, at, left - held);
+    size_t left = (size_t)(end - at), held = file_ended(text->file) ? 0 : MIN(left, sizeof closing_line + 2);
+    pass_on(text, at, file_ended(text->file) ? before_closing_line(text, at, left) : left - held);
     buffer_drop_front(&text->unsorted, text->unsorted.length - held);
 }
 

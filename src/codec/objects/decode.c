@@ -51,6 +51,10 @@ static const void *decode_body(struct doc *doc, const struct meta *meta, const s
         return decode_quota(doc, meta);
     case KIND_RUNTIME_CLASS:
         return decode_runtime_class(doc, meta);
+    case KIND_POD_AUTOSCALER:
+        return decode_pod_autoscaler(doc, meta);
+    case KIND_SCALED_OBJECT:
+        return decode_scaled_object(doc, meta);
     case KIND_COUNT:
         break;
     }

@@ -13,6 +13,7 @@ static bool bears_on_decisions(const char *annotation)
         "cluster.x-k8s.io/machine",
         "cluster.x-k8s.io/cluster-namespace",
         "machine.openshift.io/machine",
+        "helm.sh/hook",
         "kubernetes.io/config.mirror",
         "argocd.argoproj.io/hook",
         "helm.sh/hook",

@@ -241,8 +241,12 @@ const struct csi_node *decode_csi_node(struct doc *doc, const struct meta *meta)
 
 const struct csi_driver *decode_csi_driver(struct doc *doc, const struct meta *meta)
 {
-    return csi_driver_intern(&(struct csi_driver){
-        .meta = meta, .reports_capacity = field_bool(field_object(doc, "spec", 2), "storageCapacity", 4)});
+    struct doc *spec = field_object(doc, "spec", 2);
+
+    return csi_driver_intern(&(struct csi_driver){.meta = meta,
+                                                  .reports_capacity = field_bool(spec, "storageCapacity", 4),
+                                                  .skips_attach = field_is_set(spec, "attachRequired", 1) &&
+                                                                  !field_bool(spec, "attachRequired", 1)});
 }
 
 const struct storage_capacity *decode_storage_capacity(struct doc *doc, const struct meta *meta)

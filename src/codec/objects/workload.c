@@ -182,6 +182,47 @@ const struct workload *decode_workload(struct doc *doc, const struct meta *meta,
     return workload_intern(&workload);
 }
 
+static const struct replica_scaler *with_target(struct replica_scaler scaler, struct doc *spec)
+{
+    struct doc *target = field_object(spec, "scaleTargetRef", 1);
+    const char *kind = field_text(target, "kind", 1), *api_version = field_text(target, "apiVersion", 3);
+
+    kind = kind ? kind : "Deployment";
+    api_version = api_version ? api_version : strcmp(kind, "ReplicationController") == 0 ? "v1" : "apps/v1";
+    scaler.target_kind = kind_find(api_version, kind);
+    if (scaler.target_kind >= KIND_REPLICATION_CONTROLLER && scaler.target_kind <= KIND_DEPLOYMENT)
+        scaler.target_name = field_atom(target, "name", 2);
+    return replica_scaler_intern(&scaler);
+}
+
+const struct replica_scaler *decode_pod_autoscaler(struct doc *doc, const struct meta *meta)
+{
+    struct doc *spec = field_object(doc, "spec", 2);
+
+    return with_target(
+        (struct replica_scaler){.meta = meta,
+                                .min_replicas = field_count(spec, "minReplicas", 2, 1),
+                                .max_replicas = field_count(spec, "maxReplicas", 3, INT32_MAX)},
+        spec);
+}
+
+const struct replica_scaler *decode_scaled_object(struct doc *doc, const struct meta *meta)
+{
+    struct doc *spec = field_object(doc, "spec", 0);
+    struct replica_scaler scaler = {.meta = meta,
+                                    .min_replicas = field_count(spec, "minReplicaCount", 0, 0),
+                                    .max_replicas = field_count(spec, "maxReplicaCount", 0, 100),
+                                    .wakes_from_zero = field_count(spec, "idleReplicaCount", 0, -1) < 0};
+    atom paused_at = decode_annotation(doc, "autoscaling.keda.sh/paused-replicas");
+
+    if (paused_at) {
+        long count = strtol(paused_at, NULL, 10);
+        scaler.min_replicas = scaler.max_replicas = (int32_t)MAX(0, MIN(count, INT32_MAX));
+        scaler.wakes_from_zero = true;
+    }
+    return with_target(scaler, spec);
+}
+
 const struct service *decode_service(struct doc *doc, const struct meta *meta)
 {
     LIST(label) labels = field_labels(field_object(doc, "spec", 2), "selector", 2);

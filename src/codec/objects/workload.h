@@ -5,6 +5,8 @@
 
 const struct workload *decode_workload(struct doc *doc, const struct meta *meta, bool with_template,
                                        bool abridged);
+const struct replica_scaler *decode_pod_autoscaler(struct doc *doc, const struct meta *meta);
+const struct replica_scaler *decode_scaled_object(struct doc *doc, const struct meta *meta);
 const struct service *decode_service(struct doc *doc, const struct meta *meta);
 const struct budget *decode_budget(struct doc *doc, const struct meta *meta);
 /* It selects its whole namespace if its selector cannot be read. */

@@ -84,7 +84,7 @@ const void *admit_over(const void *earlier, const void *manifest)
 {
     enum kind kind = meta_of(manifest)->kind;
 
-    if (earlier && (kind == KIND_DEPLOYMENT || kind == KIND_STATEFUL_SET || kind == KIND_DAEMON_SET))
+    if (earlier && kind >= KIND_REPLICATION_CONTROLLER && kind <= KIND_DAEMON_SET)
         return workload_over(earlier, manifest);
     if (!earlier || !is_manifest(manifest))
         return manifest;

@@ -108,5 +108,5 @@ struct audit audit_run(struct setting *setting, struct audit_scope scope)
 
 uint64_t audit_kinds(unsigned checks)
 {
-    return checks & CHECK_BIT(CHECK_SHORT_LEASE) ? EVERY_KIND : PLACEMENT_KINDS;
+    return checks & CHECK_BIT(CHECK_SHORT_LEASE) ? EVERY_KIND : EXPANSION_KINDS;
 }

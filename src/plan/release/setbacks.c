@@ -30,7 +30,7 @@ static void add_victims(struct setbacks *setbacks, const struct cluster *cluster
         map_put(&retired, meta_of(*pod)->namespace, meta_of(*pod)->name, *pod);
     VEC_EACH (victim, simulation->preempted) {
         const struct meta *meta = victim->pod->meta;
-        if (meta->deletion_s || map_get(&retired, meta->namespace, meta->name))
+        if (meta->deletion_s || victim->is_unwanted || map_get(&retired, meta->namespace, meta->name))
             continue; /* it was leaving anyway */
         struct setback *setback = setback_for_pod(setbacks, cluster, victim->pod);
         if (victim->moved_to && setback->moved_count++ == 0)

@@ -1,8 +1,11 @@
 #include "plan/simulate/simulate.h"
 
 #include "plan/relocate.h"
+#include "plan/simulate/helm_hooks.h"
 #include "plan/simulate/outage.h"
+#include "plan/simulate/remedies.h"
 #include "plan/simulate/simulator.h"
+#include "plan/simulate/unfinished.h"
 
 static size_t count_unfinished(const struct cluster *cluster)
 {
@@ -46,10 +49,12 @@ static void queue_pending(struct simulator *simulator, const struct simulate_opt
                           const struct map *origins)
 {
     const struct cluster *cluster = simulator->setting->cluster;
+    bool has_victims = simulator->simulation->preempted.count > 0; /* of hooks, and queued already */
 
     MAP_EACH (entry, cluster->objects[KIND_POD]) {
         const struct pod *pod = entry->value;
-        if (pod_is_pending(pod) && is_chosen(cluster, options, pod))
+        if (pod_is_pending(pod) && is_chosen(cluster, options, pod) &&
+            !(has_victims && simulator_has(simulator, pod)))
             simulator_add(simulator, pod, map_get(origins, pod->meta->namespace, pod->meta->name));
     }
     simulator_sort(simulator);
@@ -58,8 +63,11 @@ static void queue_pending(struct simulator *simulator, const struct simulate_opt
 static bool place_all(struct setting *setting, struct simulate_options options, struct simulation *simulation,
                       struct error *err)
 {
-    AUTO(expansion) expansion = {.only = options.only, .pods_unknown = !setting_knows(setting, KIND_POD)};
-    AUTO(simulator) simulator = {.setting = setting, .simulation = simulation, .changes = 1, .freed_at = 1};
+    bool is_whole = !options.only && !options.among;
+    AUTO(expansion) expansion = {
+        .only = options.only, .pods_unknown = !setting_knows(setting, KIND_POD), .without_hooks = is_whole};
+    AUTO(simulator) simulator = {
+        .setting = setting, .simulation = simulation, .expansion = &expansion, .changes = 1, .freed_at = 1};
     AUTO(map) origins = {0};
 
     simulation->node_count = setting->cluster->nodes.count;
@@ -68,17 +76,33 @@ static bool place_all(struct setting *setting, struct simulate_options options, 
         lose_nodes(setting, options.without, simulation, &origins);
     if (options.unreachable)
         outage_begin(setting, options.unreachable, simulation, &origins);
+
+    AUTO(helm_hooks) hooks = is_whole ? helm_hooks_take(setting->cluster) : (struct helm_hooks){0};
+    if (!helm_hooks_within_limit(&hooks, err))
+        return false;
+    helm_hooks_run(&hooks, &simulator, HOOK_BEFORE);
     if (!expand_workloads(setting->cluster, &expansion, &setting->warnings, err))
         return false;
-    VEC_EACH (pod, expansion.replaced)
-        pointers_add(&simulation->retired, value_retain(*pod));
+    simulator_note_deletions(&simulator);
+    journal_clear(&expansion.journal);
     queue_pending(&simulator, &options, &origins);
-    VEC_EACH (rollout, expansion.rollouts)
-        simulator_start_rollout(&simulator, rollout);
     simulator_run(&simulator);
     if (options.add_like)
         simulator_add_nodes(&simulator, options.add_like);
+    helm_hooks_run(&hooks, &simulator, HOOK_AFTER);
+    simulator_run(&simulator);
+    VEC_EACH (rollout, expansion.rollouts) {
+        if (!options.among || map_get(options.among, (*rollout)->workload, NULL))
+            unfinished_report(&simulator, *rollout);
+    }
     return true;
+}
+
+static bool try_alone(struct setting *setting, const struct workload *workload, struct simulation *simulation)
+{
+    struct error err;
+
+    return place_all(setting, (struct simulate_options){.only = workload}, simulation, &err);
 }
 
 bool simulate(struct setting *setting, struct simulate_options options, struct simulation *simulation,
@@ -86,6 +110,8 @@ bool simulate(struct setting *setting, struct simulate_options options, struct s
 {
     if (!place_all(setting, options, simulation, err))
         return false;
+    if (!options.among)
+        remedies_find(setting, simulation, try_alone);
     if (options.unreachable)
         outage_finish(setting->cluster, simulation);
     return true;

@@ -36,4 +36,5 @@ void simulation_free(struct simulation *simulation)
     pointers_release(&simulation->added_nodes);
     pointers_release(&simulation->lost_pods);
     pointers_release(&simulation->retired);
+    pointers_release(&simulation->scaled_in);
 }

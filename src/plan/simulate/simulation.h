@@ -9,7 +9,9 @@ struct placing {
     const struct pod *pod; /* its `node_name` is where it went, or NULL */
     atom message;          /* why it is pending */
     atom from;             /* the lost node that it ran on, or NULL */
-    bool refused;          /* the API server would not take it, so it is not in the cluster */
+    bool refused;          /* the API server would not take it */
+    bool held_back;        /* its controller has not got to it, so it is not in the cluster */
+    bool disk_held;        /* the scheduler would place it where its disk cannot follow */
 };
 
 struct placings {
@@ -20,10 +22,11 @@ struct placings {
 struct victim {
     const struct pod *pod, *by;
     bool is_replaced; /* a controller would make another */
+    bool is_unwanted; /* but then has no more use for that one */
     atom moved_to;    /* where that would go; NULL if nowhere */
 };
 
-enum stuck_cause { STUCK_NO_ROOM, STUCK_REFUSED };
+enum stuck_cause { STUCK_NO_ROOM, STUCK_REFUSED, STUCK_NOT_READY };
 
 /* A change to a workload's strategy. */
 enum rollout_remedy {
@@ -52,6 +55,7 @@ struct simulation {
     struct pointers lost_nodes, unreachable_nodes, added_nodes;
     struct pointers lost_pods; /* ran on a lost node, and nothing would replace them */
     struct pointers retired;   /* pods of earlier revisions that made way for new ones */
+    struct pointers scaled_in; /* pods that their workloads no longer want */
 };
 
 void placing_release(const struct placing *placing);

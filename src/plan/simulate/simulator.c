@@ -1,7 +1,9 @@
 #include "plan/simulate/simulator.h"
 
+#include "plan/admission/admission.h"
 #include "plan/gates.h"
 #include "plan/relocate.h"
+#include "plan/simulate/attachment.h"
 
 /* Each round places at least one pod, so only a long chain of affinities needs many. */
 enum { ROUND_LIMIT = 1000 };
@@ -13,12 +15,7 @@ struct queued_pod {
     uint64_t tried_at;      /* `changes` when it last failed; 0 if it has not been tried */
     float size;             /* the largest share that it takes of an added node */
     bool dropped;           /* it has left the cluster */
-};
-
-/* A rollout under way. */
-struct progress {
-    const struct rollout *rollout;
-    size_t retired, unplaced;
+    bool ended;             /* so has a hook, which is still reported */
 };
 
 static void index_place(struct simulator *simulator, size_t place)
@@ -26,7 +23,7 @@ static void index_place(struct simulator *simulator, size_t place)
     const struct meta *meta = simulator->queue.items[place].placing.pod->meta;
 
     if (!simulator->queue.items[place].dropped)
-        map_add(&simulator->places, meta->namespace, meta->name, (intptr_t)place + 1);
+        map_put(&simulator->places, meta->namespace, meta->name, (void *)(place + 1));
 }
 
 void simulator_add(struct simulator *simulator, const struct pod *pod, atom from)
@@ -46,7 +43,20 @@ static struct queued_pod *find_queued(struct simulator *simulator, const struct 
     }
 
     intptr_t place = map_count_of(&simulator->places, pod->meta->namespace, pod->meta->name);
-    return place > 0 ? &simulator->queue.items[place - 1] : NULL;
+    struct queued_pod *queued = place > 0 ? &simulator->queue.items[place - 1] : NULL;
+    return queued && !queued->dropped && !queued->ended ? queued : NULL;
+}
+
+bool simulator_has(struct simulator *simulator, const struct pod *pod)
+{
+    return find_queued(simulator, pod) != NULL;
+}
+
+atom simulator_message(struct simulator *simulator, const struct pod *pod)
+{
+    const struct queued_pod *queued = find_queued(simulator, pod);
+
+    return queued ? queued->placing.message : NULL;
 }
 
 /* By priority, then the oldest first. Of those that do not exist yet, DaemonSets' go first, since each has
@@ -88,44 +98,33 @@ static void note_change(struct simulator *simulator, bool frees_room)
     map_free(&simulator->failures);
 }
 
-static void retire(struct simulator *simulator, struct progress *progress, size_t count)
+void simulator_note_deletions(struct simulator *simulator)
 {
-    const struct pointers *old = &progress->rollout->old_pods;
+    struct simulation *simulation = simulator->simulation;
 
-    for (; count > 0 && progress->retired < old->count; count--) {
-        const struct pod *pod = old->items[progress->retired++];
-        struct queued_pod *queued = find_queued(simulator, pod); /* it is pending, or has been preempted */
+    VEC_EACH (deletion, simulator->expansion->journal.deleted) {
+        struct queued_pod *queued = find_queued(simulator, deletion->pod);
+        if (queued && queued->victim) /* its controller no longer wants it, so it lacks no room */
+            simulation->preempted.items[queued->victim - 1].is_unwanted = true;
         if (queued)
             queued->dropped = true;
-        pointers_add(&simulator->simulation->retired, value_retain(pod));
-        cluster_remove(simulator->setting->cluster, pod);
+        if (deletion->cause != DELETION_WITHDRAWN)
+            pointers_add(deletion->cause == DELETION_REVISED ? &simulation->retired : &simulation->scaled_in,
+                         value_retain(deletion->pod));
         note_change(simulator, true);
     }
 }
 
-static struct progress *progress_of(const struct simulator *simulator, const struct pod *pod)
+/* A pod that runs may let its controller delete and make others. */
+static void follow_controller(struct simulator *simulator, const struct pod *placed)
 {
-    return simulator->rollouts.count > 0
-               ? map_get(&simulator->rollouts, controller_of(simulator->setting->cluster, pod), NULL)
-               : NULL;
-}
+    struct journal *journal = &simulator->expansion->journal;
 
-void simulator_start_rollout(struct simulator *simulator, const struct rollout *rollout)
-{
-    struct progress *progress = NEW(progress);
-
-    *progress = (struct progress){.rollout = rollout, .unplaced = rollout->new_count};
-    map_put(&simulator->rollouts, rollout->current, NULL, progress);
-    retire(simulator, progress, progress->unplaced > 0 ? rollout->spare : SIZE_MAX);
-}
-
-/* Each new pod that runs lets an old one go. */
-static void advance_rollout(struct simulator *simulator, const struct pod *placed)
-{
-    struct progress *progress = progress_of(simulator, placed);
-
-    if (progress && progress->unplaced > 0)
-        retire(simulator, progress, --progress->unplaced > 0 ? 1 : SIZE_MAX);
+    expansion_note(simulator->expansion, placed);
+    simulator_note_deletions(simulator);
+    VEC_EACH (pod, journal->made)
+        simulator_add(simulator, *pod, NULL);
+    journal_clear(journal);
 }
 
 /* One try at the pod that has a place in the queue. */
@@ -145,6 +144,7 @@ static void preempted(void *context, struct displaced *victim, struct replacemen
     struct queued_pod *queued = find_queued(simulator, pod);
 
     ASSERT(simulator->queue.items);
+    expansion_note(simulator->expansion, pod_on_node(pod, NULL));
     if (queued) { /* it was placed only in this simulation, so it simply waits again */
         VALUE_ASSIGN(queued->placing.pod, pod_on_node(pod, NULL));
         cluster_put(cluster, queued->placing.pod);
@@ -153,7 +153,8 @@ static void preempted(void *context, struct displaced *victim, struct replacemen
     }
 
     bool is_replaced = prospect.outcome != REPLACEMENT_NOTHING && prospect.maker != MAKER_KUBELET;
-    VEC_PUSH(simulation->preempted, (struct victim){value_retain(pod), value_retain(by), is_replaced, NULL});
+    VEC_PUSH(simulation->preempted,
+             (struct victim){.pod = value_retain(pod), .by = value_retain(by), .is_replaced = is_replaced});
     if (!is_replaced)
         return;
     const struct pod *replacement = replacement_make(cluster, pod, NULL);
@@ -190,8 +191,15 @@ static struct decision decide(void *context, const struct displaced *displaced)
     struct setting *setting = turn->simulator->setting;
     struct decision_options options = {
         .preempt = turn->may_preempt, .explain = true, .now_s = setting->now_s};
+    const struct pod *pod = displaced->pod;
+    struct decision decision =
+        cluster_decide(setting->cluster, displaced->profile, pod, options, &setting->random);
+    bool is_future = pod->meta->controller && !pod->meta->created_s;
+    atom conflict =
+        decision.host && is_future ? attachment_conflict(setting->cluster, pod, decision.host) : NULL;
 
-    return cluster_decide(setting->cluster, displaced->profile, displaced->pod, options, &setting->random);
+    turn->simulator->queue.items[turn->place].placing.disk_held = conflict != NULL;
+    return conflict ? (struct decision){.message = conflict} : decision;
 }
 
 static void settled(void *context, const struct displaced *displaced, const struct decision *decision)
@@ -208,17 +216,32 @@ static void settled(void *context, const struct displaced *displaced, const stru
     VALUE_ASSIGN(placing->message, NULL);
 }
 
+/* Its controller keeps asking, and a quota may have room by now. */
+static void ask_again(struct cluster *cluster, struct placing *placing)
+{
+    if (!pod_refused(placing->pod))
+        return;
+    VALUE_ASSIGN(placing->pod, admission_judge_pod(cluster, placing->pod));
+    cluster_put(cluster, placing->pod);
+}
+
 /* The queue may grow. */
 static bool try_pod(struct simulator *simulator, size_t place, bool may_preempt)
 {
     struct setting *setting = simulator->setting;
-    const struct queued_pod *queued = &simulator->queue.items[place];
+    struct queued_pod *queued = &simulator->queue.items[place];
+
+    ask_again(setting->cluster, &queued->placing);
+
     const struct queued_pod *twin = failed_twin(simulator, queued);
     struct displaced next = {.pod = queued->placing.pod,
                              .profile = setting_profile(setting, queued->placing.pod)};
     atom known_failure = twin ? twin->placing.message : gate_message(next.profile, next.pod);
 
+    if (pod_refused(next.pod))
+        known_failure = pod_refused(next.pod);
     if (known_failure) {
+        queued->placing.disk_held = twin && twin->placing.disk_held;
         note_failure(simulator, place, known_failure);
         return false;
     }
@@ -228,13 +251,13 @@ static bool try_pod(struct simulator *simulator, size_t place, bool may_preempt)
                                         preempted};
     if (!relocate(&relocator, &next))
         return false;
-    advance_rollout(simulator, next.pod);
+    follow_controller(simulator, next.pod);
     return true;
 }
 
 static bool is_waiting(const struct queued_pod *queued)
 {
-    return !queued->dropped && !queued->placing.pod->node_name;
+    return !queued->dropped && !queued->ended && !queued->placing.pod->node_name;
 }
 
 static bool deserves_a_try(struct simulator *simulator, const struct queued_pod *queued)
@@ -262,6 +285,21 @@ void simulator_run(struct simulator *simulator)
     }
     warnings_add(&simulator->setting->warnings,
                  "stopped after %d rounds, so some pending pods might still fit", ROUND_LIMIT);
+}
+
+void simulator_run_briefly(struct simulator *simulator, size_t first)
+{
+    size_t end = simulator->queue.count;
+
+    for (size_t place = first; place < end; place++) {
+        try_pod(simulator, place, true);
+        value_sweep();
+    }
+    for (size_t place = first; place < end; place++) {
+        simulator->queue.items[place].ended = true;
+        cluster_remove(simulator->setting->cluster, simulator->queue.items[place].placing.pod);
+    }
+    note_change(simulator, true);
 }
 
 static const struct node *add_node(struct simulator *simulator, const struct node *model,
@@ -370,6 +408,7 @@ void simulator_free(struct simulator *simulator)
 
     VEC_EACH (queued, simulator->queue) {
         struct placings *list = queued->placing.pod->node_name ? &simulation->placed : &simulation->pending;
+        queued->placing.refused = pod_refused(queued->placing.pod) != NULL;
         if (queued->victim)
             VALUE_ASSIGN(simulation->preempted.items[queued->victim - 1].moved_to,
                          queued->placing.pod->node_name);
@@ -379,9 +418,9 @@ void simulator_free(struct simulator *simulator)
             VEC_PUSH(*list, queued->placing);
     }
     VEC_FREE(simulator->queue);
-    MAP_EACH (entry, simulator->rollouts)
-        free(entry->value);
-    map_free(&simulator->rollouts);
+    VEC_EACH (placing, simulator->held_back)
+        VEC_PUSH(simulation->pending, *placing);
+    VEC_FREE(simulator->held_back);
     map_free(&simulator->failures);
     map_free(&simulator->places);
 }

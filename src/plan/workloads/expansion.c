@@ -2,13 +2,15 @@
 
 #include "engine/owners.h"
 #include "plan/admission/admission.h"
-#include "plan/workloads/names.h"
+#include "plan/workloads/daemon_set.h"
+#include "plan/workloads/hooks.h"
 #include "plan/workloads/pods.h"
+#include "plan/workloads/replicas.h"
+#include "plan/workloads/stateful_set.h"
 
 struct expander {
     struct cluster *cluster;
     struct expansion *expansion;
-    struct warnings *warnings;
     struct pointers workloads;    /* that no Deployment controls */
     struct query_index selectors; /* of `workloads` */
     struct multimap members;      /* unfinished pods, by workload */
@@ -85,97 +87,6 @@ static const struct map *members_of(const struct expander *expander, const struc
     return multimap_get(&expander->members, workload, NULL);
 }
 
-static void add_pod(struct expander *expander, const struct pod *pod)
-{
-    cluster_put(expander->cluster, pod);
-    pointers_add(&expander->expansion->pods, value_retain(pod));
-}
-
-/* StatefulSets and DaemonSets delete each pod before they make its successor. */
-static void remove_members(struct expander *expander, const struct workload *workload)
-{
-    MAP_EACH (entry, *members_of(expander, workload)) {
-        pointers_add(&expander->expansion->replaced, value_retain(entry->value));
-        cluster_remove(expander->cluster, entry->value);
-    }
-}
-
-static void expand_daemon_set(struct expander *expander, const struct workload *set)
-{
-    LIST(toleration) tolerations = daemon_tolerations(set);
-    AUTO(map) served = {0};
-    AUTO(pointers) lacking = {0};
-
-    if (set->change) {
-        remove_members(expander, set);
-    } else {
-        MAP_EACH (entry, *members_of(expander, set))
-            map_put(&served, daemon_node(entry->value), NULL, entry->value);
-    }
-    MAP_EACH (entry, expander->cluster->objects[KIND_NODE]) {
-        if (!map_get(&served, meta_of(entry->value)->name, NULL) &&
-            daemon_wants(set, tolerations, entry->value))
-            pointers_add(&lacking, entry->value);
-    }
-    VEC_SORT(lacking, objects_compare);
-    VEC_EACH (node, lacking)
-        add_pod(expander, daemon_for(expander->cluster, set, meta_of(*node)->name, expander->warnings));
-}
-
-static void expand_stateful_set(struct expander *expander, const struct workload *set)
-{
-    if (set->change)
-        remove_members(expander, set);
-    for (int64_t i = 0; i < set->replicas; i++) {
-        atom name = atom_format("%s-%s", set->meta->name, number_text(set->first_ordinal + i).text);
-        const struct pod *pod = cluster_get(expander->cluster, KIND_POD, set->meta->namespace, name);
-        if (!pod || pod_is_finished(pod))
-            add_pod(expander, pod_from_template(expander->cluster, set, name, expander->warnings));
-    }
-}
-
-/* Pending pods go first, and then unready ones. */
-static int compare_worth(const void *a, const void *b)
-{
-    const struct pod *first = *(const struct pod *const *)a, *second = *(const struct pod *const *)b;
-    int order =
-        COMPARE((first->node_name != NULL) + first->ready, (second->node_name != NULL) + second->ready);
-
-    return order ? order : objects_compare(a, b);
-}
-
-/* Returns how many pods are of the current revision already. */
-static int64_t start_rollout(struct expander *expander, const struct workload *deployment,
-                             const struct workload *current)
-{
-    struct rollout rollout = {.current = current};
-    int64_t kept = 0, kept_ready = 0, ready = 0;
-
-    MAP_EACH (entry, *members_of(expander, deployment)) {
-        const struct pod *pod = entry->value;
-        if (pod->meta->deletion_s)
-            continue;
-        ready += pod->node_name != NULL;
-        if (controller_of(expander->cluster, pod) != current) {
-            pointers_add(&rollout.old_pods, value_retain(pod));
-            continue;
-        }
-        kept++;
-        kept_ready += pod->node_name != NULL;
-    }
-    rollout.new_count = (size_t)(MAX(deployment->replicas, kept) - kept_ready);
-    VEC_SORT(rollout.old_pods, compare_worth);
-    int64_t needed = MIN(
-        ready, (int64_t)deployment->replicas -
-                   (deployment->strategy.type ? deployment->replicas
-                    : deployment->strategy.max_unavailable.is_percent
-                        ? (int64_t)deployment->strategy.max_unavailable.number * deployment->replicas / 100
-                        : deployment->strategy.max_unavailable.number));
-    rollout.spare = (size_t)MAX(0, (int64_t)rollout.old_pods.count + kept_ready - MAX(needed, 0));
-    VEC_PUSH(expander->expansion->rollouts, rollout);
-    return kept;
-}
-
 static int64_t count_active(const struct expander *expander, const struct workload *workload)
 {
     int64_t active = 0;
@@ -183,23 +94,6 @@ static int64_t count_active(const struct expander *expander, const struct worklo
     MAP_EACH (entry, *members_of(expander, workload))
         active += !meta_of(entry->value)->deletion_s;
     return active;
-}
-
-static void expand_replicas(struct expander *expander, const struct workload *workload)
-{
-    const struct workload *maker = workload;
-    int64_t present = count_active(expander, workload);
-    unsigned serial = 0;
-
-    if (workload->meta->kind == KIND_DEPLOYMENT && (workload->change || present < workload->replicas))
-        maker = current_replica_set(expander->cluster, workload);
-    if (workload->change)
-        present = start_rollout(expander, workload, maker);
-    for (; present < workload->replicas; present++) {
-        atom name =
-            unused_name(expander->cluster, KIND_POD, maker->meta->namespace, maker->meta->name, &serial);
-        add_pod(expander, pod_from_template(expander->cluster, maker, name, expander->warnings));
-    }
 }
 
 static bool is_wanted(const struct expander *expander, const struct workload *workload)
@@ -223,7 +117,7 @@ static bool check_limit(const struct expander *expander, struct error *err)
             MAP_EACH (entry, expander->cluster->objects[KIND_NODE])
                 wanted += daemon_wants(workload, tolerations, entry->value);
         }
-        total += MAX(0, wanted - (workload->change ? 0 : count_active(expander, workload)));
+        total += MAX(0, wanted - (workload->change != TEMPLATE_SAME ? 0 : count_active(expander, workload)));
         if (total > NEW_POD_LIMIT)
             return error_set(err, "%s %s: its %s replicas bring the pods to add past the limit of %d",
                              kinds[workload->meta->kind].name, object_name(workload),
@@ -232,34 +126,123 @@ static bool check_limit(const struct expander *expander, struct error *err)
     return true;
 }
 
+static struct rollout *start(const struct expander *expander, const struct workload *workload)
+{
+    struct journal *journal = &expander->expansion->journal;
+    const struct map *pods = members_of(expander, workload);
+    bool may_replace = workload->change != TEMPLATE_SAME || !expander->expansion->only_manifests_roll;
+    enum kind kind = workload->meta->kind;
+
+    if (workload->change == TEMPLATE_NOT_KNOWN && pods->count > 0 && kind >= KIND_STATEFUL_SET)
+        warnings_add(
+            journal->warnings,
+            "whether the template of %s %s changes is not known, because the snapshot has no digest of "
+            "it; a rollout is assumed",
+            kinds[kind].name, object_name(workload));
+    if (kind == KIND_DAEMON_SET)
+        return daemon_set_start(journal, workload, pods, may_replace);
+    if (kind == KIND_STATEFUL_SET)
+        return stateful_set_start(journal, workload, pods, may_replace);
+    return replicas_start(journal, workload, pods, may_replace);
+}
+
 bool expand_workloads(struct cluster *cluster, struct expansion *expansion, struct warnings *warnings,
                       struct error *err)
 {
-    AUTO(expander) expander = {.cluster = cluster, .expansion = expansion, .warnings = warnings};
+    AUTO(expander) expander = {.cluster = cluster, .expansion = expansion};
 
+    expansion->journal.cluster = cluster;
+    expansion->journal.warnings = warnings;
     gather(&expander);
     if (!check_limit(&expander, err))
         return false;
     admit_bind_claims(cluster);
-    VEC_EACH (item, expander.workloads) {
-        const struct workload *workload = *item;
-        if (!is_wanted(&expander, workload))
+    VEC_EACH (workload, expander.workloads) {
+        if (!is_wanted(&expander, *workload) || (expansion->without_hooks && hook_stage_of(*workload)))
             continue;
-        if (workload->meta->kind == KIND_DAEMON_SET)
-            expand_daemon_set(&expander, workload);
-        else if (workload->meta->kind == KIND_STATEFUL_SET)
-            expand_stateful_set(&expander, workload);
-        else
-            expand_replicas(&expander, workload);
+        struct rollout *rollout = start(&expander, *workload);
+        if (rollout)
+            VEC_PUSH(expansion->rollouts, rollout);
     }
     return true;
 }
 
+static struct replica *member_named_like(const struct expansion *expansion, const struct pod *pod)
+{
+    return map_get(&expansion->journal.members, pod->meta->namespace, pod->meta->name);
+}
+
+/* A daemon tolerates a node whose kubelet is gone, and never starts there. */
+static bool would_start(const struct cluster *cluster, const struct pod *pod)
+{
+    const struct node *node = cluster_get(cluster, KIND_NODE, NULL, pod->node_name);
+
+    EACH (taint, node ? node->taints : NULL) {
+        if (taint->key == ATOM("node.kubernetes.io/unreachable"))
+            return false;
+    }
+    return node != NULL;
+}
+
+void expansion_note(struct expansion *expansion, const struct pod *pod)
+{
+    struct replica *member = member_named_like(expansion, pod);
+
+    if (!member)
+        return;
+    rollout_note(member, pod, would_start(expansion->journal.cluster, pod));
+    if (member->is_ready)
+        member->rollout->step(member->rollout);
+}
+
+static bool start_all(struct rollout *rollout)
+{
+    struct cluster *cluster = rollout->journal->cluster;
+    bool any = false;
+
+    for (size_t i = 0; i < rollout->members.count; i++) {
+        struct replica *member = rollout->members.items[i];
+        if (member->is_gone || member->is_ready)
+            continue;
+        const struct pod *pod =
+            pod_refused(member->pod) ? admission_judge_pod(cluster, member->pod) : member->pod;
+        if (pod_refused(pod))
+            continue;
+        cluster_put(cluster, pod);
+        rollout_note(member, pod, true);
+        rollout->step(rollout);
+        any = true;
+    }
+    return any;
+}
+
+void expansion_run_to_end(struct expansion *expansion)
+{
+    for (bool any = true; any;) {
+        any = false;
+        VEC_EACH (rollout, expansion->rollouts)
+            any |= start_all(*rollout);
+    }
+    VEC_EACH (item, expansion->journal.made) { /* later deletions may have freed their quota */
+        const struct pod *pod = cluster_current(expansion->journal.cluster, *item);
+        if (pod && pod_refused(pod))
+            cluster_put(expansion->journal.cluster, admission_judge_pod(expansion->journal.cluster, pod));
+    }
+}
+
+void rollout_held_back(struct rollout *rollout, struct pointers *pods)
+{
+    if (rollout->workload->meta->kind == KIND_STATEFUL_SET)
+        stateful_set_held_back(rollout, pods);
+    else
+        replicas_held_back(rollout, pods);
+}
+
 void expansion_free(struct expansion *expansion)
 {
-    pointers_release(&expansion->pods);
-    pointers_release(&expansion->replaced);
+    journal_clear(&expansion->journal);
+    map_free(&expansion->journal.members);
     VEC_EACH (rollout, expansion->rollouts)
-        pointers_release(&rollout->old_pods);
+        rollout_destroy(*rollout);
     VEC_FREE(expansion->rollouts);
 }

@@ -37,15 +37,27 @@ static const struct pod *with_labels(const struct pod *pod, LIST(label) labels)
     return pod_intern(&copy);
 }
 
-static bool is_revision_of(const struct workload *set, const struct workload *deployment)
+static bool belongs_to(const struct workload *set, const struct workload *deployment)
 {
     const struct meta *meta = set->meta;
 
     return meta->namespace == deployment->meta->namespace && meta->controller &&
            meta->controller->name == deployment->meta->name && controller_kind(meta) == KIND_DEPLOYMENT &&
-           set->template && shapes_place_alike(set->template->shape, deployment->template->shape) &&
-           labels_without(set->template->meta->labels, LABEL_TEMPLATE_HASH) ==
-               labels_without(deployment->template->meta->labels, LABEL_TEMPLATE_HASH);
+           set->template;
+}
+
+bool has_current_template(const struct workload *set, const struct workload *deployment)
+{
+    enum template_change change = templates_compare(set, deployment);
+
+    return change == TEMPLATE_SAME || (change == TEMPLATE_NOT_KNOWN && deployment->change == TEMPLATE_SAME);
+}
+
+atom new_revision(const struct workload *set)
+{
+    if (set->change != TEMPLATE_SAME)
+        return ATOM("released");
+    return set->meta->kind == KIND_STATEFUL_SET ? set->update_revision : NULL;
 }
 
 static const struct workload *add_replica_set(struct cluster *cluster, const struct workload *deployment)
@@ -63,6 +75,7 @@ static const struct workload *add_replica_set(struct cluster *cluster, const str
     } while (cluster_get(cluster, KIND_REPLICA_SET, meta.namespace, meta.name));
     meta.labels = labels_with(deployment->template->meta->labels, LABEL_TEMPLATE_HASH, hash);
     set.meta = meta_intern(&meta);
+    set.previous = NULL;
     set.template = with_labels(deployment->template, meta.labels);
     set.selector =
         selector_with_keys(set.selector, list_with(NULL, LABEL_TEMPLATE_HASH), MATCH_IN, meta.labels);
@@ -70,16 +83,35 @@ static const struct workload *add_replica_set(struct cluster *cluster, const str
     return workload_intern(&set);
 }
 
-const struct workload *current_replica_set(struct cluster *cluster, const struct workload *deployment)
+static const struct workload *largest_replica_set(const struct cluster *cluster,
+                                                  const struct workload *deployment, bool of_any_revision)
 {
-    const struct workload *largest = NULL; /* revisions may differ only in what placement ignores */
+    const struct workload *largest = NULL; /* without digests, several may seem current */
 
     MAP_EACH (entry, cluster->objects[KIND_REPLICA_SET]) {
         const struct workload *set = entry->value;
-        if (is_revision_of(set, deployment) && (!largest || set->replicas > largest->replicas))
+        if (belongs_to(set, deployment) && (of_any_revision || has_current_template(set, deployment)) &&
+            (!largest || set->replicas > largest->replicas))
             largest = set;
     }
-    return largest ? largest : add_replica_set(cluster, deployment);
+    return largest;
+}
+
+const struct workload *current_replica_set(struct cluster *cluster, const struct workload *deployment)
+{
+    const struct workload *set = largest_replica_set(cluster, deployment, false);
+
+    return set ? set : add_replica_set(cluster, deployment);
+}
+
+const struct workload *scaled_replica_set(struct cluster *cluster, const struct workload *deployment)
+{
+    if (!deployment->strategy.paused)
+        return current_replica_set(cluster, deployment);
+
+    const struct workload *set = largest_replica_set(cluster, deployment, true),
+                          *previous = deployment->previous;
+    return set ? set : add_replica_set(cluster, previous && previous->template ? previous : deployment);
 }
 
 static const struct node_selector *pinned_to(const struct node_selector *selector, atom node_name)
@@ -162,6 +194,9 @@ static LIST(label) controller_labels(const struct workload *workload, atom pod_n
     LIST(label) labels = workload->template->meta->labels;
     const char *dash = strrchr(pod_name, '-');
 
+    if ((workload->meta->kind == KIND_STATEFUL_SET || workload->meta->kind == KIND_DAEMON_SET) &&
+        new_revision(workload))
+        labels = labels_with(labels, LABEL_REVISION_HASH, new_revision(workload));
     if (workload->meta->kind == KIND_STATEFUL_SET) {
         labels = labels_with(labels, ATOM("statefulset.kubernetes.io/pod-name"), pod_name);
         labels = labels_with(labels, ATOM("apps.kubernetes.io/pod-index"), atom_from(dash ? dash + 1 : NULL));
@@ -172,10 +207,25 @@ static LIST(label) controller_labels(const struct workload *workload, atom pod_n
     return labels;
 }
 
+/* Below its partition, a StatefulSet still makes pods as it did before the release. */
+static const struct workload *revision_for(const struct workload *workload, atom pod_name)
+{
+    const struct workload *previous = workload->previous;
+    const char *dash = strrchr(pod_name, '-');
+
+    if (workload->strategy.partition == 0 || !previous || !previous->template || !previous->meta->created_s ||
+        !dash)
+        return workload;
+    return strtoll(dash + 1, NULL, 10) - workload->first_ordinal < workload->strategy.partition ? previous
+                                                                                                : workload;
+}
+
 /* `node_name` is for a DaemonSet's pod. */
 static const struct pod *make_pod(struct cluster *cluster, const struct workload *workload, atom name,
                                   atom node_name, struct warnings *warnings)
 {
+    workload = revision_for(workload, name);
+
     const struct pod *template = workload->template;
     struct meta meta = *template->meta;
     struct shape shape = *template->shape;
@@ -204,6 +254,14 @@ const struct pod *pod_from_template(struct cluster *cluster, const struct worklo
                                     struct warnings *warnings)
 {
     return make_pod(cluster, workload, name, NULL, warnings);
+}
+
+const struct pod *expand_next(struct cluster *cluster, const struct workload *workload, unsigned *serial,
+                              struct warnings *warnings)
+{
+    atom name = unused_name(cluster, KIND_POD, workload->meta->namespace, workload->meta->name, serial);
+
+    return pod_from_template(cluster, workload, name, warnings);
 }
 
 const struct pod *daemon_for(struct cluster *cluster, const struct workload *daemon_set, atom node_name,
@@ -238,7 +296,7 @@ const struct pod *expand_one_more(struct cluster *cluster, const struct workload
     if (!workload->template)
         return NULL;
     if (workload->meta->kind == KIND_DEPLOYMENT)
-        workload = current_replica_set(cluster, workload);
+        workload = scaled_replica_set(cluster, workload);
     if (workload->meta->kind != KIND_STATEFUL_SET)
         name = unused_name(cluster, KIND_POD, namespace, workload->meta->name, &(unsigned){0});
     for (int64_t ordinal = workload->first_ordinal; !name || cluster_get(cluster, KIND_POD, namespace, name);)

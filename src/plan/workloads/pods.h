@@ -22,6 +22,18 @@ void expand_daemons(struct cluster *cluster, const struct node *node, struct poi
 /* The ReplicaSet of a Deployment's current template, which is added if there is none. */
 const struct workload *current_replica_set(struct cluster *cluster, const struct workload *deployment);
 
+/* The same, except that a paused Deployment goes on with the revision that it has. */
+const struct workload *scaled_replica_set(struct cluster *cluster, const struct workload *deployment);
+bool has_current_template(const struct workload *set, const struct workload *deployment);
+
+#define LABEL_REVISION_HASH ATOM("controller-revision-hash")
+
+/* That label on a StatefulSet's or DaemonSet's new pods, or NULL. */
+atom new_revision(const struct workload *set);
+
+/* Under a name that counts on from `*serial`. */
+const struct pod *expand_next(struct cluster *cluster, const struct workload *workload, unsigned *serial,
+                              struct warnings *warnings);
 const struct pod *pod_from_template(struct cluster *cluster, const struct workload *workload, atom name,
                                     struct warnings *warnings);
 

@@ -4,5 +4,7 @@
 #pragma once
 #include "engine/owners.h"
 #include "plan/workloads/expansion.h"
+#include "plan/workloads/hooks.h"
 #include "plan/workloads/nodes.h"
 #include "plan/workloads/pods.h"
+#include "plan/workloads/scalers.h"

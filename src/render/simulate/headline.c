@@ -36,5 +36,6 @@ atom simulation_headline(const struct simulation *simulation, const struct node 
     add_count(&text, simulation->preempted.count, "preempted");
     add_count(&text, simulation->lost_pods.count, "lost");
     add_count(&text, simulation->retired.count, "replaced by a new revision");
+    add_count(&text, simulation->scaled_in.count, "scaled in");
     return atom_format("%s.", text.data);
 }

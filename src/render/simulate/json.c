@@ -33,7 +33,7 @@ static void write_victims(struct json *json, const struct simulation *simulation
     json_end_array(json);
     json_begin_array(json, "displaced");
     VEC_EACH (victim, simulation->preempted) {
-        if (!victim->is_replaced)
+        if (!victim->is_replaced || victim->is_unwanted)
             continue;
         json_begin_object(json, NULL);
         json_string(json, "pod", object_name(victim->pod));
@@ -41,6 +41,26 @@ static void write_victims(struct json *json, const struct simulation *simulation
         json_string(json, "node", victim->moved_to);
         json_end_object(json);
         print_json_so_far(json);
+    }
+    json_end_array(json);
+}
+
+static void write_stuck(struct json *json, const struct simulation *simulation)
+{
+    static const char *const reasons[] = {
+        [STUCK_NO_ROOM] = "NoRoom", [STUCK_REFUSED] = "Refused", [STUCK_NOT_READY] = "NotReady"};
+
+    json_begin_array(json, "stuckRollouts");
+    VEC_EACH (stuck, simulation->stuck) {
+        json_begin_object(json, NULL);
+        json_string(
+            json, "object",
+            atom_format("%s/%s", kinds[stuck->workload->meta->kind].name, object_name(stuck->workload)));
+        json_string(json, "reason", reasons[stuck->cause]);
+        json_string(json, "pod", object_name(stuck->pod));
+        json_string(json, "message", stuck->message);
+        json_string(json, "remedy", rollout_remedy_text(stuck->remedy));
+        json_end_object(json);
     }
     json_end_array(json);
 }
@@ -101,6 +121,8 @@ void simulation_print_json(const struct simulation *simulation, const struct rul
     write_names(&json, "lostPods", &simulation->lost_pods);
     write_names(&json, "addedNodes", &simulation->added_nodes);
     write_names(&json, "retired", &simulation->retired);
+    write_names(&json, "scaledIn", &simulation->scaled_in);
+    write_stuck(&json, simulation);
     write_utilisation(&json, setting->cluster);
     end_result(&json, setting);
 }

@@ -3,6 +3,7 @@
 #include "render/explain/explain.h"
 #include "render/simulate/headline.h"
 #include "render/terminal.h"
+#include "wording/rollouts.h"
 
 enum { ROWS_SHOWN = 10, NODES_NAMED = 4 };
 
@@ -97,12 +98,48 @@ static void print_placed(const struct simulation *simulation, const struct clust
     print_others(families.others);
 }
 
+static void print_stuck(const struct simulation *simulation)
+{
+    if (simulation->stuck.count > 0)
+        print_heading("Rollouts that do not finish");
+    VEC_EACH (stuck, simulation->stuck) {
+        print_line(STYLE_PLAIN, "  %s %s: %s", kinds[stuck->workload->meta->kind].name,
+                   object_name(stuck->workload), stuck_rollout_text(stuck));
+        if (stuck->remedy)
+            print_line(STYLE_PLAIN, "  It finishes with %s", rollout_remedy_text(stuck->remedy));
+    }
+}
+
+/* What keeps them pending is not the scheduler, so an explanation would find room. */
+static bool is_beyond_scheduling(const struct placing *placing)
+{
+    return placing->held_back || placing->disk_held;
+}
+
+static void print_waiting(const struct simulation *simulation)
+{
+    AUTO(table) table = {0};
+    size_t count = 0;
+
+    VEC_EACH (placing, simulation->pending) {
+        if (is_beyond_scheduling(placing) && ++count <= ROWS_SHOWN)
+            TABLE_ROW(&table, object_name(placing->pod), placing->message);
+    }
+    if (count == 0)
+        return;
+    print_heading("Waiting for other pods");
+    table_print(&table);
+    print_others(count - MIN(count, ROWS_SHOWN));
+}
+
 static void print_pending(const struct simulation *simulation, struct setting *setting)
 {
     AUTO(pointers) pods = {0};
 
-    VEC_EACH (placing, simulation->pending)
-        pointers_add(&pods, placing->pod);
+    VEC_EACH (placing, simulation->pending) {
+        if (!is_beyond_scheduling(placing))
+            pointers_add(&pods, placing->pod);
+    }
 
     AUTO(causes) causes = explain_pods(setting, &pods);
     print_causes(setting, &causes);
@@ -120,9 +157,9 @@ static void print_victims(const struct simulation *simulation)
         const struct victim *victim = &simulation->preempted.items[i];
         TABLE_ROW(&table, object_name(victim->pod),
                   atom_format("by %s on %s", object_name(victim->by), victim->pod->node_name),
-                  !victim->is_replaced ? "nothing replaces it"
-                  : victim->moved_to   ? atom_format("its replacement goes to %s", victim->moved_to)
-                                       : "its replacement fits nowhere");
+                  !victim->is_replaced || victim->is_unwanted ? "nothing replaces it"
+                  : victim->moved_to ? atom_format("its replacement goes to %s", victim->moved_to)
+                                     : "its replacement fits nowhere");
     }
     table_print(&table);
     print_others(count - MIN(count, ROWS_SHOWN));
@@ -199,7 +236,9 @@ void simulation_print(const struct simulation *simulation, struct setting *setti
                "%s", simulation_headline(simulation, model));
     if (model && simulation->pending.count > 0 && simulation->added_nodes.count < ADDED_NODE_LIMIT)
         print_line(STYLE_PLAIN, "Another such node would not help those that are pending.");
+    print_stuck(simulation);
     print_pending(simulation, setting);
+    print_waiting(simulation);
     print_stranded(&simulation->stranded);
     print_victims(simulation);
     print_lost(&simulation->lost_pods);

@@ -1,0 +1,6 @@
+/* scalers.h: what HorizontalPodAutoscalers and KEDA make of their workloads' replicas. */
+#pragma once
+#include "engine/cluster.h"
+
+/* Call it once, after all input is read. */
+void scalers_set_replicas(struct cluster *cluster);
