@@ -59,8 +59,10 @@ def print_table(reports: list[Report]) -> None:
     for question, scheduler in sorted({key[:2] for key in counts}):
         cells = "".join(f"{counts[question, scheduler, verdict]:12}" for verdict in VERDICTS)
         print(f"{question:8}{scheduler:16}{cells}")
-    lull = max((each.longest_lull_s for each in reports), default=0)
-    print(f"\n{len(reports)} seeds. The longest lull that turned out not to be a standstill took {lull:.1f} s.")
+    slowest = max(reports, key=lambda each: each.longest_lull_s, default=Report(0))
+    print(f"\n{len(reports)} seeds.")
+    if slowest.longest_lull_s:
+        print(f"The longest lull that was no standstill took {slowest.longest_lull_s:.1f} s, in seed {slowest.seed}.")
 
 
 def main() -> None:

@@ -50,7 +50,8 @@ class Stage:
     def __init__(self, lab: Lab, berth: Berth, patience_s: float = PATIENCE_S) -> None:
         self.lab, self.berth = lab, berth
         self._patience_s = patience_s
-        self._scheduler: tuple[str, Process] | None = None
+        self._scheduler = ""
+        self._scheduling: Process | None = None
         self._nudges = 0
         self.longest_lull_s = 0.0  # of those that looked like a standstill, and then ended
         lab.start_controllers(*CONTROLLERS, "job", "resourcequota")
@@ -59,14 +60,16 @@ class Stage:
         """Leaves an empty cluster with this scheduler."""
         self.lab.wipe()
         self.longest_lull_s = 0
-        if self._scheduler and self._scheduler[0] != scheduler:
-            self._scheduler[1].kill()
-            self._scheduler = None
-        if not self._scheduler:
-            ours, theirs = Scheduler.of_berth(self.lab, self.berth), Scheduler.of_kubernetes(self.lab)
-            self._scheduler = scheduler, (ours if scheduler == "berth" else theirs).start(config=SCHEDULER_CONFIG)
+        if scheduler != self._scheduler:
+            self._restart_scheduler(scheduler)
         self._send_canary()  # after which the controllers have seen that everything has gone
         self.lab.wipe()
+
+    def _restart_scheduler(self, name: str) -> None:
+        if self._scheduling:
+            self._scheduling.kill()
+        scheduler = Scheduler.of_berth(self.lab, self.berth) if name == "berth" else Scheduler.of_kubernetes(self.lab)
+        self._scheduler, self._scheduling = name, scheduler.start(config=SCHEDULER_CONFIG)
 
     def _readings(self) -> Iterator[State]:
         """Ten a second, while every pod is at rest and nothing is being written. Each is of a single moment."""
@@ -98,7 +101,8 @@ class Stage:
                 since, has_answered = 0, False
             if has_pushed or state.work_in_hand():
                 continue
-            if is_done(state) or has_answered:
+            is_preempting = any(each["status"].get("nominatedNodeName") for each in state.pending())
+            if has_answered or (is_done(state) and not is_preempting):
                 return state
             if not since:
                 self._nudge(state)
@@ -116,6 +120,11 @@ class Stage:
         for each in (*state.workloads.values(), *state.replica_sets):
             if each["kind"] != "Deployment":
                 self.lab.patch(each, {"metadata": {"annotations": {"example.test/nudge": str(self._nudges)}}})
+        # It overlooks some changes, such as the end of another pod's anti-affinity, for five minutes. berth gets no
+        # such help, since that would hide its bugs.
+        if self._scheduler == "kube-scheduler" and state.pending():
+            self._restart_scheduler(self._scheduler)
+            self._send_canary()
 
     def _send_canary(self) -> None:
         """Returns once the controllers have made a new pod and the scheduler has refused it, so neither lags behind."""

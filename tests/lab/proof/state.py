@@ -19,11 +19,10 @@ def read(client: Client, kind: str) -> list[Object]:
 
 
 def is_at_rest(pod: Object) -> bool:
-    """Ready, or refused by the scheduler with no preemption under way."""
+    """Ready, or refused by the scheduler."""
     if node_of(pod) or is_terminating(pod):
         return is_ready(pod)
-    is_refused = condition(pod, "PodScheduled").get("reason") == "Unschedulable"
-    return is_refused and not pod["status"].get("nominatedNodeName")
+    return condition(pod, "PodScheduled").get("reason") == "Unschedulable"
 
 
 def owner_kind(pod: Object) -> str:
@@ -69,10 +68,13 @@ class State:
         events = self._client.items("Event", "fieldSelector=reason=FailedCreate")
         return {event["involvedObject"]["name"]: event["message"] for event in events}
 
+    def pending(self) -> list[Object]:
+        return [each for each in self.pods if not node_of(each)]
+
     def picture(self) -> object:
         """Differs between two readings if anything has made progress."""
         return (
-            [(each["metadata"]["uid"], each["metadata"]["resourceVersion"]) for each in self.pods],
+            [(each["metadata"]["uid"], node_of(each), each["status"].get("nominatedNodeName")) for each in self.pods],
             [each["spec"]["replicas"] for each in self.replica_sets],
             [each["status"].get("disruptionsAllowed") for each in self.budgets],
             [{k: v for k, v in each["status"].get("used", {}).items() if k != NUDGED_RESOURCE} for each in self.quotas],
@@ -108,7 +110,7 @@ class State:
     def _why_short(self, app: str) -> str:
         if app in self.workloads and has_failed(self.workloads[app]):
             return "the Job has failed"
-        pending = [each for each in self.pods if app_of(each) == app and not node_of(each)]
+        pending = [each for each in self.pending() if app_of(each) == app]
         reasons = [condition(each, "PodScheduled").get("message", "") for each in pending]
         reasons += [message for name, message in self.refusals.items() if name.partition("-")[0] == app]
         return str(reasons[0]) if reasons else "no pod is on its way"

@@ -130,7 +130,8 @@ class Trial:
         objections = plan.get("blockers", plan.get("gate", plan.get("pending")))
         report.reasons = [" ".join(str(value) for value in each.values()) for each in objections]
         report.reasons += [f"not known: {each}" for each in plan.get("unknown", [])]
-        report.answer = "yes" if result.status == 0 else "no" if objections else "not known"
+        is_sure = any(each.get("reason") != "NotKnown" for each in objections)
+        report.answer = "yes" if result.status == 0 else "no" if is_sure else "not known"
 
     # Drains
 
