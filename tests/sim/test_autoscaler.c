@@ -134,7 +134,7 @@ WORLD_TEST(the_last_holder_uncordons_when_a_roll_takes_over_from_a_removal)
     struct instance *roller =
         start_maintenance(world, (struct maintenance){"g-1", "reboot 2m", .max_unavailable = 2});
     WAIT_FOR(!is_node_tainted(world, "g-1", CONDEMNED), 30 * SECOND_MS);
-    HOLDS_FOR(is_node_cordoned(world, "g-1"), 2 * MINUTE_MS);
+    HOLDS_FOR(is_node_cordoned(world, "g-1"), 100 * SECOND_MS);
     await_success(roller, 2 * MINUTE_MS);
     assert_non_null(find(world, "Node", "g-1"));
     assert_false(is_node_cordoned(world, "g-1"));

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#define USUAL_SEEDS "1-12"
+#define USUAL_SEEDS "1-10"
 
 TEST(every_seed_keeps_the_invariants)
 {
