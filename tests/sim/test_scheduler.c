@@ -29,7 +29,7 @@ WORLD_TEST(a_pod_waits_for_hours_and_is_bound_as_soon_as_there_is_room)
 
 TEST(a_bind_that_goes_wrong_neither_loses_its_pod_nor_gives_its_room_away)
 {
-    for (enum fault fault = FAULT_NONE; fault < FAULT_COUNT; fault++) {
+    for (enum request_fault fault = FAULT_NONE; fault < FAULT_COUNT; fault++) {
         struct world *world = world_new(fault);
         world->faults.rule =
             (struct fault_rule){fault, .path = "/binding", .times = 1, .delay_ms = 3 * SECOND_MS};

@@ -26,7 +26,7 @@ struct fault_rule faults_choose(struct faults *faults, struct loop *loop, const 
         if (faults->rule.times > 0 && --faults->rule.times == 0)
             faults->rule.fault = FAULT_NONE;
     } else if (loop_jitter(loop, 0, 999) < faults->per_mille) {
-        chosen.fault = (enum fault)loop_jitter(loop, FAULT_NONE + 1, FAULT_COUNT - 1);
+        chosen.fault = (enum request_fault)loop_jitter(loop, FAULT_NONE + 1, FAULT_COUNT - 1);
     }
     if (chosen.fault && chosen.delay_ms == 0) { /* short delays are the likelier */
         int64_t most_ms = chosen.fault == FAULT_LATE_REQUEST ? LATEST_REQUEST_MS : LATEST_REPLY_MS;

@@ -2,7 +2,7 @@
 #pragma once
 #include "api/server.h"
 
-enum fault {
+enum request_fault {
     FAULT_NONE,
     FAULT_NO_CONNECTION,
     FAULT_LOST_REQUEST, /* of a watch: it stays silent */
@@ -21,7 +21,7 @@ extern const char *const fault_names[FAULT_COUNT];
 
 /* A fault for requests that match. What is NULL matches any. */
 struct fault_rule {
-    enum fault fault;
+    enum request_fault fault;
     const char *actor, *method;
     const char *path; /* a part of it */
     int times;        /* 0: every time */

@@ -140,7 +140,7 @@ static void open_watch(struct exchange *exchange)
     const struct network *network = exchange->network;
     struct target target = target_parse(exchange->request.path);
     int64_t lasts_ms = tree_integer(target.query, "timeoutSeconds") * SECOND_MS;
-    enum fault fault = exchange->fault.fault;
+    enum request_fault fault = exchange->fault.fault;
 
     ASSERT(target.resource && !target.is_malformed);
     exchange->feed = feed_new(network->store, &target);
@@ -170,7 +170,7 @@ static void touch_target(const struct exchange *exchange)
 
 static struct answer answer_with_fault(const struct exchange *exchange)
 {
-    enum fault fault = exchange->fault.fault;
+    enum request_fault fault = exchange->fault.fault;
     struct answer answer;
 
     if (fault == FAULT_SERVER_ERROR)
@@ -193,7 +193,7 @@ static struct answer answer_with_fault(const struct exchange *exchange)
 
 static void send_answer(struct exchange *exchange, struct answer answer)
 {
-    enum fault fault = exchange->fault.fault;
+    enum request_fault fault = exchange->fault.fault;
 
     if (!exchange->delivery || fault == FAULT_LOST_REPLY)
         return;
@@ -210,7 +210,7 @@ static void send_answer(struct exchange *exchange, struct answer answer)
 static void on_arrival(void *context)
 {
     struct exchange *exchange = context;
-    enum fault fault = exchange->fault.fault;
+    enum request_fault fault = exchange->fault.fault;
 
     exchange->network->request_count++;
     trace_unprinted(exchange->request.path);
@@ -230,7 +230,7 @@ static void on_departure(void *context)
 
     exchange->fault = faults_choose(network->faults, network->loop, request);
 
-    enum fault fault = exchange->fault.fault;
+    enum request_fault fault = exchange->fault.fault;
     if (fault && !network->faults->outage)
         trace(request->actor, "fault: %s (%d ms): %s %s", fault_names[fault], (int)exchange->fault.delay_ms,
               request->method, request->path);
