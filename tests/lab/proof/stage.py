@@ -113,11 +113,11 @@ class Stage:
         raise AssertionError("the readings never end")
 
     def _nudge(self, state: State) -> None:
-        """Has quotas counted afresh, and refused controllers try again, which they might do only after minutes."""
+        """Has quotas and budgets counted afresh, and controllers try again, which might else take minutes."""
         self._nudges += 1
         for quota in state.quotas:
             self.lab.patch(quota, {"spec": {"hard": {NUDGED_RESOURCE: str(100 + self._nudges % 900)}}})
-        for each in (*state.workloads.values(), *state.replica_sets):
+        for each in (*state.workloads.values(), *state.replica_sets, *state.budgets):
             if each["kind"] != "Deployment":
                 self.lab.patch(each, {"metadata": {"annotations": {"example.test/nudge": str(self._nudges)}}})
         # It overlooks some changes, such as the end of another pod's anti-affinity, for five minutes. berth gets no

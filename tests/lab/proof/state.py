@@ -99,13 +99,11 @@ class State:
             return (status.get("replicas", 0), status.get("readyReplicas", 0)) == (self.live[name], self.ready[name])
         return True
 
-    def _budget_rests(self, budget: Object) -> bool:
-        status, labels = budget["status"], budget["spec"]["selector"]["matchLabels"]
-        neighbours = [each for each in self.pods if each["metadata"]["namespace"] == budget["metadata"]["namespace"]]
-        healthy = sum(is_ready(each) and labels.items() <= each["metadata"]["labels"].items() for each in neighbours)
-        because = condition(budget, "DisruptionAllowed").get("reason")
-        is_counted = status.get("observedGeneration") and status["currentHealthy"] == healthy
-        return because == "SyncFailed" or bool(is_counted and not status.get("disruptedPods"))
+    @staticmethod
+    def _budget_rests(budget: Object) -> bool:
+        status = budget["status"]
+        has_failed_to_sync = condition(budget, "DisruptionAllowed").get("reason") == "SyncFailed"
+        return has_failed_to_sync or bool(status.get("observedGeneration") and not status.get("disruptedPods"))
 
     def _why_short(self, app: str) -> str:
         if app in self.workloads and has_failed(self.workloads[app]):
