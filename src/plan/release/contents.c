@@ -22,10 +22,17 @@ static atom kind_of(const void *object)
     return atom_from(kinds[meta_of(object)->kind].name);
 }
 
+static bool is_withdrawn(enum kind kind, const char *api_version)
+{
+    const char *slash = strrchr(api_version, '/'), *version = slash ? slash + 1 : api_version;
+
+    return (strstr(version, "alpha") || strstr(version, "beta")) && strcmp(version, kinds[kind].version) != 0;
+}
+
 void release_add(struct release *release, const void *manifest, const char *api_version)
 {
     kept_map_put(&release->manifests, kind_of(manifest), object_name(manifest), manifest);
-    if (strstr(api_version, "alpha") || strstr(api_version, "beta"))
+    if (is_withdrawn(meta_of(manifest)->kind, api_version))
         kept_map_put(&release->unjudged, kind_of(manifest), object_name(manifest),
                      atom_format("It is written in %.100s, which only old API servers take.", api_version));
 }
