@@ -68,6 +68,18 @@ static bool is_wanted(struct loader *loader, const struct input_object *input, e
     return kind != KIND_COUNT && source->kinds & KIND_BIT(kind) && !source->documents_only;
 }
 
+static void note_released(const struct loader *loader, const struct input_object *input)
+{
+    const struct doc *meta = doc_get(input->doc, "metadata");
+    const char *namespace = doc_get_text(meta, "namespace");
+
+    loader->release->object_count++;
+    if (input_is_skipped_workload(input))
+        release_add_foreign(loader->release, input->api_version, input->kind,
+                            atom_format("%s/%s", namespace ? namespace : loader->source->namespace,
+                                        atom_text(doc_get_text(meta, "name"))));
+}
+
 static bool take_object(void *context, const struct input_object *input)
 {
     struct loader *loader = context;
@@ -76,7 +88,7 @@ static bool take_object(void *context, const struct input_object *input)
     bool used;
 
     if (loader->release)
-        loader->release->object_count++;
+        note_released(loader, input);
     if (!is_wanted(loader, input, kind, &used))
         return used;
 

@@ -32,6 +32,12 @@ def deployed(name, nodes, millicpu, count=None, **spec):
     return [deployment, replica_set, *pods]
 
 
+def hook(occasion):
+    migrate = pod("migrate", 9000)
+    migrate["metadata"]["annotations"] = {"helm.sh/hook": occasion}
+    return migrate
+
+
 @pytest.fixture
 def run_gate(berth, tmp_path):
     def run_gate(cluster, release, *flags, status=None):
@@ -59,6 +65,23 @@ def not_known(name):
 BARE = served(pod("debug", 3000, nodeName="n1")) | RUNNING
 OTHER_SELECTOR = manifest("web", 1, 100, labels={"tier": "front"})
 CUSTOM = {"apiVersion": "example.test/v1", "kind": "Database", "metadata": {"name": "db"}}
+QUOTA = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q"}, "spec": {"hard": {"pods": "2"}}}
+CRON_JOB = {
+    "apiVersion": "batch/v1",
+    "kind": "CronJob",
+    "metadata": {"name": "nightly"},
+    "spec": {"jobTemplate": {"spec": {"template": {"spec": pod("nightly")["spec"]}}}},
+}
+AUTOSCALER = {
+    "apiVersion": "autoscaling/v2",
+    "kind": "HorizontalPodAutoscaler",
+    "metadata": {"name": "web"},
+    "spec": {
+        "minReplicas": 2,
+        "maxReplicas": 4,
+        "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"},
+    },
+}
 SETTINGS = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}
 
 
@@ -134,6 +157,27 @@ SETTINGS = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "setti
         None,
     ),
     misspelt=([N1], [SETTINGS, manifest("web", 1, 9000) | {"kind": "deployment"}], not_known("Release"), None),
+    custom_workload=([N1], [CUSTOM | {"spec": {"instances": 3}}], not_known("Database/default/db"), None),
+    custom_workload_before=([N1, CUSTOM | {"spec": {"instances": 3}}], [SETTINGS], [], None),
+    paused=(
+        [N1, *deployed("web", ["n1"], 100)],
+        [workload("Deployment", pod("web", 9000), replicas=1, paused=True)],
+        [],
+        "is paused",
+    ),
+    cron_job=([N1], [CRON_JOB], [], "CronJob/default/nightly"),
+    over_quota=([N1, QUOTA], [manifest("web", 3, 100)], [("Deployment/default/web", "Refused")], None),
+    within_quota=([N1, QUOTA], [manifest("web", 2, 100)], [], None),
+    raises_anothers_minimum=([N1, *deployed("web", ["n1"], 3000)], [AUTOSCALER], no_room("web"), None),
+    hook_without_room=([N1], [hook("pre-upgrade")], [("Pod/default/migrate", "NoRoom")], None),
+    hook_without_nodes=([], [hook("pre-upgrade")], not_known("Cluster"), None),
+    hook_that_does_not_run=([N1], [hook("test")], [], None),
+    victim_of_its_own_rollout=(
+        [N1, *CLASSES, *deployed("web", ["n1"], 3000)],
+        [manifest("web", 1, 3000, **HIGH)],
+        [],
+        None,
+    ),
     plain_custom_resource=([N1], [CUSTOM], [], None),
 )
 def test_ruling(run_gate, cluster, release, expected, note):
@@ -193,6 +237,13 @@ def test_text_gives_the_verdict_the_cause_and_a_remedy(run_gate):
     assert "lower its cpu request from 5 to 4" in lines[4]
     assert len(lines) == 5
     assert run_gate([N1], [manifest("web", 2, 100)], status=0).stdout == "The release passes: 1 object, 2 new pods.\n"
+
+
+def test_a_stuck_rollout_comes_with_the_strategy_that_finishes(run_gate):
+    cluster, release = [N1, *deployed("web", ["n1", "n1"], 2000)], [manifest("web", 2, 1999)]
+
+    assert run_gate(cluster, release, "-ojson", status=1).json["gate"][0]["remedy"] == "maxUnavailable: 1"
+    assert "To mend it: set its strategy to maxUnavailable: 1" in run_gate(cluster, release, status=1).stdout
 
 
 def test_markdown_keeps_text_as_text_and_is_bounded(run_gate):

@@ -37,6 +37,17 @@ void release_add(struct release *release, const void *manifest, const char *api_
                      atom_format("It is written in %.100s, which only old API servers take.", api_version));
 }
 
+void release_add_foreign(struct release *release, const char *api_version, const char *kind, atom name)
+{
+    if (strcmp(kind, "CronJob") == 0 && strcmp(api_version, "batch/v1") == 0)
+        kept_map_add(&release->cron_jobs, name);
+    else
+        kept_map_put(
+            &release->unjudged, atom_from(kind), name,
+            atom_format("It looks like a workload, but berth does not know what pods a %.100s %.100s makes.",
+                        api_version, kind));
+}
+
 bool release_has(const struct release *release, const void *object)
 {
     return kept_map_get(&release->manifests, kind_of(object), object_name(object)) != NULL;
@@ -48,4 +59,5 @@ void release_free(struct release *release)
     kept_map_free(&release->waiting);
     kept_map_free(&release->manifests);
     kept_map_free(&release->unjudged);
+    kept_map_free(&release->cron_jobs);
 }

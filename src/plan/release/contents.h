@@ -10,6 +10,7 @@ struct release {
     struct kept_map waiting;   /* the pods that were pending there, by (namespace, name) */
     struct kept_map manifests; /* by (kind's name, namespace/name) */
     struct kept_map unjudged;  /* likewise, to why berth cannot judge the object */
+    struct kept_map cron_jobs; /* a set of names. Applying one starts no pod */
     size_t object_count;       /* of any kind */
     size_t skipped_count;      /* documents that are no object, or whose type is misspelt */
 };
@@ -18,5 +19,9 @@ void release_begin(struct release *release, const char *source, const struct set
 
 /* `api_version` is the one that it was written in. */
 void release_add(struct release *release, const void *manifest, const char *api_version);
+
+/* An object of an unknown kind, which may make pods. `name` is namespace/name. */
+void release_add_foreign(struct release *release, const char *api_version, const char *kind, atom name);
+
 bool release_has(const struct release *release, const void *object); /* of that kind and name */
 void release_free(struct release *release);

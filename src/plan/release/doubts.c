@@ -65,20 +65,42 @@ static void doubt_scheduler(const struct setting *setting, const void *object, s
               atom_format("Its pods are for scheduler %s, whose rules no profile gives.", name));
 }
 
+/* Whoever set these meant the rollout to wait, so it is not held against the release. */
+static void note_held_rollout(const struct workload *workload, struct ruling *ruling)
+{
+    const struct strategy *strategy = &workload->strategy;
+    const char *why = strategy->paused                       ? "is paused"
+                      : strategy->type == STRATEGY_ON_DELETE ? "updates OnDelete"
+                      : strategy->partition > 0              ? "has a partition"
+                                                             : NULL;
+
+    if (why && workload->change == TEMPLATE_CHANGED)
+        ruling_note(ruling,
+                    atom_format("%s %s, so the pods that keep the old template are not judged with the new.",
+                                fault_object_of(workload), why));
+}
+
 void add_doubts(const struct release *release, const struct setting *setting, struct ruling *ruling)
 {
     uint64_t matter = 0;
 
     MAP_EACH (entry, release->manifests.map) {
         const void *applied = cluster_current(setting->cluster, entry->value);
+        if (!applied && hook_stage_of(entry->value))
+            applied = entry->value; /* it has run, and gone */
         if (applied && template_of(applied)) {
             matter |= kinds_that_matter(setting->cluster, applied);
             doubt_scheduler(setting, applied, ruling);
+            if (meta_of(applied)->kind != KIND_POD)
+                note_held_rollout(applied, ruling);
         }
     }
     doubt_cluster(setting, matter, ruling);
     MAP_EACH (entry, release->unjudged.map)
         doubt(ruling, fault_object(entry->first, entry->second), entry->value);
+    MAP_EACH (entry, release->cron_jobs.map)
+        ruling_note(ruling, atom_format("CronJob/%s starts no pod now, and its later ones are not judged.",
+                                        (atom)entry->first));
     if (release->skipped_count > 0)
         doubt(ruling, ATOM("Release"),
               atom_format("%zu document%s in %s could not be taken for an object, so it may be incomplete. "

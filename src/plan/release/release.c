@@ -99,7 +99,7 @@ static struct fault fault_of_waiting(const struct judge *judge, atom object, con
                (pod->shape->has_resource_claims || gate_message(setting_profile(judge->setting, pod), pod))) {
         fault.reason = FAULT_NOT_KNOWN;
         lead = ATOM("Whether its pods run is up to more than the scheduler");
-    } else {
+    } else if (stuck || !setback->pending->held_back) {
         fault.unplaced = pod;
     }
     fault.detail = atom_format("%s: %s", lead, atom_text(message));
@@ -122,8 +122,9 @@ static void judge_waiting(const struct judge *judge, atom object, const struct s
     }
 
     struct fault fault = fault_of_waiting(judge, object, now);
-    if (fault.reason == FAULT_NO_ROOM && judge->setting->cluster->nodes.count == 0)
-        return; /* that is a doubt about the whole cluster */
+    if (fault.reason == FAULT_NO_ROOM && judge->setting->cluster->nodes.count == 0 &&
+        judge->ruling->faults.count > 0)
+        return; /* the lack of nodes is reported once, as a doubt */
     switch (change_in_waiting(judge, now, before)) {
     case TEMPLATE_SAME:
         ruling_note(judge->ruling,
@@ -215,9 +216,9 @@ bool release_judge(struct release *release, struct setting *setting, const struc
         return error_wrap(err, "without the release");
     judge.with = setbacks_of(setting->cluster, simulation);
     judge.without = setbacks_of(release->before, &baseline);
+    add_doubts(release, setting, ruling);
     add_refusals(&judge);
     judge_setbacks(&judge);
-    add_doubts(release, setting, ruling);
     ruling->object_count = release->object_count;
     ruling->started_count = count_started(&judge, simulation);
     ruling_sort(ruling);

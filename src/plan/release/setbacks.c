@@ -24,13 +24,8 @@ static struct setback *setback_for_pod(struct setbacks *setbacks, const struct c
 static void add_victims(struct setbacks *setbacks, const struct cluster *cluster,
                         const struct simulation *simulation)
 {
-    AUTO(map) retired = {0};
-
-    VEC_EACH (pod, simulation->retired)
-        map_put(&retired, meta_of(*pod)->namespace, meta_of(*pod)->name, *pod);
     VEC_EACH (victim, simulation->preempted) {
-        const struct meta *meta = victim->pod->meta;
-        if (meta->deletion_s || victim->is_unwanted || map_get(&retired, meta->namespace, meta->name))
+        if (victim->pod->meta->deletion_s || victim->is_unwanted)
             continue; /* it was leaving anyway */
         struct setback *setback = setback_for_pod(setbacks, cluster, victim->pod);
         if (victim->moved_to && setback->moved_count++ == 0)

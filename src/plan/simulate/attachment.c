@@ -1,6 +1,6 @@
 #include "plan/simulate/attachment.h"
 
-static bool attaches_to_one_node(const struct cluster *cluster, const struct claim *claim)
+bool attaches_to_one_node(const struct cluster *cluster, const struct claim *claim)
 {
     const struct volume *volume = claim ? cluster_get(cluster, KIND_VOLUME, NULL, claim->volume_name) : NULL;
 

@@ -2,6 +2,7 @@
 
 #include "engine/owners.h"
 #include "plan/replacement.h"
+#include "plan/simulate/attachment.h"
 
 /* kube-controller-manager's defaults. */
 enum { UNHEALTHY_ZONE_PERCENT = 55, LARGE_ZONE_NODES = 50 };
@@ -160,10 +161,7 @@ static void note_disks(const struct cluster *cluster, const struct pod *pod, str
             mount->ephemeral_claim
                 ? NULL
                 : cluster_get(cluster, KIND_CLAIM, pod->meta->namespace, mount->claim_name);
-        const struct volume *volume =
-            claim ? cluster_get(cluster, KIND_VOLUME, NULL, claim->volume_name) : NULL;
-        if (volume && volume->disk &&
-            !(volume->access_modes & (ACCESS_READ_ONLY_MANY | ACCESS_READ_WRITE_MANY)))
+        if (attaches_to_one_node(cluster, claim))
             map_put(held, pod->meta->namespace, mount->claim_name, pod->node_name);
     }
 }
