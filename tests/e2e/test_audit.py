@@ -291,7 +291,7 @@ def chart(kind="Deployment", count=2, **spec):
 
 
 TWO_BUDGETS = [budget("web", maxUnavailable=1), changed(budget("web", maxUnavailable=1), name="other")]
-OWN_CLAIMS = chart("StatefulSet")
+OWN_CLAIMS = chart("StatefulSet", **mounting("data"))
 OWN_CLAIMS["spec"]["volumeClaimTemplates"] = [claim("data", "fast")]
 
 
@@ -302,6 +302,12 @@ OWN_CLAIMS["spec"]["volumeClaimTemplates"] = [claim("data", "fast")]
     tolerant=("ToleratesCordon", [chart(tolerations=[TOLERATES_CORDON])], ["Deployment/default/web"]),
     names_its_node=("ToleratesCordon", [chart("StatefulSet", nodeName="n1")], ["StatefulSet/default/web"]),
     tolerant_daemons=("ToleratesCordon", [chart("DaemonSet", tolerations=[TOLERATES_CORDON])], []),
+    budget_over_daemons=(
+        "BudgetNeverAllows",
+        [chart("DaemonSet"), TWO_BUDGETS[0]],
+        ["PodDisruptionBudget/default/web"],
+    ),
+    number_over_daemons=("BudgetNeverAllows", [chart("DaemonSet"), budget("web", minAvailable=1)], []),
     missing_claim=("MissingClaim", [chart(**mounting("data"))], ["Deployment/default/web"]),
     claim_from_a_template=("MissingClaim", [OWN_CLAIMS], []),
     pinned=("NodeLoss", [*TWO_NODES, chart(**ON_N1)], ["Node/n1"]),

@@ -90,6 +90,7 @@ SETTINGS = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "setti
     just_fits=([N1], [manifest("web", 2, 2000)], [], None),
     one_over=([N1], [manifest("web", 2, 2001)], no_room("web"), None),
     bare_pod=([N1], [pod("p", 4001)], [("Pod/default/p", "NoRoom")], None),
+    bare_pod_runs_already=([N1, BARE, *deployed("old", [None], 3000)], [pod("debug", 3000)], [], None),
     no_pods_at_all=([], [SETTINGS], [], None),
     refused=([N1, *deployed("web", ["n1"], 100)], [OTHER_SELECTOR], [("Deployment/default/web", "Refused")], None),
     refused_before=([N1, *deployed("web", ["n1"], 100), OTHER_SELECTOR], [manifest("api", 1, 100)], [], None),
@@ -156,7 +157,7 @@ SETTINGS = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "setti
         not_known("Deployment/default/web"),
         None,
     ),
-    misspelt=([N1], [SETTINGS, manifest("web", 1, 9000) | {"kind": "deployment"}], not_known("Release"), None),
+    misspelt=([N1], [SETTINGS, QUOTA | {"kind": "resourcequota"}], not_known("Release"), None),
     custom_workload=([N1], [CUSTOM | {"spec": {"instances": 3}}], not_known("Database/default/db"), None),
     custom_workload_before=([N1, CUSTOM | {"spec": {"instances": 3}}], [SETTINGS], [], None),
     paused=(
@@ -274,3 +275,20 @@ def test_over_a_live_cluster_it_needs_to_read_what_could_refuse_pods(lab, berth)
     assert [each["reason"] for each in gate(9000, [], 1)] == ["NoRoom"]
     (doubt,) = gate(100, ["viewer"], 1)
     assert doubt["reason"] == "NotKnown" and "ResourceQuota" in doubt["detail"]
+
+
+def test_against_a_snapshot_only_a_changed_release_is_blamed(lab, berth, tmp_path):
+    lab.add(node("n1"), manifest("web", 1, 9000))
+    lab.wait_for(lambda: lab.list("Pod"))
+    (tmp_path / "snapshot.json").write_text(berth.run("snapshot", "--kubeconfig", lab.kubeconfig()).stdout)
+
+    def reasons(release):
+        flags = ["--gate", "-f", tmp_path / "snapshot.json", "-f-", "-ojson"]
+        answer = berth.run("simulate", *flags, stdin=listing([release]), status=None).json
+        return [each["reason"] for each in answer["gate"]]
+
+    restarted = manifest("web", 1, 9000)
+    restarted["spec"]["template"]["metadata"]["annotations"] = {"checksum/config": "2"}
+    assert reasons(manifest("web", 1, 9000)) == []
+    assert reasons(restarted) == ["NoRoom"]
+    assert reasons(manifest("web", 1, 100)) == []

@@ -3,7 +3,7 @@
 import pytest
 
 from lab.objects import ZONE, apart, claim, mounting, node, pod, spread, volume, workload
-from offline import ask, listing, owned, read
+from offline import ask, listing, owned, read, served
 
 NODES = [node("a1"), node("a2"), node("b1", zone="b")]
 UNREACHABLE = {"key": "node.kubernetes.io/unreachable", "operator": "Exists", "effect": "NoExecute"}
@@ -49,6 +49,13 @@ def test_a_zone_that_is_down_is_still_a_domain(berth):
 
     assert len(ask(berth, objects, "simulate", f"--outage={ZONE}=a", status=1)["pending"]) == 1
     assert len(ask(berth, objects, "simulate", f"--without={ZONE}=a", status=0)["placed"]) == 1
+
+
+def test_evicted_pods_give_their_quota_back(berth):
+    quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q"}, "spec": {"hard": {"pods": "2"}}}
+    objects = [*NODES, quota, *map(served, running("ReplicaSet", "a1", "a1"))]
+
+    assert len(ask(berth, objects, "simulate", "--outage=a1", status=0)["placed"]) == 2
 
 
 def test_daemons_are_not_missed_and_bare_pods_are_lost(berth):

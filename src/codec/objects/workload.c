@@ -105,6 +105,31 @@ static void decode_daemon_set(struct workload *set, struct doc *doc, struct doc 
                        field_count(status, "currentNumberScheduled", 1, 0);
 }
 
+/* A claim template takes the place of the pod template's volume of the same name. */
+static void drop_shadowed_mounts(struct workload *set, struct doc *spec)
+{
+    struct doc *pod_spec = field_object(field_object(spec, "template", 3), "spec", 2);
+    struct pod template = *set->template;
+    struct shape shape = *template.shape;
+    AUTO(pointers) shadowed = {0};
+    struct pointers kept = {0};
+
+    DOC_EACH (volume, field_objects(pod_spec, "volumes", 1)) {
+        struct doc *source = field_object(field_inline(volume, 2), "persistentVolumeClaim", 10);
+        EACH (claim, set->claim_templates) {
+            if (source && claim->meta->name == field_atom(volume, "name", 1))
+                pointers_add(&shadowed, field_atom(source, "claimName", 1));
+        }
+    }
+    EACH (mount, shape.mounts) {
+        if (mount->ephemeral_claim || !pointers_has(&shadowed, mount->claim_name))
+            pointers_add(&kept, mount);
+    }
+    shape.mounts = pointers_to_list(&kept);
+    template.shape = shape_intern(&shape);
+    set->template = pod_intern(&template);
+}
+
 static void decode_stateful_set(struct workload *set, struct doc *doc, struct doc *spec, atom api_version)
 {
     struct doc *strategy = field_object(spec, "updateStrategy", 7), *status = field_object(doc, "status", 3);
@@ -114,6 +139,8 @@ static void decode_stateful_set(struct workload *set, struct doc *doc, struct do
     DOC_EACH (claim, field_objects(spec, "volumeClaimTemplates", 4))
         pointers_add(&claims, decode_claim_template(claim, set->meta->namespace));
     set->claim_templates = pointers_to_list(&claims);
+    if (set->template && set->claim_templates)
+        drop_shadowed_mounts(set, spec);
     set->service_name = field_atom(spec, "serviceName", 5);
     set->first_ordinal = field_count(field_object(spec, "ordinals", 11), "start", 1, 0);
     set->strategy = (struct strategy){

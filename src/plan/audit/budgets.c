@@ -29,6 +29,16 @@ static void count_replicas(const struct cluster *cluster, struct map *by_budget)
     }
 }
 
+/* DaemonSets and Jobs have no number of replicas for a budget to go by. */
+static void count_unscalable(const struct auditor *auditor, struct map *by_budget)
+{
+    VEC_EACH (item, auditor->podless) {
+        const struct workload *workload = *item;
+        if (workload->meta->kind == KIND_DAEMON_SET || workload->meta->kind == KIND_JOB)
+            count_selected(auditor->cluster, workload->template, 1, by_budget);
+    }
+}
+
 static atom budget_detail(const struct budget *budget, int32_t expected)
 {
     struct portion rule = budget->max_unavailable.is_set ? budget->max_unavailable : budget->min_available;
@@ -66,14 +76,14 @@ static atom budget_remedy(const struct budget *budget, int32_t expected)
 /* `pods` leaves out those that have finished or are leaving, which a status counts but which never recover.
  */
 static void check_budget(const struct auditor *auditor, const struct budget *budget, int64_t pods,
-                         int64_t replicas)
+                         int64_t replicas, bool awaits_unscalable)
 {
     struct budget_state state = {.expected = (int32_t)MIN(MAX(pods, replicas), INT32_MAX - 1)};
     bool counts_pods =
         budget->min_available.is_set && !budget->min_available.is_percent && !budget->max_unavailable.is_set;
     AUTO(map) standards = {0};
 
-    if (state.expected == 0)
+    if (state.expected == 0 && (counts_pods || !awaits_unscalable))
         return; /* it guards nothing */
     if (!counts_pods && pods > 0)
         state = budget_measure(auditor->cluster, budget, &standards);
@@ -92,17 +102,19 @@ void check_budgets_allow(const struct auditor *auditor)
     AUTO(pointers) budgets = {0};
     AUTO(map) pods = {0};
     AUTO(map) replicas = {0};
+    AUTO(map) unscalable = {0};
 
     cluster_list(auditor->cluster, KIND_BUDGET, &budgets);
     VEC_EACH (pod, auditor->pods)
         count_selected(auditor->cluster, *pod, !meta_of(*pod)->deletion_s, &pods);
     count_replicas(auditor->cluster, &replicas);
+    count_unscalable(auditor, &unscalable);
     VEC_EACH (item, budgets) {
         const struct budget *budget = *item;
         /* A dump may hold a budget without all its pods. */
         if (budget->selector && auditor_covers(auditor, budget))
             check_budget(auditor, budget, MAX(map_count_of(&pods, budget, NULL), budget->current_healthy),
-                         map_count_of(&replicas, budget, NULL));
+                         map_count_of(&replicas, budget, NULL), map_count_of(&unscalable, budget, NULL) > 0);
     }
 }
 

@@ -80,15 +80,27 @@ static atom reason_not_replaced(const struct pod *pod, struct replacement replac
     return replacement_can_move(replacement) ? NULL : ATOM("its controller would not make another");
 }
 
-static const struct pod *stopped(const struct pod *pod, atom name, int64_t deletion_s)
+static const struct pod *not_ready(const struct pod *pod)
 {
     struct pod copy = *pod;
-    struct meta meta = *pod->meta;
 
-    meta.name = name;
-    meta.deletion_s = deletion_s;
-    copy.meta = meta_intern(&meta);
     copy.ready = false;
+    return pod_intern(&copy);
+}
+
+/* An evicted pod, whose name its replacement takes. It still counts for anti-affinity and holds its disks,
+ * but once its grace period is over no quota counts it. */
+static const struct pod *remains_of(const struct pod *pod, int64_t now_s)
+{
+    struct pod copy = *not_ready(pod);
+    struct meta meta = *pod->meta;
+    struct shape shape = *pod->shape;
+
+    meta.name = atom_format("%s (terminating)", meta.name);
+    meta.deletion_s = now_s;
+    shape.spec = NULL;
+    copy.meta = meta_intern(&meta);
+    copy.shape = shape_intern(&shape);
     return pod_intern(&copy);
 }
 
@@ -113,18 +125,16 @@ static void cut_off(struct setting *setting, const struct pod *pod, atom held_ba
 
     if (pod->meta->deletion_s || replacement.maker == MAKER_DAEMON_SET ||
         replacement.maker == MAKER_KUBELET) {
-        cluster_put(cluster, stopped(pod, pod->meta->name, pod->meta->deletion_s));
+        cluster_put(cluster, not_ready(pod));
     } else if (why) {
-        cluster_put(cluster, stopped(pod, pod->meta->name, 0)); /* so that nothing is made in its place */
+        cluster_put(cluster, not_ready(pod)); /* so that nothing is made in its place */
         if (replacement.maker == MAKER_NONE)
             pointers_add(&simulation->lost_pods, value_retain(pod));
         else
             strand(simulation, pod, pod->node_name, atom_format("not replaced: %s", why));
     } else {
-        /* The replacement takes the name. What is left still counts for anti-affinity, and holds its disks.
-         */
         cluster_put(cluster, replacement_make(cluster, pod, &setting->warnings));
-        cluster_put(cluster, stopped(pod, atom_format("%s (terminating)", pod->meta->name), setting->now_s));
+        cluster_put(cluster, remains_of(pod, setting->now_s));
         map_put(origins, pod->meta->namespace, pod->meta->name, pod->node_name);
     }
 }
