@@ -6,6 +6,7 @@ import re
 import pytest
 
 from lab.objects import node, pod, priorities, workload
+from lab.process import wait_for
 from offline import listing, owned, served
 
 RUNNING = {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}
@@ -279,7 +280,7 @@ def test_over_a_live_cluster_it_needs_to_read_what_could_refuse_pods(lab, berth)
 
 def test_against_a_snapshot_only_a_changed_release_is_blamed(lab, berth, tmp_path):
     lab.add(node("n1"), manifest("web", 1, 9000))
-    lab.wait_for(lambda: lab.list("Pod"))
+    wait_for(lambda: lab.all("Pod"), 20, "the pod of web")
     (tmp_path / "snapshot.json").write_text(berth.run("snapshot", "--kubeconfig", lab.kubeconfig()).stdout)
 
     def reasons(release):
