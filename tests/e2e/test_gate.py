@@ -280,7 +280,7 @@ def test_over_a_live_cluster_it_needs_to_read_what_could_refuse_pods(lab, berth)
 
 def test_against_a_snapshot_only_a_changed_release_is_blamed(lab, berth, tmp_path):
     lab.add(node("n1"), manifest("web", 1, 9000))
-    wait_for(lambda: lab.all("Pod"), 20, "the pod of web")
+    wait_for(lambda: lab.items("Pod"), 20, "the pod of web")
     (tmp_path / "snapshot.json").write_text(berth.run("snapshot", "--kubeconfig", lab.kubeconfig()).stdout)
 
     def reasons(release):

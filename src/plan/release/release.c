@@ -3,20 +3,20 @@
 #include "plan/gates.h"
 #include "plan/prepare.h"
 #include "plan/release/doubts.h"
-#include "plan/release/setbacks.h"
+#include "plan/release/mishaps.h"
 #include "plan/replacement.h"
 
 struct judge {
     const struct release *release;
     struct setting *setting;
     struct ruling *ruling;
-    struct setbacks with, without; /* the release */
+    struct mishaps with, without; /* the release */
 };
 
 static void judge_free(struct judge *judge)
 {
-    setbacks_free(&judge->with);
-    setbacks_free(&judge->without);
+    mishaps_free(&judge->with);
+    mishaps_free(&judge->without);
 }
 
 static bool simulate_without(struct release *release, const struct setting *setting,
@@ -54,7 +54,7 @@ static bool answers_for(const struct judge *judge, const void *owner)
 }
 
 /* Pods that only another manifest has promised were not waiting. */
-static bool really_waited(const struct release *release, const struct setback *before)
+static bool really_waited(const struct release *release, const struct mishap *before)
 {
     const struct meta *pod = before->pending ? before->pending->pod->meta : NULL;
 
@@ -63,8 +63,8 @@ static bool really_waited(const struct release *release, const struct setback *b
 }
 
 /* Whether the same pods would be waiting without the release. A changed template makes them new ones. */
-static enum template_change change_in_waiting(const struct judge *judge, const struct setback *now,
-                                              const struct setback *before)
+static enum template_change change_in_waiting(const struct judge *judge, const struct mishap *now,
+                                              const struct mishap *before)
 {
     if (!really_waited(judge->release, before) || now->pending_count > before->pending_count ||
         (now->stuck && !before->stuck))
@@ -83,23 +83,23 @@ static atom count_pods(size_t count, const char *one, const char *many)
     return atom_format("%zu pod%s %s", count, plural(count), count == 1 ? one : many);
 }
 
-static struct fault fault_of_waiting(const struct judge *judge, atom object, const struct setback *setback)
+static struct fault fault_of_waiting(const struct judge *judge, atom object, const struct mishap *mishap)
 {
-    const struct stuck_rollout *stuck = setback->stuck;
-    const struct pod *pod = stuck ? stuck->pod : setback->pending->pod;
-    atom message = stuck ? stuck->message : setback->pending->message;
+    const struct stuck_rollout *stuck = mishap->stuck;
+    const struct pod *pod = stuck ? stuck->pod : mishap->pending->pod;
+    atom message = stuck ? stuck->message : mishap->pending->message;
     struct fault fault = {
         .reason = FAULT_NO_ROOM, .object = object, .remedy = stuck ? stuck->remedy : ROLLOUT_REMEDY_NONE};
     atom lead = stuck ? ATOM("Its rollout does not finish")
-                      : count_pods(setback->pending_count, "does not run", "do not run");
+                      : count_pods(mishap->pending_count, "does not run", "do not run");
 
-    if (stuck ? stuck->cause == STUCK_REFUSED : placing_is_refused(setback->pending)) {
+    if (stuck ? stuck->cause == STUCK_REFUSED : placing_is_refused(mishap->pending)) {
         fault.reason = FAULT_REFUSED;
     } else if (pod &&
                (pod->shape->has_resource_claims || gate_message(setting_profile(judge->setting, pod), pod))) {
         fault.reason = FAULT_NOT_KNOWN;
         lead = ATOM("Whether its pods run is up to more than the scheduler");
-    } else if (stuck || !setback->pending->held_back) {
+    } else if (stuck || !mishap->pending->held_back) {
         fault.unplaced = pod;
     }
     fault.detail = atom_format("%s: %s", lead, atom_text(message));
@@ -107,8 +107,8 @@ static struct fault fault_of_waiting(const struct judge *judge, atom object, con
     return fault;
 }
 
-static void judge_waiting(const struct judge *judge, atom object, const struct setback *now,
-                          const struct setback *before)
+static void judge_waiting(const struct judge *judge, atom object, const struct mishap *now,
+                          const struct mishap *before)
 {
     if (!answers_for(judge, now->owner)) {
         if (now->pending_count > before->pending_count)
@@ -143,22 +143,22 @@ static void judge_waiting(const struct judge *judge, atom object, const struct s
     ruling_add(judge->ruling, fault);
 }
 
-static void judge_homeless(const struct judge *judge, atom object, const struct setback *setback)
+static void judge_homeless(const struct judge *judge, atom object, const struct mishap *mishap)
 {
-    const struct victim *victim = setback->homeless;
+    const struct victim *victim = mishap->homeless;
     atom detail = atom_format("%s preempted, and %s: %s makes way for %s on %s.",
-                              count_pods(setback->homeless_count, "that runs now is", "that run now are"),
+                              count_pods(mishap->homeless_count, "that runs now is", "that run now are"),
                               victim->is_replaced ? "left without room" : "not replaced",
                               object_name(victim->pod), object_name(victim->by), victim->pod->node_name);
 
     ruling_add(judge->ruling, (struct fault){.reason = FAULT_DISPLACES, .object = object, .detail = detail});
 }
 
-static void judge_moved(const struct judge *judge, atom object, const struct setback *setback)
+static void judge_moved(const struct judge *judge, atom object, const struct mishap *mishap)
 {
-    atom preempted = count_pods(setback->moved_count, "is preempted", "are preempted");
+    atom preempted = count_pods(mishap->moved_count, "is preempted", "are preempted");
 
-    if (replacement_judge(setback->moved->pod, judge->setting->unknown_kinds).outcome == REPLACEMENT_UNKNOWN)
+    if (replacement_judge(mishap->moved->pod, judge->setting->unknown_kinds).outcome == REPLACEMENT_UNKNOWN)
         ruling_add(
             judge->ruling,
             (struct fault){.reason = FAULT_NOT_KNOWN,
@@ -169,10 +169,10 @@ static void judge_moved(const struct judge *judge, atom object, const struct set
         ruling_note(judge->ruling, atom_format("%s: %s, and there is room elsewhere.", object, preempted));
 }
 
-static void judge_setbacks(const struct judge *judge)
+static void judge_mishaps(const struct judge *judge)
 {
     MAP_EACH (entry, judge->with.by_object) {
-        const struct setback *now = entry->value, *before = setbacks_get(&judge->without, entry->first);
+        const struct mishap *now = entry->value, *before = mishaps_get(&judge->without, entry->first);
         if (now->pending || now->stuck)
             judge_waiting(judge, entry->first, now, before);
         if (now->homeless_count > before->homeless_count)
@@ -210,15 +210,15 @@ bool release_judge(struct release *release, struct setting *setting, const struc
 {
     AUTO(simulation) baseline = {0};
     AUTO(judge) judge = {.release = release, .setting = setting, .ruling = ruling};
-    bool has_setbacks = simulation->pending.count + simulation->stuck.count + simulation->preempted.count > 0;
+    bool has_mishaps = simulation->pending.count + simulation->stuck.count + simulation->preempted.count > 0;
 
-    if (has_setbacks && !simulate_without(release, setting, &baseline, err))
+    if (has_mishaps && !simulate_without(release, setting, &baseline, err))
         return error_wrap(err, "without the release");
-    judge.with = setbacks_of(setting->cluster, simulation);
-    judge.without = setbacks_of(release->before, &baseline);
+    judge.with = mishaps_of(setting->cluster, simulation);
+    judge.without = mishaps_of(release->before, &baseline);
     add_doubts(release, setting, ruling);
     add_refusals(&judge);
-    judge_setbacks(&judge);
+    judge_mishaps(&judge);
     ruling->object_count = release->object_count;
     ruling->started_count = count_started(&judge, simulation);
     ruling_sort(ruling);

@@ -1,9 +1,9 @@
-/* setbacks.h: what went wrong in a simulation, workload by workload. A pod without a controller is its own
+/* mishaps.h: what went wrong in a simulation, workload by workload. A pod without a controller is its own
  * workload. It borrows from the simulation, and lasts until the next sweep. */
 #pragma once
 #include "plan/simulate/simulate.h"
 
-struct setback {
+struct mishap {
     const void *owner; /* the workload or the bare pod; NULL if the controller was not read */
     const struct stuck_rollout *stuck;
     const struct placing *pending; /* the first, or the first that is refused */
@@ -13,7 +13,7 @@ struct setback {
     size_t moved_count;
 };
 
-struct setbacks {
+struct mishaps {
     struct map by_object; /* as a fault names it */
 };
 
@@ -22,6 +22,6 @@ static inline bool placing_is_refused(const struct placing *placing)
     return placing->refused || pod_refused(placing->pod);
 }
 
-struct setbacks setbacks_of(const struct cluster *cluster, const struct simulation *simulation);
-const struct setback *setbacks_get(const struct setbacks *setbacks, atom object); /* never NULL */
-void setbacks_free(struct setbacks *setbacks);
+struct mishaps mishaps_of(const struct cluster *cluster, const struct simulation *simulation);
+const struct mishap *mishaps_get(const struct mishaps *mishaps, atom object); /* never NULL */
+void mishaps_free(struct mishaps *mishaps);
