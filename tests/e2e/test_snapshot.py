@@ -15,8 +15,8 @@ from lab.process import environment
 
 DATA = ROOT / "tests/e2e/data"
 EVERY_RESOURCE = (
-    "ns,nodes,pods,svc,rc,rs,sts,deploy,ds,jobs,pdb,pc,pv,pvc,sc,csinodes,csidrivers,csistoragecapacities,"
-    "volumeattachments,leases"
+    "ns,nodes,pods,svc,rc,rs,sts,deploy,ds,jobs,hpa,pdb,pc,pv,pvc,sc,csinodes,csidrivers,csistoragecapacities,"
+    "volumeattachments,leases,limitranges,resourcequotas,runtimeclasses"
 )
 QUESTIONS = [
     ("explain", "shop/rules"),

@@ -21,6 +21,7 @@ _VERSIONS = {
     "v1": "Namespace Node Pod Service ServiceAccount ConfigMap Secret ReplicationController PersistentVolume "
     "PersistentVolumeClaim Event ResourceQuota LimitRange",
     "apps/v1": "ReplicaSet Deployment DaemonSet StatefulSet ControllerRevision",
+    "autoscaling/v2": "HorizontalPodAutoscaler",
     "batch/v1": "Job",
     "policy/v1": "PodDisruptionBudget",
     "scheduling.k8s.io/v1": "PriorityClass",

@@ -5,13 +5,25 @@
 
 #include <stdio.h>
 
+/* Protobuf and JSON have digests of their own. */
+static const void *without_digest(const void *object)
+{
+    if (!object || meta_of(object)->kind < KIND_REPLICATION_CONTROLLER || meta_of(object)->kind > KIND_JOB)
+        return object;
+
+    struct workload workload = *(const struct workload *)object;
+    workload.digest = workload.digest ? ATOM("known") : NULL;
+    return workload_intern(&workload);
+}
+
 static size_t report_unmatched(const struct cluster *cluster, const struct cluster *other, const char *where)
 {
     size_t unmatched = 0;
 
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         MAP_EACH (entry, cluster->objects[kind]) {
-            if (cluster_get(other, kind, entry->first, entry->second) == entry->value)
+            if (without_digest(cluster_get(other, kind, entry->first, entry->second)) ==
+                without_digest(entry->value))
                 continue;
             printf("%s %s is absent or different in %s\n", kinds[kind].name, object_name(entry->value),
                    where);

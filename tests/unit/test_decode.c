@@ -96,6 +96,43 @@ TEST(replicas_default_to_one_and_are_known_to_be_left_out)
     assert_ptr_equal(workload_intern(&brief), object_from_yaml(OBJECT("StatefulSet", "spec: {replicas: 1}")));
 }
 
+TEST(the_first_rule_that_an_eviction_matches_decides_for_a_job)
+{
+#define ON_DISRUPTION(action) "{action: " action ", onPodConditions: [{type: DisruptionTarget}]}"
+#define ON_CODES(action, test, codes)                                                                        \
+    "{action: " action ", onExitCodes: {operator: " test ", values: [" codes "]}}"
+    static const struct {
+        const char *rules;
+        enum job_action action;
+    } rows[] = {
+        {"", JOB_COUNT},
+        {ON_DISRUPTION("Ignore") "," ON_CODES("FailJob", "NotIn", "0"), JOB_IGNORE},
+        {ON_CODES("FailJob", "NotIn", "0") "," ON_DISRUPTION("Ignore"), JOB_FAIL},
+        {ON_CODES("FailJob", "In", "42") "," ON_DISRUPTION("Ignore"), JOB_IGNORE},
+        {ON_CODES("Ignore", "In", "137"), JOB_COUNT},
+        {ON_CODES("Ignore", "In", "137, 143"), JOB_IGNORE},
+        {ON_DISRUPTION("FailIndex"), JOB_FAIL_INDEX},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        const struct workload *job = object_from_yaml(
+            atom_format(OBJECT("Job", "spec: {podFailurePolicy: {rules: [%s]}}"), rows[i].rules));
+        if (job->job.on_eviction != rows[i].action)
+            fail_msg("%s: got action %d", rows[i].rules, job->job.on_eviction);
+    }
+}
+
+/* Snapshots keep digests, so this one may change only with its scheme. */
+TEST(a_template_digest_stays_as_it_was_released)
+{
+    const struct workload *set =
+        object_from_yaml(OBJECT("ReplicaSet", "spec: {template: {metadata: {labels: {app: a}}, spec: "
+                                              "{containers: [{name: a, image: b, args: [c, d], "
+                                              "resources: {limits: {cpu: 1}}}]}}}"));
+
+    assert_string_equal(set->digest, "1:a517ae6d49755e47");
+}
+
 static const void *object_or_stand_in(enum kind kind, const char *text)
 {
     AUTO(document) document = {0};
@@ -138,6 +175,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_error_names_its_field_and_its_cause),
         cmocka_unit_test(what_the_api_server_would_default_decodes_alike),
+        cmocka_unit_test(replicas_default_to_one_and_are_known_to_be_left_out),
+        cmocka_unit_test(the_first_rule_that_an_eviction_matches_decides_for_a_job),
+        cmocka_unit_test(a_template_digest_stays_as_it_was_released),
         cmocka_unit_test(what_decisions_cannot_do_without_gets_a_stand_in),
     };
 

@@ -64,7 +64,7 @@ static const struct {
 
 static bool is(const char *a, const char *b)
 {
-    return a && strcmp(a, b) == 0;
+    return a && *a == *b && strcmp(a, b) == 0;
 }
 
 static uint64_t hash_text(const char *text, uint64_t seed)

@@ -5,6 +5,7 @@
 #include "render/page/page.h"
 #include "render/simulate/headline.h"
 #include "render/terminal.h"
+#include "wording/rollouts.h"
 #include "wording/ruling.h"
 
 static void add_nodes(struct html_report *report, const struct simulation *simulation,
@@ -61,6 +62,16 @@ static void add_faults(struct html_report *report, const struct ruling *ruling)
         html_add_row(report, CELLS(fault->object, fault_reason_name(fault->reason), fault->detail));
 }
 
+static void add_stuck(struct html_report *report, const struct simulation *simulation)
+{
+    html_add_table(report, "Rollouts that do not finish", TONE_BAD,
+                   CELLS("Workload", "Why", "It finishes with"));
+    VEC_EACH (stuck, simulation->stuck)
+        html_add_row(report, CELLS(atom_format("%s %s", kinds[stuck->workload->meta->kind].name,
+                                               object_name(stuck->workload)),
+                                   stuck_rollout_text(stuck), atom_text(rollout_remedy_text(stuck->remedy))));
+}
+
 void simulation_print_html(const struct simulation *simulation, const struct ruling *ruling,
                            const struct setting *setting, const struct node *model)
 {
@@ -73,6 +84,7 @@ void simulation_print_html(const struct simulation *simulation, const struct rul
     html_add_table(&report, "Pending", TONE_BAD, CELLS("Pod", "Workload", "Was on", "Why"));
     add_placings(&report, &simulation->pending, setting->cluster);
     add_placings(&report, &simulation->stranded, setting->cluster);
+    add_stuck(&report, simulation);
     add_casualties(&report, simulation);
     html_add_table(&report, "Placed", TONE_GOOD, CELLS("Pod", "Workload", "Was on", "Node"));
     add_placings(&report, &simulation->placed, setting->cluster);

@@ -227,7 +227,7 @@ static void print_utilisation(const struct cluster *cluster)
 
 void simulation_print(const struct simulation *simulation, struct setting *setting, const struct node *model)
 {
-    bool costs_pods = simulation->preempted.count + simulation->lost_pods.count > 0;
+    bool costs_pods = simulation->preempted.count + simulation->lost_pods.count + simulation->stuck.count > 0;
 
     print_warnings(setting);
     print_line(simulation->pending.count + simulation->stranded.count > 0 ? STYLE_BAD

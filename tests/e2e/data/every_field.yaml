@@ -171,8 +171,12 @@ items:
       spec: &spec
         containers: [{name: main, image: "example.test/web:1", env: [{name: KEY, value: hush}], resources: {limits: {cpu: 500m}}}]
 - {apiVersion: apps/v1, kind: Deployment, metadata: {name: api, namespace: shop},
-   spec: {replicas: 3, selector: *selector, template: *template}}
-- {apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent, namespace: shop}, spec: {selector: *selector, template: *template}}
+   spec: {replicas: 3, paused: true, strategy: {rollingUpdate: {maxSurge: 150%, maxUnavailable: 2}}, selector: *selector, template: *template}}
+- {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: api, namespace: shop},
+   spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: api}, minReplicas: 2, maxReplicas: 9}}
+- {apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent, namespace: shop},
+   spec: {updateStrategy: {rollingUpdate: {maxSurge: 2, maxUnavailable: 0}}, selector: *selector, template: *template},
+   status: {currentNumberScheduled: 3, updatedNumberScheduled: 2}}
 - {apiVersion: v1, kind: ReplicationController, metadata: {name: legacy, namespace: shop},
    spec: {replicas: 4, selector: {app: web}, template: *template}}
 - apiVersion: apps/v1
@@ -181,14 +185,31 @@ items:
   spec:
     replicas: 2
     ordinals: {start: 5}
+    podManagementPolicy: Parallel
+    updateStrategy: {rollingUpdate: {partition: 1}}
     selector: *selector
     template: *template
     volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]
+  status: {replicas: 2, currentRevision: db-a, updateRevision: db-b}
 - apiVersion: batch/v1
   kind: Job
   metadata: {name: report, namespace: shop}
   spec: {parallelism: 6, completions: 7, template: &job {spec: {<<: *spec, restartPolicy: Never}}}
   status: {succeeded: 4}
+- apiVersion: batch/v1
+  kind: Job
+  metadata: {name: fragile, namespace: shop}
+  spec:
+    completionMode: Indexed
+    completions: 1
+    backoffLimit: 4
+    backoffLimitPerIndex: 2
+    podFailurePolicy:
+      rules:
+      - {action: FailIndex, onExitCodes: {operator: In, values: [1, 143]}}
+      - {action: Ignore, onPodConditions: [{type: DisruptionTarget}]}
+    template: *job
+  status: {failed: 1}
 - {apiVersion: batch/v1, kind: Job, metadata: {name: paused, namespace: shop}, spec: {suspend: true, template: *job}}
 - apiVersion: batch/v1
   kind: Job
@@ -213,7 +234,7 @@ items:
   parameters: {key: hush}
   volumeBindingMode: WaitForFirstConsumer
   allowedTopologies: [{matchLabelExpressions: [{key: topology.kubernetes.io/zone, values: [a, c]}]}]
-- {apiVersion: storage.k8s.io/v1, kind: CSIDriver, metadata: {name: disk.example.test}, spec: {storageCapacity: true}}
+- {apiVersion: storage.k8s.io/v1, kind: CSIDriver, metadata: {name: disk.example.test}, spec: {storageCapacity: true, attachRequired: false}}
 - {apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: n1},
    spec: {drivers: [{name: disk.example.test, nodeID: n1, allocatable: {count: 3}}]}}
 - {apiVersion: storage.k8s.io/v1, kind: CSIStorageCapacity, metadata: {name: a, namespace: shop}, storageClassName: fast,
