@@ -95,9 +95,7 @@ static bool take_object(void *context, const struct input_object *input)
     const void *object = snapshot_decode(
         kind, input->doc,
         &(struct decode_options){.default_namespace = source->namespace, .abridged = input->from_snapshot});
-    if (object && loader->release)
-        release_add(loader->release, object, input->api_version);
-    if (object)
+    if (object && (!loader->release || release_add(loader->release, object, input->api_version)))
         admission_apply(&source->setting, object);
     return true;
 }

@@ -92,6 +92,8 @@ SETTINGS = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "setti
     one_over=([N1], [manifest("web", 2, 2001)], no_room("web"), None),
     bare_pod=([N1], [pod("p", 4001)], [("Pod/default/p", "NoRoom")], None),
     bare_pod_runs_already=([N1, BARE, *deployed("old", [None], 3000)], [pod("debug", 3000)], [], None),
+    bare_pod_is_changed=([N1, BARE], [pod("debug", 100)], not_known("Pod/default/debug"), None),
+    bare_pod_names_its_node=([N1], [pod("p", 9000, nodeName="n1")], not_known("Pod/default/p"), None),
     no_pods_at_all=([], [SETTINGS], [], None),
     refused=([N1, *deployed("web", ["n1"], 100)], [OTHER_SELECTOR], [("Deployment/default/web", "Refused")], None),
     refused_before=([N1, *deployed("web", ["n1"], 100), OTHER_SELECTOR], [manifest("api", 1, 100)], [], None),
@@ -279,6 +281,7 @@ def test_over_a_live_cluster_it_needs_to_read_what_could_refuse_pods(lab, berth)
 
 
 def test_against_a_snapshot_only_a_changed_release_is_blamed(lab, berth, tmp_path):
+    lab.start_controllers("deployment", "replicaset")
     lab.add(node("n1"), manifest("web", 1, 9000))
     wait_for(lambda: lab.items("Pod"), 20, "the pod of web")
     (tmp_path / "snapshot.json").write_text(berth.run("snapshot", "--kubeconfig", lab.kubeconfig()).stdout)

@@ -1,4 +1,5 @@
 #include "plan/release/contents.h"
+#include "plan/workloads/workloads.h"
 
 void release_begin(struct release *release, const char *source, const struct setting *setting)
 {
@@ -29,12 +30,37 @@ static bool is_withdrawn(enum kind kind, const char *api_version)
     return (strstr(version, "alpha") || strstr(version, "beta")) && strcmp(version, kinds[kind].version) != 0;
 }
 
-void release_add(struct release *release, const void *manifest, const char *api_version)
+static void doubt(struct release *release, const void *manifest, atom why)
+{
+    kept_map_put(&release->unjudged, kind_of(manifest), object_name(manifest), why);
+}
+
+/* Applying a pod that runs does not start it again, though Helm does so with a hook. */
+static bool add_pod(struct release *release, const struct pod *pod)
+{
+    const struct pod *earlier = cluster_current(release->before, pod);
+    bool runs = earlier && earlier->node_name && !pod_is_finished(earlier) && !earlier->meta->deletion_s &&
+                !hook_stage_of(pod);
+
+    if (runs && (earlier->shape->requests != pod->shape->requests ||
+                 earlier->shape->node_selector != pod->shape->node_selector))
+        doubt(release, pod,
+              ATOM("It runs already, with other requests or on other terms, and the API server refuses most "
+                   "changes to a pod."));
+    else if (!runs && pod->node_name)
+        doubt(release, pod,
+              ATOM("It names its node, so no scheduler sees it, and only that kubelet can say whether it "
+                   "fits."));
+    return !runs;
+}
+
+bool release_add(struct release *release, const void *manifest, const char *api_version)
 {
     kept_map_put(&release->manifests, kind_of(manifest), object_name(manifest), manifest);
     if (is_withdrawn(meta_of(manifest)->kind, api_version))
-        kept_map_put(&release->unjudged, kind_of(manifest), object_name(manifest),
-                     atom_format("It is written in %.100s, which only old API servers take.", api_version));
+        doubt(release, manifest,
+              atom_format("It is written in %.100s, which only old API servers take.", api_version));
+    return meta_of(manifest)->kind != KIND_POD || add_pod(release, manifest);
 }
 
 void release_add_foreign(struct release *release, const char *api_version, const char *kind, atom name)

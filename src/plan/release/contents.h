@@ -17,8 +17,8 @@ struct release {
 
 void release_begin(struct release *release, const char *source, const struct setting *setting);
 
-/* `api_version` is the one that it was written in. */
-void release_add(struct release *release, const void *manifest, const char *api_version);
+/* `api_version` is the one that it was written in. Returns whether to lay it over the cluster. */
+bool release_add(struct release *release, const void *manifest, const char *api_version);
 
 /* An object of an unknown kind, which may make pods. `name` is namespace/name. */
 void release_add_foreign(struct release *release, const char *api_version, const char *kind, atom name);
