@@ -43,13 +43,15 @@ class Scenario:
         self.seed = seed
         self.namespace, self._elsewhere = f"shop{seed}", f"other{seed}"
         chance = self._chance("cluster")
-        sizes = [chance.choice([2000, 2000, 3000]) for _ in range(chance.randint(2, 4))]
+        is_drain = question_of(seed) == "drain"  # which needs a node to spare, if it is to be safe half of the time
+        count = chance.choice([3, 4, 4, 5, 5]) if is_drain else chance.randint(2, 4)
+        sizes = [chance.choice([2000, 2000, 3000]) for _ in range(count)]
         self.nodes = [node(f"n{i}", size, zone="ab"[i % 2], room={"memory": "4Gi"}) for i, size in enumerate(sizes)]
         if len(sizes) > 2 and chance.random() < 0.15:
             self.nodes[-1]["spec"]["taints"] = [DEDICATED]
         self.limit_range = self._limit_range(100) if chance.random() < 0.5 else None
         self.keeps_pending_pods = chance.random() < 0.15
-        fullness = chance.uniform(0.2, 0.65) if question_of(seed) == "drain" else chance.uniform(0.4, 0.95)
+        fullness = chance.uniform(0.2, 0.65) if is_drain else chance.uniform(0.4, 0.95)
         self.workloads = self._fill(chance, int(sum(sizes) * fullness))
         self.bare_pods = []
         if chance.random() < 0.1:
