@@ -110,6 +110,14 @@ def test_a_rollout_under_way_goes_on(berth):
     assert stuck(ask(berth, [*NODES[:2], *objects], "simulate", status=1))
 
 
+def test_no_strategy_mends_a_new_pod_that_is_not_ready(berth):
+    objects = running(workload("Deployment", pod("web"), replicas=1), ["n1"])
+    container(objects[0])["image"] = "example.test/app:2"
+    newer = owned(served(make("ReplicaSet", "web-new", spec=objects[0]["spec"])), objects[0])
+    objects += [newer, owned(pod("web-x", app="web", nodeName="n2"), newer) | NOT_READY]
+    assert stuck(ask(berth, [*NODES, *objects], "simulate")) == [("Deployment/default/web", "NotReady", None)]
+
+
 def test_a_paused_deployment_scales_the_revision_that_it_has(berth):
     before = workload("Deployment", pod("web", 1000), replicas=1)
     release = workload("Deployment", pod("web", 9000), replicas=2, paused=True)
@@ -153,6 +161,7 @@ def test_a_disk_stays_attached_to_the_old_pod(berth, modes, attaches, status):
     answer = ask(berth, objects, "simulate", status=status)
     assert [each["message"][:12] for each in answer["pending"]] == ["Multi-Attach"] * status
     assert stuck(answer) == [("Deployment/default/web", "NoRoom", "maxUnavailable: 1")] * status
+    assert ("Multi-Attach" in read(berth, objects, "explain", "deployment/web", status=status)) == bool(status)
 
 
 @pytest.mark.parametrize(("policy", "placed"), [("OrderedReady", ["db-0"]), ("Parallel", ["db-0", "db-2"])])

@@ -80,7 +80,7 @@ static atom lasting_refusal(const struct cluster *cluster, const struct pod *pod
     return why;
 }
 
-static const struct pod *marked(const struct pod *pod, atom why)
+const struct pod *admission_mark_pod(const struct pod *pod, atom why)
 {
     if (why == pod_refused(pod))
         return pod;
@@ -97,7 +97,7 @@ static const struct pod *finish(const struct cluster *cluster, struct draft *dra
     draft_merge_label_keys(draft);
     pod = draft_finish(draft, pod);
     pod_security_warn(cluster, pod, warnings);
-    return marked(pod, lasting_refusal(cluster, pod));
+    return admission_mark_pod(pod, lasting_refusal(cluster, pod));
 }
 
 const struct pod *admit_pod(const struct cluster *cluster, const struct pod *pod, struct warnings *warnings)
@@ -172,5 +172,5 @@ atom admission_refuses_pod(const struct cluster *cluster, const struct pod *pod)
 
 const struct pod *admission_judge_pod(const struct cluster *cluster, const struct pod *pod)
 {
-    return marked(pod, admission_refuses_pod(cluster, pod));
+    return admission_mark_pod(pod, admission_refuses_pod(cluster, pod));
 }

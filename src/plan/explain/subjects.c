@@ -1,5 +1,6 @@
 #include "plan/explain/subjects.h"
 
+#include "plan/admission/admission.h"
 #include "plan/explain/inquiry.h"
 #include "plan/simulate/simulate.h"
 
@@ -91,6 +92,13 @@ static const struct pod *count_bound(const struct cluster *cluster, const struct
     return first;
 }
 
+/* The scheduler's rules alone would find a node for one that waits for its turn or its disk. */
+static const struct pod *pod_to_explain(const struct placing *pending)
+{
+    return placing_waits_for_pods(pending) ? admission_mark_pod(pending->pod, pending->message)
+                                           : pending->pod;
+}
+
 static bool try_placing(struct setting *setting, const struct workload *workload, struct sample *sample,
                         struct error *err)
 {
@@ -105,7 +113,7 @@ static bool try_placing(struct setting *setting, const struct workload *workload
     if (sample->pending + sample->placed == 0)
         return true;
     sample->pod = value_retain(sample->pending > 0
-                                   ? simulation.pending.items[0].pod
+                                   ? pod_to_explain(&simulation.pending.items[0])
                                    : pod_on_node(simulation.placed.items[sample->placed - 1].pod, NULL));
     if (sample->pending == 0) { /* the last one is explained as it was about to be placed */
         cluster_put(setting->cluster, sample->pod);

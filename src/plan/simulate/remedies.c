@@ -44,6 +44,8 @@ void remedies_find(struct setting *setting, struct simulation *simulation, trial
 {
     for (size_t i = 0; i < MIN(simulation->stuck.count, ROLLOUTS_TRIED); i++) {
         struct stuck_rollout *stuck = &simulation->stuck.items[i];
+        if (stuck->cause == STUCK_NOT_READY) /* giving up the old pods would only take the workload down */
+            continue;
         for (enum rollout_remedy remedy = ROLLOUT_REMEDY_ONE_UNAVAILABLE;
              remedy <= ROLLOUT_REMEDY_RECREATE && !stuck->remedy; remedy++) {
             const struct workload *changed = with_remedy(stuck->workload, remedy);

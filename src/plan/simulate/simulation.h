@@ -58,5 +58,11 @@ struct simulation {
     struct pointers scaled_in; /* pods that their workloads no longer want */
 };
 
+/* What keeps it pending is not the scheduler. */
+static inline bool placing_waits_for_pods(const struct placing *placing)
+{
+    return placing->held_back || placing->disk_held;
+}
+
 void placing_release(const struct placing *placing);
 void simulation_free(struct simulation *simulation);

@@ -110,19 +110,13 @@ static void print_stuck(const struct simulation *simulation)
     }
 }
 
-/* What keeps them pending is not the scheduler, so an explanation would find room. */
-static bool is_beyond_scheduling(const struct placing *placing)
-{
-    return placing->held_back || placing->disk_held;
-}
-
 static void print_waiting(const struct simulation *simulation)
 {
     AUTO(table) table = {0};
     size_t count = 0;
 
     VEC_EACH (placing, simulation->pending) {
-        if (is_beyond_scheduling(placing) && ++count <= ROWS_SHOWN)
+        if (placing_waits_for_pods(placing) && ++count <= ROWS_SHOWN)
             TABLE_ROW(&table, object_name(placing->pod), placing->message);
     }
     if (count == 0)
@@ -137,7 +131,7 @@ static void print_pending(const struct simulation *simulation, struct setting *s
     AUTO(pointers) pods = {0};
 
     VEC_EACH (placing, simulation->pending) {
-        if (!is_beyond_scheduling(placing))
+        if (!placing_waits_for_pods(placing))
             pointers_add(&pods, placing->pod);
     }
 
