@@ -6,10 +6,10 @@
 
 #include <inttypes.h>
 
+/* Besides those of the model. */
 static const struct kind_info more_kinds[] = {
     {"ConfigMap", "", "v1", "configmaps", true},
     {"Event", "events.k8s.io", "v1", "events", true},
-    {"HorizontalPodAutoscaler", "autoscaling", "v2", "horizontalpodautoscalers", true},
     {"MachineDeployment", "cluster.x-k8s.io", "v1beta2", "machinedeployments", true},
     {"MachineSet", "cluster.x-k8s.io", "v1beta2", "machinesets", true},
     {"Machine", "cluster.x-k8s.io", "v1beta2", "machines", true},
@@ -67,6 +67,7 @@ struct store *store_new(struct loop *loop)
     for (size_t i = 0; i < RESOURCE_COUNT; i++) {
         struct table *table = NEW(table);
         table->resource = resource_number(i);
+        ASSERT(!map_get(&store->tables, atom_from(table->resource->name), NULL)); /* listed twice */
         map_put(&store->tables, value_retain(atom_from(table->resource->name)), NULL, table);
     }
     return store;
