@@ -168,3 +168,24 @@ const char *plural(size_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+void list_name(struct buffer *out, const char *name, size_t position, size_t count)
+{
+    enum { NAMES_SHOWN = 3 };
+
+    if (position < NAMES_SHOWN)
+        buffer_format(out, "%s%s", position == 0 ? "" : position + 1 == count ? " and " : ", ", name);
+    else if (position == NAMES_SHOWN)
+        buffer_format(out, " and %zu more", count - NAMES_SHOWN);
+}
+
+bool text_starts_with(const char *text, const char *start)
+{
+    return strncmp(text ? text : "", start, strlen(start)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *end)
+{
+    text = text ? text : "";
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}

@@ -34,3 +34,10 @@ char *buffer_take(struct buffer *buffer);             /* the caller frees it; th
 void buffer_free(struct buffer *buffer);
 
 const char *plural(size_t count); /* "s", or "" for one */
+
+/* Adds the next of `count` names to a list that shows the first few: "a, b, c and 4 more". */
+void list_name(struct buffer *out, const char *name, size_t position, size_t count);
+
+/* Both take NULL for the empty text. */
+bool text_starts_with(const char *text, const char *start);
+bool text_ends_with(const char *text, const char *end);

@@ -8,7 +8,7 @@
 #include "render/progress.h"
 
 const struct flag eviction_flags[] = {
-    {"force", "Delete pods that have no controller, though nothing will replace them.",
+    {"force", "Delete pods that nothing will replace, such as those without a controller.",
      FLAG_BOOL(eviction_flags, force)},
     {"ignore-daemonsets", "Leave DaemonSet pods running.", FLAG_BOOL(eviction_flags, ignore_daemon_sets)},
     {"delete-emptydir-data", "Evict pods with emptyDir volumes, whose data is lost.",
@@ -27,6 +27,9 @@ const struct flag eviction_flags[] = {
      FLAG_BOOL(eviction_flags, allow_pending)},
     {"surge", "Start an extra replica first, for a Deployment that cannot spare one.",
      FLAG_BOOL(eviction_flags, surge)},
+    {"operator-timeout",
+     "How long an operator gets to lift its budget after the cordon; with 0, that budget blocks.",
+     FLAG_DURATION(eviction_flags, operator_timeout_ms), .fallback = "2m"},
     {0},
 };
 
@@ -36,17 +39,20 @@ bool evacuation_policy_from(const struct eviction_flags *flags, int64_t seed,
 {
     if (flags->pod_selector && !(*pod_selector = retain(selector_parse(flags->pod_selector, err))).value)
         return error_wrap(err, "--pod-selector");
-    *policy = (struct evacuation_policy){.plan = {.seed = (uint64_t)seed,
-                                                  .now_s = unix_s(),
-                                                  .force = flags->force,
-                                                  .ignore_daemon_sets = flags->ignore_daemon_sets,
-                                                  .delete_empty_dir_data = flags->delete_empty_dir_data,
-                                                  .disable_eviction = flags->disable_eviction,
-                                                  .pod_selector = pod_selector->value,
-                                                  .allow_pending = flags->allow_pending,
-                                                  .surge = flags->surge},
-                                         .grace_s = flags->grace_s,
-                                         .skip_wait_s = flags->skip_wait_s};
+    *policy =
+        (struct evacuation_policy){.plan = {.seed = (uint64_t)seed,
+                                            .now_s = unix_s(),
+                                            .force = flags->force,
+                                            .ignore_daemon_sets = flags->ignore_daemon_sets,
+                                            .delete_empty_dir_data = flags->delete_empty_dir_data,
+                                            .disable_eviction = flags->disable_eviction,
+                                            .pod_selector = pod_selector->value,
+                                            .allow_pending = flags->allow_pending,
+                                            .surge = flags->surge,
+                                            .lifting = flags->operator_timeout_ms > 0 ? LIFT_ANY : LIFT_NONE},
+                                   .operator_timeout_ms = flags->operator_timeout_ms,
+                                   .grace_s = flags->grace_s,
+                                   .skip_wait_s = flags->skip_wait_s};
     return true;
 }
 

@@ -8,7 +8,7 @@
 
 struct eviction_flags {
     bool force, ignore_daemon_sets, delete_empty_dir_data, disable_eviction, allow_pending, surge;
-    int64_t grace_s, skip_wait_s;
+    int64_t grace_s, skip_wait_s, operator_timeout_ms;
     const char *pod_selector;
 };
 

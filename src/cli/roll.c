@@ -68,7 +68,7 @@ static enum exit_status print_plan(const struct roll_flags *flags, const struct 
 
     struct roll_options planning = roll_survey_options(&survey, &options, setting->now_s);
     AUTO(roll) roll = roll_plan(setting->cluster, &planning);
-    warnings_add_keys(&setting->warnings, &roll.warnings);
+    add_roll_warnings(&setting->warnings, &roll);
     output_roll(setting, flags->source.output, &roll, &planning);
     return roll.blockers.count == 0 ? EXIT_YES : EXIT_NO;
 }

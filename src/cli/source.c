@@ -92,9 +92,10 @@ static bool take_object(void *context, const struct input_object *input)
     if (!is_wanted(loader, input, kind, &used))
         return used;
 
-    const void *object = snapshot_decode(
-        kind, input->doc,
-        &(struct decode_options){.default_namespace = source->namespace, .abridged = input->from_snapshot});
+    const void *object = snapshot_decode(kind, input->doc,
+                                         &(struct decode_options){.default_namespace = source->namespace,
+                                                                  .api_version = input->api_version,
+                                                                  .abridged = input->from_snapshot});
     if (object && (!loader->release || release_add(loader->release, object, input->api_version)))
         admission_apply(&source->setting, object);
     return true;

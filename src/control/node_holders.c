@@ -45,6 +45,15 @@ static void give_cordon_to_scale_down(struct marking *marking, bool given)
     marking->marks.scale_down = scale_down_record_intern(&record);
 }
 
+static void take_cordon_from_drain(struct marking *marking)
+{
+    if (!marking->marks.drain || !marking->marks.drain->cordoned_by)
+        return;
+    struct drain_record record = *marking->marks.drain;
+    record.cordoned_by = NULL;
+    marking->marks.drain = drain_record_intern(&record);
+}
+
 void marking_set_disturbances(struct marking *marking,
                               bool (*keep)(void *context, const struct disturbance *), void *context,
                               LIST(disturbance) more)
@@ -90,18 +99,44 @@ enum progress marking_may_take(const struct marking *marking, struct error *err)
 void marking_take_for_person(struct marking *marking)
 {
     marking->cordoned = true;
+    take_cordon_from_drain(marking);
     give_cordon_to_roll(marking, false);
     give_cordon_to_scale_down(marking, false);
+}
+
+static void tell_roll_of_drain(struct marking *marking, bool drained)
+{
+    if (!roll_is_unfinished(marking->marks.roll))
+        return;
+    struct roll_record roll = *marking->marks.roll;
+    roll.keeps_drain = drained;
+    marking->marks.roll = roll_record_intern(&roll);
 }
 
 void marking_take_for_drain(struct marking *marking)
 {
     marking_take_for_person(marking);
-    if (roll_is_unfinished(marking->marks.roll)) {
-        struct roll_record roll = *marking->marks.roll;
-        roll.keeps_drain = true;
-        marking->marks.roll = roll_record_intern(&roll);
+    tell_roll_of_drain(marking, true);
+}
+
+bool marking_release_from_drain(struct marking *marking, atom evacuation)
+{
+    if (!marking->marks.drain || marking->marks.drain->cordoned_by != evacuation ||
+        marks_problem(&marking->marks))
+        return false;
+    tell_roll_of_drain(marking, false);
+    if (roll_has_begun(marking->marks.roll)) { /* which goes on with the record and the taint */
+        take_cordon_from_drain(marking);
+        give_cordon_to_roll(marking, true);
+        return true;
     }
+    marking->marks.drain = NULL;
+    marking->taints[MARK_DRAINING] = false;
+    if (marking->marks.scale_down)
+        give_cordon_to_scale_down(marking, true);
+    else
+        marking->cordoned = marking->taints[MARK_KEEP_CORDON] = false;
+    return true;
 }
 
 /* It is the way out of a record that cannot be read, and of a scale-down whose autoscaler is gone. One that
@@ -230,6 +265,8 @@ static void drop_what_is_void(struct marking *marking, struct doc *node)
         give_cordon_to_roll(marking, false);
     if (marking->marks.scale_down && (!marking->cordoned || is_cordoned_by_another(node)))
         give_cordon_to_scale_down(marking, false);
+    if (!marking->cordoned || is_cordoned_by_another(node))
+        take_cordon_from_drain(marking);
     if (marking->holds && !marking->holds->problem && marking->holds->until_s <= marking->now_s)
         marking->holds = NULL;
     marking_set_disturbances(marking, has_not_lapsed, &marking->now_s, NULL);

@@ -6,7 +6,7 @@
  * annotations are never overwritten.
  *
  * A cordon belongs to a person, a roll or a scale-down. The last two lift only their own, and hand it on
- * instead if the other still needs it. */
+ * instead if the other still needs it. So does a drain that has cordoned on trial. */
 #pragma once
 #include "control/errand.h"
 
@@ -42,6 +42,8 @@ enum progress marking_may_take(const struct marking *marking, struct error *err)
 
 void marking_take_for_person(struct marking *marking); /* cordons it; nothing but an uncordon lifts that */
 void marking_take_for_drain(struct marking *marking);
+/* Undoes a drain whose record says that this evacuation set the cordon. Returns whether it did. */
+bool marking_release_from_drain(struct marking *marking, atom evacuation);
 void marking_uncordon(struct marking *marking); /* and ends every drain and roll of it */
 
 /* Both change `roll`, which the caller then stores or drops. The second returns whether it lifted a cordon.

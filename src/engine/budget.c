@@ -7,22 +7,12 @@ static bool rests_on_scale(const struct budget *budget)
     return budget->max_unavailable.is_set || budget->min_available.is_percent;
 }
 
-static void add_if_selected(const struct budget *budget, const struct pod *pod, struct pointers *pods)
+/* The disruption controller gives up on a budget that needs the scale of such a pod's controller. */
+static bool lacks_scale(const struct pod *pod)
 {
-    if (pod->meta->namespace == budget->meta->namespace &&
-        selector_matches(budget->selector, pod->meta->labels))
-        pointers_add(pods, pod);
-}
+    enum kind kind = controller_kind(pod->meta);
 
-static void find_placed_pods(struct cluster *cluster, const struct budget *budget, enum pod_state least,
-                             struct pointers *pods)
-{
-    const struct query *query = query_in_namespace(budget->meta->namespace, budget->selector, least);
-
-    MAP_EACH (entry, pod_index_tally(&cluster->pods, query)->slots) {
-        VEC_EACH (pod, cluster->nodes.hosts[counted_slot(entry)]->pods)
-            add_if_selected(budget, *pod, pods);
-    }
+    return kind == KIND_JOB || kind == KIND_DAEMON_SET || pod->meta->controller->kind == ATOM("Node");
 }
 
 /* No index holds the pods that have no node, so `standards` keeps them by namespace, under (NULL, namespace).
@@ -52,7 +42,7 @@ const struct pod *budget_unready_pod(struct cluster *cluster, const struct budge
 {
     AUTO(pointers) pods = {0};
 
-    find_placed_pods(cluster, budget, POD_UNREADY, &pods);
+    cluster_find_placed(cluster, budget->meta->namespace, budget->selector, &pods);
     VEC_SORT(pods, objects_compare);
     VEC_EACH (pod, pods) {
         if (pod_state(*pod) == POD_UNREADY)
@@ -71,9 +61,8 @@ static int64_t total_scale(const struct cluster *cluster, const struct budget *b
     VEC_EACH (item, *pods) {
         const struct pod *pod = *item;
         const struct workload *workload = workload_of(cluster, pod);
-        enum kind kind = controller_kind(pod->meta);
-        if (kind == KIND_JOB || kind == KIND_DAEMON_SET)
-            return 0; /* they have no scale, so the disruption controller gives up */
+        if (pod->meta->controller && lacks_scale(pod))
+            return 0;
         if (workload && map_add(&counted, workload, NULL, 1) == 1)
             total += workload->replicas;
         else if (!workload && pod->meta->controller && !budget->has_status)
@@ -91,18 +80,20 @@ static int32_t expected_among(const struct cluster *cluster, const struct budget
     int64_t counted = rests_on_scale(budget) ? total_scale(cluster, budget, pods) : (int64_t)pods->count;
 
     /* The status knows of custom controllers, and of workloads that have no pod on any node. */
-    return (int32_t)MIN(MAX(counted, budget->expected_pods), INT32_MAX - 1);
+    return (int32_t)MIN(MAX(counted, budget->has_status ? budget->expected_pods : 0), INT32_MAX - 1);
 }
 
 static int32_t count_expected(struct cluster *cluster, const struct budget *budget, struct map *standards)
 {
     AUTO(pointers) pods = {0};
 
-    find_placed_pods(cluster, budget, POD_TERMINATING, &pods);
+    cluster_find_placed(cluster, budget->meta->namespace, budget->selector, &pods);
     LIST(pod) unplaced =
         budget->has_status ? NULL : unplaced_pods(cluster, budget->meta->namespace, standards);
-    EACH (pod, unplaced)
-        add_if_selected(budget, pod, &pods);
+    EACH (pod, unplaced) {
+        if (selector_matches(budget->selector, pod->meta->labels))
+            pointers_add(&pods, pod);
+    }
     return expected_among(cluster, budget, &pods);
 }
 
@@ -112,6 +103,9 @@ static struct budget_state state_of(const struct budget *budget, int32_t expecte
                           ? MAX(expected - portion_of(budget->max_unavailable, expected), 0)
                           : portion_of(budget->min_available, expected);
 
+    if (budget->sync_failure) /* the numbers stay as they last were */
+        return (struct budget_state){budget->expected_pods, budget->desired_healthy, budget->current_healthy,
+                                     0};
     return (struct budget_state){expected, desired, healthy, expected > 0 ? MAX(healthy - desired, 0) : 0};
 }
 
@@ -134,11 +128,21 @@ static const struct budget *with_status(const struct cluster *cluster, const str
     int32_t healthy = 0;
 
     MAP_EACH (entry, *selected) {
-        pointers_add(&pods, entry->value);
-        healthy += pod_state(entry->value) == POD_READY;
+        const struct pod *pod = entry->value;
+        const struct owner *owner = rests_on_scale(budget) ? pod->meta->controller : NULL;
+
+        if (owner && lacks_scale(pod)) /* even if the pod has finished */
+            copy.sync_failure = atom_format("it selects pod %s, whose %s has no scale subresource",
+                                            pod->meta->name, owner->kind);
+        copy.guessed |= owner && controller_kind(pod->meta) == KIND_COUNT;
+        if (!pod_is_finished(pod)) {
+            pointers_add(&pods, pod);
+            healthy += pod_state(pod) == POD_READY;
+        }
     }
 
-    struct budget_state state = state_of(budget, expected_among(cluster, budget, &pods), healthy);
+    struct budget_state state =
+        state_of(budget, copy.sync_failure ? 0 : expected_among(cluster, budget, &pods), healthy);
     copy.has_status = true;
     copy.expected_pods = state.expected;
     copy.desired_healthy = state.desired;
@@ -160,8 +164,7 @@ void budgets_fill_status(struct cluster *cluster)
         return;
     MAP_EACH (entry, cluster->objects[KIND_POD]) {
         AUTO(pointers) budgets = {0};
-        if (!pod_is_finished(entry->value))
-            cluster_find_selecting(&cluster->budgets, entry->value, &budgets);
+        cluster_find_selecting(&cluster->budgets, entry->value, &budgets);
         VEC_EACH (budget, budgets)
             multimap_put(&selected, *budget, NULL, entry->value);
     }
@@ -177,6 +180,41 @@ struct budget_state budget_with_surge(const struct budget *budget, struct budget
 bool budget_never_allows(const struct budget *budget, struct budget_state state)
 {
     return state_of(budget, state.expected, state.expected).allowed == 0;
+}
+
+static bool is_in_domain(const char *group, const char *domain)
+{
+    return strcmp(group, domain) == 0 || text_ends_with(group, atom_format(".%s", domain));
+}
+
+/* These own what they install, and watch no nodes. */
+static bool only_installs(const char *group)
+{
+    static const char *const groups[] = {"operators.coreos.com",
+                                         "olm.operatorframework.io",
+                                         "toolkit.fluxcd.io",
+                                         "argoproj.io",
+                                         "cattle.io",
+                                         "open-cluster-management.io",
+                                         "crossplane.io",
+                                         "k14s.io",
+                                         "kro.run"};
+
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        if (is_in_domain(group, groups[i]))
+            return true;
+    }
+    return false;
+}
+
+const struct owner *budget_operator(const struct budget *budget)
+{
+    const struct owner *owner = budget->unreadable ? NULL : budget->meta->controller;
+    const char *version = owner ? atom_text(owner->api_version) : "";
+    const char *group = atom_text(atom_from_bytes(version, strcspn(version, "/")));
+    bool is_built_in = !strchr(group, '.') || is_in_domain(group, "k8s.io");
+
+    return is_built_in || only_installs(group) ? NULL : owner;
 }
 
 bool pod_bypasses_budgets(const struct pod *pod)
@@ -198,7 +236,8 @@ bool budget_allows_now(struct cluster *cluster, const struct budget *budget, con
 
     if (!budget->has_status)
         state = budget_measure(cluster, budget, &standards);
-    return state.allowed > 0 || pod_bypasses_budgets(pod) || budget_lets_go_free(budget, state, pod);
+    return (state.allowed > 0 && !budget->stale) || pod_bypasses_budgets(pod) ||
+           budget_lets_go_free(budget, state, pod);
 }
 
 void budget_describe(const struct budget *budget, struct budget_state state, struct buffer *out)
@@ -216,7 +255,10 @@ void budget_describe(const struct budget *budget, struct budget_state state, str
     }
     buffer_format(out, "(%s: %d%s) ", budget->max_unavailable.is_set ? "maxUnavailable" : "minAvailable",
                   rule.number, rule.is_percent ? "%" : "");
-    if (state.expected == 0)
+    if (budget->sync_failure)
+        buffer_format(out, "allows nothing, because the disruption controller cannot work it out: %s",
+                      budget->sync_failure);
+    else if (state.expected == 0)
         buffer_add(out, "allows nothing, because its pods have no controller with a number of replicas");
     else
         buffer_format(out, "needs %d healthy pod%s and has %d", state.desired, state.desired == 1 ? "" : "s",

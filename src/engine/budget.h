@@ -25,6 +25,10 @@ bool budget_never_allows(const struct budget *budget, struct budget_state state)
 
 const struct pod *budget_unready_pod(struct cluster *cluster, const struct budget *budget); /* or NULL */
 
+/* The custom resource that controls the budget, and whose operator may change it on seeing a cordon; or NULL.
+ */
+const struct owner *budget_operator(const struct budget *budget);
+
 /* Whether the Eviction API lets the pod go without looking at budgets at all. */
 bool pod_bypasses_budgets(const struct pod *pod);
 

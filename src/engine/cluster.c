@@ -179,6 +179,20 @@ void cluster_find_selecting(const struct query_index *index, const struct pod *p
         index, &(struct identity){.namespace = pod->meta->namespace, .labels = pod->meta->labels}, found);
 }
 
+bool cluster_mount_is_exclusive(const struct cluster *cluster, const struct pod *pod,
+                                const struct mount *mount)
+{
+    const struct claim *claim =
+        mount->ephemeral_claim ? NULL
+                               : cluster_get(cluster, KIND_CLAIM, pod->meta->namespace, mount->claim_name);
+    const struct volume *volume = claim ? cluster_get(cluster, KIND_VOLUME, NULL, claim->volume_name) : NULL;
+
+    if (!volume || !volume->disk || volume->access_modes & (ACCESS_READ_ONLY_MANY | ACCESS_READ_WRITE_MANY))
+        return false;
+    const struct csi_driver *driver = cluster_get(cluster, KIND_CSI_DRIVER, NULL, volume->disk->driver);
+    return !driver || !driver->skips_attach;
+}
+
 int64_t cluster_count_pods(struct cluster *cluster, const struct query *query)
 {
     const struct counts *counts = pod_index_tally(&cluster->pods, query);
@@ -187,6 +201,19 @@ int64_t cluster_count_pods(struct cluster *cluster, const struct query *query)
     MAP_EACH (entry, counts->slots)
         total += counted_number(entry);
     return total;
+}
+
+void cluster_find_placed(struct cluster *cluster, atom namespace, const struct selector *selector,
+                         struct pointers *pods)
+{
+    const struct query *query = query_in_namespace(namespace, selector, POD_TERMINATING);
+
+    MAP_EACH (entry, pod_index_tally(&cluster->pods, query)->slots) {
+        VEC_EACH (pod, cluster->nodes.hosts[counted_slot(entry)]->pods) {
+            if (meta_of(*pod)->namespace == namespace && selector_matches(selector, meta_of(*pod)->labels))
+                pointers_add(pods, *pod);
+        }
+    }
 }
 
 bool cluster_has_pod_below(const struct cluster *cluster, int32_t priority)

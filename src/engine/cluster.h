@@ -65,8 +65,15 @@ const struct host *cluster_host(const struct cluster *cluster, atom node_name);
 /* Adds the objects in `services` or `budgets` that select the pod. */
 void cluster_find_selecting(const struct query_index *index, const struct pod *pod, struct pointers *found);
 
+/* Whether the mount's disk can be attached to only one node at a time, and outlives the pod. */
+bool cluster_mount_is_exclusive(const struct cluster *cluster, const struct pod *pod,
+                                const struct mount *mount);
+
 /* How many placed pods answer a query. */
 int64_t cluster_count_pods(struct cluster *cluster, const struct query *query);
+/* Adds the placed pods of a namespace that the selector matches, terminating ones too. */
+void cluster_find_placed(struct cluster *cluster, atom namespace, const struct selector *selector,
+                         struct pointers *pods);
 bool cluster_has_pod_below(const struct cluster *cluster, int32_t priority);
 
 void cluster_trim_caches(struct cluster *cluster);   /* to their limits; each attempt does it */

@@ -26,6 +26,8 @@ struct awaited {
 
 struct drain_record {
     LIST(awaited) awaits;
+    atom cordoned_by; /* the evacuation that set the cordon on trial, and may lift it while nobody else needs
+                         it */
     atom problem;
     bool finished;
     char padding[7];

@@ -47,6 +47,29 @@ bool pod_is_mirror(const struct pod *pod)
     return labels_find(pod->meta->annotations, ATOM("kubernetes.io/config.mirror")) != NULL;
 }
 
+bool pod_is_guard(const struct pod *pod)
+{
+    const struct meta *meta = pod->meta;
+
+    return !meta->controller && pod->node_name && labels_get(meta->labels, ATOM("app")) == ATOM("guard") &&
+           text_starts_with(meta->namespace, "openshift-") &&
+           text_ends_with(meta->name, atom_format("-guard-%s", pod->node_name));
+}
+
+const struct label *wish_to_stay(const struct meta *meta)
+{
+    EACH (annotation, meta->annotations) {
+        atom key = annotation->key, value = annotation->value;
+        bool is_karpenters =
+            key == ATOM("karpenter.sh/do-not-disrupt") || key == ATOM("karpenter.sh/do-not-evict");
+
+        if (key == ANNOTATION_SAFE_TO_EVICT ? value == ATOM("false") || value == ATOM("on-completion")
+                                            : is_karpenters && value && value != ATOM("false"))
+            return annotation;
+    }
+    return NULL;
+}
+
 atom pod_takes_room_on(const struct pod *pod)
 {
     if (pod_is_finished(pod))

@@ -7,6 +7,8 @@
 
 #define DEFAULT_SCHEDULER ATOM("default-scheduler")
 
+#define ANNOTATION_SAFE_TO_EVICT ATOM("cluster-autoscaler.kubernetes.io/safe-to-evict")
+
 enum phase { PHASE_PENDING, PHASE_RUNNING, PHASE_SUCCEEDED, PHASE_FAILED, PHASE_UNKNOWN };
 
 VALUES_BEGIN
@@ -117,6 +119,13 @@ bool pod_shows_admission(const struct pod *pod); /* it is as an API server store
 bool pod_is_finished(const struct pod *pod);
 bool pod_is_pending(const struct pod *pod); /* it needs a node, and is not being deleted */
 bool pod_is_mirror(const struct pod *pod);
+
+/* One of OpenShift's guards of a static pod. It has no owner, yet an operator makes it again, on the same
+ * node, once that is no longer cordoned. */
+bool pod_is_guard(const struct pod *pod);
+
+/* The annotation by which a pod or a node asks autoscalers to leave it alone, or NULL. */
+const struct label *wish_to_stay(const struct meta *meta);
 
 /* The node that it runs on or is nominated to. NULL if there is none, or it has finished. */
 atom pod_takes_room_on(const struct pod *pod);

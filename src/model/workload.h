@@ -88,11 +88,15 @@ struct budget {
     const struct selector *selector;
     atom unreadable; /* why this is only a stand-in, which allows nothing; or NULL */
     atom_list disrupted_pods;
+    atom sync_failure; /* why the disruption controller cannot work it out, so that it allows nothing; or NULL
+                        */
     struct portion min_available, max_unavailable;
     int32_t disruptions_allowed, current_healthy, desired_healthy, expected_pods;
     bool has_status;   /* a manifest has none */
     bool always_allow; /* unhealthyPodEvictionPolicy */
-    char padding[6];
+    bool stale;        /* its status is of an earlier spec, so the Eviction API does not go by it */
+    bool guessed;      /* its status is berth's, which took a custom controller to have a scale */
+    char padding[4];
 };
 
 struct priority_class {
@@ -111,7 +115,7 @@ VALUES_END
 VALUE_TYPE(workload, claim_templates);
 VALUE_TYPE(replica_scaler, target_name);
 VALUE_TYPE(service, selector);
-VALUE_TYPE(budget, disrupted_pods);
+VALUE_TYPE(budget, sync_failure);
 VALUE_TYPE(priority_class, meta);
 VALUE_TYPE(lease, holder);
 

@@ -1,21 +1,28 @@
 #include "plan/relocate.h"
 
 #include "engine/owners.h"
+#include "plan/admission/admission.h"
+#include "plan/forfeit.h"
 #include "plan/workloads/workloads.h"
 
 // NOLINTNEXTLINE(misc-no-recursion): each victim has a lower priority than the last
 bool relocate(const struct relocator *relocator, struct displaced *displaced)
 {
     struct decision decision = relocator->decide(relocator->context, displaced);
+    AUTO(exodus) exodus = {0};
 
-    EACH (victim, decision.victims)
+    EACH (victim, decision.victims) {
+        exodus_add(&exodus, relocator->cluster, victim);
         cluster_remove(relocator->cluster, victim);
+    }
     if (decision.host)
         displaced->pod = cluster_place(relocator->cluster, displaced->profile, displaced->pod, decision.host);
     relocator->settled(relocator->context, displaced, &decision);
     EACH (victim, decision.victims) {
         struct displaced next = {.original = victim, .preemptor = displaced};
-        relocator->preempted(relocator->context, &next, replacement_judge(victim, relocator->unknown_kinds));
+        relocator->preempted(
+            relocator->context, &next,
+            replacement_foresee(relocator->cluster, &exodus, victim, relocator->unknown_kinds));
         if (next.pod)
             relocate(relocator, &next);
     }
@@ -51,6 +58,7 @@ static void remove_node(struct cluster *cluster, const struct node *node)
 struct casualties relocate_lose_nodes(struct cluster *cluster, struct node_loss loss)
 {
     struct casualties casualties = {0};
+    AUTO(exodus) exodus = {0};
 
     EACH (node, loss.nodes) {
         VEC_EACH (pod, cluster_host(cluster, node->meta->name)->pods)
@@ -59,14 +67,20 @@ struct casualties relocate_lose_nodes(struct cluster *cluster, struct node_loss 
     if (loss.pending_daemons_too)
         find_pending_daemons(cluster, loss.nodes, &casualties);
     VEC_SORT(casualties, objects_compare); /* a casualty starts with its pod */
+    VEC_EACH (casualty, casualties)
+        exodus_add(&exodus, cluster, casualty->pod);
+    VEC_EACH (casualty, casualties)
+        casualty->replacement = replacement_foresee(cluster, &exodus, casualty->pod, loss.unknown_kinds);
     VEC_EACH (casualty, casualties) {
-        casualty->replacement = replacement_judge(casualty->pod, loss.unknown_kinds);
         if (replacement_can_move(casualty->replacement)) {
-            casualty->successor = replacement_make(cluster, casualty->pod, loss.warnings);
+            casualty->successor =
+                admission_judge_pod(cluster, replacement_make(cluster, casualty->pod, loss.warnings));
             cluster_put(cluster, casualty->successor);
         } else {
             cluster_remove(cluster, casualty->pod);
         }
+        if (casualty->replacement.why)
+            forfeit_fail_job(cluster, casualty->pod);
     }
     EACH (node, loss.nodes)
         remove_node(cluster, node);

@@ -21,6 +21,7 @@ enum replacement_absence {
     ABSENCE_NONE,
     ABSENCE_TERMINATING, /* its successor, if it has one, is a pod of its own */
     ABSENCE_NO_CONTROLLER,
+    ABSENCE_FORFEITED, /* which takes the cluster to tell: see forfeit.h */
 };
 
 enum replacement_doubt {
@@ -34,6 +35,7 @@ struct replacement {
     enum replacement_maker maker;
     enum replacement_absence absence;
     unsigned doubts; /* even if nothing would replace it, since a copy of it would raise them too */
+    atom why;        /* it is forfeited */
 };
 
 /* Changes nothing. `unknown_kinds` are the KIND_BITs of the kinds that were not read. */

@@ -49,7 +49,7 @@ static const char *summarise(const struct drain *drain, atom_list nodes)
     if (blocked > 0)
         buffer_format(&text, "blocked by %zu pod%s", blocked, plural(blocked));
     else if (drain->unknown.count > 0)
-        buffer_format(&text, "not known to be safe, for want of %s", keys_text(&drain->unknown));
+        buffer_format(&text, "not known to be safe, for want of %s", values_text(&drain->unknown));
     else
         buffer_add(&text, "safe");
     if (drain->wave_count == 0) {
@@ -75,6 +75,8 @@ static const char *note_on(const struct move *move)
         return atom_format("preempted by the replacement of %s", object_name(move->preemptor));
     if (move->why_pending)
         return move->why_pending;
+    if (move->why_lost)
+        return move->why_lost;
     if (!move->replacement)
         return "nothing replaces it";
     if (move->surged)
@@ -156,8 +158,8 @@ static void write_moves(struct json *json, const char *key, const struct drain *
         json_integer(json, "wave", move->wave);
         if (move->preemptor)
             json_string(json, "by", object_name(move->preemptor));
-        if (move->why_pending)
-            json_string(json, "message", move->why_pending);
+        if (move->why_pending || move->why_lost)
+            json_string(json, "message", move->why_pending ? move->why_pending : move->why_lost);
         if (move->surged)
             json_bool(json, "surge", true);
         json_end_object(json);
@@ -234,7 +236,8 @@ void print_drain_check(const struct setting *setting, const struct drain *drain,
         print_refusal(atom_format("drain %s", nodes_text(nodes)), drain->blockers.items,
                       drain->blockers.count);
     else if (drain->unknown.count > 0)
-        print_aside("Warning: the plan takes no account of %s", keys_text(&drain->unknown));
+        print_aside("Warning: the plan is not known to be safe, for want of %s",
+                    values_text(&drain->unknown));
 }
 
 void print_drain_stop(atom_list nodes, const char *why)

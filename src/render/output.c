@@ -63,13 +63,13 @@ void write_keys(struct json *json, const char *key, const struct map *names)
     json_end_array(json);
 }
 
-const char *keys_text(const struct map *names)
+const char *values_text(const struct map *names)
 {
     AUTO(buffer) text = {0};
 
     MAP_EACH (entry, *names) {
         buffer_separate(&text, ", ");
-        buffer_add(&text, entry->first);
+        buffer_add(&text, entry->value);
     }
     return atom_from(text.data);
 }

@@ -78,7 +78,7 @@ static void print_aside_of(const struct progress_printer *printer, const struct 
         warnings_add_keys(&printer->setting->warnings, &((const struct drain *)news->object)->warnings);
         print_drain_check(printer->setting, news->object, printer->nodes);
     } else if (news->kind == NEWS_ROLL_PLANNED) {
-        warnings_add_keys(&printer->setting->warnings, &((const struct roll *)news->object)->warnings);
+        add_roll_warnings(&printer->setting->warnings, news->object);
         print_roll_check(printer->setting, news->object);
     }
 }

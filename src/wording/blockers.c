@@ -16,12 +16,17 @@ static const char *const remedies[REMEDY_COUNT] = {
     [REMEDY_EVICT_UNHEALTHY] =
         "repair its pods, or set the budget's unhealthyPodEvictionPolicy to AlwaysAllow",
     [REMEDY_SURGE] = "pass --surge to start an extra replica first, or relax the budget",
-    [REMEDY_MAKE_ROOM_FOR_SURGE] = "make room for the extra replica, or relax the budget",
+    [REMEDY_MAKE_ROOM_FOR_SURGE] = "make room and quota for the extra replica, or relax the budget",
     [REMEDY_RELAX_FOR_VOLUME] = "relax the budget: an extra replica could not share its volume",
     [REMEDY_RELAX_BUDGET] = "relax the budget, which allows no eviction even when all its pods are healthy",
     [REMEDY_HEAL_OTHER_PODS] = "get its other pods running and Ready, or relax the budget",
     [REMEDY_DELETE_BY_HAND] = "see for yourself that it can go, and delete it",
     [REMEDY_AWAIT_RIVAL] = "wait until that node is empty, or add a node",
+    [REMEDY_MEND_OR_FORCE] = "change that, or wait for it to pass, or pass --force to lose the pod",
+    [REMEDY_WAIT_FOR_NODE] = "pass --allow-pending or --force to do without it until then",
+    [REMEDY_UNPIN_TEMPLATE] = "take nodeName out of its template",
+    [REMEDY_MOVE_TOGETHER] =
+        "stop all but one of the pods that use the disk, or let them all go at once to one node",
     [REMEDY_RESTORE_NODE] = "bring it back, or raise --max-unavailable",
 };
 
@@ -30,6 +35,19 @@ atom blocker_detail(const struct blocker *blocker)
     return blocker->reason == BLOCKER_MAX_UNAVAILABLE
                ? atom_format("%s: --max-unavailable is %zu", blocker->detail, blocker->limit)
                : blocker->detail;
+}
+
+atom left_pods_warning(LIST(pod) left)
+{
+    size_t count = list_count(left);
+    AUTO(buffer) names = {0};
+
+    for (size_t i = 0; i < count; i++)
+        list_name(&names, atom_format("%s on %s", object_name(left[i]), left[i]->node_name), i, count);
+    return atom_format(
+        "--pod-selector leaves %zu pod%s running, which no budget protects from the update or a "
+        "reboot: %s",
+        count, plural(count), names.data);
 }
 
 atom blocker_remedy(const struct blocker *blocker)

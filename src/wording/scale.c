@@ -3,7 +3,7 @@
 static const struct {
     const char *before, *after; /* its subject */
 } pin_phrases[PIN_COUNT] = {
-    [PIN_NOT_SAFE_TO_EVICT] = {"is annotated safe-to-evict=false", ""},
+    [PIN_NOT_SAFE_TO_EVICT] = {"is annotated ", ""},
     [PIN_UNREADABLE] = {"cannot be read: ", ""},
     [PIN_DEVICES] = {"has resource claims, for which berth cannot find room", ""},
     [PIN_UNKNOWN_VOLUMES] = {"has volumes that are unknown", ""},
@@ -22,7 +22,7 @@ atom scale_verdict_detail(const struct scale_verdict *verdict)
     const struct scale_pin *pin = &verdict->pin;
 
     if (verdict->kept == KEEP_DISABLED)
-        return ATOM("it is annotated scale-down-disabled=true");
+        return atom_format("it is annotated %s", verdict->note);
     if (verdict->kept == KEEP_UNREADY)
         return ATOM("it is unready, and --scale-down-unready-enabled is off");
     if (verdict->kept == KEEP_BLOCKED && pin->reason)

@@ -332,6 +332,17 @@ UP = {
 }
 
 
+@pytest.mark.parametrize(
+    ("value", "is_copied"), [("w0", False), ("W0.example.test", False), ("lvm-w0", False), ("w01", True), ("w", True)]
+)
+def test_a_label_that_names_its_node_is_not_copied(berth, value, is_copied):
+    objects = edited(pool("w", 1), "Node", "w0", metadata={"labels": {HOST: "w0", "disks/at": value}})
+
+    result = plan(berth, [*objects, *full("w0"), pod("p", nodeSelector={"disks/at": value})])
+
+    assert growth(result) == ({"w": 2} if is_copied else {})
+
+
 @pytest.mark.parametrize("name", UP)
 def test_scaling_up(berth, name):
     objects, flags, sizes, words = UP[name]
@@ -359,6 +370,7 @@ def allowing(count, **spec):
 SCRATCH = {"volumes": [{"name": "tmp", "emptyDir": {}}]}
 REVISION = "machinedeployment.clusters.x-k8s.io/revision"
 SAFE = {f"{CA}safe-to-evict": "true"}
+FRAGILE = workload("Job", pod("p"), backoffLimit=0)
 OPTION = "cluster.x-k8s.io/autoscaling-options-scaledownutilizationthreshold"
 
 # name: objects, flags, how many nodes go, and words of the reason that the others stay
@@ -387,6 +399,10 @@ DOWN = {
     "or expendable": (on_it(4000, None, priority=-11), "", 1, None),
     "or finished": (edited(on_it(owner=None), "Pod", "p", status={"phase": "Succeeded"}), "", 1, None),
     "not safe to evict": (on_it(notes={f"{CA}safe-to-evict": "false"}), "", 0, "safe-to-evict=false"),
+    "not until it ends": (on_it(notes={f"{CA}safe-to-evict": "on-completion"}), "", 0, "safe-to-evict=on-completion"),
+    "not to be disrupted": (on_it(notes={"karpenter.sh/do-not-disrupt": "true"}), "", 0, "do-not-disrupt=true"),
+    "a job that would fail": ([*on_it(owner="Job"), FRAGILE], "", 0, "backoffLimit is 0"),
+    "unless its pod consents": ([*on_it(owner="Job", notes=SAFE), FRAGILE], "", 1, None),
     "a job": (on_it(owner="Job"), "", 1, None),
     "a custom controller": (on_it(owner="Rollout"), "", 0, "Rollout"),
     "allowed": (on_it(owner="Rollout"), "--skip-nodes-with-custom-controller-pods=false", 1, None),

@@ -329,3 +329,37 @@ def test_a_node_is_not_drained_over_a_pod_that_the_cache_has_missed(site):
 
         assert drain.wait() == 1
     assert "pod default/unseen, which it lists on n1" in drain.log()
+
+
+def test_an_operator_gets_a_while_to_lift_its_budget(site):
+    held = budget("db", minAvailable=1)
+    owner = {"apiVersion": "db.example.test/v1", "kind": "Database", "name": "db", "uid": "1", "controller": True}
+    held["metadata"]["ownerReferences"] = [owner]
+    fill_n1(site, deployment("db"), deployment("web"), held)
+
+    given_up = site.run("drain", "n1", "--operator-timeout=1s", status=1)
+
+    assert given_up.stdout.splitlines() == ["node/n1 cordoned", "node/n1 uncordoned"]
+    assert "the cordon has been undone" in given_up.stderr
+    assert site.marks("n1") == {}
+
+    drain = site.start("drain", "n1")
+    drain.wait_for_log("for the operator of Database db")
+    assert site.evictions() == []
+    site.lab.remove(held)
+
+    assert drain.wait() == 0
+    assert site.marks("n1") == DRAINED
+
+
+def test_force_does_not_wait_for_a_replacement_that_will_not_come(site):
+    fill_n1(site, deployment("web"))
+    restricted = {"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}
+    site.lab.call("PATCH", "/api/v1/namespaces/default", restricted)
+
+    refused = site.run("drain", "n1", status=1)
+    forced = site.run("drain", "n1", "--force", "--timeout=20s")
+
+    assert "NoReplacement" in refused.stderr
+    assert "nothing replaces pod default/web-" in forced.stderr
+    assert site.pods("web") == []

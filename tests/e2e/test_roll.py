@@ -231,3 +231,13 @@ def test_the_alert_fires_for_a_node_that_did_not_drain(tmp_path):
     ran = subprocess.run([binary("promtool"), "test", "rules", tmp_path / "cases.yaml"], capture_output=True, text=True)
 
     assert ran.returncode == 0, ran.stdout + ran.stderr
+
+
+def test_it_names_the_pods_that_its_selector_leaves_before_it_runs_the_command(site):
+    site.populate(member("n1"), deployment("web"), deployment("cache"))
+    site.populate(node("n2"))
+
+    result = site.run("roll", *POOL, "--pod-selector=app=web", "--exec", "echo updating now; false", status=1)
+
+    before = result.stderr.split("updating now")[0]
+    assert len(re.findall(r"--pod-selector leaves 1 pod running.*default/cache-\S+ on n1", before)) == 2

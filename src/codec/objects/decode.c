@@ -26,7 +26,7 @@ static const void *decode_body(struct doc *doc, const struct meta *meta, const s
     case KIND_JOB:
         return decode_workload(doc, meta, !options->selectors_only, options->abridged);
     case KIND_BUDGET:
-        return decode_budget(doc, meta);
+        return decode_budget(doc, meta, options->api_version);
     case KIND_PRIORITY_CLASS:
         return decode_priority_class(doc, meta);
     case KIND_VOLUME:

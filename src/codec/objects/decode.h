@@ -5,9 +5,10 @@
 #include "model/workload.h"
 
 struct decode_options {
-    atom default_namespace; /* for a manifest that names none; NULL means "default" */
-    bool selectors_only;    /* skip what only plans need: pod templates, and what admission reads */
-    bool abridged;          /* it comes from a snapshot, so its template is not whole */
+    atom default_namespace;  /* for a manifest that names none; NULL means "default" */
+    const char *api_version; /* NULL for the one that berth asks a server for */
+    bool selectors_only;     /* skip what only plans need: pod templates, and what admission reads */
+    bool abridged;           /* it comes from a snapshot, so its template is not whole */
 };
 
 /* For what the API server sends, which has to be lived with. A pod, a node or a budget that cannot be decoded

@@ -9,11 +9,6 @@ static const char *const kind_names[] = {[MACHINE_DEPLOYMENT] = "MachineDeployme
                                          [MACHINE_POOL] = "MachinePool",
                                          [MACHINE_SINGLE] = "Machine"};
 
-static bool ends_with(const char *text, const char *end)
-{
-    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
-}
-
 static atom group_of(const char *api_version)
 {
     const char *slash = api_version ? strchr(api_version, '/') : NULL;
@@ -36,7 +31,7 @@ bool is_machine_kind(const char *api_version, const char *kind)
 
     if (kind_named(kind) != MACHINE_TEMPLATE)
         return group == CLUSTER_API_GROUP || group == OPENSHIFT_API_GROUP;
-    return group && (ends_with(kind, "MachineTemplate") || ends_with(kind, "MachinePool"));
+    return group && (text_ends_with(kind, "MachineTemplate") || text_ends_with(kind, "MachinePool"));
 }
 
 /* Other annotations are often large, and may hold secrets. */
@@ -44,7 +39,7 @@ static bool bears_on_scaling(const char *annotation)
 {
     atom domain = group_of(annotation);
 
-    return (domain == CLUSTER_API_GROUP && !ends_with(annotation, "/conversion-data")) ||
+    return (domain == CLUSTER_API_GROUP && !text_ends_with(annotation, "/conversion-data")) ||
            domain == OPENSHIFT_API_GROUP || domain == ATOM("capacity.cluster-autoscaler.kubernetes.io") ||
            domain == ATOM("berth") || strcmp(annotation, ANNOTATION_REVISION) == 0;
 }
@@ -116,8 +111,8 @@ static LIST(label) propagated(LIST(label) labels)
     EACH (label, labels) {
         const char *domain = atom_format(".%s", atom_text(group_of(label->key)));
         if (strcmp(domain, ".node-role.kubernetes.io") == 0 ||
-            ends_with(domain, ".node-restriction.kubernetes.io") ||
-            ends_with(domain, ".node.cluster.x-k8s.io"))
+            text_ends_with(domain, ".node-restriction.kubernetes.io") ||
+            text_ends_with(domain, ".node.cluster.x-k8s.io"))
             pointers_add(&kept, label);
     }
     return pointers_to_list(&kept);

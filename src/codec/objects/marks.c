@@ -49,6 +49,7 @@ static const void *read_drain(struct doc *doc, atom problem)
         pointers_add(&awaits, read_awaited(item));
     return drain_record_intern(
         &(struct drain_record){.awaits = pointers_to_list(&awaits),
+                               .cordoned_by = field_atom(doc, "cordonedBy", 0),
                                .finished = doc && field_choice(doc, "state", 0, drain_state_names, -1),
                                .problem = problem});
 }
@@ -128,6 +129,8 @@ static void write_drain(struct json *json, const void *record)
     const struct drain_record *drain = record;
 
     json_string(json, "state", drain_state_names[drain->finished]);
+    if (drain->cordoned_by)
+        json_string(json, "cordonedBy", drain->cordoned_by);
     json_begin_array(json, "awaits");
     EACH (awaited, drain->awaits) {
         json_begin_object(json, NULL);

@@ -10,6 +10,8 @@ static bool bears_on_decisions(const char *annotation)
         "cluster-autoscaler.kubernetes.io/enable-ds-eviction",
         "cluster-autoscaler.kubernetes.io/pod-scale-up-delay",
         "delay-deletion.cluster-autoscaler.kubernetes.io/",
+        "karpenter.sh/do-not-",
+        "batch.kubernetes.io/job-index-failure-count",
         "cluster.x-k8s.io/machine",
         "cluster.x-k8s.io/cluster-namespace",
         "machine.openshift.io/machine",

@@ -257,7 +257,18 @@ const struct service *decode_service(struct doc *doc, const struct meta *meta)
     return service_intern(&(struct service){meta, labels ? selector_from_labels(labels) : NULL});
 }
 
-const struct budget *decode_budget(struct doc *doc, const struct meta *meta)
+static atom decode_sync_failure(struct doc *status)
+{
+    struct doc *condition =
+        find_condition(field_objects(status, "conditions", 7), "DisruptionAllowed", "False");
+
+    if (field_atom(condition, "reason", 5) != ATOM("SyncFailed"))
+        return NULL;
+    atom message = field_atom(condition, "message", 6);
+    return message ? message : ATOM("its status says SyncFailed");
+}
+
+const struct budget *decode_budget(struct doc *doc, const struct meta *meta, const char *api_version)
 {
     struct doc *spec = field_object(doc, "spec", 2), *status = field_object(doc, "status", 3);
     const char *const *policies = CHOICES("IfHealthyBudget", "AlwaysAllow");
@@ -278,9 +289,17 @@ const struct budget *decode_budget(struct doc *doc, const struct meta *meta)
         .desired_healthy = field_count(status, "desiredHealthy", 5, 0),
         .expected_pods = field_count(status, "expectedPods", 6, 0),
     };
+    int64_t observed = field_integer(status, "observedGeneration", 1, 0, INT64_MAX, 0);
+
+    if (budget.selector && !budget.selector->requirements && atom_from(api_version) == ATOM("policy/v1beta1"))
+        budget.selector = NULL; /* there an empty selector selects nothing */
+    budget.sync_failure = decode_sync_failure(status);
+    budget.stale = observed > 0 && observed < field_integer(field_object(doc, "metadata", 1), "generation", 7,
+                                                            0, INT64_MAX, 0);
     /* `kubectl create --dry-run` prints a status of zeros, which no controller has computed. */
-    budget.has_status = field_integer(status, "observedGeneration", 1, 0, INT64_MAX, 0) > 0 ||
-                        budget.expected_pods > 0 || budget.disruptions_allowed > 0;
+    budget.has_status =
+        budget.sync_failure ||
+        (!budget.stale && (observed > 0 || budget.expected_pods > 0 || budget.disruptions_allowed > 0));
     return budget_intern(&budget);
 }
 

@@ -78,6 +78,7 @@ void emptying_begin(struct emptying *emptying, const struct scaling *scaling, co
                                              .plan = {.config = options->scale.config,
                                                       .seed = options->seed,
                                                       .no_preemption = true,
+                                                      .may_fail_evictable_jobs = true,
                                                       .judge = judge,
                                                       .context = emptying},
                                              .grace_s = options->max_grace_s,

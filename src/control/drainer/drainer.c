@@ -9,7 +9,7 @@ struct drainer {
     bool checked;
 
     struct evacuation *evacuation;
-    bool tidying;
+    bool tidying, undone;
     struct error failure; /* that it is tidying up after */
 
     /* For a dry run. */
@@ -45,9 +45,12 @@ static bool plan_is_clear(struct drainer *drainer, struct error *err)
     struct pointers evictees = {0};
 
     options.now_s = loop_unix_s(runtime->loop);
+    if (drainer->options.dry_run) /* no operator sees a cordon */
+        options.lifting = LIFT_NONE;
     drain_anticipate(runtime->cluster, drainer->nodes, options.now_s);
     drain_plan(&plan, drainer->nodes);
     whatif_free(&whatif);
+    drainer->options.policy.on_trial = plan.conditions.count > 0;
     if (!drainer->options.dry_run)
         plan.blockers.count = evacuation_keep_blockers(runtime, plan.blockers.items, plan.blockers.count);
     VEC_EACH (move, plan.moves) {
@@ -142,9 +145,12 @@ static enum progress advance(void *context, struct error *err)
     enum progress progress = evacuation_step(drainer->evacuation, !task_must_stop(&drainer->task), err);
     if (progress != PROGRESS_DONE || !drainer->tidying)
         return progress;
+    drainer->undone = evacuation_is_undone(drainer->evacuation);
     evacuation_free(drainer->evacuation);
     drainer->evacuation = NULL;
     *err = drainer->failure;
+    if (drainer->undone)
+        error_wrap(err, "nothing was evicted, and the cordon has been undone");
     return PROGRESS_FAILED;
 }
 
@@ -208,5 +214,5 @@ struct task *drainer_task(struct drainer *drainer)
 
 bool drainer_has_begun(const struct drainer *drainer)
 {
-    return drainer->checked && !drainer->options.dry_run;
+    return drainer->checked && !drainer->options.dry_run && !drainer->undone;
 }

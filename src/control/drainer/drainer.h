@@ -1,5 +1,6 @@
 /* drainer.h: `berth drain`. It plans first, and changes nothing if anything blocks. Otherwise an evacuation
- * empties the nodes. A failure leaves them cordoned, and every surge ended.
+ * empties the nodes. A failure leaves them cordoned, and every surge ended. If the plan counts on an
+ * operator, the cordons are on trial until the first eviction.
  *
  * Its task fails with ERROR_BAD_RECORD or ERROR_BLOCKED before it has changed anything. */
 #pragma once
@@ -18,4 +19,4 @@ struct drainer *drainer_new(struct runtime *runtime, const struct drainer_option
                             struct observer observer);
 void drainer_free(struct drainer *drainer); /* takes NULL */
 struct task *drainer_task(struct drainer *drainer);
-bool drainer_has_begun(const struct drainer *drainer); /* to change the cluster */
+bool drainer_has_begun(const struct drainer *drainer); /* to change the cluster, and has not undone that */

@@ -80,11 +80,13 @@ static void expect(struct shortfall *shortfall, const struct scope *scope, const
 }
 
 void shortfalls_expect(struct shortfalls *shortfalls, const struct scope *scope, LIST(pod) pods,
-                       int32_t extra)
+                       int32_t extra, const struct pointers *forfeited)
 {
     const struct cluster *cluster = scope->runtime->cluster;
     AUTO(census) census = {0};
     AUTO(map) raised = {0};
+    AUTO(map) lost = {0};
+    AUTO(map) lost_ready = {0};
 
     VEC_EACH (shortfall, shortfalls->list) {
         VALUE_ASSIGN(shortfall->earlier, shortfall->awaited);
@@ -101,10 +103,16 @@ void shortfalls_expect(struct shortfalls *shortfalls, const struct scope *scope,
         if (!list_has(shortfall->pods, pod->meta->uid))
             VALUE_ASSIGN(shortfall->pods, list_with(shortfall->pods, pod->meta->uid));
         map_put(&raised, key, NULL, key);
+        if (pointers_has(forfeited, pod)) {
+            map_add(&lost, key, NULL, 1);
+            map_add(&lost_ready, key, NULL, pod->ready);
+        }
     }
     count(shortfalls, scope, &census);
     MAP_EACH (entry, raised)
-        expect(find_by_key(shortfalls, entry->first), scope, &census, extra, extra);
+        expect(find_by_key(shortfalls, entry->first), scope, &census,
+               extra - (int32_t)map_count_of(&lost, entry->first, NULL),
+               extra - (int32_t)map_count_of(&lost_ready, entry->first, NULL));
 }
 
 void shortfalls_spare(struct shortfalls *shortfalls, const struct scope *scope, const struct pod *pod)

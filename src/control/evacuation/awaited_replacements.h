@@ -32,9 +32,10 @@ struct shortfall *shortfalls_find(const struct shortfalls *shortfalls, const str
 
 /* From the record of an earlier run. */
 void shortfalls_restore(struct shortfalls *shortfalls, const struct awaited *awaited, atom node);
-/* Before a wave: each pod's workload must get back to what it has now, and `extra` more. */
+/* Before a wave: each pod's workload must get back to what it has now, and `extra` more, but for the
+ * `forfeited`. */
 void shortfalls_expect(struct shortfalls *shortfalls, const struct scope *scope, LIST(pod) pods,
-                       int32_t extra);
+                       int32_t extra, const struct pointers *forfeited);
 void shortfalls_spare(struct shortfalls *shortfalls, const struct scope *scope,
                       const struct pod *pod); /* it stays after all */
 void shortfalls_note_victim(struct shortfalls *shortfalls, const struct scope *scope,

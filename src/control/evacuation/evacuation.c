@@ -32,7 +32,9 @@ struct evacuation {
     enum phase_of_evacuation phase;
     const void *const *agenda; /* the retained list of what the phase works through */
     size_t next;
-    bool was_cordoned; /* the node that is being marked */
+    bool was_cordoned;         /* the node that is being marked */
+    bool released, uncordoned; /* the node that is being unmarked */
+    size_t uncordoned_count;
     bool stopped, interrupted;
     int64_t holds_due_ms;
     atom unseen; /* retained: the wait for a pod that the server has listed, until `unseen_until_ms` */
@@ -117,19 +119,24 @@ static enum progress mark_begun(void *context, struct marking *marking, struct e
 {
     struct evacuation *evacuation = context;
     const struct drain_record *earlier = marking->cordoned ? marking->marks.drain : NULL;
+    const struct scope *scope = &evacuation->scope;
     enum progress progress = marking_may_take(marking, err);
+    atom cordoned_by = earlier ? earlier->cordoned_by : NULL;
 
     if (progress != PROGRESS_DONE)
         return progress;
     evacuation->was_cordoned = marking->cordoned;
+    if (scope->policy->holder == HOLDER_DRAIN)
+        cordoned_by =
+            scope->policy->on_trial && (!marking->cordoned || cordoned_by == scope->id) ? scope->id : NULL;
     if (evacuation->scope.policy->holder == HOLDER_DRAIN)
         marking_take_for_drain(marking);
     else if (notices_check_node(&evacuation->scope, marking->node, err) == PROGRESS_FAILED)
         return PROGRESS_FAILED;
     EACH (awaited, earlier ? earlier->awaits : NULL)
         shortfalls_restore(&evacuation->shortfalls, awaited, marking->node->meta->name);
-    marking->marks.drain =
-        drain_record_intern(&(struct drain_record){.awaits = earlier ? earlier->awaits : NULL});
+    marking->marks.drain = drain_record_intern(
+        &(struct drain_record){.awaits = earlier ? earlier->awaits : NULL, .cordoned_by = cordoned_by});
     marking->taints[MARK_DRAINING] = true;
     return PROGRESS_DONE;
 }
@@ -383,19 +390,35 @@ static enum progress confirm(struct evacuation *evacuation, struct error *err)
 
 static enum progress mark_ended(void *context, struct marking *marking, struct error *err)
 {
-    const struct evacuation *evacuation = context;
+    struct evacuation *evacuation = context;
 
     if (!evacuation->stopped && notices_check_node(&evacuation->scope, marking->node, err) == PROGRESS_FAILED)
         return PROGRESS_FAILED;
     notices_take_down(&evacuation->notices, marking);
     if (evacuation->scope.policy->holder == HOLDER_SCALE_DOWN)
         return PROGRESS_DONE;
-    marking->taints[MARK_DRAINING] &= evacuation->interrupted;
+    if (evacuation->stopped && !evacuation->planner.has_acted)
+        evacuation->released |= marking_release_from_drain(marking, evacuation->scope.id);
+    evacuation->uncordoned = evacuation->released && !marking->cordoned;
+    marking->taints[MARK_DRAINING] &= evacuation->interrupted || evacuation->released;
     if (!evacuation->stopped)
         marking->marks.drain = drain_record_intern(&(struct drain_record){
             .finished = true,
             .awaits = notices_stranded_on(&evacuation->notices, marking->node->meta->name)});
     return PROGRESS_DONE;
+}
+
+static enum progress unmark_node(struct evacuation *evacuation, atom name, struct error *err)
+{
+    enum progress progress = node_mark(&evacuation->errand, name, mark_ended, evacuation, err);
+
+    if (progress == PROGRESS_DONE) {
+        if (evacuation->uncordoned)
+            observer_tell(&evacuation->scope.observer, (struct news){NEWS_UNCORDONED, .name = name});
+        evacuation->uncordoned_count += evacuation->uncordoned;
+        evacuation->released = evacuation->uncordoned = false;
+    }
+    return tick_off(evacuation, progress);
 }
 
 static enum progress unmark(struct evacuation *evacuation, struct error *err)
@@ -404,7 +427,7 @@ static enum progress unmark(struct evacuation *evacuation, struct error *err)
     atom name = item_in_hand(evacuation);
 
     if (name)
-        return tick_off(evacuation, node_mark(&evacuation->errand, name, mark_ended, evacuation, err));
+        return unmark_node(evacuation, name, err);
     EACH (drained, evacuation->stopped ? NULL : scope->nodes)
         observer_tell(&scope->observer, (struct news){NEWS_DRAINED, .name = drained});
     evacuation->notices.drained = true;
@@ -470,6 +493,12 @@ int64_t evacuation_stop(struct evacuation *evacuation, bool interrupted)
     evacuation->interrupted = interrupted;
     begin_ending(evacuation);
     return 5 * SECOND_MS + (int64_t)list_count(evacuation->scope.nodes) * SECOND_MS / 10;
+}
+
+bool evacuation_is_undone(const struct evacuation *evacuation)
+{
+    return evacuation->uncordoned_count > 0 &&
+           evacuation->uncordoned_count == list_count(evacuation->scope.nodes);
 }
 
 void evacuation_stand_by(struct evacuation *evacuation)

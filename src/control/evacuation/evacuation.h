@@ -3,8 +3,8 @@
  * It marks the nodes, and then plans, publishes the plan's holds and its turns at the workloads, evicts one
  * wave and awaits the replacements, until the server confirms that the nodes are empty. It plans each wave
  * from the cluster as it is, so it needs little memory of its own, and keeps that on the nodes. It never
- * uncordons, blocks or prints, and has no deadline: its owner steps it, and stops it when it has waited long
- * enough. */
+ * blocks or prints, and has no deadline but an operator's: its owner steps it, and stops it when it has
+ * waited long enough. */
 #pragma once
 #include "control/evacuation/policy.h"
 
@@ -28,9 +28,11 @@ enum progress evacuation_step(struct evacuation *evacuation, bool may_evict, str
 struct delay evacuation_delay(const struct evacuation *evacuation);
 
 /* Gives up. Its next steps end every surge and take its notices down, and it returns how long they deserve.
- * The nodes stay cordoned. One that is interrupted also keeps its taint, for the replacements that are still
- * on their way. */
+ * The nodes stay cordoned, unless that was on trial. One that is interrupted also keeps its taint, for the
+ * replacements that are still on their way. */
 int64_t evacuation_stop(struct evacuation *evacuation, bool interrupted);
+bool evacuation_is_undone(
+    const struct evacuation *evacuation); /* it has taken back the cordon of every node */
 
 /* For a roll, whose pods may wait for their nodes. While those are away, the first keeps other evacuations
  * off such a workload's last replica. Once they are back, the second makes the next steps wait for the pods.

@@ -1,7 +1,9 @@
 #include "control/evacuation/next_wave.h"
 
+#include "base/clock.h"
 #include "control/evacuation/census.h"
 #include "control/evacuation/departures.h"
+#include "control/evacuation/pacing.h"
 #include "control/surge.h"
 #include "engine/holds.h"
 #include "engine/owners.h"
@@ -24,6 +26,7 @@ void wave_planner_observe(struct wave_planner *planner, const struct pod *before
 void wave_planner_note_eviction(struct wave_planner *planner, const struct scope *scope,
                                 const struct pod *pod)
 {
+    planner->has_acted = true;
     kept_map_add(&planner->disturbed, workload_key(scope->runtime->cluster, pod));
 }
 
@@ -36,6 +39,7 @@ void next_wave_free(struct next_wave *next)
 {
     pointers_free(&next->evictions);
     pointers_free(&next->surges);
+    pointers_free(&next->forfeited);
     map_free(&next->relieved);
     map_free(&next->holds);
     *next = (struct next_wave){0};
@@ -51,9 +55,10 @@ struct trial {
     struct wave_planner *planner;
     struct scope *scope;
     struct next_wave *next;
-    struct blocker worst; /* it has no pod if nothing blocks */
-    bool for_holds;       /* so every pod moves, whatever budgets and surges say for now */
-    bool steerable;       /* every replacement's scheduler keeps holds */
+    struct blocker worst;     /* it has no pod if nothing blocks */
+    struct blocker condition; /* likewise: a budget that an operator has yet to lift */
+    bool for_holds;           /* so every pod moves, whatever budgets and surges say for now */
+    bool steerable;           /* every replacement's scheduler keeps holds */
 };
 
 /* A pod whose binding crossed with the cordon looks the same, but is evicted like any other. So a pod that
@@ -99,8 +104,11 @@ static void take_in(struct trial *trial, const struct drain *plan)
     VEC_EACH (move, plan->moves) {
         if (move->wave == 1 && !move->preemptor)
             pointers_add(move->surged ? &trial->next->surges : &trial->next->evictions, move->pod);
+        if (move->why_lost)
+            pointers_add(&trial->next->forfeited, move->pod);
         trial->steerable &= !move->replacement || wave_planner_can_steer(trial->planner, move->replacement);
     }
+    trial->condition = plan->conditions.count > 0 ? plan->conditions.items[0] : (struct blocker){0};
     /* Pods that are on their way to health may yet restore a budget. Nothing else gets better by waiting. */
     VEC_EACH (blocker, plan->blockers) {
         if (!trial->worst.pod || (trial->worst.may_clear && !blocker->may_clear))
@@ -142,6 +150,8 @@ static void try_plan(struct trial *trial, enum footing footing)
     trial->worst = (struct blocker){0};
     trial->steerable = true;
     options.disable_eviction |= trial->for_holds;
+    if (trial->planner->has_acted) /* a budget that is short of pods is then waited for like any other */
+        options.lifting = MIN(options.lifting, LIFT_DELIBERATE);
     options.judge = judge;
     options.context = trial;
     options.now_s = scope_now_s(scope);
@@ -228,6 +238,23 @@ enum progress blocker_fail(const struct blocker *blocker, struct error *err)
                          blocker_names[blocker->reason], blocker->detail, blocker_remedy(blocker));
 }
 
+static enum progress await_operator(const struct trial *trial, struct error *err)
+{
+    struct scope *scope = trial->scope;
+    const struct blocker *condition = &trial->condition;
+    int64_t *due_ms = &trial->planner->operator_due_ms, timeout_ms = scope->policy->operator_timeout_ms;
+
+    next_wave_free(trial->next);
+    scope_blame(scope, DELAY_PERMISSION, condition->pod, condition->node);
+    if (!*due_ms || (condition->may_clear &&
+                     pacing_is_disturbed(scope->runtime->cluster, condition->pod, scope_now_s(scope))))
+        *due_ms = scope_now_ms(scope) + timeout_ms;
+    if (scope_now_ms(scope) < *due_ms)
+        return progress_wait(err, "%s", condition->detail);
+    return progress_fail(err, "waited %s (--operator-timeout) for %s", duration_text(timeout_ms).text,
+                         condition->detail);
+}
+
 enum progress next_wave_plan(struct wave_planner *planner, struct scope *scope, struct next_wave *next,
                              struct error *err)
 {
@@ -245,6 +272,9 @@ enum progress next_wave_plan(struct wave_planner *planner, struct scope *scope, 
     }
     if (is_stopped(&trial))
         return blocker_fail(worst, err);
+    if (trial.condition.pod)
+        return await_operator(&trial, err);
+    planner->operator_due_ms = 0;
     if (check_surges(next, err) == PROGRESS_FAILED)
         return PROGRESS_FAILED;
     if (worst->pod) /* the pods that have to wait will need room too */

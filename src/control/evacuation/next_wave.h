@@ -8,6 +8,8 @@ struct wave_planner {
     struct kept_map disturbed; /* the workloads that have */
     struct kept_map doubted;   /* those that have sent a pod back, perhaps by chance */
     atom hold_keeper;          /* a scheduler that has been seen to keep holds; retained */
+    int64_t operator_due_ms;   /* while an operator is waited for; else 0 */
+    bool has_acted;            /* it has begun to evict or to surge */
 };
 
 void wave_planner_free(struct wave_planner *planner);
@@ -20,6 +22,7 @@ bool wave_planner_can_steer(const struct wave_planner *planner, const struct pod
 struct next_wave {
     struct pointers evictions;  /* pods, in order */
     struct pointers surges;     /* pods whose Deployment needs its extra replica first */
+    struct pointers forfeited;  /* those of the evictions that their controller will not replace */
     struct map relieved;        /* by surged Deployment: the pod that its extra replica stands in for */
     struct map holds;           /* for all the waves that are left, as in notices.h */
     const struct pod *returned; /* it has come back to one of the nodes */
@@ -27,7 +30,8 @@ struct next_wave {
 
 void next_wave_free(struct next_wave *next);
 
-/* WAITING if some pod is blocked by what may clear. The others can still go. */
+/* WAITING if some pod is blocked by what may clear. The others can still go, unless an operator is waited
+ * for. */
 enum progress next_wave_plan(struct wave_planner *planner, struct scope *scope, struct next_wave *next,
                              struct error *err);
 

@@ -10,6 +10,8 @@ struct evacuation_policy {
     int64_t grace_s;           /* as in eviction.h */
     bool grace_is_limit;
     int64_t skip_wait_s; /* pods that are this far past their deletion time are not waited for; 0 for never */
+    int64_t operator_timeout_ms; /* for the plan's conditions, during which nothing is evicted */
+    bool on_trial;               /* a drain that stops before its first eviction takes its own cordons back */
 
     /* Optional, and given `plan.context`. */
     void (*prepare)(void *context,

@@ -62,6 +62,9 @@ static bool budgets_allow(const struct scope *scope, const struct pod *pod, stru
     VEC_EACH (item, budgets) {
         const struct budget *budget = *item;
 
+        if (budget->stale)
+            return error_set(why, "permission to evict pod %s: the status of budget %s is out of date",
+                             object_name(pod), object_name(budget));
         if (budget->disruptions_allowed == 0 && budget->disrupted_pods)
             return error_set(
                 why,
@@ -148,7 +151,7 @@ enum progress wave_begin(struct eviction_wave *wave, const struct next_wave *nex
     wave->surging = surges != NULL;
     VALUE_ASSIGN(wave->pods, pods);
     VALUE_ASSIGN(wave->rivals, rival_holds(wave->scope, &next->holds));
-    shortfalls_expect(wave->shortfalls, wave->scope, pods, wave->surging);
+    shortfalls_expect(wave->shortfalls, wave->scope, pods, wave->surging, &next->forfeited);
     return PROGRESS_MADE;
 }
 

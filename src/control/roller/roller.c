@@ -1,6 +1,7 @@
 #include "control/roller/roller.h"
 
 #include "base/clock.h"
+#include "control/roller/guards.h"
 #include "control/roller/transition.h"
 #include "control/roller/update.h"
 #include "kube/resource.h"
@@ -39,6 +40,7 @@ struct roller {
     atom_list agenda; /* the nodes that the phase works through */
     size_t next;
     atom_list wave;
+    LIST(pod) guards; /* that the wave began with */
     struct evacuation *evacuation;
     struct updates *updates;
     struct error failure;
@@ -191,6 +193,7 @@ static enum progress begin_wave(struct roller *roller, atom_list wave)
             pointers_add(&undrained, name);
     }
     VALUE_ASSIGN(roller->wave, wave);
+    VALUE_ASSIGN(roller->guards, guards_ready_on(roller->task.runtime->cluster, wave));
     return enter(roller, CORDONING, pointers_to_list(&undrained), roller->options.timeout_ms);
 }
 
@@ -226,6 +229,11 @@ static enum progress begin_draining(struct roller *roller)
 
 static enum progress begin_updating(struct roller *roller)
 {
+    LIST(pod) left =
+        roll_left_on(roller->task.runtime->cluster, &roller->options.policy.plan, roller->agenda);
+
+    if (left)
+        observer_tell(&roller->task.observer, (struct news){NEWS_WARNING, .text = left_pods_warning(left)});
     roller->updates =
         updates_new(&roller->task, &roller->options, roller->transitions.revision, roller->wave);
     return enter(roller, UPDATING, NULL, 0);
@@ -302,8 +310,10 @@ static enum progress advance(void *context, struct error *err)
     case AWAITING_LEASE: /* the runtime has won it, and has caught up with the last run's writes */
         return begin_claiming(roller, err);
     case CLAIMING:
-    case SETTLING:
         return between_waves(roller);
+    case SETTLING:
+        progress = guards_await(roller->task.runtime->cluster, roller->guards, err);
+        return progress == PROGRESS_DONE ? between_waves(roller) : progress;
     case CHOOSING_WAVE:
         return choose_wave(roller, err);
     case CORDONING:
@@ -391,7 +401,8 @@ void roller_free(struct roller *roller)
     if (!roller)
         return;
     const void *values[] = {roller->pool,   roller->lease_name, roller->transitions.revision,
-                            roller->agenda, roller->wave,       roller->culprit};
+                            roller->agenda, roller->wave,       roller->culprit,
+                            roller->guards};
 
     task_free(&roller->task);
     updates_free(roller->updates);

@@ -79,6 +79,7 @@ struct evacuation_policy roll_policy(const struct roller_options *options)
 
     policy.holder = HOLDER_ROLL;
     policy.plan.ignore_daemon_sets = policy.plan.allow_pending = true;
+    policy.plan.lifting = MIN(policy.plan.lifting, LIFT_DELIBERATE); /* the others recover between waves */
     return policy;
 }
 

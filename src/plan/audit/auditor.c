@@ -2,8 +2,6 @@
 
 #include "plan/workloads/workloads.h"
 
-enum { NAMES_SHOWN = 3 };
-
 bool auditor_covers(const struct auditor *auditor, const void *object)
 {
     return !auditor->scope.namespace || meta_of(object)->namespace == auditor->scope.namespace;
@@ -42,12 +40,4 @@ void auditor_report_on(const struct auditor *auditor, const void *object, struct
     finding.kind = kinds[meta_of(object)->kind].name;
     finding.name = object_name(object);
     auditor_report(auditor, finding);
-}
-
-void list_name(struct buffer *out, const char *name, size_t position, size_t count)
-{
-    if (position < NAMES_SHOWN)
-        buffer_format(out, "%s%s", position == 0 ? "" : position + 1 == count ? " and " : ", ", name);
-    else if (position == NAMES_SHOWN)
-        buffer_format(out, " and %zu more", count - NAMES_SHOWN);
 }

@@ -29,6 +29,3 @@ void auditor_each_subject(const struct auditor *auditor,
 void auditor_report(const struct auditor *auditor, struct finding finding);
 void auditor_report_on(const struct auditor *auditor, const void *object,
                        struct finding finding); /* names it too */
-
-/* Adds the next of `count` names to a list that shows the first few: "a, b, c and 4 more". */
-void list_name(struct buffer *out, const char *name, size_t position, size_t count);

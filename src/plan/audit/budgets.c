@@ -44,6 +44,9 @@ static atom budget_detail(const struct budget *budget, int32_t expected)
     struct portion rule = budget->max_unavailable.is_set ? budget->max_unavailable : budget->min_available;
     const char *field = budget->max_unavailable.is_set ? "maxUnavailable" : "minAvailable";
 
+    if (budget->sync_failure)
+        return atom_format("The disruption controller cannot work it out, so it allows no eviction: %s.",
+                           budget->sync_failure);
     if (!rule.is_set)
         return ATOM("It sets neither minAvailable nor maxUnavailable, and so allows no eviction.");
     if (expected == 0)
@@ -59,7 +62,7 @@ static atom budget_remedy(const struct budget *budget, int32_t expected)
 {
     struct portion least = budget->min_available;
 
-    if (expected == 0 && (least.is_set || budget->max_unavailable.is_set))
+    if ((expected == 0 || budget->sync_failure) && (least.is_set || budget->max_unavailable.is_set))
         return ATOM("Set minAvailable to a whole number below the number of pods.");
     if (!least.is_set || budget->max_unavailable.is_set)
         return ATOM("Set maxUnavailable: 1.");

@@ -8,6 +8,7 @@ const char *const blocker_names[] = {
     [BLOCKER_LOCAL_STORAGE] = "LocalStorage",
     [BLOCKER_DAEMON_SET] = "DaemonSet",
     [BLOCKER_RETURNS_TO_NODE] = "ReturnsToNode",
+    [BLOCKER_NO_REPLACEMENT] = "NoReplacement",
     [BLOCKER_UNREADABLE] = "Unreadable",
     [BLOCKER_MAX_UNAVAILABLE] = "MaxUnavailable",
     [BLOCKER_ARRIVED] = "Arrived",

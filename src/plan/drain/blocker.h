@@ -10,6 +10,7 @@ enum blocker_reason {
     BLOCKER_LOCAL_STORAGE,
     BLOCKER_DAEMON_SET,
     BLOCKER_RETURNS_TO_NODE,
+    BLOCKER_NO_REPLACEMENT,
     BLOCKER_UNREADABLE,
     BLOCKER_MAX_UNAVAILABLE, /* a roll's, about a node */
     BLOCKER_ARRIVED,         /* a scale-down's: the pod came after the node was judged */
@@ -39,6 +40,10 @@ enum blocker_remedy {
     REMEDY_RESTORE_NODE,
     REMEDY_AWAIT_RIVAL,
     REMEDY_DELETE_BY_HAND,
+    REMEDY_MEND_OR_FORCE,
+    REMEDY_WAIT_FOR_NODE,
+    REMEDY_UNPIN_TEMPLATE,
+    REMEDY_MOVE_TOGETHER,
     REMEDY_COUNT,
 };
 
@@ -49,5 +54,5 @@ struct blocker {
     enum blocker_remedy remedy;
     atom detail;    /* people are shown blocker_detail(), which adds the limit */
     size_t limit;   /* of BLOCKER_MAX_UNAVAILABLE */
-    bool may_clear; /* a budget that would allow it if all its pods were healthy */
+    bool may_clear; /* by itself, as a budget does once all its pods are healthy */
 };

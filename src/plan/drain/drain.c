@@ -2,8 +2,10 @@
 
 #include "engine/budget.h"
 #include "engine/owners.h"
+#include "plan/drain/disks.h"
 #include "plan/drain/record.h"
 #include "plan/drain/waves.h"
+#include "plan/forfeit.h"
 
 struct drain drain_begin(struct cluster *cluster, const struct drain_options *options)
 {
@@ -14,6 +16,7 @@ void drain_free(struct drain *drain)
 {
     VEC_FREE(drain->moves);
     VEC_FREE(drain->blockers);
+    VEC_FREE(drain->conditions);
     VEC_FREE(drain->revisions);
     pointers_free(&drain->skipped);
     pointers_free(&drain->leaving);
@@ -25,15 +28,20 @@ void drain_free(struct drain *drain)
     free(drain->closed.words);
 }
 
+/* The drain made it, so only its original is evicted. */
+static bool is_paid_for(const struct drain *drain, const struct pod *pod)
+{
+    return map_get(&drain->origins, pod->meta->namespace, pod->meta->name);
+}
+
 /* The Eviction API refuses a pod that has more than one. */
 static bool find_budget(const struct drain *drain, struct evictee *evictee, struct blocker *blocker)
 {
-    const struct meta *meta = evictee->pod->meta;
     AUTO(pointers) budgets = {0};
     AUTO(buffer) names = {0};
 
     if (drain->options->disable_eviction || pod_bypasses_budgets(evictee->pod) ||
-        map_get(&drain->origins, meta->namespace, meta->name)) /* its original's eviction has been paid for */
+        is_paid_for(drain, evictee->pod))
         return true;
     cluster_find_selecting(&drain->cluster->budgets, evictee->pod, &budgets);
     if (budgets.count <= 1) {
@@ -56,24 +64,67 @@ static bool is_chosen(const struct drain *drain, const struct pod *pod)
     return !drain->options->pod_selector || selector_matches(drain->options->pod_selector, pod->meta->labels);
 }
 
-static void sort_out(struct drain *drain, const struct pod *pod, struct evictees *evictees)
+static bool check_replacement(struct drain *drain, struct exodus *exodus, struct evictee *evictee,
+                              struct blocker *blocker)
+{
+    const struct pod *pod = evictee->pod;
+
+    if (!evictee->replaced || is_paid_for(drain, pod))
+        return true;
+    atom why = replacement_foresee(drain->cluster, exodus, pod, 0).why;
+    if (!why)
+        return true;
+    *blocker = not_replaced(pod, why);
+    blocker->may_clear = true; /* as when a Job ends, or an earlier pod gets Ready */
+    return drain_give_up(drain, evictee, why);
+}
+
+static void note_doubts(struct drain *drain, const struct evictee *evictee)
+{
+    const struct label *wish = wish_to_stay(evictee->pod->meta);
+    const struct budget *budget = evictee->budget;
+
+    drain_note_unknown(drain, evictee->pod);
+    if (wish)
+        drain_warn(drain, "pod %s is annotated %s=%s, which only autoscalers obey: a drain evicts it",
+                   object_name(evictee->pod), wish->key, wish->value);
+    if (budget && budget->stale && !budget->sync_failure) {
+        drain_lacks(drain, ATOM("BudgetStatus"), ATOM("a budget's current status"));
+        drain_warn(drain,
+                   "budget %s has changed since its status was written, and allows nothing until the "
+                   "disruption controller catches up",
+                   object_name(budget));
+    }
+    if (budget && budget->guessed && !budget->sync_failure) {
+        drain_lacks(drain, ATOM("BudgetStatus"), ATOM("a budget's current status"));
+        drain_warn(drain,
+                   "budget %s has no status, and allows nothing unless the custom controller of its pods has "
+                   "a scale subresource",
+                   object_name(budget));
+    }
+}
+
+static void sort_out(struct drain *drain, struct exodus *exodus, const struct pod *pod,
+                     struct evictees *evictees)
 {
     const struct drain_options *options = drain->options;
     struct blocker blocker = {.pod = pod, .node = pod->node_name};
     enum fate fate = options->judge ? options->judge(options->context, pod, &blocker)
                                     : drain_judge(drain->cluster, options, pod, &blocker);
-    struct evictee evictee = {.pod = pod, .replaced = fate == FATE_MOVES};
+    struct evictee evictee = {.pod = pod, .replaced = fate == FATE_MOVES, .returns = fate == FATE_RETURNS};
 
     if (fate == FATE_SKIPPED) {
         pointers_add(&drain->skipped, pod);
     } else if (fate == FATE_LEAVING) {
         pointers_add(&drain->leaving, pod);
         cluster_remove(drain->cluster, pod);
-    } else if (fate == FATE_BLOCKS || !find_budget(drain, &evictee, &blocker)) {
+    } else if (fate == FATE_BLOCKS || !check_replacement(drain, exodus, &evictee, &blocker) ||
+               !find_budget(drain, &evictee, &blocker)) {
         VEC_PUSH(drain->blockers, blocker);
     } else {
         evictee.workload = evictee.replaced ? workload_title(drain->cluster, pod) : NULL;
-        drain_note_unknown(drain, pod);
+        evictee.shares_disk = evictee.replaced && shares_disk(drain->cluster, pod);
+        note_doubts(drain, &evictee);
         VEC_PUSH(*evictees, evictee);
     }
 }
@@ -99,8 +150,9 @@ static void find_closed_slots(struct drain *drain)
 
 bool drain_empty(struct drain *drain, atom_list node_names)
 {
-    size_t blockers_before = drain->blockers.count;
+    size_t blockers_before = drain->blockers.count, moves_before = drain->moves.count;
     AUTO(pointers) pods = {0};
+    AUTO(exodus) exodus = {.deletes = drain->options->disable_eviction};
     struct evictees evictees = {0};
 
     EACH (name, node_names) {
@@ -117,9 +169,15 @@ bool drain_empty(struct drain *drain, atom_list node_names)
     find_closed_slots(drain);
     drain_rests_on(drain, KIND_POD);
     VEC_SORT(pods, objects_compare);
+    VEC_EACH (pod, pods) {
+        if (!is_paid_for(drain, *pod))
+            exodus_add(&exodus, drain->cluster, *pod);
+    }
     VEC_EACH (pod, pods)
-        sort_out(drain, *pod, &evictees);
+        sort_out(drain, &exodus, *pod, &evictees);
     drain_run_waves(drain, &evictees);
+    for (size_t i = moves_before; i < drain->moves.count; i++)
+        forfeit_charge(drain->cluster, &exodus, drain->moves.items[i].pod);
     VEC_FREE(evictees);
     return drain->blockers.count == blockers_before;
 }

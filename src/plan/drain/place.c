@@ -1,5 +1,8 @@
 #include "plan/drain/place.h"
 
+#include "engine/owners.h"
+#include "plan/admission/admission.h"
+#include "plan/drain/disks.h"
 #include "plan/drain/record.h"
 #include "plan/drain/taints.h"
 #include "plan/relocate.h"
@@ -7,7 +10,8 @@
 /* One call of drain_place. */
 struct placer {
     struct drain *drain;
-    bool surging;
+    bool surging, shares_disk;
+    const struct pointers *shunned; /* names of nodes that the evictee may not go to; or NULL */
 
     /* Of the last pod that found no node. */
     struct blocker obstacle;
@@ -22,8 +26,12 @@ const struct pod *drain_replacement(struct drain *drain, const struct pod *pod)
     VEC_EACH (text, warnings.texts)
         drain_warn(drain, "%s", (atom)*text);
     atom guess = config_profile_warning(drain->options->config, replacement.shape->scheduler_name);
-    if (guess)
+    if (guess && !map_get(&drain->warnings, guess, NULL)) {
         drain_warn(drain, "%s", guess);
+        drain_warn(drain,
+                   "pod %s belongs to scheduler %s, which must be running, and may have rules of its own",
+                   object_name(pod), replacement.shape->scheduler_name);
+    }
     drain_note_unknown(drain, &replacement);
     if (replacement.shape->has_resource_claims) { /* the rest of it can still be judged */
         struct shape shape = *replacement.shape;
@@ -69,13 +77,18 @@ static void warn_if_drawn_back(struct drain *drain, const struct pod *pod, struc
 
 static void returns_to(struct placer *placer, const struct displaced *displaced, atom node_name)
 {
-    placer->obstacle = (struct blocker){
-        .pod = displaced->original,
-        .node = displaced->original->node_name,
-        .reason = BLOCKER_RETURNS_TO_NODE,
-        .detail = atom_format("it tolerates the cordon and fits nowhere else, so it would land on %s again",
-                              node_name),
-        .remedy = REMEDY_MAKE_ROOM_OR_TOLERATE_LESS};
+    const struct workload *controller = controller_of(placer->drain->cluster, displaced->pod);
+    bool is_named = controller && controller->template && controller->template->node_name;
+
+    placer->obstacle =
+        (struct blocker){.pod = displaced->original,
+                         .node = displaced->original->node_name,
+                         .reason = BLOCKER_RETURNS_TO_NODE,
+                         .detail = atom_format("%s, so it would land on %s again",
+                                               is_named ? "its template names its node"
+                                                        : "it tolerates the cordon and fits nowhere else",
+                                               node_name),
+                         .remedy = is_named ? REMEDY_UNPIN_TEMPLATE : REMEDY_MAKE_ROOM_OR_TOLERATE_LESS};
 }
 
 static bool is_tied_by_volume(const struct attempt *attempt)
@@ -119,14 +132,62 @@ static void finds_no_room(struct placer *placer, const struct displaced *displac
                                                                                 : REMEDY_MAKE_ROOM_OR_WAIT};
 }
 
+static struct decision held_by_disk(struct placer *placer, const struct displaced *displaced,
+                                    struct disk_user user)
+{
+    placer->obstacle = (struct blocker){
+        .pod = displaced->original,
+        .node = displaced->original->node_name,
+        .reason = BLOCKER_NO_ROOM,
+        .detail =
+            atom_format("it shares claim %s, whose disk attaches to one node at a time, with %s, and the two "
+                        "cannot move together",
+                        user.claim, object_name(user.pod)),
+        .remedy = REMEDY_MOVE_TOGETHER};
+    return (struct decision){0};
+}
+
+/* `fits` are the open nodes that have room for it. */
+static struct decision follow_disk(struct placer *placer, const struct displaced *displaced,
+                                   struct disk_user user, struct bitset fits)
+{
+    struct drain *drain = placer->drain;
+    const struct host *host = cluster_host(drain->cluster, user.pod->node_name);
+
+    if (!host || !bitset_has(fits, host->slot) ||
+        other_disk_user(drain->cluster, displaced->pod, host->name).pod)
+        return held_by_disk(placer, displaced, user);
+    bitset_set(fits, host->slot, false);
+    if (!bitset_is_empty(fits)) {
+        drain_lacks(drain, ATOM("SharedDisk"), ATOM("a rule that keeps the users of a disk together"));
+        drain_warn(
+            drain,
+            "pods %s and %s share a disk that attaches to one node, and nothing makes a scheduler keep "
+            "them together: give one a pod affinity to the other",
+            object_name(displaced->original), object_name(user.pod));
+    }
+    return (struct decision){.host = host};
+}
+
+static void shun(const struct placer *placer, struct attempt *attempt)
+{
+    VEC_EACH (name, *placer->shunned)
+        bitset_set(attempt->among, cluster_host(placer->drain->cluster, *name)->slot, false);
+}
+
 static struct decision decide(void *context, const struct displaced *displaced)
 {
     struct placer *placer = context;
     struct drain *drain = placer->drain;
     AUTO(attempt) attempt = attempt_begin(drain->cluster, displaced->profile, displaced->pod);
     AUTO(preemption) preemption = {.result = PREEMPTION_DISABLED};
+    struct disk_user user = placer->shares_disk && !displaced->preemptor
+                                ? other_disk_user(drain->cluster, displaced->pod, NULL)
+                                : (struct disk_user){0};
 
     keep_to_allowed_nodes(drain, &attempt);
+    if (placer->shunned && !displaced->preemptor)
+        shun(placer, &attempt);
     if (attempt_filter(&attempt)) {
         struct bitset elsewhere = bitset_copy(attempt.arena, attempt.fits);
         bitset_subtract(elsewhere, drain->closed);
@@ -135,6 +196,8 @@ static struct decision decide(void *context, const struct displaced *displaced)
             return (struct decision){0};
         }
         warn_if_drawn_back(drain, displaced->original, &attempt);
+        if (user.pod)
+            return follow_disk(placer, displaced, user, elsewhere);
         bitset_assign(attempt.fits, elsewhere);
         return (struct decision){.host = attempt_choose(&attempt, &drain->random)};
     }
@@ -146,6 +209,8 @@ static struct decision decide(void *context, const struct displaced *displaced)
         finds_no_room(placer, displaced, &attempt);
         return (struct decision){0};
     }
+    if (user.pod)
+        return held_by_disk(placer, displaced, user);
     const struct candidate *chosen = preemption_choose(preemption.candidates);
     return (struct decision){.host = cluster_host(drain->cluster, chosen->node_name),
                              .victims = chosen->victims};
@@ -198,13 +263,35 @@ static void set_pod(const struct drain *drain, struct displaced *displaced, cons
     displaced->profile = config_profile_or_first(drain->options->config, replacement->shape->scheduler_name);
 }
 
+/* The original of a surge still has its share of a quota, which one of the same name would take over. */
+static atom refusal_of(const struct drain *drain, const struct pod *replacement, bool surging)
+{
+    if (surging) {
+        struct pod extra = *replacement;
+        struct meta meta = *extra.meta;
+        meta.name = atom_format("%s-extra", meta.name);
+        extra.meta = meta_intern(&meta);
+        replacement = pod_intern(&extra);
+    }
+
+    atom refusal = admission_refuses_pod(drain->cluster, replacement);
+    return refusal ? atom_format("the API server would refuse its replacement: %s", refusal) : NULL;
+}
+
 static void preempted(void *context, struct displaced *victim, struct replacement replacement)
 {
     const struct placer *placer = context;
     struct drain *drain = placer->drain;
+    const struct pod *successor =
+        replacement_can_move(replacement) ? drain_replacement(drain, victim->original) : NULL;
+    atom why_lost = successor ? refusal_of(drain, successor, false) : replacement.why;
 
-    if (replacement_can_move(replacement)) {
-        set_pod(drain, victim, drain_replacement(drain, victim->original));
+    if (why_lost) {
+        record(placer, victim, NULL);
+        if (!drain->options->force)
+            block_victim(drain, victim, not_replaced(victim->original, why_lost));
+    } else if (successor) {
+        set_pod(drain, victim, successor);
     } else if (replacement.outcome == REPLACEMENT_NOTHING) { /* so room elsewhere does not help it */
         record(placer, victim, NULL);
         if (replacement.absence == ABSENCE_NO_CONTROLLER && !drain->options->force)
@@ -223,17 +310,91 @@ static void preempted(void *context, struct displaced *victim, struct replacemen
     }
 }
 
-bool drain_place(struct drain *drain, struct evictee *evictee)
+struct blocker not_replaced(const struct pod *pod, atom why)
 {
-    struct placer placer = {.drain = drain, .surging = evictee->surged};
+    return (struct blocker){.pod = pod,
+                            .node = pod->node_name,
+                            .reason = BLOCKER_NO_REPLACEMENT,
+                            .detail = why,
+                            .remedy = REMEDY_MEND_OR_FORCE};
+}
+
+bool drain_give_up(struct drain *drain, struct evictee *evictee, atom why)
+{
+    const struct meta *meta = evictee->pod->meta;
+    bool consents = drain->options->may_fail_evictable_jobs && controller_kind(meta) == KIND_JOB &&
+                    labels_get(meta->annotations, ANNOTATION_SAFE_TO_EVICT) == ATOM("true");
+
+    if (!drain->options->force && !consents)
+        return false;
+    drain_warn(drain, "nothing replaces pod %s: %s", object_name(evictee->pod), why);
+    evictee->replaced = false;
+    evictee->why_lost = why;
+    return true;
+}
+
+static bool place(struct drain *drain, struct evictee *evictee, const struct pointers *shunned)
+{
+    struct placer placer = {
+        .drain = drain, .surging = evictee->surged, .shares_disk = evictee->shares_disk, .shunned = shunned};
     const struct relocator relocator = {
         drain->cluster, drain->options->unknown_kinds, &placer, decide, settled, preempted};
     struct displaced displaced = {.original = evictee->pod};
+    atom refusal = refusal_of(drain, evictee->replacement, evictee->surged);
 
+    if (refusal) {
+        evictee->obstacle = not_replaced(evictee->pod, refusal);
+        return false;
+    }
     set_pod(drain, &displaced, evictee->replacement);
 
     bool placed = relocate(&relocator, &displaced);
     evictee->obstacle = placed ? (struct blocker){0} : placer.obstacle;
     evictee->pinned = !placed && placer.pinned;
     return placed;
+}
+
+bool drain_place(struct drain *drain, struct evictee *evictee)
+{
+    return place(drain, evictee, NULL);
+}
+
+/* Returns how many it could place, and changes nothing unless that is all. The first one's node is then
+ * shunned. */
+static size_t try_together(struct drain *drain, const struct pointers *evictees, struct pointers *shunned)
+{
+    AUTO(whatif) whatif = whatif_begin(drain->cluster);
+    const struct drain before = *drain; /* only its counts are read */
+    size_t placed = 0;
+
+    VEC_EACH (item, *evictees) {
+        struct evictee *evictee = (struct evictee *)*item;
+        evictee->replacement = drain_replacement(drain, evictee->pod);
+        if (!place(drain, evictee, shunned))
+            break;
+        placed++;
+    }
+    if (placed == evictees->count) {
+        whatif_keep(&whatif);
+        return placed;
+    }
+    if (placed > 0) {
+        const struct evictee *first = evictees->items[0];
+        pointers_add(shunned, ((const struct pod *)cluster_current(drain->cluster, first->pod))->node_name);
+    }
+    drain_roll_back(drain, &before);
+    drain->blockers.count = before.blockers.count;
+    return placed;
+}
+
+bool drain_place_together(struct drain *drain, const struct pointers *evictees)
+{
+    enum { MOST_TRIES = 64 };
+    AUTO(pointers) shunned = {0};
+    size_t placed;
+
+    do
+        placed = try_together(drain, evictees, &shunned);
+    while (placed > 0 && placed < evictees->count && shunned.count < MOST_TRIES);
+    return placed == evictees->count;
 }

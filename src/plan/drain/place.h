@@ -7,7 +7,10 @@ struct evictee {
     const struct pod *pod;
     const struct budget *budget; /* NULL if none guards it */
     atom workload;
-    bool replaced;
+    atom why_lost;            /* as in a move */
+    struct blocker condition; /* it has a pod if its budget is taken to be lifted */
+    bool replaced, returns;
+    bool shares_disk;
     bool gone;
 
     /* Of its last try. */
@@ -17,6 +20,11 @@ struct evictee {
     bool cannot_surge; /* there is no room beside the original */
 };
 
+struct evictees {
+    struct evictee *items;
+    size_t count, capacity;
+};
+
 /* A pending pod that takes this one's place, and its name. It is not added to the cluster, but the claims it
  * needs are. */
 const struct pod *drain_replacement(struct drain *drain, const struct pod *pod);
@@ -24,3 +32,19 @@ const struct pod *drain_replacement(struct drain *drain, const struct pod *pod);
 /* Places the evictee's replacement, finds room for whom that preempts, and records the moves. Failure sets
  * the obstacle and changes nothing. */
 bool drain_place(struct drain *drain, struct evictee *evictee);
+
+/* The same for evictees that share disks, and have all left the cluster: they go to one node, or none is
+ * placed. */
+bool drain_place_together(struct drain *drain, const struct pointers *evictees);
+
+/* Whether the options let it go although nothing would replace it. It is then no longer `replaced`. */
+bool drain_give_up(struct drain *drain, struct evictee *evictee, atom why);
+struct blocker not_replaced(const struct pod *pod, atom why);
+
+/* Whether its obstacle would pass with its node's return, so that it could be left pending. */
+static inline bool evictee_could_wait(const struct evictee *evictee)
+{
+    const struct blocker *obstacle = &evictee->obstacle;
+
+    return obstacle->pod && obstacle->reason == BLOCKER_NO_ROOM && obstacle->remedy != REMEDY_MOVE_TOGETHER;
+}

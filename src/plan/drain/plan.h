@@ -8,9 +8,10 @@ struct move {
     const struct pod *replacement; /* NULL if nothing replaces it. It has no node if it is left pending */
     const struct pod *preemptor;   /* of a victim, whose wave is its preemptor's */
     atom why_pending;
-    int wave;    /* from 1 */
-    bool pinned; /* left pending, and no other node could take it however empty */
-    bool surged; /* the replacement comes first */
+    atom why_lost; /* although it has a controller */
+    int wave;      /* from 1 */
+    bool pinned;   /* left pending, and no other node could take it however empty */
+    bool surged;   /* the replacement comes first */
 };
 
 struct drain {
@@ -19,9 +20,10 @@ struct drain {
 
     VEC(struct move) moves; /* evictions in their order, and the victims of preemption */
     VEC(struct blocker) blockers;
+    VEC(struct blocker) conditions;   /* budgets that an operator must lift, for `moves` to come true */
     struct pointers skipped, leaving; /* pods */
     struct map warnings;              /* atoms, as keys and as values */
-    struct map unknown;               /* likewise: the names of unknown kinds that the answer rests on */
+    struct map unknown;               /* what the answer rests on, such as a kind: a phrase, by its name */
     int wave_count;
 
     /* Private. */

@@ -15,6 +15,7 @@ void drain_record(struct drain *drain, struct move move)
         VEC_PUSH(drain->revisions, (struct drain_revision){position - 1, *first});
         first->replacement = move.replacement;
         first->why_pending = move.why_pending;
+        first->why_lost = move.why_lost;
         first->pinned = move.pinned;
     }
     if (move.replacement) {
@@ -43,10 +44,15 @@ void drain_warn(struct drain *drain, const char *format, ...)
     map_put(&drain->warnings, warning, NULL, warning);
 }
 
+void drain_lacks(struct drain *drain, atom name, atom phrase)
+{
+    map_put(&drain->unknown, name, NULL, phrase);
+}
+
 void drain_rests_on(struct drain *drain, enum kind kind)
 {
     if (drain->options->unknown_kinds & KIND_BIT(kind))
-        map_put(&drain->unknown, atom_from(kinds[kind].name), NULL, atom_from(kinds[kind].name));
+        drain_lacks(drain, atom_from(kinds[kind].name), atom_from(kinds[kind].name));
 }
 
 void drain_note_unknown(struct drain *drain, const struct pod *pod)
@@ -61,7 +67,7 @@ void drain_note_unknown(struct drain *drain, const struct pod *pod)
         drain_rests_on(drain, KIND_VOLUME);
     }
     if (replacement.doubts & DOUBT_DEVICES)
-        map_put(&drain->unknown, ATOM("ResourceClaim"), NULL, ATOM("ResourceClaim"));
+        drain_lacks(drain, ATOM("ResourceClaim"), ATOM("ResourceClaim"));
 }
 
 static void truncate_map(struct map *map, size_t count)
@@ -88,6 +94,7 @@ void drain_roll_back(struct drain *drain, const struct drain *before)
     }
     while (drain->moves.count > before->moves.count)
         forget_origin(drain, &drain->moves.items[--drain->moves.count]);
+    drain->conditions.count = before->conditions.count;
     drain->skipped.count = before->skipped.count;
     drain->leaving.count = before->leaving.count;
     drain->wave_count = before->wave_count;

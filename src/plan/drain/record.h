@@ -12,6 +12,8 @@ PRINTF(2) void drain_warn(struct drain *drain, const char *format, ...);
 
 void drain_rests_on(struct drain *drain, enum kind kind); /* notes it, if it is unknown */
 
+void drain_lacks(struct drain *drain, atom name, atom phrase); /* something else that is not known */
+
 /* Notes the unknown kinds that moving this pod rests on. */
 void drain_note_unknown(struct drain *drain, const struct pod *pod);
 

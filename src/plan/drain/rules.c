@@ -41,6 +41,13 @@ enum fate drain_judge(const struct cluster *cluster, const struct drain_options 
     if (pod->shape->has_empty_dir && !options->delete_empty_dir_data)
         return blocks(blocker, BLOCKER_LOCAL_STORAGE, ATOM("the data in its emptyDir volumes would be lost"),
                       lacks_force ? REMEDY_DELETE_LOCAL_DATA_AND_FORCE : REMEDY_DELETE_LOCAL_DATA);
+    if (pod_is_guard(pod) && options->allow_pending)
+        return FATE_RETURNS;
+    if (pod_is_guard(pod) && lacks_force)
+        return blocks(
+            blocker, BLOCKER_UNMANAGED,
+            ATOM("it has no controller, and its operator makes it again only once the node is uncordoned"),
+            REMEDY_WAIT_FOR_NODE);
     if (lacks_force)
         return blocks(blocker, BLOCKER_UNMANAGED, ATOM("it has no controller, so nothing would replace it"),
                       REMEDY_FORCE);

@@ -7,9 +7,17 @@
 enum fate {
     FATE_MOVES,   /* if it has room and its budget allows */
     FATE_DELETED, /* it goes as its budget allows, and nothing replaces it */
+    FATE_RETURNS, /* likewise, but it is made again once its node is back */
     FATE_LEAVING, /* it is terminating already */
     FATE_SKIPPED,
     FATE_BLOCKS,
+};
+
+/* Which of the budgets that block may be expected to give way, if an operator manages them. */
+enum lifting {
+    LIFT_NONE,
+    LIFT_DELIBERATE, /* those that would allow nothing even with all their pods healthy */
+    LIFT_ANY,
 };
 
 struct drain_options {
@@ -25,6 +33,8 @@ struct drain_options {
 
     bool allow_pending, surge;
     bool no_preemption;
+    bool may_fail_evictable_jobs; /* those whose pods are annotated safe-to-evict=true */
+    enum lifting lifting;
     bool at_once; /* budgets do not recover: each must allow all of the drain's evictions as it stands */
 
     /* Replaces drain_judge, and may call it. With FATE_BLOCKS it sets the blocker's reason and detail. */
@@ -41,6 +51,13 @@ struct drain_options {
 /* What kubectl's filters make of a pod. */
 enum fate drain_judge(const struct cluster *cluster, const struct drain_options *options,
                       const struct pod *pod, struct blocker *blocker);
+
+/* Takes NULL. Recreate says that an old pod and a new one must never run at once. */
+static inline bool workload_may_surge(const struct workload *workload)
+{
+    return workload && workload->meta->kind == KIND_DEPLOYMENT &&
+           workload->strategy.type != STRATEGY_RECREATE;
+}
 
 /* Others may need it while they shut down, so it goes last. */
 static inline bool pod_is_critical(const struct pod *pod)

@@ -1,8 +1,10 @@
 #include "plan/drain/waves.h"
 
-#include "engine/budget.h"
 #include "engine/owners.h"
+#include "plan/drain/budgets.h"
+#include "plan/drain/disks.h"
 #include "plan/drain/record.h"
+#include "plan/forfeit.h"
 
 /* What one wave may take. */
 struct wave_rules {
@@ -13,9 +15,10 @@ struct wave_rules {
 /* What the wave has taken so far. */
 struct wave {
     struct pointers members;
-    struct map spent;  /* by budget */
-    struct map states; /* by budget */
-    struct map ready;  /* by workload */
+    struct map spent;   /* by budget */
+    struct map states;  /* by budget */
+    struct map ready;   /* by workload */
+    struct map ordered; /* the StatefulSets that make one pod at a time */
     struct arena arena;
 };
 
@@ -25,12 +28,8 @@ static void wave_free(struct wave *wave)
     map_free(&wave->spent);
     map_free(&wave->states);
     map_free(&wave->ready);
+    map_free(&wave->ordered);
     arena_free(&wave->arena);
-}
-
-static struct map *standards_of(struct drain *drain)
-{
-    return drain->options->standards ? drain->options->standards : &drain->standards;
 }
 
 static struct budget_state state_in_wave(struct drain *drain, struct wave *wave, const struct budget *budget)
@@ -39,7 +38,7 @@ static struct budget_state state_in_wave(struct drain *drain, struct wave *wave,
 
     if (!*slot) {
         struct budget_state *state = arena_alloc(&wave->arena, sizeof *state);
-        *state = budget_measure(drain->cluster, budget, standards_of(drain));
+        *state = drain_measure(drain, budget);
         *slot = state;
     }
     return *(struct budget_state *)*slot;
@@ -52,8 +51,7 @@ static bool can_surge(const struct drain *drain, const struct evictee *evictee)
 
     if (!drain->options->surge || !pod->ready || !evictee->replaced || evictee->cannot_surge)
         return false;
-    const struct workload *top = workload_of(drain->cluster, pod);
-    if (!top || top->meta->kind != KIND_DEPLOYMENT)
+    if (!workload_may_surge(workload_of(drain->cluster, pod)))
         return false;
     EACH (mount, pod->shape->mounts) {
         const struct claim *claim =
@@ -73,8 +71,11 @@ static void admit(struct drain *drain, struct wave *wave, struct evictee *evicte
     bool serves = pod->ready && evictee->workload && controller_kind(pod->meta) != KIND_JOB;
     intptr_t siblings_taken = serves ? map_count_of(&wave->ready, evictee->workload, NULL) : 0;
     bool may_surge = !rules.stranding && siblings_taken == 0 && can_surge(drain, evictee);
+    int64_t ordinal;
+    const struct workload *ordered = evictee->replaced ? ordered_set_of(drain->cluster, pod, &ordinal) : NULL;
 
-    if (siblings_taken > 0 && workload_ready_pods(drain->cluster, pod) - siblings_taken <= 1)
+    if ((ordered && map_get(&wave->ordered, ordered, NULL)) ||
+        (siblings_taken > 0 && workload_ready_pods(drain->cluster, pod) - siblings_taken <= 1))
         return;
     evictee->surged = may_surge && workload_ready_pods(drain->cluster, pod) == 1;
     if (budget) {
@@ -89,6 +90,8 @@ static void admit(struct drain *drain, struct wave *wave, struct evictee *evicte
     }
     if (serves)
         map_add(&wave->ready, evictee->workload, NULL, 1);
+    if (ordered)
+        map_put(&wave->ordered, ordered, NULL, ordered);
     pointers_add(&wave->members, evictee);
 }
 
@@ -115,15 +118,75 @@ static void leave_pending(struct drain *drain, struct evictee *evictee)
     drain_record(drain, (struct move){.pod = evictee->pod,
                                       .replacement = evictee->replacement,
                                       .why_pending = evictee->obstacle.detail,
+                                      .why_lost = evictee->why_lost,
                                       .pinned = evictee->pinned,
                                       .wave = drain->wave_count + 1});
     evictee->gone = true;
+}
+
+/* Of one that has left the cluster. */
+static void send_off(struct drain *drain, struct evictee *evictee, struct wave_rules rules)
+{
+    if (evictee->replaced) {
+        evictee->replacement = drain_replacement(drain, evictee->pod);
+        evictee->gone = drain_place(drain, evictee);
+        if (evictee->gone)
+            return;
+        if (evictee->obstacle.reason == BLOCKER_NO_REPLACEMENT)
+            drain_give_up(drain, evictee, evictee->obstacle.detail);
+    }
+    if (evictee->returns) {
+        evictee->replacement = pod_on_node(evictee->pod, NULL);
+        evictee->obstacle.detail = ATOM("its operator makes it again once its node is uncordoned");
+        evictee->pinned = true;
+    } else if (!evictee->replaced) {
+        evictee->replacement = NULL;
+        evictee->obstacle = (struct blocker){0};
+    }
+    if (!evictee->replaced || (rules.stranding && evictee_could_wait(evictee)))
+        leave_pending(drain, evictee);
+}
+
+/* Adds the members that the first of `company` shares disks with, and theirs in turn. */
+static void find_company(const struct drain *drain, const struct wave *wave, struct pointers *company)
+{
+    for (size_t i = 0; i < company->count; i++) {
+        const struct pod *pod = ((const struct evictee *)company->items[i])->pod;
+        VEC_EACH (member, wave->members) {
+            const struct evictee *other = *member;
+            if (other->shares_disk && !other->gone && !pointers_has(company, other) &&
+                have_disk_in_common(drain->cluster, pod, other->pod))
+                pointers_add(company, other);
+        }
+    }
+}
+
+/* If they cannot all go to one node, each is tried while the others still have the disk, to learn its
+ * obstacle. */
+static void send_off_together(struct drain *drain, const struct pointers *company, struct wave_rules rules)
+{
+    bool placed = drain_place_together(drain, company);
+
+    VEC_EACH (member, *company) {
+        struct evictee *evictee = (struct evictee *)*member;
+        evictee->gone = placed;
+        if (!placed)
+            cluster_put(drain->cluster, evictee->pod);
+    }
+    for (size_t i = 0; !placed && i < company->count; i++) {
+        struct evictee *evictee = (struct evictee *)company->items[i];
+        cluster_remove(drain->cluster, evictee->pod);
+        send_off(drain, evictee, rules);
+        if (!evictee->gone)
+            cluster_put(drain->cluster, evictee->pod);
+    }
 }
 
 /* Returns whether any pod left. One that finds no room is put back. */
 static bool run_wave(struct drain *drain, const struct wave *wave, struct wave_rules rules)
 {
     bool all_surged = surge(drain, wave), any_left = false;
+    AUTO(pointers) accompanied = {0};
 
     VEC_EACH (member, wave->members) {
         const struct evictee *evictee = *member;
@@ -132,13 +195,18 @@ static bool run_wave(struct drain *drain, const struct wave *wave, struct wave_r
     }
     VEC_EACH (member, wave->members) {
         struct evictee *evictee = (struct evictee *)*member;
-        if (evictee->gone || !all_surged)
+        if (evictee->gone || !all_surged || pointers_has(&accompanied, evictee))
             continue;
-        evictee->replacement = evictee->replaced ? drain_replacement(drain, evictee->pod) : NULL;
-        evictee->gone = evictee->replaced && drain_place(drain, evictee);
-        if (!evictee->replaced ||
-            (!evictee->gone && rules.stranding && evictee->obstacle.reason == BLOCKER_NO_ROOM))
-            leave_pending(drain, evictee);
+        if (!evictee->shares_disk) {
+            send_off(drain, evictee, rules);
+            continue;
+        }
+        AUTO(pointers) company = {0};
+        pointers_add(&company, evictee);
+        find_company(drain, wave, &company);
+        send_off_together(drain, &company, rules);
+        VEC_EACH (companion, company)
+            pointers_add(&accompanied, *companion);
     }
     VEC_EACH (member, wave->members) {
         const struct evictee *evictee = *member;
@@ -150,6 +218,23 @@ static bool run_wave(struct drain *drain, const struct wave *wave, struct wave_r
     return any_left;
 }
 
+/* Once it is pending, an ordered StatefulSet makes none of its later pods, so those must be stranded first.
+ */
+static bool may_strand(const struct drain *drain, const struct evictees *evictees,
+                       const struct evictee *evictee)
+{
+    int64_t ordinal, others;
+    const struct workload *set = ordered_set_of(drain->cluster, evictee->pod, &ordinal);
+
+    for (size_t i = 0; set && i < evictees->count; i++) {
+        const struct evictee *other = &evictees->items[i];
+        if (!other->gone && evictee_could_wait(other) &&
+            ordered_set_of(drain->cluster, other->pod, &others) == set && others > ordinal)
+            return false;
+    }
+    return evictee_could_wait(evictee);
+}
+
 /* Runs waves for as long as there are pods that the rules let go. Returns whether any left. */
 static bool run_waves(struct drain *drain, struct evictees *evictees, struct wave_rules rules)
 {
@@ -158,8 +243,8 @@ static bool run_waves(struct drain *drain, struct evictees *evictees, struct wav
     for (;;) {
         AUTO(wave) wave = {0};
         VEC_EACH (evictee, *evictees) {
-            bool roomless = evictee->obstacle.pod && evictee->obstacle.reason == BLOCKER_NO_ROOM;
-            if (!evictee->gone && (rules.stranding ? roomless : !evictee->obstacle.pod) &&
+            if (!evictee->gone &&
+                (rules.stranding ? may_strand(drain, evictees, evictee) : !evictee->obstacle.pod) &&
                 (rules.critical_too || !pod_is_critical(evictee->pod)))
                 admit(drain, &wave, evictee, rules);
         }
@@ -183,64 +268,6 @@ static void run_tier(struct drain *drain, struct evictees *evictees, bool critic
         run_waves(drain, evictees, (struct wave_rules){.critical_too = critical_too, .stranding = true}));
 }
 
-static enum blocker_remedy budget_remedy(const struct drain *drain, const struct evictee *evictee,
-                                         struct budget_state state)
-{
-    const struct workload *top = workload_of(drain->cluster, evictee->pod);
-    bool surge_helps =
-        top && top->meta->kind == KIND_DEPLOYMENT && budget_with_surge(evictee->budget, state).allowed > 0;
-
-    if (state.expected == 0)
-        return REMEDY_WHOLE_MIN_AVAILABLE;
-    if (!evictee->pod->ready)
-        return REMEDY_EVICT_UNHEALTHY;
-    if (surge_helps && !drain->options->surge)
-        return REMEDY_SURGE;
-    if (surge_helps)
-        return evictee->cannot_surge ? REMEDY_MAKE_ROOM_FOR_SURGE : REMEDY_RELAX_FOR_VOLUME;
-    if (budget_never_allows(evictee->budget, state))
-        return REMEDY_RELAX_BUDGET;
-    return REMEDY_HEAL_OTHER_PODS;
-}
-
-static struct blocker blocked_by_budget(struct drain *drain, const struct evictee *evictee,
-                                        struct map *unready)
-{
-    struct budget_state state = budget_measure(drain->cluster, evictee->budget, standards_of(drain));
-    AUTO(buffer) detail = {0};
-
-    budget_describe(evictee->budget, state, &detail);
-    if (state.healthy < evictee->budget->current_healthy && drain->moves.count > 0)
-        buffer_add(&detail, " once the pods before this one have gone");
-    if (!map_get(unready, evictee->budget, NULL)) {
-        const void *pod = budget_unready_pod(drain->cluster, evictee->budget);
-        map_put(unready, evictee->budget, NULL, pod ? pod : evictee->budget);
-    }
-    if (map_get(unready, evictee->budget, NULL) != evictee->budget)
-        buffer_format(&detail, "; %s is not Ready", object_name(map_get(unready, evictee->budget, NULL)));
-    if (evictee->obstacle.pod)
-        buffer_format(&detail, "; this pod has no room elsewhere: %s", evictee->obstacle.detail);
-    return (struct blocker){.pod = evictee->pod,
-                            .node = evictee->pod->node_name,
-                            .reason = BLOCKER_DISRUPTION_BUDGET,
-                            .detail = atom_from(detail.data),
-                            .remedy = budget_remedy(drain, evictee, state),
-                            .may_clear = !budget_never_allows(evictee->budget, state)};
-}
-
-static void block_the_rest(struct drain *drain, const struct evictees *evictees)
-{
-    AUTO(map) unready = {0}; /* by budget: one of its pods that is not Ready, or else the budget */
-
-    VEC_EACH (evictee, *evictees) {
-        bool could_wait = drain->options->allow_pending && evictee->obstacle.reason == BLOCKER_NO_ROOM;
-        if (!evictee->gone)
-            VEC_PUSH(drain->blockers, evictee->obstacle.pod && !could_wait
-                                          ? evictee->obstacle
-                                          : blocked_by_budget(drain, evictee, &unready));
-    }
-}
-
 /* The scheduler takes important pods first. Among equals, large ones are the harder to fit. */
 static int compare_evictees(const void *a, const void *b)
 {
@@ -258,12 +285,14 @@ static int compare_evictees(const void *a, const void *b)
 void drain_run_waves(struct drain *drain, struct evictees *evictees)
 {
     VEC_SORT(*evictees, compare_evictees);
-    VEC_EACH (evictee,
-              *evictees) { /* what a budget expects must be counted before any of its pods has left */
-        if (evictee->budget && !map_get(standards_of(drain), evictee->budget, NULL))
-            budget_measure(drain->cluster, evictee->budget, standards_of(drain));
+    /* What a budget expects must be counted before any of its pods has left. */
+    VEC_EACH (evictee, *evictees) {
+        if (evictee->budget)
+            drain_measure(drain, evictee->budget);
     }
-    run_tier(drain, evictees, false);
-    run_tier(drain, evictees, true);
-    block_the_rest(drain, evictees);
+    do {
+        run_tier(drain, evictees, false);
+        run_tier(drain, evictees, true);
+    } while (drain_suppose_lifts(drain, evictees));
+    drain_conclude(drain, evictees);
 }

@@ -3,10 +3,5 @@
 #pragma once
 #include "plan/drain/place.h"
 
-struct evictees {
-    struct evictee *items;
-    size_t count, capacity;
-};
-
 /* Moves those that it can, and adds a blocker for each of the rest. */
 void drain_run_waves(struct drain *drain, struct evictees *evictees);

@@ -30,6 +30,23 @@ size_t roll_max_unavailable(struct portion portion, size_t pool_size)
     return MAX(portion.is_percent ? (size_t)portion.number * pool_size / 100 : (size_t)portion.number, 1);
 }
 
+LIST(pod) roll_left_on(const struct cluster *cluster, const struct drain_options *options, atom_list nodes)
+{
+    struct pointers left = {0};
+
+    EACH (name, options->pod_selector ? nodes : NULL) {
+        const struct host *host = cluster_host(cluster, name);
+        for (size_t i = 0; host && i < host->pods.count; i++) {
+            const struct pod *pod = host->pods.items[i];
+            if (!pod_is_daemon(pod) && !pod_is_mirror(pod) &&
+                !selector_matches(options->pod_selector, pod->meta->labels))
+                pointers_add(&left, pod);
+        }
+    }
+    VEC_SORT(left, objects_compare);
+    return pointers_to_list(&left);
+}
+
 void roll_free(struct roll *roll)
 {
     VEC_FREE(roll->waves);
@@ -88,7 +105,9 @@ static bool strands_needlessly(struct drain *drain)
 
 static bool empty_together(struct drain *drain, atom_list names)
 {
-    return drain_empty(drain, names) && (list_count(names) == 1 || !strands_needlessly(drain));
+    /* An operator that gives way for one node may well not for two. */
+    return drain_empty(drain, names) &&
+           (list_count(names) == 1 || (drain->conditions.count == 0 && !strands_needlessly(drain)));
 }
 
 static bool can_go_together(const struct planner *planner, const struct pointers *names)
@@ -161,6 +180,11 @@ static LIST(pod) return_stranded(const struct planner *planner, struct drain *dr
         if (!move->why_pending)
             continue;
         pointers_add(&waiting, move->pod);
+        if (pod_is_guard(move->pod) && !move->preemptor) {
+            if (!node_called(planner, move->pod->node_name)->cordoned)
+                cluster_put(planner->cluster, move->pod);
+            continue;
+        }
         cluster_schedule(
             planner->cluster,
             config_profile_or_first(drain->options->config, move->replacement->shape->scheduler_name),
@@ -198,7 +222,9 @@ static bool run_wave(struct planner *planner, atom_list names, bool begun)
         if (!node_unavailability(node))
             map_remove(&planner->down, name_of(node), NULL);
     }
+    LIST(pod) left = roll_left_on(planner->cluster, drain.options, names);
     VEC_PUSH(planner->roll->waves, (struct roll_wave){.nodes = names,
+                                                      .left = left,
                                                       .zone = node_zone(node_called(planner, names[0])),
                                                       .evictions = drain.moves.count,
                                                       .waiting = return_stranded(planner, &drain)});

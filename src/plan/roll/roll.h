@@ -23,6 +23,7 @@ struct roll_wave {
     atom zone;
     size_t evictions;
     LIST(pod) waiting; /* pods that stay pending until the wave's nodes are back */
+    LIST(pod) left;    /* as in roll_left_on */
 };
 
 struct roll {
@@ -33,6 +34,10 @@ struct roll {
 
 struct roll roll_plan(struct cluster *cluster, const struct roll_options *options);
 void roll_free(struct roll *roll);
+
+/* The pods that the options' selector leaves on the nodes while they are updated, other than daemons and
+ * static pods. */
+LIST(pod) roll_left_on(const struct cluster *cluster, const struct drain_options *options, atom_list nodes);
 
 /* Why the node counts against `max_unavailable`, such as "not Ready", or NULL. */
 const char *node_unavailability(const struct node *node);

@@ -4,8 +4,6 @@
 #include "engine/owners.h"
 #include "plan/replacement.h"
 
-#define SAFE_TO_EVICT "cluster-autoscaler.kubernetes.io/safe-to-evict"
-
 static bool lists(const char *list, const char *name)
 {
     for (list = atom_text(list); *(list += strspn(list, ", ")); list += strcspn(list, ", ")) {
@@ -51,7 +49,8 @@ static bool is_last_ready(struct cluster *cluster, const struct pod *pod)
 
 static struct scale_pin by_local_storage(const struct scale_planner *planner, const struct pod *pod)
 {
-    atom safe = labels_get(pod->meta->annotations, ATOM(SAFE_TO_EVICT "-local-volumes"));
+    atom safe = labels_get(pod->meta->annotations,
+                           ATOM("cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"));
 
     EACH (volume, planner->options->keep_local_storage ? pod->shape->local_volumes : NULL) {
         if (!lists(safe, atom_text(volume)))
@@ -88,13 +87,14 @@ static struct scale_pin by_budgets(const struct scale_planner *planner, const st
 static struct scale_pin pin_of(const struct scale_planner *planner, const struct pod *pod)
 {
     struct replacement replacement = replacement_judge(pod, planner->request->unknown_kinds);
-    atom safe = labels_get(pod->meta->annotations, ATOM(SAFE_TO_EVICT));
+    atom safe = labels_get(pod->meta->annotations, ANNOTATION_SAFE_TO_EVICT);
+    const struct label *wish = wish_to_stay(pod->meta);
     struct scale_pin found = {0};
 
     if (pod->unreadable)
         return pin(PIN_UNREADABLE, pod->unreadable);
-    if (safe == ATOM("false"))
-        return pin(PIN_NOT_SAFE_TO_EVICT, NULL);
+    if (wish)
+        return pin(PIN_NOT_SAFE_TO_EVICT, atom_format("%s=%s", strchr(wish->key, '/') + 1, wish->value));
     /* No annotation waives these two, which the drain planner has to leave out of account. */
     if (replacement.doubts & DOUBT_DEVICES)
         return pin(PIN_DEVICES, NULL);

@@ -86,7 +86,7 @@ extern const char *const keep_reason_names[KEEP_COUNT];
 /* Why a pod keeps its node, however much room there is elsewhere. */
 enum pin_reason {
     PIN_NONE,
-    PIN_NOT_SAFE_TO_EVICT,
+    PIN_NOT_SAFE_TO_EVICT, /* the subject is the annotation */
     PIN_UNREADABLE,
     PIN_DEVICES,
     PIN_UNKNOWN_VOLUMES,

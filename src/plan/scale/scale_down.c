@@ -75,7 +75,9 @@ static bool judge_alone(const struct scale_planner *planner, const struct mainte
         verdict->pod_count += scale_must_move(planner->options, *pod);
     if (labels_get(verdict->node->meta->annotations,
                    ATOM("cluster-autoscaler.kubernetes.io/scale-down-disabled")) == ATOM("true"))
-        return keep(verdict, KEEP_DISABLED, NULL);
+        return keep(verdict, KEEP_DISABLED, ATOM("scale-down-disabled=true"));
+    if (labels_get(verdict->node->meta->annotations, ATOM("karpenter.sh/do-not-disrupt")) == ATOM("true"))
+        return keep(verdict, KEEP_DISABLED, ATOM("do-not-disrupt=true"));
     if ((why = maintenance_need_of(maintenance, verdict->node)))
         return keep(verdict, KEEP_MAINTENANCE, why);
     if (!verdict->ready && !verdict->leaving && !planner->options->scale_down_unready)
@@ -256,6 +258,7 @@ void scale_down(struct scale_planner *planner)
                                           .seed = random_next(planner->request->random),
                                           .now_s = planner->request->now_s,
                                           .no_preemption = true,
+                                          .may_fail_evictable_jobs = true,
                                           .judge = fate_of,
                                           .context = planner,
                                           .among = &destinations.tried};

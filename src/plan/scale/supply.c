@@ -1,6 +1,7 @@
 #include "plan/scale/supply.h"
 
 #include "engine/attempt.h"
+#include "plan/scale/own_labels.h"
 #include "plan/scale/survey.h"
 #include "plan/workloads/workloads.h"
 
@@ -26,7 +27,9 @@ static const struct node_template *template_from(const struct scale_planner *pla
     bool real = model != group->described;
     const struct csi_node *csi =
         real ? cluster_get(planner->cluster, KIND_CSI_NODE, NULL, model->meta->name) : NULL;
-    struct meta meta = {.kind = KIND_NODE, .labels = model->meta->labels};
+    LIST(label) declared = group->described ? group->described->meta->labels : NULL;
+    struct meta meta = {.kind = KIND_NODE,
+                        .labels = real ? own_labels_blank(planner->cluster, model, declared) : declared};
     struct node node = {.meta = meta_intern(&meta),
                         .allocatable = model->allocatable,
                         .capacity = model->capacity,
@@ -137,8 +140,7 @@ static const struct host *put_node(struct scale_planner *planner, const struct n
                                    atom name)
 {
     struct node node = *template->node;
-    struct meta meta = {
-        .kind = KIND_NODE, .name = name, .labels = labels_with(node.meta->labels, LABEL_HOSTNAME, name)};
+    struct meta meta = {.kind = KIND_NODE, .name = name, .labels = own_labels_fill(node.meta->labels, name)};
 
     node.meta = meta_intern(&meta);
     cluster_put(planner->cluster, node_intern(&node));
@@ -241,7 +243,7 @@ void supply_imagine_ready(struct scale_planner *planner, struct supply *supply, 
     struct meta meta = *booting->meta;
 
     /* Its own labels win, since a group may span zones. */
-    EACH (label, template->node->meta->labels) {
+    EACH (label, own_labels_fill(template->node->meta->labels, meta.name)) {
         if (!labels_find(meta.labels, label->key))
             meta.labels = labels_with(meta.labels, label->key, label->value);
     }

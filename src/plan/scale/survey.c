@@ -4,16 +4,11 @@
 
 #define LABEL_ACCELERATOR ATOM("cluster-api/accelerator")
 
-static bool starts_with(atom text, const char *prefix)
-{
-    return strncmp(atom_text(text), prefix, strlen(prefix)) == 0;
-}
-
 static bool is_startup_taint(const struct scale_options *options, const struct taint *taint)
 {
     return list_has(options->startup_taints, taint->key) ||
-           starts_with(taint->key, "startup-taint.cluster-autoscaler.kubernetes.io/") ||
-           starts_with(taint->key, "ignore-taint.cluster-autoscaler.kubernetes.io/") ||
+           text_starts_with(taint->key, "startup-taint.cluster-autoscaler.kubernetes.io/") ||
+           text_starts_with(taint->key, "ignore-taint.cluster-autoscaler.kubernetes.io/") ||
            taint->key == ATOM("node.cloudprovider.kubernetes.io/uninitialized") ||
            taint->key == ATOM("node.cluster.x-k8s.io/uninitialized");
 }
@@ -39,7 +34,7 @@ bool scale_is_passing_taint(const struct scale_options *options, const struct ta
     };
 
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (starts_with(taint->key, prefixes[i]))
+        if (text_starts_with(taint->key, prefixes[i]))
             return true;
     }
     return is_startup_taint(options, taint) || list_has(options->status_taints, taint->key);

@@ -1,16 +1,5 @@
 #include "plan/simulate/attachment.h"
 
-bool attaches_to_one_node(const struct cluster *cluster, const struct claim *claim)
-{
-    const struct volume *volume = claim ? cluster_get(cluster, KIND_VOLUME, NULL, claim->volume_name) : NULL;
-
-    if (!volume || !volume->disk || volume->access_modes & (ACCESS_READ_WRITE_MANY | ACCESS_READ_ONLY_MANY))
-        return false;
-
-    const struct csi_driver *driver = cluster_get(cluster, KIND_CSI_DRIVER, NULL, volume->disk->driver);
-    return !driver || !driver->skips_attach;
-}
-
 static const struct pod *lasting_user(const struct host *host, const struct claim *claim)
 {
     VEC_EACH (item, host->pods) {
@@ -43,12 +32,10 @@ static const struct pod *holder_elsewhere(const struct cluster *cluster, const s
 atom attachment_conflict(const struct cluster *cluster, const struct pod *pod, const struct host *host)
 {
     EACH (mount, pod->shape->mounts) {
-        const struct claim *claim =
-            mount->ephemeral_claim
-                ? NULL
-                : cluster_get(cluster, KIND_CLAIM, pod->meta->namespace, mount->claim_name);
-        const struct pod *holder =
-            attaches_to_one_node(cluster, claim) ? holder_elsewhere(cluster, claim, host) : NULL;
+        if (!cluster_mount_is_exclusive(cluster, pod, mount))
+            continue;
+        const struct claim *claim = cluster_get(cluster, KIND_CLAIM, pod->meta->namespace, mount->claim_name);
+        const struct pod *holder = holder_elsewhere(cluster, claim, host);
         if (holder)
             return atom_format(
                 "Multi-Attach error: it would go to %s, but the volume of claim %s stays attached to %s "

@@ -5,5 +5,3 @@
 
 /* Why the pod could not start on the node, or NULL. */
 atom attachment_conflict(const struct cluster *cluster, const struct pod *pod, const struct host *host);
-
-bool attaches_to_one_node(const struct cluster *cluster, const struct claim *claim); /* takes NULL */

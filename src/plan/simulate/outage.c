@@ -1,8 +1,8 @@
 #include "plan/simulate/outage.h"
 
 #include "engine/owners.h"
+#include "plan/forfeit.h"
 #include "plan/replacement.h"
-#include "plan/simulate/attachment.h"
 
 /* kube-controller-manager's defaults. */
 enum { UNHEALTHY_ZONE_PERCENT = 55, LARGE_ZONE_NODES = 50 };
@@ -123,6 +123,10 @@ static void cut_off(struct setting *setting, const struct pod *pod, atom held_ba
                      : NULL;
     atom why = stays ? stays : reason_not_replaced(pod, replacement);
 
+    if (!why && controller_kind(pod->meta) == KIND_JOB) {
+        why = replacement_foresee(cluster, &(struct exodus){0}, pod, setting->unknown_kinds).why;
+        forfeit_charge(cluster, &(struct exodus){0}, pod);
+    }
     if (pod->meta->deletion_s || replacement.maker == MAKER_DAEMON_SET ||
         replacement.maker == MAKER_KUBELET) {
         cluster_put(cluster, not_ready(pod));
@@ -167,11 +171,7 @@ void outage_begin(struct setting *setting, LIST(node) nodes, struct simulation *
 static void note_disks(const struct cluster *cluster, const struct pod *pod, struct map *held)
 {
     EACH (mount, pod->shape->mounts) {
-        const struct claim *claim =
-            mount->ephemeral_claim
-                ? NULL
-                : cluster_get(cluster, KIND_CLAIM, pod->meta->namespace, mount->claim_name);
-        if (attaches_to_one_node(cluster, claim))
+        if (cluster_mount_is_exclusive(cluster, pod, mount))
             map_put(held, pod->meta->namespace, mount->claim_name, pod->node_name);
     }
 }

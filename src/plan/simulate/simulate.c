@@ -32,7 +32,7 @@ static void lose_nodes(struct setting *setting, LIST(node) nodes, struct simulat
         const struct pod *pod = casualty->pod;
         if (casualty->successor)
             map_put(origins, pod->meta->namespace, pod->meta->name, pod->node_name);
-        else if (casualty->replacement.absence == ABSENCE_NO_CONTROLLER)
+        else if (casualty->replacement.absence == ABSENCE_NO_CONTROLLER || casualty->replacement.why)
             pointers_add(&simulation->lost_pods, value_retain(pod));
     }
 }

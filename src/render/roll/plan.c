@@ -2,6 +2,7 @@
 #include "render/messages.h"
 #include "render/roll/roll.h"
 #include "render/terminal.h"
+#include "wording/blockers.h"
 
 static const char *summarise(const struct roll *roll, const struct roll_options *options)
 {
@@ -20,7 +21,7 @@ static const char *summarise(const struct roll *roll, const struct roll_options 
                       plural(roll->waves.count), options->max_unavailable);
     if (roll->unknown.count > 0)
         buffer_format(&text, ", though that is not known to be safe for want of %s",
-                      keys_text(&roll->unknown));
+                      values_text(&roll->unknown));
     buffer_add_char(&text, '.');
     return atom_from(text.data);
 }
@@ -36,31 +37,96 @@ static const char *nodes_of(const struct roll_wave *wave)
     return atom_from(text.data);
 }
 
+static LIST(pod) waiting_in(const struct roll_wave *wave)
+{
+    return wave->waiting;
+}
+
+static LIST(pod) left_in(const struct roll_wave *wave)
+{
+    return wave->left;
+}
+
+static const struct pod_list {
+    const char *heading, *key, *node_key;
+    LIST(pod) (*in)(const struct roll_wave *wave);
+} pod_lists[] = {{"Pending until their node is back", "pending", "from", waiting_in},
+                 {"Left running while their node is updated", "left", "node", left_in}};
+
+static void print_pods(const struct roll *roll, const struct pod_list *list)
+{
+    AUTO(table) pods = {.has_header = true};
+
+    TABLE_ROW(&pods, "WAVE", "POD", "NODE");
+    VEC_EACH (wave, roll->waves) {
+        EACH (pod, list->in(wave))
+            TABLE_ROW(&pods, number_text(wave - roll->waves.items + 1).text, object_name(pod),
+                      pod->node_name);
+    }
+    if (pods.cells.count > pods.column_count) {
+        print_heading("%s", list->heading);
+        table_print(&pods);
+    }
+}
+
+static void write_pods(struct json *json, const struct roll *roll, const struct pod_list *list)
+{
+    json_begin_array(json, list->key);
+    VEC_EACH (wave, roll->waves) {
+        EACH (pod, list->in(wave)) {
+            json_begin_object(json, NULL);
+            json_string(json, "pod", object_name(pod));
+            json_string(json, list->node_key, pod->node_name);
+            json_integer(json, "wave", wave - roll->waves.items + 1);
+            json_end_object(json);
+        }
+    }
+    json_end_array(json);
+}
+
+static void show_pods(struct html_report *report, const struct roll *roll, const struct pod_list *list)
+{
+    html_add_table(report, list->heading, TONE_WARNING, CELLS("Wave", "Pod", "Node"));
+    VEC_EACH (wave, roll->waves) {
+        EACH (pod, list->in(wave))
+            html_add_row(report, CELLS(number_text(wave - roll->waves.items + 1).text, object_name(pod),
+                                       pod->node_name));
+    }
+}
+
+void add_roll_warnings(struct warnings *warnings, const struct roll *roll)
+{
+    struct pointers left = {0};
+
+    VEC_EACH (wave, roll->waves) {
+        EACH (pod, wave->left)
+            pointers_add(&left, pod);
+    }
+    LIST(pod) all = pointers_to_list(&left);
+    if (all)
+        warnings_add(warnings, "%s", left_pods_warning(all));
+    warnings_add_keys(warnings, &roll->warnings);
+}
+
 static void print_roll(const struct roll *roll, const struct roll_options *options)
 {
     AUTO(table) waves = {.has_header = true};
-    AUTO(table) waiting = {.has_header = true};
     enum style good = roll->unknown.count > 0 ? STYLE_WARNING : STYLE_GOOD;
 
     print_line(roll->blockers.count > 0 ? STYLE_BAD : good, "%s", summarise(roll, options));
     print_blockers(roll->blockers.items, roll->blockers.count);
     TABLE_ROW(&waves, "WAVE", "ZONE", "EVICTIONS", "NODES");
-    TABLE_ROW(&waiting, "WAVE", "POD", "NODE");
     VEC_EACH (wave, roll->waves) {
         struct short_text number = number_text(wave - roll->waves.items + 1);
         TABLE_ROW(&waves, number.text, wave->zone ? wave->zone : "-",
                   number_text((int64_t)wave->evictions).text, nodes_of(wave));
-        EACH (pod, wave->waiting)
-            TABLE_ROW(&waiting, number.text, object_name(pod), pod->node_name);
     }
     if (roll->waves.count > 0) {
         print_heading("Waves");
         table_print(&waves);
     }
-    if (waiting.cells.count > waiting.column_count) {
-        print_heading("Pending until their node is back");
-        table_print(&waiting);
-    }
+    for (size_t i = 0; i < COUNT_OF(pod_lists); i++)
+        print_pods(roll, &pod_lists[i]);
 }
 
 static void write_roll(const struct setting *setting, const struct roll *roll,
@@ -78,17 +144,8 @@ static void write_roll(const struct setting *setting, const struct roll *roll,
     }
     json_end_array(&json);
     write_blockers(&json, roll->blockers.items, roll->blockers.count);
-    json_begin_array(&json, "pending");
-    VEC_EACH (wave, roll->waves) {
-        EACH (pod, wave->waiting) {
-            json_begin_object(&json, NULL);
-            json_string(&json, "pod", object_name(pod));
-            json_string(&json, "from", pod->node_name);
-            json_integer(&json, "wave", wave - roll->waves.items + 1);
-            json_end_object(&json);
-        }
-    }
-    json_end_array(&json);
+    for (size_t i = 0; i < COUNT_OF(pod_lists); i++)
+        write_pods(&json, roll, &pod_lists[i]);
     json_integer(&json, "maxUnavailable", (int64_t)options->max_unavailable);
     write_keys(&json, "unknown", &roll->unknown);
     end_result(&json, setting);
@@ -109,12 +166,8 @@ static void show_roll(const struct setting *setting, const struct roll *roll,
             html_mark_node(&report, name, TONE_NOTE, atom_format("wave %s", number.text));
         }
     }
-    html_add_table(&report, "Pending until their node is back", TONE_WARNING, CELLS("Wave", "Pod", "Node"));
-    VEC_EACH (wave, roll->waves) {
-        EACH (pod, wave->waiting)
-            html_add_row(&report, CELLS(number_text(wave - roll->waves.items + 1).text, object_name(pod),
-                                        pod->node_name));
-    }
+    for (size_t i = 0; i < COUNT_OF(pod_lists); i++)
+        show_pods(&report, roll, &pod_lists[i]);
     html_print(&report, "berth roll", summarise(roll, options), &setting->warnings);
 }
 

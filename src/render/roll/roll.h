@@ -14,4 +14,5 @@ void output_roll_status(const struct setting *setting, enum output_format format
 
 /* Before a live roll: the warnings, and the refusal if anything blocks. */
 void print_roll_check(const struct setting *setting, const struct roll *roll);
+void add_roll_warnings(struct warnings *warnings, const struct roll *roll);
 void print_roll_stop(const char *revision, const char *why);

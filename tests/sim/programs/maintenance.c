@@ -75,12 +75,15 @@ struct instance *start_maintenance(struct world *world, struct maintenance maint
     const char *verb = maintenance.command ? "roll" : "drain";
     struct instance *instance = instance_new(world, maintenance.name ? maintenance.name : verb);
     struct program *program = NEW(program);
-    struct evacuation_policy policy = {.plan = {.config = &program->config,
-                                                .seed = loop_random(instance->loop),
-                                                .ignore_daemon_sets = true,
-                                                .surge = maintenance.surge,
-                                                .allow_pending = maintenance.allow_pending},
-                                       .grace_s = -1};
+    struct evacuation_policy policy = {
+        .plan = {.config = &program->config,
+                 .seed = loop_random(instance->loop),
+                 .ignore_daemon_sets = true,
+                 .surge = maintenance.surge,
+                 .allow_pending = maintenance.allow_pending,
+                 .lifting = maintenance.operator_timeout_ms ? LIFT_ANY : LIFT_NONE},
+        .operator_timeout_ms = maintenance.operator_timeout_ms,
+        .grace_s = -1};
     atom_list nodes = existing_nodes(world, maintenance.nodes);
     struct observer observer = {hear, program};
 

@@ -2,14 +2,15 @@
 #pragma once
 #include "world.h"
 
-/* What is zero is as berth has it without the flag, except that nothing times out. Strings are borrowed. */
+/* What is zero is as berth has it without the flag, except that nothing times out, and
+ * no operator is waited for. Strings are borrowed. */
 struct maintenance {
     const char *nodes;   /* "n1 n2". Those that do not exist are left out */
     const char *command; /* makes it a roll of revision v2; see update_command.h. "reboot" implies --reboot */
     const char *name;    /* in the trace. NULL: "drain" or "roll" */
     bool surge, allow_pending;
     int max_unavailable;
-    int64_t timeout_ms, update_timeout_ms;
+    int64_t timeout_ms, update_timeout_ms, operator_timeout_ms;
 };
 
 struct verdict {

@@ -1,0 +1,17 @@
+/* disks.h: the pods that share a disk which attaches to one node at a time. No scheduler looks at that: a pod
+ * that is placed away from the disk's other users never starts. */
+#pragma once
+#include "engine/cluster.h"
+
+/* Whether the pod, which is on its node, has to stay with some other pod for that reason. */
+bool shares_disk(const struct cluster *cluster, const struct pod *pod);
+
+bool have_disk_in_common(const struct cluster *cluster, const struct pod *a, const struct pod *b);
+
+struct disk_user {
+    const struct pod *pod; /* NULL if there is none */
+    atom claim;
+};
+
+/* Another placed pod that uses one of the pod's disks, and is not on the node `except`, which may be NULL. */
+struct disk_user other_disk_user(const struct cluster *cluster, const struct pod *pod, atom except);
