@@ -94,6 +94,9 @@ static enum exit_status run(void *context, const struct arguments *arguments)
 
 static const struct flag gate_flags[] = {
     {"gate", "Judge only the release, which is the last -f.", FLAG_BOOL(simulate_flags, gate)},
+    {"server-dry-run",
+     "With --live, have the API server judge the manifests and a pod of each template. It changes nothing.",
+     FLAG_BOOL(simulate_flags, source.server_dry_run)},
     {0},
 };
 

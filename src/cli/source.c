@@ -2,6 +2,7 @@
 
 #include "cli/scheduler_config.h"
 #include "codec/objects/objects.h"
+#include "control/dry_run/dry_run.h"
 #include "plan/admission/admission.h"
 
 #include <unistd.h>
@@ -36,6 +37,8 @@ const struct flag output_flags_with_html[] = {
 
 struct loader {
     struct source *source;
+    struct dry_runs dry_run;
+    bool asks_server;
     enum kind listing;
     struct release *release; /* while it is being read */
     uint64_t objects;
@@ -54,6 +57,7 @@ static void show_progress(struct loader *loader)
 
 static void loader_free(struct loader *loader)
 {
+    dry_runs_free(&loader->dry_run);
     if (loader->showed_progress)
         erase_reading_progress();
 }
@@ -80,6 +84,17 @@ static void note_released(const struct loader *loader, const struct input_object
                                         atom_text(doc_get_text(meta, "name"))));
 }
 
+/* Returns whether the object, which may be NULL, now waits for the server's word. */
+static bool ask_later(struct loader *loader, const struct input_object *input, const void *object)
+{
+    if (!loader->asks_server || (loader->source->release && !loader->release) ||
+        doc_get_text(doc_get(input->doc, "metadata"), "uid") ||
+        (object && meta_of(object)->kind == KIND_NODE))
+        return false;
+    dry_runs_add(&loader->dry_run, input, object, loader->source->namespace);
+    return true;
+}
+
 static bool take_object(void *context, const struct input_object *input)
 {
     struct loader *loader = context;
@@ -89,14 +104,17 @@ static bool take_object(void *context, const struct input_object *input)
 
     if (loader->release)
         note_released(loader, input);
-    if (!is_wanted(loader, input, kind, &used))
+    if (!is_wanted(loader, input, kind, &used)) {
+        ask_later(loader, input, NULL);
         return used;
+    }
 
     const void *object = snapshot_decode(kind, input->doc,
                                          &(struct decode_options){.default_namespace = source->namespace,
                                                                   .api_version = input->api_version,
                                                                   .abridged = input->from_snapshot});
-    if (object && (!loader->release || release_add(loader->release, object, input->api_version)))
+    if (object && (!loader->release || release_add(loader->release, object, input->api_version)) &&
+        !ask_later(loader, input, object))
         admission_apply(&source->setting, object);
     return true;
 }
@@ -223,12 +241,15 @@ bool source_load(struct source *source, const struct source_options *options, st
 {
     struct setting *setting = &source->setting;
     AUTO(loader) loader = {.source = source,
+                           .asks_server = options->server_dry_run,
                            .has_files = options->files != NULL,
                            .next_progress_ms = isatty(STDERR_FILENO) ? monotonic_ms() + 500 : INT64_MAX};
 
     *setting =
         (struct setting){.cluster = cluster_new(), .random = {(uint64_t)options->seed}, .now_s = unix_s()};
     VALUE_ASSIGN(source->namespace, atom_from(options->namespace));
+    if (options->server_dry_run && !(options->live && options->files))
+        return error_set(err, "--server-dry-run needs --live and -f");
     if (!setting_load_config(setting, options->config, CONFIG_FOR_PLANNING, err))
         return false;
     if ((options->live || !options->files) && !read_live(&loader, options, err))
@@ -238,6 +259,7 @@ bool source_load(struct source *source, const struct source_options *options, st
         VALUE_ASSIGN(source->namespace, ATOM("default"));
     if (options->files && !read_files(&loader, options->files, err))
         return false;
+    dry_runs_apply(&loader.dry_run, source->client, setting);
     if (!source->documents_only)
         setting_prepare(setting);
     return true;

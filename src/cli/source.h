@@ -18,6 +18,7 @@
 struct source_options {
     atom_list files;
     bool live;
+    bool server_dry_run; /* of the release if there is one, and else of every file. It needs `live` */
     struct kubeconfig_options cluster;
     const char *namespace, *config;
     int64_t seed;

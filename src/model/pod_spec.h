@@ -55,9 +55,10 @@ struct pod_spec {
     uint32_t breaches;
     bool security_unknown; /* its security contexts were left out, so `breaches` may lack some */
     bool windows, has_deadline;
-    bool predicted; /* berth admitted it, and no API server */
-    bool confirmed; /* it is a `server_answer`, so only quotas may still refuse it */
-    char padding[7];
+    bool predicted;       /* berth admitted it, and no API server */
+    bool confirmed;       /* it is a `server_answer`, so only quotas may still refuse it */
+    bool always_restarts; /* its restartPolicy, as by default */
+    char padding[6];
 };
 VALUES_END
 VALUE_TYPE(container, limits);

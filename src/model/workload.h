@@ -61,10 +61,11 @@ struct workload {
     struct job_limits job;
     int32_t replicas; /* for a Job, how many pods it still runs at once */
     int32_t first_ordinal;
+    bool lacks_selector; /* so `selector` is that of its template's labels */
     bool names_replicas;
     bool is_updating; /* its status says that some pods are of an earlier revision */
     uint8_t change;   /* enum template_change, since `previous` */
-    char padding[5];
+    char padding[4];
 };
 
 /* A HorizontalPodAutoscaler or a KEDA ScaledObject. */

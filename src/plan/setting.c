@@ -15,6 +15,8 @@ void setting_free(struct setting *setting)
     config_free(&setting->config);
     kept_map_free(&setting->created);
     kept_map_free(&setting->refusals);
+    kept_map_free(&setting->other_refusals);
+    kept_map_free(&setting->unconfirmed);
     warnings_free(&setting->warnings);
     *setting = (struct setting){0};
 }

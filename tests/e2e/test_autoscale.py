@@ -403,19 +403,20 @@ def test_machines_can_be_in_a_management_cluster(lab, berth):
         assert cloud.created == cloud.deleted == [f"{name_of(ours)}-100"]
 
 
-def test_without_the_rights_to_deployments_and_priority_classes_it_still_scales(lab, berth, cloud):
+def test_without_the_rights_that_were_added_later_it_still_scales(lab, berth, cloud):
     autoscaler = Autoscaler(lab, berth)
     path = "/apis/rbac.authorization.k8s.io/v1/clusterroles/berth-autoscaler"
     role = lab.call("GET", path)
+    later = ("deployments", "priorityclasses", "limitranges", "resourcequotas", "runtimeclasses")
     for rule in role["rules"]:
-        rule["resources"] = [each for each in rule["resources"] if each not in ("deployments", "priorityclasses")]
+        rule["resources"] = [each for each in rule["resources"] if each not in later]
     lab.call("PUT", path, role | {"rules": [rule for rule in role["rules"] if rule["resources"]]})
     cloud.add(group("pool", 1))
 
     process = autoscaler.start()
 
     wait_for(lambda: cloud.deleted, 20, "the empty node to go")
-    assert 'may not be listed" resource="priorityclasses"' in process.log()
+    assert all(f'may not be listed" resource="{each}"' in process.log() for each in later)
 
 
 def test_it_follows_priority_classes_as_a_plan_does(lab, berth, cloud, autoscaler):

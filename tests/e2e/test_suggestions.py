@@ -4,7 +4,7 @@ import copy
 
 import pytest
 
-from lab.clusters import Cluster
+from lab.clusters import FIXTURES, Cluster
 from lab.objects import HOST, ZONE, apart, name_of, node, pod, spread, term
 from offline import ask, taint
 
@@ -110,11 +110,11 @@ def check_suggestions(berth, objects):
 
 @pytest.mark.parametrize("theme", ["core", "preemption", "volumes"])
 def test_on_random_clusters(berth, theme, seed, size):
-    tried = []
+    tried, classes = [], [each for each in FIXTURES if each["kind"] == "PriorityClass"]
     for number in range(seed, seed + 6 * size):
         cluster = Cluster(theme, number, nodes=3)
         for index in range(4):
-            tried += check_suggestions(berth, [*cluster.objects, cluster.pod(f"new-{index}")])
+            tried += check_suggestions(berth, [*classes, *cluster.objects, cluster.pod(f"new-{index}")])
     assert tried
 
 

@@ -26,6 +26,8 @@ _VERSIONS = {
     "policy/v1": "PodDisruptionBudget",
     "scheduling.k8s.io/v1": "PriorityClass",
     "storage.k8s.io/v1": "StorageClass CSINode CSIDriver CSIStorageCapacity VolumeAttachment",
+    "node.k8s.io/v1": "RuntimeClass",
+    "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration",
     "coordination.k8s.io/v1": "Lease",
     "rbac.authorization.k8s.io/v1": "Role RoleBinding ClusterRole ClusterRoleBinding",
     "apiextensions.k8s.io/v1": "CustomResourceDefinition",
@@ -34,6 +36,7 @@ API_VERSIONS = {kind: version for version, kinds in _VERSIONS.items() for kind i
 CLUSTER_SCOPED = {
     *("Namespace", "Node", "PersistentVolume", "PriorityClass", "StorageClass", "CSINode", "CSIDriver"),
     *("RuntimeClass", "VolumeAttachment", "ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition"),
+    "MutatingWebhookConfiguration",
 }
 
 

@@ -198,12 +198,14 @@ static void add_containers(struct pointers *containers, struct doc *list, bool i
 static const struct pod_spec *decode_spec(struct doc *pod, struct doc *spec)
 {
     struct doc *resources = field_object(spec, "resources", 40);
+    atom restart = field_atom(spec, "restartPolicy", 3);
     struct pointers containers = {0};
     struct pod_spec decoded = {
         .requests = decode_resources(resources, "requests", 2),
         .limits = decode_resources(resources, "limits", 1),
         .overhead = decode_resources(spec, "overhead", 32),
         .runtime_class = field_atom(spec, "runtimeClassName", 29),
+        .always_restarts = !restart || restart == ATOM("Always"),
         .has_deadline = field_integer(spec, "activeDeadlineSeconds", 5, INT64_MIN, INT64_MAX, -1) >= 0};
 
     add_containers(&containers, field_objects(spec, "initContainers", 20), true);

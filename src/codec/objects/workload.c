@@ -188,7 +188,8 @@ const struct workload *decode_workload(struct doc *doc, const struct meta *meta,
 
     struct doc *template = field_object(spec, "template", template_number);
     workload.template = template ? decode_template(template, meta->namespace) : NULL;
-    if (!workload.selector && template && meta->kind != KIND_JOB) /* as older API versions default it */
+    workload.lacks_selector = !workload.selector && template && meta->kind != KIND_JOB;
+    if (workload.lacks_selector) /* as older API versions default it */
         workload.selector = selector_from_labels(workload.template->meta->labels);
     if (template) {
         workload.digest = abridged ? field_atom(doc, TEMPLATE_DIGEST_KEY, 0) : template_digest(template);

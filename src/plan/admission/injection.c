@@ -31,6 +31,18 @@ static bool has_containers_of(const struct pod *pod, const struct pod *template,
     return true;
 }
 
+static bool asks_more(const struct pod *pod, const struct pod *template)
+{
+    EACH (written, template->shape->spec->containers) {
+        EACH (request, written->requests) {
+            if (resources_get(container_named(pod->shape->spec, written->name)->requests, request->name) >
+                request->amount)
+                return true;
+        }
+    }
+    return false;
+}
+
 enum revision { REVISION_SAME, REVISION_OTHER, REVISION_NOT_KNOWN };
 
 static enum revision revision_of(const struct pod *pod, const struct workload *maker)
@@ -63,9 +75,16 @@ bool evidence_find(const struct cluster *cluster, const struct pod *witness, str
     enum kind kind = maker->meta->kind;
     *evidence = (struct evidence){witness, template,
                                   .may_be_edited = revision != REVISION_SAME && kind != KIND_STATEFUL_SET &&
-                                                   kind != KIND_DAEMON_SET};
-    if (revision != REVISION_OTHER && has_containers_of(witness, template, revision != REVISION_SAME))
+                                                   kind != KIND_DAEMON_SET && !maker->meta->controller};
+    evidence->is_proven = revision == REVISION_SAME;
+    if (revision != REVISION_OTHER && has_containers_of(witness, template, !evidence->is_proven)) {
+        if (!evidence->is_proven && asks_more(witness, template))
+            warnings_add(warnings,
+                         "%s has pods that ask more than its template, which is taken to have shrunk; "
+                         "whether a webhook raises their requests is not known",
+                         workload_title(cluster, witness));
         return true;
+    }
     EACH (container, witness->shape->spec->containers) {
         if (container->name && !container_named(template->shape->spec, container->name))
             warnings_add(warnings,
@@ -77,12 +96,13 @@ bool evidence_find(const struct cluster *cluster, const struct pod *witness, str
 }
 
 /* What the template leaves out, a LimitRange or a new revision may have settled since. */
-static LIST(resource) raised(LIST(resource) own, LIST(resource) shown, LIST(resource) written)
+static LIST(resource) raised(LIST(resource) own, LIST(resource) shown, LIST(resource) written, bool is_proven)
 {
     EACH (resource, shown) {
         const struct resource *before = resources_find(written, resource->name),
                               *now = resources_find(own, resource->name);
-        if (before ? resource->amount > before->amount && now && resource->amount > now->amount : !now)
+        if (before ? is_proven && resource->amount > before->amount && now && resource->amount > now->amount
+                   : !now)
             own = resources_with(own, resource->name, resource->amount);
     }
     return own;
@@ -97,8 +117,8 @@ static const struct container *as_mutated(const struct evidence *evidence, const
 
     if (!shown || !written || (shown->requests == expected->requests && shown->limits == expected->limits))
         return own;
-    mutated.requests = raised(own->requests, shown->requests, written->requests);
-    mutated.limits = raised(own->limits, shown->limits, written->limits);
+    mutated.requests = raised(own->requests, shown->requests, written->requests, evidence->is_proven);
+    mutated.limits = raised(own->limits, shown->limits, written->limits, evidence->is_proven);
     EACH (request,
           mutated.requests != own->requests || mutated.limits != own->limits ? mutated.requests : NULL) {
         const struct resource *limit = resources_find(mutated.limits, request->name);

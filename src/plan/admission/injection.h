@@ -8,7 +8,8 @@ struct evidence {
     const struct pod *witness;
     const struct pod *template; /* that it was made from */
     const struct pod *expected; /* what the server's own plugins would make of that now */
-    bool may_be_edited;         /* nothing shows that the template was the same when the pod was made */
+    bool is_proven;     /* its labels show that it is of that revision; otherwise only its images do */
+    bool may_be_edited; /* the template may have changed without replacing pods, as a bare ReplicaSet's can */
 };
 
 /* Fills in all but `expected`. False if the pod's template is not known, as for an earlier revision. */

@@ -76,11 +76,16 @@ static atom invalid_labels(const char *field, LIST(label) labels)
     return NULL;
 }
 
+static bool is_never_overcommitted(atom resource)
+{
+    return resource_is_extended(resource) || resource_is_huge_pages(resource);
+}
+
 static atom invalid_requests(const char *whose, LIST(resource) requests, LIST(resource) limits)
 {
     EACH (request, requests) {
         const struct resource *limit = resources_find(limits, request->name);
-        bool is_exact = resource_is_extended(request->name) || resource_is_huge_pages(request->name);
+        bool is_exact = is_never_overcommitted(request->name);
         if (limit && (is_exact ? request->amount != limit->amount : request->amount > limit->amount))
             return invalid(atom_format("%s: resources.requests", whose),
                            amount_text(request->name, request->amount).text,
@@ -143,4 +148,44 @@ atom invalid_object(const void *object)
     if (!why && meta->kind >= KIND_REPLICATION_CONTROLLER && meta->kind <= KIND_JOB)
         return invalid_workload(object);
     return why;
+}
+
+static atom incomplete_spec(const struct pod_spec *spec)
+{
+    bool has_main = false;
+
+    EACH (container, spec->containers) {
+        has_main |= container->role == CONTAINER_MAIN;
+        if (!container->name || !container->image)
+            return atom_format("container %s: Required value", container->name ? "image" : "name");
+        EACH (request, container->requests) {
+            if (is_never_overcommitted(request->name) && !resources_find(container->limits, request->name))
+                return atom_format("container %s: resources.limits: Required value: %s needs a limit",
+                                   container->name, request->name);
+        }
+    }
+    return has_main ? NULL : ATOM("containers: Required value");
+}
+
+static atom incomplete_workload(const struct workload *workload)
+{
+    enum kind kind = workload->meta->kind;
+
+    if (!workload->template)
+        return ATOM("spec.template: Required value");
+    if (workload->lacks_selector && kind != KIND_REPLICATION_CONTROLLER)
+        return ATOM("spec.selector: Required value");
+    if (workload->template->shape->spec->always_restarts == (kind == KIND_JOB))
+        return atom_format("spec.template.spec.restartPolicy: must be %s",
+                           kind == KIND_JOB ? "OnFailure or Never" : "Always");
+    return incomplete_spec(workload->template->shape->spec);
+}
+
+atom incomplete_object(const void *object)
+{
+    enum kind kind = meta_of(object)->kind;
+
+    if (kind == KIND_POD)
+        return incomplete_spec(((const struct pod *)object)->shape->spec);
+    return kind >= KIND_REPLICATION_CONTROLLER && kind <= KIND_JOB ? incomplete_workload(object) : NULL;
 }

@@ -345,7 +345,7 @@ struct explanation explain_pod(struct setting *setting, const struct pod *pod, e
     struct inquiry inquiry = {&explanation, &attempt, bitset_copy(attempt.arena, attempt.among), NULL};
     attempt.thorough = true;
     attempt_filter(&attempt);
-    explanation.message = gates;
+    explanation.message = pod_refused(pod) ? pod_refused(pod) : gates;
     explanation.refused = gates || attempt.refusal;
     if (!gates && !bitset_is_empty(attempt.fits))
         choose(&explanation, &attempt, setting->random);

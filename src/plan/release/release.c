@@ -1,5 +1,6 @@
 #include "plan/release/release.h"
 
+#include "plan/admission/admission.h"
 #include "plan/gates.h"
 #include "plan/prepare.h"
 #include "plan/release/doubts.h"
@@ -182,6 +183,15 @@ static void judge_mishaps(const struct judge *judge)
     }
 }
 
+static void add_server_faults(const struct judge *judge, const struct kept_map *objects,
+                              enum fault_reason reason, const char *opening)
+{
+    MAP_EACH (entry, objects->map)
+        ruling_add(judge->ruling,
+                   (struct fault){reason, entry->first,
+                                  .detail = atom_format("%s: %s", opening, (atom)entry->value)});
+}
+
 static void add_refusals(const struct judge *judge)
 {
     MAP_EACH (entry, judge->setting->refusals.map) {
@@ -192,6 +202,20 @@ static void add_refusals(const struct judge *judge)
                            .object = fault_object_of(entry->first),
                            .detail = atom_format("The API server would refuse it: %s", (atom)entry->value)});
     }
+    MAP_EACH (entry, judge->release->manifests.map) {
+        const void *manifest = entry->value;
+        bool is_applied = is_manifest(manifest) && cluster_current(judge->setting->cluster, manifest) &&
+                          !kept_map_has(&judge->setting->refusals, manifest);
+        bool is_doubted = kept_map_get(&judge->release->unjudged, entry->first, entry->second);
+        atom why = is_applied && !is_doubted ? incomplete_object(manifest) : NULL;
+        if (why)
+            ruling_add(judge->ruling,
+                       (struct fault){FAULT_REFUSED, fault_object_of(manifest),
+                                      .detail = atom_format("The API server would refuse it: %s", why)});
+    }
+    add_server_faults(judge, &judge->setting->other_refusals, FAULT_REFUSED,
+                      "The API server would refuse it");
+    add_server_faults(judge, &judge->setting->unconfirmed, FAULT_NOT_KNOWN, "The dry run gave no verdict");
 }
 
 static size_t count_started(const struct judge *judge, const struct simulation *simulation)

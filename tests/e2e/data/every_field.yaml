@@ -11,6 +11,64 @@ items:
 - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: usual}, value: 5, globalDefault: true}
 - {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: sandbox}, handler: sandbox,
    overhead: {podFixed: {cpu: 15m, memory: 17Mi}}}
+- {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: steered}, handler: steered,
+   scheduling: {nodeSelector: {cores: "8"}, tolerations: [{key: sandbox, operator: Exists}]}}
+- apiVersion: v1
+  kind: Namespace
+  metadata:
+    name: ruled
+    annotations:
+      scheduler.alpha.kubernetes.io/node-selector: cores=8
+      scheduler.alpha.kubernetes.io/defaultTolerations: '[{"key": "team", "operator": "Exists"}]'
+- apiVersion: v1
+  kind: LimitRange
+  metadata: {name: bounds, namespace: ruled}
+  spec:
+    limits:
+    - {type: Container, min: {cpu: 1m}, max: {cpu: "9"}, default: {cpu: 40m}, defaultRequest: {cpu: 30m},
+       maxLimitRequestRatio: {cpu: 2500m}}
+- apiVersion: v1
+  kind: ResourceQuota
+  metadata: {name: share, namespace: ruled}
+  spec:
+    hard: {pods: "9", limits.cpu: 7500m}
+    scopes: [NotTerminating]
+    scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [unused]}]}
+  status: {hard: {pods: "9", limits.cpu: 7500m}, used: {pods: "2", limits.cpu: 300m}}
+- {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: growing}, provisioner: disk.example.test,
+   allowVolumeExpansion: true}
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: unconfined, namespace: default}
+  spec:
+    activeDeadlineSeconds: 600
+    os: {name: linux}
+    hostPID: true
+    hostIPC: true
+    securityContext:
+      runAsUser: 0
+      runAsNonRoot: false
+      seLinuxOptions: {user: someone, role: something, type: spc_t}
+      seccompProfile: {type: Localhost, localhostProfile: own.json}
+      appArmorProfile: {type: Unconfined}
+      sysctls: [{name: net.ipv4.tcp_syncookies, value: "1"}]
+    containers:
+    - name: main
+      image: example.test/tool
+      securityContext: {privileged: false, allowPrivilegeEscalation: true, procMount: Default,
+                        capabilities: {add: [NET_ADMIN], drop: [ALL]}}
+      livenessProbe: {httpGet: {host: example.test, port: 80, path: /hush}}
+      readinessProbe: {tcpSocket: {host: example.test, port: 81}}
+      startupProbe: {tcpSocket: {host: example.test, port: 82}}
+      lifecycle: {postStart: {httpGet: {host: example.test, port: 83}}, preStop: {httpGet: {host: example.test, port: 84}}}
+    volumes: [{name: shared, nfs: {server: files.example.test, path: /shared}}]
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: windows, namespace: default}
+  spec:
+    os: {name: windows}
+    securityContext: {windowsOptions: {hostProcess: false}}
+    containers: [{name: main, image: example.test/tool}]
 - apiVersion: v1
   kind: Node
   metadata:
