@@ -60,6 +60,8 @@ static enum exit_status run_what_if(const struct simulate_flags *flags)
     if (!simulate(&source.setting, options, &simulation, &err))
         return report_error("%s", err.text);
     output_simulation(&source.setting, flags->source.output, &simulation, options.add_like);
+    if (!setting_took_all(&source.setting))
+        return EXIT_NO;
     return simulation.pending.count + simulation.stranded.count == 0 ? EXIT_YES : EXIT_NO;
 }
 
@@ -130,7 +132,8 @@ const struct command simulate_command = {
     .description =
         "Places pods as the scheduler would, by priority and with preemption, and reports where they go, "
         "which stay pending and how full the cluster gets. Nothing is written to a cluster.\n\n"
-        "The exit status is 0 if no pod stays pending, 1 if any does, and 2 if there is no answer. With "
+        "The exit status is 0 if no pod stays pending, 1 if any does or a manifest is refused, and 2 if "
+        "there is no answer. With "
         "--gate it is 0 if the API server would take the release, its rollouts finish, its pods run, and no "
         "running pod is left without room.",
     .examples = "# Will this release fit?\n"

@@ -30,9 +30,8 @@ def simulate(berth, lab, objects, *flags, user="admin", status=None):
 
 
 def refusals(answer):
-    return {
-        each["pod"].split("/")[1]: each["message"] for each in answer["pending"] if "would refuse" in each["message"]
-    }
+    pending = {each["pod"].split("/")[1]: each["message"] for each in answer["pending"]}
+    return {name: message for name, message in pending.items() if "nodes are available" not in message}
 
 
 def maybe(random, chance, **choices):

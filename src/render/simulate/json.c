@@ -79,6 +79,24 @@ static void write_utilisation(struct json *json, const struct cluster *cluster)
     json_end_object(json);
 }
 
+static void write_refusal(struct json *json, atom object, atom why)
+{
+    json_begin_object(json, NULL);
+    json_string(json, "object", object);
+    json_string(json, "reason", why);
+    json_end_object(json);
+}
+
+static void write_refusals(struct json *json, const struct setting *setting)
+{
+    json_begin_array(json, "refused");
+    MAP_EACH (entry, setting->refusals.map)
+        write_refusal(json, fault_object_of(entry->first), entry->value);
+    MAP_EACH (entry, setting->other_refusals.map)
+        write_refusal(json, entry->first, entry->value);
+    json_end_array(json);
+}
+
 static void write_ruling(struct json *json, const struct ruling *ruling)
 {
     json_begin_array(json, "gate");
@@ -115,6 +133,7 @@ void simulation_print_json(const struct simulation *simulation, const struct rul
     write_placings(&json, &simulation->pending);
     write_placings(&json, &simulation->stranded);
     json_end_array(&json);
+    write_refusals(&json, setting);
     write_victims(&json, simulation);
     write_names(&json, "lostNodes", &simulation->lost_nodes);
     write_names(&json, "unreachableNodes", &simulation->unreachable_nodes);

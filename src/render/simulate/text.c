@@ -219,11 +219,25 @@ static void print_utilisation(const struct cluster *cluster)
     table_print(&table);
 }
 
+static void print_untaken(const struct setting *setting)
+{
+    size_t refused = setting->refusals.map.count + setting->other_refusals.map.count;
+    size_t unconfirmed = setting->unconfirmed.map.count;
+
+    if (refused > 0)
+        print_line(STYLE_BAD, "The API server would refuse %zu manifest%s; the warnings say why.", refused,
+                   plural(refused));
+    if (unconfirmed > 0)
+        print_line(STYLE_BAD, "Not known: the dry run gave no verdict on %zu manifest%s.", unconfirmed,
+                   plural(unconfirmed));
+}
+
 void simulation_print(const struct simulation *simulation, struct setting *setting, const struct node *model)
 {
     bool costs_pods = simulation->preempted.count + simulation->lost_pods.count + simulation->stuck.count > 0;
 
     print_warnings(setting);
+    print_untaken(setting);
     print_line(simulation->pending.count + simulation->stranded.count > 0 ? STYLE_BAD
                : costs_pods                                               ? STYLE_WARNING
                                                                           : STYLE_GOOD,
