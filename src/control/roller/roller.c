@@ -390,7 +390,7 @@ struct roller *roller_new(struct runtime *runtime, const struct roller_options *
         .task = {runtime, observer, EVACUATION_KINDS, advance, recover, on_changed, .context = roller},
         .options = *options,
         .pool = value_retain(pool),
-        .transitions = {{.runtime = runtime}, &roller->task.observer}};
+        .transitions = {.errand = {.runtime = runtime}, .observer = &roller->task.observer}};
     roller->options.policy = roll_policy(options);
     task_start(&roller->task);
     return roller;
