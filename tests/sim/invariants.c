@@ -1,5 +1,6 @@
 #include "invariants.h"
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "cluster/disruption.h"
 #include "cluster/workloads.h"
@@ -85,14 +86,17 @@ static bool has_crashed_pod(const struct invariants *invariants, const struct tr
     return false;
 }
 
-static bool are_others_refused(const struct store *store, const struct tree *workload)
+static bool are_others_refused(const struct store *store, const struct tree *workload, int64_t least_age_s)
 {
     bool refused = false;
 
     EACH (pod, store_list(store, "Pod")) {
         if (!selects(workload, pod) || is_terminating(pod))
             continue;
-        if (!tree_find(pod, "status.conditions", "reason", "Unschedulable"))
+        int64_t created_s = 0;
+        time_parse(tree_text(pod, "metadata.creationTimestamp"), &created_s);
+        if (!tree_find(pod, "status.conditions", "reason", "Unschedulable") ||
+            loop_unix_s(store_loop(store)) - created_s < least_age_s)
             return false;
         refused = true;
     }
@@ -100,12 +104,14 @@ static bool are_others_refused(const struct store *store, const struct tree *wor
 }
 
 /* A roll lets pods wait for their node. If every replica was on one node and the scheduler has found no room
- * for any that has left, no order of work could keep one running. */
+ * for any that has left, no order of work could keep one running. Nor could any if the others have had no
+ * room for five minutes. */
 static bool has_nowhere_to_go(const struct invariants *invariants, const struct tree *last,
                               const struct tree *workload)
 {
-    return are_others_refused(invariants->store, workload) &&
-           map_get(&invariants->lost_from, uid_of(workload), NULL) == node_of(last);
+    bool all_from_one = map_get(&invariants->lost_from, uid_of(workload), NULL) == node_of(last);
+
+    return are_others_refused(invariants->store, workload, all_from_one ? 0 : 300);
 }
 
 static void note_loss(struct invariants *invariants, const struct tree *pod, const struct tree *workload)
@@ -133,7 +139,7 @@ static void check_availability(struct invariants *invariants, const struct chang
     if (wanted >= 2 && serving_count(store, workload) == 0 && !has_crashed_pod(invariants, workload) &&
         !(is_by(change, "roll") && has_nowhere_to_go(invariants, pod, workload)))
         breach(invariants, "%s has no Ready replica after %s took pod %s%s", name_of(workload), change->actor,
-               name_of(pod), are_others_refused(store, workload) ? ", while another has no room" : "");
+               name_of(pod), are_others_refused(store, workload, 0) ? ", while another has no room" : "");
 }
 
 static void check_room(struct invariants *invariants, const struct tree *node)
