@@ -43,7 +43,7 @@ CLUSTER_SCOPED = {
 class ApiError(Exception):
     def __init__(self, status: int, text: str) -> None:
         super().__init__(f"{status}: {text[:600]}")
-        self.status = status
+        self.status, self.text = status, text
 
 
 API_ERRORS = (ApiError, OSError, http.client.HTTPException)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -180,7 +181,8 @@ class Trial:
             except ApiError as error:
                 if error.status not in (403, 422):
                     raise
-                return [f"{name_of(each)} is refused: {error}"]
+                message = re.sub(r"\{.*\}", "{...}", json.loads(error.text)["message"])  # it may quote a whole template
+                return [f"{name_of(each)} is refused: {message}"]
             if each["kind"] not in WORKLOADS:
                 self._stage.settle(lambda _: True)
         apps = frozenset(name_of(each) for each in release if each["kind"] in WORKLOADS)
