@@ -110,7 +110,10 @@ TEST(it_is_made_from_the_template_or_else_copied_with_a_warning)
     AUTO(warnings) warnings = {0};
 
     const struct pod *copy = replacement_make(cluster, pod, &warnings);
-    assert_true(pod_is_pending(copy) && copy->shape == pod->shape);
+    struct shape admitted = *pod->shape; /* with the two tolerations that the API server gives every pod */
+    assert_int_equal(list_count(copy->shape->tolerations), 2);
+    admitted.tolerations = copy->shape->tolerations;
+    assert_true(pod_is_pending(copy) && shapes_place_alike(copy->shape, &admitted));
     assert_int_equal(warnings.texts.count, 1);
     assert_contains(warnings.texts.items[0], "ReplicaSet shop/web was not found");
 

@@ -51,9 +51,7 @@ static enum revision revision_of(const struct pod *pod, const struct workload *m
     atom key = kind == KIND_DAEMON_SET ? ATOM("pod-template-generation") : ATOM("controller-revision-hash");
     atom label = labels_get(pod->meta->labels, key);
 
-    if (kind == KIND_JOB ||
-        (kind == KIND_REPLICA_SET && labels_find(pod->meta->labels, LABEL_TEMPLATE_HASH)) ||
-        (kind == KIND_REPLICA_SET && maker->meta->controller))
+    if (kind == KIND_JOB || (kind == KIND_REPLICA_SET && labels_find(pod->meta->labels, LABEL_TEMPLATE_HASH)))
         return REVISION_SAME; /* such a template never changes */
     if (label && maker->update_revision)
         return label == maker->update_revision ? REVISION_SAME : REVISION_OTHER;
