@@ -4,16 +4,6 @@ const char *const holder_names[] = {"none", "drain", "roll", "scale-down", NULL}
 const char *const roll_state_names[] = {"Waiting", "Draining", "Updating", "Returning",
                                         "Done",    "Degraded", NULL};
 
-bool roll_is_unfinished(const struct roll_record *roll)
-{
-    return roll && !roll->problem && roll->state != ROLL_DONE;
-}
-
-bool roll_has_begun(const struct roll_record *roll)
-{
-    return roll_is_unfinished(roll) && roll->state != ROLL_WAITING;
-}
-
 enum holder marks_maintainer(const struct marks *marks, bool cordoned)
 {
     if (marks->roll && (marks->roll->problem || roll_is_unfinished(marks->roll)))

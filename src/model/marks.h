@@ -86,8 +86,16 @@ VALUE_TYPE(disturbance, evacuation);
 VALUE_TYPE(disturbance_list, problem);
 
 /* Both take NULL. */
-bool roll_is_unfinished(const struct roll_record *roll);
-bool roll_has_begun(const struct roll_record *roll); /* on this node, and has not finished there */
+static inline bool roll_is_unfinished(const struct roll_record *roll)
+{
+    return roll && !roll->problem && roll->state != ROLL_DONE;
+}
+
+/* On this node, and has not finished there. */
+static inline bool roll_has_begun(const struct roll_record *roll)
+{
+    return roll_is_unfinished(roll) && roll->state != ROLL_WAITING;
+}
 
 /* The drain or roll that has a node, if any does. A drain has it for as long as the cordon stays. A record
  * that cannot be read counts, since a later berth may have written it. */

@@ -61,7 +61,9 @@ struct updates *updates_new(const struct task *task, const struct roller_options
         (struct updates){.task = task, .options = options, .started_ms = loop_now_ms(task->runtime->loop)};
     EACH (name, nodes) {
         struct update update = {
-            .name = name, .transitions = {errand, &task->observer, revision}, .errand = errand};
+            .name = name,
+            .transitions = {.errand = errand, .observer = &task->observer, .revision = revision},
+            .errand = errand};
 
         if (!node_of(&update))
             continue;
