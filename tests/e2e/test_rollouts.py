@@ -375,7 +375,7 @@ def test_a_servers_defaults_are_no_change_and_a_snapshot_shows_one_without_its_s
         assert (release(web, *source)["retired"], release(web, *source)["warnings"]) == ([], [])
         assert names(release(rotated, *source)["retired"]) == ["web-0"]
 
-    older = lab.write("older.json", saved.replace("berthTemplateDigest", "somethingElse"))
+    older = lab.write("older.json", saved.replace("berth/template-digest", "somethingElse"))
     answer = release(web, "-f", older)
     assert names(answer["retired"]) == ["web-0"]
     assert "is not known" in answer["warnings"][0]

@@ -72,7 +72,6 @@ def test_a_snapshot_holds_no_secret_and_its_objects_are_valid(full_lab, berth):
     for item in saved["items"]:
         meta = {key: item["metadata"][key] for key in ("namespace", "labels") if key in item["metadata"]}
         copy = item | {"metadata": meta | {"name": f"copy-{item['metadata']['name']}"}}
-        copy.pop("berthTemplateDigest", None)  # a server that is not strict drops it
         if item["kind"] == "PriorityClass":  # a second default, or a second system class, is refused
             copy |= {"globalDefault": False, "value": min(item["value"], 1000)}
         elif item["kind"] == "Job":  # as with any Job that is copied: its selector names its UID

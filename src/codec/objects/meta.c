@@ -1,4 +1,5 @@
 #include "codec/objects/meta.h"
+#include "codec/objects/template_digest.h"
 
 /* Other annotations are often large, and may hold secrets. */
 static bool bears_on_decisions(const char *annotation)
@@ -29,7 +30,7 @@ static bool bears_on_decisions(const char *annotation)
 
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         if (strncmp(annotation, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
+            return strcmp(annotation, ANNOTATION_TEMPLATE_DIGEST) != 0; /* the snapshot's, not the object's */
     }
     return false;
 }

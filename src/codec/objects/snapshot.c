@@ -108,12 +108,30 @@ static void write_start(FILE *out)
             SNAPSHOT_VERSION);
 }
 
+static struct doc *kept_member(struct doc *map, const char *key, enum doc_type type)
+{
+    struct doc *member = doc_get(map, key);
+
+    if (!member || member->type != type)
+        member = doc_add(map->document, map, key, type);
+    member->was_read = true;
+    return member;
+}
+
+/* An annotation leaves the item a valid object. */
+static void annotate(struct doc *metadata, const char *key, const char *text)
+{
+    doc_set_text(kept_member(kept_member(metadata, "annotations", DOC_MAP), key, DOC_STRING), text,
+                 strlen(text));
+}
+
 void snapshot_add(struct snapshot *snapshot, const char *api_version, const char *kind,
                   const struct doc *decoded)
 {
     AUTO(buffer) text = {0};
     struct json json = {.out = &text};
-    struct doc *template = doc_get(doc_get(decoded, "spec"), "template");
+    struct doc *template = doc_get(doc_get(decoded, "spec"), "template"),
+               *metadata = doc_get(decoded, "metadata");
 
     ASSERT(decoded->type == DOC_MAP);
     json_begin_object(&json, NULL);
@@ -121,8 +139,8 @@ void snapshot_add(struct snapshot *snapshot, const char *api_version, const char
     json_string(&json, "kind", kind);
     if (decoded->document->failed)
         json_string(&json, UNREADABLE_KEY, decoded->document->error.text);
-    if (template && kind_find(api_version, kind) != KIND_COUNT)
-        json_string(&json, TEMPLATE_DIGEST_KEY, template_digest(template));
+    if (template && metadata && kind_find(api_version, kind) != KIND_COUNT)
+        annotate(metadata, ANNOTATION_TEMPLATE_DIGEST, template_digest(template));
     write_fields(&json, "", decoded);
     json_end_object(&json);
     if (snapshot->objects == 0)

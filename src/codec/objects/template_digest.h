@@ -2,7 +2,7 @@
 #pragma once
 #include "codec/format/format.h"
 
-#define TEMPLATE_DIGEST_KEY "berthTemplateDigest" /* where a snapshot's item keeps it */
+#define ANNOTATION_TEMPLATE_DIGEST "berth/template-digest" /* read only in a snapshot */
 #define ANNOTATION_RESTARTED_AT "kubectl.kubernetes.io/restartedAt"
 
 /* SCHEME:HASH. Only digests of one scheme can be compared: JSON and YAML share one, and protobuf has another.

@@ -192,7 +192,8 @@ const struct workload *decode_workload(struct doc *doc, const struct meta *meta,
     if (workload.lacks_selector) /* as older API versions default it */
         workload.selector = selector_from_labels(workload.template->meta->labels);
     if (template) {
-        workload.digest = abridged ? field_atom(doc, TEMPLATE_DIGEST_KEY, 0) : template_digest(template);
+        workload.digest =
+            abridged ? decode_annotation(doc, ANNOTATION_TEMPLATE_DIGEST) : template_digest(template);
         workload.restarted_at = decode_annotation(template, ANNOTATION_RESTARTED_AT);
     }
 
