@@ -41,6 +41,16 @@ static bool find_nodes(const struct simulate_flags *flags, const struct cluster 
     return nodes->model.value || error_wrap(err, "--add-node-like");
 }
 
+/* One that was stuck already is the cluster's state, and no answer to what was asked. */
+static bool starts_a_stuck_rollout(const struct simulation *simulation)
+{
+    VEC_EACH (stuck, simulation->stuck) {
+        if (stuck->workload->change != TEMPLATE_SAME)
+            return true;
+    }
+    return false;
+}
+
 static enum exit_status run_what_if(const struct simulate_flags *flags)
 {
     AUTO(source) source = {.kinds = EXPANSION_KINDS};
@@ -60,7 +70,7 @@ static enum exit_status run_what_if(const struct simulate_flags *flags)
     if (!simulate(&source.setting, options, &simulation, &err))
         return report_error("%s", err.text);
     output_simulation(&source.setting, flags->source.output, &simulation, options.add_like);
-    if (!setting_took_all(&source.setting))
+    if (!setting_took_all(&source.setting) || starts_a_stuck_rollout(&simulation))
         return EXIT_NO;
     return simulation.pending.count + simulation.stranded.count == 0 ? EXIT_YES : EXIT_NO;
 }
@@ -78,8 +88,10 @@ static enum exit_status run_gate(const struct simulate_flags *flags)
     if (flags->without || flags->outage || flags->add_node_like)
         return report_error(
             "--gate judges the cluster as it is, so it takes no --without, --outage or --add-node-like");
-    if (!source_load(&source, &flags->source, &err) ||
-        !simulate(&source.setting, (struct simulate_options){0}, &simulation, &err) ||
+    if (!source_load(&source, &flags->source, &err))
+        return report_error("%s", err.text);
+    release_wake(&release, source.setting.cluster);
+    if (!simulate(&source.setting, (struct simulate_options){0}, &simulation, &err) ||
         !release_judge(&release, &source.setting, &simulation, &ruling, &err))
         return report_error("%s", err.text);
     output_ruling(&source.setting, flags->source.output, &simulation, &ruling);
@@ -132,9 +144,9 @@ const struct command simulate_command = {
     .description =
         "Places pods as the scheduler would, by priority and with preemption, and reports where they go, "
         "which stay pending and how full the cluster gets. Nothing is written to a cluster.\n\n"
-        "The exit status is 0 if no pod stays pending, 1 if any does or a manifest is refused, and 2 if "
-        "there is no answer. With "
-        "--gate it is 0 if the API server would take the release, its rollouts finish, its pods run, and no "
+        "The exit status is 0 if no pod stays pending, 1 if any does, a manifest is refused or its rollout "
+        "does not finish, and 2 if there is no answer. With --gate it is 0 if the API server would take the "
+        "release, its rollouts finish, its pods run, and no "
         "running pod is left without room.",
     .examples = "# Will this release fit?\n"
                 "helm template shop ./chart | berth simulate --live -f -\n"

@@ -86,6 +86,16 @@ AUTOSCALER = {
 SETTINGS = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}
 
 
+def keda(annotations=None, **spec):
+    meta = {"name": "web", "annotations": annotations or {}}
+    spec["scaleTargetRef"] = {"name": "web"}
+    return {"apiVersion": "keda.sh/v1alpha1", "kind": "ScaledObject", "metadata": meta, "spec": spec}
+
+
+def asleep(millicpu):
+    return served(manifest("web", 0, millicpu))
+
+
 @rows(
     ("cluster", "release", "expected", "note"),
     just_fits=([N1], [manifest("web", 2, 2000)], [], None),
@@ -173,6 +183,18 @@ SETTINGS = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "setti
     over_quota=([N1, QUOTA], [manifest("web", 3, 100)], [("Deployment/default/web", "Refused")], None),
     within_quota=([N1, QUOTA], [manifest("web", 2, 100)], [], None),
     raises_anothers_minimum=([N1, *deployed("web", ["n1"], 3000)], [AUTOSCALER], no_room("web"), None),
+    wakes_and_fits=([N1], [manifest("web", None, 4000), keda()], [], None),
+    wakes_without_room=([N1], [manifest("web", None, 4001), keda()], no_room("web"), None),
+    wakes_changed=([N1, asleep(100), keda()], [manifest("web", None, 4001)], no_room("web"), None),
+    wakes_to_its_minimum=(
+        [N1, asleep(100), keda(idleReplicaCount=0, minReplicaCount=2)],
+        [manifest("web", None, 2001)],
+        no_room("web"),
+        None,
+    ),
+    sleeps_unchanged=([N1, asleep(9000), keda()], [manifest("web", None, 9000)], [], None),
+    paused_at_zero=([N1], [manifest("web", None, 9000), keda({"autoscaling.keda.sh/paused-replicas": "0"})], [], None),
+    switched_off=([N1], [manifest("web", 0, 9000), AUTOSCALER], [], None),
     hook_without_room=([N1], [hook("pre-upgrade")], [("Pod/default/migrate", "NoRoom")], None),
     hook_without_nodes=([], [hook("pre-upgrade")], not_known("Cluster"), None),
     hook_that_does_not_run=([N1], [hook("test")], [], None),

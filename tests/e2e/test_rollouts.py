@@ -164,6 +164,18 @@ def test_a_disk_stays_attached_to_the_old_pod(berth, modes, attaches, status):
     assert ("Multi-Attach" in read(berth, objects, "explain", "deployment/web", status=status)) == bool(status)
 
 
+@pytest.mark.parametrize(("other_millicpu", "status"), [(1000, 1), (999, 0)])
+def test_a_disk_is_safe_only_if_no_other_node_fits(berth, other_millicpu, status):
+    web = workload("Deployment", pod("web", 1000, **mounting("data")), replicas=1)
+    data = served(claim("data", "manual", volumeName="disk"))
+    data["metadata"]["annotations"] = {"pv.kubernetes.io/bind-completed": "yes"}
+    nodes = [node("n1", 64000), node("n2", other_millicpu)]  # the disk's own node scores best
+    objects = [*nodes, volume("disk", "manual", "n1", nodeAffinity=None), data, *running(web, ["n1"]), changed(web)]
+    answer = ask(berth, objects, "simulate", status=status)
+    assert ["may go to n2" in each["message"] for each in answer["pending"]] == [True] * status
+    assert stuck(answer) == [("Deployment/default/web", "NoRoom", "maxUnavailable: 1")] * status
+
+
 @pytest.mark.parametrize(("policy", "placed"), [("OrderedReady", ["db-0"]), ("Parallel", ["db-0", "db-2"])])
 def test_a_stuck_pod_holds_back_the_later_ones(berth, policy, placed):
     database = workload("StatefulSet", pod("db"), replicas=3, podManagementPolicy=policy)
@@ -201,7 +213,7 @@ def test_an_unready_pod_keeps_a_stateful_set_from_rolling(berth):
     database = workload("StatefulSet", pod("db"), replicas=2)
     objects = running(database, ["n1", "n2"])
     objects[1] |= NOT_READY
-    answer = ask(berth, [*NODES, *objects, changed(database)], "simulate")
+    answer = ask(berth, [*NODES, *objects, changed(database)], "simulate", status=1)
     assert (stuck(answer), answer["retired"]) == ([("StatefulSet/default/db", "NotReady", None)], [])
 
 

@@ -74,6 +74,19 @@ void release_add_foreign(struct release *release, const char *api_version, const
                         api_version, kind));
 }
 
+void release_wake(const struct release *release, struct cluster *cluster)
+{
+    MAP_EACH (entry, release->manifests.map) {
+        enum kind kind = meta_of(entry->value)->kind;
+        if (kind < KIND_REPLICATION_CONTROLLER || kind > KIND_DEPLOYMENT)
+            continue;
+        const struct workload *workload = cluster_current(cluster, entry->value);
+        if (workload && workload->replicas == 0 &&
+            (!workload->meta->created_s || workload->change != TEMPLATE_SAME))
+            scalers_wake(cluster, workload);
+    }
+}
+
 bool release_has(const struct release *release, const void *object)
 {
     return kept_map_get(&release->manifests, kind_of(object), object_name(object)) != NULL;

@@ -23,5 +23,8 @@ bool release_add(struct release *release, const void *manifest, const char *api_
 /* An object of an unknown kind, which may make pods. `name` is namespace/name. */
 void release_add_foreign(struct release *release, const char *api_version, const char *kind, atom name);
 
+/* Otherwise no pod of a new template would be judged while an autoscaler keeps its workload at none. */
+void release_wake(const struct release *release, struct cluster *cluster);
+
 bool release_has(const struct release *release, const void *object); /* of that kind and name */
 void release_free(struct release *release);

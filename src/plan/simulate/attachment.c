@@ -1,5 +1,7 @@
 #include "plan/simulate/attachment.h"
 
+#include "engine/attempt.h"
+
 static const struct pod *lasting_user(const struct host *host, const struct claim *claim)
 {
     VEC_EACH (item, host->pods) {
@@ -29,7 +31,7 @@ static const struct pod *holder_elsewhere(const struct cluster *cluster, const s
     return holder;
 }
 
-atom attachment_conflict(const struct cluster *cluster, const struct pod *pod, const struct host *host)
+static atom conflict_on(const struct cluster *cluster, const struct pod *pod, const struct host *host)
 {
     EACH (mount, pod->shape->mounts) {
         if (!cluster_mount_is_exclusive(cluster, pod, mount))
@@ -38,9 +40,36 @@ atom attachment_conflict(const struct cluster *cluster, const struct pod *pod, c
         const struct pod *holder = holder_elsewhere(cluster, claim, host);
         if (holder)
             return atom_format(
-                "Multi-Attach error: it would go to %s, but the volume of claim %s stays attached to %s "
+                "Multi-Attach error: it may go to %s, but the volume of claim %s stays attached to %s "
                 "for pod %s",
                 host->name, object_name(claim), holder->node_name, object_name(holder));
     }
     return NULL;
+}
+
+static bool shares_a_disk(const struct cluster *cluster, const struct pod *pod)
+{
+    EACH (mount, pod->shape->mounts) {
+        if (cluster_mount_is_exclusive(cluster, pod, mount) &&
+            ledger_get(&cluster->storage.claim_users, pod->meta->namespace, mount->claim_name)->slots.count >
+                0)
+            return true;
+    }
+    return false;
+}
+
+atom attachment_conflict(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
+                         const struct host *chosen, struct random random)
+{
+    if (!shares_a_disk(cluster, pod))
+        return NULL;
+
+    atom conflict = conflict_on(cluster, pod, chosen);
+    if (conflict)
+        return conflict;
+
+    /* Ties, sampling and the load of the moment decide among the nodes that fit, so none may be wrong. */
+    AUTO(attempt) attempt = attempt_begin(cluster, profile, pod);
+    bitset_set(attempt.among, chosen->slot, false);
+    return attempt_filter(&attempt) ? conflict_on(cluster, pod, attempt_choose(&attempt, &random)) : NULL;
 }

@@ -195,8 +195,9 @@ static struct decision decide(void *context, const struct displaced *displaced)
     struct decision decision =
         cluster_decide(setting->cluster, displaced->profile, pod, options, &setting->random);
     bool is_future = pod->meta->controller && !pod->meta->created_s;
-    atom conflict =
-        decision.host && is_future ? attachment_conflict(setting->cluster, pod, decision.host) : NULL;
+    atom conflict = decision.host && is_future ? attachment_conflict(setting->cluster, displaced->profile,
+                                                                     pod, decision.host, setting->random)
+                                               : NULL;
 
     turn->simulator->queue.items[turn->place].placing.disk_held = conflict != NULL;
     return conflict ? (struct decision){.message = conflict} : decision;

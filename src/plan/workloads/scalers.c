@@ -31,18 +31,46 @@ static void apply(struct cluster *cluster, const struct replica_scaler *scaler)
         cluster_put(cluster, workload_intern(&scaled));
 }
 
+static bool is_in_charge(const struct cluster *cluster, const struct replica_scaler *scaler)
+{
+    const struct owner *owner = scaler->meta->controller;
+    bool is_kedas = owner && owner->kind == ATOM("ScaledObject") &&
+                    cluster_get(cluster, KIND_SCALED_OBJECT, scaler->meta->namespace, owner->name);
+
+    return scaler->target_name && !scaler->meta->deletion_s && !is_kedas;
+}
+
 void scalers_set_replicas(struct cluster *cluster)
 {
     for (enum kind kind = KIND_POD_AUTOSCALER; kind <= KIND_SCALED_OBJECT; kind++) {
         AUTO(pointers) scalers = {0};
         cluster_list(cluster, kind, &scalers);
-        VEC_EACH (item, scalers) {
-            const struct replica_scaler *scaler = *item;
-            const struct owner *owner = scaler->meta->controller;
-            bool is_kedas = owner && owner->kind == ATOM("ScaledObject") &&
-                            cluster_get(cluster, KIND_SCALED_OBJECT, scaler->meta->namespace, owner->name);
-            if (scaler->target_name && !scaler->meta->deletion_s && !is_kedas)
-                apply(cluster, scaler);
+        VEC_EACH (scaler, scalers) {
+            if (is_in_charge(cluster, *scaler))
+                apply(cluster, *scaler);
         }
     }
+}
+
+/* A HorizontalPodAutoscaler with a minimum takes no replicas to mean that it is switched off. */
+static int32_t first_replicas(const struct replica_scaler *scaler)
+{
+    if (scaler->meta->kind == KIND_POD_AUTOSCALER && scaler->min_replicas > 0)
+        return 0;
+    return MIN(MAX(scaler->min_replicas, 1), scaler->max_replicas);
+}
+
+void scalers_wake(struct cluster *cluster, const struct workload *idle)
+{
+    struct workload woken = *idle;
+
+    for (enum kind kind = KIND_POD_AUTOSCALER; kind <= KIND_SCALED_OBJECT; kind++) {
+        MAP_EACH (entry, cluster->objects[kind]) {
+            const struct replica_scaler *scaler = entry->value;
+            if (scaler->target_kind == idle->meta->kind && scaler->target_name == idle->meta->name &&
+                scaler->meta->namespace == idle->meta->namespace && is_in_charge(cluster, scaler))
+                woken.replicas = MAX(woken.replicas, first_replicas(scaler));
+        }
+    }
+    cluster_put(cluster, workload_intern(&woken));
 }
