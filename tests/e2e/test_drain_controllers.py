@@ -1,8 +1,10 @@
 """What controllers, operators and admission do to the plans of drains and rolls, from files."""
 
+import json
+
 import pytest
 
-from drain_cases import BOUND, RUNNING, app, bare, digest, limit, nodes, plan, with_nodes
+from drain_cases import BOUND, RUNNING, app, bare, changed, digest, limit, nodes, plan, with_nodes
 from lab.objects import DRIVER, claim, make, mounting, node, pod, volume
 from offline import listing
 
@@ -77,6 +79,28 @@ def guards(namespace="openshift-etcd", hosts=("n1", "n2", "n3")):
     )
 
 
+def in_mid_roll(static=True, cordoned=True):
+    """A roll has drained n1, guard and all. `cordoned` is whether the cordon is the roll's own."""
+    record = {"version": 1, "revision": "r", "state": "Updating", "cordoned": cordoned}
+    first = node("n1") | {"spec": {"unschedulable": True}}
+    first["metadata"]["annotations"] = {"berth/roll": json.dumps(record)}
+    mirror = amended(bare("etcd-n1", "n1", namespace="openshift-etcd"), "Pod", metadata={"annotations": MIRRORED})
+    return changed(guards(hosts=("n2", "n3")), "n1", **first) + (mirror if static else [])
+
+
+def updating(*revisions):
+    """A StatefulSet whose pods, on n1 and n2, are of these revisions. The old ones have a proxy."""
+    made, *pods = ordered(" ".join(["n1", "n2"][: len(revisions)]))
+    for each, revision in zip(pods, revisions, strict=True):
+        each["metadata"]["labels"]["controller-revision-hash"] = revision
+        each["metadata"]["creationTimestamp"] = f"2024-01-0{1 if revision == 'old' else 2}T00:00:00Z"
+        if revision == "old":
+            each["spec"]["containers"].append({"name": "proxy", "resources": {"requests": {"cpu": "1"}}})
+    return [made | {"status": {"currentRevision": "old", "updateRevision": "new"}}, *pods]
+
+
+MIRRORED = {"kubernetes.io/config.mirror": "1"}
+GATED = pod("a", schedulingGates=[{"name": "example.test/queue"}])
 FINISHED = amended(amended(job("n2"), "Pod", metadata={"labels": {"app": "a"}}), "Pod", status={"phase": "Succeeded"})
 INDEX_FAILURES = "batch.kubernetes.io/job-index-failure-count"
 ONE_AT_A_TIME = limit("a", maxUnavailable=1)
@@ -143,6 +167,9 @@ DRAINS = {
     "admission: but no surge": (
         app("a", "n1") + quota(pods="1") + limit("a", minAvailable=1), "--surge", "a-0!DisruptionBudget"),
     "admission: replacements share a quota": (GROWN + quota(cpu="300m"), "", "a-0>n2@1 b-0!NoReplacement"),
+    "an earlier revision's sidecar may be a webhook's": (updating("old"), "", "s-0>n2@1", "Webhook"),
+    "unless a new pod shows that it is not": (updating("old", "new"), "", "s-0>n2@1"),
+    "a template has a gate": (app("a", "n1", template=GATED), "", "a-0>n2@1", "SchedulingGate"),
     "Recreate never surges": (
         amended(app("a", "n1"), "Deployment", spec={"strategy": {"type": "Recreate"}}) + limit("a", minAvailable=1),
         "--surge", "a-0!DisruptionBudget"),
@@ -199,6 +226,11 @@ ROLLS = {
     "with force too": (guards(), "--force", "n1 n2 n3"),
     "one that is missing keeps the others": (
         guards(hosts=("n1", "n2")), "", "n3 n1!DisruptionBudget n2!DisruptionBudget"),
+    "one that the roll evicted comes back": (in_mid_roll(), "--revision=r", "n1 n2 n3"),
+    "but not without its static pod": (
+        in_mid_roll(static=False), "--revision=r", "n1 n2!DisruptionBudget n3!DisruptionBudget"),
+    "nor under another's cordon": (
+        in_mid_roll(cordoned=False), "--revision=r", "n1 n2!DisruptionBudget n3!DisruptionBudget"),
     "a lookalike is no guard": (guards("shop"), "n1", "n1!Unmanaged"),
     "an operator is asked for one node at a time": (
         nodes(3) + app("a", "n1 n2") + managed(maxUnavailable=0), "n1 n2 --max-unavailable=2", "n1 n2"),

@@ -31,6 +31,15 @@ static bool has_containers_of(const struct pod *pod, const struct pod *template,
     return true;
 }
 
+atom container_left_out(const struct pod *earlier, const struct pod *later)
+{
+    EACH (container, earlier->shape->spec->containers) {
+        if (container->name && container->requests && !container_named(later->shape->spec, container->name))
+            return container->name;
+    }
+    return NULL;
+}
+
 static bool asks_more(const struct pod *pod, const struct pod *template)
 {
     EACH (written, template->shape->spec->containers) {

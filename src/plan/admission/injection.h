@@ -18,3 +18,6 @@ bool evidence_find(const struct cluster *cluster, const struct pod *witness, str
 
 /* Gives the draft what the witness has beyond what was expected. Doing so twice adds no more. */
 void apply_injection(const struct evidence *evidence, struct draft *draft);
+
+/* A container of `earlier` that asks for resources and that `later` lacks, or NULL. */
+atom container_left_out(const struct pod *earlier, const struct pod *later);

@@ -126,6 +126,19 @@ const struct pod *admit_successor(const struct cluster *cluster, const struct po
     return finish(cluster, &draft, pod, NULL);
 }
 
+atom admission_doubtful_container(const struct cluster *cluster, const struct pod *successor,
+                                  const struct pod *predecessor)
+{
+    const struct pod_spec *spec = successor->shape->spec;
+    atom name = spec && !spec->confirmed && pod_shows_admission(predecessor)
+                    ? container_left_out(predecessor, successor)
+                    : NULL;
+    const struct pod *witness = name ? admission_index_witness(&cluster->admission, successor) : NULL;
+    struct evidence evidence;
+
+    return witness && evidence_find(cluster, witness, &evidence, NULL) ? NULL : name;
+}
+
 const struct pod *admit_copy(const struct cluster *cluster, const struct pod *pod, struct warnings *warnings)
 {
     if (!pod->shape->spec)

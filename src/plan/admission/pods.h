@@ -28,3 +28,7 @@ const struct pod *admission_judge_pod(const struct cluster *cluster, const struc
 
 /* The pod with any reason as that mark. */
 const struct pod *admission_mark_pod(const struct pod *pod, atom why);
+
+/* A container of the predecessor that the successor lacks, if no pod shows whether a webhook would add it. */
+atom admission_doubtful_container(const struct cluster *cluster, const struct pod *successor,
+                                  const struct pod *predecessor);

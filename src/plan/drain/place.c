@@ -18,10 +18,27 @@ struct placer {
     bool pinned;
 };
 
+static void note_outsiders(struct drain *drain, const struct pod *pod, const struct pod *replacement)
+{
+    atom container = admission_doubtful_container(drain->cluster, replacement, pod);
+
+    if (container) {
+        drain_lacks(drain, ATOM("Webhook"), ATOM("a pod that shows what webhooks add"));
+        drain_warn(drain, "the replacement of %s is planned without container %s, which a webhook may add",
+                   object_name(pod), container);
+    }
+    if (replacement->shape->gates) {
+        drain_lacks(drain, ATOM("SchedulingGate"), ATOM("the lifting of a scheduling gate"));
+        drain_warn(drain, "the replacement of %s waits until something lifts its scheduling gate %s",
+                   object_name(pod), replacement->shape->gates[0]);
+    }
+}
+
 const struct pod *drain_replacement(struct drain *drain, const struct pod *pod)
 {
     AUTO(warnings) warnings = {0};
-    struct pod replacement = *replacement_make(drain->cluster, pod, &warnings);
+    const struct pod *made = replacement_make(drain->cluster, pod, &warnings);
+    struct pod replacement = *made;
 
     VEC_EACH (text, warnings.texts)
         drain_warn(drain, "%s", (atom)*text);
@@ -32,7 +49,8 @@ const struct pod *drain_replacement(struct drain *drain, const struct pod *pod)
                    "pod %s belongs to scheduler %s, which must be running, and may have rules of its own",
                    object_name(pod), replacement.shape->scheduler_name);
     }
-    drain_note_unknown(drain, &replacement);
+    drain_note_unknown(drain, made);
+    note_outsiders(drain, pod, made);
     if (replacement.shape->has_resource_claims) { /* the rest of it can still be judged */
         struct shape shape = *replacement.shape;
         shape.has_resource_claims = false;

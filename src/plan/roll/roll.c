@@ -201,6 +201,48 @@ static const struct node *without_cordon(const struct node *node)
     return node_intern(&copy);
 }
 
+/* `model` guards a static pod elsewhere. */
+static const struct pod *guard_like(const struct pod *model, atom node_name)
+{
+    struct pod guard = *pod_on_node(model, node_name);
+    struct meta meta = *model->meta;
+
+    meta.name =
+        atom_format("%.*s%s", (int)(strlen(meta.name) - strlen(model->node_name)), meta.name, node_name);
+    guard.meta = meta_intern(&meta);
+    return pod_intern(&guard);
+}
+
+static bool has_static_pod(const struct host *host, atom namespace)
+{
+    VEC_EACH (pod, host->pods) {
+        if (pod_is_mirror(*pod) && meta_of(*pod)->namespace == namespace)
+            return true;
+    }
+    return false;
+}
+
+/* Those that an earlier run evicted come back with the node, unless its cordon is someone else's. */
+static void restore_guards(struct cluster *cluster, const struct node *before)
+{
+    const struct host *host = cluster_host(cluster, name_of(before));
+    const struct roll_record *record = before->marks.roll;
+    AUTO(pointers) guards = {0};
+
+    if (node_unavailability(host->node) ||
+        (before->cordoned && (!record || !record->cordoned || record->keeps_drain)))
+        return;
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        const struct pod *pod = entry->value;
+        if (pod_is_guard(pod) && pod_state(pod) == POD_READY && has_static_pod(host, pod->meta->namespace))
+            pointers_add(&guards, guard_like(pod, host->name));
+    }
+    VEC_EACH (guard, guards) {
+        if (!cluster_current(cluster, *guard))
+            cluster_put(cluster, *guard);
+    }
+}
+
 /* Changes nothing unless the nodes can go together, or have begun to. */
 static bool run_wave(struct planner *planner, atom_list names, bool begun)
 {
@@ -228,6 +270,8 @@ static bool run_wave(struct planner *planner, atom_list names, bool begun)
                                                       .zone = node_zone(node_called(planner, names[0])),
                                                       .evictions = drain.moves.count,
                                                       .waiting = return_stranded(planner, &drain)});
+    for (size_t i = 0; begun && i < nodes.count; i++)
+        restore_guards(planner->cluster, nodes.items[i]);
     copy_keys(&planner->roll->warnings, &drain.warnings);
     copy_keys(&planner->roll->unknown, &drain.unknown);
     VEC_EACH (node, planner->queue) {
