@@ -14,6 +14,13 @@ HONOURING = {
 TWO_BUDGETS = [*limit("a", minAvailable=0), budget("a", minAvailable=0) | {"metadata": {"name": "other"}}]
 PINNED = [*app("db", "n1", **mounting("data")), *local_disk("data", "n1")]
 
+
+def hashed(objects):
+    """The last is a pod, which gets the label that names its revision."""
+    objects[-1]["metadata"]["labels"]["pod-template-hash"] = "a"
+    return objects
+
+
 # name: the cluster (with nodes n1 and n2 unless it has its own), what follows `drain n1`, and the digest
 DRAINS = {
     "a workload keeps one replica": (app("a", "n1 n1 n1"), "", "a-0>n2@1 a-1>n2@1 a-2>n2@2"),
@@ -49,7 +56,7 @@ DRAINS = {
     "a pod selector": (bare("a", "n1") + app("b", "n1"), "--pod-selector=app!=a", "b-0>n2@1"),
     "the template has grown": (app("a", "n1", template=pod("a", 5000)), "", "a-0!NoRoom"),
     "the template has shrunk": (app("a", "n1", 5000, kind="ReplicaSet", template=pod("a")), "", "a-0>n2@1"),
-    "a revision cannot, so a webhook adds that": (app("a", "n1", 5000, template=pod("a")), "", "a-0!NoRoom"),
+    "a revision cannot, so a webhook adds that": (hashed(app("a", "n1", 5000, template=pod("a"))), "", "a-0!NoRoom"),
     "the template names the node": (app("a", "n1", template=pod("a", nodeName="n1")), "", "a-0!ReturnsToNode"),
     "a volume pins": (PINNED, "", "db-0!NoRoom"),
     "a pinned pod may wait": (PINNED, "--allow-pending", "db-0>pending@1"),
