@@ -17,6 +17,12 @@ bool workload_scales_in(const struct workload *workload)
     return workload->previous && workload->previous->replicas > workload->replicas;
 }
 
+bool job_is_hook(const struct workload *job)
+{
+    return labels_find(job->meta->annotations, ATOM("helm.sh/hook")) ||
+           labels_find(job->meta->annotations, ATOM("argocd.argoproj.io/hook"));
+}
+
 static bool have_one_scheme(atom a, atom b)
 {
     return a && b && strncmp(a, b, strcspn(a, ":") + 1) == 0;

@@ -29,8 +29,8 @@ struct strategy {
     int32_t partition;
     uint8_t type; /* enum strategy_type */
     bool paused;
-    bool parallel; /* podManagementPolicy */
-    char padding[1];
+    bool parallel;  /* podManagementPolicy */
+    bool malformed; /* its type is unknown, or takes no rollingUpdate and has one */
 };
 
 /* How many failed pods a Job puts up with. */
@@ -38,8 +38,8 @@ struct job_limits {
     int32_t backoff_limit, failed;
     int32_t backoff_limit_per_index; /* -1 if it has none */
     uint8_t on_eviction;             /* enum job_action; the worst, where it depends on the exit code */
-    bool suspended;
-    char padding[2];
+    bool suspended, finished;
+    char padding[1];
 };
 
 /* A Deployment, ReplicaSet, ReplicationController, StatefulSet, DaemonSet or Job. Where only selectors were
@@ -125,6 +125,9 @@ int32_t portion_rounded_down(struct portion portion, int32_t total);
 
 /* A manifest or an autoscaler has lowered its replicas. */
 bool workload_scales_in(const struct workload *workload);
+
+/* Helm and Argo CD delete a hook and make it again, where another manifest would update its Job. */
+bool job_is_hook(const struct workload *job);
 
 enum template_change templates_compare(const struct workload *a, const struct workload *b);
 

@@ -92,6 +92,21 @@ def keda(annotations=None, **spec):
     return {"apiVersion": "keda.sh/v1alpha1", "kind": "ScaledObject", "metadata": meta, "spec": spec}
 
 
+def job(millicpu, *args, annotations=None):
+    spec = pod("job", millicpu, restartPolicy="Never")["spec"]
+    spec["containers"][0]["args"] = list(args)
+    meta = {"name": "job", "annotations": annotations or {}}
+    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": meta, "spec": {"template": {"spec": spec}}}
+
+
+def finished(job):
+    labels = {
+        f"{prefix}{key}": "job" for prefix in ("", "batch.kubernetes.io/") for key in ("job-name", "controller-uid")
+    }
+    job["spec"]["template"]["metadata"] = {"labels": labels}
+    return served(job) | {"status": {"conditions": [{"type": "Complete", "status": "True"}]}}
+
+
 def asleep(millicpu):
     return served(manifest("web", 0, millicpu))
 
@@ -195,6 +210,21 @@ def asleep(millicpu):
     sleeps_unchanged=([N1, asleep(9000), keda()], [manifest("web", None, 9000)], [], None),
     paused_at_zero=([N1], [manifest("web", None, 9000), keda({"autoscaling.keda.sh/paused-replicas": "0"})], [], None),
     switched_off=([N1], [manifest("web", 0, 9000), AUTOSCALER], [], None),
+    job_has_run=([N1, finished(job(9000))], [job(9000)], [], None),
+    job_has_other_arguments=([N1, finished(job(100, "1"))], [job(100, "2")], not_known("Job/default/job"), None),
+    job_has_other_requests=([N1, finished(job(100))], [job(200)], [("Job/default/job", "Refused")], None),
+    hook_runs_again=(
+        [N1, finished(job(9000, "1"))],
+        [job(9000, "2", annotations={"helm.sh/hook": "pre-upgrade"})],
+        [("Job/default/job", "NoRoom")],
+        None,
+    ),
+    bounds_cross=(
+        [N1],
+        [AUTOSCALER | {"spec": AUTOSCALER["spec"] | {"minReplicas": 5}}],
+        [("HorizontalPodAutoscaler/default/web", "Refused")],
+        None,
+    ),
     hook_without_room=([N1], [hook("pre-upgrade")], [("Pod/default/migrate", "NoRoom")], None),
     hook_without_nodes=([], [hook("pre-upgrade")], not_known("Cluster"), None),
     hook_that_does_not_run=([N1], [hook("test")], [], None),
@@ -211,6 +241,32 @@ def test_ruling(run_gate, cluster, release, expected, note):
 
     assert [(each["object"], each["reason"]) for each in answer["gate"]] == expected
     assert [note in each for each in answer["notCounted"]] == [True] if note else not answer["notCounted"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "limits", "refused"),
+    [
+        ("Deployment", "RollingUpdate", {"maxSurge": "0%", "maxUnavailable": 0}, True),
+        ("Deployment", "RollingUpdate", {"maxSurge": 0}, False),
+        ("Deployment", "Recreate", {"maxSurge": 1}, True),
+        ("Deployment", "Recreate", None, False),
+        ("Deployment", "OnDelete", None, True),
+        ("DaemonSet", "RollingUpdate", {"maxSurge": 1}, True),
+        ("DaemonSet", "RollingUpdate", {"maxUnavailable": 0}, True),
+        ("DaemonSet", "RollingUpdate", {"maxSurge": 1, "maxUnavailable": 0}, False),
+        ("DaemonSet", "OnDelete", {"maxUnavailable": 1}, False),
+        ("StatefulSet", "OnDelete", {"partition": 1}, True),
+        ("StatefulSet", "Recreate", None, True),
+        ("StatefulSet", "", {"partition": 1}, False),
+    ],
+)
+def test_a_strategy_must_be_valid(run_gate, kind, name, limits, refused):
+    field = "strategy" if kind == "Deployment" else "updateStrategy"
+    release = workload(kind, pod("web"), **{field: {"type": name, "rollingUpdate": limits}})
+
+    faults = run_gate([N1], [release], "-ojson", status=int(refused)).json["gate"]
+
+    assert [(each["reason"], f"spec.{field}" in each["detail"]) for each in faults] == [("Refused", True)] * refused
 
 
 @rows(

@@ -98,10 +98,22 @@ static bool is_implied(const char *parent, const struct doc *field, const char *
     return false;
 }
 
-static bool is_left_out(const char *parent, const char *key)
+/* The server gives a Job's template its name and UID together. */
+static bool is_generated_label(const struct doc *label)
 {
-    return (is(parent, "labels") && is(key, "pod-template-hash")) ||
-           (is(parent, "annotations") && is(key, ANNOTATION_RESTARTED_AT));
+    const char *prefix = "batch.kubernetes.io/", *key = label->key;
+
+    if (is(key, "pod-template-hash"))
+        return true;
+    key += strncmp(key, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+    return (is(key, "job-name") || is(key, "controller-uid")) &&
+           doc_get_text(label->parent, "controller-uid");
+}
+
+static bool is_left_out(const char *parent, const struct doc *field)
+{
+    return (is(parent, "labels") && is_generated_label(field)) ||
+           (is(parent, "annotations") && is(field->key, ANNOTATION_RESTARTED_AT));
 }
 
 /* A scalar as the server would understand it, however it was written. */
@@ -130,7 +142,7 @@ static uint64_t hash_field(const char *parent, const struct doc *field)
     const char *key = field->key;
     uint64_t hash;
 
-    if (field->type == DOC_NULL || is_left_out(parent, key))
+    if (field->type == DOC_NULL || is_left_out(parent, field))
         return 0;
     if (is(parent, "spec") && is(key, "serviceAccount")) { /* the server keeps the two names alike */
         if (*atom_text(doc_get_text(field->parent, "serviceAccountName")))

@@ -13,15 +13,20 @@ static int32_t field_count(struct doc *parent, const char *name, uint32_t number
     return (int32_t)field_integer(parent, name, number, 0, INT32_MAX, fallback);
 }
 
-static int32_t decode_job_parallelism(struct doc *spec, struct doc *status)
+static bool job_has_finished(struct doc *status)
 {
     struct doc *conditions = field_objects(status, "conditions", 1);
+
+    return find_condition(conditions, "Complete", "True") || find_condition(conditions, "Failed", "True");
+}
+
+static int32_t decode_job_parallelism(struct doc *spec, struct doc *status)
+{
     int32_t parallelism = field_count(spec, "parallelism", 1, 1),
             completions = field_count(spec, "completions", 2, -1);
     int32_t succeeded = field_count(status, "succeeded", 5, 0);
 
-    if (field_bool(spec, "suspend", 10) || find_condition(conditions, "Complete", "True") ||
-        find_condition(conditions, "Failed", "True"))
+    if (field_bool(spec, "suspend", 10) || job_has_finished(status))
         return 0;
     if (completions < 0) /* a work queue, which starts no more pods after the first success */
         return succeeded > 0 ? 0 : parallelism;
@@ -65,6 +70,14 @@ static struct portion portion_or(struct portion portion, int32_t number, bool is
                           : (struct portion){.number = number, .is_set = true, .is_percent = is_percent};
 }
 
+/* `other` is the one type besides RollingUpdate. */
+static bool is_malformed(struct doc *strategy, atom other, bool has_stray_limits)
+{
+    atom type = field_atom(strategy, "type", 1);
+
+    return type == other ? has_stray_limits : type && type != ATOM("RollingUpdate");
+}
+
 static struct strategy decode_deployment_strategy(struct doc *spec, atom api_version)
 {
     struct doc *strategy = field_object(spec, "strategy", 4);
@@ -76,7 +89,8 @@ static struct strategy decode_deployment_strategy(struct doc *spec, atom api_ver
         .type = field_atom(strategy, "type", 1) == ATOM("Recreate") ? STRATEGY_RECREATE : STRATEGY_ROLLING,
         .max_unavailable = portion_or(decode_portion(rolling, "maxUnavailable", 1), fallback, by_percent),
         .max_surge = portion_or(decode_any_portion(rolling, "maxSurge", 2, INT32_MAX), fallback, by_percent),
-        .paused = field_bool(spec, "paused", 7)};
+        .paused = field_bool(spec, "paused", 7),
+        .malformed = is_malformed(strategy, ATOM("Recreate"), rolling != NULL)};
 }
 
 static uint8_t decode_update_type(struct doc *strategy, bool on_delete_by_default)
@@ -99,7 +113,8 @@ static void decode_daemon_set(struct workload *set, struct doc *doc, struct doc 
     set->strategy = (struct strategy){
         .type = decode_update_type(strategy, api_version == ATOM("extensions/v1beta1")),
         .max_unavailable = portion_or(decode_portion(rolling, "maxUnavailable", 1), 1, false),
-        .max_surge = portion_or(decode_portion(rolling, "maxSurge", 2), 0, false)};
+        .max_surge = portion_or(decode_portion(rolling, "maxSurge", 2), 0, false),
+        .malformed = is_malformed(strategy, ATOM("OnDelete"), false)};
     set->update_revision = decode_annotation(doc, "deprecated.daemonset.template.generation");
     set->is_updating = field_count(status, "updatedNumberScheduled", 6, 0) <
                        field_count(status, "currentNumberScheduled", 1, 0);
@@ -147,10 +162,17 @@ static void decode_stateful_set(struct workload *set, struct doc *doc, struct do
         .type = decode_update_type(strategy, api_version == ATOM("apps/v1beta1")),
         .partition = field_count(rolling, "partition", 1, 0),
         .max_unavailable = portion_or(decode_portion(rolling, "maxUnavailable", 2), 1, false),
-        .parallel = field_atom(spec, "podManagementPolicy", 6) == ATOM("Parallel")};
+        .parallel = field_atom(spec, "podManagementPolicy", 6) == ATOM("Parallel"),
+        .malformed = is_malformed(strategy, ATOM("OnDelete"), rolling != NULL)};
     set->current_revision = field_atom(status, "currentRevision", 6);
     set->update_revision = field_atom(status, "updateRevision", 7);
     set->is_updating = set->current_revision != set->update_revision;
+}
+
+static void decode_job(struct workload *job, struct doc *spec, struct doc *status)
+{
+    job->job = decode_job_limits(spec, status);
+    job->job.finished = job_has_finished(status);
 }
 
 static const struct pod *decode_template(struct doc *template, atom namespace)
@@ -207,7 +229,7 @@ const struct workload *decode_workload(struct doc *doc, const struct meta *meta,
     else if (meta->kind == KIND_DAEMON_SET)
         decode_daemon_set(&workload, doc, spec, api_version);
     else if (meta->kind == KIND_JOB)
-        workload.job = decode_job_limits(spec, field_object(doc, "status", 3));
+        decode_job(&workload, spec, field_object(doc, "status", 3));
     return workload_intern(&workload);
 }
 

@@ -30,13 +30,10 @@ static atom stateful_set_change(const struct workload *earlier, const struct wor
                         "spec.podManagementPolicy");
 }
 
-/* A hook is deleted and made again. The server adds labels to a Job's template, so its digest is no guide. */
+/* A webhook may have added to the template, so another digest proves nothing. */
 static atom job_change(const struct workload *earlier, const struct workload *manifest)
 {
-    LIST(label) annotations = manifest->meta->annotations;
-
-    if (!earlier->template || !manifest->template || labels_find(annotations, ATOM("helm.sh/hook")) ||
-        labels_find(annotations, ATOM("argocd.argoproj.io/hook")))
+    if (!earlier->template || !manifest->template || job_is_hook(manifest))
         return NULL;
 
     struct shape wanted = *manifest->template->shape;

@@ -92,6 +92,8 @@ const void *admit_over(const void *earlier, const void *manifest)
         return quota_over(earlier, manifest);
     if (is_manifest(earlier))
         return manifest;
+    if (kind == KIND_JOB && ((const struct workload *)earlier)->job.finished && !job_is_hook(manifest))
+        return earlier; /* applying it does not run it again */
     if (kind == KIND_NAMESPACE)
         return namespace_over(earlier, manifest);
     return kind == KIND_CLAIM ? claim_over(earlier, manifest) : manifest;

@@ -167,6 +167,29 @@ static atom incomplete_spec(const struct pod_spec *spec)
     return has_main ? NULL : ATOM("containers: Required value");
 }
 
+static atom invalid_strategy(enum kind kind, const struct strategy *strategy)
+{
+    const char *field = kind == KIND_DEPLOYMENT ? "spec.strategy" : "spec.updateStrategy";
+    bool surges = strategy->max_surge.number > 0, takes_down = strategy->max_unavailable.number > 0;
+
+    if (strategy->malformed)
+        return atom_format("%s: its type is unknown, or allows no rollingUpdate", field);
+    if (strategy->type != STRATEGY_ROLLING || (kind != KIND_DEPLOYMENT && kind != KIND_DAEMON_SET))
+        return NULL;
+    if (!surges && !takes_down)
+        return atom_format("%s.rollingUpdate: maxSurge and maxUnavailable are both 0", field);
+    if (kind == KIND_DAEMON_SET && surges && takes_down)
+        return atom_format("%s.rollingUpdate: maxSurge needs maxUnavailable: 0, whose default is 1", field);
+    return NULL;
+}
+
+static atom invalid_bounds(const struct replica_scaler *scaler)
+{
+    return scaler->max_replicas < scaler->min_replicas
+               ? ATOM("spec.maxReplicas: must not be below minReplicas")
+               : NULL;
+}
+
 static atom incomplete_workload(const struct workload *workload)
 {
     enum kind kind = workload->meta->kind;
@@ -178,7 +201,9 @@ static atom incomplete_workload(const struct workload *workload)
     if (workload->template->shape->spec->always_restarts == (kind == KIND_JOB))
         return atom_format("spec.template.spec.restartPolicy: must be %s",
                            kind == KIND_JOB ? "OnFailure or Never" : "Always");
-    return incomplete_spec(workload->template->shape->spec);
+
+    atom why = invalid_strategy(kind, &workload->strategy);
+    return why ? why : incomplete_spec(workload->template->shape->spec);
 }
 
 atom incomplete_object(const void *object)
@@ -187,5 +212,7 @@ atom incomplete_object(const void *object)
 
     if (kind == KIND_POD)
         return incomplete_spec(((const struct pod *)object)->shape->spec);
+    if (kind == KIND_POD_AUTOSCALER)
+        return invalid_bounds(object);
     return kind >= KIND_REPLICATION_CONTROLLER && kind <= KIND_JOB ? incomplete_workload(object) : NULL;
 }

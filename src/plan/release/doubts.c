@@ -80,12 +80,26 @@ static void note_held_rollout(const struct workload *workload, struct ruling *ru
                                 fault_object_of(workload), why));
 }
 
+static void doubt_job(const struct release *release, const struct workload *job, struct ruling *ruling)
+{
+    const struct workload *earlier = cluster_current(release->before, job);
+
+    /* Without a digest, the labels that the server adds would look like a change. */
+    if (earlier && earlier->meta->created_s && earlier->digest && !earlier->job.suspended &&
+        !job_is_hook(job) && templates_compare(earlier, job) == TEMPLATE_CHANGED)
+        doubt(ruling, fault_object_of(job),
+              ATOM("It exists with another template. Unless a webhook made the difference, the API server "
+                   "refuses the change."));
+}
+
 void add_doubts(const struct release *release, const struct setting *setting, struct ruling *ruling)
 {
     uint64_t matter = 0;
 
     MAP_EACH (entry, release->manifests.map) {
         const void *applied = cluster_current(setting->cluster, entry->value);
+        if (meta_of(entry->value)->kind == KIND_JOB && !kept_map_has(&setting->refusals, entry->value))
+            doubt_job(release, entry->value, ruling);
         if (!applied && hook_stage_of(entry->value))
             applied = entry->value; /* it has run, and gone */
         if (applied && template_of(applied)) {
