@@ -263,6 +263,17 @@ ZONES = [node(name, zone=name) for name in "abc"]
         replicas("db", "aab", 2000, "StatefulSet") + [bare(z, z, 2000) for z in "bc"] + [bare("y", "c", 1)],
         ["Zone/a"],
     ),
+    first_is_not_ready=(
+        [
+            changed(each, {"phase": "Running"}) if each["metadata"]["name"] == "db-0" else each
+            for each in members("baa")
+        ],
+        ["Zone/a"],
+    ),
+    not_applied_yet=(
+        [node("a2", zone="a"), node("a3", zone="a"), workload("StatefulSet", pod("db", **apart("db")), replicas=5)],
+        ["Zone/a"],
+    ),
     not_stateful=(replicas("web", "aaa", nodeSelector={ZONE: "a"}), []),
 )
 def test_quorum_loss(audit, objects, expected):

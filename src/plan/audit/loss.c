@@ -1,7 +1,9 @@
 #include "plan/audit/loss.h"
 
 #include "engine/owners.h"
+#include "plan/admission/admission.h"
 #include "plan/audit/settle.h"
+#include "plan/forfeit.h"
 #include "plan/relocate.h"
 
 /* Every pod of the cluster is placed once for each check. So a cluster with more nodes than this is searched
@@ -171,6 +173,22 @@ static void preempted(void *context, struct displaced *victim, struct replacemen
         follow(loss, victim, replacement_make(loss->auditor->cluster, victim->original, NULL));
 }
 
+/* An ordered StatefulSet's pod that has to wait for an earlier one is lost all the same, and will need room.
+ */
+static void await_turn(const struct setting *setting, struct casualty *casualty)
+{
+    struct cluster *cluster = setting->cluster;
+    int64_t ordinal;
+    const struct workload *set = ordered_set_of(cluster, casualty->pod, &ordinal);
+
+    if (!casualty->replacement.why || !set || set->meta->deletion_s || ordinal < set->first_ordinal ||
+        ordinal - set->first_ordinal >= set->replicas)
+        return;
+    casualty->replacement = replacement_judge(casualty->pod, setting->unknown_kinds);
+    casualty->successor = admission_judge_pod(cluster, replacement_make(cluster, casualty->pod, NULL));
+    cluster_put(cluster, casualty->successor);
+}
+
 static void lose_nodes(struct loss *loss, LIST(node) nodes)
 {
     const struct setting *setting = loss->auditor->setting;
@@ -182,6 +200,7 @@ static void lose_nodes(struct loss *loss, LIST(node) nodes)
 
     VEC_EACH (casualty, casualties) {
         struct displaced next = {.original = casualty->pod};
+        await_turn(setting, casualty);
         if (!is_followed(casualty->replacement))
             continue;
         follow(loss, &next, casualty->successor);
