@@ -585,3 +585,14 @@ def test_a_bad_annotation_is_named_and_spares_other_groups(berth, notes, words):
 @pytest.mark.parametrize("text", ["x: [a]", "1: a", "1: ['(']", "1: ['((a{99}){99}){99}']", "["])
 def test_bad_priorities_are_refused(berth, text):
     assert "data.priorities" in plan(berth, [ranks(text)], "--expander=priority", status=2).stderr
+
+
+@pytest.mark.parametrize(("gates", "goes"), [([], True), ([{"name": "example.test/queue"}], False)])
+def test_a_node_stays_if_a_replacement_would_wait_at_a_scheduling_gate(berth, gates, goes):
+    owner = workload("ReplicaSet", pod("a", schedulingGates=gates), replicas=1)
+    objects = [*pool("w", 1), node("roomy"), owner, running("a", "w0")]
+
+    answer = plan(berth, objects).json
+
+    assert answer["scaleDown"] == [{"node": "w0"}] * goes
+    assert goes or "scheduling gate" in answer["kept"][0]["detail"]

@@ -17,7 +17,8 @@ static bool job_has_finished(struct doc *status)
 {
     struct doc *conditions = field_objects(status, "conditions", 1);
 
-    return find_condition(conditions, "Complete", "True") || find_condition(conditions, "Failed", "True");
+    return find_condition(conditions, "Complete", "True") || find_condition(conditions, "Failed", "True") ||
+           find_condition(conditions, "FailureTarget", "True");
 }
 
 static int32_t decode_job_parallelism(struct doc *spec, struct doc *status)

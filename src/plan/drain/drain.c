@@ -182,13 +182,34 @@ bool drain_empty(struct drain *drain, atom_list node_names)
     return drain->blockers.count == blockers_before;
 }
 
+/* What was not read is for the caller to weigh. These doubts only the plan can find. */
+static bool is_certain(struct drain *drain, size_t first_move)
+{
+    const atom doubts[] = {ATOM("Webhook"), ATOM("SchedulingGate"), ATOM("SharedDisk")};
+
+    for (size_t i = 0; i < COUNT_OF(doubts) && drain->moves.count > 0; i++) {
+        atom lacked = map_get(&drain->unknown, doubts[i], NULL);
+        const struct pod *pod = drain->moves.items[MIN(first_move, drain->moves.count - 1)].pod;
+
+        if (lacked) {
+            VEC_PUSH(drain->blockers,
+                     (struct blocker){.pod = pod,
+                                      .node = pod->node_name,
+                                      .reason = BLOCKER_NO_REPLACEMENT,
+                                      .detail = atom_format("emptying its node rests on %s", lacked)});
+            return false;
+        }
+    }
+    return true;
+}
+
 bool drain_try(struct drain *drain, atom_list node_names)
 {
     AUTO(whatif) whatif = whatif_begin(drain->cluster);
     const struct drain before = *drain; /* only its counts are read */
 
     drain->blockers.count = 0;
-    if (!drain_empty(drain, node_names)) {
+    if (!drain_empty(drain, node_names) || !is_certain(drain, before.moves.count)) {
         drain_roll_back(drain, &before);
         return false;
     }

@@ -32,8 +32,8 @@ bool drain_starves_rival(struct cluster *cluster, const struct drain_options *ow
 /* For moving the pods of a drain whose flags are not known: every pod that might move does. */
 struct drain_options drain_options_of_another(const struct drain_options *own);
 
-/* As drain_empty, but all or nothing. After a failure `blockers` says why, until the next try, and neither
- * the cluster nor the rest of the drain has changed. */
+/* As drain_empty, but all or nothing, and nothing if a replacement is in doubt. After a failure `blockers`
+ * says why, until the next try, and neither the cluster nor the rest of the drain has changed. */
 bool drain_try(struct drain *drain, atom_list node_names);
 
 /* Adds the finished pods of the emptied nodes to `skipped`. It visits every pod of the cluster. */
