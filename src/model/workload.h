@@ -33,13 +33,15 @@ struct strategy {
     bool malformed; /* its type is unknown, or takes no rollingUpdate and has one */
 };
 
-/* How many failed pods a Job puts up with. */
+/* How many pods a Job needs to succeed, and how many failed ones it puts up with. */
 struct job_limits {
     int32_t backoff_limit, failed;
     int32_t backoff_limit_per_index; /* -1 if it has none */
+    int32_t completions;             /* likewise */
     uint8_t on_eviction;             /* enum job_action; the worst, where it depends on the exit code */
     bool suspended, finished;
-    char padding[1];
+    bool indexed, all_at_once; /* the latter if its parallelism equals its completions */
+    char padding[3];
 };
 
 /* A Deployment, ReplicaSet, ReplicationController, StatefulSet, DaemonSet or Job. Where only selectors were

@@ -178,6 +178,14 @@ def job(millicpu, **meta):
     return make("Job", "job", meta, spec={"template": template})
 
 
+def job_with(**spec):
+    return job(100) | {"spec": job(100)["spec"] | spec}
+
+
+INDEXED = job_with(completionMode="Indexed", completions=2, parallelism=2)
+IGNORE_EVICTIONS = {"rules": [{"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget"}]}]}
+
+
 def resized(size):
     return changed(claim("data", "fast", "2Gi", volumeName="disk"), resources={"requests": {"storage": size}})
 
@@ -190,6 +198,14 @@ OBJECTS = {
     "replicas": ([FAST, *changed(STATEFUL, replicas=1)], None),
     "a job": ([served(job(100)), job(200)], "spec.template"),
     "the same job": ([served(job(100)), job(100)], None),
+    "its parallelism": (changed(job_with(completions=3), parallelism=2), None),
+    "its completions": (changed(job_with(completions=3), completions=4, parallelism=4), "spec.completions"),
+    "their default": ([served(job_with(completions=1, parallelism=1)), job(100)], None),
+    "an indexed job's": (changed(INDEXED, completions=3), "spec.completions"),
+    "with its parallelism": (changed(INDEXED, completions=3, parallelism=3), None),
+    "its mode": (changed(INDEXED, completionMode="NonIndexed"), "spec.completionMode"),
+    "its limit for an index": (changed(INDEXED, backoffLimitPerIndex=1), "spec.backoffLimitPerIndex"),
+    "its failure policy": (changed(job(100), podFailurePolicy=IGNORE_EVICTIONS), "spec.podFailurePolicy"),
     "a hook": ([served(job(100)), job(200, annotations={"helm.sh/hook": "pre-upgrade"})], None),
     "a smaller claim": (resized("1Gi"), "less than previous"),
     "a larger claim": ([FAST, *resized("3Gi")], "allows volume expansion"),

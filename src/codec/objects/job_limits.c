@@ -55,13 +55,18 @@ struct job_limits decode_job_limits(struct doc *spec, struct doc *status)
 {
     struct doc *rules = field_objects(field_object(spec, "podFailurePolicy", 11), "rules", 1);
     int32_t per_index = (int32_t)field_integer(spec, "backoffLimitPerIndex", 12, 0, INT32_MAX, -1);
+    int32_t completions = (int32_t)field_integer(spec, "completions", 2, 0, INT32_MAX, -1);
     enum job_action killed = action_on_eviction(rules, EXIT_KILLED),
                     terminated = action_on_eviction(rules, EXIT_TERMINATED);
 
-    return (struct job_limits){.backoff_limit = (int32_t)field_integer(spec, "backoffLimit", 7, 0, INT32_MAX,
-                                                                       per_index < 0 ? 6 : INT32_MAX),
-                               .failed = (int32_t)field_integer(status, "failed", 6, 0, INT32_MAX, 0),
-                               .backoff_limit_per_index = per_index,
-                               .on_eviction = (uint8_t)MAX(killed, terminated),
-                               .suspended = field_bool(spec, "suspend", 10)};
+    return (struct job_limits){
+        .backoff_limit =
+            (int32_t)field_integer(spec, "backoffLimit", 7, 0, INT32_MAX, per_index < 0 ? 6 : INT32_MAX),
+        .failed = (int32_t)field_integer(status, "failed", 6, 0, INT32_MAX, 0),
+        .backoff_limit_per_index = per_index,
+        .completions = completions,
+        .indexed = field_atom(spec, "completionMode", 9) == ATOM("Indexed"),
+        .all_at_once = field_integer(spec, "parallelism", 1, 0, INT32_MAX, 1) == completions,
+        .on_eviction = (uint8_t)MAX(killed, terminated),
+        .suspended = field_bool(spec, "suspend", 10)};
 }

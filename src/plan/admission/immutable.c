@@ -30,11 +30,29 @@ static atom stateful_set_change(const struct workload *earlier, const struct wor
                         "spec.podManagementPolicy");
 }
 
+static atom job_limits_change(const struct job_limits *earlier, const struct job_limits *manifest)
+{
+    bool keeps_default = manifest->completions < 0 && earlier->completions == 1;
+    bool scales = manifest->indexed && manifest->all_at_once;
+
+    if (earlier->indexed != manifest->indexed)
+        return immutable_if(true, "spec.completionMode");
+    if (earlier->completions != manifest->completions && !keeps_default && !scales)
+        return immutable_if(true, "spec.completions");
+    if (earlier->backoff_limit_per_index != manifest->backoff_limit_per_index)
+        return immutable_if(true, "spec.backoffLimitPerIndex");
+    return immutable_if(earlier->on_eviction != manifest->on_eviction, "spec.podFailurePolicy");
+}
+
 /* A webhook may have added to the template, so another digest proves nothing. */
 static atom job_change(const struct workload *earlier, const struct workload *manifest)
 {
     if (!earlier->template || !manifest->template || job_is_hook(manifest))
         return NULL;
+
+    atom refusal = job_limits_change(&earlier->job, &manifest->job);
+    if (refusal)
+        return refusal;
 
     struct shape wanted = *manifest->template->shape;
     const struct shape *held = earlier->template->shape;
