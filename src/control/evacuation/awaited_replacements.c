@@ -201,9 +201,12 @@ static enum progress review_pending(const struct review *review, struct error *e
     const struct pod *pod = review->heads.newest_pending;
     atom no_room = why_no_room(review->scope, pod), refusal = scheduler_objection(&review->heads);
 
+    /* Until its scheduler has turned it away, that may not have seen the cordon, and may yet send it back. */
+    int64_t patience_ms = no_room && pod->refusal ? CACHE_PATIENCE_MS : SCHEDULER_PATIENCE_MS;
+
     if (!no_room && !refusal)
         review->shortfall->hopeless_ms = 0;
-    if ((!no_room && !refusal) || !lasts(review, no_room ? CACHE_PATIENCE_MS : SCHEDULER_PATIENCE_MS))
+    if ((!no_room && !refusal) || !lasts(review, patience_ms))
         return progress_wait(err, "pod %s of %s to be given a node by %s%s%s", object_name(pod),
                              review->title, atom_text(pod->shape->scheduler_name),
                              refusal ? ", which says: " : "", atom_text(refusal));

@@ -145,7 +145,8 @@ bool pacing_allows(struct pacing *pacing, const struct scope *scope, struct paci
         return true;
     const struct awaited *key = workload_key(scope->runtime->cluster, question.pod);
     struct head_count heads = census_count(question.census, key, &scope->departing);
-    bool is_last = !question.surged && heads.ready - question.taken <= 1;
+    /* An extra replica would only queue behind one that is pending already. */
+    bool is_last = (!question.surged || heads.pending > 0) && heads.ready - question.taken <= 1;
 
     return is_our_turn(scope, &question, key, is_last, why) &&
            (!is_last || may_take_last(pacing, scope, &question, &heads, why));
