@@ -9,6 +9,7 @@
 #include "engine/node_views.h"
 #include "engine/pod_index.h"
 #include "engine/storage_index.h"
+#include "model/features.h"
 #include "model/workload.h"
 
 struct undo {
@@ -20,6 +21,7 @@ struct cluster {
     struct map objects[KIND_COUNT];
     uint64_t
         unknown_kinds; /* KIND_BITs of those that may have objects that are not here; its loader sets it */
+    struct features features; /* its loader sets these too, at any time between attempts */
     struct nodes nodes;
     struct node_views views;
     struct pod_index pods;

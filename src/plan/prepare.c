@@ -74,6 +74,7 @@ static void order_nodes(struct setting *setting)
         return;
 
     struct cluster *ordered = cluster_new();
+    ordered->features = setting->cluster->features;
     VEC_EACH (node, nodes)
         cluster_put(ordered, *node);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {

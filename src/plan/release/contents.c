@@ -8,6 +8,7 @@ void release_begin(struct release *release, const char *source, const struct set
     release->source = source;
     release->random = setting->random;
     release->before = cluster_new();
+    release->before->features = cluster->features;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         MAP_EACH (entry, cluster->objects[kind])
             cluster_put(release->before, entry->value);
