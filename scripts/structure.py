@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path, PurePosixPath
 
-LAYERS = ["base", "model", "engine", "plan", "wording", "codec", "io", "kube", "control", "render", "cli"]
+LAYERS = ["base", "cel", "model", "engine", "plan", "wording", "codec", "io", "kube", "control", "render", "cli"]
 
 # Plugins are the inside of the engine, not a capability beside it: they read its state, and it calls them. So within
 # engine/ their files count as its own. Other layers still see only the public header.

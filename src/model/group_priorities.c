@@ -1,6 +1,6 @@
 #include "model/group_priorities.h"
 
-#include "model/pattern.h"
+#include "base/pattern.h"
 
 const struct group_priority *group_priority_of(const char *pattern, int64_t priority, struct error *err)
 {

@@ -1,17 +1,8 @@
-/* quantity.h: Kubernetes resource quantities, such as 250m, 1.5Gi and 2e9. */
+/* quantity.h: resources, and the amounts of them that placement counts. */
 #pragma once
 #include "base/clock.h"
+#include "base/quantity.h"
 #include "base/value.h"
-
-/* A quantity in billionths, the finest that the API keeps. Sums of these are exact. */
-__extension__ typedef __int128 nanos;
-
-#define NANOS_PER_UNIT 1000000000
-
-/* Amounts are capped here (8 Pi), where a double still holds every integer. */
-#define AMOUNT_LIMIT (INT64_C(1) << 53)
-
-bool quantity_parse(const char *text, nanos *quantity);
 
 /* An amount is what placement counts: millicores of cpu and whole units of anything else, rounded up. */
 int64_t quantity_amount(atom resource, nanos quantity);

@@ -2,7 +2,7 @@
 #include <re2/re2.h>
 
 extern "C" {
-#include "model/pattern.h"
+#include "base/pattern.h"
 }
 
 struct pattern {
