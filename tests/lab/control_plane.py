@@ -163,6 +163,8 @@ class Lab(Client):
                 process.kill()
         self.processes = [self.etcd, self.apiserver]
         self.wipe()
+        for name in ("default", "kube-system"):  # they outlive the wipe, and admission reads their marks
+            self.call("PUT", f"/api/v1/namespaces/{name}", {"metadata": {"name": name}})
         wait_for(lambda: not any(self.items(kind, "resourceVersion=0") for kind in ("Pod", "Node")), 10, "the caches")
         self._audit_start = self._audit_log.stat().st_size if self._audit_log.exists() else 0
         self._reset_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
