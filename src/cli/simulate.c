@@ -90,9 +90,7 @@ static enum exit_status run_gate(const struct simulate_flags *flags)
             "--gate judges the cluster as it is, so it takes no --without, --outage or --add-node-like");
     if (!source_load(&source, &flags->source, &err))
         return report_error("%s", err.text);
-    release_wake(&release, source.setting.cluster);
-    if (!simulate(&source.setting, (struct simulate_options){0}, &simulation, &err) ||
-        !release_judge(&release, &source.setting, &simulation, &ruling, &err))
+    if (!release_judge(&release, &source.setting, &simulation, &ruling, &err))
         return report_error("%s", err.text);
     output_ruling(&source.setting, flags->source.output, &simulation, &ruling);
     return ruling.faults.count == 0 ? EXIT_YES : EXIT_NO;

@@ -67,6 +67,14 @@ BARE = served(pod("debug", 3000, nodeName="n1")) | RUNNING
 OTHER_SELECTOR = manifest("web", 1, 100, labels={"tier": "front"})
 CUSTOM = {"apiVersion": "example.test/v1", "kind": "Database", "metadata": {"name": "db"}}
 QUOTA = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q"}, "spec": {"hard": {"pods": "2"}}}
+NO_MORE_BATCH = QUOTA | {
+    "spec": {
+        "hard": {"pods": "0"},
+        "scopeSelector": {
+            "matchExpressions": [{"scopeName": "PriorityClass", "operator": "NotIn", "values": ["high"]}]
+        },
+    }
+}
 CRON_JOB = {
     "apiVersion": "batch/v1",
     "kind": "CronJob",
@@ -105,6 +113,14 @@ def finished(job):
     }
     job["spec"]["template"]["metadata"] = {"labels": labels}
     return served(job) | {"status": {"conditions": [{"type": "Complete", "status": "True"}]}}
+
+
+def with_strategy(deployment, **strategy):
+    return deployment | {"spec": deployment["spec"] | {"strategy": strategy}}
+
+
+def without_surge(deployment):
+    return with_strategy(deployment, type="RollingUpdate", rollingUpdate={"maxSurge": 0, "maxUnavailable": 1})
 
 
 def asleep(millicpu):
@@ -158,6 +174,12 @@ def asleep(millicpu):
         [manifest("web", 1, 3000, **HIGH)],
         [],
         "there is room elsewhere",
+    ),
+    victim_is_refused_by_quota=(
+        [N1, node("n2", 2000), *CLASSES, NO_MORE_BATCH, *deployed("batch", ["n1"], 2000)],
+        [manifest("web", 1, 3000, **HIGH)],
+        [("Deployment/default/batch", "Displaces")],
+        None,
     ),
     victim_of_an_old_pod=(
         [N1, *CLASSES, *deployed("batch", ["n1"], 3000), *deployed("old", [None], 3000, **HIGH)],
@@ -232,6 +254,42 @@ def asleep(millicpu):
         [N1, *CLASSES, *deployed("web", ["n1"], 3000)],
         [manifest("web", 1, 3000, **HIGH)],
         [],
+        None,
+    ),
+    old_pod_lingers_beside_a_bare_pod=(
+        [N1, *CLASSES, BARE, *deployed("web", ["n1"], 1000, **HIGH)],
+        [without_surge(manifest("web", 1, 999, **HIGH))],
+        not_known("Pod/default/debug"),
+        None,
+    ),
+    old_pod_lingers_beside_a_replica=(
+        [N1, *CLASSES, *deployed("batch", ["n1"], 3000), *deployed("web", ["n1"], 1000, **HIGH)],
+        [without_surge(manifest("web", 1, 999, **HIGH))],
+        [],
+        "Unless old pods end at once, default/batch-0 makes way",
+    ),
+    old_pod_lingers_and_quota_refuses=(
+        [N1, *CLASSES, NO_MORE_BATCH, *deployed("batch", ["n1"], 3000), *deployed("web", ["n1"], 1000, **HIGH)],
+        [without_surge(manifest("web", 1, 999, **HIGH))],
+        not_known("Deployment/default/batch"),
+        None,
+    ),
+    old_pod_lingers_and_is_awaited=(
+        [N1, *CLASSES, BARE, *deployed("web", ["n1"], 1000, **HIGH)],
+        [with_strategy(manifest("web", 1, 999, **HIGH), type="Recreate")],
+        [],
+        None,
+    ),
+    old_pod_lingers_among_equals=(
+        [N1, BARE, *deployed("web", ["n1"], 1000)],
+        [without_surge(manifest("web", 1, 999))],
+        [],
+        None,
+    ),
+    room_of_a_scaled_in_pod=(
+        [N1, *CLASSES, BARE, *deployed("old", ["n1"], 1000, **HIGH)],
+        [manifest("old", 0, 1000, **HIGH), manifest("web", 1, 1000, **HIGH)],
+        not_known("Pod/default/debug"),
         None,
     ),
     plain_custom_resource=([N1], [CUSTOM], [], None),

@@ -58,6 +58,15 @@ def test_evicted_pods_give_their_quota_back(berth):
     assert len(ask(berth, objects, "simulate", "--outage=a1", status=0)["placed"]) == 2
 
 
+def test_a_quota_that_was_lowered_refuses_replacements(berth):
+    quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q"}, "spec": {"hard": {"pods": "1"}}}
+    objects = [*NODES, quota, *map(served, running("ReplicaSet", "a1", "a1"))]
+    answer = ask(berth, objects, "simulate", "--outage=a1", status=1)
+
+    assert len(answer["placed"]) == 1
+    assert ["exceeded quota" in each["message"] for each in answer["pending"]] == [True]
+
+
 def test_daemons_are_not_missed_and_bare_pods_are_lost(berth):
     objects = [*NODES, *running("DaemonSet", "a1", "a2", "b1"), pod("debug", nodeName="a1")]
     answer = ask(berth, objects, "simulate", "--outage=a1", status=0)

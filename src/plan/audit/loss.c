@@ -168,9 +168,10 @@ static void follow(const struct loss *loss, struct displaced *displaced, const s
 static void preempted(void *context, struct displaced *victim, struct replacement replacement)
 {
     const struct loss *loss = context;
+    struct cluster *cluster = loss->auditor->cluster;
 
     if (is_followed(replacement))
-        follow(loss, victim, replacement_make(loss->auditor->cluster, victim->original, NULL));
+        follow(loss, victim, admission_judge_pod(cluster, replacement_make(cluster, victim->original, NULL)));
 }
 
 /* An ordered StatefulSet's pod that has to wait for an earlier one is lost all the same, and will need room.

@@ -12,12 +12,14 @@ struct judge {
     struct setting *setting;
     struct ruling *ruling;
     struct mishaps with, without; /* the release */
+    struct mishaps slowly;        /* with it, if deleted pods are slow to go */
 };
 
 static void judge_free(struct judge *judge)
 {
     mishaps_free(&judge->with);
     mishaps_free(&judge->without);
+    mishaps_free(&judge->slowly);
 }
 
 static bool simulate_without(struct release *release, const struct setting *setting,
@@ -36,6 +38,17 @@ static bool simulate_without(struct release *release, const struct setting *sett
     before.cluster = NULL;
     before.config = (struct config){0};
     setting_free(&before);
+    return ok;
+}
+
+/* A new pod does not wait for an old one's room if it can preempt. */
+static bool simulate_slowly(struct setting *setting, struct simulation *simulation, struct error *err)
+{
+    const struct random random = setting->random;
+    AUTO(whatif) whatif = whatif_begin(setting->cluster);
+    bool ok = simulate(setting, (struct simulate_options){.pods_linger = true}, simulation, err);
+
+    setting->random = random;
     return ok;
 }
 
@@ -155,11 +168,16 @@ static void judge_homeless(const struct judge *judge, atom object, const struct 
     ruling_add(judge->ruling, (struct fault){.reason = FAULT_DISPLACES, .object = object, .detail = detail});
 }
 
+static bool replacement_is_in_doubt(const struct judge *judge, const struct victim *victim)
+{
+    return replacement_judge(victim->pod, judge->setting->unknown_kinds).outcome == REPLACEMENT_UNKNOWN;
+}
+
 static void judge_moved(const struct judge *judge, atom object, const struct mishap *mishap)
 {
     atom preempted = count_pods(mishap->moved_count, "is preempted", "are preempted");
 
-    if (replacement_judge(mishap->moved->pod, judge->setting->unknown_kinds).outcome == REPLACEMENT_UNKNOWN)
+    if (replacement_is_in_doubt(judge, mishap->moved))
         ruling_add(
             judge->ruling,
             (struct fault){.reason = FAULT_NOT_KNOWN,
@@ -180,6 +198,39 @@ static void judge_mishaps(const struct judge *judge)
             judge_homeless(judge, entry->first, now);
         else if (now->moved_count > before->moved_count)
             judge_moved(judge, entry->first, now);
+    }
+}
+
+static size_t count_victims(const struct mishap *mishap)
+{
+    return mishap->homeless_count + mishap->moved_count;
+}
+
+/* Victims that depend on how soon the old pods go. */
+static void judge_races(const struct judge *judge)
+{
+    MAP_EACH (entry, judge->slowly.by_object) {
+        const struct mishap *slow = entry->value, *quick = mishaps_get(&judge->with, entry->first),
+                            *before = mishaps_get(&judge->without, entry->first);
+        bool is_homeless = slow->homeless_count > before->homeless_count;
+        if (quick->homeless_count > before->homeless_count ||
+            (!is_homeless && count_victims(slow) <= MAX(count_victims(quick), count_victims(before))))
+            continue;
+
+        const struct victim *victim = is_homeless || !slow->moved ? slow->homeless : slow->moved;
+        atom race = atom_format("Unless old pods end at once, %s makes way for %s on %s",
+                                object_name(victim->pod), object_name(victim->by), victim->pod->node_name);
+        const char *harm = !victim->is_replaced ? "it is not replaced"
+                           : !victim->moved_to  ? "its replacement does not run"
+                           : replacement_is_in_doubt(judge, victim)
+                               ? "there is no telling whether a replacement would run"
+                               : NULL;
+        if (harm)
+            ruling_add(judge->ruling, (struct fault){.reason = FAULT_NOT_KNOWN,
+                                                     .object = entry->first,
+                                                     .detail = atom_format("%s, and %s.", race, harm)});
+        else
+            ruling_note(judge->ruling, atom_format("%s. Its replacement finds room.", race));
     }
 }
 
@@ -229,20 +280,30 @@ static size_t count_started(const struct judge *judge, const struct simulation *
     return count;
 }
 
-bool release_judge(struct release *release, struct setting *setting, const struct simulation *simulation,
+bool release_judge(struct release *release, struct setting *setting, struct simulation *simulation,
                    struct ruling *ruling, struct error *err)
 {
     AUTO(simulation) baseline = {0};
+    AUTO(simulation) slow = {0};
     AUTO(judge) judge = {.release = release, .setting = setting, .ruling = ruling};
-    bool has_mishaps = simulation->pending.count + simulation->stuck.count + simulation->preempted.count > 0;
 
+    release_wake(release, setting->cluster);
+    if (!simulate_slowly(setting, &slow, err) ||
+        !simulate(setting, (struct simulate_options){0}, simulation, err))
+        return false;
+
+    bool has_mishaps = simulation->pending.count + simulation->stuck.count + simulation->preempted.count +
+                           slow.preempted.count >
+                       0;
     if (has_mishaps && !simulate_without(release, setting, &baseline, err))
         return error_wrap(err, "without the release");
     judge.with = mishaps_of(setting->cluster, simulation);
     judge.without = mishaps_of(release->before, &baseline);
+    judge.slowly = mishaps_of(setting->cluster, &slow);
     add_doubts(release, setting, ruling);
     add_refusals(&judge);
     judge_mishaps(&judge);
+    judge_races(&judge);
     ruling->object_count = release->object_count;
     ruling->started_count = count_started(&judge, simulation);
     ruling_sort(ruling);

@@ -4,7 +4,7 @@
 #include "plan/release/contents.h"
 #include "plan/release/ruling.h"
 
-/* `simulation` is of `setting`, which has the release laid over it. Call it once. It sweeps values, and fails
- * only past a limit. Free `ruling` even then. */
-bool release_judge(struct release *release, struct setting *setting, const struct simulation *simulation,
+/* Simulates `setting`, which has the release laid over it. Call it once. It sweeps values, and fails
+ * only past a limit. Free `simulation` and `ruling` even then. */
+bool release_judge(struct release *release, struct setting *setting, struct simulation *simulation,
                    struct ruling *ruling, struct error *err);

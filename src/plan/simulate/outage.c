@@ -1,6 +1,7 @@
 #include "plan/simulate/outage.h"
 
 #include "engine/owners.h"
+#include "plan/admission/admission.h"
 #include "plan/forfeit.h"
 #include "plan/replacement.h"
 
@@ -137,7 +138,8 @@ static void cut_off(struct setting *setting, const struct pod *pod, atom held_ba
         else
             strand(simulation, pod, pod->node_name, atom_format("not replaced: %s", why));
     } else {
-        cluster_put(cluster, replacement_make(cluster, pod, &setting->warnings));
+        cluster_put(cluster,
+                    admission_judge_pod(cluster, replacement_make(cluster, pod, &setting->warnings)));
         cluster_put(cluster, remains_of(pod, setting->now_s));
         map_put(origins, pod->meta->namespace, pod->meta->name, pod->node_name);
     }

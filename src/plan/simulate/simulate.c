@@ -7,6 +7,9 @@
 #include "plan/simulate/simulator.h"
 #include "plan/simulate/unfinished.h"
 
+/* Each wave tries every pending pod again. */
+enum { LINGERING_WAVES = 100 };
+
 static size_t count_unfinished(const struct cluster *cluster)
 {
     size_t count = 0;
@@ -66,8 +69,12 @@ static bool place_all(struct setting *setting, struct simulate_options options, 
     bool is_whole = !options.only && !options.among;
     AUTO(expansion) expansion = {
         .only = options.only, .pods_unknown = !setting_knows(setting, KIND_POD), .without_hooks = is_whole};
-    AUTO(simulator) simulator = {
-        .setting = setting, .simulation = simulation, .expansion = &expansion, .changes = 1, .freed_at = 1};
+    AUTO(simulator) simulator = {.setting = setting,
+                                 .simulation = simulation,
+                                 .expansion = &expansion,
+                                 .changes = 1,
+                                 .freed_at = 1,
+                                 .lingering = {.waves_left = options.pods_linger ? LINGERING_WAVES : 0}};
     AUTO(map) origins = {0};
 
     simulation->node_count = setting->cluster->nodes.count;
@@ -110,7 +117,7 @@ bool simulate(struct setting *setting, struct simulate_options options, struct s
 {
     if (!place_all(setting, options, simulation, err))
         return false;
-    if (!options.among)
+    if (!options.among && !options.pods_linger)
         remedies_find(setting, simulation, try_alone);
     if (options.unreachable)
         outage_finish(setting->cluster, simulation);

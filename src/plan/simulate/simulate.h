@@ -13,6 +13,7 @@ struct simulate_options {
     const struct node *add_like; /* add as many of these as pending pods can use; the caller retains it */
     const struct workload *only; /* place only this workload's pods */
     const struct map *among;     /* or only those of the workloads that are its keys */
+    bool pods_linger; /* deleted pods keep their room until nothing else can happen; finds no remedies */
 };
 
 /* Fails only past a limit. Free `simulation` even then. */

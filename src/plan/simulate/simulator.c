@@ -111,6 +111,8 @@ void simulator_note_deletions(struct simulator *simulator)
         if (deletion->cause != DELETION_WITHDRAWN)
             pointers_add(deletion->cause == DELETION_REVISED ? &simulation->retired : &simulation->scaled_in,
                          value_retain(deletion->pod));
+        lingering_add(&simulator->lingering, simulator->setting->cluster, deletion,
+                      simulator->setting->now_s);
         note_change(simulator, true);
     }
 }
@@ -157,7 +159,7 @@ static void preempted(void *context, struct displaced *victim, struct replacemen
              (struct victim){.pod = value_retain(pod), .by = value_retain(by), .is_replaced = is_replaced});
     if (!is_replaced)
         return;
-    const struct pod *replacement = replacement_make(cluster, pod, NULL);
+    const struct pod *replacement = admission_judge_pod(cluster, replacement_make(cluster, pod, NULL));
     cluster_put(cluster, replacement);
     simulator_add(simulator, replacement, NULL);
     simulator->queue.items[simulator->queue.count - 1].victim = (uint32_t)simulation->preempted.count;
@@ -281,8 +283,11 @@ void simulator_run(struct simulator *simulator)
                 try_pod(simulator, place, true);
             value_sweep();
         }
-        if (simulator->changes == changes)
+        if (simulator->changes != changes)
+            continue;
+        if (!lingering_end(&simulator->lingering, simulator->setting->cluster))
             return;
+        note_change(simulator, true);
     }
     warnings_add(&simulator->setting->warnings,
                  "stopped after %d rounds, so some pending pods might still fit", ROUND_LIMIT);
@@ -422,6 +427,7 @@ void simulator_free(struct simulator *simulator)
     VEC_EACH (placing, simulator->held_back)
         VEC_PUSH(simulation->pending, *placing);
     VEC_FREE(simulator->held_back);
+    lingering_free(&simulator->lingering);
     map_free(&simulator->failures);
     map_free(&simulator->places);
 }

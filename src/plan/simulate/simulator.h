@@ -1,6 +1,7 @@
 /* simulator.h: the pods that a simulation has yet to place. */
 #pragma once
 #include "plan/setting.h"
+#include "plan/simulate/lingering.h"
 #include "plan/simulate/simulation.h"
 #include "plan/workloads/workloads.h"
 
@@ -14,6 +15,7 @@ struct simulator {
     struct map failures; /* by (shape, labels), since the last change: the place in `queue`, plus one */
     struct map places;   /* in `queue`, plus one, by (namespace, name); only once a pod has been preempted */
     struct placings held_back;
+    struct lingering lingering;
     uint64_t changes;  /* counts every change to the cluster, from 1 */
     uint64_t freed_at; /* `changes` when a pod last left or a node came */
 };
