@@ -3,6 +3,7 @@
 #include "cli/scheduler_config.h"
 #include "codec/objects/objects.h"
 #include "control/dry_run/dry_run.h"
+#include "kube/discovery.h"
 #include "plan/admission/admission.h"
 
 #include <unistd.h>
@@ -40,6 +41,8 @@ struct loader {
     struct dry_runs dry_run;
     bool asks_server;
     enum kind listing;
+    struct collection collection; /* of that kind */
+    uint64_t unreadable_kinds;
     struct release *release; /* while it is being read */
     uint64_t objects;
     int64_t next_progress_ms; /* INT64_MAX unless standard error is a terminal */
@@ -124,7 +127,7 @@ static void take_listed(void *context, struct doc *doc)
     struct loader *loader = context;
     struct source *source = loader->source;
     const struct kind_info *kind = &kinds[loader->listing];
-    atom api_version = atom_format("%s%s%s", kind->group, *kind->group ? "/" : "", kind->version);
+    atom api_version = api_version_of(loader->collection.resource);
     const void *object = NULL;
     bool used;
 
@@ -134,8 +137,9 @@ static void take_listed(void *context, struct doc *doc)
                       .api_version = api_version, .kind = kind->name, .doc = doc, .source = "the cluster"},
                   loader->listing, &used);
     if (wanted || doc->document->failed)
-        object = decode_or_stand_in(loader->listing, doc,
-                                    &(struct decode_options){.default_namespace = source->namespace});
+        object = decode_or_stand_in(
+            loader->listing, doc,
+            &(struct decode_options){.default_namespace = source->namespace, .api_version = api_version});
     if (wanted && object)
         admission_apply(&source->setting, object);
     if (doc->document->failed && object)
@@ -152,20 +156,34 @@ static bool list_kind(struct loader *loader, enum kind kind, struct error *err)
     struct source *source = loader->source;
     /* A manifest's template can be compared only with one that came as JSON. */
     bool is_compared = loader->has_files && kind >= KIND_REPLICA_SET && kind <= KIND_DAEMON_SET;
-    struct collection collection = {.resource = api_resource_of(kind),
-                                    .json = source->whole_objects || is_compared};
+    struct collection *collection = &loader->collection;
 
     loader->listing = kind;
-    enum listing_result result = list_all(source->client, &collection, take_listed, loader, err);
+    *collection = collection_of(kind);
+    collection->json = source->whole_objects || is_compared;
+    enum listing_result result = list_served(source->client, collection, take_listed, loader, err);
     if (result == LISTING_NOT_FOUND && kind <= KIND_POD)
         return false; /* every API server has these */
-    if (result == LISTING_FORBIDDEN || (result == LISTING_NOT_FOUND && kind != KIND_SCALED_OBJECT))
+    if (result == LISTING_UNREADABLE)
+        loader->unreadable_kinds |= KIND_BIT(kind);
+    if (result == LISTING_FORBIDDEN || result == LISTING_UNREADABLE)
         source->setting.unknown_kinds |= KIND_BIT(kind);
     if (result == LISTING_FORBIDDEN && kinds[kind].namespaced) {
-        collection.namespace = source->namespace; /* many may read their own namespace and no other */
-        result = list_all(source->client, &collection, take_listed, loader, err);
+        collection->resource = api_resource_of(kind);
+        collection->namespace = source->namespace; /* many may read their own namespace and no other */
+        result = list_served(source->client, collection, take_listed, loader, err);
     }
     return result != LISTING_FAILED;
+}
+
+static bool read_release(struct source *source, struct error *err)
+{
+    const struct reply *reply = client_wait(source->client, &(struct request){.path = VERSION_PATH});
+
+    if (!is_word_on_release(reply))
+        return error_set(err, "asking for the server's version: %s", reply->message);
+    source->setting.cluster->features.found_release = server_release(reply);
+    return true;
 }
 
 static bool read_live(struct loader *loader, const struct source_options *options, struct error *err)
@@ -181,7 +199,8 @@ static bool read_live(struct loader *loader, const struct source_options *option
         if (source->kinds & KIND_BIT(kind) && !list_kind(loader, kind, err))
             return false;
     }
-    return !source->list_more || source->list_more(source->context, source, err);
+    return read_release(source, err) &&
+           (!source->list_more || source->list_more(source->context, source, err));
 }
 
 static void warn_of_unknown_kinds(struct source *source, uint64_t unknown, const char *why)
@@ -254,7 +273,10 @@ bool source_load(struct source *source, const struct source_options *options, st
         return false;
     if ((options->live || !options->files) && !read_live(&loader, options, err))
         return false;
-    warn_of_unknown_kinds(source, setting->unknown_kinds, "you may not list them across the cluster");
+    warn_of_unknown_kinds(source, setting->unknown_kinds & ~loader.unreadable_kinds,
+                          "you may not list them across the cluster");
+    warn_of_unknown_kinds(source, loader.unreadable_kinds,
+                          "the server has no version of them that berth can read");
     if (!source->namespace)
         VALUE_ASSIGN(source->namespace, ATOM("default"));
     if (options->files && !read_files(&loader, options->files, err))

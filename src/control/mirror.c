@@ -4,6 +4,7 @@
 #include "codec/format/format.h"
 #include "codec/objects/objects.h"
 #include "control/hold_lapses.h"
+#include "control/losses.h"
 
 enum { CACHE_EXPIRY_MS = 30 * 1000 };
 
@@ -18,6 +19,7 @@ struct follower {
     enum kind kind;
     struct informer *informer;
     struct map assumptions, json;
+    enum listing_result access; /* as last logged */
 };
 
 struct mirror {
@@ -27,6 +29,7 @@ struct mirror {
     void *context;
     struct cluster *cluster;
     struct follower followers[KIND_COUNT];
+    struct release_poll *release;
     struct timer *expiry;
     struct hold_lapses *lapses;
     bool started;
@@ -98,12 +101,21 @@ static void skip(struct follower *follower, struct doc *doc)
     on_deleted(follower, namespace, name);
 }
 
+static atom other_api_version(const struct follower *follower)
+{
+    struct api_resource resource = informer_resource(follower->informer);
+
+    return strcmp(resource.version, kinds[follower->kind].version) != 0 ? api_version_of(resource) : NULL;
+}
+
 static void on_updated(void *context, struct doc *doc)
 {
     struct follower *follower = context;
     const struct mirror *mirror = follower->mirror;
-    const void *object = decode_or_stand_in(
-        follower->kind, doc, &(struct decode_options){.selectors_only = mirror->needs.selectors_only});
+    const void *object =
+        decode_or_stand_in(follower->kind, doc,
+                           &(struct decode_options){.selectors_only = mirror->needs.selectors_only,
+                                                    .api_version = other_api_version(follower)});
 
     if (!object) {
         skip(follower, doc);
@@ -181,6 +193,7 @@ void mirror_free(struct mirror *mirror)
             free(entry->value);
         map_free(&follower->json);
     }
+    release_poll_free(mirror->release);
     hold_lapses_free(mirror->lapses);
     timer_free(mirror->expiry);
     cluster_free(mirror->cluster);
@@ -194,19 +207,33 @@ struct cluster *mirror_cluster(const struct mirror *mirror)
 
 static void on_synced(void *context)
 {
-    const struct follower *follower = context;
-    uint64_t *unknown = &follower->mirror->cluster->unknown_kinds, bit = KIND_BIT(follower->kind);
+    struct follower *follower = context;
+    const struct mirror *mirror = follower->mirror;
+    uint64_t *unknown = &mirror->cluster->unknown_kinds, bit = KIND_BIT(follower->kind);
+    enum listing_result access = informer_access(follower->informer);
 
-    *unknown = informer_is_forbidden(follower->informer) ? *unknown | bit : *unknown & ~bit;
+    *unknown = access == LISTING_FORBIDDEN || access == LISTING_UNREADABLE ? *unknown | bit : *unknown & ~bit;
+    if (access != follower->access)
+        log_access(follower->kind, access);
+    follower->access = access;
+}
+
+static void on_release(void *context, int release)
+{
+    const struct mirror *mirror = context;
+    struct features *features = &mirror->cluster->features;
+
+    if (features->found_release && release != features->found_release)
+        log_info("The API server's release has changed", "release", atom_format("1.%d", release));
+    features->found_release = release;
 }
 
 static struct informer *follow(struct follower *follower)
 {
     const struct mirror_needs *needs = &follower->mirror->needs;
     struct informer_options following = {
-        .collection = {.resource = api_resource_of(follower->kind),
-                       .json = needs->json || needs->whole_kinds & KIND_BIT(follower->kind)},
-        .optional = follower->kind == KIND_STORAGE_CAPACITY, /* a cluster can have that API turned off */
+        .collection = collection_of(follower->kind),
+        .optional = follower->kind > KIND_POD, /* every API server has the others */
         .dispensable = !(needs->kinds & ~POLICY_KINDS & KIND_BIT(follower->kind)),
         .drift_interval_ms = needs->drift_interval_ms,
         .updated = on_updated,
@@ -215,6 +242,7 @@ static struct informer *follow(struct follower *follower)
         .context = follower,
     };
 
+    following.collection.json = needs->json || needs->whole_kinds & KIND_BIT(follower->kind);
     if (follower->kind == KIND_POD)
         following.collection.field_selector = "status.phase!=Succeeded,status.phase!=Failed";
     return informer_new(follower->mirror->client, &following);
@@ -251,6 +279,8 @@ void mirror_catch_up(struct mirror *mirror)
             informer_catch_up(mirror->followers[kind].informer);
     }
     follow_the_rest(mirror);
+    if (!mirror->started)
+        mirror->release = release_poll_new(mirror->client, on_release, mirror);
     mirror->started = true;
 }
 
@@ -260,7 +290,7 @@ static bool is_true_of_all(const struct mirror *mirror, bool (*test)(const struc
         if (mirror->followers[kind].informer && !test(mirror->followers[kind].informer))
             return false;
     }
-    return mirror->started;
+    return mirror->started && release_poll_has_answer(mirror->release);
 }
 
 bool mirror_has_synced(const struct mirror *mirror)
@@ -282,6 +312,13 @@ bool mirror_has_reached(const struct mirror *mirror, struct api_resource resourc
     return true;
 }
 
+struct api_resource mirror_resource(const struct mirror *mirror, enum kind kind)
+{
+    const struct informer *informer = mirror->followers[kind].informer;
+
+    return informer ? informer_resource(informer) : api_resource_of(kind);
+}
+
 const char *mirror_error(const struct mirror *mirror)
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
@@ -289,7 +326,7 @@ const char *mirror_error(const struct mirror *mirror)
         if (informer && informer_error(informer))
             return atom_format("%s: %s", kinds[kind].plural, informer_error(informer));
     }
-    return NULL;
+    return mirror->started ? release_poll_error(mirror->release) : NULL;
 }
 
 void mirror_assume(struct mirror *mirror, const void *object, amendment *amend)

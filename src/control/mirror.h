@@ -3,7 +3,8 @@
  * What berth is about to write can be assumed: the cluster shows it at once, so that later decisions build on
  * it, and the server's own version is kept to fall back on. An object that cannot be understood gets a
  * warning, and a stand-in (decode.h) or else counts as deleted. A node's `holds` are taken off it once they
- * lapse. Never leave a what-if open on the cluster while the loop runs. */
+ * lapse. A kind that the server lacks is empty until it appears, and the cluster's features have the server's
+ * release. Never leave a what-if open on the cluster while the loop runs. */
 #pragma once
 #include "engine/cluster.h"
 #include "kube/resource.h"
@@ -13,14 +14,15 @@ struct mirror;
 
 /* What one user of a mirror needs of it. It serves them all. */
 struct mirror_needs {
-    uint64_t kinds;             /* a KIND_BIT for each. Succeeded and Failed pods count as deleted */
-    uint64_t dispensable_kinds; /* more, that count as empty while they may not be listed, as POLICY_KINDS
-                                   always do. The cluster then has them among its `unknown_kinds` */
-    bool selectors_only;        /* as in decode.h */
-    bool json;                  /* use no protobuf */
-    uint64_t whole_kinds;       /* those for which mirror_json() works */
-    bool whole_bound_pods;      /* otherwise only pending pods are kept whole */
-    int64_t drift_interval_ms;  /* as in informer.h */
+    uint64_t kinds; /* a KIND_BIT for each. Succeeded and Failed pods count as deleted */
+    uint64_t
+        dispensable_kinds;     /* more, that count as empty while they may not be listed or cannot be read, as
+                                  POLICY_KINDS always do. The cluster then has them among its `unknown_kinds` */
+    bool selectors_only;       /* as in decode.h */
+    bool json;                 /* use no protobuf */
+    uint64_t whole_kinds;      /* those for which mirror_json() works */
+    bool whole_bound_pods;     /* otherwise only pending pods are kept whole */
+    int64_t drift_interval_ms; /* as in informer.h */
 };
 
 /* Called after each assumption and each report from the server, with what the cluster held before and holds
@@ -41,6 +43,8 @@ bool mirror_is_fresh(const struct mirror *mirror);   /* synced, and heard from l
 /* Whether it shows every change to a kind up to this resourceVersion. True of a kind that it does not follow.
  */
 bool mirror_has_reached(const struct mirror *mirror, struct api_resource resource, const char *version);
+/* Where to write objects of a kind: at the version that is followed. */
+struct api_resource mirror_resource(const struct mirror *mirror, enum kind kind);
 /* Why some kind cannot be followed just now, or NULL. It keeps trying regardless. */
 const char *mirror_error(const struct mirror *mirror);
 

@@ -8,6 +8,12 @@ struct api_resource api_resource_of(enum kind kind)
                                  kind != KIND_SCALED_OBJECT};
 }
 
+atom api_version_of(struct api_resource resource)
+{
+    return *atom_text(resource.group) ? atom_format("%s/%s", resource.group, resource.version)
+                                      : atom_from(resource.version);
+}
+
 static void add_segment(struct buffer *path, const char *segment)
 {
     if (!segment || !*segment)

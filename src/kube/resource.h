@@ -8,6 +8,7 @@ struct api_resource {
 };
 
 struct api_resource api_resource_of(enum kind kind);
+atom api_version_of(struct api_resource resource); /* "apps/v1" */
 
 /* An escaped path. `namespace`, `name` and `subresource` may each be NULL. */
 atom api_path(struct api_resource resource, const char *namespace, const char *name, const char *subresource);

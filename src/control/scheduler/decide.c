@@ -1,5 +1,6 @@
 #include "control/scheduler/decide.h"
 
+#include "control/scheduler/blind_spots.h"
 #include "control/scheduler/measures.h"
 
 static struct cluster *cluster_of(const struct decider *decider)
@@ -42,7 +43,8 @@ static void decide_without_node(struct decider *decider, const struct cycle *cyc
     AUTO(buffer) obstacle = {0};
     bool doomed = is_doomed(cluster_of(decider), entry->pod);
 
-    if (!doomed) { /* or its bind would be refused, so no pod should die for it */
+    /* A doomed pod's bind would be refused, so no pod should die for it. */
+    if (!doomed && can_choose_victims(cluster_of(decider))) {
         int64_t start_us = cycle_now_us(cycle), now_s = loop_unix_s(decider->pending->runtime->loop);
         preemption = preemption_plan(attempt, (struct preemption_options){now_s, entry->gave_up_on_victim},
                                      &decider->random);
@@ -121,6 +123,14 @@ void decide(struct decider *decider, struct queued *entry)
         return;
     }
     entry->attempts++;
+
+    enum kind lacking = blind_spot(cluster_of(decider), cycle.profile, entry->pod);
+    if (lacking != KIND_COUNT) {
+        cycle_fail(&cycle, entry,
+                   atom_format("where this pod fits depends on %s, which the scheduler cannot list",
+                               kinds[lacking].plural));
+        return;
+    }
     if (decide_on_nominated_node(decider, &cycle, entry))
         return;
 

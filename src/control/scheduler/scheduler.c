@@ -11,13 +11,14 @@ enum {
     FINISH_BINDS_MS = 3000,
 };
 
-/* Just what system:kube-scheduler may read. */
+static const uint64_t essential_kinds = KIND_BIT(KIND_NAMESPACE) | KIND_BIT(KIND_NODE) | KIND_BIT(KIND_POD);
+
+/* The rest of what system:kube-scheduler may read. blind_spots.h has what is done without each. */
 static const uint64_t followed_kinds =
-    KIND_BIT(KIND_NAMESPACE) | KIND_BIT(KIND_NODE) | KIND_BIT(KIND_POD) | KIND_BIT(KIND_SERVICE) |
-    KIND_BIT(KIND_REPLICATION_CONTROLLER) | KIND_BIT(KIND_REPLICA_SET) | KIND_BIT(KIND_STATEFUL_SET) |
-    KIND_BIT(KIND_BUDGET) | KIND_BIT(KIND_VOLUME) | KIND_BIT(KIND_CLAIM) | KIND_BIT(KIND_STORAGE_CLASS) |
-    KIND_BIT(KIND_CSI_NODE) | KIND_BIT(KIND_CSI_DRIVER) | KIND_BIT(KIND_STORAGE_CAPACITY) |
-    KIND_BIT(KIND_ATTACHMENT);
+    KIND_BIT(KIND_SERVICE) | KIND_BIT(KIND_REPLICATION_CONTROLLER) | KIND_BIT(KIND_REPLICA_SET) |
+    KIND_BIT(KIND_STATEFUL_SET) | KIND_BIT(KIND_BUDGET) | KIND_BIT(KIND_VOLUME) | KIND_BIT(KIND_CLAIM) |
+    KIND_BIT(KIND_STORAGE_CLASS) | KIND_BIT(KIND_CSI_NODE) | KIND_BIT(KIND_CSI_DRIVER) |
+    KIND_BIT(KIND_STORAGE_CAPACITY) | KIND_BIT(KIND_ATTACHMENT);
 
 struct scheduler {
     struct controller controller;
@@ -140,7 +141,8 @@ static void collect_queue_metrics(void *queue)
 
 static struct mirror_needs needs_of(const struct scheduler_options *options)
 {
-    struct mirror_needs needs = {.kinds = followed_kinds,
+    struct mirror_needs needs = {.kinds = essential_kinds,
+                                 .dispensable_kinds = followed_kinds,
                                  .selectors_only = true,
                                  .json = options->config->content_type != ATOM(CONTENT_PROTOBUF),
                                  .drift_interval_ms = options->drift_interval_ms};

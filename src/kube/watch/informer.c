@@ -13,8 +13,9 @@ enum {
     SHORTEST_WATCH_S = 20,
     LONGEST_WATCH_S = 30,
     WATCH_GRACE_S = 5,
-    ABSENT_RETRY_MS = 30 * 1000,
-    FORBIDDEN_RETRY_MS = 5 * 60 * 1000,
+    SHORTEST_SEARCH_MS = 1000, /* between looks for a resource that it does without */
+    LONGEST_SEARCH_MS = 30 * 1000,
+    REFUSAL_PATIENCE_MS = 15 * 1000,
     DRIFT_PATIENCE_MS = 60 * 1000, /* for the watch to explain what an audit found */
 };
 
@@ -32,7 +33,10 @@ struct informer {
     atom error;
     int64_t backoff_ms, heard_ms, watch_started_ms;
     bool synced;
-    bool forbidden;
+
+    enum listing_result access; /* LISTING_FAILED until a list has ended otherwise */
+    atom first_choice;          /* of version, at which each list begins */
+    int64_t search_ms, refused_until_ms;
 
     struct timer *audit_timer;
     struct listing *audit;
@@ -179,9 +183,10 @@ static void on_audit_listed(void *context, enum listing_result result, const cha
 static void on_audit_timer(void *context)
 {
     struct informer *informer = context;
-    struct listing_options options = {informer->options.collection, true, on_audit_item, on_audit_listed,
-                                      informer};
+    struct listing_options options = {
+        informer->options.collection, true, on_audit_item, on_audit_listed, informer, NULL};
 
+    options.collection.versions = NULL; /* only the version that is watched */
     if (informer->seen.suspects.count > 0) {
         repair_drift(informer);
     } else if (informer->position && !informer->error && !informer->seen.auditing) {
@@ -195,7 +200,7 @@ static void on_audit_timer(void *context)
 /* 410: the position is too old. 504: it is ahead of the server, as after etcd was restored. */
 static void on_watch_refused(struct informer *informer, int64_t status, const char *message)
 {
-    if (status == 410 || status == 504 || status == 404)
+    if (status == 410 || status == 504 || status == 404 || status == 403)
         VALUE_ASSIGN(informer->position, NULL);
     if (status != 410) {
         fail(informer, "Failed to watch", message);
@@ -297,25 +302,46 @@ static void on_list_item(void *context, struct doc *object)
     report_update(context, object, &version);
 }
 
+static void on_moved(void *context, atom version)
+{
+    VALUE_ASSIGN(((struct informer *)context)->options.collection.resource.version, version);
+}
+
+/* A server that has just started refuses everything until it has loaded its rules. So what could be listed
+ * before is kept until the refusal has lasted. */
+static bool does_without(struct informer *informer, enum listing_result result)
+{
+    int64_t now_ms = loop_now_ms(informer->loop);
+
+    if (result == LISTING_FAILED ||
+        !(result == LISTING_NOT_FOUND ? informer->options.optional : informer->options.dispensable)) {
+        informer->refused_until_ms = 0;
+        return false;
+    }
+    if (result != LISTING_FORBIDDEN || informer->access != LISTING_OK)
+        return true;
+    if (!informer->refused_until_ms)
+        informer->refused_until_ms = now_ms + REFUSAL_PATIENCE_MS;
+    return now_ms >= informer->refused_until_ms;
+}
+
 static void on_listed(void *context, enum listing_result result, const char *text)
 {
     struct informer *informer = context;
 
     informer->listing = NULL;
-    informer->forbidden = result != LISTING_OK && (informer->forbidden || result == LISTING_FORBIDDEN);
     if (result == LISTING_OK) {
+        informer->search_ms = informer->refused_until_ms = 0;
         VALUE_ASSIGN(informer->position, atom_from(text));
         start_watch(informer);
-    } else if (result == LISTING_NOT_FOUND && informer->options.optional) {
-        timer_start(informer->retry, ABSENT_RETRY_MS);
-    } else if (result == LISTING_FORBIDDEN && informer->options.dispensable) {
-        if (!informer->synced)
-            log_warning("Doing without a resource that may not be listed", "resource", plural_of(informer));
-        timer_start(informer->retry, FORBIDDEN_RETRY_MS);
+    } else if (does_without(informer, result)) {
+        informer->search_ms = MIN(MAX(informer->search_ms * 2, SHORTEST_SEARCH_MS), LONGEST_SEARCH_MS);
+        timer_start(informer->retry, informer->search_ms);
     } else {
         fail(informer, "Failed to list", text);
         return;
     }
+    informer->access = result;
     seen_versions_end_list(&informer->seen, informer->options.deleted, informer->options.context);
     note_success(informer);
     informer->synced = true;
@@ -326,7 +352,6 @@ static void on_listed(void *context, enum listing_result result, const char *tex
 static void resume(void *context)
 {
     struct informer *informer = context;
-    struct listing_options options = {informer->options.collection, false, on_list_item, on_listed, informer};
 
     if (informer->position) {
         start_watch(informer);
@@ -334,7 +359,10 @@ static void resume(void *context)
     }
     end_audit(informer);
     seen_versions_begin_list(&informer->seen);
-    informer->listing = listing_start(informer->client, &options);
+    on_moved(informer, informer->first_choice);
+    informer->listing = listing_start(informer->client,
+                                      &(struct listing_options){informer->options.collection, false,
+                                                                on_list_item, on_listed, informer, on_moved});
 }
 
 /* A built-in resource is labelled with its kind, and any other with its plural. */
@@ -348,20 +376,6 @@ static const char *kind_label(struct api_resource resource)
     return resource.plural;
 }
 
-static void hold_strings(struct collection *collection, bool hold)
-{
-    const char **strings[] = {&collection->resource.group,  &collection->resource.version,
-                              &collection->resource.plural, &collection->namespace,
-                              &collection->field_selector,  &collection->label_selector};
-
-    for (size_t i = 0; i < COUNT_OF(strings); i++) {
-        if (hold)
-            *strings[i] = value_retain(atom_from(*strings[i]));
-        else
-            value_release(*strings[i]);
-    }
-}
-
 struct informer *informer_new(struct client *client, const struct informer_options *options)
 {
     struct informer *informer = NEW(informer);
@@ -371,7 +385,9 @@ struct informer *informer_new(struct client *client, const struct informer_optio
     informer->options = *options;
     if (options->drift_interval_ms == 0)
         informer->options.drift_interval_ms = 10 * MINUTE_MS;
-    hold_strings(&informer->options.collection, true);
+    collection_retain(&informer->options.collection);
+    informer->first_choice = value_retain(informer->options.collection.resource.version);
+    informer->access = LISTING_FAILED;
     informer->retry = timer_new(informer->loop, resume, informer);
     informer->audit_timer = timer_new(informer->loop, on_audit_timer, informer);
     informer->drift = metric_series(&drift_total, LABELS(kind_label(options->collection.resource)));
@@ -389,15 +405,21 @@ void informer_free(struct informer *informer)
     timer_free(informer->audit_timer);
     seen_versions_free(&informer->seen);
     document_free(&informer->document);
-    hold_strings(&informer->options.collection, false);
+    collection_release(&informer->options.collection);
+    value_release(informer->first_choice);
     value_release(informer->position);
     value_release(informer->error);
     free(informer);
 }
 
-bool informer_is_forbidden(const struct informer *informer)
+enum listing_result informer_access(const struct informer *informer)
 {
-    return informer->forbidden;
+    return informer->access;
+}
+
+struct api_resource informer_resource(const struct informer *informer)
+{
+    return informer->options.collection.resource;
 }
 
 bool informer_has_synced(const struct informer *informer)

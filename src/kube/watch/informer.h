@@ -9,8 +9,8 @@ struct informer;
 
 struct informer_options {
     struct collection collection;
-    bool optional;             /* a resource that the server lacks (404) counts as empty, until it appears */
-    bool dispensable;          /* so does one that may not be listed (403), with a warning */
+    bool optional;             /* a resource that the server lacks counts as empty, until it appears */
+    bool dispensable;          /* so does one that may not be listed, or cannot be read */
     int64_t drift_interval_ms; /* between comparisons with the server. 0: ten minutes. Negative: never */
 
     object_callback *updated; /* added or changed */
@@ -25,7 +25,10 @@ void informer_free(struct informer *informer);
 /* Whether it has reported all that the server had at the start, or at the last informer_catch_up(). */
 bool informer_has_synced(const struct informer *informer);
 
-bool informer_is_forbidden(const struct informer *informer); /* so it only seems to be empty */
+/* How its last list ended, unless that failed. If it is forbidden or unreadable, it only seems to be empty.
+ */
+enum listing_result informer_access(const struct informer *informer);
+struct api_resource informer_resource(const struct informer *informer); /* at the version that it follows */
 
 /* Lists again, and reports what differs. A new leader does this before it decides anything. */
 void informer_catch_up(struct informer *informer);

@@ -1,14 +1,57 @@
 #include "kube/watch/listing.h"
 
+#include "kube/discovery.h"
+
 #define AS_METADATA ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 struct listing {
     struct client *client;
     struct call *call;
-    atom path; /* of the first page */
-    const char *accept;
-    struct listing_options options; /* only its callbacks remain valid */
+    struct listing_options options;
+    const char *accept, *limit;
+    bool may_move; /* to another version */
+
+    struct discovery *discovery;
+    enum listing_result refusal; /* that started it */
+    atom refusal_text;
 };
+
+/* The kinds whose decoder reads more versions than the one in `kinds`, which comes first. */
+static const char *const readable_versions[KIND_COUNT] = {
+    [KIND_POD_AUTOSCALER] = "v2,v1",
+};
+
+struct collection collection_of(enum kind kind)
+{
+    return (struct collection){.resource = api_resource_of(kind),
+                               .versions =
+                                   readable_versions[kind] ? readable_versions[kind] : kinds[kind].version};
+}
+
+static void hold_strings(struct collection *collection, bool hold)
+{
+    const char **strings[] = {&collection->resource.group,  &collection->resource.version,
+                              &collection->resource.plural, &collection->namespace,
+                              &collection->field_selector,  &collection->label_selector,
+                              &collection->versions};
+
+    for (size_t i = 0; i < COUNT_OF(strings); i++) {
+        if (hold)
+            *strings[i] = value_retain(atom_from(*strings[i]));
+        else
+            value_release(*strings[i]);
+    }
+}
+
+void collection_retain(struct collection *collection)
+{
+    hold_strings(collection, true);
+}
+
+void collection_release(struct collection *collection)
+{
+    hold_strings(collection, false);
+}
 
 atom collection_path(const struct collection *collection)
 {
@@ -28,7 +71,9 @@ void listing_cancel(struct listing *listing)
     if (!listing)
         return;
     call_cancel(listing->call);
-    value_release(listing->path);
+    discovery_cancel(listing->discovery);
+    collection_release(&listing->options.collection);
+    value_release(listing->refusal_text);
     free(listing);
 }
 
@@ -42,6 +87,52 @@ static void finish(struct listing *listing, enum listing_result result, const ch
 
 static void request_page(struct listing *listing, const char *next);
 
+static void on_discovered(void *context, enum presence presence, const char *text)
+{
+    struct listing *listing = context;
+    struct api_resource *resource = &listing->options.collection.resource;
+
+    listing->discovery = NULL;
+    if (presence == PRESENCE_SERVED && text != resource->version) {
+        VALUE_ASSIGN(resource->version, text);
+        if (listing->options.moved)
+            listing->options.moved(listing->options.context, text);
+        request_page(listing, NULL);
+    } else if (presence == PRESENCE_SERVED && listing->refusal == LISTING_NOT_FOUND) {
+        finish(listing, LISTING_FAILED, listing->refusal_text); /* as between servers of two releases */
+    } else if (presence == PRESENCE_SERVED || presence == PRESENCE_HIDDEN) {
+        finish(listing, listing->refusal, listing->refusal_text);
+    } else if (presence == PRESENCE_UNREADABLE) {
+        finish(listing, LISTING_UNREADABLE,
+               atom_format("the server has it as %s, which berth cannot read", text));
+    } else if (presence == PRESENCE_ABSENT) {
+        finish(listing, LISTING_NOT_FOUND, "the server has no such resource");
+    } else {
+        finish(listing, LISTING_FAILED, text);
+    }
+}
+
+/* Rights are checked before routes, so a 403 does not show that the resource exists. */
+static void on_refused(struct listing *listing, const struct reply *reply)
+{
+    const struct collection *collection = &listing->options.collection;
+    enum listing_result result = reply->status == 403   ? LISTING_FORBIDDEN
+                                 : reply->status == 404 ? LISTING_NOT_FOUND
+                                                        : LISTING_FAILED;
+
+    if (result == LISTING_FAILED || !collection->versions) {
+        finish(listing, result, reply->message);
+    } else if (!listing->may_move) { /* it was there a moment ago */
+        finish(listing, result == LISTING_FORBIDDEN ? result : LISTING_FAILED, reply->message);
+    } else {
+        listing->may_move = false;
+        listing->refusal = result;
+        listing->refusal_text = value_retain(atom_from(reply->message));
+        listing->discovery = discovery_start(listing->client, collection->resource, collection->versions,
+                                             on_discovered, listing);
+    }
+}
+
 static void on_page(void *context, const struct reply *reply)
 {
     struct listing *listing = context;
@@ -50,13 +141,10 @@ static void on_page(void *context, const struct reply *reply)
 
     listing->call = NULL;
     if (reply->outcome != OUTCOME_OK) {
-        finish(listing,
-               reply->status == 403   ? LISTING_FORBIDDEN
-               : reply->status == 404 ? LISTING_NOT_FOUND
-                                      : LISTING_FAILED,
-               reply->message);
+        on_refused(listing, reply);
         return;
     }
+    listing->may_move = false;
 
     AUTO(document) document = {0};
     if (!page_read(&document, (struct bytes){reply->body, reply->length}, listing->options.item,
@@ -71,8 +159,9 @@ static void on_page(void *context, const struct reply *reply)
 /* No resourceVersion is asked for: the list is then current, and the server honours the limit. */
 static void request_page(struct listing *listing, const char *next)
 {
+    atom path = path_with_query(collection_path(&listing->options.collection), "limit", listing->limit);
     struct request request = {
-        .path = path_with_query(listing->path, "continue", next),
+        .path = path_with_query(path, "continue", next),
         .accept = listing->accept,
         .lane = LANE_WATCHES,
         .timeout_ms = 65 * SECOND_MS, /* the server gives up at 60 */
@@ -92,18 +181,22 @@ struct listing *listing_start(struct client *client, const struct listing_option
     const char *limit = protobuf || options->metadata_only ? "500" : "100";
     *listing = (struct listing){
         .client = client,
-        .path = value_retain(path_with_query(collection_path(&options->collection), "limit", limit)),
+        .limit = limit,
+        .may_move = true,
         .accept = options->metadata_only ? CONTENT_PROTOBUF AS_METADATA "," CONTENT_JSON AS_METADATA
                                                                         "," CONTENT_JSON
                   : protobuf ? CONTENT_PROTOBUF "," CONTENT_JSON
                              : CONTENT_JSON,
         .options = *options,
     };
+    collection_retain(&listing->options.collection);
     request_page(listing, NULL);
     return listing;
 }
 
 struct waiter {
+    struct collection *collection;
+    atom version;
     object_callback *item;
     void *context;
     struct error *err;
@@ -118,6 +211,13 @@ static void pass_item(void *context, struct doc *object)
     waiter->item(waiter->context, object);
 }
 
+static void pass_version(void *context, atom version)
+{
+    struct waiter *waiter = context;
+
+    waiter->collection->resource.version = waiter->version = value_retain(version);
+}
+
 static void end_wait(void *context, enum listing_result result, const char *text)
 {
     struct waiter *waiter = context;
@@ -128,16 +228,26 @@ static void end_wait(void *context, enum listing_result result, const char *text
     waiter->done = true;
 }
 
-enum listing_result list_all(struct client *client, const struct collection *collection,
-                             object_callback *item, void *context, struct error *err)
+enum listing_result list_served(struct client *client, struct collection *collection, object_callback *item,
+                                void *context, struct error *err)
 {
-    struct waiter waiter = {.item = item, .context = context, .err = err};
+    struct waiter waiter = {.collection = collection, .item = item, .context = context, .err = err};
     atom plural = value_retain(atom_from(collection->resource.plural));
 
-    listing_start(client, &(struct listing_options){*collection, false, pass_item, end_wait, &waiter});
+    listing_start(client,
+                  &(struct listing_options){*collection, false, pass_item, end_wait, &waiter, pass_version});
     loop_run_until(client_loop(client), &waiter.done, -1);
     if (waiter.result != LISTING_OK)
         error_wrap(err, "listing %s", plural);
     value_release(plural);
+    value_release(waiter.version);
     return waiter.result;
+}
+
+enum listing_result list_all(struct client *client, const struct collection *collection,
+                             object_callback *item, void *context, struct error *err)
+{
+    struct collection own = *collection;
+
+    return list_served(client, &own, item, context, err);
 }

@@ -3,3 +3,4 @@
 #include "kube/watch/frames.h"
 #include "kube/watch/informer.h"
 #include "kube/watch/listing.h"
+#include "kube/watch/release_poll.h"
