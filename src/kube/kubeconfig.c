@@ -342,7 +342,7 @@ static bool load(struct reader *reader, const struct kubeconfig_options *options
 
     if (*atom_text(options->path))
         return add_file(reader, options->path, err) && read_context(reader, options, err);
-    if ((!options->component || (!server && *atom_text(getenv("KUBECONFIG")))) &&
+    if ((!options->component || (!server && !options->no_variable && *atom_text(getenv("KUBECONFIG")))) &&
         !add_default_files(reader, err))
         return false;
 

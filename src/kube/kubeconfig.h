@@ -10,6 +10,7 @@ struct kubeconfig_options {
     const char *context; /* --context */
     const char *server;  /* --master or --server */
     bool component;      /* never ~/.kube/config, so that no one schedules their usual cluster by accident */
+    bool no_variable;    /* a component that never reads $KUBECONFIG either */
 };
 
 enum exec_interaction { EXEC_IF_AVAILABLE, EXEC_NEVER, EXEC_ALWAYS };

@@ -11,21 +11,76 @@ struct finder {
     struct map taken;          /* nodes that have a group */
 };
 
-static bool is_discovered(const struct scalable *source, LIST(discovery) discoveries)
+static bool is_discovered(const struct scalable *source, LIST(group_filter) filters)
 {
-    EACH (discovery, discoveries) {
-        if ((!discovery->namespace || discovery->namespace == source->meta->namespace) &&
-            (!discovery->cluster_name || discovery->cluster_name == source->cluster_name) &&
-            selector_matches(selector_from_labels(discovery->labels), source->meta->labels))
+    EACH (filter, filters) {
+        if ((!filter->api_group || filter->api_group == source->meta->api_group) &&
+            (!filter->namespace || filter->namespace == source->meta->namespace) &&
+            (!filter->cluster_name || filter->cluster_name == source->cluster_name) &&
+            selector_matches(selector_from_labels(filter->labels), source->meta->labels))
             return true;
     }
-    return !discoveries;
+    return !filters;
 }
 
 static void warn(struct finder *finder, const struct node_group *group, const char *result,
                  const struct error *err)
 {
     pointers_add(&finder->groups.warnings, atom_format("group %s %s: %s", group->name, result, err->text));
+}
+
+/* OpenShift can keep a set in both machine APIs. Returns the other copy, or NULL. */
+static const struct scalable *twin_of(const struct finder *finder, const struct scalable *set)
+{
+    const struct machine_meta *meta = set->meta;
+
+    if (meta->kind != MACHINE_SET)
+        return NULL;
+    if (meta->api_group == OPENSHIFT_API_GROUP)
+        return inventory_get(finder->inventory, CLUSTER_API_GROUP, meta->kind_name,
+                             OPENSHIFT_MIRROR_NAMESPACE, meta->name);
+    if (meta->namespace != OPENSHIFT_MIRROR_NAMESPACE)
+        return NULL;
+    return inventory_get(finder->inventory, OPENSHIFT_API_GROUP, meta->kind_name, OPENSHIFT_NAMESPACE,
+                         meta->name);
+}
+
+/* Whether this is the copy that counts. It warns if none does. */
+static bool has_authority(struct finder *finder, const struct node_group *group)
+{
+    const struct scalable *source = group->source, *twin = twin_of(finder, source);
+    struct error err;
+
+    if (source->meta->api_group == CLUSTER_API_GROUP)
+        return !twin ||
+               (twin->authority ? twin->authority == AUTHORITY_CLUSTER_API : !group_has_bounds(twin));
+    if (!source->authority || source->authority == AUTHORITY_MACHINE_API)
+        return true;
+    if (source->authority != AUTHORITY_CLUSTER_API)
+        error_set(&err, "its authoritativeAPI, %s, is not known", source->authority);
+    else if (!twin || !group_has_bounds(twin))
+        error_set(&err,
+                  "its authoritativeAPI is ClusterAPI, and no copy with bounds was found in namespace %s",
+                  OPENSHIFT_MIRROR_NAMESPACE);
+    else
+        return false;
+    warn(finder, group, "is not scaled", &err);
+    return false;
+}
+
+static atom why_inert(const struct finder *finder, const struct scalable *source)
+{
+    const struct scalable *twin = twin_of(finder, source);
+    const struct label *manager =
+        labels_find(source->meta->annotations, ATOM("cluster.x-k8s.io/replicas-managed-by"));
+
+    if (source->changing_authority || (twin && twin->changing_authority))
+        return ATOM("is moving to the other machine API");
+    if (source->meta->paused)
+        return ATOM("is paused");
+    if (source->meta->kind == MACHINE_POOL && manager && manager->value != ATOM("false"))
+        return atom_format("leaves its size to another autoscaler (annotation %s)", manager->key);
+    return NULL;
 }
 
 static void add_group(struct finder *finder, const struct scalable *source)
@@ -37,20 +92,23 @@ static void add_group(struct finder *finder, const struct scalable *source)
                                .source = source,
                                .target = source->replicas,
                                .options = finder->search->defaults,
+                               .inert = why_inert(finder, source),
                                .rolling_out = source->rolling_out};
     struct error err;
 
     /* A MachineSet inherits its MachineDeployment's annotations, but is not a group of its own. */
-    if (meta->owner_kind || meta->deleting || !is_discovered(source, finder->search->discoveries))
+    if (meta->owner_kind || meta->deleting || !is_discovered(source, finder->search->filters))
         return;
     if (!group_read_bounds(&group, &err)) {
         warn(finder, &group, "is not scaled", &err);
         return;
     }
-    if (group.max_size == 0)
+    if (group.max_size == 0 || !has_authority(finder, &group))
         return;
     if (!group_read_options(&group, &err))
         warn(finder, &group, "keeps a default", &err);
+    if (!group_check_taint_effects(&group, &err))
+        warn(finder, &group, "has a taint that keeps no pod away", &err);
 
     const void *template = reference ? inventory_get(finder->inventory, reference->api_group, reference->kind,
                                                      meta->namespace, reference->name)
@@ -84,12 +142,11 @@ static void index_node(struct finder *finder, const struct node *node)
         map_remove(&finder->by_provider_id, key, NULL);
     if (key)
         map_put(&finder->by_provider_id, NULL, node->provider_id, node);
-    if (machine)
-        machine = atom_format(
-            "%s/%s", atom_text(labels_get(annotations, ATOM("cluster.x-k8s.io/cluster-namespace"))), machine);
-    else
-        machine = labels_get(annotations, ATOM("machine.openshift.io/machine"));
-    if (machine)
+    if (machine) {
+        atom namespace = labels_get(annotations, ATOM("cluster.x-k8s.io/cluster-namespace"));
+        map_put(&finder->by_machine, atom_format("%s/%s", atom_text(namespace), machine), NULL, node);
+    }
+    if ((machine = labels_get(annotations, ATOM("machine.openshift.io/machine"))))
         map_put(&finder->by_machine, machine, NULL, node);
 }
 
@@ -142,17 +199,54 @@ static void note_active_set(struct map *active, struct node_group *group, const 
     *known = (void *)set;
 }
 
+/* A MachineDeployment resizes its active MachineSet, or else its newest. */
+static bool is_resized_before(const struct scalable *set, const struct scalable *other)
+{
+    if ((set->replicas > 0) != (other->replicas > 0))
+        return set->replicas > 0;
+    return set->meta->created_s >= other->meta->created_s;
+}
+
+static void note_resized_set(struct finder *finder, struct node_group *group, const struct scalable *set)
+{
+    const struct scalable *source = group->source;
+    bool is_outdated = set->template != source->template || set->node_labels != source->node_labels ||
+                       set->node_taints != source->node_taints;
+    struct error err;
+
+    if (set->meta->paused && !group->inert)
+        group->inert = atom_format("has a paused MachineSet, %s", set->meta->name);
+    if (source->rollout_paused && is_outdated && group->described) {
+        group->described = NULL;
+        error_set(&err,
+                  "its rollout is paused, so new machines would follow the older template of MachineSet %s",
+                  set->meta->name);
+        warn(finder, group, "cannot grow from zero", &err);
+    }
+}
+
 static void add_machines(struct finder *finder)
 {
     AUTO(pointers) sets = {0};
     AUTO(pointers) machines = {0};
     AUTO(map) active = {0};
+    AUTO(map) resized = {0};
 
     inventory_list(finder->inventory, MACHINE_SET, &sets);
     VEC_EACH (set, sets) {
         struct node_group *group = map_get(&finder->by_source, owner_of(finder, *set), NULL);
-        if (group && ((const struct scalable *)*set)->replicas > 0)
+        if (!group)
+            continue;
+        if (((const struct scalable *)*set)->replicas > 0)
             note_active_set(&active, group, *set);
+        const struct scalable *other = map_get(&resized, group, NULL);
+        if (!other || is_resized_before(*set, other))
+            map_put(&resized, group, NULL, *set);
+    }
+    VEC_EACH (group, finder->groups) {
+        const struct scalable *set = map_get(&resized, group, NULL);
+        if (set)
+            note_resized_set(finder, group, set);
     }
     inventory_list(finder->inventory, MACHINE_SINGLE, &machines);
     VEC_EACH (machine, machines) {
@@ -238,7 +332,9 @@ int32_t node_group_live_machines(const struct node_group *group)
     return live;
 }
 
-const struct machine *node_group_rival(const struct node_group *group, const struct machine *machine)
+/* Another machine that its controller might delete instead of this one, however it is marked, or NULL. Those
+ * that berth itself is removing do not count. */
+static const struct machine *rival_of(const struct node_group *group, const struct machine *machine)
 {
     bool failed_ones_tie = machine->meta->api_group == OPENSHIFT_API_GROUP && !machine->failure;
 
@@ -249,5 +345,21 @@ const struct machine *node_group_rival(const struct node_group *group, const str
             (machine_is_marked(other) || (failed_ones_tie && other->failure)))
             return other;
     }
+    return NULL;
+}
+
+atom node_group_removal_obstacle(const struct node_group *group, const struct machine *machine)
+{
+    const struct machine *rival = rival_of(group, machine);
+
+    if (group->inert)
+        return atom_format("its group %s", group->inert);
+    if (machine->meta->paused)
+        return atom_format("machine %s is paused, or left to the other machine API", machine->meta->name);
+    if (group->rolling_out)
+        return ATOM("its group is in mid-rollout, and might lose another machine instead");
+    if (rival)
+        return atom_format("its group might lose machine %s instead, which %s", rival->meta->name,
+                           rival->failure ? "has failed" : "is marked for deletion");
     return NULL;
 }

@@ -4,7 +4,7 @@
 #include "model/group_annotations.h"
 
 struct group_search {
-    LIST(discovery) discoveries; /* without any, every group with bounds is found */
+    LIST(group_filter) filters; /* without any, every group with bounds is found */
     struct group_options defaults;
     atom default_architecture; /* NULL: amd64 */
 };
@@ -26,6 +26,5 @@ const struct node_group *node_groups_get(const struct node_groups *groups, atom 
  */
 int32_t node_group_live_machines(const struct node_group *group);
 
-/* Another machine that its controller might delete instead of this one, however it is marked, or NULL. Those
- * that berth itself is removing do not count. */
-const struct machine *node_group_rival(const struct node_group *group, const struct machine *machine);
+/* Why marking this machine and asking for one replica less might not delete exactly it, or NULL. */
+atom node_group_removal_obstacle(const struct node_group *group, const struct machine *machine);

@@ -4,6 +4,8 @@
 
 #define CAPACITY "capacity.cluster-autoscaler.kubernetes.io/"
 #define OPENSHIFT "machine.openshift.io/"
+#define MIN_SIZE "cluster-api-autoscaler-node-group-min-size"
+#define MAX_SIZE "cluster-api-autoscaler-node-group-max-size"
 
 enum { DEFAULT_MAX_PODS = 110 };
 
@@ -22,10 +24,15 @@ static bool read_size(const struct scalable *source, const char *name, int32_t *
     return true;
 }
 
+bool group_has_bounds(const struct scalable *source)
+{
+    return machine_annotation(source, MAX_SIZE) != NULL;
+}
+
 bool group_read_bounds(struct node_group *group, struct error *err)
 {
-    if (!read_size(group->source, "cluster-api-autoscaler-node-group-min-size", &group->min_size, err) ||
-        !read_size(group->source, "cluster-api-autoscaler-node-group-max-size", &group->max_size, err))
+    if (!read_size(group->source, MIN_SIZE, &group->min_size, err) ||
+        !read_size(group->source, MAX_SIZE, &group->max_size, err))
         return false;
     return group->min_size <= group->max_size ||
            error_set(err, "its minimum size, %d, is above its maximum, %d", group->min_size, group->max_size);
@@ -68,6 +75,8 @@ static bool read_option(struct group_options *options, const char *name, const c
         fault = parse_wait(text, &options->unready_ms) ? NULL : not_wait;
     } else if (strcasecmp(name, "maxnodeprovisiontime") == 0) {
         fault = parse_wait(text, &options->provision_ms) ? NULL : not_wait;
+    } else if (strcasecmp(name, "maxnodestartuptime") == 0) {
+        fault = parse_wait(text, &options->startup_ms) ? NULL : not_wait;
     } else if (strcasecmp(name, "ignoredaemonsetsutilization") == 0) {
         bool yes = strcasecmp(text, "true") == 0;
         fault = yes || strcasecmp(text, "false") == 0 ? NULL : "is neither true nor false";
@@ -84,8 +93,8 @@ bool group_read_options(struct node_group *group, struct error *err)
     bool valid = true;
 
     EACH (annotation, meta->annotations) {
-        if (strncmp(atom_text(annotation->key), prefix, length) == 0 &&
-            !read_option(&group->options, annotation->key + length, atom_text(annotation->value), err))
+        if (annotation->value && strncmp(atom_text(annotation->key), prefix, length) == 0 &&
+            !read_option(&group->options, annotation->key + length, annotation->value, err))
             valid = error_wrap(err, "annotation %s", annotation->key);
     }
     return valid;
@@ -94,6 +103,11 @@ bool group_read_options(struct node_group *group, struct error *err)
 static bool read_capacity(LIST(label) annotations, LIST(resource) *capacity, struct error *err)
 {
     atom gpu = labels_get(annotations, ATOM(CAPACITY "gpu-type"));
+
+    /* A driver's GPUs are devices, and not a resource of the node. */
+    if (!gpu && !labels_get(annotations, ATOM(CAPACITY "dra-driver")))
+        gpu = ATOM("nvidia.com/gpu");
+
     const struct {
         const char *key, *unit;
         atom resource;
@@ -101,12 +115,12 @@ static bool read_capacity(LIST(label) annotations, LIST(resource) *capacity, str
         /* A later row overrides an earlier one. */
         {OPENSHIFT "vCPU", "", RESOURCE_CPU},
         {OPENSHIFT "memoryMb", "Mi", RESOURCE_MEMORY},
-        {OPENSHIFT "GPU", "", gpu ? gpu : ATOM("nvidia.com/gpu")},
+        {OPENSHIFT "GPU", "", gpu},
         {OPENSHIFT "maxPods", "", RESOURCE_PODS},
         {CAPACITY "cpu", "", RESOURCE_CPU},
         {CAPACITY "memory", "", RESOURCE_MEMORY},
         {CAPACITY "ephemeral-disk", "", RESOURCE_EPHEMERAL_STORAGE},
-        {CAPACITY "gpu-count", "", gpu ? gpu : ATOM("nvidia.com/gpu")},
+        {CAPACITY "gpu-count", "", gpu},
         {CAPACITY "maxPods", "", RESOURCE_PODS},
     };
 
@@ -115,7 +129,7 @@ static bool read_capacity(LIST(label) annotations, LIST(resource) *capacity, str
         nanos quantity = 0;
         if (text && (!quantity_parse(atom_format("%s%s", text, rows[i].unit), &quantity) || quantity < 0))
             return error_set(err, "annotation %s: \"%s\" is not a quantity", rows[i].key, text);
-        if (quantity > 0)
+        if (quantity > 0 && rows[i].resource)
             *capacity =
                 resources_with(*capacity, rows[i].resource, quantity_amount(rows[i].resource, quantity));
     }
@@ -171,14 +185,44 @@ static const struct taint *parse_taint(const char *text)
     return NULL;
 }
 
+static bool names_effect(const char *taint)
+{
+    const char *colon = strchr(taint, ':');
+
+    return colon && colon[1];
+}
+
+bool group_check_taint_effects(const struct node_group *group, struct error *err)
+{
+    EACH (item, split(labels_get(group->source->meta->annotations, ATOM(CAPACITY "taints")))) {
+        if (!names_effect(item))
+            return error_set(err, "annotation " CAPACITY "taints: \"%s\" is not key=value:Effect", item);
+    }
+    return true;
+}
+
+/* A node has one taint for each key and effect. */
+static LIST(taint) taints_with(LIST(taint) taints, const struct taint *taint)
+{
+    struct pointers kept = {0};
+
+    EACH (other, taints) {
+        if (other->key != taint->key || other->effect != taint->effect)
+            pointers_add(&kept, other);
+    }
+    pointers_add(&kept, taint);
+    return pointers_to_list(&kept);
+}
+
 static bool add_taints(const char *text, LIST(taint) *taints, struct error *err)
 {
     EACH (item, split(text)) {
+        if (!names_effect(item))
+            continue;
         const struct taint *taint = parse_taint(item);
         if (!taint)
             return error_set(err, "\"%s\" is not key=value:Effect", item);
-        if (!list_has(*taints, taint))
-            *taints = list_with(*taints, taint);
+        *taints = taints_with(*taints, taint);
     }
     return true;
 }
@@ -193,7 +237,8 @@ static bool add_attach_limits(const char *text, LIST(resource) *limits, struct e
         nanos count;
         if (!quantity_parse(atom_text(pair->value), &count) || count < 0)
             return error_set(err, "\"%s\" is not a number of volumes", atom_text(pair->value));
-        *limits = resources_with(*limits, pair->key, quantity_amount(RESOURCE_PODS, count));
+        if (count > 0) /* 0 stands for no limit */
+            *limits = resources_with(*limits, pair->key, quantity_amount(RESOURCE_PODS, count));
     }
     return true;
 }
@@ -236,7 +281,7 @@ bool group_read_description(struct node_group *group, const struct machine_templ
     return true;
 }
 
-const struct discovery *discovery_parse(const char *text, struct error *err)
+const struct group_filter *group_filter_parse(const char *text, struct error *err)
 {
     static const char prefix[] = "clusterapi:";
     LIST(label) pairs = NULL;
@@ -247,7 +292,8 @@ const struct discovery *discovery_parse(const char *text, struct error *err)
     }
     if (!add_pairs(text + sizeof prefix - 1, &pairs, err))
         return NULL;
-    return discovery_intern(
-        &(struct discovery){labels_get(pairs, ATOM("namespace")), labels_get(pairs, ATOM("clusterName")),
-                            labels_without(labels_without(pairs, ATOM("namespace")), ATOM("clusterName"))});
+    return group_filter_intern(&(struct group_filter){
+        .namespace = labels_get(pairs, ATOM("namespace")),
+        .cluster_name = labels_get(pairs, ATOM("clusterName")),
+        .labels = labels_without(labels_without(pairs, ATOM("namespace")), ATOM("clusterName"))});
 }

@@ -4,21 +4,26 @@
 #include "base/error.h"
 #include "model/node_group.h"
 
+bool group_has_bounds(const struct scalable *source);
+
 /* `max_size` stays 0 for an object that is not to be scaled. */
 bool group_read_bounds(struct node_group *group, struct error *err);
 
 /* One that cannot be read keeps its value, and the others still apply. */
 bool group_read_options(struct node_group *group, struct error *err);
 
+/* Fails for a taint without an effect, which the description leaves out. */
+bool group_check_taint_effects(const struct node_group *group, struct error *err);
+
 /* Sets `described`, if cpu and memory are known. `template` may be NULL. */
 bool group_read_description(struct node_group *group, const struct machine_template *template,
                             atom default_architecture, struct error *err);
 
 /* One --node-group-auto-discovery. What is NULL matches anything. */
-struct discovery {
-    atom namespace, cluster_name;
+struct group_filter {
+    atom api_group, namespace, cluster_name;
     LIST(label) labels;
 };
-VALUE_TYPE(discovery, labels);
+VALUE_TYPE(group_filter, labels);
 
-const struct discovery *discovery_parse(const char *text, struct error *err); /* NULL on failure */
+const struct group_filter *group_filter_parse(const char *text, struct error *err); /* NULL on failure */

@@ -9,6 +9,14 @@
 #define CLUSTER_API_GROUP ATOM("cluster.x-k8s.io")
 #define OPENSHIFT_API_GROUP ATOM("machine.openshift.io")
 
+/* Where OpenShift keeps its sets, and the copies of them that it makes for Cluster API. */
+#define OPENSHIFT_NAMESPACE ATOM("openshift-machine-api")
+#define OPENSHIFT_MIRROR_NAMESPACE ATOM("openshift-cluster-api")
+
+/* Which of the two copies counts. */
+#define AUTHORITY_MACHINE_API ATOM("MachineAPI")
+#define AUTHORITY_CLUSTER_API ATOM("ClusterAPI")
+
 #define ANNOTATION_REVISION ATOM("machinedeployment.clusters.x-k8s.io/revision")
 
 /* On a Machine that berth has marked for deletion: its group's generation before the group was to shrink. */
@@ -31,7 +39,8 @@ struct machine_meta {
     int64_t generation, created_s;
     enum machine_kind kind;
     bool deleting;
-    char padding[3];
+    bool paused; /* its controller does nothing for it */
+    char padding[2];
 };
 
 /* v1beta2 names no version. */
@@ -43,14 +52,16 @@ struct template_reference {
 struct scalable {
     const struct machine_meta *meta;
     atom cluster_name;
+    atom authority; /* OpenShift's spec.authoritativeAPI, or NULL */
     const struct template_reference *template;
     LIST(label) node_labels; /* what its machines pass on to their nodes */
     LIST(taint) node_taints;
     atom_list provider_ids; /* a MachinePool's */
     int32_t replicas;
-    bool paused;
-    bool rolling_out; /* by its own status */
-    char padding[2];
+    bool rolling_out;    /* by its own status */
+    bool rollout_paused; /* it still scales, but with the MachineSet that it has */
+    bool changing_authority;
+    char padding[1];
 };
 
 struct machine {

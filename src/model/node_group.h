@@ -7,7 +7,7 @@
 /* What a group's autoscaling-options annotations can override. */
 struct group_options {
     double utilization_threshold, gpu_utilization_threshold;
-    int64_t unneeded_ms, unready_ms, provision_ms;
+    int64_t unneeded_ms, unready_ms, provision_ms, startup_ms;
     bool ignore_daemon_utilization;
 };
 
@@ -25,5 +25,6 @@ struct node_group {
     VEC(struct member) members;
     const struct node *described; /* a node as the annotations and the template describe it, or NULL */
     LIST(resource) attach_limits; /* of that node, by CSI driver */
+    atom inert;                   /* why a new size would have no effect, as in "is paused"; or NULL */
     bool rolling_out;
 };

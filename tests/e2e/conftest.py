@@ -11,6 +11,7 @@ from typing import Any
 import pytest
 
 from lab import ROOT, Kubelet, Lab
+from lab.autoscaler import Autoscaler
 from lab.machines import CLUSTER_API, MachineController
 from lab.maintenance import Site
 from lab.programs import Berth, Scheduler
@@ -112,3 +113,10 @@ def site(lab: Lab, kubelet: Kubelet, berth: Berth, scheduler: Scheduler) -> Site
 def cloud(request: pytest.FixtureRequest, lab: Lab) -> Iterator[MachineController]:
     with MachineController(lab, getattr(request, "param", CLUSTER_API)) as controller:
         yield controller
+
+
+@pytest.fixture
+def autoscaler(lab: Lab, berth: Berth, cloud: MachineController) -> Iterator[Autoscaler]:
+    autoscaler = Autoscaler(lab, berth)
+    yield autoscaler
+    assert autoscaler.forbidden() == []

@@ -1,85 +1,16 @@
 """berth autoscale against the real API server, with just the rights in deploy/autoscaler. The cloud is a stand-in."""
 
-import re
-import urllib.request
-
 import pytest
-import yaml
 
-from lab import ROOT, ApiError, Lab, address, free_port, holds_for, wait_for
+from lab import ApiError, Lab, address, holds_for, wait_for
+from lab.autoscaler import STATUS, Autoscaler, refused, replica
 from lab.faults import Fault, FaultyProxy
 from lab.machines import CLUSTER_API, CLUSTER_API_OLD, INFRASTRUCTURE, OPENSHIFT, MachineController, described, group
-from lab.maintenance import CONDEMNED, HASTY, protect, taints
+from lab.maintenance import CONDEMNED, protect, taints
 from lab.objects import HOST, budget, make, name_of, node, pod, priorities, ready_condition, spread, workload
 from lab.programs import SHORT_LEASE
 
-ACCOUNT = "system:serviceaccount:kube-system:berth-autoscaler"
-STATUS = make("ConfigMap", "cluster-autoscaler-status", {"namespace": "kube-system"})
 both_apis = pytest.mark.parametrize("cloud", [CLUSTER_API, OPENSHIFT], indirect=True, ids=["cluster-api", "openshift"])
-
-
-class Autoscaler:
-    """Starts berth with the manifest's arguments and service account."""
-
-    def __init__(self, lab, berth):
-        lab.kubectl("apply", "--validate=strict", "-k", ROOT / "deploy/autoscaler")
-        deployment = lab.get(make("Deployment", "berth-autoscaler", {"namespace": "kube-system"}))
-        lab.remove(deployment)  # or plans would count its pods
-        spec = deployment["spec"]["template"]["spec"]
-        (self.container,) = spec["containers"]
-        lab.tokens["autoscaler"] = lab.account_token(spec["serviceAccountName"], "kube-system")
-        self.kubeconfig = lab.write_kubeconfig("autoscaler", {"token": lab.tokens["autoscaler"]})
-        self.lab, self.berth = lab, berth
-
-    def start(self, *flags):
-        self.port = free_port()
-        where = (f"--kubeconfig={self.kubeconfig}", f"--address=127.0.0.1:{self.port}")
-        return self.berth.start(*self.container["args"], *where, *HASTY, *flags)
-
-    def get(self, path):
-        with urllib.request.urlopen(f"http://127.0.0.1:{self.port}{path}", timeout=10) as reply:
-            return reply.read().decode()
-
-    def metric(self, series):
-        return float(re.search(rf"^cluster_autoscaler_{re.escape(series)} (\S+)$", self.get("/metrics"), re.M)[1])
-
-    def status(self):
-        found = self.lab.find(STATUS)
-        return yaml.safe_load(found["data"]["status"]) if found else {}
-
-    def requests(self, resource=None, **kind):
-        return [entry for entry in self.lab.audit(resource, **kind) if entry["user"].get("username") == ACCOUNT]
-
-    def resizes(self):
-        """Each size that was written, in order."""
-        scales = [entry for entry in self.requests(writes=True) if entry["objectRef"].get("subresource") == "scale"]
-        assert all(entry["requestObject"]["metadata"]["resourceVersion"] for entry in scales)
-        return [
-            (entry["objectRef"]["name"], entry["requestObject"]["spec"]["replicas"])
-            for entry in scales
-            if entry["responseStatus"]["code"] == 200
-        ]
-
-
-@pytest.fixture
-def autoscaler(lab, berth, cloud):
-    autoscaler = Autoscaler(lab, berth)
-    yield autoscaler
-    refused = [entry for entry in autoscaler.requests() if entry["responseStatus"]["code"] == 403]
-    assert [entry["requestURI"] for entry in refused if "forbid" in str(entry["annotations"].values())] == []
-
-
-def replica(name, on, millicpu=100, **more):
-    """A running pod of a ReplicaSet that is not there, so that nothing replaces it."""
-    made = pod(name, millicpu, nodeName=on, **more)
-    owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": name, "uid": name, "controller": True}
-    made["metadata"]["ownerReferences"] = [owner]
-    return made | {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}
-
-
-def refused(name, millicpu=3000, **more):
-    condition = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
-    return pod(name, millicpu, **more) | {"status": {"conditions": [condition]}}
 
 
 @pytest.mark.parametrize("cloud", [CLUSTER_API, CLUSTER_API_OLD, OPENSHIFT], indirect=True)

@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error err;
 
     selector_parse(atom_text(text), &err);
-    discovery_parse(atom_text(text), &err);
+    group_filter_parse(atom_text(text), &err);
     read_records(text);
     read_holds(text);
     value_sweep();

@@ -71,7 +71,8 @@ static bool start(struct wiring *wiring, struct autoscale_options *options, stru
         .path = *atom_text(options->source.cluster.path) ? options->source.cluster.path : NULL,
         .context = options->source.cluster.context,
         .server = *atom_text(options->server) ? options->server : NULL,
-        .component = true};
+        .component = true,
+        .no_variable = true};
     struct client_options limits = {
         .qps = options->qps, .burst = (int)options->burst, .component = "autoscaler"};
 

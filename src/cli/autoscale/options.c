@@ -6,7 +6,7 @@
 const struct flag autoscale_unsupported_flags[] = {
     {"enable-provisioning-requests", NULL, FLAG_BOOL(autoscale_options, unsupported.provisioning_requests)},
     {"enable-proactive-scaleup", NULL, FLAG_BOOL(autoscale_options, unsupported.proactive_scale_up)},
-    {"enable-dynamic-resource-allocation", NULL, FLAG_BOOL(autoscale_options, unsupported.dynamic_resources)},
+    {"capacity-quotas-enabled", NULL, FLAG_BOOL(autoscale_options, unsupported.capacity_quotas)},
     {"capacity-buffer-controller-enabled", NULL, FLAG_BOOL(autoscale_options, unsupported.buffer_controller)},
     {"capacity-buffer-pod-injection-enabled", NULL,
      FLAG_BOOL(autoscale_options, unsupported.buffer_injection)},
@@ -124,22 +124,47 @@ static const char *variable(const char *name)
     return value && *value ? value : NULL;
 }
 
+static bool names_namespace(LIST(group_filter) filters, atom namespace)
+{
+    EACH (filter, filters) {
+        if (filter->namespace == namespace)
+            return true;
+    }
+    return false;
+}
+
+/* OpenShift's autoscaler filters only Cluster API's groups, and takes all of its own. */
+static void add_openshift_filter(const char *cloud_provider, struct group_search *search)
+{
+    bool is_openshift = strcmp(cloud_provider, "openshift") == 0 ||
+                        names_namespace(search->filters, OPENSHIFT_MIRROR_NAMESPACE);
+    struct group_filter own = {.api_group = OPENSHIFT_API_GROUP, .namespace = OPENSHIFT_NAMESPACE};
+
+    if (is_openshift && search->filters && !names_namespace(search->filters, OPENSHIFT_NAMESPACE))
+        VALUE_ASSIGN(search->filters, list_with(search->filters, group_filter_intern(&own)));
+}
+
 static bool resolve_discovery(struct autoscale_options *options, struct error *err)
 {
     struct group_search *search = &options->loop.search;
     struct provider_scope *scope = &options->loop.scope;
 
     EACH (text, options->discoveries) {
-        const struct discovery *discovery = discovery_parse(atom_text(text), err);
-        if (!discovery)
+        const struct group_filter *filter = group_filter_parse(atom_text(text), err);
+        if (!filter)
             return error_wrap(err, "--node-group-auto-discovery");
-        scope->namespace =
-            !search->discoveries || scope->namespace == discovery->namespace ? discovery->namespace : NULL;
-        VALUE_ASSIGN(search->discoveries, list_with(search->discoveries, discovery));
+        VALUE_ASSIGN(search->filters, list_with(search->filters, filter));
     }
+    add_openshift_filter(options->cloud_provider, search);
     VALUE_ASSIGN(search->default_architecture, atom_from(variable("CAPI_SCALE_ZERO_DEFAULT_ARCH")));
+    scope->filters = search->filters;
     scope->version = variable("CAPI_VERSION");
     scope->api_group = variable("CAPI_GROUP");
+    if (!scope->api_group && variable("OPENSHIFT_CLUSTERAPI_DISABLE")) {
+        scope->api_group = "machine.openshift.io";
+        scope->version = NULL;
+    }
+
     atom group = atom_from(scope->api_group);
     return !group || group == CLUSTER_API_GROUP || group == OPENSHIFT_API_GROUP ||
            error_set(err, "CAPI_GROUP=%s is not supported: it must be %s or %s", group, CLUSTER_API_GROUP,
@@ -166,6 +191,11 @@ static bool check_ranges(const struct autoscaler_options *loop, struct error *er
     }
     if (loop->scale.balancing_labels && loop->scale.balancing_ignored_labels)
         return error_set(err, "--balancing-label and --balancing-ignore-label cannot be used together");
+    EACH (name, loop->scale.bypassed_schedulers) {
+        if (loop->scale.allowed_schedulers && !list_has(loop->scale.allowed_schedulers, name))
+            return error_set(err, "--bypassed-scheduler-names has %s, which --allowed-scheduler-names lacks",
+                             atom_text(name));
+    }
     if (loop->scan_interval_ms <= 0)
         return error_set(err, "--scan-interval must be more than 0");
     return !loop->election.enabled || election_config_check(&loop->election, err);
@@ -179,6 +209,10 @@ bool autoscale_options_resolve(struct autoscale_options *options, const struct a
     value_retain(loop->scale.startup_taints);
     EACH (key, options->ignored_taints)
         VALUE_ASSIGN(loop->scale.startup_taints, list_with(loop->scale.startup_taints, key));
+    loop->search.defaults.startup_ms = loop->scale.startup_ms;
+    if (flag_given(arguments, "max-empty-bulk-delete") &&
+        !flag_given(arguments, "max-scale-down-parallelism"))
+        loop->max_removals = options->max_empty_removals; /* its name until 1.32 */
     loop->seed = (uint64_t)options->source.seed;
     loop->json = strcmp(options->content_type, CONTENT_JSON) == 0;
     loop->namespace = *atom_text(options->source.namespace) ? options->source.namespace : "kube-system";
@@ -196,7 +230,7 @@ void autoscale_options_release(struct autoscale_options *options)
 
     value_release(loop->scale.startup_taints);
     value_release(loop->scale.limits);
-    value_release(loop->search.discoveries);
+    value_release(loop->search.filters);
     value_release(loop->search.default_architecture);
     value_release(loop->election.namespace);
     value_release(loop->election.name);
@@ -205,8 +239,10 @@ void autoscale_options_release(struct autoscale_options *options)
 struct client *autoscale_open_management(const struct autoscale_options *options, struct client *workload,
                                          struct error *err)
 {
-    struct kubeconfig_options where = {
-        .path = *atom_text(options->cloud_config) ? options->cloud_config : NULL, .component = true};
+    struct kubeconfig_options where = {.path =
+                                           *atom_text(options->cloud_config) ? options->cloud_config : NULL,
+                                       .component = true,
+                                       .no_variable = true};
     struct client_options limits = {
         .qps = options->qps, .burst = (int)options->burst, .component = "autoscaler"};
 

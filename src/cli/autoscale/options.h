@@ -5,7 +5,7 @@
 
 /* Flags that ask for something berth does not do. Each is accepted only while it is off. */
 struct unsupported_flags {
-    bool provisioning_requests, proactive_scale_up, dynamic_resources, buffer_controller, buffer_injection;
+    bool provisioning_requests, proactive_scale_up, capacity_quotas, buffer_controller, buffer_injection;
     bool force_delete_unregistered, force_delete_failed, autoprovisioning;
     const char *drain_priorities, *grpc_url;
     atom_list nodes;
@@ -20,9 +20,10 @@ struct autoscale_options {
     const char *cloud_provider, *cloud_config, *server, *content_type, *address;
     const char *cores_total, *memory_total, *estimator;
     atom_list feature_gates, discoveries, expanders, gpu_totals, ignored_taints;
-    bool cloud_config_authoritative, force_ds;
+    bool cloud_config_authoritative;
+    bool always_on; /* takes the flags that switch on what berth does anyway */
     double qps;
-    int64_t burst;
+    int64_t burst, max_empty_removals;
     struct lease_flags lease;
     struct log_flags log;
     struct unsupported_flags unsupported;

@@ -55,6 +55,29 @@ static LIST(label) decode_annotations(struct doc *metadata)
     return labels_from(&kept);
 }
 
+static bool has_condition(struct doc *status, const char *type)
+{
+    struct doc *newer = field_object(status, "v1beta2", 0); /* as v1beta1 shows them */
+
+    return find_condition(field_objects(status, "conditions", 0), type, "True") ||
+           find_condition(field_objects(newer, "conditions", 0), type, "True");
+}
+
+static atom authority_in(struct doc *doc, const char *part)
+{
+    return field_atom(field_object(doc, part, 0), "authoritativeAPI", 0);
+}
+
+/* A paused Cluster shows only as the condition, and so does a Cluster API copy that does not count. */
+static bool is_paused(struct doc *doc, const struct machine_meta *meta)
+{
+    atom wanted = authority_in(doc, "spec"), present = authority_in(doc, "status");
+
+    return has_condition(field_object(doc, "status", 0), "Paused") ||
+           labels_find(meta->annotations, ATOM("cluster.x-k8s.io/paused")) ||
+           (wanted && wanted != AUTHORITY_MACHINE_API) || (present && present != AUTHORITY_MACHINE_API);
+}
+
 static const struct machine_meta *decode_meta(struct doc *doc, atom api_group, const char *kind,
                                               atom namespace)
 {
@@ -85,6 +108,7 @@ static const struct machine_meta *decode_meta(struct doc *doc, atom api_group, c
             meta.owner_name = field_required_atom(owner, "name", 0);
         }
     }
+    meta.paused = meta.kind != MACHINE_TEMPLATE && is_paused(doc, &meta);
     return machine_meta_intern(&meta);
 }
 
@@ -118,28 +142,25 @@ static LIST(label) propagated(LIST(label) labels)
     return pointers_to_list(&kept);
 }
 
-/* One that is set only on initialization is removed by whatever readies the node. */
+/* Whatever its propagation: Cluster API sets an OnInitialization taint once, and never takes it off. */
 static LIST(taint) decode_taints(struct doc *machine_spec)
 {
     struct pointers taints = {0};
 
     DOC_EACH (taint, field_objects(machine_spec, "taints", 0)) {
-        if (field_atom(taint, "propagation", 0) != ATOM("OnInitialization"))
-            pointers_add(&taints, taint_intern(&(struct taint){
-                                      .key = field_required_atom(taint, "key", 0),
-                                      .value = field_atom(taint, "value", 0),
-                                      .effect = 1 + field_choice(taint, "effect", 0, effect_names + 1, -1)}));
+        pointers_add(&taints, taint_intern(&(struct taint){
+                                  .key = field_required_atom(taint, "key", 0),
+                                  .value = field_atom(taint, "value", 0),
+                                  .effect = 1 + field_choice(taint, "effect", 0, effect_names + 1, -1)}));
     }
     return pointers_to_list(&taints);
 }
 
 static bool is_rolling_out(struct doc *status)
 {
-    struct doc *newer = field_object(status, "v1beta2", 0); /* as v1beta1 shows them */
     int64_t replicas = field_integer(status, "replicas", 0, 0, INT32_MAX, 0);
 
-    return find_condition(field_objects(status, "conditions", 0), "RollingOut", "True") ||
-           find_condition(field_objects(newer, "conditions", 0), "RollingOut", "True") ||
+    return has_condition(status, "RollingOut") ||
            field_integer(status, "updatedReplicas", 0, 0, INT32_MAX, INT32_MAX) < replicas ||
            field_integer(status, "upToDateReplicas", 0, 0, INT32_MAX, INT32_MAX) < replicas;
 }
@@ -159,11 +180,14 @@ static const struct scalable *decode_scalable(struct doc *doc, const struct mach
         .node_taints = decode_taints(machine_spec),
         .provider_ids = field_atoms(spec, "providerIDList", 0),
         .replicas = (int32_t)field_integer(spec, "replicas", 0, 0, GROUP_SIZE_LIMIT, 1),
-        .paused =
-            field_bool(spec, "paused", 0) || labels_find(meta->annotations, ATOM("cluster.x-k8s.io/paused")),
+        .authority = authority_in(doc, "spec"),
+        .rollout_paused = field_bool(spec, "paused", 0),
         .rolling_out = meta->kind == MACHINE_DEPLOYMENT && is_rolling_out(field_object(doc, "status", 0)),
     };
+    atom present = authority_in(doc, "status");
 
+    scalable.changing_authority =
+        present && present != (scalable.authority ? scalable.authority : AUTHORITY_MACHINE_API);
     if (!scalable.cluster_name)
         scalable.cluster_name =
             labels_get(meta->labels, openshift ? ATOM("machine.openshift.io/cluster-api-cluster")
@@ -171,20 +195,29 @@ static const struct scalable *decode_scalable(struct doc *doc, const struct mach
     return scalable_intern(&scalable);
 }
 
+/* A reason alone counts, since it is enough for OpenShift to delete that machine first. */
+static atom decode_failure(struct doc *status)
+{
+    static const char *const fields[] = {"failureMessage", "errorMessage", "failureReason", "errorReason"};
+    struct doc *deprecated = field_object(field_object(status, "deprecated", 0), "v1beta1", 0);
+
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        atom failure = field_atom(deprecated ? deprecated : status, fields[i], 0);
+        if (failure)
+            return failure;
+    }
+    return field_atom(status, "phase", 0) == ATOM("Failed") ? ATOM("its phase is Failed") : NULL;
+}
+
 static const struct machine *decode_machine(struct doc *doc, const struct machine_meta *meta)
 {
     struct doc *status = field_object(doc, "status", 0);
-    struct doc *deprecated = field_object(field_object(status, "deprecated", 0), "v1beta1", 0);
-    struct machine machine = {.meta = meta,
-                              .provider_id = field_atom(field_object(doc, "spec", 0), "providerID", 0),
-                              .node_name = field_atom(field_object(status, "nodeRef", 0), "name", 0),
-                              .failure = field_atom(deprecated ? deprecated : status, "failureMessage", 0)};
 
-    if (!machine.failure)
-        machine.failure = field_atom(status, "errorMessage", 0);
-    if (!machine.failure && field_atom(status, "phase", 0) == ATOM("Failed"))
-        machine.failure = ATOM("its phase is Failed");
-    return machine_intern(&machine);
+    return machine_intern(
+        &(struct machine){.meta = meta,
+                          .provider_id = field_atom(field_object(doc, "spec", 0), "providerID", 0),
+                          .node_name = field_atom(field_object(status, "nodeRef", 0), "name", 0),
+                          .failure = decode_failure(status)});
 }
 
 static const struct machine_template *decode_template(struct doc *doc, const struct machine_meta *meta)

@@ -158,7 +158,7 @@ static void repair_target(struct group_state *state, const struct group_plan *pl
     int32_t to = group->target - MIN(plan->missing, state->own_increase);
 
     to = MAX(to, MAX(group->min_size, (int32_t)list_count(group->source->provider_ids)));
-    if (to < group->target && !group->rolling_out && !group->source->paused && !state->shrinker) {
+    if (to < group->target && !group->rolling_out && !group->inert && !state->shrinker) {
         log_info("Lowering a target that was never met", "group", state->name, "to", number_text(to).text);
         resize(state, group, to);
     }

@@ -250,16 +250,14 @@ static atom why_node_must_stay(const struct removal *removal, struct scene now)
 
 static atom why_not_shrink(const struct removal *removal, struct scene now)
 {
-    const struct machine *rival = node_group_rival(now.group, now.machine);
+    atom obstacle = node_group_removal_obstacle(now.group, now.machine);
 
     if (removal->scaling->halted)
         return ATOM("scaling is halted");
     if (now.group->target <= now.group->min_size)
         return ATOM("its group is at its minimum size");
-    if (now.group->rolling_out || now.group->source->paused)
-        return ATOM("its group is paused or in mid-rollout");
-    if (rival)
-        return atom_format("its group might lose machine %s instead", rival->meta->name);
+    if (obstacle)
+        return obstacle;
     if (!removal->node && now.machine->node_name)
         return ATOM("it has registered after all");
     if (has_timed_out(removal))

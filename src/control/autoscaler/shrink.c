@@ -70,11 +70,11 @@ static void remove_stuck_machines(struct scaling *scaling, const struct group_pl
 
     VEC_EACH (removal, scaling->removals)
         spare -= (*removal)->group == state && (*removal)->step < STEP_UNDO;
-    if (group->rolling_out || group->source->paused || state->resize)
+    if (state->resize)
         return;
     VEC_EACH (item, plan->stuck) {
         const struct machine *machine = *item;
-        if (spare <= 0 || removal_of(scaling, machine) || node_group_rival(group, machine) ||
+        if (spare <= 0 || removal_of(scaling, machine) || node_group_removal_obstacle(group, machine) ||
             scaling_is_within(scaling, state->pauses.failed_ms, scaling->options->after_failure_ms))
             continue;
         spare--;

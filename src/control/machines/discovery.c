@@ -18,6 +18,24 @@ bool provider_scope_has(const struct provider_scope *scope, const struct machine
     return !scope->api_group || strcmp(scope->api_group, resource->api_group) == 0;
 }
 
+atom provider_scope_namespace(const struct provider_scope *scope, const struct machine_resource *resource)
+{
+    atom namespace = NULL;
+
+    EACH (filter, scope->filters) {
+        if (filter->api_group == atom_from(resource->api_group))
+            return filter->namespace;
+    }
+    EACH (filter, scope->filters) {
+        if (filter->api_group)
+            continue;
+        if (!filter->namespace || (namespace && namespace != filter->namespace))
+            return NULL;
+        namespace = filter->namespace;
+    }
+    return namespace;
+}
+
 atom api_group_path(const char *api_group)
 {
     bool is_name = api_group[strspn(api_group, "abcdefghijklmnopqrstuvwxyz0123456789.-")] == '\0' &&
@@ -39,7 +57,8 @@ atom machine_resource_version(const struct machine_resource *resource, const str
 {
     atom preferred = preferred_version(discovery);
 
-    if (preferred && scope->version)
+    if (preferred && scope->version &&
+        (scope->api_group || atom_from(resource->api_group) == CLUSTER_API_GROUP))
         return atom_from(scope->version);
     return preferred && atom_from(resource->api_group) == OPENSHIFT_API_GROUP ? ATOM("v1beta1") : preferred;
 }

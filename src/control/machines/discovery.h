@@ -1,11 +1,13 @@
 /* discovery.h: what following the machine APIs and reading them once have in common. */
 #pragma once
 #include "kube/client.h"
-#include "model/machine.h"
+#include "model/group_annotations.h"
 
 /* Where to look. What is NULL is not narrowed. */
 struct provider_scope {
-    const char *api_group, *version, *namespace;
+    const char *api_group;
+    const char *version; /* of that group, or else of Cluster API */
+    LIST(group_filter) filters;
 };
 
 struct machine_resource {
@@ -17,6 +19,9 @@ enum { MACHINE_RESOURCE_COUNT = 6 };
 extern const struct machine_resource machine_resources[MACHINE_RESOURCE_COUNT];
 
 bool provider_scope_has(const struct provider_scope *scope, const struct machine_resource *resource);
+
+/* The one namespace that is enough to list it in, or NULL for all. */
+atom provider_scope_namespace(const struct provider_scope *scope, const struct machine_resource *resource);
 
 /* The path that says which version of an API group the server prefers, and its answer, or NULL. */
 atom api_group_path(const char *api_group);

@@ -53,7 +53,8 @@ static bool bears_on_plans(const void *before, const void *after)
                (!old || !((const struct machine *)before)->failure);
     if (meta->kind == MACHINE_TEMPLATE)
         return before != after;
-    return !old || old->generation != meta->generation || old->annotations != meta->annotations;
+    return !old || old->generation != meta->generation || old->annotations != meta->annotations ||
+           old->paused != meta->paused;
 }
 
 static void take(struct provider *provider, atom api_version, const char *kind, struct doc *doc)
@@ -114,14 +115,15 @@ static void on_probed(void *context, const struct reply *reply)
     }
     log_info("Following machine resources", "resource", feed->resource->plural, "apiGroup",
              feed->resource->api_group, "version", feed->version);
-    feed->informer =
-        informer_new(feed->provider->client,
-                     &(struct informer_options){.collection = {.resource = resource_of(feed),
-                                                               .namespace = feed->provider->scope.namespace},
-                                                .optional = true,
-                                                .updated = on_updated,
-                                                .deleted = on_deleted,
-                                                .context = feed});
+    feed->informer = informer_new(
+        feed->provider->client,
+        &(struct informer_options){
+            .collection = {.resource = resource_of(feed),
+                           .namespace = provider_scope_namespace(&feed->provider->scope, feed->resource)},
+            .optional = true,
+            .updated = on_updated,
+            .deleted = on_deleted,
+            .context = feed});
 }
 
 static void on_discovered(void *context, const struct reply *reply)
@@ -135,8 +137,9 @@ static void on_discovered(void *context, const struct reply *reply)
         search_later(feed, reply);
         return;
     }
-    atom path =
-        path_with_query(api_path(resource_of(feed), provider->scope.namespace, NULL, NULL), "limit", "1");
+    atom path = path_with_query(
+        api_path(resource_of(feed), provider_scope_namespace(&provider->scope, feed->resource), NULL, NULL),
+        "limit", "1");
     feed->call =
         client_send(provider->client, &(struct request){.path = path, .done = on_probed, .context = feed});
 }
@@ -243,7 +246,7 @@ static void refresh_templates(void *context)
     MAP_EACH (entry, provider->inventory.objects.map) {
         const struct scalable *group = entry->value;
         if (group->meta->kind <= MACHINE_POOL && !group->meta->owner_kind && group->template &&
-            machine_annotation(group, "cluster-api-autoscaler-node-group-max-size"))
+            group_has_bounds(group))
             want_template(provider, group);
     }
     drop_unwanted_templates(provider);

@@ -48,7 +48,7 @@ static bool read_resource(struct reader *reader, const struct provider_scope *sc
 
     struct collection collection = {
         .resource = {resource->api_group, strchr(reader->api_version, '/') + 1, resource->plural, false},
-        .namespace = scope->namespace};
+        .namespace = provider_scope_namespace(scope, resource)};
     enum listing_result result = list_all(reader->client, &collection, give, reader, err);
     if (result == LISTING_FORBIDDEN)
         warnings_add(reader->warnings, "unknown, because you may not list them: %s.%s", resource->plural,

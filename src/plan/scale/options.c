@@ -9,6 +9,8 @@ bool scale_is_demand(const struct scale_options *options, const struct pod *pod)
     if (pod->node_name || pod->nominated_node || pod->meta->deletion_s || pod_is_finished(pod) ||
         shape->gates || scale_is_resident(pod) || shape->priority < options->expendable_below)
         return false;
+    if (options->allowed_schedulers && !list_has(options->allowed_schedulers, shape->scheduler_name))
+        return false;
     /* Pods from manifests have met no scheduler yet. */
     return (pod->refusal && pod->refusal->reason == ATOM("Unschedulable")) ||
            list_has(options->bypassed_schedulers, shape->scheduler_name) || options->ignore_timers;

@@ -24,9 +24,10 @@ struct scale_options {
     const struct config *config;
     bool ignore_timers; /* and pods' ages */
 
-    int64_t ok_unready, startup_ms;
+    int64_t ok_unready;
+    int64_t startup_ms; /* for a node that is in no group */
     double max_unready_percent;
-    atom_list startup_taints, status_taints;
+    atom_list startup_taints, startup_taint_prefixes, status_taints;
     int64_t expendable_below;
 
     enum expander expanders[EXPANDER_COUNT];
@@ -34,6 +35,7 @@ struct scale_options {
     LIST(total_limit) limits;
     int64_t max_nodes, max_nodes_per_step; /* 0: no limit */
     int64_t new_pod_delay_ms;
+    atom_list allowed_schedulers; /* NULL: all */
     atom_list bypassed_schedulers;
     bool from_zero, enforce_min_size;
 

@@ -51,15 +51,10 @@ static bool is_well_used(const struct scale_planner *planner, struct scale_verdi
 
 static atom why_busy(const struct group_plan *plan, const struct machine *machine)
 {
-    const struct machine *rival = node_group_rival(plan->group, machine);
+    atom obstacle = node_group_removal_obstacle(plan->group, machine);
 
-    if (plan->group->source->paused)
-        return ATOM("its group is paused");
-    if (plan->group->rolling_out)
-        return ATOM("its group is in mid-rollout, and might lose another machine instead");
-    if (rival)
-        return atom_format("its group might lose machine %s instead, which %s", rival->meta->name,
-                           rival->failure ? "has failed" : "is marked for deletion");
+    if (obstacle)
+        return obstacle;
     return plan->increase > 0 ? ATOM("its group has to grow") : NULL;
 }
 

@@ -187,8 +187,8 @@ static atom why_closed(const struct scale_planner *planner, const struct group_p
 
     if (!plan->template)
         return ATOM("it has no node to copy, and no annotations that give its cpu and memory");
-    if (group->source->paused)
-        return ATOM("it is paused");
+    if (group->inert)
+        return atom_format("it %s", group->inert);
     if (failure)
         return atom_format("it is backing off after a failure: %s", failure);
     if (!plan->healthy)

@@ -6,6 +6,10 @@
 
 static bool is_startup_taint(const struct scale_options *options, const struct taint *taint)
 {
+    EACH (prefix, options->startup_taint_prefixes) {
+        if (text_starts_with(taint->key, prefix))
+            return true;
+    }
     return list_has(options->startup_taints, taint->key) ||
            text_starts_with(taint->key, "startup-taint.cluster-autoscaler.kubernetes.io/") ||
            text_starts_with(taint->key, "ignore-taint.cluster-autoscaler.kubernetes.io/") ||
@@ -67,8 +71,8 @@ static bool awaits_gpu(const struct node *node, const struct node_group *group)
 static enum node_state state_in(const struct scale_planner *planner, const struct node *node,
                                 const struct node_group *group)
 {
-    bool young =
-        MAX(0, planner->request->now_s - node->meta->created_s) * SECOND_MS < planner->options->startup_ms;
+    int64_t startup_ms = group ? group->options.startup_ms : planner->options->startup_ms;
+    bool young = MAX(0, planner->request->now_s - node->meta->created_s) * SECOND_MS < startup_ms;
     bool starting = false;
 
     EACH (taint, node->taints)
