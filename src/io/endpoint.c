@@ -4,13 +4,12 @@
 #include "base/log.h"
 #include "base/value.h"
 #include "io/pem.h"
-
-#include <arpa/inet.h>
+#include "io/proxy.h"
 
 struct endpoint {
     char *url, *host_header, *proxy_url;
     struct curl_slist *connect_to;
-    bool insecure, is_loopback;
+    bool insecure;
 
     char *ca_file, *cert_file, *key_file; /* NULL if given as data */
     char *cert_data, *key_data;
@@ -35,14 +34,6 @@ static atom url_part(CURLU *url, CURLUPart which)
     return part;
 }
 
-static bool is_loopback(const char *host)
-{
-    struct in_addr address;
-
-    return strcmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
-           (inet_pton(AF_INET, host, &address) == 1 && ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET);
-}
-
 /* curl verifies the URL's host. So the URL gets the name to verify, and the connection goes elsewhere. */
 static bool use_server_name(struct endpoint *endpoint, CURLU *url, const char *name, struct error *err)
 {
@@ -56,6 +47,35 @@ static bool use_server_name(struct endpoint *endpoint, CURLU *url, const char *n
     return true;
 }
 
+static bool read_proxy(struct endpoint *endpoint, const char *proxy_url, struct error *err)
+{
+    CURLU *url = curl_url();
+    curl_url_set(url, CURLUPART_URL, proxy_url, CURLU_NON_SUPPORT_SCHEME);
+    atom scheme = url_part(url, CURLUPART_SCHEME);
+
+    if (scheme == ATOM("socks5") || scheme == ATOM("socks5h")) /* Go lets the proxy resolve names */
+        endpoint->proxy_url = xformat("socks5h%s", proxy_url + strlen(scheme));
+    else if (scheme == ATOM("http") || scheme == ATOM("https")) /* with its port, or curl would take 1080 */
+        endpoint->proxy_url = xstrdup(atom_text(url_part(url, CURLUPART_URL)));
+    curl_url_cleanup(url);
+    return endpoint->proxy_url || error_set(err, "the proxy must be an http://, https:// or socks5:// URL");
+}
+
+static bool choose_proxy(struct endpoint *endpoint, CURLU *server, const char *given, struct error *err)
+{
+    if (*atom_text(given))
+        return read_proxy(endpoint, given, err);
+
+    const char *variable = proxy_variable_for(url_part(server, CURLUPART_SCHEME) == ATOM("https"),
+                                              atom_text(url_part(server, CURLUPART_HOST)),
+                                              atom_text(url_part(server, CURLUPART_PORT)));
+    if (!variable)
+        return true;
+    const char *value = atom_text(getenv(variable));
+    return read_proxy(endpoint, strstr(value, "://") ? value : atom_format("http://%s", value), err) ||
+           error_wrap(err, "$%s", variable);
+}
+
 /* No error quotes a URL, which may hold a password. */
 static bool read_url(struct endpoint *endpoint, CURLU *url, const struct http_options *options,
                      struct error *err)
@@ -67,7 +87,8 @@ static bool read_url(struct endpoint *endpoint, CURLU *url, const struct http_op
         return error_set(err, "the server's address is not a URL: %s", curl_url_strerror(code));
     if (scheme != ATOM("http") && scheme != ATOM("https"))
         return error_set(err, "the server's address must start with https:// or http://");
-    endpoint->is_loopback = is_loopback(atom_text(url_part(url, CURLUPART_HOST)));
+    if (!choose_proxy(endpoint, url, options->proxy_url, err))
+        return false;
     if (scheme == ATOM("https") && *atom_text(options->tls.server_name) &&
         !use_server_name(endpoint, url, options->tls.server_name, err))
         return false;
@@ -81,23 +102,6 @@ static bool read_url(struct endpoint *endpoint, CURLU *url, const struct http_op
     for (size_t end = strlen(endpoint->url); end > 0 && endpoint->url[end - 1] == '/'; end--)
         endpoint->url[end - 1] = '\0';
     return true;
-}
-
-static bool read_proxy(struct endpoint *endpoint, const char *proxy_url, struct error *err)
-{
-    if (!*atom_text(proxy_url))
-        return true;
-
-    CURLU *url = curl_url();
-    curl_url_set(url, CURLUPART_URL, proxy_url, CURLU_NON_SUPPORT_SCHEME);
-    atom scheme = url_part(url, CURLUPART_SCHEME);
-    curl_url_cleanup(url);
-
-    if (scheme == ATOM("socks5")) /* Kubernetes clients let the proxy resolve names */
-        endpoint->proxy_url = xformat("socks5h%s", proxy_url + strlen(scheme));
-    else if (scheme == ATOM("http") || scheme == ATOM("https"))
-        endpoint->proxy_url = xstrdup(proxy_url);
-    return endpoint->proxy_url || error_set(err, "the proxy must be an http://, https:// or socks5:// URL");
 }
 
 static uint64_t pair_stamp(const struct endpoint *endpoint)
@@ -164,8 +168,7 @@ struct endpoint *endpoint_new(const struct http_options *options, struct error *
 
     struct endpoint *endpoint = NEW(endpoint);
     CURLU *url = curl_url();
-    bool ok = read_url(endpoint, url, options, err) && read_proxy(endpoint, options->proxy_url, err) &&
-              read_tls(endpoint, &options->tls, err);
+    bool ok = read_url(endpoint, url, options, err) && read_tls(endpoint, &options->tls, err);
 
     curl_url_cleanup(url);
     if (ok)
@@ -219,10 +222,8 @@ static CURLcode prepare_connection(CURL *handle, void *tls, void *context)
 void endpoint_configure(struct endpoint *endpoint, CURL *handle)
 {
     curl_easy_setopt(handle, CURLOPT_CONNECT_TO, endpoint->connect_to);
-    if (endpoint->proxy_url || endpoint->is_loopback) {
-        curl_easy_setopt(handle, CURLOPT_PROXY, atom_text(endpoint->proxy_url));
-        curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
-    }
+    curl_easy_setopt(handle, CURLOPT_PROXY, atom_text(endpoint->proxy_url)); /* so curl reads no variable */
+    curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
 
     static const CURLoption own_authorities[] = {CURLOPT_CAINFO, CURLOPT_CAPATH, CURLOPT_PROXY_CAINFO,
                                                  CURLOPT_PROXY_CAPATH};

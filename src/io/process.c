@@ -124,7 +124,7 @@ static int spawn(const struct process_options *options, int output, pid_t *id)
 
     merge_environment(options->environment, &environment);
     posix_spawn_file_actions_init(&actions);
-    if (!options->interactive)
+    if (!options->shares_input)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     if (options->output == PROCESS_CAPTURE_BOTH)
@@ -136,7 +136,7 @@ static int spawn(const struct process_options *options, int output, pid_t *id)
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &restored);
     posix_spawnattr_setflags(
-        &attributes, (short)(POSIX_SPAWN_SETSIGDEF | (options->interactive ? 0 : POSIX_SPAWN_SETPGROUP)));
+        &attributes, (short)(POSIX_SPAWN_SETSIGDEF | (options->shares_group ? 0 : POSIX_SPAWN_SETPGROUP)));
 
     int code = posix_spawnp(id, options->arguments[0], &actions, &attributes,
                             (char *const *)options->arguments, (char *const *)environment.items);
@@ -156,7 +156,7 @@ struct process *process_start(struct loop *loop, const struct process_options *o
 
     struct process *process = NEW(process);
     *process = (struct process){
-        .has_group = !options->interactive,
+        .has_group = !options->shares_group,
         .pipe = ends[0],
         .child_ended = evsignal_new(loop_base(loop), SIGCHLD, on_child_ended, process),
         .timeout = timer_new(loop, on_timeout, process),

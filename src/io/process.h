@@ -24,7 +24,8 @@ struct process_options {
     const char *const *arguments; /* ends with NULL; the first is looked up in $PATH; no shell is involved */
     const char *const *environment; /* NAME=value, laid over ours; ends with NULL, or is NULL */
     enum process_output output;
-    bool interactive;   /* it shares our standard input and process group; otherwise it has neither */
+    bool shares_input;  /* our standard input; otherwise it has none */
+    bool shares_group;  /* our process group, outside which reading the terminal would stop it */
     int64_t timeout_ms; /* after which it is killed, with its process group; 0 for none */
     void (*done)(void *context, const struct process_result *result);
     void *context;

@@ -201,7 +201,8 @@ static bool start_plugin(struct credentials *credentials, struct error *err)
     struct process_options options = {
         .arguments = exec->arguments,
         .environment = (const char *const *)environment.items,
-        .interactive = interactive,
+        .shares_input = interactive,
+        .shares_group = true, /* in any mode it may prompt on /dev/tty, as ssh and gpg do */
         .timeout_ms = interactive ? 10 * MINUTE_MS : PLUGIN_TIMEOUT_MS,
         .done = on_plugin_ended,
         .context = credentials,

@@ -2,6 +2,9 @@
 
 import base64
 import json
+import os
+import pty
+import subprocess
 import sys
 
 import pytest
@@ -9,6 +12,7 @@ import pytest
 from lab import holds_for, wait_for
 from lab.objects import make, node, node_of, pod
 from lab.pki import Authority
+from lab.process import environment
 from lab.servers import Tunnel
 
 SCHEDULER_ROLES = ("system:kube-scheduler", "system:volume-scheduler")
@@ -65,6 +69,76 @@ def test_an_exec_plugin(lab, scheduler):
     plugin |= {"env": [{"name": "SECRET", "value": token}], "provideClusterInfo": True}
 
     assert token not in schedules(lab, scheduler, {"exec": plugin}).log()
+
+
+def prompting_kubeconfig(lab, mode, source):
+    """Its plugin reads the token from `source`, and fails unless it is told truly whether it has the terminal."""
+    script = (
+        "import json, os, sys; asked = json.loads(os.environ['KUBERNETES_EXEC_INFO']);"
+        "assert asked['spec']['interactive'] == os.isatty(0) == (sys.argv[1] == '/dev/stdin');"
+        "print(json.dumps(asked | {'status': {'token': open(sys.argv[1]).readline()}}))"
+    )
+    plugin = {"apiVersion": "client.authentication.k8s.io/v1", "interactiveMode": mode}
+    return lab.write_kubeconfig(
+        "custom", {"exec": plugin | {"command": sys.executable, "args": ["-c", script, source]}}
+    )
+
+
+@pytest.mark.parametrize(
+    ("mode", "redirection", "source"),
+    [
+        ("Always", "", "/dev/stdin"),
+        ("IfAvailable", "", "/dev/stdin"),
+        ("IfAvailable", "</dev/null", "/dev/tty"),
+        ("Never", "", "/dev/tty"),
+    ],
+)
+def test_an_exec_plugin_may_prompt_on_the_terminal(lab, berth, mode, redirection, source):
+    command = [berth.path, "explain", "web", "--kubeconfig", prompting_kubeconfig(lab, mode, source)]
+    keyboard, terminal = pty.openpty()
+    try:
+        os.write(keyboard, f"{lab.tokens['admin']}\n".encode())
+        ran = subprocess.run(
+            ["setsid", "--ctty", "sh", "-c", f'exec "$@" {redirection}', "sh", *command],
+            stdin=terminal,
+            capture_output=True,
+            env=environment(berth.home),
+            timeout=50,
+        )
+    finally:
+        os.close(keyboard)
+        os.close(terminal)
+
+    assert ran.returncode == 0, ran.stderr
+
+
+def test_an_exec_plugin_that_needs_a_terminal_is_not_run_without_one(lab, berth):
+    result = berth.run("explain", "web", "--kubeconfig", prompting_kubeconfig(lab, "Always", "/dev/stdin"), status=2)
+
+    assert "it needs a terminal" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("variables", "proxied"),
+    [
+        ({"HTTPS_PROXY": "{proxy}"}, True),
+        ({"ALL_PROXY": "{proxy}"}, False),
+        ({"HTTPS_PROXY": "{proxy}", "NO_PROXY": "api.localhost:{port}"}, False),
+        ({"HTTPS_PROXY": "{proxy}", "NO_PROXY": "a.test,*.localhost"}, False),
+        ({"HTTPS_PROXY": "{proxy}", "NO_PROXY": ".api.localhost,apiserver.test", "no_proxy": "*"}, True),
+    ],
+)
+def test_the_environment_names_a_proxy_as_it_does_for_kubectl(lab, berth, variables, proxied):
+    """curl takes every name under localhost for loopback without asking, and Go's rules do not."""
+    cluster = {"server": f"https://api.localhost:{lab.port}", "tls-server-name": "apiserver.test"}
+    kubeconfig = lab.write_kubeconfig("custom", {"token": lab.tokens["admin"]}, cluster)
+    with Tunnel(lab.port) as tunnel:
+        proxy = tunnel.url.removeprefix("http://")
+        env = {name: value.format(proxy=proxy, port=lab.port) for name, value in variables.items()}
+
+        berth.run("explain", "web", "--kubeconfig", kubeconfig, env=env)
+
+    assert tunnel.asked_for == ({f"api.localhost:{lab.port}"} if proxied else set())
 
 
 def test_a_proxy(lab, scheduler):

@@ -1,6 +1,8 @@
-/* Selectors and discovery specs from the command line, and the records that drains and rolls leave. */
+/* Selectors and discovery specs from the command line, NO_PROXY, and the records that drains and rolls leave.
+ */
 #include "codec/objects/objects.h"
 #include "control/surge.h"
+#include "io/proxy.h"
 #include "model/group.h"
 #include "model/selector_text.h"
 
@@ -41,6 +43,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     selector_parse(atom_text(text), &err);
     group_filter_parse(atom_text(text), &err);
+    no_proxy_covers(atom_text(text), "api.corp.test", "443");
+    no_proxy_covers(atom_text(text), "10.0.0.1", "443");
+    no_proxy_covers("a.test,10.0.0.0/8", atom_text(text), "443");
     read_records(text);
     read_holds(text);
     value_sweep();
