@@ -64,23 +64,36 @@ static bool await_sync(struct connection *connection, int64_t began_ms, int64_t 
     return true;
 }
 
-bool connection_open(struct connection *connection, const struct kubeconfig_options *where, uint64_t followed,
-                     int64_t patience_ms, struct error *err)
+bool connection_begin(struct connection *connection, const struct kubeconfig_options *where,
+                      const char *component, struct error *err)
 {
     /* A wave of hundreds of nodes renews the notices on each. */
-    const struct client_options limits = {.qps = 200, .burst = 400, .component = "drain"};
+    const struct client_options limits = {.qps = 200, .burst = 400, .component = component};
 
     connection->loop = loop_new();
     if (!(connection->client = client_open(connection->loop, where, &limits, err)))
         return false;
     loop_on_stop_signals(connection->loop, on_signal, connection);
     connection->runtime = runtime_new(connection->client);
+    return true;
+}
+
+bool connection_sync(struct connection *connection, int64_t patience_ms, struct error *err)
+{
+    runtime_follow(connection->runtime);
+    return await_sync(connection, loop_now_ms(connection->loop), patience_ms, err);
+}
+
+bool connection_open(struct connection *connection, const struct kubeconfig_options *where, uint64_t followed,
+                     int64_t patience_ms, struct error *err)
+{
+    if (!connection_begin(connection, where, "drain", err))
+        return false;
 
     /* Nodes come first, so that they get their slots in order, and ties are broken as they are in --plan. */
     int64_t began_ms = loop_now_ms(connection->loop);
     mirror_need(connection->runtime->mirror, &(struct mirror_needs){.kinds = KIND_BIT(KIND_NODE)});
-    runtime_follow(connection->runtime);
-    if (!await_sync(connection, began_ms, patience_ms, err))
+    if (!connection_sync(connection, patience_ms, err))
         return false;
     mirror_need(connection->runtime->mirror, &(struct mirror_needs){.kinds = followed});
     return await_sync(connection, began_ms, patience_ms, err);

@@ -1,4 +1,4 @@
-/* connection.h: the runtime of a command that a person runs and watches: drain, cordon and roll. */
+/* connection.h: the runtime of a command that a person runs and watches: drain, cordon, roll and shadow. */
 #pragma once
 #include "control/task.h"
 
@@ -16,5 +16,10 @@ struct connection {
 bool connection_open(struct connection *connection, const struct kubeconfig_options *where, uint64_t followed,
                      int64_t patience_ms, struct error *err);
 void connection_free(struct connection *connection);
+
+/* The same in two steps, between which controllers can be added and say what they follow. */
+bool connection_begin(struct connection *connection, const struct kubeconfig_options *where,
+                      const char *component, struct error *err);
+bool connection_sync(struct connection *connection, int64_t patience_ms, struct error *err);
 
 bool connection_run(struct connection *connection, struct task *task); /* returns whether it succeeded */

@@ -14,6 +14,7 @@ static const struct command completion_command, man_command, version_command, he
 static const struct command *const commands[] = {
     // clang-format off
     &schedule_command,
+    &shadow_command,
     &explain_command,
     &simulate_command,
     &audit_command,

@@ -303,6 +303,11 @@ bool mirror_is_fresh(const struct mirror *mirror)
     return is_true_of_all(mirror, informer_is_fresh);
 }
 
+bool mirror_keeps_up(const struct mirror *mirror)
+{
+    return is_true_of_all(mirror, informer_keeps_up);
+}
+
 bool mirror_has_reached(const struct mirror *mirror, struct api_resource resource, const char *version)
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {

@@ -39,6 +39,7 @@ void mirror_catch_up(struct mirror *mirror);
 
 bool mirror_has_synced(const struct mirror *mirror); /* since the last mirror_catch_up() */
 bool mirror_is_fresh(const struct mirror *mirror);   /* synced, and heard from lately */
+bool mirror_keeps_up(const struct mirror *mirror);   /* as in informer.h */
 
 /* Whether it shows every change to a kind up to this resourceVersion. True of a kind that it does not follow.
  */

@@ -97,7 +97,12 @@ def test_the_static_pod_takes_over_from_kube_scheduler(lab, berth, kube_schedule
 def test_the_manifests_name_this_version(berth):
     version = berth.run("version").stdout.split()[1]
 
-    for name in ("scheduler/kustomization.yaml", "static-pod/kube-scheduler.yaml", "Dockerfile"):
+    for name in (
+        "scheduler/kustomization.yaml",
+        "shadow/kustomization.yaml",
+        "static-pod/kube-scheduler.yaml",
+        "Dockerfile",
+    ):
         assert set(re.findall(r"(?:berth:|newTag: )([\d.]+)", (ROOT / "deploy" / name).read_text())) == {version}, name
 
 

@@ -48,21 +48,8 @@ static bool listen_at(struct wiring *wiring, const char *address, struct error *
 {
     static const struct route routes[] = {
         {"/health-check", serve_liveness}, {"/readyz", serve_readiness}, {"/metrics", serve_metrics}, {0}};
-    struct serving_options serving = serving_defaults();
-    const char *colon = strrchr(address, ':');
-    char *end = NULL;
 
-    serving.plain_http = true;
-    serving.secure_port = colon ? strtol(colon + 1, &end, 10) : -1;
-    if (!colon || end == colon + 1 || *end || serving.secure_port < 0 || serving.secure_port > UINT16_MAX)
-        return error_set(err, "\"%s\" is not [IP]:PORT", address);
-    if (*address == '[' && colon[-1] == ']')
-        serving.bind_address = atom_from_bytes(address + 1, (size_t)(colon - address) - 2);
-    else if (colon > address)
-        serving.bind_address = atom_from_bytes(address, (size_t)(colon - address));
-    if (serving.bind_address == ATOM("localhost"))
-        serving.bind_address = "127.0.0.1";
-    return (wiring->server = server_new(wiring->loop, &serving, routes, wiring->autoscaler, err)) != NULL;
+    return (wiring->server = server_new_at(wiring->loop, address, routes, wiring->autoscaler, err)) != NULL;
 }
 
 static bool start(struct wiring *wiring, struct autoscale_options *options, struct error *err)

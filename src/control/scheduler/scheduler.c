@@ -157,6 +157,12 @@ static struct mirror_needs needs_of(const struct scheduler_options *options)
     return needs;
 }
 
+struct mirror_needs scheduler_placement_needs(void)
+{
+    return needs_of(
+        &(struct scheduler_options){.config = &(struct config){.content_type = ATOM(CONTENT_PROTOBUF)}});
+}
+
 struct scheduler *scheduler_new(struct runtime *runtime, const struct scheduler_options *options,
                                 struct error *err)
 {

@@ -5,6 +5,8 @@
  *     loop_run(runtime->loop);
  */
 #pragma once
+#include "control/scheduler/blind_spots.h"
+#include "control/scheduler/extenders.h"
 #include "control/scheduler/routes.h"
 
 struct scheduler;
@@ -23,4 +25,5 @@ struct scheduler *scheduler_new(struct runtime *runtime, const struct scheduler_
 void scheduler_wind_down(struct scheduler *scheduler);
 void scheduler_free(struct scheduler *scheduler); /* takes NULL; before its runtime */
 
+struct mirror_needs scheduler_placement_needs(void); /* what it follows, for whoever decides as it does */
 struct scheduler_status *scheduler_status(struct scheduler *scheduler);

@@ -242,6 +242,28 @@ struct server *server_new(struct loop *loop, const struct serving_options *optio
     return start((struct server){.loop = loop, .routes = routes, .context = context}, options, err);
 }
 
+struct server *server_new_at(struct loop *loop, const char *address, const struct route *routes,
+                             void *context, struct error *err)
+{
+    struct serving_options serving = serving_defaults();
+    const char *colon = strrchr(address, ':');
+    char *end = NULL;
+
+    serving.plain_http = true;
+    serving.secure_port = colon ? strtol(colon + 1, &end, 10) : -1;
+    if (!colon || end == colon + 1 || *end || serving.secure_port < 0 || serving.secure_port > UINT16_MAX) {
+        error_set(err, "\"%s\" is not [IP]:PORT", address);
+        return NULL;
+    }
+    if (*address == '[' && colon[-1] == ']')
+        serving.bind_address = atom_from_bytes(address + 1, (size_t)(colon - address) - 2);
+    else if (colon > address)
+        serving.bind_address = atom_from_bytes(address, (size_t)(colon - address));
+    if (serving.bind_address == ATOM("localhost"))
+        serving.bind_address = "127.0.0.1";
+    return server_new(loop, &serving, routes, context, err);
+}
+
 struct server *server_new_secure(struct loop *loop, const struct serving_options *options,
                                  struct authorizer authorizer, const struct route *routes, void *context,
                                  struct error *err)

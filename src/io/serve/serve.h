@@ -28,6 +28,10 @@ struct route {
 struct server *server_new(struct loop *loop, const struct serving_options *options,
                           const struct route *routes, void *context, struct error *err);
 
+/* The same, at an address in the form [IP]:PORT. */
+struct server *server_new_at(struct loop *loop, const char *address, const struct route *routes,
+                             void *context, struct error *err);
+
 /* A request that awaits a verdict. It may be copied, and lasts until the verdict is given. */
 struct incoming {
     struct server *server;

@@ -438,6 +438,11 @@ bool informer_is_fresh(const struct informer *informer)
     return informer->synced && loop_now_ms(informer->loop) - informer->heard_ms < MINUTE_MS;
 }
 
+bool informer_keeps_up(const struct informer *informer)
+{
+    return !informer->error && (informer->position || informer_count(informer) == 0);
+}
+
 bool informer_has_reached(const struct informer *informer, const char *version)
 {
     atom position = informer->position; /* NULL in the middle of a list */

@@ -36,6 +36,9 @@ void informer_catch_up(struct informer *informer);
 /* Whether it has synced and has heard from the server within the last minute. */
 bool informer_is_fresh(const struct informer *informer);
 
+/* Whether it reports changes as they happen and in order: its watch works, and it is not listing again. */
+bool informer_keeps_up(const struct informer *informer);
+
 /* Whether it has reported every change up to this resourceVersion, which is that of one of its objects. */
 bool informer_has_reached(const struct informer *informer, const char *version);
 /* Why its last request failed, or NULL if that worked. It keeps trying regardless. */
