@@ -14,7 +14,7 @@ SANITIZE = -DCMAKE_BUILD_TYPE=Debug -DBERTH_SANITIZE=ON -DBERTH_TESTS=ON
 configure = scripts/need build && cmake -S . -B $(1) $(2) >/dev/null
 compile = $(configure) && MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all sanitize demo test unit e2e playground lint format fuzz simulate proof soak bench package install clean
+.PHONY: all sanitize demo test unit e2e machine-apis playground lint format fuzz simulate proof soak bench package install clean
 .NOTPARALLEL:
 
 all:
@@ -35,6 +35,11 @@ unit: sanitize
 e2e: all sanitize
 	@scripts/need cluster e2e package
 	$(PYTHON) -m pytest --numprocesses=3 --dist=loadgroup $(or $(ARGS),tests/e2e)
+
+machine-apis: sanitize
+	@test -n "$(MACHINE_CRDS)" || { echo "set MACHINE_CRDS, as docs/development.md says" >&2; exit 2; }
+	@scripts/need cluster e2e
+	MACHINE_CRDS="$(MACHINE_CRDS)" $(PYTHON) -m pytest $(or $(ARGS),tests/e2e/test_autoscale.py tests/e2e/test_machine_apis_live.py)
 
 playground: all
 	@scripts/need cluster

@@ -19,6 +19,37 @@ bool machine_is_marked(const struct machine *machine)
                       ATOM("machine.openshift.io/cluster-api-delete-machine")); /* its older name */
 }
 
+/* Kubernetes' order: any stable version, then betas, then alphas, each by its numbers. 0 for other names. */
+static int64_t version_rank(const char *version)
+{
+    enum { LIMIT = 1000 };
+    char *end;
+    long major = *version == 'v' ? strtol(version + 1, &end, 10) : 0, minor = 0;
+    int64_t stability = 3;
+
+    if (major <= 0 || major >= LIMIT)
+        return 0;
+    if (text_starts_with(end, "alpha") || text_starts_with(end, "beta")) {
+        stability = *end == 'a' ? 1 : 2;
+        minor = strtol(end + strlen(*end == 'a' ? "alpha" : "beta"), &end, 10);
+    }
+    return *end || minor < 0 || minor >= LIMIT ? 0 : (stability * LIMIT + major) * LIMIT + minor;
+}
+
+atom contract_version(LIST(label) labels)
+{
+    atom versions = labels_get(labels, ATOM("cluster.x-k8s.io/v1beta2")), best = NULL;
+
+    if (!versions)
+        versions = labels_get(labels, ATOM("cluster.x-k8s.io/v1beta1"));
+    for (const char *at = atom_text(versions); *(at += strspn(at, "_")); at += strcspn(at, "_")) {
+        atom version = atom_from_bytes(at, strcspn(at, "_"));
+        if (!best || version_rank(version) > version_rank(best))
+            best = version;
+    }
+    return best;
+}
+
 static const void *key_of(atom api_group, atom kind, atom namespace, atom name)
 {
     return list_from((atom[]){api_group, kind, namespace, name}, 4);

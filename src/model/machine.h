@@ -93,6 +93,9 @@ atom machine_annotation(const void *object, const char *name);
 /* Whether its controller will take it first when its group shrinks. */
 bool machine_is_marked(const struct machine *machine);
 
+/* The version of a provider's kind that Cluster API uses, from the labels of its definition. Or NULL. */
+atom contract_version(LIST(label) labels);
+
 /* Every known object of the machine APIs, retained. A zeroed one is empty. */
 struct inventory {
     struct kept_map objects;

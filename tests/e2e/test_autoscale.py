@@ -144,6 +144,35 @@ def test_a_kill_at_any_step_of_a_removal_costs_exactly_that_machine(lab, cloud, 
 
 
 @pytest.mark.slow
+def test_a_standby_takes_over_and_a_leader_that_wakes_writes_nothing(lab, cloud, autoscaler):
+    """The first stops in mid-removal, with a machine still booting. Neither is done twice."""
+    cloud.add(group("idle", 1, (0, 1)))
+    cloud.add(group("large", annotations=described(16000)))
+    cloud.silent.add("large")
+    (victim,) = cloud.created
+    flags = (*SHORT_LEASE, "--scale-down-delay-type-local")
+    lab.create(refused("job-1", 9000))
+    first = autoscaler.start(*flags, "--node-delete-delay-after-taint=1h")
+    wait_for(lambda: autoscaler.resizes() and CONDEMNED in taints(lab, victim), 30, "the first to act")
+    second = autoscaler.start(*flags)
+    wait_for(lambda: "Following machine resources" in second.log(), 30, "the second to stand by")
+    holds_for(lambda: CONDEMNED in taints(lab, victim), 1, "a standby leaves the removal alone")
+
+    first.freeze()
+    lab.create(refused("job-2", 9000))
+    wait_for(lambda: cloud.deleted == [victim] and len(autoscaler.resizes()) == 3, 60, "the second to act")
+    first.thaw()
+
+    first.wait_for_log("Scaling is paused")
+    assert sorted(autoscaler.resizes()) == [("idle", 0), ("large", 1), ("large", 2)]
+    assert len(autoscaler.requests("machinedeployments/scale")) == 3
+
+    assert second.stop() == 0
+    lab.create(refused("job-3", 9000))
+    wait_for(lambda: autoscaler.resizes()[3:] == [("large", 3)], 60, "the first to lead again")
+
+
+@pytest.mark.slow
 @pytest.mark.private
 def test_an_etcd_stall_pauses_it_and_never_ends_it(lab, berth, cloud, autoscaler):
     """Both machine APIs at once, each with a node whose time runs out during the stall."""
@@ -299,6 +328,9 @@ def test_nothing_is_scaled_while_too_many_nodes_are_unready(lab, cloud, autoscal
 
 
 def test_watching_and_planning_write_nothing(lab, berth, cloud, autoscaler):
+    lab.define(INFRASTRUCTURE, "LabMachineTemplate")
+    for name in ("idle", "large"):
+        lab.create({"apiVersion": INFRASTRUCTURE, "kind": "LabMachineTemplate", "metadata": {"name": name}})
     cloud.add(group("idle", 1, (0, 1)))
     cloud.add(group("large", annotations=described(16000)))
     lab.create(refused("job", 9000))

@@ -205,6 +205,34 @@ def test_a_surge_has_no_downtime_and_survives_being_killed(site):
     assert all(ready["web"] and ready["lone"] for ready in watcher.finish())
 
 
+def test_a_running_horizontal_autoscaler_does_not_undo_a_surge(site):
+    """Without metrics, its controller still holds a Deployment to its bounds."""
+    web, scaler = deployment("web", 2), horizontal_autoscaler("web", 1, 1)
+
+    def replicas():
+        return site.lab.get(web)["spec"]["replicas"]
+
+    site.lab.start_controllers("horizontalpodautoscaling")
+    site.lab.add(web, scaler)
+    wait_for(lambda: replicas() == 1, 30, "the controller to act")
+    fill_n1(site)
+    watcher = Watcher(site.lab, "Pod", ready_by_app)
+    site.start_unready("web")
+
+    drain = site.start("drain", "n1", "--surge")
+
+    wait_for(lambda: site.lab.get(scaler)["status"]["currentReplicas"] == 2, 30, "the controller to see the surge")
+    wait_for(lambda: replicas() == 2 and site.apps_on("n2"), 30, "the extra replica")
+    holds_for(lambda: replicas() == 2 and not site.evictions(), 2, "the surge lasts")
+    site.make_ready("web")
+    assert drain.wait() == 0
+    wait_for(lambda: replicas() == 1 and site.is_settled(), 30, "the count to be back")
+    limits = site.lab.get(scaler)["spec"]
+    assert (limits["minReplicas"], limits["maxReplicas"]) == (1, 1)
+    assert (site.apps_on("n1"), site.apps_on("n2")) == ([], ["web"])
+    assert all(ready["web"] for ready in watcher.finish())
+
+
 def test_a_surge_leaves_a_count_that_someone_else_has_changed(site):
     web = deployment("web")
     fill_n1(site, web)

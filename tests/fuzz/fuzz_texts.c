@@ -46,6 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     no_proxy_covers(atom_text(text), "api.corp.test", "443");
     no_proxy_covers(atom_text(text), "10.0.0.1", "443");
     no_proxy_covers("a.test,10.0.0.0/8", atom_text(text), "443");
+    contract_version(labels_with(NULL, ATOM("cluster.x-k8s.io/v1beta2"), text));
     read_records(text);
     read_holds(text);
     value_sweep();

@@ -143,6 +143,7 @@ class Lab(Client):
         flags = ["--secure-port=0", "--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=500"]
         flags += [f"--kubeconfig={self.kubeconfig('lab')}", f"--controllers={','.join(names)}"]
         flags += ["--pvclaimbinder-sync-period=1s", f"--flex-volume-plugin-dir={self.dir}/flex"]
+        flags += ["--horizontal-pod-autoscaler-sync-period=200ms"]
         return self.spawn("kube-controller-manager", [binary("kube-controller-manager"), *flags])
 
     def kubectl(self, *args: str | Path, stdin: str = "") -> str:
@@ -239,8 +240,12 @@ class Lab(Client):
         return token
 
     def define(self, api_version: str, kind: str, *, scalable: bool = False) -> None:
-        """Adds a custom kind, and waits until it is served and can be discovered."""
-        self.create(definition(api_version, kind, scalable=scalable))
+        self.install(definition(api_version, kind, scalable=scalable))
+
+    def install(self, custom: Object) -> None:
+        """Adds a custom kind's definition, and waits until its first version is served and can be discovered."""
+        spec = self.create(custom)["spec"]
+        api_version, kind = f"{spec['group']}/{spec['versions'][0]['name']}", spec["names"]["kind"]
 
         def is_served() -> bool:
             with contextlib.suppress(ApiError):

@@ -7,8 +7,9 @@ import itertools
 import threading
 import time
 
-from lab.api import API_ERRORS, Object
+from lab.api import API_ERRORS, Object, address
 from lab.control_plane import Lab
+from lab.machine_definitions import machine_definition
 from lab.objects import NODE_MILLICPU, ZONE, name_of, node
 
 CLUSTER_API, CLUSTER_API_OLD = "cluster.x-k8s.io/v1beta2", "cluster.x-k8s.io/v1beta1"
@@ -116,9 +117,9 @@ class MachineController:
         self._running = False
 
     def __enter__(self) -> MachineController:
-        for kind in ("MachineSet",) if self.api == OPENSHIFT else ("MachineDeployment", "MachineSet", "MachinePool"):
-            self._lab.define(self.api, kind, scalable=True)
-        self._lab.define(self.api, "Machine")
+        tops = () if self.api == OPENSHIFT else ("MachineDeployment", "MachinePool")
+        for kind in (*tops, "MachineSet", "Machine"):
+            self._lab.install(machine_definition(self.api, kind))
         self._running = True
         threading.Thread(target=self._run, daemon=True).start()
         return self
@@ -129,8 +130,8 @@ class MachineController:
 
     def add(self, wanted: Object, zone: str = "a") -> Object:
         """Creates a group, with its machines and nodes."""
-        top = self._lab.create(wanted)
-        owner = self._lab.create(machine_set(top)) if top["kind"] == "MachineDeployment" else top
+        top = self._create(wanted)
+        owner = self._create(machine_set(top)) if top["kind"] == "MachineDeployment" else top
         with self._working:
             self._groups.append((top, owner, zone))
             self._reconcile(top, owner, zone)
@@ -145,6 +146,11 @@ class MachineController:
 
     def machines(self, of: Object) -> list[Object]:
         return self._lab.items("Machine", f"labelSelector=pool={name_of(of)}", self.api)
+
+    def _create(self, obj: Object) -> Object:
+        """A real definition would drop a field that it does not have, in silence."""
+        self._lab.call("POST", f"{address(obj).rpartition('/')[0]}?dryRun=All&fieldValidation=Strict", obj)
+        return self._lab.create(obj)
 
     def _run(self) -> None:
         while self._running:
@@ -166,6 +172,9 @@ class MachineController:
             self.deleted.append(name_of(each))
         for _ in range(wanted - len(machines)):
             self._launch(name_of(top), owner, zone)
+        if top["kind"] == "MachinePool":
+            providers = [each["spec"]["providerID"] for each in self.machines(top)]
+            self._lab.patch(top, {"spec": {"providerIDList": providers}})
 
     def _launch(self, pool: str, owner: Object, zone: str) -> None:
         name = f"{pool}-{next(self._serials)}"
@@ -173,7 +182,7 @@ class MachineController:
         made = machine(owner, name, registered=works)
         if pool in self.failing:
             made["status"] |= failure(self.api, "out of stock")
-        self._lab.create(made)
+        self._create(made)
         self.created.append(name)
         if works:
             self._workload.create(member(name, pool, zone=zone))

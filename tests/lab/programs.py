@@ -14,7 +14,7 @@ from typing import Any
 from lab.api import Object
 from lab.control_plane import Lab
 from lab.objects import scheduler_configuration
-from lab.process import Process, binary, environment, wait_for
+from lab.process import Command, Process, binary, environment, wait_for
 
 SANITIZER_OPTIONS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1"}
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|\.c+:\d+:\d+: runtime error:")
@@ -65,10 +65,12 @@ class Berth:
         assert result.status in ((0, 1, 2) if status is None else (status,)), story
         return result
 
-    def start(self, *args: str | Path, env: Mapping[str, str] | None = None, stdout: Path | None = None) -> Process:
-        """It must run until the test ends, unless the test calls its wait(), stop() or kill()."""
+    def start(
+        self, *args: str | Path, env: Mapping[str, str] | None = None, stdout: Path | None = None, under: Command = ()
+    ) -> Process:
+        """It must run until the test ends, unless the test calls its wait(), stop() or kill(). `under` must exec it."""
         log = self.home / f"berth-{len(self.processes)}.log"
-        self.processes.append(Process([self.path, *args], log, self._environment(env), stdout))
+        self.processes.append(Process([*under, self.path, *args], log, self._environment(env), stdout))
         return self.processes[-1]
 
     def finish(self) -> None:

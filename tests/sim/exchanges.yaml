@@ -89,7 +89,9 @@
 - {do: DELETE /apis/coordination.k8s.io/v1/namespaces/default/leases/l, status: 200}
 
 # Machines. Only a change of the spec makes a generation.
-- {do: GET /apis/cluster.x-k8s.io, status: 200, has: {preferredVersion: {version: v1beta2}}}
+- {do: GET /apis/cluster.x-k8s.io, status: 200, has: {versions: [{version: v1beta2}]}}
+- {do: GET /apis/cluster.x-k8s.io/v1beta2, status: 200, has: {kind: APIResourceList}}
+- {do: GET /apis/cluster.x-k8s.io/v1beta1, status: 404}
 - {do: GET /apis/machine.example.com, status: 404}
 - {do: GET /apis/cluster.x-k8s.io/v1beta2/machinewishes, status: 404}
 - do: POST /apis/cluster.x-k8s.io/v1beta2/namespaces/default/machinedeployments

@@ -1,7 +1,7 @@
 /* Quantities, selectors, tolerations and kinds. */
 #include "support/unit.h"
 
-#include "model/node.h"
+#include "model/machine.h"
 
 #include <inttypes.h>
 
@@ -176,6 +176,29 @@ TEST(a_kind_is_known_by_its_group_and_name)
     assert_int_equal(kind_find(NULL, "Pod"), KIND_COUNT);
 }
 
+TEST(a_contract_names_the_latest_of_its_versions)
+{
+    static const struct {
+        const char *contract, *versions, *latest;
+    } cases[] = {
+        {"v1beta2", "v1beta1", "v1beta1"},
+        {"v1beta1", "v1alpha3_v1beta1_v1alpha4", "v1beta1"},
+        {"v1beta1", "v1alpha10_v1alpha9", "v1alpha10"},
+        {"v1beta1", "v2beta1_v1_v3alpha1", "v1"},
+        {"v1beta1", "v1beta3_v2beta1", "v2beta1"},
+        {"v1beta1", "_other__v1alpha1_v99999999999999999999", "v1alpha1"},
+        {"v1beta1", "", NULL},
+        {"v1alpha4", "v1alpha4", NULL},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        atom found = contract_version(
+            one_label(atom_format("cluster.x-k8s.io/%s", cases[i].contract), cases[i].versions));
+        if (found != atom_from(cases[i].latest))
+            fail_msg("%s: got %s", cases[i].versions, atom_text(found));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +209,7 @@ int main(void)
         cmocka_unit_test(a_toleration_must_match_key_value_and_effect),
         cmocka_unit_test(a_node_selector_needs_one_term_and_says_why_each_fails),
         cmocka_unit_test(a_kind_is_known_by_its_group_and_name),
+        cmocka_unit_test(a_contract_names_the_latest_of_its_versions),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

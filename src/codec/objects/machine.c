@@ -31,7 +31,8 @@ bool is_machine_kind(const char *api_version, const char *kind)
 
     if (kind_named(kind) != MACHINE_TEMPLATE)
         return group == CLUSTER_API_GROUP || group == OPENSHIFT_API_GROUP;
-    return group && (text_ends_with(kind, "MachineTemplate") || text_ends_with(kind, "MachinePool"));
+    return group && ((strstr(kind, "Machine") && text_ends_with(kind, "Template")) ||
+                     text_ends_with(kind, "MachinePool"));
 }
 
 /* Other annotations are often large, and may hold secrets. */

@@ -2,47 +2,41 @@
 #include "base/log.h"
 #include "codec/format/format.h"
 #include "codec/objects/objects.h"
+#include "control/machines/template_read.h"
 
-#define SEARCH_INTERVAL_MS (30 * SECOND_MS)
-#define RETRY_MS (2 * SECOND_MS)
+#define TEMPLATE_INTERVAL_MS (30 * SECOND_MS)
 #define OUR_MARK "berth" /* the value of a delete-machine annotation that berth has set */
 
-/* One resource. It is looked for until it is found, and followed from then on. */
+/* One resource, which the server may lack. */
 struct feed {
     struct provider *provider;
     const struct machine_resource *resource;
-    atom version;
-    struct call *call;
-    struct timer *search;
-    struct informer *informer;
-    bool absent; /* the server has said that it lacks the resource, or that berth may not list it */
+    struct informer *informer;  /* NULL if it is out of scope */
+    atom version;               /* that was last listed, and that writes use */
+    atom followed;              /* the version that was last logged */
+    enum listing_result access; /* of its last list */
 };
 
-/* One machine template. These are fetched by name, so that berth needs no right to list them. */
+/* One machine template, which is read again and again. */
 struct fetch {
     struct provider *provider;
     const struct template_reference *reference;
-    atom namespace, version;
-    struct call *call;
+    atom namespace, version, problem;
+    struct template_read *read;
     int64_t due_ms;
-    bool wanted;
+    bool wanted, answered;
 };
 
 struct provider {
     struct client *client;
-    struct provider_scope scope;
     loop_callback *changed;
     void *context;
     struct inventory inventory;
     struct feed feeds[MACHINE_RESOURCE_COUNT];
     struct map fetches; /* by reference and namespace */
     struct timer *refresh;
+    bool has_started; /* everything has been asked for once, templates too */
 };
-
-static struct api_resource resource_of(const struct feed *feed)
-{
-    return (struct api_resource){feed->resource->api_group, feed->version, feed->resource->plural, false};
-}
 
 static bool bears_on_plans(const void *before, const void *after)
 {
@@ -81,6 +75,7 @@ static void on_updated(void *context, struct doc *doc)
 {
     struct feed *feed = context;
 
+    VALUE_ASSIGN(feed->version, informer_resource(feed->informer).version);
     take(feed->provider, atom_format("%s/%s", feed->resource->api_group, feed->version), feed->resource->kind,
          doc);
 }
@@ -93,112 +88,53 @@ static void on_deleted(void *context, atom namespace, atom name)
                      atom_from(feed->resource->kind), namespace, name);
 }
 
-static void search_later(struct feed *feed, const struct reply *reply)
-{
-    bool absent = reply->status == 404 || reply->status == 403;
-
-    if (reply->status != 404 && !(absent && feed->absent))
-        log_warning("Cannot list machine resources", "resource", feed->resource->plural, "apiGroup",
-                    feed->resource->api_group, "err", reply->message);
-    feed->absent |= absent;
-    timer_start(feed->search, absent ? SEARCH_INTERVAL_MS : RETRY_MS);
-}
-
-static void on_probed(void *context, const struct reply *reply)
+static void on_synced(void *context)
 {
     struct feed *feed = context;
+    struct api_resource resource = informer_resource(feed->informer);
+    enum listing_result access = informer_access(feed->informer);
 
-    feed->call = NULL;
-    if (reply->outcome != OUTCOME_OK) {
-        search_later(feed, reply);
+    if (access == LISTING_OK)
+        VALUE_ASSIGN(feed->version, resource.version);
+    if (!feed->provider->has_started)
+        timer_soon(feed->provider->refresh);
+    if (access == feed->access && feed->followed == feed->version)
         return;
-    }
-    log_info("Following machine resources", "resource", feed->resource->plural, "apiGroup",
-             feed->resource->api_group, "version", feed->version);
-    feed->informer = informer_new(
-        feed->provider->client,
-        &(struct informer_options){
-            .collection = {.resource = resource_of(feed),
-                           .namespace = provider_scope_namespace(&feed->provider->scope, feed->resource)},
-            .optional = true,
-            .updated = on_updated,
-            .deleted = on_deleted,
-            .context = feed});
+    feed->access = access;
+    VALUE_ASSIGN(feed->followed, feed->version);
+    if (access == LISTING_OK)
+        log_info("Following machine resources", "resource", resource.plural, "apiGroup", resource.group,
+                 "version", resource.version);
+    else if (access != LISTING_NOT_FOUND)
+        log_warning(
+            "Cannot list machine resources", "resource", resource.plural, "apiGroup", resource.group, "err",
+            access == LISTING_FORBIDDEN ? "it is forbidden"
+                                        : atom_format("the server does not have it as %s", resource.version));
 }
 
-static void on_discovered(void *context, const struct reply *reply)
-{
-    struct feed *feed = context;
-    struct provider *provider = feed->provider;
-
-    feed->call = NULL;
-    VALUE_ASSIGN(feed->version, machine_resource_version(feed->resource, &provider->scope, reply));
-    if (!feed->version) {
-        search_later(feed, reply);
-        return;
-    }
-    atom path = path_with_query(
-        api_path(resource_of(feed), provider_scope_namespace(&provider->scope, feed->resource), NULL, NULL),
-        "limit", "1");
-    feed->call =
-        client_send(provider->client, &(struct request){.path = path, .done = on_probed, .context = feed});
-}
-
-static void search(void *context)
-{
-    struct feed *feed = context;
-
-    feed->call = client_send(feed->provider->client,
-                             &(struct request){.path = api_group_path(feed->resource->api_group),
-                                               .done = on_discovered,
-                                               .context = feed});
-}
-
-static void on_template(void *context, const struct reply *reply)
+static void on_template(void *context, const struct template_answer *answer)
 {
     struct fetch *fetch = context;
+    struct provider *provider = fetch->provider;
     const struct template_reference *reference = fetch->reference;
+    atom problem = answer->doc ? NULL : atom_from(answer->problem);
 
-    fetch->call = NULL;
-    if (reply->outcome == OUTCOME_OK && reply_doc(reply))
-        take(fetch->provider, atom_format("%s/%s", reference->api_group, fetch->version), reference->kind,
-             reply_doc(reply));
-    else if (reply->status == 404)
-        inventory_remove(&fetch->provider->inventory, reference->api_group, reference->kind, fetch->namespace,
+    fetch->read = NULL;
+    fetch->answered = true;
+    if (!provider->has_started)
+        timer_soon(provider->refresh);
+    if (answer->doc) {
+        VALUE_ASSIGN(fetch->version, answer->version);
+        take(provider, atom_format("%s/%s", reference->api_group, answer->version), reference->kind,
+             answer->doc);
+    } else if (answer->is_absent) {
+        inventory_remove(&provider->inventory, reference->api_group, reference->kind, fetch->namespace,
                          reference->name);
-    else
-        log_warning("Cannot read machine template", "kind", reference->kind, "name", reference->name, "err",
-                    reply->message);
-}
-
-static void get_template(struct fetch *fetch, atom version)
-{
-    VALUE_ASSIGN(fetch->version, version);
-    fetch->call =
-        client_send(fetch->provider->client,
-                    &(struct request){.path = template_path(fetch->reference, version, fetch->namespace),
-                                      .done = on_template,
-                                      .context = fetch});
-}
-
-static void on_template_version(void *context, const struct reply *reply)
-{
-    struct fetch *fetch = context;
-
-    fetch->call = NULL;
-    if (preferred_version(reply))
-        get_template(fetch, preferred_version(reply));
-}
-
-static void start_fetch(struct fetch *fetch)
-{
-    if (fetch->reference->version)
-        get_template(fetch, fetch->reference->version);
-    else
-        fetch->call = client_send(fetch->provider->client,
-                                  &(struct request){.path = api_group_path(fetch->reference->api_group),
-                                                    .done = on_template_version,
-                                                    .context = fetch});
+    }
+    if (problem && problem != fetch->problem)
+        log_warning("Cannot read machine template", "kind", reference->kind, "namespace", fetch->namespace,
+                    "name", reference->name, "err", problem);
+    VALUE_ASSIGN(fetch->problem, problem);
 }
 
 static void want_template(struct provider *provider, const struct scalable *group)
@@ -210,11 +146,13 @@ static void want_template(struct provider *provider, const struct scalable *grou
         *slot = fetch = NEW(fetch);
         *fetch = (struct fetch){.provider = provider,
                                 .reference = value_retain(group->template),
-                                .namespace = value_retain(group->meta->namespace)};
+                                .namespace = value_retain(group->meta->namespace),
+                                .version = value_retain(group->template->version)};
     }
-    if (!fetch->call && loop_now_ms(client_loop(provider->client)) >= fetch->due_ms) {
-        fetch->due_ms = loop_now_ms(client_loop(provider->client)) + SEARCH_INTERVAL_MS;
-        start_fetch(fetch);
+    if (!fetch->read && loop_now_ms(client_loop(provider->client)) >= fetch->due_ms) {
+        fetch->due_ms = loop_now_ms(client_loop(provider->client)) + TEMPLATE_INTERVAL_MS;
+        fetch->read = template_read_start(provider->client, fetch->reference, fetch->namespace,
+                                          fetch->version, on_template, fetch);
     }
     fetch->wanted = true;
 }
@@ -231,12 +169,26 @@ static void drop_unwanted_templates(struct provider *provider)
         inventory_remove(&provider->inventory, reference->api_group, reference->kind, fetch->namespace,
                          reference->name);
         map_remove(&provider->fetches, reference, fetch->namespace);
-        call_cancel(fetch->call);
+        template_read_cancel(fetch->read);
         value_release(reference);
         value_release(fetch->namespace);
         value_release(fetch->version);
+        value_release(fetch->problem);
         free(fetch);
     }
+}
+
+static bool has_every_answer(const struct provider *provider)
+{
+    for (const struct feed *feed = provider->feeds; feed < provider->feeds + MACHINE_RESOURCE_COUNT; feed++) {
+        if (feed->informer && !informer_has_synced(feed->informer))
+            return false;
+    }
+    MAP_EACH (entry, provider->fetches) {
+        if (!((const struct fetch *)entry->value)->answered)
+            return false;
+    }
+    return true;
 }
 
 static void refresh_templates(void *context)
@@ -250,7 +202,8 @@ static void refresh_templates(void *context)
             want_template(provider, group);
     }
     drop_unwanted_templates(provider);
-    timer_start(provider->refresh, SEARCH_INTERVAL_MS);
+    provider->has_started |= has_every_answer(provider);
+    timer_start(provider->refresh, TEMPLATE_INTERVAL_MS);
 }
 
 struct provider *provider_new(struct client *client, const struct provider_scope *scope,
@@ -258,16 +211,21 @@ struct provider *provider_new(struct client *client, const struct provider_scope
 {
     struct provider *provider = NEW(provider);
 
-    *provider = (struct provider){.client = client, .scope = *scope, .changed = changed, .context = context};
+    *provider = (struct provider){.client = client, .changed = changed, .context = context};
     provider->refresh = timer_new(client_loop(client), refresh_templates, provider);
     for (size_t i = 0; i < MACHINE_RESOURCE_COUNT; i++) {
         struct feed *feed = &provider->feeds[i];
-        *feed = (struct feed){.provider = provider,
-                              .resource = &machine_resources[i],
-                              .search = timer_new(client_loop(client), search, feed),
-                              .absent = !provider_scope_has(scope, &machine_resources[i])};
-        if (!feed->absent)
-            search(feed);
+        *feed = (struct feed){
+            .provider = provider, .resource = &machine_resources[i], .access = LISTING_NOT_FOUND};
+        if (provider_scope_has(scope, feed->resource))
+            feed->informer = informer_new(
+                client, &(struct informer_options){.collection = machine_collection(scope, feed->resource),
+                                                   .optional = true,
+                                                   .dispensable = true,
+                                                   .updated = on_updated,
+                                                   .deleted = on_deleted,
+                                                   .synced = on_synced,
+                                                   .context = feed});
     }
     return provider;
 }
@@ -277,10 +235,9 @@ void provider_free(struct provider *provider)
     if (!provider)
         return;
     for (struct feed *feed = provider->feeds; feed < provider->feeds + MACHINE_RESOURCE_COUNT; feed++) {
-        call_cancel(feed->call);
-        timer_free(feed->search);
         informer_free(feed->informer);
         value_release(feed->version);
+        value_release(feed->followed);
     }
     drop_unwanted_templates(provider);
     map_free(&provider->fetches);
@@ -306,7 +263,7 @@ static bool follows(const struct provider *provider, const char *api_group, cons
 {
     for (const struct feed *feed = provider->feeds; feed < provider->feeds + MACHINE_RESOURCE_COUNT; feed++) {
         if (strcmp(feed->resource->api_group, api_group) == 0 && strcmp(feed->resource->kind, kind) == 0)
-            return feed->informer != NULL;
+            return feed->access == LISTING_OK;
     }
     return false;
 }
@@ -315,14 +272,17 @@ bool provider_is_fresh(const struct provider *provider)
 {
     for (const struct feed *feed = provider->feeds; feed < provider->feeds + MACHINE_RESOURCE_COUNT; feed++) {
         const char *api_group = feed->resource->api_group;
-        if (feed->informer ? !informer_is_fresh(feed->informer) : !feed->absent)
+        if (feed->informer && !informer_is_fresh(feed->informer))
+            return false;
+        /* What is hidden now only seems to have been deleted. */
+        if (feed->version && (feed->access == LISTING_FORBIDDEN || feed->access == LISTING_UNREADABLE))
             return false;
         /* Without these, groups would seem to have no machines. */
-        if (feed->informer &&
+        if (feed->access == LISTING_OK &&
             !(follows(provider, api_group, "Machine") && follows(provider, api_group, "MachineSet")))
             return false;
     }
-    return true;
+    return provider->has_started;
 }
 
 /* Opens a merge patch, and leaves it inside the metadata. */
@@ -347,16 +307,17 @@ static struct call *send_patch(struct provider *provider, const struct machine_m
         feed++;
     json_end_object(json);
     json_end_object(json);
-    return client_send(
-        provider->client,
-        &(struct request){.method = "PATCH",
-                          .path = api_path(resource_of(feed), meta->namespace, meta->name, subresource),
-                          .content_type = CONTENT_MERGE_PATCH,
-                          .body = json->out->data,
-                          .urgent = true,
-                          .no_retry = true,
-                          .done = done,
-                          .context = context});
+
+    struct api_resource resource = {feed->resource->api_group, feed->version, feed->resource->plural, false};
+    return client_send(provider->client,
+                       &(struct request){.method = "PATCH",
+                                         .path = api_path(resource, meta->namespace, meta->name, subresource),
+                                         .content_type = CONTENT_MERGE_PATCH,
+                                         .body = json->out->data,
+                                         .urgent = true,
+                                         .no_retry = true,
+                                         .done = done,
+                                         .context = context});
 }
 
 struct call *provider_resize(struct provider *provider, const struct scalable *group, int32_t replicas,

@@ -3,7 +3,7 @@
  * either may appear later. */
 #pragma once
 #include "codec/input/input.h"
-#include "control/machines/discovery.h"
+#include "control/machines/resources.h"
 #include "kube/watch/watch.h"
 #include "model/group.h"
 #include "plan/warnings.h"

@@ -1,6 +1,7 @@
-/* The machine APIs' resources, and reading them once. */
+/* Reading the machine APIs once, for a plan or a snapshot. */
 #include "codec/objects/objects.h"
 #include "control/machines/machines.h"
+#include "control/machines/template_read.h"
 
 struct reader {
     struct client *client;
@@ -8,75 +9,77 @@ struct reader {
     void *context;
     struct warnings *warnings;
     const char *kind;
-    atom api_version;
+    struct collection collection;
     struct inventory scalables;
+    const struct scalable *group; /* whose template is being read */
+    bool has_answer;
 };
 
 static void reader_free(struct reader *reader)
 {
-    value_release(reader->api_version);
     inventory_free(&reader->scalables);
 }
 
-static void give(void *context, struct doc *doc)
+static void give(struct reader *reader, atom api_version, const char *kind, struct doc *doc)
 {
-    struct reader *reader = context;
-    const void *object = decode_machine_object(reader->api_version, reader->kind, doc, NULL);
+    const void *object = decode_machine_object(api_version, kind, doc, NULL);
 
     if (!object) {
-        warnings_add(reader->warnings, "skipped a %s that could not be understood: %s", reader->kind,
+        warnings_add(reader->warnings, "skipped a %s that could not be understood: %s", kind,
                      doc->document->error.text);
         return;
     }
     if (machine_meta_of(object)->kind <= MACHINE_POOL && !machine_meta_of(object)->owner_kind)
         inventory_put(&reader->scalables, object);
-    reader->take(reader->context,
-                 &(struct input_object){reader->api_version, reader->kind, doc, "the cluster", false});
+    reader->take(reader->context, &(struct input_object){api_version, kind, doc, "the cluster", false});
+}
+
+static void on_item(void *context, struct doc *doc)
+{
+    struct reader *reader = context;
+    struct api_resource resource = reader->collection.resource;
+
+    give(reader, atom_format("%s/%s", resource.group, resource.version), reader->kind, doc);
 }
 
 static bool read_resource(struct reader *reader, const struct provider_scope *scope,
                           const struct machine_resource *resource, struct error *err)
 {
-    const struct reply *reply =
-        client_wait(reader->client, &(struct request){.path = api_group_path(resource->api_group)});
-    atom version = machine_resource_version(resource, scope, reply);
-
-    if (!version)
-        return reply->status == 404 || error_set(err, "discover %s: %s", resource->api_group, reply->message);
     reader->kind = resource->kind;
-    VALUE_ASSIGN(reader->api_version, atom_format("%s/%s", resource->api_group, version));
+    reader->collection = machine_collection(scope, resource);
 
-    struct collection collection = {
-        .resource = {resource->api_group, strchr(reader->api_version, '/') + 1, resource->plural, false},
-        .namespace = provider_scope_namespace(scope, resource)};
-    enum listing_result result = list_all(reader->client, &collection, give, reader, err);
+    enum listing_result result = list_served(reader->client, &reader->collection, on_item, reader, err);
     if (result == LISTING_FORBIDDEN)
         warnings_add(reader->warnings, "unknown, because you may not list them: %s.%s", resource->plural,
                      resource->api_group);
+    if (result == LISTING_UNREADABLE)
+        warnings_add(reader->warnings, "unknown, because the server does not have them as %s: %s.%s",
+                     reader->collection.versions, resource->plural, resource->api_group);
     return result != LISTING_FAILED;
 }
 
 /* A group can do without its template, unless it is empty and has no annotations. */
+static void on_template(void *context, const struct template_answer *answer)
+{
+    struct reader *reader = context;
+    const struct template_reference *reference = reader->group->template;
+
+    reader->has_answer = true;
+    if (answer->doc)
+        give(reader, atom_format("%s/%s", reference->api_group, answer->version), reference->kind,
+             answer->doc);
+    else
+        warnings_add(reader->warnings, "cannot read %s %s/%s: %s", reference->kind,
+                     reader->group->meta->namespace, reference->name, answer->problem);
+}
+
 static void read_template(struct reader *reader, const struct scalable *group)
 {
-    const struct template_reference *reference = group->template;
-    atom version = reference->version;
-
-    if (!version)
-        version = preferred_version(
-            client_wait(reader->client, &(struct request){.path = api_group_path(reference->api_group)}));
-    if (!version)
-        return;
-    reader->kind = reference->kind;
-    VALUE_ASSIGN(reader->api_version, atom_format("%s/%s", reference->api_group, version));
-
-    const struct reply *reply = client_wait(
-        reader->client, &(struct request){.path = template_path(reference, version, group->meta->namespace)});
-    if (reply->outcome == OUTCOME_OK && reply_doc(reply))
-        give(reader, reply_doc(reply));
-    else if (reply->status != 404)
-        warnings_add(reader->warnings, "cannot read %s %s/%s: %s", reference->kind, group->meta->namespace,
-                     reference->name, reply->message);
+    reader->group = group;
+    reader->has_answer = false;
+    template_read_start(reader->client, group->template, group->meta->namespace, group->template->version,
+                        on_template, reader);
+    loop_run_until(client_loop(reader->client), &reader->has_answer, -1);
 }
 
 bool provider_read_once(struct client *client, const struct provider_scope *scope,

@@ -25,10 +25,15 @@ static struct answer discover(const struct target *target)
 {
     const struct kind_info *machines = resource_at(target->group, "machines");
 
-    if (!machines)
+    if (!machines || (target->version && target->version != atom_from(machines->version)))
         return not_found(target);
+    if (target->version)
+        return (struct answer){.status = 200,
+                               .body =
+                                   tree_yaml("{kind: APIResourceList, resources: [{name: "
+                                             "machinedeployments}, {name: machinesets}, {name: machines}]}")};
     return (struct answer){.status = 200,
-                           .body = tree_yaml("{kind: APIGroup, name: %s, preferredVersion: {version: %s}}",
+                           .body = tree_yaml("{kind: APIGroup, name: %s, versions: [{version: %s}]}",
                                              machines->group, machines->version)};
 }
 

@@ -54,7 +54,8 @@ struct target target_parse(const char *path)
         target.group = take_segment(&path);
 
     atom version = take_segment(&path), plural = take_segment(&path);
-    target.is_discovery = !version;
+    target.version = version;
+    target.is_discovery = !plural;
     target.name = take_segment(&path);
     if (plural == ATOM("namespaces") && *path == '/') {
         target.namespace = target.name;

@@ -8,6 +8,7 @@ struct target {
     atom namespace, name, subresource;
     const struct tree *query;
     const struct selector *fields, *labels;
+    atom version;
     bool is_discovery, is_malformed;
 };
 
