@@ -2,7 +2,7 @@
  * field of it, as those of flags.h do, and whatever a command words in its own way. */
 #pragma once
 #include "base/log.h"
-#include "cli/flags.h"
+#include "cli/feature_flags.h"
 #include "kube/kubeconfig.h"
 #include "model/profile.h"
 

@@ -75,6 +75,7 @@ bool connection_begin(struct connection *connection, const struct kubeconfig_opt
         return false;
     loop_on_stop_signals(connection->loop, on_signal, connection);
     connection->runtime = runtime_new(connection->client);
+    runtime_choose_features(connection->runtime, &connection->features);
     return true;
 }
 

@@ -4,6 +4,7 @@
 
 /* Zero it. It must not move once it is open. */
 struct connection {
+    struct features features; /* as the user chose them; set it before opening */
     struct loop *loop;
     struct client *client;
     struct runtime *runtime;

@@ -63,7 +63,8 @@ bool open_live(const struct source_options *options, int64_t timeout_ms, struct 
         return error_set(err, "-f and --live are for --plan; without it the live cluster is changed");
     if (options->output != OUTPUT_TEXT)
         return error_set(err, "-o json and -o html are for --plan");
-    if (!setting_load_config(setting, options->config, CONFIG_FOR_DRAINING, err))
+    if (!setting_load_config(setting, options->config, CONFIG_FOR_DRAINING, err) ||
+        !feature_flags_choose(&options->features, &connection->features, &setting->warnings, err))
         return false;
     log_configure(LOG_TEXT, -1); /* a person is watching, and wants only the log's warnings */
     return connection_open(connection, &options->cluster, EVACUATION_KINDS,

@@ -12,6 +12,7 @@ struct shadow_flags {
     int64_t duration_ms;
     struct shadow_options shadow;
     const char *config, *address;
+    struct feature_flags features;
     struct kubeconfig_options cluster;
     int output; /* enum output_format */
     struct log_flags log;
@@ -53,6 +54,7 @@ static bool start(struct wiring *wiring, struct shadow_flags *flags, struct erro
     struct connection *connection = &wiring->connection;
 
     if (!setting_load_config(&wiring->setting, flags->config, CONFIG_FOR_PLANNING, err) ||
+        !feature_flags_choose(&flags->features, &connection->features, &wiring->setting.warnings, err) ||
         !connection_begin(connection, &flags->cluster, "shadow", err))
         return false;
     flags->shadow.config = &wiring->setting.config;
@@ -97,6 +99,7 @@ static const struct flag flags[] = {
     {"for", "Stop and report after this long. Without it, SIGINT or SIGTERM does that.",
      FLAG_DURATION(shadow_flags, duration_ms)},
     CONFIG_FLAG(shadow_flags, config, "The other scheduler's KubeSchedulerConfiguration, to judge by."),
+    FEATURE_FLAGS(shadow_flags, features),
     {"scheduler-name", "Judge only the pods of these schedulers.",
      FLAG_LIST(shadow_flags, shadow.scheduler_names), .value_name = "A,B"},
     {"lag", "How far a watch, berth's or the other scheduler's, may trail the API server.",

@@ -45,6 +45,7 @@ static enum exit_status run(void *options, const struct arguments *arguments)
         return report_error("%s%s", err.text, snapshot.objects > 0 ? "; the snapshot is cut short" : "");
     print_warnings(&source.setting);
     snapshot_end(&snapshot, &(struct snapshot_source){.taken_s = setting->now_s,
+                                                      .release = setting->cluster->features.found_release,
                                                       .unknown_kinds = setting->unknown_kinds,
                                                       .warnings = list_from(setting->warnings.texts.items,
                                                                             setting->warnings.texts.count)});

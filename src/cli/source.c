@@ -19,6 +19,7 @@ const struct flag source_flags[] = {
 
 const struct flag judging_flags[] = {
     CONFIG_FLAG(source_options, config, "A KubeSchedulerConfiguration to judge by."),
+    FEATURE_FLAGS(source_options, features),
     {"seed", "Decides between nodes with equal scores.",
      FLAG_INTEGER(source_options, seed, INT64_MIN, INT64_MAX), .fallback = "1"},
     {0},
@@ -220,6 +221,7 @@ static void warn_of_unknown_kinds(struct source *source, uint64_t unknown, const
 static bool read_paths(struct loader *loader, const atom *paths, size_t count, struct error *err)
 {
     struct source *source = loader->source;
+    struct features *features = &source->setting.cluster->features;
     AUTO(input) input = {.object = take_object, .context = loader};
     AUTO(pointers) names = {0};
 
@@ -229,6 +231,8 @@ static bool read_paths(struct loader *loader, const atom *paths, size_t count, s
         return false;
     VEC_EACH (warning, input.warnings)
         warnings_add(&source->setting.warnings, "%s", *warning);
+    if (!features->found_release)
+        features->found_release = input.release ? input.release : input.kubelet_release;
     if (loader->release)
         loader->release->skipped_count = input.skipped;
     if (!source->client) {
@@ -269,7 +273,8 @@ bool source_load(struct source *source, const struct source_options *options, st
     VALUE_ASSIGN(source->namespace, atom_from(options->namespace));
     if (options->server_dry_run && !(options->live && options->files))
         return error_set(err, "--server-dry-run needs --live and -f");
-    if (!setting_load_config(setting, options->config, CONFIG_FOR_PLANNING, err))
+    if (!setting_load_config(setting, options->config, CONFIG_FOR_PLANNING, err) ||
+        !feature_flags_choose(&options->features, &setting->cluster->features, &setting->warnings, err))
         return false;
     if ((options->live || !options->files) && !read_live(&loader, options, err))
         return false;
@@ -281,6 +286,8 @@ bool source_load(struct source *source, const struct source_options *options, st
         VALUE_ASSIGN(source->namespace, ATOM("default"));
     if (options->files && !read_files(&loader, options->files, err))
         return false;
+    if (features_caveat(&setting->cluster->features) && !source->documents_only)
+        warnings_add(&setting->warnings, "%s", features_caveat(&setting->cluster->features));
     dry_runs_apply(&loader.dry_run, source->client, setting);
     if (!source->documents_only)
         setting_prepare(setting);

@@ -21,13 +21,14 @@ struct source_options {
     bool server_dry_run; /* of the release if there is one, and else of every file. It needs `live` */
     struct kubeconfig_options cluster;
     const char *namespace, *config;
+    struct feature_flags features;
     int64_t seed;
     int output; /* enum output_format */
 };
 
 /* All describe a `struct source_options`. */
 extern const struct flag source_flags[];  /* -f, --live, --kubeconfig, --context, -n */
-extern const struct flag judging_flags[]; /* --config, --seed */
+extern const struct flag judging_flags[]; /* --config, --kubernetes-version, --feature-gates, --seed */
 extern const struct flag output_flags[], output_flags_with_html[];
 
 // clang-format off

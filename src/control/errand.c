@@ -189,10 +189,11 @@ enum progress errand_edit(struct errand *errand, struct edit edit, struct error 
     enum progress progress = PROGRESS_DONE;
 
     if (path != errand->edited || edit.editor != errand->edit.editor ||
-        edit.purpose != errand->edit.purpose) {
+        edit.purpose != errand->edit.purpose || errand->rewinds != errand->runtime->rewinds) {
         errand_free(errand);
         errand->edited = value_retain(path);
         errand->edit = edit;
+        errand->rewinds = errand->runtime->rewinds;
     }
     if (!errand->patch && !errand->version)
         progress = read_and_edit(errand, &edit, err);

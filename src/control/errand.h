@@ -37,6 +37,7 @@ struct errand {
     struct edit edit;
     atom edited, patch, version; /* the object's path; what is being written; what the mirror must reach */
     int conflicts;
+    unsigned rewinds; /* the runtime's, when the edit began */
 };
 
 void errand_free(struct errand *errand); /* it can be used again; a write that has left may still land */

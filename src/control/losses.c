@@ -21,8 +21,7 @@ const char *loss_without(enum kind kind)
         return "pods with claims or disks wait";
     case KIND_ATTACHMENT:
         return "before Kubernetes 1.32 nothing, as for kube-scheduler; from then on, pods with claims or "
-               "disks "
-               "wait if any node limits attachments";
+               "disks wait if any node limits attachments";
     case KIND_DEPLOYMENT:
         return "replacements are foreseen from ReplicaSets alone";
     case KIND_PRIORITY_CLASS:

@@ -26,6 +26,7 @@ struct mirror {
     struct client *client;
     struct mirror_needs needs;
     mirror_observer *changed;
+    loop_callback *rewound;
     void *context;
     struct cluster *cluster;
     struct follower followers[KIND_COUNT];
@@ -129,6 +130,8 @@ static void on_updated(void *context, struct doc *doc)
     const struct meta *meta = meta_of(object);
     if (meta->kind == KIND_NODE)
         hold_lapses_note(mirror->lapses, meta->name, ((const struct node *)object)->holds);
+    if (meta->kind == KIND_POD)
+        object = pod_counted_by(object, &mirror->cluster->features);
     object = without_lapsed_holds(follower, object);
 
     struct assumption *assumption = map_get(&follower->assumptions, meta->namespace, meta->name);
@@ -163,13 +166,15 @@ static void expire_caches(void *context)
     timer_start(mirror->expiry, CACHE_EXPIRY_MS);
 }
 
-struct mirror *mirror_new(struct client *client, mirror_observer *changed, void *context)
+struct mirror *mirror_new(struct client *client, mirror_observer *changed, loop_callback *rewound,
+                          void *context)
 {
     struct mirror *mirror = NEW(mirror);
 
     mirror->client = client;
     mirror->needs.selectors_only = true;
     mirror->changed = changed;
+    mirror->rewound = rewound;
     mirror->context = context;
     mirror->cluster = cluster_new();
     mirror->expiry = timer_new(client_loop(client), expire_caches, mirror);
@@ -218,14 +223,42 @@ static void on_synced(void *context)
     follower->access = access;
 }
 
+static void on_rewound(void *context)
+{
+    struct mirror *mirror = ((struct follower *)context)->mirror;
+
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (mirror->followers[kind].informer)
+            informer_start_over(mirror->followers[kind].informer);
+    }
+    client_cancel_unsent_writes(mirror->client);
+    mirror->rewound(mirror->context);
+    mirror_forget_all(mirror);
+}
+
+/* For the pods that were read before the release was known. */
+static void count_resizes(const struct mirror *mirror)
+{
+    AUTO(pointers) counted = {0};
+
+    cluster_find_recounted(mirror->cluster, &counted);
+    VEC_EACH (pod, counted)
+        show(&mirror->followers[KIND_POD], meta_of(*pod)->namespace, meta_of(*pod)->name, *pod);
+}
+
 static void on_release(void *context, int release)
 {
     const struct mirror *mirror = context;
     struct features *features = &mirror->cluster->features;
 
-    if (features->found_release && release != features->found_release)
+    if (release == features->found_release)
+        return;
+    if (features->found_release)
         log_info("The API server's release has changed", "release", atom_format("1.%d", release));
     features->found_release = release;
+    if (!features->chosen_release && features_caveat(features))
+        log_warning(features_caveat(features));
+    count_resizes(mirror);
 }
 
 static struct informer *follow(struct follower *follower)
@@ -236,9 +269,11 @@ static struct informer *follow(struct follower *follower)
         .optional = follower->kind > KIND_POD, /* every API server has the others */
         .dispensable = !(needs->kinds & ~POLICY_KINDS & KIND_BIT(follower->kind)),
         .drift_interval_ms = needs->drift_interval_ms,
+        .probes = follower->kind == KIND_NODE,
         .updated = on_updated,
         .deleted = on_deleted,
         .synced = on_synced,
+        .rewound = on_rewound,
         .context = follower,
     };
 

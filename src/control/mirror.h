@@ -29,7 +29,9 @@ struct mirror_needs {
  * now. Either may be NULL, and they may be the same. It must not assume or forget anything. */
 typedef void mirror_observer(void *context, const void *before, const void *after);
 
-struct mirror *mirror_new(struct client *client, mirror_observer *changed, void *context);
+/* `rewound` is called when the server has gone back in time, before every assumption is dropped. */
+struct mirror *mirror_new(struct client *client, mirror_observer *changed, loop_callback *rewound,
+                          void *context);
 void mirror_need(struct mirror *mirror, const struct mirror_needs *needs); /* later, only for more kinds */
 void mirror_free(struct mirror *mirror);                                   /* takes NULL */
 struct cluster *mirror_cluster(const struct mirror *mirror);

@@ -23,6 +23,9 @@ struct controller {
     /* The rest are optional. */
     int64_t (*wait)(void *context, int64_t now_ms); /* in place of `step`, while the runtime may not act */
     mirror_observer *changed;
+    struct fitness (*fitness)(void *context); /* without it the runtime neither campaigns nor acts */
+
+    /* When the server goes back in time, `abandon` and then `won` are called too. */
     loop_callback *won;     /* the lease: time to catch up on whatever is not in the mirror */
     loop_callback *abandon; /* the lease is lost, and unsent writes are cancelled: drop the work under way */
     void *context;
@@ -39,6 +42,7 @@ struct runtime {
     struct cluster *cluster; /* the mirror's */
     struct recorder *recorder;
     struct leadership *leadership; /* NULL until runtime_campaign */
+    unsigned rewinds;              /* how often the server has gone back in time */
 
     /* Private. */
     VEC(struct controller *) controllers;
@@ -47,6 +51,9 @@ struct runtime {
 
 struct runtime *runtime_new(struct client *client); /* borrows the client, and its loop */
 void runtime_free(struct runtime *runtime);         /* takes NULL; after its controllers */
+
+/* Follows the release and gates that the user chose. Call it before any pod is read. */
+void runtime_choose_features(struct runtime *runtime, const struct features *chosen);
 
 void runtime_add(struct runtime *runtime, struct controller *controller);
 void runtime_remove(struct runtime *runtime, const struct controller *controller); /* not from a step */
@@ -57,8 +64,8 @@ bool runtime_campaign(struct runtime *runtime, const struct election_config *ele
                       struct error *err);
 
 bool runtime_holds_lease(const struct runtime *runtime); /* true if there is no election */
-bool runtime_may_act(const struct runtime *runtime);     /* and the mirror is fresh */
-void runtime_wake(struct runtime *runtime);              /* every controller steps in this turn or the next */
+bool runtime_may_act(const struct runtime *runtime); /* and the mirror is fresh, and every controller fit */
+void runtime_wake(struct runtime *runtime);          /* every controller steps in this turn or the next */
 
 /* For the end of a process: runs the loop to send the last events and hand the lease back. Each of the two
  * gets `patience_ms`. */

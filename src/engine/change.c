@@ -7,6 +7,7 @@ static unsigned node_changes(const struct node *before, const struct node *after
     if (!before || !after)
         return after ? CHANGE_NODE_ADDED : CHANGE_NODE_REMOVED;
     return (before->meta->labels != after->meta->labels ? CHANGE_NODE_LABELS : 0) |
+           (before->declared_features != after->declared_features ? CHANGE_NODE_FEATURES : 0) |
            (before->taints != after->taints || before->cordoned != after->cordoned ? CHANGE_NODE_TAINTS : 0) |
            (before->allocatable != after->allocatable || before->unreadable != after->unreadable
                 ? CHANGE_NODE_ROOM

@@ -16,6 +16,7 @@ enum change_type {
     CHANGE_SELECTOR = 1 << 10, /* of a Service or a controller, on which default spreading rests */
     CHANGE_BUDGET = 1 << 11,
     CHANGE_HOLDS = 1 << 12, /* some began, ended or were used; not a mere renewal */
+    CHANGE_NODE_FEATURES = 1 << 13,
 };
 
 struct change {

@@ -225,6 +225,15 @@ bool cluster_has_pod_below(const struct cluster *cluster, int32_t priority)
     return false;
 }
 
+void cluster_find_recounted(const struct cluster *cluster, struct pointers *pods)
+{
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        const struct pod *pod = pod_counted_by(entry->value, &cluster->features);
+        if (pod != entry->value)
+            pointers_add(pods, pod);
+    }
+}
+
 static void for_each_cache(struct cluster *cluster, void (*action)(struct cache *cache))
 {
     action(&cluster->nodes.columns);

@@ -77,6 +77,8 @@ int64_t cluster_count_pods(struct cluster *cluster, const struct query *query);
 void cluster_find_placed(struct cluster *cluster, atom namespace, const struct selector *selector,
                          struct pointers *pods);
 bool cluster_has_pod_below(const struct cluster *cluster, int32_t priority);
+/* Adds the pods that pod_counted_by changes, as it changes them. For when the release has just been set. */
+void cluster_find_recounted(const struct cluster *cluster, struct pointers *pods);
 
 void cluster_trim_caches(struct cluster *cluster);   /* to their limits; each attempt does it */
 void cluster_expire_caches(struct cluster *cluster); /* drops what has been idle since the last call */

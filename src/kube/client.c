@@ -48,6 +48,7 @@ struct client {
     struct timer *pump;
     bool (*allows_writes)(void *context);
     void *guard_context;
+    int doubts;
     struct document document;
 
     struct reply awaited;
@@ -134,7 +135,9 @@ static bool may_send(void *context)
     const struct call *call = context;
     const struct client *client = call->client;
 
-    return !is_guarded(call) || !client->allows_writes || client->allows_writes(client->guard_context);
+    if (!is_guarded(call))
+        return true;
+    return client->doubts == 0 && (!client->allows_writes || client->allows_writes(client->guard_context));
 }
 
 /* A repeat goes ahead of the requests that were made after it. */
@@ -336,7 +339,7 @@ static struct call *call_new(struct client *client, struct request request)
     request.body = memcpy(at, request.body, request.length);
     call->client = client;
     call->request = request;
-    call->is_write = strcmp(request.method, "GET") != 0;
+    call->is_write = strcmp(request.method, "GET") != 0 && !request.only_asks;
     return call;
 }
 
@@ -374,6 +377,11 @@ void client_guard_writes(struct client *client, bool (*allows)(void *context), v
 {
     client->allows_writes = allows;
     client->guard_context = context;
+}
+
+void client_doubt(struct client *client, bool begins)
+{
+    client->doubts += begins ? 1 : -1;
 }
 
 static void take_unsent_writes(struct calls *from, struct calls *to)

@@ -50,6 +50,7 @@ struct request {
     enum lane lane;
     int64_t timeout_ms; /* from when it leaves the queue. 0: 30 s */
     bool no_retry;      /* report a 429 or 5xx at once, instead of obeying Retry-After up to ten times */
+    bool only_asks;     /* a POST that stores nothing, so it is no write */
     bool urgent;        /* goes ahead of the lane's requests that are not */
     void (*stream)(void *context, struct buffer *received); /* as in http.h */
     reply_callback *done;                                   /* may be NULL */
@@ -79,6 +80,10 @@ const struct reply *client_wait(struct client *client, const struct request *req
 /* `allows` is asked just before each write outside LANE_LEASE is put on the wire, and must do nothing but
  * answer. A write that it refuses ends as OUTCOME_NOT_SENT. */
 void client_guard_writes(struct client *client, bool (*allows)(void *context), void *context);
+
+/* Writes are refused in the same way while anyone doubts what it has seen of the server. Calls come in pairs.
+ */
+void client_doubt(struct client *client, bool begins);
 
 /* Ends every guarded write that has not left yet. Their callbacks run before this returns. */
 void client_cancel_unsent_writes(struct client *client);

@@ -136,3 +136,29 @@ struct discovery *discovery_start(struct client *client, struct api_resource res
     ask(discovery, NULL, on_versions);
     return discovery;
 }
+
+struct waiter {
+    struct error *err;
+    enum presence presence;
+    bool done;
+};
+
+static void end_wait(void *context, enum presence presence, const char *text)
+{
+    struct waiter *waiter = context;
+
+    if (presence == PRESENCE_FAILED)
+        error_set(waiter->err, "%s", text);
+    waiter->presence = presence;
+    waiter->done = true;
+}
+
+enum presence discover_now(struct client *client, struct api_resource resource, const char *versions,
+                           struct error *err)
+{
+    struct waiter waiter = {.err = err};
+
+    discovery_start(client, resource, versions, end_wait, &waiter);
+    loop_run_until(client_loop(client), &waiter.done, -1);
+    return waiter.presence;
+}

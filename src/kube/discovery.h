@@ -31,3 +31,7 @@ struct discovery;
 struct discovery *discovery_start(struct client *client, struct api_resource resource, const char *versions,
                                   discovery_callback *done, void *context);
 void discovery_cancel(struct discovery *discovery); /* takes NULL */
+
+/* Runs the loop, and so sweeps values. `err` is set if it fails. */
+enum presence discover_now(struct client *client, struct api_resource resource, const char *versions,
+                           struct error *err);

@@ -18,6 +18,7 @@ struct election {
     atom spec, holder;  /* of that lease */
     int64_t expires_ms; /* its duration after `spec` was seen to change: the holder's clock is not trusted */
     int64_t attempted_ms, write_sent_ms, valid_until_ms;
+    int64_t free_since_ms;  /* when it was first read as it is now, if it has no holder; or INT64_MAX */
     int64_t term;           /* how often it has led; it keeps the log from folding a change of leader away */
     bool leading, has_read; /* during this attempt */
     bool may_hold;          /* a write of ours may be the lease's last */
@@ -61,6 +62,7 @@ static void stop_leading(struct election *election, const char *why)
     log_warning("Lost the lease; writes have stopped until it is won again", "lease", lease_name(election),
                 "term", number_text(election->term).text, "reason", why);
     set_leading(election, false);
+    election->free_since_ms = INT64_MAX;
     if (election->options.stopped)
         election->options.stopped(election->options.context);
 }
@@ -237,9 +239,15 @@ static void claim(struct election *election)
     send_request(election, election->lease ? "PUT" : "POST", body.data, on_written);
 }
 
+static bool may_lead(const struct election *election)
+{
+    return !election->options.may_lead || election->options.may_lead(election->options.context);
+}
+
 static void on_read(void *context, const struct reply *reply)
 {
     struct election *election = context;
+    atom lease_before = election->lease;
 
     election->call = NULL;
     if (reply->status == 404) {
@@ -250,12 +258,16 @@ static void on_read(void *context, const struct reply *reply)
         return;
     }
 
+    if (election->holder)
+        election->free_since_ms = INT64_MAX;
+    else if (election->lease != lease_before || election->free_since_ms == INT64_MAX)
+        election->free_since_ms = loop_now_ms(election->loop);
     election->may_hold = election->holder == election->options.identity;
     if (!election->may_hold)
         stop_leading(election, election->holder ? "another holds it" : "it was deleted or cleared");
 
     bool is_free = !election->holder || loop_now_ms(election->loop) >= election->expires_ms;
-    if (election->may_hold || (is_free && !election->releasing))
+    if (election->releasing ? election->may_hold : (election->may_hold || is_free) && may_lead(election))
         claim(election);
     else
         end_attempt(election);
@@ -274,6 +286,8 @@ static void attempt(void *context)
     check_deadline(election);
     election->attempted_ms = loop_now_ms(election->loop);
     election->has_read = false;
+    if (election->leading && !may_lead(election))
+        stop_leading(election, "this process cannot do its work");
     if (election->leading)
         claim(election);
     else
@@ -326,6 +340,7 @@ struct election *election_new(struct client *client, const struct election_optio
         .options = *options,
         .next_attempt = timer_new(client_loop(client), attempt, election),
         .deadline = timer_new(client_loop(client), check_deadline, election),
+        .free_since_ms = INT64_MAX,
         .status = metric_series(&master_status, LABELS(options->name)),
     };
     election->options.namespace = value_retain(atom_from(options->namespace));
@@ -335,6 +350,17 @@ struct election *election_new(struct client *client, const struct election_optio
     log_info("Attempting to acquire leader lease", "lease", lease_name(election));
     attempt(election);
     return election;
+}
+
+void election_try_now(struct election *election)
+{
+    if (timer_is_started(election->next_attempt) && !election->leading)
+        timer_soon(election->next_attempt);
+}
+
+bool election_was_free_by(const struct election *election, int64_t time_ms)
+{
+    return election->free_since_ms <= time_ms;
 }
 
 const char *election_identity(const struct election *election)

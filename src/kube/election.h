@@ -11,6 +11,9 @@ struct election_options {
     const char *identity;         /* NULL: <hostname>_<uuid> */
     int64_t lease_duration_ms, renew_deadline_ms, retry_period_ms;
 
+    /* Optional. Asked before each claim and each renewal. While it says no, the lease is only read. */
+    bool (*may_lead)(void *context);
+
     /* They alternate, and either may be NULL. `stopped` comes after the unsent writes have been cancelled. */
     loop_callback *started, *stopped;
     void *context;
@@ -23,6 +26,11 @@ struct election *election_new(struct client *client, const struct election_optio
 /* True until the renew deadline has passed since the last successful renewal was sent. It reads the clock,
  * so it turns false before `stopped` is called in a process that was frozen. */
 bool election_is_leader(const struct election *election);
+
+void election_try_now(struct election *election); /* for when `may_lead` has turned true */
+
+/* Whether the lease was seen to have no holder by that time, and nobody else has held it since. */
+bool election_was_free_by(const struct election *election, int64_t time_ms);
 
 const char *election_identity(const struct election *election);
 

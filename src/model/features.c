@@ -42,6 +42,21 @@ bool features_switch(struct features *features, const char *gate, bool on)
     return false;
 }
 
+atom features_caveat(const struct features *features)
+{
+    int release = features_release(features);
+
+    if (release < RELEASE_OLDEST)
+        return atom_format(
+            "Kubernetes 1.%d is older than any that berth knows, so the rules of 1.%d are followed", release,
+            RELEASE_OLDEST);
+    if (release > RELEASE_NEWEST)
+        return atom_format("Kubernetes 1.%d is newer than any that berth knows, so the rules of 1.%d are "
+                           "followed and later fields are not read",
+                           release, RELEASE_NEWEST);
+    return NULL;
+}
+
 int release_parse(const char *version)
 {
     if (!version)

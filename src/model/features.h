@@ -1,7 +1,7 @@
 /* features.h: the Kubernetes release whose rules are followed, and the feature gates that bear on placement.
  */
 #pragma once
-#include "base/memory.h"
+#include "base/value.h"
 
 /* A release is its minor number: 34 is Kubernetes 1.34. */
 enum { RELEASE_OLDEST = 29, RELEASE_DEFAULT = 34, RELEASE_NEWEST = 37 };
@@ -49,6 +49,9 @@ static inline bool feature_is_switched_off(const struct features *features, enum
 
 /* Sets a gate by its name in --feature-gates. Returns false, and does nothing, if it is none of the above. */
 bool features_switch(struct features *features, const char *gate, bool on);
+
+/* What to warn of if the release that is followed is one that berth does not know; or NULL. */
+atom features_caveat(const struct features *features);
 
 /* The release in "1.35", "v1.35.2" or "v1.35.2-eks-1"; 0 for anything else, NULL included. */
 int release_parse(const char *version);

@@ -2,12 +2,37 @@
 
 const char *const effect_names[] = {"", "NoSchedule", "PreferNoSchedule", "NoExecute", NULL};
 
+/* Nodes list an untagged image as :latest. */
+atom image_name(const char *reference)
+{
+    const char *last_part = strrchr(atom_text(reference), '/');
+
+    return !reference || strchr(last_part ? last_part : reference, ':') ? atom_from(reference)
+                                                                        : atom_format("%s:latest", reference);
+}
+
+/* Only the shortest spelling of a 64-bit integer counts: not 007, +7 or -0. */
+static bool parse_decimal(atom text, int64_t *number)
+{
+    *number = strtoll(atom_text(text), NULL, 10);
+    return strcmp(number_text(*number).text, atom_text(text)) == 0;
+}
+
+static bool tolerates_value(const struct toleration *toleration, atom value)
+{
+    int64_t number, bound;
+
+    if (!toleration->order)
+        return toleration->any_value || toleration->value == value;
+    return parse_decimal(value, &number) && parse_decimal(toleration->value, &bound) &&
+           COMPARE(number, bound) == toleration->order;
+}
+
 bool tolerates(LIST(toleration) tolerations, const struct taint *taint)
 {
     EACH (toleration, tolerations) {
         if ((toleration->effect == EFFECT_ANY || toleration->effect == taint->effect) &&
-            (!toleration->key || toleration->key == taint->key) &&
-            (toleration->any_value || toleration->value == taint->value))
+            (!toleration->key || toleration->key == taint->key) && tolerates_value(toleration, taint->value))
             return true;
     }
     return false;

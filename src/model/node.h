@@ -22,7 +22,8 @@ struct toleration {
     enum effect effect;
     bool any_value;
     bool has_time_limit; /* tolerationSeconds */
-    char padding[2];
+    int8_t order;        /* of a taint's value to this one, as numbers: 1 for Gt, -1 for Lt; or 0 */
+    char padding[1];
 };
 
 /* A term without requirements matches no node. */
@@ -49,6 +50,7 @@ struct node {
     LIST(resource) allocatable;
     LIST(resource) capacity;
     LIST(image) images; /* one for each name */
+    atom_list declared_features;
     struct marks marks;
     const struct hold_list *holds; /* for the pods that are to leave it; or NULL */
     atom unreadable;               /* why this is only a stand-in, which takes no pods; or NULL */
@@ -66,6 +68,8 @@ VALUE_TYPE(node_term, names);
 VALUE_TYPE(node_selector, any_of);
 VALUE_TYPE(image, name);
 VALUE_TYPE(node, boot_id);
+
+atom image_name(const char *reference); /* as nodes list it; takes NULL */
 
 bool node_has_taint(const struct node *node, atom key);
 bool tolerates(LIST(toleration) tolerations, const struct taint *taint);

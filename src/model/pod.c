@@ -107,6 +107,19 @@ const struct pod *pod_nominated(const struct pod *pod, atom node_name)
     return pod_intern(&copy);
 }
 
+const struct pod *pod_counted_by(const struct pod *pod, const struct features *features)
+{
+    if (!pod->shape->pooled_requests || features_release(features) < 37)
+        return pod;
+
+    struct pod copy = *pod;
+    struct shape shape = *pod->shape;
+    shape.requests = shape.pooled_requests;
+    shape.pooled_requests = NULL;
+    copy.shape = shape_intern(&shape);
+    return pod_intern(&copy);
+}
+
 const struct host_port *port_on_all_addresses(const struct host_port *port)
 {
     return port->address ? host_port_intern(&(struct host_port){port->protocol, NULL, port->number}) : port;

@@ -1,6 +1,7 @@
 /* pod.h: a pod, and its shape: the inputs of its placement. Each input is interned by itself, so pods whose
  * requests all differ still share their tolerations, selectors and terms. */
 #pragma once
+#include "model/features.h"
 #include "model/node.h"
 #include "model/pod_spec.h"
 #include "model/storage.h"
@@ -54,12 +55,15 @@ struct mount {
 };
 
 struct shape {
-    LIST(pod_request) requests; /* sorted by resource; cpu and memory are always there */
+    LIST(pod_request) requests;        /* sorted by resource; cpu and memory are always there */
+    LIST(pod_request) pooled_requests; /* as 1.37 counts a resize, if that differs: see pod_counted_by */
     LIST(toleration) tolerations;
     const struct node_selector *node_selector;
     LIST(node_term) node_preferences;
     LIST(host_port) ports;
-    atom_list images; /* one for each container, init containers too */
+    atom_list images; /* one for each container, init containers first */
+    atom_list volume_images;
+    atom_list node_features; /* what its node must declare */
     LIST(spread) spreads;
     LIST(pod_term) affinity;
     LIST(pod_term) anti_affinity;
@@ -68,12 +72,14 @@ struct shape {
     LIST(disk) disks;        /* inline volumes that attach to the node */
     atom_list local_volumes; /* names of hostPath volumes and of emptyDir volumes on disk */
     atom_list gates;
+    atom unsupported_field; /* one that bears on placement in a way that berth does not follow; or NULL */
     const struct pod_spec *spec; /* NULL in the scheduler, and in a stand-in */
     atom scheduler_name, priority_class;
     int32_t priority, grace_s;
+    uint16_t init_containers;
     bool has_priority; /* a manifest may lack it */
     bool never_preempts, has_resource_claims, has_empty_dir, host_network;
-    char padding[3];
+    char padding[1];
 };
 
 /* The PodScheduled condition, while it is False. */
@@ -135,5 +141,8 @@ atom pod_claim_name(const struct pod *pod, const struct mount *mount);
 /* Copies with one change. Both take NULL for "no node". */
 const struct pod *pod_on_node(const struct pod *pod, atom node_name);
 const struct pod *pod_nominated(const struct pod *pod, atom node_name);
+
+/* The pod with its requests as that release counts them. Whoever loads a cluster puts this in it. */
+const struct pod *pod_counted_by(const struct pod *pod, const struct features *features);
 
 const struct host_port *port_on_all_addresses(const struct host_port *port);

@@ -26,6 +26,7 @@ const struct plugin_info plugin_infos[PLUGIN_COUNT] = {
     [PLUGIN_BALANCED_ALLOCATION] = {"NodeResourcesBalancedAllocation", SCORES, 1},
     [PLUGIN_IMAGE_LOCALITY] = {"ImageLocality", AT(SCORE), 1},
     [PLUGIN_DEFAULT_BINDER] = {"DefaultBinder", AT(BIND), 0},
+    [PLUGIN_DECLARED_FEATURES] = {"NodeDeclaredFeatures", FILTERS, 0},
 };
 
 static const struct spread *soft_spread(atom key, int32_t max_skew)
@@ -51,6 +52,8 @@ void profile_init(struct profile *profile)
         .min_candidates = 100,
         .bind_timeout_ms = 10 * MINUTE_MS,
     };
+    for (int32_t used = 0; used <= 100; used++)
+        profile->storage_curve.scores[used] = 100 - used;
     for (enum plugin_id id = 0; id < PLUGIN_COUNT; id++) {
         profile->weights[id] = plugin_infos[id].default_weight;
         for (enum extension_point point = 0; point < POINT_COUNT; point++) {

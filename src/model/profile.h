@@ -24,6 +24,7 @@ enum plugin_id {
     PLUGIN_BALANCED_ALLOCATION,
     PLUGIN_IMAGE_LOCALITY,
     PLUGIN_DEFAULT_BINDER,
+    PLUGIN_DECLARED_FEATURES,
     PLUGIN_COUNT,
 };
 
@@ -63,6 +64,12 @@ struct plugin_list {
 
 enum fit_strategy { FIT_LEAST_ALLOCATED, FIT_MOST_ALLOCATED, FIT_REQUESTED_TO_CAPACITY_RATIO };
 
+/* A score that depends on how much of something is used. */
+struct curve {
+    int32_t scores[101]; /* from 0 to 100, at each percentage used */
+    int8_t corners[101]; /* as configured, each a score from 0 to 10 plus one; else 0 */
+};
+
 struct profile {
     atom scheduler_name;
     struct plugin_list enabled[POINT_COUNT];
@@ -71,8 +78,7 @@ struct profile {
     /* NodeResourcesFit and NodeResourcesBalancedAllocation. A resource's `amount` is its weight. */
     enum fit_strategy fit_strategy;
     LIST(resource) fit_resources;
-    int32_t fit_curve[101]; /* RequestedToCapacityRatio: the score, 0 to 100, at each percentage used */
-    int8_t fit_shape[101]; /* the curve's corners as configured, each a score from 0 to 10 plus one; else 0 */
+    struct curve fit_curve; /* RequestedToCapacityRatio */
     atom_list ignored_resources, ignored_resource_groups;
     LIST(resource) balanced_resources;
 
@@ -94,6 +100,8 @@ struct profile {
 
     /* VolumeBinding */
     int64_t bind_timeout_ms;
+    struct curve storage_curve;
+    bool has_storage_shape; /* the curve is configured */
 };
 
 /* kube-scheduler's default profile. Profiles start from this one. */

@@ -144,6 +144,34 @@ void pod_needs_free(struct pod_needs *needs)
     quantities_free(&needs->overhead);
 }
 
+static const struct pod_request *larger(const struct pod_request *a, const struct pod_request *b)
+{
+    return pod_request_intern(
+        &(struct pod_request){.resource = a->resource,
+                              .amount = MAX(a->amount, b->amount),
+                              .scored_incoming = MAX(a->scored_incoming, b->scored_incoming),
+                              .scored_placed = MAX(a->scored_placed, b->scored_placed),
+                              .limit = MAX(a->limit, b->limit)});
+}
+
+LIST(pod_request) pod_requests_max(LIST(pod_request) a, LIST(pod_request) b)
+{
+    struct pointers merged = {0};
+    size_t i = 0, j = 0;
+
+    while (i < list_count(a) && j < list_count(b)) {
+        int order = atom_compare(a[i]->resource, b[j]->resource);
+        pointers_add(&merged, order == 0 ? larger(a[i], b[j]) : order < 0 ? a[i] : b[j]);
+        i += order <= 0;
+        j += order >= 0;
+    }
+    for (; i < list_count(a); i++)
+        pointers_add(&merged, a[i]);
+    for (; j < list_count(b); j++)
+        pointers_add(&merged, b[j]);
+    return pointers_to_list(&merged);
+}
+
 static struct quantities quantities_of(LIST(resource) resources)
 {
     struct quantities quantities = {0};
@@ -164,6 +192,6 @@ LIST(pod_request) pod_spec_total(const struct pod_spec *spec)
     EACH (container, spec->containers)
         VEC_PUSH(needs.containers,
                  (struct container_needs){container->role, quantities_of(container->requests),
-                                          quantities_of(container->limits)});
+                                          quantities_of(container->limits), container->name});
     return pod_needs_total(&needs);
 }

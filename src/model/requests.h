@@ -20,6 +20,7 @@ void quantities_free(struct quantities *quantities);
 struct container_needs {
     enum container_role role;
     struct quantities requests, limits;
+    atom name;
 };
 
 struct pod_needs {
@@ -29,5 +30,7 @@ struct pod_needs {
 
 LIST(pod_request) pod_needs_total(const struct pod_needs *needs);
 void pod_needs_free(struct pod_needs *needs);
+
+LIST(pod_request) pod_requests_max(LIST(pod_request) a, LIST(pod_request) b); /* of each resource */
 
 LIST(pod_request) pod_spec_total(const struct pod_spec *spec);

@@ -65,7 +65,7 @@ struct storage_class {
 
 struct csi_node {
     const struct meta *meta;
-    LIST(resource) attach_limits; /* by driver */
+    LIST(resource) attach_limits; /* one for each driver that is installed; INT32_MAX is no limit */
     uint64_t migrated_types; /* a bit for each disk_type whose in-tree plugin hands over to a CSI driver */
 };
 
@@ -73,7 +73,8 @@ struct csi_driver {
     const struct meta *meta;
     bool reports_capacity;
     bool skips_attach;
-    char padding[6];
+    bool must_be_installed; /* preventPodSchedulingIfMissing */
+    char padding[5];
 };
 
 struct storage_capacity {
@@ -81,6 +82,7 @@ struct storage_capacity {
     atom class_name;
     const struct selector *nodes;
     int64_t largest_volume_bytes; /* -1 if it does not say */
+    int64_t free_bytes;
 };
 
 struct attachment {

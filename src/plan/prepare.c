@@ -85,6 +85,31 @@ static void order_nodes(struct setting *setting)
     setting->cluster = ordered;
 }
 
+/* Only now is the release known. */
+static void count_resizes(struct cluster *cluster)
+{
+    AUTO(pointers) counted = {0};
+
+    cluster_find_recounted(cluster, &counted);
+    VEC_EACH (pod, counted)
+        cluster_put(cluster, *pod);
+}
+
+/* A manifest with one is refused, but a later release's server may hold one. */
+static void warn_of_unknown_strategies(struct setting *setting)
+{
+    for (enum kind kind = KIND_REPLICATION_CONTROLLER; kind <= KIND_JOB; kind++) {
+        MAP_EACH (entry, setting->cluster->objects[kind]) {
+            const struct workload *workload = entry->value;
+            if (workload->strategy.malformed && workload->meta->created_s)
+                warnings_add(
+                    &setting->warnings,
+                    "%s %s has an update strategy that berth does not know, so its rollouts may go otherwise",
+                    kinds[kind].name, object_name(workload));
+        }
+    }
+}
+
 void setting_prepare(struct setting *setting)
 {
     if (!setting_knows(setting, KIND_POD))
@@ -93,6 +118,8 @@ void setting_prepare(struct setting *setting)
     if ((!setting_knows(setting, KIND_CLAIM) || !setting_knows(setting, KIND_VOLUME)) &&
         uses_claims(setting->cluster))
         skip_volume_rules(setting);
+    warn_of_unknown_strategies(setting);
+    count_resizes(setting->cluster);
     order_nodes(setting);
     settle_holds(setting);
     hooks_drop_idle(setting->cluster);

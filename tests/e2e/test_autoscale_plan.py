@@ -498,7 +498,7 @@ def test_the_arguments_of_an_openshift_deployment_work(berth):
         "--scale-down-utilization-threshold=50",
         "--node-group-auto-discovery=asg:tag=x",
         "--scan-interval=0s",
-        "--feature-gates=DRAAdminAccess=true",
+        "--feature-gates=GangScheduling=true",
     ],
 )
 def test_a_flag_that_cannot_be_honoured_is_refused_by_name(berth, flag):

@@ -12,7 +12,7 @@ static bool rewrite(const char *text, size_t length, struct buffer *out)
 
     if (!top || !config_decode(&config, top))
         return false;
-    config_write(&config, &(struct json){.out = out});
+    config_write(&config, &(struct features){.chosen_release = RELEASE_NEWEST}, &(struct json){.out = out});
     return true;
 }
 

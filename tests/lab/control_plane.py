@@ -11,7 +11,7 @@ import shutil
 import ssl
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -41,7 +41,14 @@ WRITES = ("create", "update", "patch", "delete", "deletecollection")
 class Lab(Client):
     """`with Lab() as lab:` starts a control plane; leaving the block ends everything that it started."""
 
-    def __init__(self, *apiserver_flags: str, audited: bool = True, env: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        *apiserver_flags: str,
+        audited: bool = True,
+        env: Mapping[str, str] | None = None,
+        programs: Path | None = None,
+    ) -> None:
+        self._programs = programs  # a folder with another release's API server and controller manager
         self._env = dict(env or {})  # for every program that it starts
         self.dir = Path(tempfile.mkdtemp(prefix="berth-lab-"))
         self.ca = Authority(self.dir)
@@ -84,6 +91,9 @@ class Lab(Client):
         self.processes.append(Process(command, log, environment(self.dir, {**self._env, **(env or {})})))
         return self.processes[-1]
 
+    def _program(self, name: str) -> str:
+        return str(self._programs / name) if self._programs else binary(name)
+
     def _start_etcd(self) -> None:
         clients, peers = f"http://127.0.0.1:{self._etcd_port}", f"http://127.0.0.1:{free_port()}"
         command = [
@@ -99,7 +109,7 @@ class Lab(Client):
 
     def start_apiserver(self) -> None:
         command = [
-            binary("kube-apiserver"),
+            self._program("kube-apiserver"),
             f"--etcd-servers=http://127.0.0.1:{self._etcd_port}",
             f"--secure-port={self.port}",
             "--bind-address=127.0.0.1",
@@ -138,13 +148,31 @@ class Lab(Client):
         self.apiserver.kill()
         self.start_apiserver()
 
+    @contextlib.contextmanager
+    def _stopped(self) -> Iterator[None]:
+        self.apiserver.kill()
+        self.etcd.stop()
+        yield
+        self._start_etcd()
+        self.start_apiserver()
+
+    def back_up(self) -> None:
+        """Copies etcd's data. Like restore(), it restarts the control plane."""
+        with self._stopped():
+            shutil.copytree(self.dir / "etcd", self.dir / "backup")
+
+    def restore(self) -> None:
+        with self._stopped():
+            shutil.rmtree(self.dir / "etcd")
+            (self.dir / "backup").rename(self.dir / "etcd")
+
     def start_controllers(self, *names: str) -> Process:
         """Such as deployment, replicaset, daemonset, statefulset, disruption and persistentvolume-binder."""
         flags = ["--secure-port=0", "--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=500"]
         flags += [f"--kubeconfig={self.kubeconfig('lab')}", f"--controllers={','.join(names)}"]
         flags += ["--pvclaimbinder-sync-period=1s", f"--flex-volume-plugin-dir={self.dir}/flex"]
         flags += ["--horizontal-pod-autoscaler-sync-period=200ms"]
-        return self.spawn("kube-controller-manager", [binary("kube-controller-manager"), *flags])
+        return self.spawn("kube-controller-manager", [self._program("kube-controller-manager"), *flags])
 
     def kubectl(self, *args: str | Path, stdin: str = "") -> str:
         """Runs as `admin`, and must succeed."""
@@ -269,7 +297,10 @@ class Lab(Client):
             is_new = entry["requestReceivedTimestamp"] > self._reset_at  # a watch is logged when it ends
             return is_new and resource in (None, name) and user in (None, entry["user"].get("uid"))
 
-        return [entry for entry in entries if is_wanted(entry) and (not writes or entry["verb"] in WRITES)]
+        def is_write(entry: Object) -> bool:
+            return entry["verb"] in WRITES and not entry["requestURI"].endswith("/selfsubjectaccessreviews")
+
+        return [entry for entry in entries if is_wanted(entry) and (not writes or is_write(entry))]
 
     def events(self, about: Object, reason: str | None = None) -> list[Object]:
         query = f"fieldSelector=involvedObject.name={name_of(about)}" + (f",reason={reason}" if reason else "")

@@ -5,6 +5,7 @@ struct probe {
     struct controller controller;
     struct instance *instance;
     int64_t period_ms; /* between the steps that it asks for; 0 for none */
+    const char *problem;
     int steps, waits, wins, abandons;
 };
 
@@ -32,6 +33,11 @@ static void on_abandon(void *context)
     ((struct probe *)context)->abandons++;
 }
 
+static struct fitness fitness(void *context)
+{
+    return (struct fitness){.problem = ((struct probe *)context)->problem};
+}
+
 static void free_probe(void *program)
 {
     struct probe *probe = program;
@@ -51,6 +57,7 @@ static struct probe *start_probe(struct world *world, const char *name, bool cam
                                             .pause_ms = SECOND_MS,
                                             .step = step,
                                             .wait = keep_waiting,
+                                            .fitness = fitness,
                                             .won = on_won,
                                             .abandon = on_abandon,
                                             .context = probe};
@@ -190,6 +197,58 @@ WORLD_TEST(a_lease_passes_on_at_once_when_handed_back_and_later_after_a_kill)
     WAIT_FOR(may_act(c), 6 * SECOND_MS);
 }
 
+static const char *ill_health(const struct probe *probe)
+{
+    return leadership_liveness_problem(probe->instance->runtime->leadership);
+}
+
+WORLD_TEST(a_replica_that_cannot_list_does_not_campaign)
+{
+    world->faults.rule = (struct fault_rule){FAULT_SERVER_ERROR, .path = "/nodes"};
+
+    const struct probe *probe = start_probe(world, "probe", true);
+    HOLDS_FOR(!store_list(world->store, "Lease") && !ill_health(probe), 10 * MINUTE_MS);
+    world->faults.rule.fault = FAULT_NONE;
+    WAIT_FOR(may_act(probe), 6 * SECOND_MS);
+}
+
+WORLD_TEST(a_leader_that_loses_its_rights_is_unhealthy_and_makes_way)
+{
+    struct probe *a = start_probe(world, "a", true);
+
+    WAIT_FOR(may_act(a), SECOND_MS);
+
+    const struct probe *b = start_probe(world, "b", true);
+    a->problem = "it may not";
+    assert_false(may_act(a));
+    assert_string_equal(ill_health(a), "it may not");
+    WAIT_FOR(may_act(b), MINUTE_MS);
+    assert_null(ill_health(a));
+}
+
+WORLD_TEST(a_leader_that_cannot_list_is_unhealthy_and_makes_way)
+{
+    const struct probe *a = start_probe(world, "a", true);
+
+    WAIT_FOR(may_act(a), SECOND_MS);
+
+    const struct probe *b = start_probe(world, "b", true);
+    world->faults.rule = (struct fault_rule){FAULT_SERVER_ERROR, .actor = "a", .path = "/nodes"};
+    network_break_watches(world->network);
+    WAIT_FOR(ill_health(a), MINUTE_MS);
+    WAIT_FOR(may_act(b), MINUTE_MS);
+}
+
+WORLD_TEST(an_outage_is_no_ill_health)
+{
+    const struct probe *probe = start_probe(world, "probe", true);
+
+    WAIT_FOR(may_act(probe), SECOND_MS);
+    world->faults.outage = true;
+    network_break_watches(world->network);
+    HOLDS_FOR(!ill_health(probe), 10 * MINUTE_MS);
+}
+
 WORLD_TEST(an_event_is_written_once_though_its_reply_is_lost)
 {
     struct probe *probe = start_probe(world, "probe", false);
@@ -216,6 +275,10 @@ int main(void)
         IN_A_WORLD(a_silent_watch_is_replaced),
         IN_A_WORLD(two_replicas_never_act_together_whatever_the_faults),
         IN_A_WORLD(a_lease_passes_on_at_once_when_handed_back_and_later_after_a_kill),
+        IN_A_WORLD(a_replica_that_cannot_list_does_not_campaign),
+        IN_A_WORLD(a_leader_that_loses_its_rights_is_unhealthy_and_makes_way),
+        IN_A_WORLD(a_leader_that_cannot_list_is_unhealthy_and_makes_way),
+        IN_A_WORLD(an_outage_is_no_ill_health),
         IN_A_WORLD(an_event_is_written_once_though_its_reply_is_lost),
     };
 

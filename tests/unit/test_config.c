@@ -30,6 +30,39 @@ static const char *running(const struct profile *profile, enum extension_point p
     return atom_text(atom_from(buffer_text(&text)));
 }
 
+TEST(other_releases_plugins_and_points_are_accepted)
+{
+    static const struct {
+        const char *body, *warning;
+    } cases[] = {
+        {PLUGINS("filter: {enabled: [{name: EBSLimits}]}"), "EBSLimits: the plugin was removed"},
+        {PLUGINS("multiPoint: {enabled: [{name: GCEPDLimits, weight: 0}]}"), "GCEPDLimits"},
+        {PLUGINS("multiPoint: {disabled: [{name: AzureDiskLimits}, {name: GangScheduling}]}"), NULL},
+        {PLUGINS("permit: {enabled: [{name: GangScheduling}]}"), "GangScheduling: it does nothing yet"},
+        {PLUGINS("multiPoint: {enabled: [{name: DeferredPodScheduling}]}"), "preempts for no resize"},
+        {PLUGINS("multiPoint: {enabled: [{name: NodeDeclaredFeatures, weight: 0}]}"), NULL},
+        {PLUGINS("preFilter: {enabled: [{name: NodeName}]}"), NULL},
+        {PLUGINS("placementGenerate: {}, placementScore: {}, podGroupPostFilter: {}"), NULL},
+        {PLUGINS("placementGenerate: {enabled: [{name: TopologyPlacementGenerator}]}"), "nothing yet"},
+        {PLUGINS("placementScore: {enabled: [{name: NodeResourcesFit, weight: 2}]}"),
+         "placementScore is ignored"},
+        {PLUGINS("podGroupPostFilter: {enabled: [{name: DefaultPreemption}]}"),
+         "podGroupPostFilter is ignored"},
+        {"profiles: [{pluginConfig: [{name: CinderLimits}]}]", "CinderLimits"},
+        {ARGS("VolumeBinding", "shape: [{utilization: 0, score: 0}, {utilization: 100, score: 10}]"), NULL},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO(config) config = {0};
+        load(&config, cases[i].body);
+        const char *warning = config.warnings ? config.warnings[0] : "";
+        if (list_count(config.warnings) != (cases[i].warning != NULL) ||
+            !strstr(warning, atom_text(cases[i].warning)))
+            fail_msg("%s: got %zu warnings: \"%s\"", cases[i].body, list_count(config.warnings), warning);
+        assert_true(profile_runs(&config.profiles.items[0], POINT_FILTER, PLUGIN_DECLARED_FEATURES));
+    }
+}
+
 TEST(plugins_merge_in_kube_schedulers_order)
 {
     static const struct {
@@ -98,7 +131,7 @@ TEST(mistakes_are_refused_with_their_place)
         {PLUGINS("score: {disabled: [{name: NodeResourceFit}]}"),
          "profiles[0].plugins.score.disabled[0].name: unknown plugin \"NodeResourceFit\"; did you mean "
          "NodeResourcesFit?"},
-        {PLUGINS("filter: {enabled: [{name: EBSLimits}]}"), "was removed from Kubernetes"},
+        {PLUGINS("filter: {enabled: [{name: SelectorSpread}]}"), "was removed from Kubernetes"},
         {PLUGINS("score: {enabled: [{name: NodePorts}]}"), "NodePorts is not a score plugin"},
         {PLUGINS("filter: {enabled: [{name: NodeName}, {name: NodeName}]}"),
          "enabled[1].name: NodeName is enabled twice"},
@@ -179,7 +212,7 @@ static const char everything[] =
     "leaderElection: {leaseDuration: 137s, renewDeadline: 107s, retryPeriod: 26s, resourceName: mine}\n"
     "profiles:\n"
     "- schedulerName: plain\n"
-    "  plugins: {filter: {disabled: [{name: EBSLimits}]}}\n"
+    "  plugins: {filter: {disabled: [{name: SelectorSpread}]}}\n"
     "- schedulerName: packer\n"
     "  plugins: {score: {enabled: [{name: ImageLocality, weight: 9}], disabled: [{name: NodeAffinity}]}}\n"
     "  pluginConfig:\n"
@@ -225,7 +258,7 @@ TEST(every_setting_arrives)
     const struct extender *extenders = config.extenders.items;
     const int32_t curve[][2] = {{0, 100}, {10, 100}, {11, 97}, {39, 4}, {40, 0}, {41, 0}, {42, 1}, {100, 30}};
     for (size_t i = 0; i < COUNT_OF(curve); i++)
-        assert_int_equal(packer->fit_curve[curve[i][0]], curve[i][1]);
+        assert_int_equal(packer->fit_curve.scores[curve[i][0]], curve[i][1]);
     assert_null(config_profile(&config, ATOM("default-scheduler")));
     assert_true(config.qps == 0.5 && config.burst == 7 && config.max_backoff_ms == 20000);
     assert_true(config.election.enabled && config.election.lease_duration_ms == 137000);
@@ -252,7 +285,8 @@ TEST(what_is_written_loads_the_same_without_secrets)
     struct error err;
 
     load(&config, everything);
-    config_write(&config, &(struct json){.out = &text, .pretty = true});
+    config_write(&config, &(struct features){.chosen_release = RELEASE_NEWEST},
+                 &(struct json){.out = &text, .pretty = true});
     assert_null(strstr(text.data, "secret"));
     assert_null(strstr(text.data, "a2V5"));
     if (!config_load(&again, scratch_write("c", text.data), &err))
@@ -261,7 +295,7 @@ TEST(what_is_written_loads_the_same_without_secrets)
         const struct profile *a = &config.profiles.items[i], *b = &again.profiles.items[i];
         for (enum extension_point point = 0; point < POINT_COUNT; point++)
             assert_string_equal(running(a, point), running(b, point));
-        assert_memory_equal(a->fit_curve, b->fit_curve, sizeof a->fit_curve);
+        assert_memory_equal(a->fit_curve.scores, b->fit_curve.scores, sizeof a->fit_curve.scores);
         assert_true(a->fit_resources == b->fit_resources && a->balanced_resources == b->balanced_resources);
         assert_true(a->ignored_resources == b->ignored_resources && a->default_spreads == b->default_spreads);
         assert_true(a->added_affinity == b->added_affinity && a->added_preferences == b->added_preferences);
@@ -275,6 +309,7 @@ TEST(what_is_written_loads_the_same_without_secrets)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(other_releases_plugins_and_points_are_accepted),
         SCRATCH_TEST(plugins_merge_in_kube_schedulers_order),
         SCRATCH_TEST(mistakes_are_refused_with_their_place),
         SCRATCH_TEST(other_files_are_refused),

@@ -62,15 +62,22 @@ static bool start(struct wiring *wiring, struct autoscale_options *options, stru
         .no_variable = true};
     struct client_options limits = {
         .qps = options->qps, .burst = (int)options->burst, .component = "autoscaler"};
+    struct features features = {0};
+    AUTO(warnings) warnings = {0};
 
-    if (!scheduler_config_load(&wiring->config, options->source.config, CONFIG_FOR_AUTOSCALING, NULL, err))
+    if (!scheduler_config_load(&wiring->config, options->source.config, CONFIG_FOR_AUTOSCALING, NULL, err) ||
+        !feature_flags_choose(&options->source.features, &features, &warnings, err))
         return false;
+    VEC_EACH (warning, warnings.texts)
+        log_warning(*warning);
     options->loop.scale.config = &wiring->config;
     wiring->loop = loop_new();
-    return (wiring->client = client_open(wiring->loop, &where, &limits, err)) &&
-           (wiring->management = autoscale_open_management(options, wiring->client, err)) &&
-           (wiring->runtime = runtime_new(wiring->client)) &&
-           (wiring->autoscaler = autoscaler_new(wiring->runtime, wiring->management, &options->loop, err)) &&
+    if (!(wiring->client = client_open(wiring->loop, &where, &limits, err)) ||
+        !(wiring->management = autoscale_open_management(options, wiring->client, err)))
+        return false;
+    wiring->runtime = runtime_new(wiring->client);
+    runtime_choose_features(wiring->runtime, &features);
+    return (wiring->autoscaler = autoscaler_new(wiring->runtime, wiring->management, &options->loop, err)) &&
            (!*atom_text(options->address) || listen_at(wiring, options->address, err) ||
             error_wrap(err, "--address"));
 }

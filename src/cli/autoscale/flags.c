@@ -174,7 +174,6 @@ static const struct flag running_flags[] = {
     {"status-config-map-name", "Its name.", LOOP(STRING, status_name),
      .fallback = "cluster-autoscaler-status", .value_name = "NAME"},
     VERBOSITY_FLAG(autoscale_options, log, "How much to log: 2 adds why each node stays."),
-    {"feature-gates", NULL, OPTION(LIST, feature_gates)},
     LOG_FORMAT_FLAG(autoscale_options, log, "The format of the log."),
     {0},
 };

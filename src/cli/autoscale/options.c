@@ -45,8 +45,9 @@ static bool refuse_unsupported(const struct autoscale_options *options, const st
         if (!options->plan && flag_given(arguments, plan_only[i]))
             return error_set(err, "--%s needs --plan", plan_only[i]);
     }
-    EACH (gate, options->feature_gates) {
-        if (gate && !strstr(gate, "Logging"))
+    EACH (gate, options->source.features.gates) {
+        atom name = atom_from_bytes(gate, strcspn(gate, "="));
+        if (!strstr(gate, "Logging") && !features_switch(&(struct features){0}, atom_text(name), true))
             return error_set(err, "--feature-gates=%s is not supported", gate);
     }
     if (strcmp(options->cloud_provider, "clusterapi") != 0 &&

@@ -10,7 +10,12 @@ static const struct flag main_flags[] = {
     CONFIG_FLAG(schedule_options, settings.config_path, "A KubeSchedulerConfiguration."),
     {"write-config-to", "Write the effective configuration to this file, or - for standard output, and exit.",
      OPTION(STRING, write_config_to), A_FILE},
+    {"check", "Test the configuration, the server's release and the rights, change nothing, and exit.",
+     OPTION(BOOL, check)},
+    {"output", "The format of --check's result.", OPTION(CHOICE, output, "text", "json"), .letter = 'o',
+     .fallback = "text"},
     {"master", "The API server, in place of the kubeconfig's.", OPTION(STRING, master), .value_name = "URL"},
+    FEATURE_FLAGS(schedule_options, settings.features),
     {"strict-budgets", "Never let preemption break a disruption budget.", SETTING(BOOL, strict_budgets)},
     {"cache-check-interval", "How often to compare the cache with the API server; 0 for never.",
      OPTION(DURATION, cache_check_interval_ms), .fallback = "10m"},
@@ -59,6 +64,7 @@ static const struct flag serving_flags[] = {
      SERVING(LIST, tls_cipher_suites)},
     {"disable-http2-serving", "Serve only HTTP/1.1, as berth always does.",
      SERVING(BOOL, disable_http2_serving)},
+    {"tls-curve-preferences", NULL, FLAG_IGNORED(LIST, "berth offers OpenSSL's default groups")},
     {"http2-max-streams-per-connection", NULL, FLAG_IGNORED(INTEGER, "berth serves only HTTP/1.1")},
     {0},
 };
@@ -107,11 +113,11 @@ static const struct flag observing_flags[] = {
 };
 
 static const struct flag compatibility_flags[] = {
-    {"feature-gates", "Checked but not applied. A warning names those that would change decisions.",
-     SETTING(LIST, feature_gates), .value_name = "GATE=BOOL,..."},
     {"profiling", "berth serves no profiles, and warns if this is true.", SETTING(BOOL, profiling)},
     {"contention-profiling", "Likewise.", SETTING(BOOL, contention_profiling)},
-    {"emulated-version", NULL, FLAG_IGNORED(LIST, "berth decides as Kubernetes 1.34 does")},
+    {"emulated-version", "kube-scheduler's name for --kubernetes-version.", SETTING(LIST, emulated_versions),
+     .value_name = "[kube=]1.N"},
+    {"min-compatibility-version", NULL, FLAG_IGNORED(LIST, "berth stores nothing in a release's format")},
     {"version", NULL, FLAG_IGNORED(STRING, "berth reports only its own version"), .when_bare = "true"},
     {"allow-metric-labels", NULL, FLAG_IGNORED(STRING, "berth's metric labels are bounded already")},
     {"allow-metric-labels-manifest", NULL, FLAG_IGNORED(STRING, "berth's metric labels are bounded already")},

@@ -63,41 +63,22 @@ static bool load_config_file(struct schedule_options *options, const struct argu
     return true;
 }
 
-/* Whether kube-scheduler would place pods differently from its defaults, which are what berth follows. */
-static bool gate_changes_decisions(const char *name, bool enabled)
+static bool choose_features(struct schedule_options *options, struct error *err)
 {
-    const char *on_by_default =
-        "@(AllBeta|CSIMigrationPortworx|InPlacePodVerticalScaling|MatchLabelKeysInPodTopologySpread|"
-        "NodeInclusionPolicyInPodTopologySpread|PodLevelResources|SidecarContainers|VolumeAttributesClass)";
-    const char *off_or_missing =
-        "@(AllAlpha|AllBeta|DRA*|DynamicResourceAllocation|MutableCSINodeAllocatableCount|"
-        "NominatedNodeNameForExpectation|StorageCapacityScoring|VolumeCapacityPriority)";
+    struct feature_flags flags = options->settings.features;
+    AUTO(warnings) warnings = {0};
 
-    return fnmatch(enabled ? off_or_missing : on_by_default, name, FNM_EXTMATCH) == 0;
-}
-
-static bool review_feature_gates(struct schedule_options *options, struct error *err)
-{
-    AUTO(buffer) telling = {0};
-
-    EACH (setting, options->settings.feature_gates) {
-        const char *start = setting + strspn(setting, " ");
-        const char *name = strncmp(start, "kube:", strlen("kube:")) == 0 ? start + strlen("kube:") : start;
-        const char *equals = strchr(name, '=');
-        bool enabled;
-        if (!equals || equals == name || !flag_parse_bool(equals + 1, &enabled))
-            return error_set(err, "--feature-gates=%.100s: expected GATE=true or GATE=false", setting);
-        if (gate_changes_decisions(atom_from_bytes(name, (size_t)(equals - name)), enabled)) {
-            buffer_separate(&telling, ", ");
-            buffer_add(&telling, name);
-        }
+    EACH (setting, options->settings.emulated_versions) {
+        const char *version = text_starts_with(setting, "kube=") ? setting + strlen("kube=") : setting;
+        if (!release_parse(version))
+            return error_set(err, "--emulated-version=%.100s: expected a release such as kube=1.%d", setting,
+                             RELEASE_DEFAULT);
+        flags.version = flags.version ? flags.version : version;
     }
-    if (telling.length > 0)
-        warn(options,
-             atom_format("--feature-gates is ignored, so decisions may differ from kube-scheduler's with %s",
-                         telling.data));
-    else if (options->settings.feature_gates)
-        warn(options, ATOM("--feature-gates is ignored: none of these gates changes a decision"));
+    if (!feature_flags_choose(&flags, &options->features, &warnings, err))
+        return false;
+    VEC_EACH (warning, warnings.texts)
+        warn(options, *warning);
     return true;
 }
 
@@ -127,6 +108,10 @@ bool schedule_options_finish(struct schedule_options *options, const struct argu
     config_init(&options->config);
     options->master = is_set(options->master) ? options->master : NULL;
     options->write_config_to = is_set(options->write_config_to) ? options->write_config_to : NULL;
+    if (options->check && options->write_config_to)
+        return error_set(err, "--check changes nothing, so it cannot go with --write-config-to");
+    if (!options->check && flag_given(arguments, "output"))
+        return error_set(err, "-o is for --check");
     VEC_EACH (warning, arguments->warnings)
         warn(options, atom_from(*warning));
     if (settings->profiling)
@@ -143,7 +128,7 @@ bool schedule_options_finish(struct schedule_options *options, const struct argu
     }
     lease_flags_apply(&settings->lease, arguments, &options->config.election);
     return (election_config_check(&options->config.election, err) || error_wrap(err, "--leader-elect")) &&
-           review_feature_gates(options, err) && check_serving(&options->serving, err);
+           choose_features(options, err) && check_serving(&options->serving, err);
 }
 
 void schedule_options_free(struct schedule_options *options)
@@ -157,7 +142,7 @@ bool schedule_write_config(const struct schedule_options *options, struct error 
     const char *path = options->write_config_to;
     AUTO(buffer) text = {0};
 
-    config_write(&options->config, &(struct json){.out = &text, .pretty = true});
+    config_write(&options->config, &options->features, &(struct json){.out = &text, .pretty = true});
     if (text.data[text.length - 1] != '\n')
         buffer_add_char(&text, '\n');
     if (strcmp(path, "-") == 0) {

@@ -10,15 +10,19 @@ struct schedule_settings {
     const char *config_path, *kubeconfig, *scheduler_name, *content_type;
     double qps;
     int64_t burst;
-    atom_list feature_gates;
+    struct feature_flags features;
+    atom_list emulated_versions;
     struct lease_flags lease;
     bool strict_budgets, profiling, contention_profiling;
 };
 
 struct schedule_options {
     struct config config; /* the file's or the defaults, with the flags applied */
+    struct features features;
     const char *master;
     const char *write_config_to; /* NULL unless the command should only call schedule_write_config */
+    bool check;
+    int output; /* enum output_format, of the check */
     struct serving_options serving;
     struct auth_options auth;
     struct log_flags log;

@@ -3,6 +3,7 @@
 #include "cli/schedule/flags.h"
 #include "control/scheduler/scheduler.h"
 #include "io/metrics.h"
+#include "render/checkup.h"
 
 #include <unistd.h>
 
@@ -35,6 +36,7 @@ static bool schedule_until_stopped(const struct schedule_options *options, struc
         .seed = (uint64_t)unix_us() ^ (uint64_t)getpid() << 32,
     };
     struct runtime *runtime = runtime_new(client);
+    runtime_choose_features(runtime, &options->features);
     struct scheduler *scheduler = scheduler_new(runtime, &scheduling, err);
     struct server *server = NULL;
     bool started =
@@ -55,13 +57,19 @@ static bool schedule_until_stopped(const struct schedule_options *options, struc
     return started;
 }
 
-static bool schedule(const struct schedule_options *options, struct error *err)
+static struct client *open_client(struct loop *loop, const struct schedule_options *options,
+                                  struct error *err)
 {
     const struct config *config = &options->config;
     struct kubeconfig_options where = {
         .path = config->kubeconfig, .server = options->master, .component = true};
     struct client_options limits = {.qps = config->qps, .burst = config->burst, .component = "scheduler"};
 
+    return client_open(loop, &where, &limits, err);
+}
+
+static bool schedule(const struct schedule_options *options, struct error *err)
+{
     log_flags_apply(&options->log);
     EACH (warning, options->warnings)
         log_warning(warning);
@@ -72,7 +80,7 @@ static bool schedule(const struct schedule_options *options, struct error *err)
 
     struct loop *loop = loop_new();
     loop_on_stop_signals(loop, stop, loop);
-    struct client *client = client_open(loop, &where, &limits, err);
+    struct client *client = open_client(loop, options, err);
     bool ran = client && schedule_until_stopped(options, client, err);
     client_free(client);
     loop_free(loop);
@@ -80,13 +88,37 @@ static bool schedule(const struct schedule_options *options, struct error *err)
     return ran;
 }
 
-static enum exit_status run(void *options, const struct arguments *arguments)
+static enum exit_status check(const struct schedule_options *options)
 {
+    struct mirror_needs needs = scheduler_needs(&(struct scheduler_options){.config = &options->config});
+    AUTO(checkup) checkup = {0};
     struct error err;
-    bool ran = schedule_options_finish(options, arguments, &err) && schedule(options, &err);
+    struct loop *loop = loop_new();
+    struct client *client = open_client(loop, options, &err);
+    bool ran = client && checkup_run(&checkup, client, &options->config, &needs, &err);
 
+    client_free(client);
+    loop_free(loop);
+    if (!ran)
+        return report_error("%s", err.text);
+    output_checkup(&checkup, options->output, options->warnings);
+    return checkup_passed(&checkup) ? EXIT_YES : EXIT_NO;
+}
+
+static enum exit_status run(void *context, const struct arguments *arguments)
+{
+    struct schedule_options *options = context;
+    struct error err;
+    enum exit_status status;
+
+    if (!schedule_options_finish(options, arguments, &err))
+        status = report_error("%s", err.text);
+    else if (options->check)
+        status = check(options);
+    else
+        status = schedule(options, &err) ? EXIT_YES : report_error("%s", err.text);
     schedule_options_free(options);
-    return ran ? EXIT_YES : report_error("%s", err.text);
+    return status;
 }
 
 const struct command schedule_command = {
@@ -96,7 +128,10 @@ const struct command schedule_command = {
         "Takes kube-scheduler's flags and its KubeSchedulerConfiguration, and makes its decisions. Of "
         "several replicas, the one that holds the lease acts. A replica that loses the lease or the API "
         "server waits and tries again; only SIGTERM, SIGINT or SIGHUP ends it.",
-    .examples = "# Replace kube-scheduler\n"
+    .examples = "# Would it work here? Prints the RBAC rules that are missing\n"
+                "berth schedule --kubeconfig /etc/kubernetes/scheduler.conf --check\n"
+                "\n"
+                "# Replace kube-scheduler\n"
                 "berth schedule --kubeconfig /etc/kubernetes/scheduler.conf\n"
                 "\n"
                 "# Run beside it, for the pods with schedulerName: berth\n"

@@ -26,7 +26,7 @@ static void read_resources(struct doc *parent, int64_t heaviest, bool unique, LI
 }
 
 /* Straight lines between the corners, rounded towards the earlier corner, and level beyond the ends. */
-static void read_shape(struct profile *profile, struct doc *ratio)
+static void read_shape(struct curve *curve, struct doc *ratio)
 {
     int32_t last_used = -1, last_score = 0;
 
@@ -38,17 +38,17 @@ static void read_shape(struct profile *profile, struct doc *ratio)
             return;
         }
         for (int32_t at = last_used + 1; at <= used; at++)
-            profile->fit_curve[at] =
+            curve->scores[at] =
                 last_used < 0 ? score
                               : last_score + (score - last_score) * (at - last_used) / (used - last_used);
-        profile->fit_shape[used] = (int8_t)(score / SHAPE_SCALE + 1);
+        curve->corners[used] = (int8_t)(score / SHAPE_SCALE + 1);
         last_used = used;
         last_score = score;
     }
     if (last_used < 0)
         doc_fail(ratio, "shape", "needs at least one point");
     for (int32_t at = last_used + 1; at <= 100; at++)
-        profile->fit_curve[at] = last_score;
+        curve->scores[at] = last_score;
 }
 
 static void read_fit(struct profile *profile, struct doc *args)
@@ -68,7 +68,7 @@ static void read_fit(struct profile *profile, struct doc *args)
     profile->fit_strategy = field_choice(strategy, "type", 0, fit_strategy_names, -1);
     read_resources(strategy, 100, false, &profile->fit_resources);
     if (ratio)
-        read_shape(profile, ratio);
+        read_shape(&profile->fit_curve, ratio);
     else if (profile->fit_strategy == FIT_REQUESTED_TO_CAPACITY_RATIO)
         doc_fail(strategy, "requestedToCapacityRatio", "is required with this type");
 }
@@ -150,14 +150,13 @@ static void read_preemption(struct profile *profile, struct doc *args)
         doc_fail(args, "minCandidateNodesAbsolute", "cannot be 0 when minCandidateNodesPercentage is");
 }
 
-static void read_volume_binding(struct config *config, struct profile *profile, struct doc *args)
+static void read_volume_binding(struct profile *profile, struct doc *args)
 {
     profile->bind_timeout_ms = SECOND_MS * field_integer(args, "bindTimeoutSeconds", 0, 0, LONGEST_SECONDS,
                                                          profile->bind_timeout_ms / SECOND_MS);
-    if (doc_first(field_objects(args, "shape", 0))) {
-        read_shape(&(struct profile){0}, args);
-        config_ignore(config, args, "shape", "berth does not score storage capacity");
-    }
+    profile->has_storage_shape = doc_first(field_objects(args, "shape", 0)) != NULL;
+    if (profile->has_storage_shape)
+        read_shape(&profile->storage_curve, args);
 }
 
 static void read_args(struct config *config, struct profile *profile, enum plugin_id id, struct doc *args)
@@ -184,7 +183,7 @@ static void read_args(struct config *config, struct profile *profile, enum plugi
         read_preemption(profile, args);
         break;
     case PLUGIN_VOLUME_BINDING:
-        read_volume_binding(config, profile, args);
+        read_volume_binding(profile, args);
         break;
     case PLUGIN_DYNAMIC_RESOURCES:
         if (config_duration_ms(args, "filterTimeout", USUAL_FILTER_TIMEOUT_MS) != USUAL_FILTER_TIMEOUT_MS)
@@ -200,8 +199,10 @@ void config_read_plugin_args(struct config *config, struct profile *profile, str
     unsigned seen = 0;
 
     DOC_EACH (entry, entries) {
-        enum plugin_id id = config_plugin_id(entry);
         struct doc *args = field_object(entry, "args", 0);
+        if (config_skips_plugin(config, entry))
+            continue;
+        enum plugin_id id = config_plugin_id(entry);
         if (id == PLUGIN_COUNT)
             return;
         if (seen & PLUGIN_BIT(id))

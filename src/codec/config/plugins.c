@@ -3,6 +3,8 @@
 #include "base/nearest.h"
 #include "codec/config/settings.h"
 
+#include <fnmatch.h>
+
 #define EVERY_PLUGIN (PLUGIN_BIT(PLUGIN_COUNT) - 1)
 
 const char *const extension_point_names[POINT_COUNT] = {
@@ -27,25 +29,34 @@ struct plugin_set {
     int32_t weights[PLUGIN_COUNT];
 };
 
+#define NO_GROUPS "it does nothing yet, and a pod that is in a group stays pending"
+
+/* Plugins that some release from RELEASE_OLDEST on has, and berth has not. */
+static const char *why_idle(const char *name)
+{
+    if (fnmatch("@(AzureDisk|Cinder|EBS|GCEPD)Limits", name, FNM_EXTMATCH) == 0)
+        return "the plugin was removed from Kubernetes";
+    if (fnmatch("@(GangScheduling|TopologyPlacementGenerator|PodGroupPodsCount)", name, FNM_EXTMATCH) == 0)
+        return NO_GROUPS;
+    return strcmp(name, "DeferredPodScheduling") == 0 ? "it does nothing yet: berth preempts for no resize"
+                                                      : NULL;
+}
+
+/* Those that went before it. */
 static bool is_retired(const char *name)
 {
-    static const char *const retired[] = {"AzureDiskLimits",
-                                          "CinderLimits",
-                                          "EBSLimits",
-                                          "GCEPDLimits",
-                                          "SelectorSpread",
-                                          "NodeLabel",
-                                          "ServiceAffinity",
-                                          "NodePreferAvoidPods",
-                                          "NodeResourcesLeastAllocated",
-                                          "NodeResourcesMostAllocated",
-                                          "RequestedToCapacityRatio"};
+    return fnmatch("@(SelectorSpread|NodeLabel|ServiceAffinity|NodePreferAvoidPods|"
+                   "NodeResources@(Least|Most)Allocated|RequestedToCapacityRatio)",
+                   name, FNM_EXTMATCH) == 0;
+}
 
-    for (size_t i = 0; i < COUNT_OF(retired); i++) {
-        if (strcmp(retired[i], name) == 0)
-            return true;
-    }
-    return false;
+bool config_skips_plugin(struct config *config, struct doc *entry)
+{
+    const char *name = atom_text(field_text(entry, "name", 0)), *why = why_idle(name);
+
+    if (why)
+        config_ignore(config, entry, "name", atom_format("%s: %s", name, why));
+    return why;
 }
 
 enum plugin_id config_plugin_id(struct doc *entry)
@@ -83,8 +94,12 @@ static struct plugin_set read_set(struct config *config, struct doc *doc, enum e
     struct plugin_set set = {0};
 
     DOC_EACH (entry, field_objects(doc, "enabled", 0)) {
-        enum plugin_id id = config_plugin_id(entry);
         int64_t weight = field_integer(entry, "weight", 0, 0, PLUGIN_WEIGHT_LIMIT, 0);
+        if (config_skips_plugin(config, entry))
+            continue;
+        enum plugin_id id = config_plugin_id(entry);
+        if (id == PLUGIN_NODE_NAME && point == POINT_PRE_FILTER) /* a shortcut of 1.37 for its filter */
+            continue;
         if (id == PLUGIN_COUNT)
             break;
         if (set.enabled & PLUGIN_BIT(id)) {
@@ -103,7 +118,7 @@ static struct plugin_set read_set(struct config *config, struct doc *doc, enum e
         field_integer(entry, "weight", 0, INT32_MIN, INT32_MAX, 0);
         if (is_retired(name))
             config_ignore(config, entry, "name", "the plugin was removed from Kubernetes");
-        else
+        else if (!why_idle(name))
             set.disabled |= strcmp(name, "*") == 0 ? EVERY_PLUGIN : PLUGIN_BIT(config_plugin_id(entry));
     }
     return set;
@@ -156,6 +171,18 @@ static void apply_weights(struct profile *profile, const struct plugin_set *set)
     }
 }
 
+/* The extension points that place a group of pods as one. */
+static void skip_group_points(struct config *config, struct doc *plugins)
+{
+    static const char *const names[] = {"placementGenerate", "placementScore", "podGroupPostFilter"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct doc *set = field_object(plugins, names[i], 0);
+        if (read_set(config, set, POINT_COUNT).enabled)
+            config_ignore(config, plugins, names[i], NO_GROUPS);
+    }
+}
+
 void config_read_plugins(struct config *config, struct profile *profile, struct doc *plugins)
 {
     if (!plugins)
@@ -171,6 +198,7 @@ void config_read_plugins(struct config *config, struct profile *profile, struct 
         if (point == POINT_SCORE)
             apply_weights(profile, &own);
     }
+    skip_group_points(config, plugins);
     if (profile->enabled[POINT_QUEUE_SORT].count == 0)
         doc_fail(plugins, "queueSort", "a profile needs PrioritySort");
     if (profile->enabled[POINT_BIND].count == 0)

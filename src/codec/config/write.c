@@ -30,8 +30,14 @@ static void write_named(struct json *json, const char *name, int64_t weight)
     json_end_object(json);
 }
 
+/* kube-scheduler refuses a file that names a plugin which it lacks. */
+static bool release_has(const struct features *features, enum plugin_id id)
+{
+    return id != PLUGIN_DECLARED_FEATURES || feature_is_on(features, FEATURE_DECLARED_FEATURES);
+}
+
 /* Every point is spelt out, so that the file shows what runs and in which order. */
-static void write_plugins(struct json *json, const struct profile *profile)
+static void write_plugins(struct json *json, const struct profile *profile, const struct features *features)
 {
     json_begin_object(json, "plugins");
     json_begin_object(json, "multiPoint");
@@ -45,9 +51,11 @@ static void write_plugins(struct json *json, const struct profile *profile)
             continue;
         json_begin_object(json, extension_point_names[point]);
         json_begin_array(json, "enabled");
-        for (size_t i = 0; i < list->count; i++)
-            write_named(json, plugin_infos[list->ids[i]].name,
-                        point == POINT_SCORE ? profile->weights[list->ids[i]] : 0);
+        for (size_t i = 0; i < list->count; i++) {
+            if (release_has(features, list->ids[i]))
+                write_named(json, plugin_infos[list->ids[i]].name,
+                            point == POINT_SCORE ? profile->weights[list->ids[i]] : 0);
+        }
         json_end_array(json);
         json_end_object(json);
     }
@@ -62,20 +70,18 @@ static void write_resources(struct json *json, LIST(resource) resources)
     json_end_array(json);
 }
 
-static void write_shape(struct json *json, const struct profile *profile)
+static void write_shape(struct json *json, const struct curve *curve)
 {
-    json_begin_object(json, "requestedToCapacityRatio");
     json_begin_array(json, "shape");
     for (int used = 0; used <= 100; used++) {
-        if (profile->fit_shape[used] == 0)
+        if (curve->corners[used] == 0)
             continue;
         json_begin_object(json, NULL);
         json_integer(json, "utilization", used);
-        json_integer(json, "score", profile->fit_shape[used] - 1);
+        json_integer(json, "score", curve->corners[used] - 1);
         json_end_object(json);
     }
     json_end_array(json);
-    json_end_object(json);
 }
 
 static void write_fit(struct json *json, const struct profile *profile)
@@ -85,8 +91,11 @@ static void write_fit(struct json *json, const struct profile *profile)
     json_begin_object(json, "scoringStrategy");
     json_string(json, "type", fit_strategy_names[profile->fit_strategy]);
     write_resources(json, profile->fit_resources);
-    if (profile->fit_strategy == FIT_REQUESTED_TO_CAPACITY_RATIO)
-        write_shape(json, profile);
+    if (profile->fit_strategy == FIT_REQUESTED_TO_CAPACITY_RATIO) {
+        json_begin_object(json, "requestedToCapacityRatio");
+        write_shape(json, &profile->fit_curve);
+        json_end_object(json);
+    }
     json_end_object(json);
 }
 
@@ -180,9 +189,11 @@ static void write_preemption(struct json *json, const struct profile *profile)
 static void write_volume_binding(struct json *json, const struct profile *profile)
 {
     json_integer(json, "bindTimeoutSeconds", profile->bind_timeout_ms / SECOND_MS);
+    if (profile->has_storage_shape)
+        write_shape(json, &profile->storage_curve);
 }
 
-static void write_profile(struct json *json, const struct profile *profile)
+static void write_profile(struct json *json, const struct profile *profile, const struct features *features)
 {
     static void (*const write_args[PLUGIN_COUNT])(struct json *, const struct profile *) = {
         [PLUGIN_NODE_AFFINITY] = write_node_affinity,   [PLUGIN_RESOURCES_FIT] = write_fit,
@@ -193,7 +204,7 @@ static void write_profile(struct json *json, const struct profile *profile)
 
     json_begin_object(json, NULL);
     json_string(json, "schedulerName", profile->scheduler_name);
-    write_plugins(json, profile);
+    write_plugins(json, profile, features);
     json_begin_array(json, "pluginConfig");
     for (enum plugin_id id = 0; id < PLUGIN_COUNT; id++) {
         if (!write_args[id])
@@ -276,7 +287,8 @@ static void write_election(struct json *json, const struct election_config *elec
     json_end_object(json);
 }
 
-void config_write_as(const struct config *config, struct json *json, const char *key)
+void config_write_as(const struct config *config, const struct features *features, struct json *json,
+                     const char *key)
 {
     json_begin_object(json, key);
     json_string(json, "apiVersion", CONFIG_API_VERSION);
@@ -295,7 +307,7 @@ void config_write_as(const struct config *config, struct json *json, const char 
     json_bool(json, "delayCacheUntilActive", config->delay_cache_until_active);
     json_begin_array(json, "profiles");
     VEC_EACH (profile, config->profiles)
-        write_profile(json, profile);
+        write_profile(json, profile, features);
     json_end_array(json);
     json_begin_array(json, "extenders");
     VEC_EACH (extender, config->extenders)
@@ -304,7 +316,7 @@ void config_write_as(const struct config *config, struct json *json, const char 
     json_end_object(json);
 }
 
-void config_write(const struct config *config, struct json *json)
+void config_write(const struct config *config, const struct features *features, struct json *json)
 {
-    config_write_as(config, json, NULL);
+    config_write_as(config, features, json, NULL);
 }

@@ -1,7 +1,11 @@
 #include "codec/input/dump.h"
 
+#include "codec/file.h"
+#include "model/features.h"
+
 #include <fnmatch.h>
 #include <glob.h>
+#include <sys/stat.h>
 
 static bool holds(const char *folder, const char *pattern)
 {
@@ -51,6 +55,19 @@ const char *dump_caveat(enum dump dump)
     };
 
     return caveats[dump];
+}
+
+/* A must-gather states only OpenShift's version, and a cluster-info dump none. */
+int dump_release(enum dump dump, const char *folder)
+{
+    AUTO(document) document = {0};
+    atom path = atom_format("%s/cluster-info/cluster_version.json", folder);
+    struct stat status;
+    struct error err;
+
+    if (dump != DUMP_SUPPORT_BUNDLE || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return 0;
+    return release_parse(doc_get_text(doc_get(file_parse(&document, path, &err), "info"), "gitVersion"));
 }
 
 static bool matches(const char *pattern, const char *path)

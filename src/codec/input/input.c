@@ -138,6 +138,8 @@ static bool read_folder(struct walk *walk, const char *path, const struct stat *
     if (outer == DUMP_NONE) {
         walk->dump = dump_detect(path);
         walk->dump_path_length = walk->dump == DUMP_NONE ? 0 : folder.length;
+        int release = dump_release(walk->dump, path);
+        walk->tally.input->release = release ? release : walk->tally.input->release;
     }
     bool ok = read_entries(walk, folder.data);
     walk->dump = outer;

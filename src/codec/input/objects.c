@@ -166,6 +166,13 @@ void tally_report_skipped(struct tally *tally)
     VEC_FREE(tally->skipped);
 }
 
+static void note_kubelet(struct input *input, const struct doc *node)
+{
+    int release = release_parse(text_of(doc_get(doc_get(node, "status"), "nodeInfo"), "kubeletVersion"));
+
+    input->kubelet_release = MAX(input->kubelet_release, release);
+}
+
 static bool deliver(struct objects *objects, const struct input_object *object, bool is_item)
 {
     struct tally *tally = objects->tally;
@@ -179,6 +186,8 @@ static bool deliver(struct objects *objects, const struct input_object *object, 
     }
     if (object->doc->document->failed)
         return blame(objects, object->doc, object->kind);
+    if (kind == KIND_NODE)
+        note_kubelet(tally->input, object->doc);
     if (kind != KIND_COUNT) {
         objects->kinds_seen |= KIND_BIT(kind);
         objects->kinds_listed |= is_item ? KIND_BIT(kind) : 0;
@@ -202,6 +211,8 @@ static bool note_snapshot(struct objects *objects, struct doc *list)
     if (list->document->failed)
         return blame(objects, list, NULL);
     objects->tally->input->unknown_kinds |= source.unknown_kinds;
+    if (source.release)
+        objects->tally->input->release = source.release;
     EACH (warning, source.warnings)
         tally_warn(objects->tally, "when the snapshot was taken: %.1000s", atom_text(warning));
     return true;

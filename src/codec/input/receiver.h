@@ -21,7 +21,9 @@ struct input {
     void *context;
 
     uint64_t
-        unknown_kinds; /* a KIND_BIT for each kind that a dump leaves out; plain manifests are complete */
-    size_t skipped;    /* documents that are no object, or whose type is misspelt */
+        unknown_kinds;   /* a KIND_BIT for each kind that a dump leaves out; plain manifests are complete */
+    size_t skipped;      /* documents that are no object, or whose type is misspelt */
+    int release;         /* that a snapshot or a dump states, or 0 */
+    int kubelet_release; /* the newest among the nodes, or 0. No API server is older. */
     VEC(char *) warnings;
 };

@@ -23,7 +23,9 @@ static bool lists_code(struct doc *requirement, uint64_t code)
 static bool matches_eviction(struct doc *rule, uint64_t exit_code)
 {
     struct doc *codes = field_object(rule, "onExitCodes", 2);
-    bool matches = codes && lists_code(codes, exit_code) == (field_atom(codes, "operator", 2) == ATOM("In"));
+    /* An operator from a later release matches nothing, as the API says that it should. */
+    bool matches = codes && field_atom(codes, "operator", 2) ==
+                                (lists_code(codes, exit_code) ? ATOM("In") : ATOM("NotIn"));
 
     DOC_EACH (pattern, field_objects(rule, "onPodConditions", 3)) {
         atom type = field_atom(pattern, "type", 1), status = field_atom(pattern, "status", 2);
@@ -65,7 +67,7 @@ struct job_limits decode_job_limits(struct doc *spec, struct doc *status)
         .failed = (int32_t)field_integer(status, "failed", 6, 0, INT32_MAX, 0),
         .backoff_limit_per_index = per_index,
         .completions = completions,
-        .indexed = field_atom(spec, "completionMode", 9) == ATOM("Indexed"),
+        .indexed = field_choice(spec, "completionMode", 9, CHOICES("NonIndexed", "Indexed"), 0),
         .all_at_once = field_integer(spec, "parallelism", 1, 0, INT32_MAX, 1) == completions,
         .on_eviction = (uint8_t)MAX(killed, terminated),
         .suspended = field_bool(spec, "suspend", 10)};

@@ -46,6 +46,7 @@ const struct node *decode_node(struct doc *doc, const struct meta *meta)
         .allocatable = decode_resources(status, "allocatable", 2),
         .boot_id = field_atom(field_object(status, "nodeInfo", 7), "bootID", 3),
         .images = decode_images(status),
+        .declared_features = field_atoms(status, "declaredFeatures", 14),
         .ready = ready || !doc_first(conditions),
         .disk_pressure = find_condition(conditions, "DiskPressure", "True"),
         .network_unavailable = find_condition(conditions, "NetworkUnavailable", "True"),

@@ -1,54 +1,32 @@
 #include "codec/objects/pod.h"
 
 #include "codec/objects/conditions.h"
+#include "codec/objects/node_features.h"
+#include "codec/objects/resize.h"
 #include "codec/objects/resources.h"
 #include "codec/objects/security.h"
 #include "codec/objects/selectors.h"
 #include "codec/objects/storage.h"
 #include "model/requests.h"
 
-/* Far more than any real pod has. They keep the sums over containers and resources cheap. */
-enum { CONTAINER_LIMIT = 1000, RESOURCE_LIMIT = 256 };
+/* Far more than any real pod has. It keeps the sums over containers cheap. */
+enum { CONTAINER_LIMIT = 1000 };
 
 /* What is gathered from each container in turn. */
 struct containers {
     struct pod_needs needs;
     struct pointers images, ports;
-    bool host_network, resize_infeasible;
+    atom_list node_features;
+    bool host_network;
 };
-
-static void raise_all(struct quantities *into, struct doc *quantities)
-{
-    if (doc_count(quantities) > RESOURCE_LIMIT) {
-        doc_fail(quantities, NULL, "more than %d resources", RESOURCE_LIMIT);
-        return;
-    }
-    DOC_EACH (entry, quantities)
-        quantities_raise(into, atom_from(entry->key), doc_quantity(entry));
-}
 
 static void decode_requests(struct container_needs *needs, struct doc *resources)
 {
-    raise_all(&needs->requests, field_quantities(resources, "requests", 2));
-    raise_all(&needs->limits, field_quantities(resources, "limits", 1));
+    quantities_read(&needs->requests, field_quantities(resources, "requests", 2));
+    quantities_read(&needs->limits, field_quantities(resources, "limits", 1));
     VEC_EACH (limit, needs->limits) {
         if (!quantities_find(&needs->requests, limit->resource))
             quantities_raise(&needs->requests, limit->resource, limit->value);
-    }
-}
-
-/* While a container is being resized, it holds the most of what it asked for, was given and uses. */
-static void apply_resize(struct quantities *requests, atom name, struct doc *statuses, bool infeasible)
-{
-    DOC_EACH (status, statuses) {
-        struct doc *resources =
-            field_atom(status, "name", 1) == name ? field_object(status, "resources", 11) : NULL;
-        if (!resources)
-            continue;
-        if (infeasible)
-            requests->count = 0;
-        raise_all(requests, field_quantities(resources, "requests", 2));
-        raise_all(requests, field_quantities(status, "allocatedResources", 10));
     }
 }
 
@@ -69,56 +47,48 @@ static void decode_ports(struct containers *all, struct doc *container)
     }
 }
 
-/* Nodes list an untagged image as :latest. */
-static atom tagged_image(const char *image)
-{
-    const char *last_part = strrchr(atom_text(image), '/');
-
-    return !image || strchr(last_part ? last_part : image, ':') ? atom_from(image)
-                                                                : atom_format("%s:latest", image);
-}
-
 static enum container_role decode_role(struct doc *container, bool init)
 {
+    enum { ALWAYS, NEVER };
+    int policy = field_choice(container, "restartPolicy", 24, CHOICES("Always", "Never", "OnFailure"), NEVER);
+
     if (!init)
         return CONTAINER_MAIN;
-    return field_atom(container, "restartPolicy", 24) == ATOM("Always") ? CONTAINER_SIDECAR : CONTAINER_INIT;
+    return policy == ALWAYS ? CONTAINER_SIDECAR : CONTAINER_INIT;
 }
 
-static void decode_containers(struct containers *all, struct doc *list, struct doc *statuses, bool init)
+static void decode_containers(struct containers *all, struct doc *list, bool init)
 {
     if (doc_count(list) > CONTAINER_LIMIT) {
         doc_fail(list, NULL, "more than %d containers", CONTAINER_LIMIT);
         return;
     }
     DOC_EACH (container, list) {
-        struct container_needs needs = {.role = decode_role(container, init)};
-        atom name = field_atom(container, "name", 1);
+        struct container_needs needs = {.role = decode_role(container, init),
+                                        .name = field_atom(container, "name", 1)};
         decode_requests(&needs, field_object(container, "resources", 8));
-        if (needs.role != CONTAINER_INIT) {
-            apply_resize(&needs.requests, name, statuses, all->resize_infeasible);
+        if (needs.role != CONTAINER_INIT)
             decode_ports(all, container);
-        }
-        pointers_add(&all->images, tagged_image(field_text(container, "image", 2)));
+        all->node_features = node_features_of_container(container, all->node_features);
+        pointers_add(&all->images, image_name(field_text(container, "image", 2)));
         VEC_PUSH(all->needs.containers, needs);
     }
 }
 
 static void decode_needs(struct shape *shape, struct doc *spec, struct doc *status, struct doc *conditions)
 {
-    struct doc *resizing = find_condition(conditions, "PodResizePending", "True");
     struct doc *resources = field_object(spec, "resources", 40);
     struct containers all = {.host_network = shape->host_network,
-                             .resize_infeasible = field_atom(resizing, "reason", 5) == ATOM("Infeasible")};
+                             .node_features = node_features_of_spec(spec, shape->host_network)};
 
-    decode_containers(&all, field_objects(spec, "initContainers", 20),
-                      field_objects(status, "initContainerStatuses", 10), true);
-    decode_containers(&all, field_objects(spec, "containers", 2),
-                      field_objects(status, "containerStatuses", 8), false);
-    raise_all(&all.needs.pod_requests, field_quantities(resources, "requests", 2));
-    raise_all(&all.needs.pod_limits, field_quantities(resources, "limits", 1));
-    raise_all(&all.needs.overhead, field_quantities(spec, "overhead", 32));
-    shape->requests = pod_needs_total(&all.needs);
+    decode_containers(&all, field_objects(spec, "initContainers", 20), true);
+    shape->init_containers = (uint16_t)all.needs.containers.count;
+    decode_containers(&all, field_objects(spec, "containers", 2), false);
+    quantities_read(&all.needs.pod_requests, field_quantities(resources, "requests", 2));
+    quantities_read(&all.needs.pod_limits, field_quantities(resources, "limits", 1));
+    quantities_read(&all.needs.overhead, field_quantities(spec, "overhead", 32));
+    decode_held_requests(shape, &all.needs, status, conditions);
+    shape->node_features = all.node_features;
     shape->images = pointers_to_list(&all.images);
     shape->ports = pointers_to_list(&all.ports);
     pod_needs_free(&all.needs);
@@ -188,7 +158,7 @@ static void add_containers(struct pointers *containers, struct doc *list, bool i
         pointers_add(containers,
                      container_intern(&(struct container){
                          .name = field_atom(container, "name", 1),
-                         .image = tagged_image(field_text(container, "image", 2)),
+                         .image = image_name(field_text(container, "image", 2)),
                          .requests = resources_or(decode_resources(resources, "requests", 2), limits),
                          .limits = limits,
                          .role = decode_role(container, init)}));
@@ -235,6 +205,10 @@ static struct shape decode_shape(struct doc *spec, struct doc *status, struct do
 
     if (!shape.scheduler_name)
         shape.scheduler_name = DEFAULT_SCHEDULER;
+    if (field_is_set(spec, "schedulingGroup", 43))
+        shape.unsupported_field = ATOM("schedulingGroup");
+    else if (field_is_set(spec, "workloadRef", 42)) /* its name in 1.35 */
+        shape.unsupported_field = ATOM("workloadRef");
     decode_needs(&shape, spec, status, conditions);
     decode_affinity(&shape, spec);
     decode_pod_volumes(spec, namespace, &shape);

@@ -4,6 +4,8 @@
 #include "codec/objects/selectors.h"
 #include "model/selector_text.h"
 
+#include <fnmatch.h>
+
 static bool add_node_labels(LIST(label) *labels, const char *text)
 {
     struct error err;
@@ -98,6 +100,13 @@ static LIST(requirement) decode_scopes(struct doc *spec)
                                   &(struct requirement){.key = field_required_atom(scope, "scopeName", 1),
                                                         .values = field_atoms(scope, "values", 3),
                                                         .match = (enum match)match}));
+    }
+    VEC_EACH (scope, scopes) {
+        const char *name = atom_text(((const struct requirement *)*scope)->key);
+        if (fnmatch("@(?(Not)@(Terminating|BestEffort)|PriorityClass|CrossNamespacePodAffinity|"
+                    "VolumeAttributesClass)",
+                    name, FNM_EXTMATCH) != 0)
+            doc_fail(spec, NULL, "\"%.60s\" is not a quota scope", name);
     }
     return pointers_to_list(&scopes);
 }

@@ -18,3 +18,13 @@ LIST(resource) decode_resources(struct doc *parent, const char *name, uint32_t n
     VEC_SORT(resources, compare_resources);
     return pointers_to_list(&resources);
 }
+
+void quantities_read(struct quantities *into, struct doc *quantities)
+{
+    if (doc_count(quantities) > RESOURCE_LIMIT) {
+        doc_fail(quantities, NULL, "more than %d resources", RESOURCE_LIMIT);
+        return;
+    }
+    DOC_EACH (entry, quantities)
+        quantities_raise(into, atom_from(entry->key), doc_quantity(entry));
+}

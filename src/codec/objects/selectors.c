@@ -93,20 +93,20 @@ LIST(spread) decode_spreads(struct doc *constraints)
 
 LIST(toleration) decode_tolerations(struct doc *list)
 {
-    enum { EQUAL, EXISTS };
+    enum { EQUAL, EXISTS, GREATER, LESS };
     struct pointers tolerations = {0};
 
     DOC_EACH (item, list) {
         int comparison = field_choice(item, "operator", 2, CHOICES("Equal", "Exists", "Gt", "Lt"), EQUAL);
         struct toleration toleration = {.key = field_atom(item, "key", 1),
                                         .any_value = comparison == EXISTS,
+                                        .order = (int8_t)((comparison == GREATER) - (comparison == LESS)),
                                         .has_time_limit = field_is_set(item, "tolerationSeconds", 5),
                                         .value = field_atom(item, "value", 3),
                                         .effect = 1 + field_choice(item, "effect", 4, effect_names + 1, 0)};
         if (!field_text(item, "effect", 4))
             toleration.effect = EFFECT_ANY;
-        if (comparison <= EXISTS) /* the others come from later releases, and tolerate nothing in this one */
-            pointers_add(&tolerations, toleration_intern(&toleration));
+        pointers_add(&tolerations, toleration_intern(&toleration));
     }
     return pointers_to_list(&tolerations);
 }

@@ -2,6 +2,7 @@
 
 #include "codec/format/format.h"
 #include "codec/objects/template_digest.h"
+#include "model/features.h"
 
 #define VERSION_KEY "berthSnapshot"
 #define SOURCE_KEY "berthSource"
@@ -20,9 +21,11 @@ static const struct {
                      "runtimeClassName", "restartPolicy", "os", "ports", "type", "externalName", "strategy",
                      "updateStrategy", "serviceName", "podManagementPolicy", "minReadySeconds", "paused",
                      "manualSelector", "completionMode", "claimRef", "local", "hostPath", "nfs", "drivers",
-                     "attachRequired", "renewTime", "clusterIP", "hostUsers")},
-    {"containers", CHOICES("resources", "ports")},
-    {"initContainers", CHOICES("resources", "ports")},
+                     "attachRequired", "renewTime", "clusterIP", "hostUsers", "schedulingGroup",
+                     "workloadRef", "scheduling")},
+    {"containers", CHOICES("resources", "ports", "restartPolicyRules")},
+    {"initContainers", CHOICES("resources", "ports", "restartPolicyRules")},
+    {"volumeMounts", CHOICES("name", "mountPath")},
     {"volumes",
      CHOICES("emptyDir", "hostPath", "persistentVolumeClaim", "nfs", "fc", "azureFile", "glusterfs")},
     {"flexVolume", CHOICES("driver")},
@@ -61,9 +64,20 @@ static size_t count_read(const struct doc *map)
     return count;
 }
 
+static bool has_read_fields(const struct doc *map_or_list)
+{
+    DOC_EACH (child, map_or_list) {
+        if (map_or_list->type == DOC_LIST ? has_read_fields(child) : child->was_read)
+            return true;
+    }
+    return false;
+}
+
 /* A volume with only its name left, such as a Secret's, would read as an emptyDir. */
 static bool is_hollow(const char *name, const struct doc *doc)
 {
+    if (strcmp(name, "volumeMounts") == 0)
+        return !has_read_fields(doc);
     if (doc->type != DOC_MAP)
         return false;
     return strcmp(name, "volumes") == 0 ? count_read(doc) < 2
@@ -171,6 +185,8 @@ void snapshot_end(struct snapshot *snapshot, const struct snapshot_source *sourc
     json_begin_object(&json, SOURCE_KEY);
     json_string(&json, "taken", time_text(source->taken_s).text);
     json_string(&json, "by", "berth " BERTH_VERSION);
+    if (source->release)
+        json_string(&json, "kubernetesVersion", atom_format("1.%d", source->release));
     json_begin_array(&json, "completeKinds");
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         if (!(source->unknown_kinds & KIND_BIT(kind)))
@@ -212,6 +228,7 @@ struct snapshot_source snapshot_read_source(struct doc *list)
     struct doc *fields = field_object(list, SOURCE_KEY, 0);
     atom_list complete = field_atoms(fields, "completeKinds", 0);
     struct snapshot_source source = {.taken_s = field_time(fields, "taken", 0),
+                                     .release = release_parse(field_text(fields, "kubernetesVersion", 0)),
                                      .warnings = field_atoms(fields, "warnings", 0)};
     if (!fields)
         doc_fail(list, SOURCE_KEY, "is required at the end of a snapshot; is the file cut short?");

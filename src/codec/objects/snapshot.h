@@ -27,6 +27,7 @@ const void *snapshot_decode(enum kind kind, struct doc *doc, const struct decode
 /* What is known about the objects as a whole. */
 struct snapshot_source {
     int64_t taken_s;
+    int release;            /* the server's, or 0 */
     uint64_t unknown_kinds; /* a KIND_BIT for each kind that was not listed in full */
     atom_list warnings;
 };

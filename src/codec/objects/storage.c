@@ -44,7 +44,7 @@ static const struct disk *decode_in_tree_disk(struct doc *sources, bool in_pod)
 
 void decode_pod_volumes(struct doc *spec, atom namespace, struct shape *shape)
 {
-    struct pointers mounts = {0}, disks = {0}, local = {0};
+    struct pointers mounts = {0}, disks = {0}, local = {0}, images = {0};
 
     DOC_EACH (volume, field_objects(spec, "volumes", 1)) {
         struct doc *sources = field_inline(volume, 2), *source;
@@ -63,12 +63,15 @@ void decode_pod_volumes(struct doc *spec, atom namespace, struct shape *shape)
                 pointers_add(&local, name);
         } else if (field_object(sources, "hostPath", 1)) {
             pointers_add(&local, name);
+        } else if ((source = field_object(sources, "image", 30))) {
+            pointers_add(&images, image_name(field_text(source, "reference", 1)));
         } else if ((disk = decode_in_tree_disk(sources, true))) {
             pointers_add(&disks, disk);
         }
     }
     shape->mounts = pointers_to_list(&mounts);
     shape->disks = pointers_to_list(&disks);
+    shape->volume_images = pointers_to_list(&images);
     shape->local_volumes = pointers_to_list(&local);
 }
 
@@ -230,9 +233,9 @@ const struct csi_node *decode_csi_node(struct doc *doc, const struct meta *meta)
 
     DOC_EACH (driver, field_objects(field_object(doc, "spec", 2), "drivers", 1)) {
         atom name = field_required_atom(driver, "name", 1);
-        int64_t count = field_integer(field_object(driver, "allocatable", 4), "count", 1, 0, INT32_MAX, -1);
-        if (count >= 0)
-            pointers_add(&limits, resource_intern(&(struct resource){name, count}));
+        int64_t count =
+            field_integer(field_object(driver, "allocatable", 4), "count", 1, 0, INT32_MAX, INT32_MAX);
+        pointers_add(&limits, resource_intern(&(struct resource){name, count}));
     }
     return csi_node_intern(&(struct csi_node){.meta = meta,
                                               .attach_limits = pointers_to_list(&limits),
@@ -243,23 +246,27 @@ const struct csi_driver *decode_csi_driver(struct doc *doc, const struct meta *m
 {
     struct doc *spec = field_object(doc, "spec", 2);
 
-    return csi_driver_intern(&(struct csi_driver){.meta = meta,
-                                                  .reports_capacity = field_bool(spec, "storageCapacity", 4),
-                                                  .skips_attach = field_is_set(spec, "attachRequired", 1) &&
-                                                                  !field_bool(spec, "attachRequired", 1)});
+    return csi_driver_intern(&(struct csi_driver){
+        .meta = meta,
+        .reports_capacity = field_bool(spec, "storageCapacity", 4),
+        .must_be_installed = field_bool(spec, "preventPodSchedulingIfMissing", 11),
+        .skips_attach = field_is_set(spec, "attachRequired", 1) && !field_bool(spec, "attachRequired", 1)});
 }
 
 const struct storage_capacity *decode_storage_capacity(struct doc *doc, const struct meta *meta)
 {
-    nanos largest = 0;
-    bool stated =
-        field_quantity(doc, "maximumVolumeSize", 5, &largest) || field_quantity(doc, "capacity", 4, &largest);
+    nanos free_space = 0, largest = 0;
+    bool has_free_space = field_quantity(doc, "capacity", 4, &free_space);
+    bool has_largest = field_quantity(doc, "maximumVolumeSize", 5, &largest);
 
     return storage_capacity_intern(&(struct storage_capacity){
         .meta = meta,
         .nodes = decode_selector(field_object(doc, "nodeTopology", 2)),
         .class_name = field_atom(doc, "storageClassName", 3),
-        .largest_volume_bytes = stated ? quantity_amount(RESOURCE_STORAGE, largest) : -1});
+        .largest_volume_bytes = has_largest || has_free_space
+                                    ? quantity_amount(RESOURCE_STORAGE, has_largest ? largest : free_space)
+                                    : -1,
+        .free_bytes = quantity_amount(RESOURCE_STORAGE, free_space)});
 }
 
 const struct attachment *decode_attachment(struct doc *doc, const struct meta *meta)

@@ -163,7 +163,7 @@ static void decode_stateful_set(struct workload *set, struct doc *doc, struct do
         .type = decode_update_type(strategy, api_version == ATOM("apps/v1beta1")),
         .partition = field_count(rolling, "partition", 1, 0),
         .max_unavailable = portion_or(decode_portion(rolling, "maxUnavailable", 2), 1, false),
-        .parallel = field_atom(spec, "podManagementPolicy", 6) == ATOM("Parallel"),
+        .parallel = field_choice(spec, "podManagementPolicy", 6, CHOICES("OrderedReady", "Parallel"), 0),
         .malformed = is_malformed(strategy, ATOM("OnDelete"), rolling != NULL)};
     set->current_revision = field_atom(status, "currentRevision", 6);
     set->update_revision = field_atom(status, "updateRevision", 7);
@@ -174,6 +174,14 @@ static void decode_job(struct workload *job, struct doc *spec, struct doc *statu
 {
     job->job = decode_job_limits(spec, status);
     job->job.finished = job_has_finished(status);
+    if (!job->template || !field_is_set(spec, "scheduling", 17))
+        return;
+
+    struct pod template = *job->template; /* its controller puts its pods in a group */
+    struct shape shape = *template.shape;
+    shape.unsupported_field = ATOM("schedulingGroup");
+    template.shape = shape_intern(&shape);
+    job->template = pod_intern(&template);
 }
 
 static const struct pod *decode_template(struct doc *template, atom namespace)

@@ -25,13 +25,13 @@ enum {
 struct autoscaler {
     struct scaling scaling;
     struct controller controller;
-    struct client *management;
+    struct scaling_clearance survey;
     struct candidates candidates;
     struct informer *priority_informer;
     LIST(group_priority) priorities; /* retained */
     struct random random;
     int64_t batch_started_ms, batch_ends_ms; /* of pending pods, which are better decided together */
-    bool acting, stopping;
+    bool surveyed, acting, stopping;
 };
 
 static bool is_demand(const struct autoscaler *autoscaler, const void *object)
@@ -179,6 +179,9 @@ static int64_t step(void *context, int64_t now_ms)
 
     if (autoscaler->stopping || autoscaler_readiness_problem(autoscaler))
         return wait(autoscaler, now_ms);
+    if (!autoscaler->surveyed &&
+        !(autoscaler->surveyed = survey_rights(&autoscaler->survey, &autoscaler->scaling)))
+        return now_ms + WAIT_MS;
     if (now_ms >= scan_due_ms(autoscaler))
         scan(autoscaler);
     removals_step(&autoscaler->scaling);
@@ -205,10 +208,10 @@ static void abandon(void *context)
 {
     struct autoscaler *autoscaler = context;
 
-    if (autoscaler->management != autoscaler->scaling.runtime->client)
-        client_cancel_unsent_writes(autoscaler->management);
+    if (autoscaler->scaling.management != autoscaler->scaling.runtime->client)
+        client_cancel_unsent_writes(autoscaler->scaling.management);
     drop_work(autoscaler);
-    pause_scaling(autoscaler, "the lease was lost");
+    pause_scaling(autoscaler, "the lease was lost, or the cluster was restored");
 }
 
 static bool may_write(void *context)
@@ -237,19 +240,20 @@ struct autoscaler *autoscaler_new(struct runtime *runtime, struct client *manage
     struct autoscaler *autoscaler = NEW(autoscaler);
     struct scaling *scaling = &autoscaler->scaling;
 
-    *autoscaler = (struct autoscaler){.scaling = {.options = options, .runtime = runtime},
-                                      .controller = {.needs = {.kinds = EVACUATION_KINDS & ~DISPENSABLE_KINDS,
-                                                               .dispensable_kinds = DISPENSABLE_KINDS,
-                                                               .json = options->json},
-                                                     .pause_ms = TICK_MS / 2,
-                                                     .step = step,
-                                                     .wait = wait,
-                                                     .changed = on_cluster_changed,
-                                                     .won = on_won,
-                                                     .abandon = abandon,
-                                                     .context = autoscaler},
-                                      .management = management,
-                                      .random = {options->seed}};
+    *autoscaler =
+        (struct autoscaler){.scaling = {.options = options, .runtime = runtime, .management = management},
+                            .controller = {.needs = {.kinds = EVACUATION_KINDS & ~DISPENSABLE_KINDS,
+                                                     .dispensable_kinds = DISPENSABLE_KINDS,
+                                                     .json = options->json},
+                                           .pause_ms = TICK_MS / 2,
+                                           .step = step,
+                                           .wait = wait,
+                                           .changed = on_cluster_changed,
+                                           .won = on_won,
+                                           .abandon = abandon,
+                                           .context = autoscaler},
+                            .surveyed = options->watch_only,
+                            .random = {options->seed}};
     runtime_add(runtime, &autoscaler->controller);
     scaling->provider = provider_new(management, &options->scope, on_provider_changed, scaling);
     if (!runtime_campaign(runtime, &options->election, false, err)) {
@@ -281,6 +285,7 @@ void autoscaler_free(struct autoscaler *autoscaler)
 
     drop_work(autoscaler);
     runtime_remove(scaling->runtime, &autoscaler->controller);
+    scaling_clearance_free(&autoscaler->survey);
     VEC_FREE(scaling->removals);
     group_states_prune(scaling, NULL);
     map_free(&scaling->groups);

@@ -19,6 +19,7 @@ struct scene {
 static void removal_enter(struct removal *removal, enum removal_step step)
 {
     errand_free(&removal->errand);
+    scaling_clearance_free(&removal->clearance);
     emptying_free(&removal->emptying);
     VALUE_ASSIGN(removal->trouble, NULL);
     removal->step = step;
@@ -179,9 +180,16 @@ static bool change_node(struct removal *removal, const struct node *node)
 
 static void take(struct removal *removal, struct scene now)
 {
-    if (has_timed_out(removal)) {
-        removal_fail(removal, atom_format("the node could not be tainted: %s", atom_text(removal->trouble)));
-    } else if (change_node(removal, now.node)) {
+    struct error err;
+    enum progress cleared = clear_removal(&removal->clearance, removal->scaling, now.group,
+                                          (struct member){now.machine, now.node}, &err);
+
+    if (cleared == PROGRESS_FAILED) {
+        removal_fail(removal, err.text);
+    } else if (has_timed_out(removal)) {
+        removal_fail(removal, atom_format("the node could not be tainted: %s",
+                                          cleared == PROGRESS_DONE ? atom_text(removal->trouble) : err.text));
+    } else if (cleared == PROGRESS_DONE && change_node(removal, now.node)) {
         report_event(removal->scaling, now.node, false, "ScaleDown",
                      "marked the node as toBeDeleted/unschedulable");
         removal_enter(removal, STEP_CHECK);

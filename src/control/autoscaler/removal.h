@@ -6,6 +6,7 @@
 #pragma once
 #include "control/autoscaler/emptying.h"
 #include "control/autoscaler/groups.h"
+#include "control/autoscaler/rights.h"
 
 /* kube-apiserver gives up on a request after a minute. */
 #define ORPHANED_WRITE_MS INT64_C(70000)
@@ -32,6 +33,7 @@ struct removal {
     enum removal_step step;
     int64_t step_ms;      /* when that began */
     struct errand errand; /* for the node */
+    struct scaling_clearance clearance;
     struct emptying emptying;
 
     /* For the machine and its group. */

@@ -22,6 +22,7 @@ struct conditions {
 struct scaling {
     const struct autoscaler_options *options;
     struct runtime *runtime;
+    struct client *management; /* of the cluster that has the machines */
     struct provider *provider;
 
     struct scale_history history;

@@ -1,11 +1,14 @@
 #include "control/drainer/drainer.h"
 
+#include "control/clearance.h"
 #include "control/node_holders.h"
+#include "engine/owners.h"
 
 struct drainer {
     struct task task;
     struct drainer_options options;
     atom_list nodes; /* retained, as is `evictees` */
+    struct clearance clearance;
     bool checked;
 
     struct evacuation *evacuation;
@@ -36,7 +39,7 @@ static bool read_records(const struct drainer *drainer, bool *resumes, struct er
     return true;
 }
 
-static bool plan_is_clear(struct drainer *drainer, struct error *err)
+static bool plan_is_clear(struct drainer *drainer, struct pointers *rights, struct error *err)
 {
     const struct runtime *runtime = drainer->task.runtime;
     struct drain_options options = drainer->options.policy.plan;
@@ -56,6 +59,8 @@ static bool plan_is_clear(struct drainer *drainer, struct error *err)
     VEC_EACH (move, plan.moves) {
         if (!move->preemptor && !move->surged)
             pointers_add(&evictees, move->pod);
+        if (move->surged && workload_of(runtime->cluster, move->pod))
+            evacuation_add_surge_rights(rights, workload_of(runtime->cluster, move->pod));
     }
     VALUE_ASSIGN(drainer->evictees, pointers_to_list(&evictees));
     observer_tell(&drainer->task.observer, (struct news){NEWS_DRAIN_PLANNED, .object = &plan});
@@ -66,17 +71,33 @@ static bool plan_is_clear(struct drainer *drainer, struct error *err)
 
 static enum progress check(struct drainer *drainer, struct error *err)
 {
-    struct task *task = &drainer->task;
+    struct runtime *runtime = drainer->task.runtime;
+    AUTO(pointers) rights = {0};
     bool resumes;
 
     if (!read_records(drainer, &resumes, err))
         return PROGRESS_FAILED;
     /* Its replacements that are still starting would look like blockers. The evacuation waits for them first.
      */
-    if ((!resumes || drainer->options.dry_run) && !plan_is_clear(drainer, err))
+    if ((!resumes || drainer->options.dry_run) && !plan_is_clear(drainer, &rights, err))
         return PROGRESS_FAILED;
+    evacuation_add_rights(&rights, runtime->cluster, &drainer->options.policy.plan, drainer->nodes);
+    clearance_start(&drainer->clearance, runtime, runtime->client,
+                    drainer->options.dry_run ? NULL : pointers_to_list(&rights));
+    task_set_timeout(&drainer->task, drainer->options.timeout_ms);
+    return PROGRESS_MADE;
+}
+
+static enum progress begin(struct drainer *drainer, struct error *err)
+{
+    struct task *task = &drainer->task;
+    enum progress progress = clearance_step(&drainer->clearance, err);
+
+    if (progress == PROGRESS_FAILED)
+        error_wrap(err, "nothing was changed");
+    if (progress != PROGRESS_DONE)
+        return progress;
     drainer->checked = true;
-    task_set_timeout(task, drainer->options.timeout_ms);
     if (!drainer->options.dry_run)
         drainer->evacuation =
             evacuation_new(task->runtime, &drainer->options.policy, drainer->nodes, task->observer);
@@ -139,7 +160,7 @@ static enum progress advance(void *context, struct error *err)
     struct drainer *drainer = context;
 
     if (!drainer->checked)
-        return check(drainer, err);
+        return clearance_has_started(&drainer->clearance) ? begin(drainer, err) : check(drainer, err);
     if (!drainer->evacuation)
         return rehearse(drainer, err);
     enum progress progress = evacuation_step(drainer->evacuation, !task_must_stop(&drainer->task), err);
@@ -201,6 +222,7 @@ void drainer_free(struct drainer *drainer)
         return;
     task_free(&drainer->task);
     evacuation_free(drainer->evacuation);
+    clearance_free(&drainer->clearance);
     errand_free(&drainer->errand);
     value_release(drainer->evictees);
     value_release(drainer->nodes);

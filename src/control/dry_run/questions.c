@@ -1,6 +1,7 @@
 #include "control/dry_run/questions.h"
 
 #include "codec/objects/objects.h"
+#include "kube/rights.h"
 
 static struct server_answer answer_of(enum server_verdict verdict, const char *why)
 {
@@ -29,30 +30,14 @@ static bool discover(struct client *client, struct kept_map *resources, const ch
 }
 
 /* The server answers 403 both for want of rights and for admission, so it is asked which it was. */
-static bool is_allowed(struct client *client, const char *verb, struct api_resource resource,
-                       const char *namespace, const char *name)
+static bool may_send(struct client *client, struct api_resource resource, const char *namespace,
+                     const char *name)
 {
-    AUTO(buffer) body = {0};
-    struct json json = {.out = &body};
+    const struct right *rights[] = {right_to("create", resource, NULL, namespace, name),
+                                    right_to("patch", resource, NULL, namespace, name)};
+    struct verdicts verdicts = review_now(client, list_from(rights, name ? 2 : 1));
 
-    json_begin_object(&json, NULL);
-    json_begin_object(&json, "spec");
-    json_begin_object(&json, "resourceAttributes");
-    json_string(&json, "verb", verb);
-    json_string(&json, "group", resource.group);
-    json_string(&json, "resource", resource.plural);
-    json_string(&json, "namespace", namespace);
-    json_string(&json, "name", name);
-    json_end_object(&json);
-    json_end_object(&json);
-    json_end_object(&json);
-
-    const struct reply *reply = client_wait(
-        client, &(struct request){.method = "POST",
-                                  .path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
-                                  .body = body.data});
-    return reply->outcome == OUTCOME_OK &&
-           field_bool(field_object(reply_doc(reply), "status", 0), "allowed", 0);
+    return !verdicts.missing && !verdicts.doubt;
 }
 
 static struct server_answer read_reply(const struct reply *reply, const struct question *question)
@@ -89,8 +74,7 @@ static struct server_answer send_dry_run(struct client *client, const struct que
     struct server_answer answer = read_reply(reply, question);
     AUTO(retained) why = retain(answer.why);
 
-    if (reply->status == 403 && (!is_allowed(client, "create", resource, namespace, name) ||
-                                 (name && !is_allowed(client, "patch", resource, namespace, name))))
+    if (reply->status == 403 && !may_send(client, resource, namespace, name))
         answer.verdict = SERVER_SILENT;
     return answer;
 }

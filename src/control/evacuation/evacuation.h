@@ -7,6 +7,7 @@
  * waited long enough. */
 #pragma once
 #include "control/evacuation/policy.h"
+#include "control/evacuation/rights.h"
 
 /* What its runtime must follow. Without Deployments it is less exact about those that are scaled meanwhile.
  */

@@ -1,6 +1,7 @@
 #include "control/roller/roller.h"
 
 #include "base/clock.h"
+#include "control/clearance.h"
 #include "control/roller/guards.h"
 #include "control/roller/transition.h"
 #include "control/roller/update.h"
@@ -13,6 +14,7 @@
 enum roller_phase {
     CHECKING,
     READING_LEASE,
+    CLEARING,
     AWAITING_LEASE,
     CLAIMING,
     CHOOSING_WAVE,
@@ -35,6 +37,7 @@ struct roller {
     atom lease_name;
     bool resumes;
     struct transitions transitions;
+    struct clearance clearance;
 
     enum roller_phase phase;
     atom_list agenda; /* the nodes that the phase works through */
@@ -128,7 +131,8 @@ static enum progress check(struct roller *roller, struct error *err)
     observer_tell(&roller->task.observer,
                   (struct news){left < total || survey.resumes ? NEWS_ROLL_RESUMED : NEWS_ROLL_STARTED,
                                 survey.revision, .number = (int64_t)left, .total = (int64_t)total});
-    return left > 0 ? enter(roller, READING_LEASE, NULL, roller->options.timeout_ms) : finish(roller);
+    return left > 0 ? enter(roller, READING_LEASE, survey.outdated, roller->options.timeout_ms)
+                    : finish(roller);
 }
 
 static atom lease_path(const struct roller *roller)
@@ -136,15 +140,28 @@ static atom lease_path(const struct roller *roller)
     return api_path(api_resource_of(KIND_LEASE), roller->options.lease_namespace, roller->lease_name, NULL);
 }
 
+static LIST(right) rights_to_roll(const struct roller *roller, bool lease_exists)
+{
+    struct api_resource leases = api_resource_of(KIND_LEASE);
+    const char *namespace = roller->options.lease_namespace;
+    struct pointers rights = {0};
+
+    if (!lease_exists)
+        pointers_add(&rights, right_to("create", leases, NULL, namespace, NULL));
+    pointers_add(&rights, right_to("update", leases, NULL, namespace, roller->lease_name));
+    EACH (name, roller->options.reboot ? NULL : roller->agenda) { /* for its heartbeat */
+        pointers_add(&rights, right_to("get", api_resource_of(KIND_NODE), NULL, NULL, name));
+        pointers_add(&rights, right_to("get", leases, NULL, "kube-node-lease", name));
+    }
+    evacuation_add_rights(&rights, roller->task.runtime->cluster, &roller->options.policy.plan,
+                          roller->agenda);
+    return pointers_to_list(&rights);
+}
+
 /* An election that may not read its Lease would only keep trying. */
 static enum progress read_lease(struct roller *roller, struct error *err)
 {
-    const struct election_config election = {.enabled = true,
-                                             .namespace = roller->options.lease_namespace,
-                                             .name = roller->lease_name,
-                                             .lease_duration_ms = LEASE_DURATION_MS,
-                                             .renew_deadline_ms = 6 * SECOND_MS,
-                                             .retry_period_ms = SECOND_MS};
+    struct runtime *runtime = roller->task.runtime;
     struct doc *lease;
     enum progress progress = errand_get(&roller->transitions.errand, lease_path(roller), &lease, err);
 
@@ -152,6 +169,19 @@ static enum progress read_lease(struct roller *roller, struct error *err)
         error_wrap(err, "cannot read the roll's Lease");
     if (progress != PROGRESS_DONE)
         return progress;
+    clearance_start(&roller->clearance, runtime, runtime->client, rights_to_roll(roller, lease != NULL));
+    return enter(roller, CLEARING, NULL, roller->options.timeout_ms);
+}
+
+static enum progress campaign(struct roller *roller, struct error *err)
+{
+    const struct election_config election = {.enabled = true,
+                                             .namespace = roller->options.lease_namespace,
+                                             .name = roller->lease_name,
+                                             .lease_duration_ms = LEASE_DURATION_MS,
+                                             .renew_deadline_ms = 6 * SECOND_MS,
+                                             .retry_period_ms = SECOND_MS};
+
     if (!runtime_campaign(roller->task.runtime, &election, true, err))
         return PROGRESS_FAILED;
     return enter(roller, AWAITING_LEASE, NULL, LEASE_DURATION_MS * 3 / 2);
@@ -274,6 +304,8 @@ static void conclude(struct roller *roller, struct error *err)
 static enum progress work(struct roller *roller, struct error *err)
 {
     switch (roller->phase) {
+    case CLEARING:
+        return clearance_step(&roller->clearance, err);
     case CLAIMING:
         return task_must_stop(&roller->task) ? progress_wait(err, "the nodes to be claimed")
                                              : move_all_to(roller, ROLL_WAITING, err);
@@ -307,6 +339,8 @@ static enum progress advance(void *context, struct error *err)
         return check(roller, err);
     case READING_LEASE:
         return read_lease(roller, err);
+    case CLEARING:
+        return campaign(roller, err);
     case AWAITING_LEASE: /* the runtime has won it, and has caught up with the last run's writes */
         return begin_claiming(roller, err);
     case CLAIMING:
@@ -407,6 +441,7 @@ void roller_free(struct roller *roller)
     task_free(&roller->task);
     updates_free(roller->updates);
     evacuation_free(roller->evacuation);
+    clearance_free(&roller->clearance);
     errand_free(&roller->transitions.errand);
     for (size_t i = 0; i < COUNT_OF(values); i++)
         value_release(values[i]);

@@ -17,6 +17,7 @@ struct binding {
     const struct pod *pod; /* placed; retained */
     struct reservation reservation;
     bool into_hold;
+    bool nominates; /* while it waits, the pod's status names its node */
     int attempts;
     int64_t queued_ms, phase_started_us;
 
@@ -266,7 +267,8 @@ static void proceed(struct binding *binding)
         reservation_check(&binding->reservation, pending->runtime->cluster, binding->pod, &err);
     if (state == RESERVATION_FAILED) {
         fail(binding, binding->reservation.awaited ? atom_format(VOLUMES_FAILED "%s", err.text) : NULL);
-    } else if (!reports_withdraw(pending->reports, binding->pod) || state == RESERVATION_WAITING) {
+    } else if ((binding->nominates && state == RESERVATION_WAITING) ||
+               !reports_withdraw(pending->reports, binding->pod) || state == RESERVATION_WAITING) {
         map_put(&binding->bindings->stalled, binding, NULL, binding);
     } else {
         map_remove(&binding->bindings->stalled, binding, NULL);
@@ -339,6 +341,19 @@ void bindings_assume_again(struct bindings *bindings, const struct pod *pod)
     }
 }
 
+/* Tells autoscalers and the next leader where a pod is going, if its bind must wait. */
+static void nominate_if_slow(struct binding *binding)
+{
+    struct reports *reports = binding->cycle.pending->reports;
+
+    binding->nominates = binding->reservation.awaited &&
+                         feature_is_on(&binding->runtime->cluster->features, FEATURE_NOMINATION_BEFORE_BIND);
+    if (!binding->nominates)
+        return;
+    reports_withdraw(reports, binding->pod); /* any refusal that is still to be written is out of date */
+    reports_want(reports, pod_nominated(pod_on_node(binding->pod, NULL), binding->pod->node_name), NULL);
+}
+
 void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct queued *entry,
                     const struct host *host)
 {
@@ -364,5 +379,6 @@ void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct
                          .phase_started_us = cycle_now_us(cycle)};
     map_put(&bindings->all, binding, NULL, binding);
     mirror_assume(pending->runtime->mirror, binding->pod, keep_on_node);
+    nominate_if_slow(binding);
     write_volumes(binding);
 }

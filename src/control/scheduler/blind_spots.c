@@ -1,7 +1,5 @@
 #include "control/scheduler/blind_spots.h"
 
-enum { FIRST_TO_COUNT_ATTACHMENTS = 32 }; /* the release whose kube-scheduler may first list them */
-
 static const uint64_t storage_kinds = KIND_BIT(KIND_VOLUME) | KIND_BIT(KIND_CLAIM) |
                                       KIND_BIT(KIND_STORAGE_CLASS) | KIND_BIT(KIND_CSI_NODE) |
                                       KIND_BIT(KIND_CSI_DRIVER) | KIND_BIT(KIND_STORAGE_CAPACITY);
@@ -12,7 +10,7 @@ static const uint64_t selecting_kinds = KIND_BIT(KIND_SERVICE) | KIND_BIT(KIND_R
 
 static bool counts_attachments(const struct cluster *cluster)
 {
-    if (features_release(&cluster->features) < FIRST_TO_COUNT_ATTACHMENTS)
+    if (!is_used_by_release(KIND_ATTACHMENT, features_release(&cluster->features)))
         return false;
     MAP_EACH (entry, cluster->objects[KIND_CSI_NODE]) {
         if (((const struct csi_node *)entry->value)->attach_limits)

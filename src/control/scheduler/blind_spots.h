@@ -6,6 +6,12 @@
 #include "engine/cluster.h"
 #include "model/profile.h"
 
+/* Whether that release's kube-scheduler reads the kind, so that its rights cover it. */
+static inline bool is_used_by_release(enum kind kind, int release)
+{
+    return kind != KIND_ATTACHMENT || release >= 32;
+}
+
 /* An unknown kind that could rule out a node for this pod, or KIND_COUNT. */
 enum kind blind_spot(const struct cluster *cluster, const struct profile *profile, const struct pod *pod);
 

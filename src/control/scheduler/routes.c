@@ -26,11 +26,12 @@ static void serve_readiness(void *context, struct response *response)
 
 static void serve_configuration(void *context, struct response *response)
 {
+    const struct scheduler_status *status = context;
     struct json json = {.out = &response->body};
 
     response->content_type = CONTENT_JSON;
     json_begin_object(&json, NULL);
-    config_write_as(((struct scheduler_status *)context)->config, &json, "componentconfig");
+    config_write_as(status->config, &status->runtime->cluster->features, &json, "componentconfig");
     json_end_object(&json);
 }
 

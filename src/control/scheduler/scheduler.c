@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "control/scheduler/decide.h"
 #include "control/scheduler/measures.h"
+#include "control/scheduler/rights.h"
 #include "io/metrics.h"
 
 enum {
@@ -24,6 +25,7 @@ struct scheduler {
     struct controller controller;
     struct runtime *runtime;
     struct extenders *extenders;
+    struct bind_check *bind_check;
     struct pending pending;
     struct decider decider;
     struct scheduler_status status;
@@ -127,11 +129,17 @@ static int64_t stand_by(void *context, int64_t now_ms)
     struct scheduler *scheduler = context;
 
     (void)now_ms;
-    if (scheduler->acting && !scheduler->status.stopping && runtime_holds_lease(scheduler->runtime))
+    if (scheduler->acting && !scheduler->status.stopping && runtime_holds_lease(scheduler->runtime) &&
+        !mirror_is_fresh(scheduler->runtime->mirror))
         log_warning("Pausing until the cache is current again", "err",
                     mirror_error(scheduler->runtime->mirror));
     scheduler->acting = false;
     return INT64_MAX;
+}
+
+static struct fitness fitness(void *context)
+{
+    return bind_check_fitness(((struct scheduler *)context)->bind_check);
 }
 
 static void collect_queue_metrics(void *queue)
@@ -139,7 +147,7 @@ static void collect_queue_metrics(void *queue)
     measure_queue(queue);
 }
 
-static struct mirror_needs needs_of(const struct scheduler_options *options)
+struct mirror_needs scheduler_needs(const struct scheduler_options *options)
 {
     struct mirror_needs needs = {.kinds = essential_kinds,
                                  .dispensable_kinds = followed_kinds,
@@ -159,7 +167,7 @@ static struct mirror_needs needs_of(const struct scheduler_options *options)
 
 struct mirror_needs scheduler_placement_needs(void)
 {
-    return needs_of(
+    return scheduler_needs(
         &(struct scheduler_options){.config = &(struct config){.content_type = ATOM(CONTENT_PROTOBUF)}});
 }
 
@@ -173,14 +181,16 @@ struct scheduler *scheduler_new(struct runtime *runtime, const struct scheduler_
         return NULL;
     struct scheduler *scheduler = NEW(scheduler);
     *scheduler = (struct scheduler){
-        .controller = {.needs = needs_of(options),
+        .controller = {.needs = scheduler_needs(options),
                        .step = step,
                        .wait = stand_by,
                        .changed = on_changed,
+                       .fitness = fitness,
                        .abandon = on_lease_lost,
                        .context = scheduler},
         .runtime = runtime,
         .extenders = extenders,
+        .bind_check = bind_check_new(runtime, rights_to_bind(config, essential_kinds)),
         .pending = {.runtime = runtime,
                     .config = config,
                     .reports = reports_new(runtime->client, runtime->mirror, on_report_written, scheduler)},
@@ -216,6 +226,7 @@ void scheduler_free(struct scheduler *scheduler)
     runtime_remove(scheduler->runtime, &scheduler->controller);
     metrics_remove_collector(collect_queue_metrics, &scheduler->pending.queue);
     abandon(scheduler);
+    bind_check_free(scheduler->bind_check);
     extenders_free(scheduler->extenders);
     reports_free(scheduler->pending.reports);
     queue_free(&scheduler->pending.queue);

@@ -6,6 +6,7 @@
  */
 #pragma once
 #include "control/scheduler/blind_spots.h"
+#include "control/scheduler/checkup.h"
 #include "control/scheduler/extenders.h"
 #include "control/scheduler/routes.h"
 
@@ -17,6 +18,8 @@ struct scheduler_options {
     int64_t drift_interval_ms; /* as in informer.h */
     uint64_t seed;
 };
+
+struct mirror_needs scheduler_needs(const struct scheduler_options *options);
 
 struct scheduler *scheduler_new(struct runtime *runtime, const struct scheduler_options *options,
                                 struct error *err);

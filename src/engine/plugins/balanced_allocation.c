@@ -1,4 +1,5 @@
-/* NodeResourcesBalancedAllocation: prefers the node whose resources would be most evenly used. */
+/* NodeResourcesBalancedAllocation: prefers the node whose resources would be most evenly used. From 1.36 it
+ * prefers the node that the pod would even out most. */
 #include "base/simd.h"
 #include "engine/columns.h"
 #include "engine/plugins/resource_scores.h"
@@ -47,25 +48,47 @@ static int32_t score_node(struct scored_resources resources, size_t slot, double
     return (int32_t)((1 - sqrt(squares / (double)count)) * MAX_SCORE);
 }
 
-static int32_t score(struct attempt *attempt, int32_t *scores)
+static void score_balance(const struct attempt *attempt, struct scored_resources resources, int32_t *scores)
 {
-    struct scored_resources resources =
-        scored_resources(attempt, attempt->profile->balanced_resources, false);
-    bool asks_any = false;
-
-    for (size_t i = 0; i < resources.count; i++)
-        asks_any |= resources.items[i].asked > 0;
-    if (!asks_any)
-        return 0;
     if (resources.count == 2) {
         score_pairs(resources.items[0], resources.items[1], attempt->fits, scores);
-        return SCORED_BY_NODE;
+        return;
     }
     double *fractions = arena_alloc(attempt->arena, resources.count * sizeof *fractions);
     EACH_WORD (base, attempt->fits) {
         for (size_t slot = base; slot < base + 64; slot++)
             scores[slot] = score_node(resources, slot, fractions);
     }
+}
+
+VECTORISED static void score_change(const int32_t *before, struct bitset nodes, int32_t *restrict scores)
+{
+    EACH_WORD (base, nodes) {
+        for (size_t slot = base; slot < base + 64; slot++)
+            scores[slot] = MAX_SCORE / 2 + (MAX_SCORE / 2 + scores[slot] - before[slot]) / 2;
+    }
+}
+
+static int32_t score(struct attempt *attempt, int32_t *scores)
+{
+    struct scored_resources resources =
+        scored_resources(attempt, attempt->profile->balanced_resources, false);
+    int release = features_release(&attempt->cluster->features);
+    bool asks_any = false;
+
+    for (size_t i = 0; i < resources.count; i++)
+        asks_any |= resources.items[i].asked > 0;
+    if (!asks_any && release >= 33)
+        return 0;
+    score_balance(attempt, resources, scores);
+    if (release < 36)
+        return SCORED_BY_NODE;
+
+    int32_t *before = attempt_zero_column(attempt);
+    for (size_t i = 0; i < resources.count; i++)
+        resources.items[i].asked = 0;
+    score_balance(attempt, resources, before);
+    score_change(before, attempt->fits, scores);
     return SCORED_BY_NODE;
 }
 

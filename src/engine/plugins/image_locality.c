@@ -37,25 +37,40 @@ VECTORISED static void scale(const double *sums, double most_bytes, struct bitse
     }
 }
 
-static int32_t score(struct attempt *attempt, int32_t *scores)
+/* `sums` is NULL until some node has one of the images. */
+static double *add_image(const struct attempt *attempt, atom name, double *sums)
 {
     static const struct node_test has_image = {test_image};
     struct cluster *cluster = attempt->cluster;
-    atom_list images = attempt->pod->shape->images;
+
+    if (!map_get(&cluster->nodes.images, name, NULL))
+        return sums;
+    struct bitset having = node_views_set(&cluster->views, &has_image, name);
+    const struct image *image = find_image(attempt_host(attempt, bitset_next(having, 0))->node, name);
+    double share = (double)bitset_count(having) / (double)cluster->nodes.count;
+    sums = sums ? sums : arena_zeroed(attempt->arena, cluster->nodes.capacity, sizeof *sums);
+    add_bytes(sums, having, (double)(int64_t)((double)image->bytes * share));
+    return sums;
+}
+
+/* Init containers count from 1.30, and image volumes from 1.36, though they raise the ceiling only from 1.37.
+ */
+static int32_t score(struct attempt *attempt, int32_t *scores)
+{
+    const struct shape *shape = attempt->pod->shape;
+    int release = features_release(&attempt->cluster->features);
+    size_t counted = 0;
     double *sums = NULL;
 
-    EACH (name, images) {
-        if (!map_get(&cluster->nodes.images, name, NULL))
-            continue;
-        struct bitset having = node_views_set(&cluster->views, &has_image, name);
-        const struct image *image = find_image(attempt_host(attempt, bitset_next(having, 0))->node, name);
-        double share = (double)bitset_count(having) / (double)cluster->nodes.count;
-        sums = sums ? sums : arena_zeroed(attempt->arena, cluster->nodes.capacity, sizeof *sums);
-        add_bytes(sums, having, (double)(int64_t)((double)image->bytes * share));
+    for (size_t i = release < 30 ? shape->init_containers : 0; i < list_count(shape->images); i++, counted++)
+        sums = add_image(attempt, shape->images[i], sums);
+    EACH (name, release >= 36 ? shape->volume_images : NULL) {
+        sums = add_image(attempt, name, sums);
+        counted += release >= 37;
     }
     if (!sums)
         return 0;
-    scale(sums, most_bytes_per_container * (double)list_count(images), attempt->fits, scores);
+    scale(sums, most_bytes_per_container * (double)MAX(counted, 1), attempt->fits, scores);
     return SCORED_BY_NODE;
 }
 

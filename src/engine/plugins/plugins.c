@@ -30,6 +30,7 @@ const struct plugin *const plugins[PLUGIN_EXTENDER + 1] = {
     [PLUGIN_BALANCED_ALLOCATION] = &balanced_allocation_plugin,
     [PLUGIN_IMAGE_LOCALITY] = &image_locality_plugin,
     [PLUGIN_DEFAULT_BINDER] = &no_rules,
+    [PLUGIN_DECLARED_FEATURES] = &declared_features_plugin,
     [PLUGIN_EXTENDER] = &extender_plugin,
 };
 

@@ -192,7 +192,7 @@ static int32_t score(struct attempt *attempt, int32_t *scores)
     }
     EACH_WORD (base, attempt->fits) {
         for (size_t slot = base; slot < base + 64; slot++)
-            scores[slot] = score_by_curve(resources, profile->fit_curve, slot);
+            scores[slot] = score_by_curve(resources, profile->fit_curve.scores, slot);
     }
     return SCORED_BY_NODE;
 }

@@ -22,6 +22,9 @@ const char *stand_ins_check(struct attempt *attempt)
         return arena_format(attempt->arena, "the API server would refuse it: %s", pod_refused(attempt->pod));
     if (attempt->pod->unreadable)
         return arena_format(attempt->arena, "berth cannot read this pod: %s", attempt->pod->unreadable);
+    if (attempt->pod->shape->unsupported_field)
+        return arena_format(attempt->arena, "pod has %s, which berth does not support",
+                            attempt->pod->shape->unsupported_field);
     attempt_reject(
         attempt, (struct rejection){.reason = "node(s) had an object that berth cannot read",
                                     .nodes = bitset_copy(attempt->arena, attempt->cluster->nodes.unreadable),

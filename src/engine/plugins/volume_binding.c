@@ -3,6 +3,7 @@
 #include "engine/plugins/volume_binding.h"
 
 #include "engine/plugins/plugin.h"
+#include "engine/plugins/storage_score.h"
 
 #define NO_VOLUME "node(s) didn't find available persistent volumes to bind"
 
@@ -13,6 +14,7 @@ struct wish {
     const struct label *selected_node; /* where it is being provisioned already */
     struct bitset unmatched;           /* the nodes on which no volume suits it */
     const struct volume *last_match;
+    int64_t *bytes; /* for the score, by slot; or NULL */
 };
 
 struct wishes {
@@ -203,6 +205,14 @@ void volume_binding_find(const struct storage_index *index, const struct claim *
     VEC_SORT(*volumes, compare_sizes);
 }
 
+static void note_bytes(const struct wish *wish, struct bitset nodes, int64_t bytes)
+{
+    if (!wish->bytes)
+        return;
+    BITSET_EACH (slot, nodes)
+        wish->bytes[slot] = MAX(wish->bytes[slot], bytes);
+}
+
 /* On every candidate at once, gives each claim the smallest volume that an earlier one has not taken there.
  */
 static void match_volumes(const struct attempt *attempt, struct wishes wishes)
@@ -223,6 +233,7 @@ static void match_volumes(const struct attempt *attempt, struct wishes wishes)
             if (bitset_is_empty(matched))
                 continue;
             wish->last_match = volume;
+            note_bytes(wish, matched, volume->bytes);
             bitset_subtract(wish->unmatched, matched);
             if (taken.words)
                 bitset_unite(taken, matched);
@@ -258,21 +269,31 @@ static bool test_labels(const void *selector, const struct node *node)
     return selector_matches(selector, node->meta->labels);
 }
 
+static bool needs_capacity(const struct attempt *attempt, const struct wish *wish)
+{
+    const struct csi_driver *driver =
+        cluster_get(attempt->cluster, KIND_CSI_DRIVER, NULL, wish->class->provisioner);
+
+    return driver && driver->reports_capacity && wish->claim->bytes > 0;
+}
+
 static struct bitset lacking_capacity(const struct attempt *attempt, const struct wish *wish)
 {
     static const struct node_test has_labels = {test_labels};
-    const struct csi_driver *driver =
-        cluster_get(attempt->cluster, KIND_CSI_DRIVER, NULL, wish->class->provisioner);
     const struct map *capacities =
         multimap_get(&attempt->cluster->storage.capacities, wish->class->meta->name, NULL);
 
-    if (!driver || !driver->reports_capacity || wish->claim->bytes == 0)
+    if (!needs_capacity(attempt, wish))
         return attempt_empty_set(attempt);
     struct bitset lacking = bitset_copy(attempt->arena, wish->unmatched);
     MAP_EACH (entry, *capacities) {
         const struct storage_capacity *capacity = entry->value;
-        if (capacity->largest_volume_bytes >= wish->claim->bytes)
-            bitset_subtract(lacking, attempt_passing(attempt, &has_labels, capacity->nodes));
+        if (capacity->largest_volume_bytes < wish->claim->bytes)
+            continue;
+        struct bitset served = attempt_passing(attempt, &has_labels, capacity->nodes);
+        bitset_intersect(served, wish->unmatched);
+        note_bytes(wish, served, capacity->free_bytes);
+        bitset_subtract(lacking, served);
     }
     return lacking;
 }
@@ -313,6 +334,29 @@ static void filter(struct attempt *attempt)
         return;
     filter_bound(attempt);
     filter_waiting(attempt, gather_wishes(attempt));
+}
+
+static int32_t score(struct attempt *attempt, int32_t *scores)
+{
+    if (!attempt->pod->shape->mounts || !storage_is_scored(attempt))
+        return 0;
+    struct wishes wishes = gather_wishes(attempt);
+    if (wishes.count == 0)
+        return 0;
+
+    struct storage_use *uses = arena_alloc(attempt->arena, wishes.count * sizeof *uses);
+    for (size_t i = 0; i < wishes.count; i++)
+        wishes.items[i].bytes =
+            arena_zeroed(attempt->arena, attempt->cluster->nodes.capacity, sizeof(int64_t));
+    match_volumes(attempt, wishes);
+    for (size_t i = 0; i < wishes.count; i++) {
+        const struct wish *wish = &wishes.items[i];
+        lacking_capacity(attempt, wish); /* for the bytes that it notes */
+        uses[i] =
+            (struct storage_use){wish->claim, wish->unmatched, wish->bytes, needs_capacity(attempt, wish)};
+    }
+    storage_score(attempt, uses, wishes.count, scores);
+    return SCORED_BY_NODE;
 }
 
 static const struct volume *promised_to(const struct volume *volume, const struct claim *claim)
@@ -362,6 +406,7 @@ static atom reserve(struct cluster *cluster, const struct profile *profile, cons
 const struct plugin volume_binding_plugin = {.prefilter = prefilter,
                                              .filter = filter,
                                              .reports_every_reason = true,
+                                             .score = score,
                                              .reserve = reserve,
                                              .retry_on = CHANGE_NODE_LABELS | CHANGE_STORAGE,
                                              .may_help = storage_change_may_help};

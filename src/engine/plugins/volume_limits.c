@@ -1,4 +1,5 @@
-/* NodeVolumeLimits: a CSI driver can attach only so many disks to a node. */
+/* NodeVolumeLimits: a CSI driver can attach only so many disks to a node, and may insist on being installed
+ * there. */
 #include "engine/plugins/plugin.h"
 
 /* The limit that attaching these disks would pass, or NULL. */
@@ -30,12 +31,43 @@ static void describe(const struct attempt *attempt, const void *disks, const str
                   (int)map_count_of(&attached->counts, limit->name, NULL), (int)limit->amount);
 }
 
+static bool has_driver(const struct csi_node *csi_node, atom driver)
+{
+    EACH (limit, csi_node ? csi_node->attach_limits : NULL) {
+        if (limit->name == driver)
+            return true;
+    }
+    return false;
+}
+
+static void require_driver(struct attempt *attempt, const struct disk *disk)
+{
+    const struct csi_driver *driver = cluster_get(attempt->cluster, KIND_CSI_DRIVER, NULL, disk->driver);
+
+    if (!driver || !driver->must_be_installed ||
+        feature_is_switched_off(&attempt->cluster->features, FEATURE_REQUIRED_CSI_DRIVERS))
+        return;
+    struct bitset lacking = attempt_empty_set(attempt);
+    BITSET_EACH (slot, attempt->candidates) {
+        const struct csi_node *csi_node = attached_to(attempt, slot)->csi_node;
+        bitset_set(lacking, slot, disk_counts_on(disk, csi_node) && !has_driver(csi_node, disk->driver));
+    }
+    attempt_reject(
+        attempt,
+        (struct rejection){.reason = arena_format(attempt->arena,
+                                                  "%s CSI driver is not installed on the node", disk->driver),
+                           .nodes = lacking,
+                           .curable = true});
+}
+
 static void filter(struct attempt *attempt)
 {
     struct pointers found = {0};
 
     storage_index_pod_disks(&attempt->cluster->storage, attempt->pod, &found);
     LIST(disk) disks = pointers_to_list(&found);
+    EACH (disk, disks)
+        require_driver(attempt, disk);
     if (!disks || attempt->cluster->objects[KIND_CSI_NODE].count == 0)
         return;
     struct bitset full = attempt_empty_set(attempt);

@@ -15,6 +15,7 @@ enum {
     WATCH_GRACE_S = 5,
     SHORTEST_SEARCH_MS = 1000, /* between looks for a resource that it does without */
     LONGEST_SEARCH_MS = 30 * 1000,
+    PROBE_INTERVAL_MS = 3 * 1000,
     REFUSAL_PATIENCE_MS = 15 * 1000,
     DRIFT_PATIENCE_MS = 60 * 1000, /* for the watch to explain what an audit found */
 };
@@ -37,6 +38,12 @@ struct informer {
     enum listing_result access; /* LISTING_FAILED until a list has ended otherwise */
     atom first_choice;          /* of version, at which each list begins */
     int64_t search_ms, refused_until_ms;
+
+    bool in_doubt; /* until the next list has ended */
+    atom newest;   /* of the versions that the server has named */
+    struct timer *probe_timer;
+    struct call *probe;
+    atom newest_at_list, newest_at_probe; /* when each was asked for */
 
     struct timer *audit_timer;
     struct listing *audit;
@@ -78,6 +85,19 @@ static void note_success(struct informer *informer)
 {
     informer->heard_ms = loop_now_ms(informer->loop);
     VALUE_ASSIGN(informer->error, NULL);
+}
+
+static void set_doubt(struct informer *informer, bool in_doubt)
+{
+    if (informer->in_doubt != in_doubt)
+        client_doubt(informer->client, in_doubt);
+    informer->in_doubt = in_doubt;
+}
+
+static void lose_position(struct informer *informer)
+{
+    VALUE_ASSIGN(informer->position, NULL);
+    set_doubt(informer, true);
 }
 
 static void end_audit(struct informer *informer)
@@ -145,6 +165,69 @@ static bool has_reached(atom position, atom target)
     return length != target_length ? length > target_length : strcmp(position, target) >= 0;
 }
 
+static bool is_older(atom version, atom other)
+{
+    return version && other && version != other && has_reached(other, version);
+}
+
+static void note_version(struct informer *informer, atom version)
+{
+    if (!informer->newest || is_older(informer->newest, version))
+        VALUE_ASSIGN(informer->newest, version);
+}
+
+static void advance_to(struct informer *informer, const char *version)
+{
+    VALUE_ASSIGN(informer->position, atom_from(version));
+    note_version(informer, informer->position);
+}
+
+static void on_rewound(struct informer *informer, atom version)
+{
+    log_warning("The API server has gone back in time, as after etcd is restored; listing everything again",
+                "resource", plural_of(informer), "seen", informer->newest, "current", version);
+    informer_start_over(informer);
+    if (informer->options.rewound)
+        informer->options.rewound(informer->options.context);
+}
+
+static void on_probed(void *context, const struct reply *reply)
+{
+    struct informer *informer = context;
+    struct doc *list = reply->outcome == OUTCOME_OK ? reply_doc(reply) : NULL;
+    atom version = atom_from(doc_get_text(doc_get(list, "metadata"), "resourceVersion"));
+
+    informer->probe = NULL;
+    timer_start(informer->probe_timer, PROBE_INTERVAL_MS);
+    if (is_older(version, informer->newest_at_probe))
+        on_rewound(informer, version);
+    else if (version)
+        note_version(informer, version);
+}
+
+/* A list is current, and has the server's version even if it is empty. This one reads a single key. */
+static void probe(void *context)
+{
+    struct informer *informer = context;
+    struct collection nothing = informer->options.collection;
+
+    nothing.field_selector = "metadata.name=berth-probe";
+    VALUE_ASSIGN(informer->newest_at_probe, informer->newest);
+    informer->probe = client_send(informer->client, &(struct request){.path = collection_path(&nothing),
+                                                                      .lane = LANE_WATCHES,
+                                                                      .no_retry = true,
+                                                                      .done = on_probed,
+                                                                      .context = informer});
+}
+
+static void restart_probes(struct informer *informer)
+{
+    call_cancel(informer->probe);
+    informer->probe = NULL;
+    if (informer->options.probes)
+        timer_start(informer->probe_timer, PROBE_INTERVAL_MS);
+}
+
 static void judge_audit(struct informer *informer)
 {
     if (!informer->audit_position)
@@ -197,11 +280,13 @@ static void on_audit_timer(void *context)
     }
 }
 
-/* 410: the position is too old. 504: it is ahead of the server, as after etcd was restored. */
+/* 410: the position is too old. 429: the server is busy, and a list would make that worse. */
 static void on_watch_refused(struct informer *informer, int64_t status, const char *message)
 {
-    if (status == 410 || status == 504 || status == 404 || status == 403)
+    if (status == 403) /* whoever may list and not watch gets lists, as often as the backoff allows */
         VALUE_ASSIGN(informer->position, NULL);
+    else if (status != 429)
+        lose_position(informer);
     if (status != 410) {
         fail(informer, "Failed to watch", message);
         return;
@@ -217,7 +302,7 @@ static void apply_event(struct informer *informer, const struct watch_event *eve
     struct object_version version = version_of(event->object);
 
     if (version.resource_version)
-        VALUE_ASSIGN(informer->position, atom_from(version.resource_version));
+        advance_to(informer, version.resource_version);
     if (event->type == WATCH_ADDED || event->type == WATCH_MODIFIED)
         report_update(informer, event->object, &version);
     else if (event->type == WATCH_DELETED &&
@@ -237,15 +322,13 @@ static void on_watch_data(void *context, struct buffer *received)
     while ((result = watch_event_read(&informer->document, &rest, &event, &err)) == FRAME_READ) {
         if (event.type == WATCH_ERROR) {
             int64_t status = field_integer(event.object, "code", 6, 0, 999, 0);
-            if (status != 429) /* whatever it could not send, it may never be able to */
-                VALUE_ASSIGN(informer->position, NULL);
             on_watch_refused(informer, status, atom_text(field_text(event.object, "message", 3)));
             return;
         }
         apply_event(informer, &event);
     }
     if (result == FRAME_MALFORMED) {
-        VALUE_ASSIGN(informer->position, NULL);
+        lose_position(informer);
         fail(informer, "Cannot read a watch event", err.text);
         return;
     }
@@ -330,9 +413,13 @@ static void on_listed(void *context, enum listing_result result, const char *tex
     struct informer *informer = context;
 
     informer->listing = NULL;
+    if (result == LISTING_OK && is_older(atom_from(text), informer->newest_at_list)) {
+        on_rewound(informer, atom_from(text));
+        return;
+    }
     if (result == LISTING_OK) {
         informer->search_ms = informer->refused_until_ms = 0;
-        VALUE_ASSIGN(informer->position, atom_from(text));
+        advance_to(informer, text);
         start_watch(informer);
     } else if (does_without(informer, result)) {
         informer->search_ms = MIN(MAX(informer->search_ms * 2, SHORTEST_SEARCH_MS), LONGEST_SEARCH_MS);
@@ -345,6 +432,7 @@ static void on_listed(void *context, enum listing_result result, const char *tex
     seen_versions_end_list(&informer->seen, informer->options.deleted, informer->options.context);
     note_success(informer);
     informer->synced = true;
+    set_doubt(informer, false);
     if (informer->options.synced)
         informer->options.synced(informer->options.context);
 }
@@ -360,6 +448,7 @@ static void resume(void *context)
     end_audit(informer);
     seen_versions_begin_list(&informer->seen);
     on_moved(informer, informer->first_choice);
+    VALUE_ASSIGN(informer->newest_at_list, informer->newest);
     informer->listing = listing_start(informer->client,
                                       &(struct listing_options){informer->options.collection, false,
                                                                 on_list_item, on_listed, informer, on_moved});
@@ -390,6 +479,8 @@ struct informer *informer_new(struct client *client, const struct informer_optio
     informer->access = LISTING_FAILED;
     informer->retry = timer_new(informer->loop, resume, informer);
     informer->audit_timer = timer_new(informer->loop, on_audit_timer, informer);
+    informer->probe_timer = timer_new(informer->loop, probe, informer);
+    restart_probes(informer);
     informer->drift = metric_series(&drift_total, LABELS(kind_label(options->collection.resource)));
     timer_soon(informer->retry);
     return informer;
@@ -401,6 +492,9 @@ void informer_free(struct informer *informer)
         return;
     stop_requests(informer);
     end_audit(informer);
+    set_doubt(informer, false);
+    call_cancel(informer->probe);
+    timer_free(informer->probe_timer);
     timer_free(informer->retry);
     timer_free(informer->audit_timer);
     seen_versions_free(&informer->seen);
@@ -408,6 +502,9 @@ void informer_free(struct informer *informer)
     collection_release(&informer->options.collection);
     value_release(informer->first_choice);
     value_release(informer->position);
+    value_release(informer->newest);
+    value_release(informer->newest_at_list);
+    value_release(informer->newest_at_probe);
     value_release(informer->error);
     free(informer);
 }
@@ -433,9 +530,19 @@ void informer_catch_up(struct informer *informer)
     list_again_now(informer);
 }
 
+void informer_start_over(struct informer *informer)
+{
+    VALUE_ASSIGN(informer->newest, NULL);
+    seen_versions_distrust(&informer->seen);
+    restart_probes(informer);
+    set_doubt(informer, true);
+    informer_catch_up(informer);
+}
+
 bool informer_is_fresh(const struct informer *informer)
 {
-    return informer->synced && loop_now_ms(informer->loop) - informer->heard_ms < MINUTE_MS;
+    return informer->synced && !informer->in_doubt &&
+           loop_now_ms(informer->loop) - informer->heard_ms < MINUTE_MS;
 }
 
 bool informer_keeps_up(const struct informer *informer)

@@ -58,6 +58,12 @@ enum version_change seen_versions_record(struct seen_versions *seen, const struc
     return change;
 }
 
+void seen_versions_distrust(struct seen_versions *seen)
+{
+    MAP_EACH (entry, seen->entries)
+        ((struct entry *)entry->value)->version_hash = 0;
+}
+
 bool seen_versions_forget(struct seen_versions *seen, atom namespace, atom name)
 {
     struct entry *entry = remove_name(&seen->entries, namespace, name);

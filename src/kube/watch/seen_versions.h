@@ -20,7 +20,8 @@ enum version_change { VERSION_SAME, VERSION_CHANGED, VERSION_REPLACED };
 
 enum version_change seen_versions_record(struct seen_versions *seen, const struct object_version *object);
 bool seen_versions_forget(struct seen_versions *seen, atom namespace,
-                          atom name); /* false if it was not known */
+                          atom name);                    /* false if it was not known */
+void seen_versions_distrust(struct seen_versions *seen); /* each object will count as changed */
 void seen_versions_free(struct seen_versions *seen);
 
 /* A whole list: begin, record each object, and end, which forgets and reports the others. */

@@ -54,7 +54,8 @@ static bool is_allowed(LIST(toleration) allowed, const struct toleration *tolera
     EACH (wider, allowed) {
         if ((wider->key == toleration->key || (!wider->key && wider->any_value)) &&
             (wider->effect == EFFECT_ANY || wider->effect == toleration->effect) &&
-            (wider->any_value || (!toleration->any_value && wider->value == toleration->value)))
+            (wider->any_value || (!toleration->any_value && wider->order == toleration->order &&
+                                  wider->value == toleration->value)))
             return true;
     }
     return !allowed || strncmp(atom_text(toleration->key), added_by_server, strlen(added_by_server)) == 0;

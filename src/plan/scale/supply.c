@@ -33,6 +33,7 @@ static const struct node_template *template_from(const struct scale_planner *pla
     struct node node = {.meta = meta_intern(&meta),
                         .allocatable = model->allocatable,
                         .capacity = model->capacity,
+                        .declared_features = model->declared_features,
                         .ready = true};
     struct pointers residents = {0};
 
@@ -135,6 +136,15 @@ static void start_daemons(struct scale_planner *planner, const struct host *host
     }
 }
 
+static void install_drivers(struct scale_planner *planner, const struct node_template *template, atom name)
+{
+    if (template->attach_limits)
+        cluster_put(planner->cluster,
+                    csi_node_intern(&(struct csi_node){
+                        .meta = meta_intern(&(struct meta){.kind = KIND_CSI_NODE, .name = name}),
+                        .attach_limits = template->attach_limits}));
+}
+
 /* Puts in the cluster a node like the template, and returns its host. */
 static const struct host *put_node(struct scale_planner *planner, const struct node_template *template,
                                    atom name)
@@ -144,11 +154,7 @@ static const struct host *put_node(struct scale_planner *planner, const struct n
 
     node.meta = meta_intern(&meta);
     cluster_put(planner->cluster, node_intern(&node));
-    if (template->attach_limits)
-        cluster_put(planner->cluster,
-                    csi_node_intern(&(struct csi_node){
-                        .meta = meta_intern(&(struct meta){.kind = KIND_CSI_NODE, .name = name}),
-                        .attach_limits = template->attach_limits}));
+    install_drivers(planner, template, name);
     return cluster_host(planner->cluster, name);
 }
 
@@ -249,6 +255,7 @@ void supply_imagine_ready(struct scale_planner *planner, struct supply *supply, 
     }
     node.meta = meta_intern(&meta);
     cluster_put(planner->cluster, node_intern(&node));
+    install_drivers(planner, template, meta.name);
     start_daemons(planner, host);
     VEC_PUSH(planner->imagined, (struct imagined){supply, host, true});
 }

@@ -26,6 +26,7 @@ const struct node *expand_node_like(struct cluster *cluster, const struct node *
                                                          .taints = pointers_to_list(&taints),
                                                          .allocatable = model->allocatable,
                                                          .capacity = model->capacity,
+                                                         .declared_features = model->declared_features,
                                                          .ready = true});
     cluster_put(cluster, node);
     return node;

@@ -156,6 +156,8 @@ struct answer server_answer(struct store *store, const struct api_request *reque
 
     if (atom_from(request->path) == ATOM("/version"))
         return (struct answer){.status = 200, .body = tree_yaml("gitVersion: v1.34.3")};
+    if (strstr(request->path, "/selfsubjectaccessreviews"))
+        return (struct answer){.status = 201, .body = tree_yaml("status: {allowed: true}")};
     if (!target->resource)
         return target->is_discovery ? discover(target) : not_found(target);
     if (target->is_malformed || (!visit.body && *atom_text(request->body)))
