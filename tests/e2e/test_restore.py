@@ -3,7 +3,7 @@
 import pytest
 
 from lab import wait_for
-from lab.autoscaler import refused
+from lab.autoscaler import Autoscaler, refused
 from lab.machines import group
 from lab.objects import node, pod
 from lab.programs import SHORT_LEASE
@@ -33,7 +33,8 @@ def test_the_scheduler_sees_the_pods_that_came_back(lab, scheduler, flags):
     assert "gone back in time" in process.log()
 
 
-def test_the_autoscaler_sees_the_size_that_came_back(lab, cloud, autoscaler):
+def test_the_autoscaler_sees_the_size_that_came_back(lab, berth, cloud):
+    autoscaler = Autoscaler(lab, berth)  # the fixture would mind the refusals of a server that is starting
     pool = cloud.add(group("pool"))
     cloud.silent.add("pool")
     lab.add(node("n1", 100))
