@@ -29,3 +29,20 @@ bool pattern_is_found_in(const struct pattern *pattern, const char *text)
 {
     return RE2::PartialMatch(text, pattern->compiled);
 }
+
+size_t pattern_size(const struct pattern *pattern)
+{
+    return pattern->compiled.ProgramSize();
+}
+
+bool pattern_find(const struct pattern *pattern, const char *text, size_t length, size_t from, size_t *start,
+                  size_t *end)
+{
+    re2::StringPiece match;
+
+    if (!pattern->compiled.Match({text, length}, from, length, RE2::UNANCHORED, &match, 1))
+        return false;
+    *start = match.data() - text;
+    *end = *start + match.size();
+    return true;
+}
