@@ -171,6 +171,8 @@ const char *leadership_readiness_problem(const struct leadership *leadership)
 
     if (!is_fit(fitness))
         return fitness.problem ? fitness.problem : "the rights have not been checked";
+    if (leadership->election && election_refusal(leadership->election))
+        return election_refusal(leadership->election);
     if ((leadership->options.delay_cache && !leadership->has_won) || mirror_is_fresh(leadership->mirror))
         return leadership_liveness_problem(leadership);
     return mirror_has_synced(leadership->mirror) ? "the cache is stale" : "the cache has not synced";

@@ -16,6 +16,7 @@ struct election {
 
     atom lease;         /* as last read or written, in JSON; NULL if it does not exist */
     atom spec, holder;  /* of that lease */
+    atom refusal;       /* the server's, if that is how the last attempt ended */
     int64_t expires_ms; /* its duration after `spec` was seen to change: the holder's clock is not trusted */
     int64_t attempted_ms, write_sent_ms, valid_until_ms;
     int64_t free_since_ms;  /* when it was first read as it is now, if it has no holder; or INT64_MAX */
@@ -172,6 +173,7 @@ static void end_attempt(struct election *election)
     int64_t period_ms = election->options.retry_period_ms, now_ms = loop_now_ms(election->loop);
     int64_t due_ms = election->attempted_ms + period_ms;
 
+    VALUE_ASSIGN(election->refusal, NULL);
     if (election->releasing) {
         election->released = true;
         return;
@@ -189,6 +191,8 @@ static void fail_attempt(struct election *election, const char *message, const s
     log_warning(message, "lease", lease_name(election), "err",
                 reply->outcome == OUTCOME_OK ? "the reply is not a Lease" : reply->message);
     end_attempt(election);
+    if (reply->status >= 400 && reply->status < 500 && reply->status != 429)
+        VALUE_ASSIGN(election->refusal, atom_format("the lease cannot be taken: %s", reply->message));
 }
 
 /* Rivals count from when they see the write, which cannot be before it was sent. */
@@ -368,6 +372,11 @@ const char *election_identity(const struct election *election)
     return election->options.identity;
 }
 
+const char *election_refusal(const struct election *election)
+{
+    return election_is_leader(election) ? NULL : election->refusal;
+}
+
 bool election_is_healthy(const struct election *election)
 {
     /* An attempt is at most three requests, and a credential plugin may hold each for a minute. */
@@ -415,7 +424,8 @@ void election_free(struct election *election)
                             election->options.identity,
                             election->lease,
                             election->spec,
-                            election->holder};
+                            election->holder,
+                            election->refusal};
     for (size_t i = 0; i < COUNT_OF(values); i++)
         value_release(values[i]);
     client_guard_writes(election->client, refuse_writes, NULL);

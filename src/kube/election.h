@@ -34,6 +34,10 @@ bool election_was_free_by(const struct election *election, int64_t time_ms);
 
 const char *election_identity(const struct election *election);
 
+/* Why the server turned down its last attempt to lead, as for lack of a right or of the namespace; or NULL.
+ */
+const char *election_refusal(const struct election *election);
+
 /* False only if the election has made no attempt for far longer than it should: for /healthz. */
 bool election_is_healthy(const struct election *election);
 

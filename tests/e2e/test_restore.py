@@ -4,6 +4,7 @@ import pytest
 
 from lab import wait_for
 from lab.autoscaler import Autoscaler, refused
+from lab.faults import Fault, FaultyProxy
 from lab.machines import group
 from lab.objects import node, pod
 from lab.programs import SHORT_LEASE
@@ -50,3 +51,29 @@ def test_the_autoscaler_sees_the_size_that_came_back(lab, berth, cloud):
     lab.create(refused("second"))
     wait_for(lambda: autoscaler.resizes() == [("pool", 1), ("pool", 1)], 90, "the machine to be bought again")
     assert "gone back in time" in process.log()
+
+
+class RestoredBehindABalancer(FaultyProxy):
+    """Its watches go on, and say nothing. Once `behind` is set, one look at its version shows an early one."""
+
+    behind = False
+
+    def serve(self, exchange):
+        if self.behind and "berth-probe" in exchange.path:
+            self.behind = False
+            exchange.reply(200, b'{"metadata": {"resourceVersion": "1"}}', {"Content-Type": "application/json"})
+        else:
+            super().serve(exchange)
+
+
+def test_the_autoscaler_notices_a_silent_restore_of_the_management_cluster(lab, cloud, autoscaler):
+    with RestoredBehindABalancer(lab, lambda passage: Fault.DROP if passage.kind == "event" else None) as management:
+        process = autoscaler.start("--leader-elect=false", f"--cloud-config={management.kubeconfig('admin')}")
+        process.wait_for_log("Scaling", 40)
+        cloud.add(group("came-back"))
+        lab.create(refused("waiting"))
+
+        management.behind = True
+
+        wait_for(lambda: cloud.created, 15, "a machine")
+        assert "gone back in time" in process.log()

@@ -1,10 +1,12 @@
 """Rights are checked before they are needed: by `schedule --check`, by the scheduler, and before a first write."""
 
+from urllib.error import HTTPError
+
 import pytest
 import yaml
 
 from lab import holds_for, wait_for
-from lab.autoscaler import replica
+from lab.autoscaler import Autoscaler, refused, replica
 from lab.endpoints import Endpoints
 from lab.machines import group
 from lab.maintenance import CONDEMNED, deployment
@@ -53,6 +55,53 @@ def test_the_roles_that_the_check_prints_are_enough_to_schedule(lab, berth, sche
     scheduler.start(*lease, user="bare")
     lab.wait_for_event(waiting, "Scheduled", seconds=40)
     assert not [entry for entry in writes_of(lab, "bare") if entry["responseStatus"]["code"] == 403]
+
+
+@pytest.mark.parametrize(
+    ("flag", "words"),
+    [
+        ("--leader-elect-resource-namespace=absent", "absent, does not exist"),
+        ("--leader-elect-resource-name=My_Lease", 'cannot be named "My_Lease"'),
+    ],
+)
+def test_a_lease_that_cannot_be_made_fails_the_check_and_readiness(lab, berth, scheduler, flag, words):
+    assert words in check(lab, berth, "admin", flag, status=1).stdout
+
+    process = scheduler.start(*(served := Endpoints(lab)).flags(), flag, user="admin")
+
+    process.wait_for_log("Failed to update the lease", 40)
+    holds_for(lambda: "the lease cannot be taken" in served.get("/readyz")[1], 3, "it is not ready")
+    assert (served.get("/healthz")[0], served.get("/readyz")[0]) == (200, 500)
+
+
+def test_a_replica_is_ready_only_once_it_may_take_the_lease(lab, scheduler):
+    lab.add_user("short", *scheduler_rules(lab, without=("leases",)))
+    process = scheduler.start(*(served := Endpoints(lab)).flags(), *SHORT_LEASE, user="short")
+
+    process.wait_for_log("Failed to read the lease", 40)
+    process.wait_for_log("Serving securely")
+    holds_for(lambda: served.get("/readyz")[0] == 500, 3, "it is not ready")
+
+    set_rules(lab, "short", scheduler_rules(lab))
+    served.wait_until_ready()
+
+
+@pytest.mark.parametrize("flag", ["--tls-cert-file", "--client-ca-file", "--authentication-kubeconfig"])
+def test_the_check_fails_on_a_serving_file_that_would_stop_the_start(lab, berth, flag):
+    flags = (*Endpoints(lab).flags(), f"{flag}={lab.dir}/absent")
+
+    assert flag in check(lab, berth, "scheduler", *flags, status=2).stderr
+    check(lab, berth, "scheduler", *flags, "--secure-port=0", status=0)
+
+
+def test_the_check_covers_the_reviews_for_metrics_and_writes_no_certificate(lab, berth):
+    lab.add_user("short", *scheduler_rules(lab, without=("tokenreviews",)))
+    flags = [f"--{kind}-kubeconfig={lab.kubeconfig('short')}" for kind in ("authentication", "authorization")]
+
+    result = check(lab, berth, "scheduler", *flags, f"--cert-dir={berth.home}/certs", "-o", "json", status=1).json
+
+    assert [right["resource"] for right in result["missing"]] == ["tokenreviews"]
+    assert not (berth.home / "certs").exists()
 
 
 def test_the_check_has_no_answer_without_a_server(lab, berth):
@@ -134,6 +183,22 @@ def test_the_right_to_evict_in_one_namespace_is_enough_for_its_pods(site):
     site.berth.run("drain", "n1", f"--kubeconfig={site.lab.kubeconfig('short')}")
 
     assert site.apps_on("n2") == ["web"]
+
+
+def test_an_autoscaler_that_may_not_list_machines_is_not_ready_and_does_not_campaign(lab, berth, cloud):
+    autoscaler = Autoscaler(lab, berth)  # the fixture would mind the refusals
+    cloud.add(group("pool"))
+    role = lab.get(make("ClusterRole", "berth-autoscaler-machines"))
+    lab.patch(role, {"rules": []})
+
+    autoscaler.start().wait_for_log("Cannot list machine resources", 40)
+
+    holds_for(lambda: not lab.lease("cluster-autoscaler"), 3, "there is no lease")
+    with pytest.raises(HTTPError, match="500"):
+        autoscaler.get("/readyz")
+    lab.patch(role, {"rules": role["rules"]})
+    lab.create(refused("waiting"))
+    wait_for(lambda: cloud.created, 60, "a machine")
 
 
 def test_an_autoscaler_that_could_not_delete_the_machine_moves_no_pod(lab, cloud, autoscaler):

@@ -159,6 +159,7 @@ static bool resolve_discovery(struct autoscale_options *options, struct error *e
     add_openshift_filter(options->cloud_provider, search);
     VALUE_ASSIGN(search->default_architecture, atom_from(variable("CAPI_SCALE_ZERO_DEFAULT_ARCH")));
     scope->filters = search->filters;
+    scope->is_elsewhere = *atom_text(options->cloud_config) || options->cloud_config_authoritative;
     scope->version = variable("CAPI_VERSION");
     scope->api_group = variable("CAPI_GROUP");
     if (!scope->api_group && variable("OPENSHIFT_CLUSTERAPI_DISABLE")) {
@@ -247,7 +248,7 @@ struct client *autoscale_open_management(const struct autoscale_options *options
     struct client_options limits = {
         .qps = options->qps, .burst = (int)options->burst, .component = "autoscaler"};
 
-    if (!where.path && !options->cloud_config_authoritative)
+    if (!options->loop.scope.is_elsewhere)
         return workload;
     struct client *client = client_open(client_loop(workload), &where, &limits, err);
     if (!client)

@@ -95,7 +95,10 @@ static enum exit_status check(const struct schedule_options *options)
     struct error err;
     struct loop *loop = loop_new();
     struct client *client = open_client(loop, options, &err);
-    bool ran = client && checkup_run(&checkup, client, &options->config, &needs, &err);
+    bool ran =
+        client &&
+        checkup_run(&checkup, client, &options->config, &needs, options->features.chosen_release, &err) &&
+        checkup_serving(&checkup, loop, &options->serving, &options->auth, &err);
 
     client_free(client);
     loop_free(loop);

@@ -39,9 +39,11 @@ static void decode_ports(struct containers *all, struct doc *container)
             number = inside;
         if (number == 0)
             continue;
-        atom protocol = field_atom(port, "protocol", 4), address = field_atom(port, "hostIP", 5);
+        const char *const *protocols = CHOICES("TCP", "UDP", "SCTP");
+        atom protocol = atom_from(protocols[field_choice(port, "protocol", 4, protocols, 0)]);
+        atom address = field_atom(port, "hostIP", 5);
         pointers_add(&all->ports, host_port_intern(&(struct host_port){
-                                      .protocol = protocol ? protocol : ATOM("TCP"),
+                                      .protocol = protocol,
                                       .address = address == ATOM("0.0.0.0") ? NULL : address,
                                       .number = number}));
     }

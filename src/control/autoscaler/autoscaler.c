@@ -196,6 +196,13 @@ static void on_won(void *context)
     const struct autoscaler *autoscaler = context;
 
     provider_catch_up(autoscaler->scaling.provider);
+    if (autoscaler->priority_informer)
+        informer_catch_up(autoscaler->priority_informer);
+}
+
+static struct fitness fitness(void *context)
+{
+    return provider_fitness(((const struct autoscaler *)context)->scaling.provider);
 }
 
 static void drop_work(struct autoscaler *autoscaler)
@@ -249,6 +256,7 @@ struct autoscaler *autoscaler_new(struct runtime *runtime, struct client *manage
                                            .step = step,
                                            .wait = wait,
                                            .changed = on_cluster_changed,
+                                           .fitness = fitness,
                                            .won = on_won,
                                            .abandon = abandon,
                                            .context = autoscaler},

@@ -112,6 +112,17 @@ static void on_synced(void *context)
                                         : atom_format("the server does not have it as %s", resource.version));
 }
 
+static void on_rewound(void *context)
+{
+    struct provider *provider = ((struct feed *)context)->provider;
+
+    for (size_t i = 0; i < MACHINE_RESOURCE_COUNT; i++) {
+        if (provider->feeds[i].informer)
+            informer_start_over(provider->feeds[i].informer);
+    }
+    client_cancel_unsent_writes(provider->client);
+}
+
 static void on_template(void *context, const struct template_answer *answer)
 {
     struct fetch *fetch = context;
@@ -217,14 +228,17 @@ struct provider *provider_new(struct client *client, const struct provider_scope
         struct feed *feed = &provider->feeds[i];
         *feed = (struct feed){
             .provider = provider, .resource = &machine_resources[i], .access = LISTING_NOT_FOUND};
+        bool probes = scope->is_elsewhere && strcmp(feed->resource->kind, "MachineSet") == 0;
         if (provider_scope_has(scope, feed->resource))
             feed->informer = informer_new(
                 client, &(struct informer_options){.collection = machine_collection(scope, feed->resource),
                                                    .optional = true,
                                                    .dispensable = true,
+                                                   .probes = probes,
                                                    .updated = on_updated,
                                                    .deleted = on_deleted,
                                                    .synced = on_synced,
+                                                   .rewound = scope->is_elsewhere ? on_rewound : NULL,
                                                    .context = feed});
     }
     return provider;
@@ -268,21 +282,52 @@ static bool follows(const struct provider *provider, const char *api_group, cons
     return false;
 }
 
+static bool follows_any(const struct provider *provider, const char *api_group)
+{
+    for (const struct feed *feed = provider->feeds; feed < provider->feeds + MACHINE_RESOURCE_COUNT; feed++) {
+        if (feed->access == LISTING_OK && (!api_group || strcmp(feed->resource->api_group, api_group) == 0))
+            return true;
+    }
+    return false;
+}
+
+/* One machine API may be out of bounds beside another. What was listed before only seems to have been
+ * deleted. */
+static bool is_missed(const struct provider *provider, const struct feed *feed)
+{
+    const struct machine_resource *resource = feed->resource;
+    bool is_basic = strcmp(resource->kind, "Machine") == 0 || strcmp(resource->kind, "MachineSet") == 0;
+
+    if (feed->access != LISTING_FORBIDDEN && feed->access != LISTING_UNREADABLE)
+        return false;
+    return feed->version || !follows_any(provider, NULL) ||
+           (is_basic && follows_any(provider, resource->api_group));
+}
+
+struct fitness provider_fitness(const struct provider *provider)
+{
+    if (!provider->has_started)
+        return (struct fitness){.unchecked = true};
+    for (const struct feed *feed = provider->feeds; feed < provider->feeds + MACHINE_RESOURCE_COUNT; feed++) {
+        if (is_missed(provider, feed))
+            return (struct fitness){.problem = atom_format("%s.%s cannot be listed", feed->resource->plural,
+                                                           feed->resource->api_group)};
+    }
+    return (struct fitness){0};
+}
+
 bool provider_is_fresh(const struct provider *provider)
 {
     for (const struct feed *feed = provider->feeds; feed < provider->feeds + MACHINE_RESOURCE_COUNT; feed++) {
         const char *api_group = feed->resource->api_group;
         if (feed->informer && !informer_is_fresh(feed->informer))
             return false;
-        /* What is hidden now only seems to have been deleted. */
-        if (feed->version && (feed->access == LISTING_FORBIDDEN || feed->access == LISTING_UNREADABLE))
-            return false;
         /* Without these, groups would seem to have no machines. */
         if (feed->access == LISTING_OK &&
             !(follows(provider, api_group, "Machine") && follows(provider, api_group, "MachineSet")))
             return false;
     }
-    return provider->has_started;
+    return is_fit(provider_fitness(provider));
 }
 
 /* Opens a merge patch, and leaves it inside the metadata. */

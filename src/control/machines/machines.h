@@ -3,6 +3,7 @@
  * either may appear later. */
 #pragma once
 #include "codec/input/input.h"
+#include "control/leadership.h"
 #include "control/machines/resources.h"
 #include "kube/watch/watch.h"
 #include "model/group.h"
@@ -18,6 +19,7 @@ void provider_free(struct provider *provider); /* takes NULL */
 const struct inventory *provider_inventory(const struct provider *provider);
 void provider_catch_up(struct provider *provider);
 bool provider_is_fresh(const struct provider *provider);
+struct fitness provider_fitness(const struct provider *provider); /* whether it may list enough to scale */
 
 /* Each write is refused with a 409 unless the server still has the very version that is passed. */
 struct call *provider_resize(struct provider *provider, const struct scalable *group, int32_t replicas,

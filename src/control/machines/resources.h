@@ -8,6 +8,7 @@ struct provider_scope {
     const char *api_group;
     const char *version; /* of that group, or else of Cluster API */
     LIST(group_filter) filters;
+    bool is_elsewhere; /* in a cluster that no mirror follows, and that can be restored by itself */
 };
 
 struct machine_resource {

@@ -37,6 +37,36 @@ static bool check_rights(struct checkup *checkup, struct client *client, LIST(ri
     return !verdicts.doubt || error_set(err, "checking rights: %s", verdicts.doubt);
 }
 
+/* A DNS subdomain: letters or digits stand at each end, and on each side of a dot. */
+static bool is_object_name(const char *name)
+{
+    atom dotted = atom_format(".%s.", name);
+
+    return strlen(name) <= 253 && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-.")] &&
+           !strstr(dotted, "..") && !strstr(dotted, ".-") && !strstr(dotted, "-.");
+}
+
+static void note_found(void *found, struct doc *object)
+{
+    (void)object;
+    *(bool *)found = true;
+}
+
+static void check_lease_can_be_made(struct checkup *checkup, struct client *client,
+                                    const struct election_config *election)
+{
+    struct collection namespaces = collection_of(KIND_NAMESPACE);
+    struct error ignored; /* the right to list them is checked by itself */
+    bool found = false;
+
+    if (!is_object_name(election->name))
+        add_text(&checkup->problems, atom_format("a lease cannot be named \"%s\"", election->name));
+    namespaces.field_selector = atom_format("metadata.name=%s", election->namespace);
+    if (list_all(client, &namespaces, note_found, &found, &ignored) == LISTING_OK && !found)
+        add_text(&checkup->problems,
+                 atom_format("the lease's namespace, %s, does not exist", election->namespace));
+}
+
 static bool check_lease(struct checkup *checkup, struct client *client,
                         const struct election_config *election, struct error *err)
 {
@@ -45,6 +75,8 @@ static bool check_lease(struct checkup *checkup, struct client *client,
 
     atom path = api_path(api_resource_of(KIND_LEASE), election->namespace, election->name, NULL);
     bool exists = client_wait(client, &(struct request){.path = path})->outcome == OUTCOME_OK;
+    if (!exists)
+        check_lease_can_be_made(checkup, client, election);
     return check_rights(checkup, client, rights_to_lead(election, exists), err);
 }
 
@@ -66,7 +98,7 @@ static bool check_kind(struct checkup *checkup, struct client *client, enum kind
 }
 
 bool checkup_run(struct checkup *checkup, struct client *client, const struct config *config,
-                 const struct mirror_needs *needs, struct error *err)
+                 const struct mirror_needs *needs, int chosen_release, struct error *err)
 {
     struct extenders *extenders = extenders_new(client_loop(client), config, err); /* reads their TLS files */
 
@@ -78,13 +110,23 @@ bool checkup_run(struct checkup *checkup, struct client *client, const struct co
         !check_lease(checkup, client, &config->election, err))
         return false;
 
-    int release = features_release(&(struct features){.found_release = checkup->release});
+    int release = features_release(
+        &(struct features){.chosen_release = chosen_release, .found_release = checkup->release});
+    if (chosen_release && chosen_release != checkup->release)
+        add_text(&checkup->notes, atom_format("the rules of 1.%d are followed, as asked", chosen_release));
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         if (needs->dispensable_kinds & KIND_BIT(kind) && is_used_by_release(kind, release) &&
             !check_kind(checkup, client, kind, err))
             return false;
     }
     return check_rights(checkup, client, rights_to_report_and_preempt(), err);
+}
+
+bool checkup_serving(struct checkup *checkup, struct loop *loop, const struct serving_options *serving,
+                     const struct auth_options *auth, struct error *err)
+{
+    return serving->secure_port == 0 ||
+           (server_check_tls(serving, err) && auth_check(loop, auth, &checkup->missing, err));
 }
 
 void checkup_free(struct checkup *checkup)

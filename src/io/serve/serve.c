@@ -274,6 +274,18 @@ struct server *server_new_secure(struct loop *loop, const struct serving_options
         options, err);
 }
 
+bool server_check_tls(const struct serving_options *options, struct error *err)
+{
+    struct serving_options reading = *options;
+
+    reading.cert_dir = NULL;
+
+    struct server_tls *tls = server_tls_new(&reading, err);
+    bool loaded = tls != NULL;
+    server_tls_free(tls);
+    return loaded;
+}
+
 void server_free(struct server *server)
 {
     if (!server)

@@ -55,6 +55,9 @@ struct server *server_new_secure(struct loop *loop, const struct serving_options
                                  struct authorizer authorizer, const struct route *routes, void *context,
                                  struct error *err);
 
+/* Whether its certificates and TLS settings would load. It writes none into `cert_dir`. */
+bool server_check_tls(const struct serving_options *options, struct error *err);
+
 void server_free(struct server *server);
 int server_port(const struct server *server);
 

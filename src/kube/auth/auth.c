@@ -324,3 +324,36 @@ bool auth_new(struct loop *loop, const struct auth_options *options, struct auth
     *authorizer = (struct authorizer){check, auth_free, auth};
     return true;
 }
+
+static bool check_review(struct client *client, struct api_resource reviews, LIST(right) *missing,
+                         struct error *err)
+{
+    if (!client)
+        return true;
+
+    const struct right *needed = right_with_loss(right_to("create", reviews, NULL, NULL, NULL),
+                                                 "/metrics is refused to service accounts");
+    struct verdicts verdicts = review_now(client, list_with(NULL, needed));
+    EACH (right, verdicts.missing)
+        VALUE_ASSIGN(*missing, list_with(*missing, right));
+    return !verdicts.doubt ||
+           error_set(err, "checking the right to create %s: %s", reviews.plural, verdicts.doubt);
+}
+
+bool auth_check(struct loop *loop, const struct auth_options *options, LIST(right) *missing,
+                struct error *err)
+{
+    static const struct api_resource tokens = {.group = "authentication.k8s.io", .plural = "tokenreviews"},
+                                     access = {.group = "authorization.k8s.io",
+                                               .plural = "subjectaccessreviews"};
+    struct authorizer authorizer;
+
+    if (!auth_new(loop, options, &authorizer, err))
+        return false;
+
+    struct auth *auth = authorizer.context;
+    bool answered = check_review(auth->authenticator, tokens, missing, err) &&
+                    check_review(auth->authorizer, access, missing, err);
+    auth_free(auth);
+    return answered;
+}

@@ -211,6 +211,10 @@ static void probe(void *context)
     struct informer *informer = context;
     struct collection nothing = informer->options.collection;
 
+    if (informer->access != LISTING_OK) {
+        timer_start(informer->probe_timer, PROBE_INTERVAL_MS);
+        return;
+    }
     nothing.field_selector = "metadata.name=berth-probe";
     VALUE_ASSIGN(informer->newest_at_probe, informer->newest);
     informer->probe = client_send(informer->client, &(struct request){.path = collection_path(&nothing),
