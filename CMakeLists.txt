@@ -72,6 +72,8 @@ if(BERTH_TESTS)
 
     add_executable(same_objects tests/tools/same_objects.c) # for the end-to-end tests
     target_link_libraries(same_objects PRIVATE berth_core)
+    add_executable(cel_evaluate tests/tools/cel_evaluate.c) # for `make cel-conformance`
+    target_link_libraries(cel_evaluate PRIVATE berth_core)
 
     enable_testing()
     pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)

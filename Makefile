@@ -14,7 +14,7 @@ SANITIZE = -DCMAKE_BUILD_TYPE=Debug -DBERTH_SANITIZE=ON -DBERTH_TESTS=ON
 configure = scripts/need build && cmake -S . -B $(1) $(2) >/dev/null
 compile = $(configure) && MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all sanitize demo test unit e2e machine-apis playground lint format fuzz simulate proof soak bench package install clean
+.PHONY: all sanitize demo test unit e2e machine-apis playground lint format fuzz cel-conformance simulate proof soak bench package install clean
 .NOTPARALLEL:
 
 all:
@@ -58,6 +58,9 @@ fuzz:
 	@scripts/need fuzz
 	@$(call compile,build/fuzz,-DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DBERTH_FUZZ=ON)
 	scripts/fuzz build/fuzz $(FUZZ_SECONDS) $(ARGS)
+
+cel-conformance: sanitize
+	$(PYTHON) -m lab.cel_conformance build/sanitize/cel_evaluate $(CEL_TESTDATA) $(ARGS)
 
 simulate: sanitize
 	BERTH_SEEDS=$(SEEDS) build/sanitize/test_simulation

@@ -117,6 +117,9 @@ struct datum cel_to_string(struct cel_run *run, struct datum datum)
         return datum_from_draft(run, DATUM_STRING);
     case DATUM_DOUBLE:
         return double_text(run, datum.real);
+    case DATUM_DURATION:
+    case DATUM_TIMESTAMP:
+        return cel_time_text(run, datum);
     case DATUM_BYTES:
         datum.kind = DATUM_STRING;
         return utf8_valid_length(datum.text, datum.length) == datum.length

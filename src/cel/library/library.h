@@ -37,8 +37,12 @@ struct datum cel_invoke(struct cel_run *run, const struct cel_overload *overload
                         size_t count, const struct pattern *pattern);
 
 /* What the language itself needs of the libraries. */
-struct datum cel_add(struct cel_run *run, struct datum a, struct datum b);
 struct datum cel_to_string(struct cel_run *run, struct datum datum);
 struct datum cel_sort_by(struct cel_run *run, struct datum list, struct datum keys);
 struct datum cel_quantity_from(struct cel_run *run, struct datum text);
 struct pattern *cel_pattern_new(struct datum text, struct error *err);
+
+/* What they need of each other. */
+struct datum cel_add(struct cel_run *run, struct datum a, struct datum b); /* numbers or durations */
+struct datum cel_time_from(struct cel_run *run, enum datum_kind kind, nanos billionths); /* or an error */
+struct datum cel_time_text(struct cel_run *run, struct datum time);

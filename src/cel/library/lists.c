@@ -224,6 +224,7 @@ static const struct cel_overload overloads[] = {
     {".sum", "list(int)", "int", sum, DATUM_INT, CEL_WALKS},
     {".sum", "list(uint)", "uint", sum, DATUM_UINT, CEL_WALKS},
     {".sum", "list(double)", "double", sum, DATUM_DOUBLE, CEL_WALKS},
+    {".sum", "list(duration)", "duration", sum, DATUM_DURATION, CEL_WALKS},
     {".indexOf", "list(A),A", "int", index_of, false, CEL_WALKS},
     {".lastIndexOf", "list(A),A", "int", index_of, true, CEL_WALKS},
     {".slice", "list(A),int,int", "list(A)", slice, 0, 0},

@@ -40,7 +40,10 @@ static struct datum calculate(struct cel_run *run, int sign, struct datum a, str
 
 struct datum cel_add(struct cel_run *run, struct datum a, struct datum b)
 {
-    return a.kind == b.kind ? calculate(run, '+', a, b) : datum_no_overload();
+    if (a.kind != b.kind)
+        return datum_no_overload();
+    return a.kind == DATUM_DURATION ? cel_time_from(run, a.kind, a.billionths + b.billionths)
+                                    : calculate(run, '+', a, b);
 }
 
 static struct datum arithmetic(const struct cel_call *call)

@@ -82,11 +82,13 @@ static struct datum index_of(const struct cel_call *call)
     bool backwards = call->variant;
     size_t offset = backwards ? text.length : 0;
 
+    if (call->count == 3 && wanted.length == 0)
+        return call->args[2];
     if (call->count == 3 && call->args[2].integer < 0)
         return out_of_range(call->run, call->args[2].integer);
     if (call->count == 3) {
         offset_of(text, call->args[2].integer, &offset);
-        if (offset == text.length && wanted.length > 0)
+        if (offset == text.length)
             return datum_int(-1);
     }
     if (!backwards && !search(text, offset, wanted, &offset))
