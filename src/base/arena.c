@@ -14,14 +14,19 @@ struct arena_block {
     alignas(ALIGNMENT) char data[];
 };
 
+static size_t block_bytes(const struct arena *arena)
+{
+    return arena->block_bytes ? arena->block_bytes : BLOCK_BYTES;
+}
+
 static void add_block(struct arena *arena, size_t size)
 {
     struct arena_block *block = arena->spare;
 
-    if (block && size <= BLOCK_BYTES) {
+    if (block && size <= block_bytes(arena)) {
         arena->spare = block->previous;
     } else {
-        size = MAX(size, BLOCK_BYTES);
+        size = MAX(size, block_bytes(arena));
         block = xmalloc(sizeof *block + size);
         block->size = size;
         ASAN_POISON_MEMORY_REGION(block->data, size);
@@ -82,7 +87,7 @@ void arena_rewind(struct arena *arena, struct arena_mark mark)
     while (arena->block && arena->block != mark.block) {
         struct arena_block *block = arena->block;
         arena->block = block->previous;
-        if (block->size > BLOCK_BYTES) {
+        if (block->size > block_bytes(arena)) {
             free(block);
             continue;
         }

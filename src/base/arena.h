@@ -4,7 +4,9 @@
 
 struct arena {
     struct arena_block *block, *spare;
-    size_t used; /* of `block` */
+    size_t used;        /* of `block` */
+    size_t block_bytes; /* 0 is the default. Set it before the first allocation, where arenas are many and
+                           small. */
 };
 
 struct arena_mark {

@@ -85,6 +85,13 @@ static bool spells(const struct expr *expr, const char *name, size_t length)
            spells(expr->operands[0], name, length);
 }
 
+static bool starts_with_name(const struct expr *expr, const char *name)
+{
+    while (expr->kind == EXPR_FIELD)
+        expr = expr->operands[0];
+    return spells(expr, name, strlen(name));
+}
+
 /* NULL, with no refusal, unless `expr` names a variable or a type. */
 static const struct cel_type *resolve_name(struct checker *checker, struct expr *expr)
 {
@@ -96,6 +103,8 @@ static const struct cel_type *resolve_name(struct checker *checker, struct expr 
             expr->slot = slot;
             return variable->type;
         }
+        if (starts_with_name(expr, variable->name))
+            return NULL;
     }
     for (enum datum_kind kind = 0; kind < DATUM_ERROR; kind++) {
         if (spells(expr, datum_kind_name(kind), strlen(datum_kind_name(kind)))) {
@@ -327,6 +336,26 @@ static bool try_conversion(struct checker *checker, const struct expr *call)
     return !checker->source->failed;
 }
 
+/* Kubernetes makes a set of a constant list of scalars, and does not look for anything in an empty one. */
+static void treat_as_set(struct checker *checker, struct expr *call, const struct cel_type **types)
+{
+    struct datum list = call->operands[1]->literal;
+
+    if (call->operands[1]->kind != EXPR_LITERAL || list.kind != DATUM_LIST)
+        return;
+    for (size_t i = 0; i < list.length; i++) {
+        if (list.items[i].kind < DATUM_BOOL || list.items[i].kind > DATUM_STRING)
+            return;
+    }
+    if (list.length == 0) {
+        call->kind = EXPR_LITERAL;
+        call->literal = datum_bool(false);
+        return;
+    }
+    call->name = "@in_constants";
+    choose_overloads(checker, call, types);
+}
+
 static const struct cel_type *check_call(struct checker *checker, struct expr *call)
 {
     const struct cel_type *types[CEL_ARGUMENT_LIMIT] = {0};
@@ -344,6 +373,8 @@ static const struct cel_type *check_call(struct checker *checker, struct expr *c
     checker->formats -= is_format;
     if (!result || !call->candidates)
         return result;
+    if (checker->rigour == CEL_AS_KUBERNETES && !strcmp(call->name, "@in"))
+        treat_as_set(checker, call, types);
     unsigned traits = call->candidates->overload->traits;
     if ((traits & CEL_TAKES_PATTERN) && !compile_pattern(checker, call))
         return NULL;

@@ -78,6 +78,8 @@ static bool collections_equal(struct cel_run *run, struct datum a, struct datum 
 struct datum datum_equal(struct cel_run *run, struct datum a, struct datum b)
 {
     cel_exert(run, CEL_STEP_EFFORT);
+    if (a.kind == DATUM_ERROR || b.kind == DATUM_ERROR) /* an optional may hold what berth cannot know */
+        cel_stop(run, a.kind == DATUM_ERROR ? a.text : b.text);
     if (a.kind == DATUM_NULL || b.kind == DATUM_NULL)
         return datum_bool(a.kind == b.kind);
     if (is_number(a) && is_number(b))
@@ -101,6 +103,8 @@ struct datum datum_equal(struct cel_run *run, struct datum a, struct datum b)
     case DATUM_CIDR:
         return datum_bool(a.length == b.length && a.scale == b.scale &&
                           !memcmp(a.address, b.address, a.length));
+    case DATUM_FORMAT:
+        return datum_bool(a.integer == b.integer);
     case DATUM_URL:
         return datum_bool(order_texts(run, a, b) == 0);
     default:
@@ -117,8 +121,20 @@ bool datum_list_has(struct cel_run *run, struct datum list, struct datum item)
     return false;
 }
 
+void datum_require_hashable(struct cel_run *run, struct datum key)
+{
+    if (key.kind == DATUM_SEMVER)
+        cel_stop(run, "internal error: runtime error: hash of unhashable type cel.Semver");
+    if (key.kind == DATUM_BYTES)
+        cel_stop(run, "internal error: runtime error: hash of unhashable type types.Bytes");
+    if (key.kind == DATUM_LIST || key.kind == DATUM_MAP || key.kind == DATUM_OPTIONAL ||
+        key.kind == DATUM_QUANTITY || key.kind == DATUM_URL)
+        cel_stop(run, "a key of this type is not supported"); /* Kubernetes compares their addresses */
+}
+
 const struct datum *datum_lookup(struct cel_run *run, struct datum map, struct datum key)
 {
+    datum_require_hashable(run, key);
     for (size_t i = 0; i < map.length; i++) {
         if (datum_is_true(datum_equal(run, key, map.items[2 * i])))
             return &map.items[2 * i + 1];

@@ -23,6 +23,7 @@ const char *datum_kind_name(enum datum_kind kind)
         [DATUM_IP] = "net.IP",
         [DATUM_CIDR] = "net.CIDR",
         [DATUM_URL] = "kubernetes.URL",
+        [DATUM_FORMAT] = "kubernetes.NamedFormat",
         [DATUM_ERROR] = "error",
         [DATUM_DEVICE] = "kubernetes.DRADevice",
         [DATUM_DYN] = "dyn",

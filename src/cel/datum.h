@@ -23,6 +23,7 @@ enum datum_kind {
     DATUM_IP,
     DATUM_CIDR,
     DATUM_URL,
+    DATUM_FORMAT,
     DATUM_ERROR,
     /* Only static types have these. */
     DATUM_DEVICE,
@@ -34,10 +35,11 @@ enum datum_kind {
 
 struct datum {
     enum datum_kind kind;
-    uint32_t length; /* bytes of a text or an address, items of a list or an optional, entries of a map */
-    int16_t scale;   /* a quantity's power of ten, or a CIDR's prefix length */
-    bool is_wide;    /* a quantity that Kubernetes holds as a big decimal */
-    bool is_sum;     /* a quantity that add() or sub() made */
+    /* Bytes of a text or an address, items of a list or an optional, entries of a map. A quantity has its
+     * place in the run's `is_wide` here. */
+    uint32_t length;
+    int16_t scale; /* a quantity's power of ten, a CIDR's prefix length, or a timestamp's offset in minutes */
+    bool is_sum;   /* a quantity that add() or sub() made */
     bool has_every_domain; /* a map in which a missing key reads as an empty map */
     union {
         bool truth;

@@ -60,20 +60,21 @@ static struct datum evaluate_access(const struct frame *frame, const struct expr
     struct datum container = operand(frame, expr, 0);
     bool is_optional = expr->is_optional_access || container.kind == DATUM_OPTIONAL;
 
-    if (container.kind == DATUM_ERROR)
-        return container;
     if (container.kind == DATUM_OPTIONAL) {
         if (container.length == 0)
             return expr->kind == EXPR_HAS ? datum_bool(false) : container;
         container = container.items[0];
     }
+    if (container.kind == DATUM_ERROR)
+        return container;
     struct datum key = operand(frame, expr, 1);
     if (key.kind == DATUM_ERROR)
         return key;
     if (container.kind == DATUM_LIST && !is_index(key))
         return datum_error(run, "unsupported index type '%s' in list", datum_kind_name(key.kind));
     if (key.kind < DATUM_BOOL || key.kind > DATUM_STRING)
-        return datum_error(run, "invalid qualifier type: %s", datum_kind_name(key.kind));
+        return datum_error(run, "invalid qualifier type: %s",
+                           key.kind == DATUM_SEMVER ? "cel.Semver" : datum_kind_name(key.kind));
 
     const struct datum *found = find(run, container, key);
     if (expr->kind == EXPR_HAS)
@@ -184,14 +185,13 @@ static struct datum evaluate_call(const struct frame *frame, const struct expr *
 
 static struct datum evaluate_fallback(const struct frame *frame, const struct expr *expr)
 {
-    struct datum optional = operand_as(frame, expr, 0, DATUM_OPTIONAL);
-    bool unwraps = !strcmp(expr->name, ".orValue");
+    struct datum optional = operand(frame, expr, 0);
 
-    if (optional.kind == DATUM_ERROR)
+    if (optional.kind != DATUM_OPTIONAL) /* such as an attribute that was read without a ? */
         return optional;
-    if (optional.length > 0)
-        return unwraps ? optional.items[0] : optional;
-    return unwraps ? operand(frame, expr, 1) : operand_as(frame, expr, 1, DATUM_OPTIONAL);
+    if (optional.length == 0)
+        return operand(frame, expr, 1);
+    return !strcmp(expr->name, ".orValue") ? optional.items[0] : optional;
 }
 
 static struct datum evaluate_binding(const struct frame *frame, const struct expr *expr)
@@ -246,19 +246,23 @@ static struct datum merge_entries(struct cel_run *run, struct datum_builder *bui
     return entries;
 }
 
+static bool only_filters(const struct expr *loop)
+{
+    return loop->kind == EXPR_FILTER || loop->kind == EXPR_EXISTS_ONE;
+}
+
 /* Adds what one turn yields. Only an error matters in what it returns. */
 static struct datum collect_turn(const struct frame *frame, const struct expr *loop,
                                  struct datum_builder *built)
 {
     struct datum first = frame->slots[loop->slot];
-    bool only_filters = loop->kind == EXPR_FILTER || loop->kind == EXPR_EXISTS_ONE;
 
-    if (only_filters || loop->count == 3) {
+    if (only_filters(loop) || loop->count == 3) {
         struct datum wanted = operand_as(frame, loop, 1, DATUM_BOOL);
         if (!datum_is_true(wanted))
             return wanted;
     }
-    struct datum item = only_filters ? first : operand(frame, loop, loop->count - 1);
+    struct datum item = only_filters(loop) ? first : operand(frame, loop, loop->count - 1);
     if (item.kind == DATUM_ERROR)
         return item;
     if (loop->kind == EXPR_TO_ENTRIES)
@@ -277,6 +281,7 @@ static struct datum evaluate_loop(const struct frame *frame, const struct expr *
     struct datum range =
         loop->kind == EXPR_SORT_BY ? operand_as(frame, loop, 0, DATUM_LIST) : operand(frame, loop, 0);
     struct datum_builder built = {0};
+    struct datum failure = {0};
 
     if (range.kind == DATUM_ERROR)
         return range;
@@ -287,9 +292,11 @@ static struct datum evaluate_loop(const struct frame *frame, const struct expr *
     for (size_t turn = 0; turn < range.length; turn++) {
         begin_turn(frame, loop, range, turn);
         struct datum outcome = collect_turn(frame, loop, &built);
-        if (outcome.kind == DATUM_ERROR)
-            return outcome;
+        if (outcome.kind == DATUM_ERROR && (failure.kind != DATUM_ERROR || only_filters(loop)))
+            failure = outcome; /* Kubernetes reports a filter's last error, and a body's first */
     }
+    if (failure.kind == DATUM_ERROR)
+        return failure;
     if (loop->kind == EXPR_EXISTS_ONE)
         return datum_bool(built.count == 1);
     if (loop->kind == EXPR_SORT_BY)

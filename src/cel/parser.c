@@ -147,7 +147,8 @@ static struct expr *parse_collection(struct parser *parser, enum expr_kind kind,
     struct expr *expr = begin(parser, kind, NULL);
 
     advance(parser);
-    while (!sees(parser, closer)) {
+    bool is_empty = take(parser, ",");
+    while (!is_empty && !sees(parser, closer)) {
         bool is_optional = take(parser, "?");
         if (kind == EXPR_MAP && !(add_operand(parser, expr, parse_expression(parser)) && expect(parser, ":")))
             return NULL;

@@ -5,6 +5,7 @@
 #include "cel/unicode.h"
 
 enum { LENGTH_LIMIT = 10 << 10 }; /* the API server's */
+enum { BLOCK_BYTES = 8 << 10 };
 
 bool cel_program_compile(struct cel_program *program, const char *text,
                          const struct cel_environment *environment, struct error *err)
@@ -13,6 +14,7 @@ bool cel_program_compile(struct cel_program *program, const char *text,
 
     if (length > LENGTH_LIMIT)
         return error_set(err, "the expression is longer than %d bytes", LENGTH_LIMIT);
+    program->arena.block_bytes = BLOCK_BYTES;
     program->text = arena_copy(&program->arena, text, length);
 
     struct cel_source source = {.text = program->text, .arena = &program->arena, .err = err};
@@ -35,6 +37,7 @@ void cel_program_free(struct cel_program *program)
 struct datum cel_program_run(const struct cel_program *program, const struct expr *expr, struct cel_run *run,
                              cel_binder *bind, const void *context)
 {
+    run->arena.block_bytes = BLOCK_BYTES;
     if (setjmp(run->stop))
         return (struct datum){
             .kind = DATUM_ERROR, .length = (uint32_t)strlen(run->stopped_by), .text = run->stopped_by};

@@ -7,6 +7,7 @@ void cel_run_free(struct cel_run *run)
     arena_free(&run->arena);
     buffer_free(&run->draft);
     pattern_free(run->pattern);
+    VEC_FREE(run->is_wide);
 }
 
 void cel_stop(struct cel_run *run, const char *cause)

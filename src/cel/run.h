@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/pattern.h"
+#include "base/vec.h"
 
 #include <setjmp.h>
 
@@ -12,6 +13,7 @@ struct cel_run {
     struct arena arena;
     struct buffer draft;     /* the one string that is being built */
     struct pattern *pattern; /* the last one compiled */
+    VEC(bool) is_wide;       /* for each quantity, whether Kubernetes now holds it as a big decimal */
     uint64_t cost, effort;
     jmp_buf stop;
     const char *stopped_by;

@@ -53,7 +53,9 @@ def read_field(tokens: list[str]) -> Any:
 
 
 def unescape(escape: re.Match[bytes]) -> bytes:
-    return codecs.decode(escape[0].replace(b"\\?", b"?"), "unicode_escape").encode("utf-8" if escape[1][:1] in b"uU" else "latin-1")
+    return codecs.decode(escape[0].replace(b"\\?", b"?"), "unicode_escape").encode(
+        "utf-8" if escape[1][:1] in b"uU" else "latin-1"
+    )
 
 
 def only_field(message: Message) -> tuple[str, Any]:

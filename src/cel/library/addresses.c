@@ -13,7 +13,7 @@ static bool starts_with_bits(struct datum address, const uint8_t *prefix, int bi
            (rest == 0 || (address.address[whole] ^ prefix[whole]) >> (8 - rest) == 0);
 }
 
-static struct datum parse_ip(struct cel_run *run, struct datum text)
+struct datum cel_ip_from(struct cel_run *run, struct datum text)
 {
     static const uint8_t mapped[12] = {[10] = 0xff, 0xff};
     bool is_v6 = strchr(text.text, ':');
@@ -32,7 +32,7 @@ static struct datum parse_cidr(struct cel_run *run, struct datum text)
     size_t digits = strspn(bits, "0123456789");
 
     if (slash && digits > 0 && bits + digits == text.text + text.length && (digits == 1 || *bits != '0')) {
-        struct datum cidr = parse_ip(run, datum_copy(run, DATUM_STRING, text.text, slash - text.text));
+        struct datum cidr = cel_ip_from(run, datum_copy(run, DATUM_STRING, text.text, slash - text.text));
         unsigned long length = strtoul(bits, NULL, 10);
         if (cidr.kind == DATUM_IP && length <= 8 * cidr.length) {
             cidr.kind = DATUM_CIDR;
@@ -50,7 +50,7 @@ static struct datum parse(const struct cel_call *call)
 
     if (last.kind != DATUM_STRING)
         return last;
-    return call->variant == DATUM_IP ? parse_ip(call->run, last) : parse_cidr(call->run, last);
+    return call->variant == DATUM_IP ? cel_ip_from(call->run, last) : parse_cidr(call->run, last);
 }
 
 static struct datum parses(const struct cel_call *call)
@@ -80,7 +80,7 @@ static struct datum to_string(const struct cel_call *call)
 
 static struct datum is_canonical(const struct cel_call *call)
 {
-    struct datum ip = parse_ip(call->run, call->args[0]);
+    struct datum ip = cel_ip_from(call->run, call->args[0]);
 
     return ip.kind == DATUM_ERROR ? ip : datum_bool(!strcmp(text_of(call->run, ip).text, call->args[0].text));
 }

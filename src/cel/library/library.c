@@ -6,9 +6,10 @@
 
 const struct cel_overload *cel_next_overload(const char *name, struct cel_overload_cursor *cursor)
 {
-    const struct cel_overload *const tables[] = {cel_operators, cel_conversions, cel_strings,    cel_regex,
-                                                 cel_lists,     cel_optionals,   cel_quantities, cel_versions,
-                                                 cel_times,     cel_formatting,  cel_addresses};
+    const struct cel_overload *const tables[] = {
+        cel_operators, cel_conversions, cel_strings,      cel_regex, cel_lists,
+        cel_optionals, cel_quantities,  cel_versions,     cel_times, cel_formatting,
+        cel_addresses, cel_urls,        cel_named_formats};
 
     while (cursor->table < COUNT_OF(tables)) {
         const struct cel_overload *overload = &tables[cursor->table][cursor->row++];

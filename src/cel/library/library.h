@@ -46,3 +46,6 @@ struct pattern *cel_pattern_new(struct datum text, struct error *err);
 struct datum cel_add(struct cel_run *run, struct datum a, struct datum b); /* numbers or durations */
 struct datum cel_time_from(struct cel_run *run, enum datum_kind kind, nanos billionths); /* or an error */
 struct datum cel_time_text(struct cel_run *run, struct datum time);
+struct datum cel_ip_from(struct cel_run *run, struct datum text);
+struct datum cel_url_from(struct cel_run *run, struct datum text);
+struct datum cel_matches(struct cel_run *run, struct datum text, struct datum pattern);

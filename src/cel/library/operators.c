@@ -105,6 +105,8 @@ static struct datum relate(const struct cel_call *call)
 
 static struct datum is_in_list(const struct cel_call *call)
 {
+    if (call->variant)
+        datum_require_hashable(call->run, call->args[0]);
     return datum_bool(datum_list_has(call->run, call->args[1], call->args[0]));
 }
 
@@ -132,7 +134,8 @@ static const struct cel_overload overloads[] = {
     {"!_", "bool", "bool", invert, 0, CEL_TERSE},
     {"-_", "int", "int", negate, 0, CEL_OPERATOR},
     {"-_", "double", "double", negate, 0, CEL_OPERATOR},
-    {"@in", "A,list(A)", "bool", is_in_list, 0, CEL_TERSE},
+    {"@in", "A,list(A)", "bool", is_in_list, false, CEL_TERSE},
+    {"@in_constants", "A,list(A)", "bool", is_in_list, true, CEL_TERSE},
     {"@in", "A,map(A,B)", "bool", is_in_map, 0, CEL_TERSE},
     ON_NUMBERS("_+_", '+'),
     ON_NUMBERS("_-_", '-'),

@@ -28,6 +28,17 @@ static bool fits_64_bits(nanos number)
     return number >= INT64_MIN && number <= INT64_MAX;
 }
 
+static uint32_t record_width(struct cel_run *run, bool is_wide)
+{
+    VEC_PUSH(run->is_wide, is_wide);
+    return (uint32_t)run->is_wide.count - 1;
+}
+
+static bool *is_wide(const struct cel_call *call, struct datum quantity)
+{
+    return &call->run->is_wide.items[quantity.length];
+}
+
 static struct datum within_limit(struct cel_run *run, struct datum quantity)
 {
     if (quantity.billionths <= -QUANTITY_LIMIT || quantity.billionths >= QUANTITY_LIMIT)
@@ -75,8 +86,8 @@ static struct datum parse(struct cel_run *run, struct datum text)
         return malformed(run, text);
     if (form.twos)
         quantity.billionths = MAX(-binary_limit, MIN(quantity.billionths, binary_limit));
-    quantity.is_wide = !is_written_narrow(&form);
-    if (!quantity.is_wide)
+    quantity.length = record_width(run, !is_written_narrow(&form));
+    if (is_written_narrow(&form))
         quantity.scale = (int16_t)MIN(form.tens - form.fraction_digits, COARSEST_SCALE);
     return quantity;
 }
@@ -107,6 +118,8 @@ static struct datum compare(const struct cel_call *call)
 {
     int order = COMPARE(call->args[0].billionths, call->args[1].billionths);
 
+    *is_wide(call, call->args[0]) |=
+        *is_wide(call, call->args[1]); /* Kubernetes converts the receiver in place */
     return call->variant ? datum_bool(order == call->variant) : datum_int(order);
 }
 
@@ -114,7 +127,7 @@ static struct datum is_integer(const struct cel_call *call)
 {
     struct datum quantity = call->args[0];
 
-    return datum_bool(!quantity.is_wide && quantity.scale >= 0 &&
+    return datum_bool(!*is_wide(call, quantity) && quantity.scale >= 0 &&
                       fits_64_bits(quantity.billionths / NANOS_PER_UNIT));
 }
 
@@ -137,19 +150,21 @@ static struct datum as_double(const struct cel_call *call)
 static struct datum add(const struct cel_call *call)
 {
     struct datum a = call->args[0], b = call->args[1], total = {.kind = DATUM_QUANTITY, .is_sum = true};
+    bool ends_wide = *is_wide(call, a) || (b.kind == DATUM_QUANTITY && *is_wide(call, b));
 
     if (b.kind == DATUM_INT)
         b = (struct datum){.kind = DATUM_QUANTITY, .billionths = (nanos)b.integer * NANOS_PER_UNIT};
     total.billionths = a.billionths + call->variant * b.billionths;
     total.scale = (int16_t)MIN(a.scale, b.scale);
-    total.is_wide = a.is_wide || b.is_wide;
-    if (!total.is_wide && (a.billionths == 0 || b.billionths == 0)) {
+
+    if (!ends_wide && (a.billionths == 0 || b.billionths == 0)) {
         total.scale = (b.billionths == 0 ? a : b).scale;
     } else {
         a.scale = b.scale = total.scale;
-        total.is_wide |=
+        ends_wide |=
             !fits_64_bits(mantissa(a)) || !fits_64_bits(mantissa(b)) || !fits_64_bits(mantissa(total));
     }
+    total.length = record_width(call->run, ends_wide);
     return within_limit(call->run, total);
 }
 

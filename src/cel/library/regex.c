@@ -5,17 +5,30 @@
 
 enum { COMPILE_EFFORT = 2048, INSTRUCTION_EFFORT = 64, REFUSAL_EFFORT = 8 << 20 };
 
+/* Go has (?<name>), which older RE2 lacks, and no \C. */
 struct pattern *cel_pattern_new(struct datum text, struct error *err)
 {
-    AUTO(buffer) escaped = {0};
+    AUTO(buffer) rewritten = {0};
+    bool is_escaped = false, is_in_class = false, is_quoted = false;
 
-    for (size_t i = 0; i < text.length; i++) {
-        if (text.text[i])
-            buffer_add_char(&escaped, text.text[i]);
-        else
-            buffer_add(&escaped, "\\x00");
+    for (const char *at = text.text; at < text.text + text.length; at++) {
+        bool is_syntax = !is_escaped && !is_quoted;
+        if (is_escaped && !is_quoted && *at == 'C') {
+            error_set(err, "error parsing regexp: invalid escape sequence: `\\C`");
+            return NULL;
+        }
+        if (is_syntax && !is_in_class && text_starts_with(at, "(?<")) {
+            buffer_add(&rewritten, "(?P");
+            at += 2;
+        }
+        buffer_append(&rewritten, *at ? at : "\\x00", *at ? 1 : 4);
+        if (is_syntax && (*at == '[' || *at == ']'))
+            is_in_class = *at == '[';
+        if (is_escaped && (*at == 'Q' || *at == 'E'))
+            is_quoted = *at == 'Q';
+        is_escaped = *at == '\\' && (!is_escaped || is_quoted);
     }
-    return pattern_new(buffer_text(&escaped), err);
+    return pattern_new(buffer_text(&rewritten), err);
 }
 
 static const struct pattern *pattern_of(const struct cel_call *call, struct error *err)
@@ -73,6 +86,11 @@ static struct datum apply(const struct cel_call *call)
     return call->variant == MATCHES
                ? datum_bool(is_found)
                : datum_copy(call->run, DATUM_STRING, call->args[0].text + start, end - start);
+}
+
+struct datum cel_matches(struct cel_run *run, struct datum text, struct datum pattern)
+{
+    return apply(&(struct cel_call){run, (const struct datum[]){text, pattern}, 2, MATCHES, NULL});
 }
 
 static const struct cel_overload overloads[] = {

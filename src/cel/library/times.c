@@ -36,8 +36,10 @@ static struct datum add(const struct cel_call *call)
 {
     struct datum a = call->args[0], b = call->args[1];
 
-    return cel_time_from(call->run, a.kind == b.kind ? DATUM_DURATION : DATUM_TIMESTAMP,
-                         a.billionths + call->variant * b.billionths);
+    struct datum sum = cel_time_from(call->run, a.kind == b.kind ? DATUM_DURATION : DATUM_TIMESTAMP,
+                                     a.billionths + call->variant * b.billionths);
+    sum.scale = (a.kind == DATUM_TIMESTAMP ? a : b).scale;
+    return sum;
 }
 
 /* Reads digits as a fraction of `unit`. */
@@ -143,8 +145,10 @@ static struct datum parse_timestamp(const struct cel_call *call)
         normal.tm_min != written.tm_min ||
         (strcmp(zone, "Z") && (isdigit((unsigned char)*zone) || !read_offset(zone, &offset_s))))
         return inconvertible(call->run, DATUM_TIMESTAMP);
-    return cel_time_from(call->run, DATUM_TIMESTAMP,
-                         (nanos)(seconds - offset_s) * SECOND + read_fraction(fraction, SECOND));
+    struct datum timestamp = cel_time_from(
+        call->run, DATUM_TIMESTAMP, (nanos)(seconds - offset_s) * SECOND + read_fraction(fraction, SECOND));
+    timestamp.scale = (int16_t)(offset_s / 60);
+    return timestamp;
 }
 
 static struct datum from_unix(const struct cel_call *call)
@@ -174,7 +178,7 @@ struct datum cel_time_text(struct cel_run *run, struct datum time)
         time.billionths = MAX(time.billionths, -time.billionths);
         cel_draft_format(run, "%" PRId64, seconds_of(time));
     } else {
-        struct tm date = date_of(seconds_of(time));
+        struct tm date = date_of(seconds_of(time) + 60 * time.scale);
         cel_draft_format(run, "%04d-%02d-%02dT%02d:%02d:%02d", date.tm_year + 1900, date.tm_mon + 1,
                          date.tm_mday, date.tm_hour, date.tm_min, date.tm_sec);
     }
@@ -183,7 +187,11 @@ struct datum cel_time_text(struct cel_run *run, struct datum time)
         digits--;
     if (fraction > 0)
         cel_draft_format(run, ".%0*d", digits, fraction);
-    cel_draft(run, time.kind == DATUM_DURATION ? "s" : "Z", 1);
+    if (time.kind == DATUM_DURATION || time.scale == 0)
+        cel_draft(run, time.kind == DATUM_DURATION ? "s" : "Z", 1);
+    else
+        cel_draft_format(run, "%c%02d:%02d", time.scale < 0 ? '-' : '+', abs(time.scale) / 60,
+                         abs(time.scale) % 60);
     return datum_from_draft(run, DATUM_STRING);
 }
 
