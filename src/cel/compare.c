@@ -127,9 +127,6 @@ void datum_require_hashable(struct cel_run *run, struct datum key)
         cel_stop(run, "internal error: runtime error: hash of unhashable type cel.Semver");
     if (key.kind == DATUM_BYTES)
         cel_stop(run, "internal error: runtime error: hash of unhashable type types.Bytes");
-    if (key.kind == DATUM_LIST || key.kind == DATUM_MAP || key.kind == DATUM_OPTIONAL ||
-        key.kind == DATUM_QUANTITY || key.kind == DATUM_URL)
-        cel_stop(run, "a key of this type is not supported"); /* Kubernetes compares their addresses */
 }
 
 const struct datum *datum_lookup(struct cel_run *run, struct datum map, struct datum key)
@@ -146,6 +143,8 @@ bool datum_put(struct cel_run *run, struct datum_builder *map, struct datum key,
 {
     const struct datum *old = datum_lookup(run, datum_built(map, DATUM_MAP), key);
 
+    if (key.kind < DATUM_BOOL || key.kind > DATUM_STRING) /* Kubernetes would compare most by their address */
+        cel_stop(run, "only bools, numbers and strings are supported as keys");
     if (old) {
         map->items[old - map->items] = content;
         return false;

@@ -2,6 +2,7 @@
 #include "cel/cel.h"
 
 #include <setjmp.h>
+#include <stdio.h>
 #include <string.h>
 
 #include <cmocka.h>
@@ -13,7 +14,7 @@ static const struct cel_attribute attributes[] = {
     {"firmware", CEL_ATTRIBUTE_VERSION, .text = "1.10.2-rc.1+b7"},
     {"pci.example.com/root", CEL_ATTRIBUTE_STRING, .text = NULL},
 };
-static const struct cel_capacity capacities[] = {{"memory", "80Gi"}, {"power", "1.5k"}};
+static const struct cel_capacity capacities[] = {{"memory", "80Gi"}, {"power", "1500"}};
 static const struct cel_device gpu = {"gpu.example.com", attributes,           COUNT_OF(attributes),
                                       capacities,        COUNT_OF(capacities), false};
 
@@ -166,6 +167,52 @@ static void strings_lists_and_patterns(void **state)
     EXPECT_ALL(rows);
 }
 
+static void what_berth_cannot_know_is_never_a_verdict(void **state)
+{
+    static const struct row rows[] = {
+        {"timestamp(0).getHours('Asia/Tokyo') == 9 || true",
+         "only UTC and offsets such as +05:30 are supported as time zones"},
+        {"'%e'.format([1.0]) != ''", "format() does not support %e"},
+        {"'%s'.format([{}]) != ''", "format() of a map is not supported"},
+        {"!isURL('http://a b/')", "a URL with such a host or fragment is not supported"},
+        {"format.uuid().validate('') != optional.of([''])",
+         "reading the messages of validate() is not supported"},
+        {"format.uuid().validate('')[0].hasValue()", "reading the messages of validate() is not supported"},
+        {"{[1]: 1, [1]: 2}.size() == 1", "only bools, numbers and strings are supported as keys"},
+    };
+    (void)state;
+
+    EXPECT_ALL(rows);
+}
+
+/* tests/e2e/test_selectors.py holds kube-scheduler to the same file. */
+static void outcomes_are_kube_schedulers(void **state)
+{
+    FILE *file = fopen("tests/unit/selectors.tsv", "r");
+    char line[1024];
+    int count = 0;
+    (void)state;
+
+    assert_non_null(file);
+    for (; fgets(line, sizeof line, file); count++) {
+        AUTO(buffer) text = {0};
+        char *at = line, *outcome = strsep(&at, "\t");
+        for (; *at != '\n'; at++) {
+            if (*at == '$')
+                buffer_add(&text, *++at == 'G' ? GPU : MEMORY);
+            else
+                buffer_add_char(&text, *at);
+        }
+        struct error err;
+        if (strcmp(outcome, "refused"))
+            expect(&gpu, text.data, outcome);
+        else if (cel_compile(text.data, &err))
+            fail_msg("%s: was not refused", text.data);
+    }
+    fclose(file);
+    assert_true(count > 200);
+}
+
 static void refusals_name_place_and_cause(void **state)
 {
     static const struct row rows[] = {
@@ -255,6 +302,8 @@ int main(void)
         cmocka_unit_test(macros_and_optionals),
         cmocka_unit_test(quantities_and_versions),
         cmocka_unit_test(strings_lists_and_patterns),
+        cmocka_unit_test(what_berth_cannot_know_is_never_a_verdict),
+        cmocka_unit_test(outcomes_are_kube_schedulers),
         cmocka_unit_test(refusals_name_place_and_cause),
         cmocka_unit_test(limits_hold_and_are_not_absorbed),
         cmocka_unit_test(the_false_term_is_in_the_selectors_words),
