@@ -2,7 +2,7 @@
 
 #include "cel/device.h"
 
-enum { PATTERN_SIZE_LIMIT = 1 << 20 }; /* instructions, in all of an expression's patterns */
+enum { PATTERN_SIZE_LIMIT = 1 << 18 }; /* instructions, in all of an expression's patterns */
 
 /* Functions that return a type return NULL once the source is refused. */
 struct checker {

@@ -128,8 +128,11 @@ static struct datum evaluate_chain(const struct frame *frame, const struct expr 
     struct datum result = {0};
 
     for (size_t i = 0; i < expr->count; i++) {
-        if (decides(operand_as(frame, expr, i, DATUM_BOOL), expr->kind == EXPR_OR, &result))
-            break;
+        if (!decides(operand_as(frame, expr, i, DATUM_BOOL), expr->kind == EXPR_OR, &result))
+            continue;
+        if (expr->kind == EXPR_AND && expr->operands[i]->kind != EXPR_AND)
+            frame->run->false_term = expr->operands[i];
+        break;
     }
     return result;
 }

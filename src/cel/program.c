@@ -34,8 +34,8 @@ void cel_program_free(struct cel_program *program)
     arena_free(&program->arena);
 }
 
-struct datum cel_program_run(const struct cel_program *program, const struct expr *expr, struct cel_run *run,
-                             cel_binder *bind, const void *context)
+struct datum cel_program_run(const struct cel_program *program, struct cel_run *run, cel_binder *bind,
+                             const void *context)
 {
     run->arena.block_bytes = BLOCK_BYTES;
     if (setjmp(run->stop))
@@ -44,5 +44,5 @@ struct datum cel_program_run(const struct cel_program *program, const struct exp
 
     struct datum *slots = cel_alloc(run, program->needs.slot_count, sizeof *slots);
     struct datum bound = bind(run, slots, context);
-    return bound.kind == DATUM_ERROR ? bound : cel_value_of(run, slots, expr);
+    return bound.kind == DATUM_ERROR ? bound : cel_value_of(run, slots, program->root);
 }

@@ -16,8 +16,8 @@ bool cel_program_compile(struct cel_program *program, const char *text,
                          const struct cel_environment *environment, struct error *err);
 void cel_program_free(struct cel_program *program);
 
-/* Evaluates the root or one of its outermost terms. `bind` fills in the environment's variables, and returns
+/* `bind` fills in the environment's variables, and returns
  * an error if it cannot. The result lasts as long as the run and the program. */
 typedef struct datum cel_binder(struct cel_run *run, struct datum *variables, const void *context);
-struct datum cel_program_run(const struct cel_program *program, const struct expr *expr, struct cel_run *run,
-                             cel_binder *bind, const void *context);
+struct datum cel_program_run(const struct cel_program *program, struct cel_run *run, cel_binder *bind,
+                             const void *context);

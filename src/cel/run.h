@@ -15,6 +15,7 @@ struct cel_run {
     struct pattern *pattern; /* the last one compiled */
     VEC(bool) is_wide;       /* for each quantity, whether Kubernetes now holds it as a big decimal */
     uint64_t cost, effort;
+    const struct expr *false_term; /* what last made an && false, itself no && */
     jmp_buf stop;
     const char *stopped_by;
 };

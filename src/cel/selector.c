@@ -3,8 +3,6 @@
 #include "cel/lexer.h"
 #include "cel/program.h"
 
-#include <stdio.h>
-
 struct term {
     const struct expr *expr;
     const char *text;
@@ -84,22 +82,21 @@ static void describe_non_bool(struct datum result, struct error *err)
 {
     const char *type = datum_kind_name(result.kind);
 
-    error_set(err, "CEL result of type %s could not be converted to bool: ", type);
-    size_t used = strlen(err->text), room = sizeof err->text - used;
     if (result.kind == DATUM_INT)
-        snprintf(err->text + used, room, "unsupported type conversion from 'int' to bool");
+        error_set(err, "unsupported type conversion from 'int' to bool");
     else if (result.kind == DATUM_STRING)
-        snprintf(err->text + used, room, "unsupported native conversion from string to 'bool'");
+        error_set(err, "unsupported native conversion from string to 'bool'");
     else
-        snprintf(err->text + used, room, "type conversion error from '%s' to 'bool'",
-                 result.kind == DATUM_SEMVER ? "Semver" : type);
+        error_set(err, "type conversion error from '%s' to 'bool'",
+                  result.kind == DATUM_SEMVER ? "Semver" : type);
+    error_wrap(err, "CEL result of type %s could not be converted to bool", type);
 }
 
-static enum cel_verdict judge(const struct cel_selector *selector, const struct expr *expr,
-                              const struct cel_device *device, struct error *err)
+enum cel_verdict cel_evaluate(const struct cel_selector *selector, const struct cel_device *device,
+                              struct error *err)
 {
     AUTO(cel_run) run = {0};
-    struct datum result = cel_program_run(&selector->program, expr, &run, bind_device, device);
+    struct datum result = cel_program_run(&selector->program, &run, bind_device, device);
 
     if (result.kind == DATUM_BOOL)
         return result.truth ? CEL_TRUE : CEL_FALSE;
@@ -110,20 +107,14 @@ static enum cel_verdict judge(const struct cel_selector *selector, const struct 
     return CEL_FAILED;
 }
 
-enum cel_verdict cel_evaluate(const struct cel_selector *selector, const struct cel_device *device,
-                              struct error *err)
-{
-    return judge(selector, selector->program.root, device, err);
-}
-
 const char *cel_false_term(const struct cel_selector *selector, const struct cel_device *device)
 {
-    struct error ignored;
+    AUTO(cel_run) run = {0};
 
-    if (cel_evaluate(selector, device, &ignored) != CEL_FALSE)
+    if (!datum_is_false(cel_program_run(&selector->program, &run, bind_device, device)))
         return NULL;
     VEC_EACH (term, selector->terms) {
-        if (judge(selector, term->expr, device, &ignored) == CEL_FALSE)
+        if (term->expr == run.false_term || selector->terms.count == 1)
             return term->text;
     }
     return NULL;

@@ -1,6 +1,6 @@
 """The outcomes that the unit tests ask of berth's device selectors are kube-scheduler's."""
 
-from lab import ROOT, until
+from lab import ROOT, wait_for
 from lab.objects import condition, name_of, node, node_of, pod
 
 API = "/apis/resource.k8s.io/v1"
@@ -46,7 +46,7 @@ def test_recorded_outcomes_are_kube_schedulers(lab, kube_scheduler):
     refused = {f"p{i}": "refused" for i, (_, selector) in enumerate(rows) if not submit(lab, f"p{i}", selector)}
     kube_scheduler.start()
 
-    until(lambda: all(map(outcome, lab.items("Pod"))), timeout=90)
+    wait_for(lambda: all(map(outcome, lab.items("Pod"))), 90, "every selector to be judged")
 
     outcomes = refused | {name_of(claimant): outcome(claimant) for claimant in lab.items("Pod")}
     assert [[outcomes[f"p{i}"], selector] for i, (_, selector) in enumerate(rows)] == rows

@@ -88,11 +88,11 @@ static void answer(char *line)
         ASSERT(cel_program_compile(value, from_hex(strsep(&line, " ")),
                                    &(struct cel_environment){.rigour = CEL_AS_SPECIFIED}, &err));
         bindings.variables[bindings.count] = (struct cel_variable){name, value->type};
-        bindings.values[bindings.count] = cel_program_run(value, value->root, &run, bind, &none);
+        bindings.values[bindings.count] = cel_program_run(value, &run, bind, &none);
     }
     if (cel_program_compile(&program, text,
                             &(struct cel_environment){bindings.variables, bindings.count, rigour}, &err)) {
-        print_datum(cel_program_run(&program, program.root, &run, bind, &bindings));
+        print_datum(cel_program_run(&program, &run, bind, &bindings));
     } else {
         printf("[\"refusal\",");
         print_hex(err.text, strlen(err.text));

@@ -262,6 +262,8 @@ static void limits_hold_and_are_not_absorbed(void **state)
     expect_nested("(", "true", ")", 250, "true");
     expect_nested("(", "true", ")", 251, "refused: 1:252: the expression is nested more than 250 deep");
     expect_nested("1+", "1>0", "", 300, "refused: 1:504: the expression is nested more than 250 deep");
+    expect_nested("''.matches(r'\\pL{90}')||", "true", "", 9,
+                  "refused: 1:60: the regular expressions are too large");
     expect_nested("false||", "true", "", 1400, "true");
     expect_nested("[0,1,2,3,4,5,6,7,8,9].all(x,", "true", ")", 5, "true");
     expect_nested("[0,1,2,3,4,5,6,7,8,9].all(x,", "true", ")||true", 6,
@@ -279,6 +281,8 @@ static void the_false_term_is_in_the_selectors_words(void **state)
         {"(true && (!!false)) && true", "(!!false)"},
         {GPU ".x && !has(" GPU ".model)", "!has(" GPU ".model)"},
         {" cel.bind(n, 1, true && n == 2) ", "cel.bind(n, 1, true && n == 2)"},
+        {MEMORY ".isGreaterThan(quantity('1.5Gi')) && " MEMORY ".isInteger()", MEMORY ".isInteger()"},
+        {"(true && false || true) && !(false && true) && 1 > 2", "1 > 2"},
         {"true && true", NULL},
         {GPU ".x", NULL},
     };

@@ -3,7 +3,7 @@
 #include "cel/library/tables.h"
 #include "cel/unicode.h"
 
-enum { COMPILE_EFFORT = 2048, INSTRUCTION_EFFORT = 64, REFUSAL_EFFORT = 8 << 20 };
+enum { COMPILE_EFFORT = 2048, INSTRUCTION_EFFORT = 256, REFUSAL_EFFORT = 24 << 20 };
 
 /* Go has (?<name>), which older RE2 lacks, and no \C. */
 struct pattern *cel_pattern_new(struct datum text, struct error *err)
