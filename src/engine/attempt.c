@@ -2,6 +2,7 @@
 
 #include "engine/columns.h"
 #include "engine/holds.h"
+#include "engine/plugins/dynamic_resources.h"
 #include "engine/plugins/plugins.h"
 #include "engine/plugins/stand_ins.h"
 
@@ -213,6 +214,7 @@ static bool describe_hold(const struct attempt *attempt, struct buffer *out)
 
 void attempt_describe_obstacle(const struct attempt *attempt, struct buffer *out)
 {
-    if (!describe_hold(attempt, out) && !attempt->refusal)
+    if (!describe_hold(attempt, out) && !attempt->refusal &&
+        !dynamic_resources_describe_broken_pool(attempt, out))
         stand_ins_describe(attempt, out);
 }

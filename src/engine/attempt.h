@@ -27,6 +27,6 @@ void attempt_score(struct attempt *attempt);
 const struct host *attempt_choose(struct attempt *attempt, struct random *random);
 
 /* For an attempt that found no node. Names what kube-scheduler's words cannot, if there is anything: a hold
- * but for which the pod would fit, or else a stand-in. "Room on node n2 is held by the drain of n1 for
- * ReplicaSet shop/web" */
+ * but for which the pod would fit, or else a broken pool of devices or a stand-in. "Room on node n2 is held
+ * by the drain of n1 for ReplicaSet shop/web" */
 void attempt_describe_obstacle(const struct attempt *attempt, struct buffer *out);

@@ -95,3 +95,9 @@ void attempt_reject(struct attempt *attempt, struct rejection rejection)
     *last = arena_alloc(attempt->arena, sizeof rejection);
     **last = rejection;
 }
+
+bool attempt_allocates_devices(const struct attempt *attempt)
+{
+    return !(attempt->cluster->unknown_kinds & ALLOCATION_KINDS) &&
+           profile_allocates_devices(attempt->profile);
+}

@@ -36,6 +36,7 @@ struct attempt {
     /* Options, set before filtering. */
     bool thorough; /* try every rule on every node, and keep each plugin's scores */
     bool ignores_holds;
+    int64_t now_s;       /* if set, devices that have not been prepared in time are given up on */
     struct bitset among; /* the nodes to try; all of them at first */
 
     /* Results of filtering. */
@@ -44,7 +45,9 @@ struct attempt {
     bool met_holds;               /* some node lacked room only because it is held */
     struct rejection *rejections; /* in plugin order */
     const char *refusal;          /* why the pod can go nowhere at all, or NULL */
-    unsigned rejectors;           /* the PLUGIN_BIT of each plugin that was first to reject some node */
+    const char *error; /* what ended the attempt on all nodes, as a selector that failed; or NULL */
+    const struct device_claim *stale_claim; /* one to deallocate, or to delete, if no node fits; or NULL */
+    unsigned rejectors; /* the PLUGIN_BIT of each plugin that was first to reject some node */
 
     /* Results of scoring. They mean nothing on nodes that do not fit. */
     int32_t *totals; /* by slot; leaves out what is the same on all nodes, unless `thorough` */
@@ -76,6 +79,9 @@ void attempt_reject(struct attempt *attempt, struct rejection rejection);
 
 /* Overrides `curable` for some nodes of the rejection about to be recorded. */
 void attempt_give_up_on(struct attempt *attempt, struct bitset nodes);
+
+/* Whether the profile has the plugin for it, and the cluster shows all that it needs. */
+bool attempt_allocates_devices(const struct attempt *attempt);
 
 static inline const struct host *attempt_host(const struct attempt *attempt, size_t slot)
 {

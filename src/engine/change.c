@@ -100,6 +100,15 @@ static const struct selector *selector_of(const void *object)
                                                  : ((const struct workload *)object)->selector;
 }
 
+static unsigned claim_changes(const struct device_claim *before, const struct device_claim *after)
+{
+    bool gave_back =
+        before && before->allocation &&
+        (!after || !after->allocation || after->allocation->results != before->allocation->results);
+
+    return CHANGE_DEVICE_CLAIM | (gave_back ? CHANGE_DEVICE_SUPPLY : 0);
+}
+
 struct change change_between(struct cluster *cluster, const void *before, const void *after)
 {
     struct change change = {.cluster = cluster,
@@ -138,6 +147,16 @@ struct change change_between(struct cluster *cluster, const void *before, const 
     case KIND_STORAGE_CAPACITY:
     case KIND_ATTACHMENT:
         change.types = CHANGE_STORAGE;
+        break;
+    case KIND_DEVICE_SLICE:
+    case KIND_DEVICE_TAINT_RULE:
+        change.types = CHANGE_DEVICE_SUPPLY;
+        break;
+    case KIND_DEVICE_CLASS:
+        change.types = CHANGE_DEVICE_CLASS;
+        break;
+    case KIND_DEVICE_CLAIM:
+        change.types = claim_changes(before, after);
         break;
     default:
         break;

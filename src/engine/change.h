@@ -17,6 +17,9 @@ enum change_type {
     CHANGE_BUDGET = 1 << 11,
     CHANGE_HOLDS = 1 << 12, /* some began, ended or were used; not a mere renewal */
     CHANGE_NODE_FEATURES = 1 << 13,
+    CHANGE_DEVICE_SUPPLY = 1 << 14, /* slices or taint rules changed, or a claim gave devices back */
+    CHANGE_DEVICE_CLASS = 1 << 15,
+    CHANGE_DEVICE_CLAIM = 1 << 16,
 };
 
 struct change {

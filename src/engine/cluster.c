@@ -9,6 +9,7 @@ struct cluster *cluster_new(void)
     pod_index_init(&cluster->pods, &cluster->objects[KIND_NAMESPACE]);
     hold_index_init(&cluster->holds, &cluster->nodes);
     cluster->storage = (struct storage_index){.objects = cluster->objects, .nodes = &cluster->nodes};
+    cluster->devices = device_index_new(cluster->objects, &cluster->nodes, &cluster->features);
     return cluster;
 }
 
@@ -29,6 +30,7 @@ void cluster_free(struct cluster *cluster)
     cache_clear(&cluster->views.sets);
     cache_clear(&cluster->views.topologies);
     admission_index_free(&cluster->admission);
+    device_index_free(cluster->devices);
     hold_index_free(&cluster->holds);
     pod_index_free(&cluster->pods);
     nodes_free(&cluster->nodes);
@@ -119,6 +121,8 @@ static void replace(struct cluster *cluster, const void *before, const void *aft
         map_remove(&cluster->objects[meta->kind], meta->namespace, meta->name);
     }
     admission_index_replace(&cluster->admission, before, after);
+    if (KIND_BIT(meta->kind) & (DEVICE_KINDS | KIND_BIT(KIND_NODE)))
+        device_index_replace(cluster->devices, before, after);
     if (meta->kind == KIND_NODE)
         hold_index_replace_node(&cluster->holds, before, after);
     if (left)
@@ -246,11 +250,13 @@ static void for_each_cache(struct cluster *cluster, void (*action)(struct cache 
 void cluster_trim_caches(struct cluster *cluster)
 {
     for_each_cache(cluster, cache_trim);
+    device_index_trim(cluster->devices);
 }
 
 void cluster_expire_caches(struct cluster *cluster)
 {
     for_each_cache(cluster, cache_expire);
+    device_index_expire(cluster->devices);
     admission_index_expire(&cluster->admission, &cluster->objects[KIND_POD]);
 }
 

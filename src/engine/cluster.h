@@ -5,6 +5,7 @@
  * change them. */
 #pragma once
 #include "engine/admission_index.h"
+#include "engine/devices/devices.h"
 #include "engine/hold_index.h"
 #include "engine/node_views.h"
 #include "engine/pod_index.h"
@@ -26,6 +27,7 @@ struct cluster {
     struct node_views views;
     struct pod_index pods;
     struct storage_index storage;
+    struct device_index *devices;
     struct hold_index holds;
     struct admission_index admission;
     struct ledger ports;   /* by the port as it would be on all addresses */

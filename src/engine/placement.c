@@ -1,5 +1,6 @@
 #include "engine/placement.h"
 
+#include "engine/pod_devices.h"
 #include "engine/reserve.h"
 
 const struct pod *cluster_place(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
@@ -51,8 +52,12 @@ struct decision cluster_schedule(struct cluster *cluster, const struct profile *
 {
     struct decision decision = cluster_decide(cluster, profile, pod, options, random);
 
-    EACH (victim, decision.victims)
+    EACH (victim, decision.victims) {
         cluster_remove(cluster, victim);
+        pod_release_claims(cluster, victim);
+    }
+    if (decision.victims && profile->preempts_for_devices)
+        host_release_abandoned_claims(cluster, decision.host);
     if (decision.host)
         cluster_place(cluster, profile, pod, decision.host);
     return decision;

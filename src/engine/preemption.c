@@ -1,6 +1,8 @@
 #include "engine/preemption.h"
 
+#include "engine/plugins/dynamic_resources.h"
 #include "engine/plugins/resources_fit.h"
+#include "engine/pod_devices.h"
 
 /* The search on one node. */
 struct search {
@@ -88,8 +90,18 @@ static bool overdraws(const struct search *search, const struct pod *pod, struct
     return overdrawn;
 }
 
+static bool preempts_for_devices(const struct attempt *attempt)
+{
+    return attempt->profile->preempts_for_devices && pod_uses_devices(attempt->cluster, attempt->pod);
+}
+
 static bool fits_now(const struct search *search, struct reason_counts *reasons)
 {
+    AUTO(whatif) whatif = whatif_begin(search->attempt->cluster);
+
+    if (preempts_for_devices(search->attempt))
+        host_release_abandoned_claims(search->attempt->cluster, search->host);
+
     AUTO(attempt) again =
         attempt_begin(search->attempt->cluster, search->attempt->profile, search->attempt->pod);
 
@@ -232,16 +244,28 @@ static const struct pod *awaited_victim(const struct attempt *attempt)
     return awaited;
 }
 
+/* The victims are gone, and only the claim controller's work is lacking. */
+static bool awaits_devices(const struct attempt *attempt)
+{
+    const struct host *host = cluster_host(attempt->cluster, attempt->pod->nominated_node);
+
+    return host && preempts_for_devices(attempt) && !bitset_has(attempt->hopeless, host->slot) &&
+           attempt->rejectors & PLUGIN_BIT(PLUGIN_DYNAMIC_RESOURCES) &&
+           fits_now(&(struct search){.attempt = attempt, .host = host}, NULL);
+}
+
 struct preemption preemption_plan(const struct attempt *attempt, struct preemption_options options,
                                   struct random *random)
 {
     struct preemption preemption = {0};
 
     if (!profile_runs(attempt->profile, POINT_POST_FILTER, PLUGIN_DEFAULT_PREEMPTION) ||
-        bitset_is_empty(attempt->among))
+        bitset_is_empty(attempt->among) || attempt->error)
         return (struct preemption){.result = PREEMPTION_DISABLED};
     if (attempt->pod->shape->never_preempts)
         return (struct preemption){.result = PREEMPTION_FORBIDDEN};
+    if (awaits_devices(attempt))
+        return (struct preemption){.result = PREEMPTION_WAITING};
     preemption.awaited = awaited_victim(attempt);
     if (preemption.awaited && (options.gave_up_once || !victim_is_stuck(preemption.awaited, options.now_s))) {
         preemption.result = PREEMPTION_WAITING;
@@ -308,16 +332,29 @@ const struct candidate *preemption_choose(LIST(candidate) candidates)
     return best;
 }
 
+static void describe_result(const struct preemption *preemption, const struct attempt *attempt,
+                            struct buffer *out)
+{
+    buffer_add(out, " preemption: ");
+    if (preemption->result == PREEMPTION_FORBIDDEN)
+        buffer_add(out, "not eligible due to preemptionPolicy=Never.");
+    else if (preemption->result == PREEMPTION_WAITING)
+        buffer_add(out, "not eligible due to a terminating pod on the nominated node.");
+    else
+        reason_counts_describe(&preemption->reasons, bitset_count(attempt->among), out);
+}
+
 void preemption_describe_failure(const struct preemption *preemption, const struct attempt *attempt,
                                  struct buffer *out)
 {
+    const char *on_devices = dynamic_resources_last_word(attempt);
+
     attempt_describe_failure(attempt, out);
-    if (preemption->result == PREEMPTION_FORBIDDEN) {
-        buffer_add(out, " preemption: not eligible due to preemptionPolicy=Never.");
-    } else if (preemption->result == PREEMPTION_WAITING) {
-        buffer_add(out, " preemption: not eligible due to a terminating pod on the nominated node.");
-    } else if (preemption->result == PREEMPTION_USELESS) {
-        buffer_add(out, " preemption: ");
-        reason_counts_describe(&preemption->reasons, bitset_count(attempt->among), out);
-    }
+    if (on_devices && !profile_runs(attempt->profile, POINT_POST_FILTER, PLUGIN_DEFAULT_PREEMPTION))
+        buffer_format(out, " %s", on_devices);
+    if (preemption->result == PREEMPTION_POSSIBLE || preemption->result == PREEMPTION_DISABLED)
+        return;
+    if (on_devices)
+        buffer_format(out, " %s,", on_devices);
+    describe_result(preemption, attempt, out);
 }

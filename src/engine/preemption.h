@@ -27,7 +27,7 @@ struct preemption_options {
 enum preemption_result {
     PREEMPTION_DISABLED,
     PREEMPTION_FORBIDDEN, /* by the pod's preemptionPolicy */
-    PREEMPTION_WAITING,   /* for `awaited` to leave the nominated node */
+    PREEMPTION_WAITING,   /* for `awaited` to leave the nominated node; without one, for its devices */
     PREEMPTION_USELESS,
     PREEMPTION_POSSIBLE,
 };

@@ -122,7 +122,8 @@ void queue_put(struct queue *queue, const struct pod *pod, bool gated, int64_t n
         return;
     }
     bool asks_otherwise = entry->pod->shape != pod->shape || entry->pod->unreadable != pod->unreadable ||
-                          entry->pod->meta->labels != pod->meta->labels;
+                          entry->pod->meta->labels != pod->meta->labels ||
+                          entry->pod->made_claims != pod->made_claims;
     VALUE_ASSIGN(entry->pod, pod);
     if (asks_otherwise)
         queue_unpark(queue, entry, "UnschedulablePodUpdate");

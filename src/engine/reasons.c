@@ -44,6 +44,8 @@ void attempt_describe_failure(const struct attempt *attempt, struct buffer *out)
 
     if (node_count == 0) {
         buffer_add(out, "no nodes available to schedule pods");
+    } else if (attempt->error) {
+        buffer_add(out, attempt->error);
     } else if (attempt->refusal) {
         buffer_format(out, "0/%zu nodes are available: %s.", node_count, attempt->refusal);
     } else {

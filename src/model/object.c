@@ -27,6 +27,12 @@ const struct kind_info kinds[KIND_COUNT] = {
     [KIND_POD_AUTOSCALER] = {"HorizontalPodAutoscaler", "autoscaling", "v2", "horizontalpodautoscalers",
                              true},
     [KIND_SCALED_OBJECT] = {"ScaledObject", "keda.sh", "v1alpha1", "scaledobjects", true},
+    [KIND_DEVICE_CLASS] = {"DeviceClass", "resource.k8s.io", "v1", "deviceclasses", false},
+    [KIND_DEVICE_SLICE] = {"ResourceSlice", "resource.k8s.io", "v1", "resourceslices", false},
+    [KIND_DEVICE_CLAIM] = {"ResourceClaim", "resource.k8s.io", "v1", "resourceclaims", true},
+    [KIND_DEVICE_CLAIM_TEMPLATE] = {"ResourceClaimTemplate", "resource.k8s.io", "v1",
+                                    "resourceclaimtemplates", true},
+    [KIND_DEVICE_TAINT_RULE] = {"DeviceTaintRule", "resource.k8s.io", "v1", "devicetaintrules", false},
 };
 
 enum kind kind_find(const char *api_version, const char *name)

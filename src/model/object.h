@@ -30,6 +30,11 @@ enum kind {
     KIND_RUNTIME_CLASS,
     KIND_POD_AUTOSCALER,
     KIND_SCALED_OBJECT,
+    KIND_DEVICE_CLASS,
+    KIND_DEVICE_SLICE,
+    KIND_DEVICE_CLAIM,
+    KIND_DEVICE_CLAIM_TEMPLATE,
+    KIND_DEVICE_TAINT_RULE,
     KIND_COUNT, /* also "no kind that berth knows" */
 };
 
@@ -40,6 +45,14 @@ enum kind {
 
 /* Only simulations and audits read these, and no controller follows them. */
 #define SCALER_KINDS (KIND_BIT(KIND_POD_AUTOSCALER) | KIND_BIT(KIND_SCALED_OBJECT))
+
+/* No device can be allocated without all of these. */
+#define ALLOCATION_KINDS                                                                                     \
+    (KIND_BIT(KIND_DEVICE_CLASS) | KIND_BIT(KIND_DEVICE_SLICE) | KIND_BIT(KIND_DEVICE_CLAIM))
+
+/* Those of resource.k8s.io. They matter only to pods that use devices, and a server may have none of them. */
+#define DEVICE_KINDS                                                                                         \
+    (ALLOCATION_KINDS | KIND_BIT(KIND_DEVICE_CLAIM_TEMPLATE) | KIND_BIT(KIND_DEVICE_TAINT_RULE))
 
 struct kind_info {
     const char *name, *group, *version, *plural; /* the core group is "" */

@@ -10,6 +10,9 @@
 
 #define ANNOTATION_SAFE_TO_EVICT ATOM("cluster-autoscaler.kubernetes.io/safe-to-evict")
 
+/* Followed by a device class's name, it is a resource that the class serves. */
+#define CLASS_RESOURCE_PREFIX "deviceclass.resource.kubernetes.io/"
+
 enum phase { PHASE_PENDING, PHASE_RUNNING, PHASE_SUCCEEDED, PHASE_FAILED, PHASE_UNKNOWN };
 
 VALUES_BEGIN
@@ -54,6 +57,21 @@ struct mount {
     const struct claim *ephemeral_claim; /* its template, if it is ephemeral */
 };
 
+/* An entry of `resourceClaims`, which names a claim or a template. */
+struct claim_entry {
+    atom name, claim_name, template_name;
+};
+
+/* What one container asks of an extended resource, which a device class may serve. */
+struct extended_request {
+    atom container, resource;
+    int64_t amount;
+    int32_t position; /* of the container, init containers first */
+    int32_t rank;     /* of the resource, among the container's requests by name */
+    enum container_role role;
+    char padding[4];
+};
+
 struct shape {
     LIST(pod_request) requests;        /* sorted by resource; cpu and memory are always there */
     LIST(pod_request) pooled_requests; /* as 1.37 counts a resize, if that differs: see pod_counted_by */
@@ -73,13 +91,15 @@ struct shape {
     atom_list local_volumes; /* names of hostPath volumes and of emptyDir volumes on disk */
     atom_list gates;
     atom unsupported_field; /* one that bears on placement in a way that berth does not follow; or NULL */
+    LIST(claim_entry) device_claims;
+    LIST(extended_request) extended_requests;
     const struct pod_spec *spec; /* NULL in the scheduler, and in a stand-in */
     atom scheduler_name, priority_class;
     int32_t priority, grace_s;
     uint16_t init_containers;
     bool has_priority; /* a manifest may lack it */
-    bool never_preempts, has_resource_claims, has_empty_dir, host_network;
-    char padding[1];
+    bool never_preempts, has_empty_dir, host_network;
+    char padding[2];
 };
 
 /* The PodScheduled condition, while it is False. */
@@ -91,7 +111,8 @@ struct pod {
     const struct meta *meta;
     const struct shape *shape;
     atom node_name, nominated_node;
-    atom unreadable; /* why this is only a stand-in, whose shape asks for nothing; or NULL */
+    atom unreadable;         /* why this is only a stand-in, whose shape asks for nothing; or NULL */
+    LIST(label) made_claims; /* by entry, from its template. One without a name is not needed. */
     const struct refusal *refusal;
     int64_t started_s;
     int32_t generation;
@@ -106,6 +127,8 @@ VALUE_TYPE(host_port, address);
 VALUE_TYPE(spread, match_label_keys);
 VALUE_TYPE(pod_term, mismatch_label_keys);
 VALUE_TYPE(mount, ephemeral_claim);
+VALUE_TYPE(claim_entry, template_name);
+VALUE_TYPE(extended_request, resource);
 VALUE_TYPE(shape, priority_class);
 VALUE_TYPE(refusal, message);
 VALUE_TYPE(pod, refusal);

@@ -20,8 +20,8 @@ const struct plugin_info plugin_infos[PLUGIN_COUNT] = {
     [PLUGIN_VOLUME_ZONE] = {"VolumeZone", FILTERS, 0},
     [PLUGIN_TOPOLOGY_SPREAD] = {"PodTopologySpread", FILTERS | SCORES, 2},
     [PLUGIN_POD_AFFINITY] = {"InterPodAffinity", FILTERS | SCORES, 2},
-    [PLUGIN_DYNAMIC_RESOURCES] = {"DynamicResources", AT(PRE_ENQUEUE) | FILTERS | AT(POST_FILTER) | RESERVES,
-                                  0},
+    [PLUGIN_DYNAMIC_RESOURCES] = {"DynamicResources",
+                                  AT(PRE_ENQUEUE) | FILTERS | AT(POST_FILTER) | AT(SCORE) | RESERVES, 2},
     [PLUGIN_DEFAULT_PREEMPTION] = {"DefaultPreemption", AT(PRE_ENQUEUE) | AT(POST_FILTER), 0},
     [PLUGIN_BALANCED_ALLOCATION] = {"NodeResourcesBalancedAllocation", SCORES, 1},
     [PLUGIN_IMAGE_LOCALITY] = {"ImageLocality", AT(SCORE), 1},
@@ -51,6 +51,7 @@ void profile_init(struct profile *profile)
         .min_candidates_percent = 10,
         .min_candidates = 100,
         .bind_timeout_ms = 10 * MINUTE_MS,
+        .device_binding_timeout_ms = DEVICE_BINDING_TIMEOUT_MS,
     };
     for (int32_t used = 0; used <= 100; used++)
         profile->storage_curve.scores[used] = 100 - used;
@@ -87,6 +88,12 @@ bool profile_runs(const struct profile *profile, enum extension_point point, enu
             return true;
     }
     return false;
+}
+
+bool profile_allocates_devices(const struct profile *profile)
+{
+    return profile_runs(profile, POINT_FILTER, PLUGIN_DYNAMIC_RESOURCES) &&
+           profile_runs(profile, POINT_RESERVE, PLUGIN_DYNAMIC_RESOURCES);
 }
 
 void config_init(struct config *config)

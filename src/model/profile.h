@@ -70,6 +70,8 @@ struct curve {
     int8_t corners[101]; /* as configured, each a score from 0 to 10 plus one; else 0 */
 };
 
+#define DEVICE_BINDING_TIMEOUT_MS (10 * MINUTE_MS) /* unless it is configured */
+
 struct profile {
     atom scheduler_name;
     struct plugin_list enabled[POINT_COUNT];
@@ -96,18 +98,23 @@ struct profile {
 
     /* DefaultPreemption */
     int32_t min_candidates_percent, min_candidates;
-    bool strict_budgets; /* berth's own: preemption never breaks a budget */
+    bool strict_budgets;       /* berth's own: preemption never breaks a budget */
+    bool preempts_for_devices; /* berth's own: a victim's devices count as freed */
 
     /* VolumeBinding */
     int64_t bind_timeout_ms;
     struct curve storage_curve;
     bool has_storage_shape; /* the curve is configured */
+
+    /* DynamicResources */
+    int64_t device_binding_timeout_ms;
 };
 
 /* kube-scheduler's default profile. Profiles start from this one. */
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);
 bool profile_runs(const struct profile *profile, enum extension_point point, enum plugin_id id);
+bool profile_allocates_devices(const struct profile *profile);
 
 struct extender {
     atom url_prefix, filter_verb, prioritize_verb, preempt_verb, bind_verb;

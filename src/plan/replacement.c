@@ -23,7 +23,7 @@ static unsigned doubts_about(const struct pod *pod, enum replacement_maker maker
 {
     unsigned doubts = 0;
 
-    if (pod->shape->has_resource_claims)
+    if (pod->shape->device_claims)
         doubts |= DOUBT_DEVICES;
     if (pod->shape->mounts && unknown_kinds & (KIND_BIT(KIND_CLAIM) | KIND_BIT(KIND_VOLUME)))
         doubts |= DOUBT_VOLUMES;

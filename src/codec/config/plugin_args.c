@@ -146,6 +146,7 @@ static void read_preemption(struct profile *profile, struct doc *args)
     profile->min_candidates =
         (int32_t)field_integer(args, "minCandidateNodesAbsolute", 0, 0, INT32_MAX, profile->min_candidates);
     profile->strict_budgets = field_bool(args, "strictBudgets", 0);
+    profile->preempts_for_devices = field_bool(args, "preemptForDevices", 0);
     if (profile->min_candidates_percent == 0 && profile->min_candidates == 0)
         doc_fail(args, "minCandidateNodesAbsolute", "cannot be 0 when minCandidateNodesPercentage is");
 }
@@ -187,7 +188,12 @@ static void read_args(struct config *config, struct profile *profile, enum plugi
         break;
     case PLUGIN_DYNAMIC_RESOURCES:
         if (config_duration_ms(args, "filterTimeout", USUAL_FILTER_TIMEOUT_MS) != USUAL_FILTER_TIMEOUT_MS)
-            config_ignore(config, args, "filterTimeout", "berth does not allocate dynamic resources");
+            config_ignore(config, args, "filterTimeout",
+                          "berth bounds the search by its work, not by the clock");
+        profile->device_binding_timeout_ms =
+            config_duration_ms(args, "bindingTimeout", profile->device_binding_timeout_ms);
+        if (profile->device_binding_timeout_ms < SECOND_MS)
+            doc_fail(args, "bindingTimeout", "must be at least 1s");
         break;
     default:
         break;

@@ -31,8 +31,10 @@ static void write_named(struct json *json, const char *name, int64_t weight)
 }
 
 /* kube-scheduler refuses a file that names a plugin which it lacks. */
-static bool release_has(const struct features *features, enum plugin_id id)
+static bool release_has(const struct features *features, enum plugin_id id, enum extension_point point)
 {
+    if (id == PLUGIN_DYNAMIC_RESOURCES && point == POINT_SCORE)
+        return features_release(features) >= 35;
     return id != PLUGIN_DECLARED_FEATURES || feature_is_on(features, FEATURE_DECLARED_FEATURES);
 }
 
@@ -52,7 +54,7 @@ static void write_plugins(struct json *json, const struct profile *profile, cons
         json_begin_object(json, extension_point_names[point]);
         json_begin_array(json, "enabled");
         for (size_t i = 0; i < list->count; i++) {
-            if (release_has(features, list->ids[i]))
+            if (release_has(features, list->ids[i], point))
                 write_named(json, plugin_infos[list->ids[i]].name,
                             point == POINT_SCORE ? profile->weights[list->ids[i]] : 0);
         }
@@ -184,6 +186,8 @@ static void write_preemption(struct json *json, const struct profile *profile)
     json_integer(json, "minCandidateNodesAbsolute", profile->min_candidates);
     if (profile->strict_budgets) /* kube-scheduler would refuse the field */
         json_bool(json, "strictBudgets", true);
+    if (profile->preempts_for_devices)
+        json_bool(json, "preemptForDevices", true);
 }
 
 static void write_volume_binding(struct json *json, const struct profile *profile)
@@ -193,10 +197,16 @@ static void write_volume_binding(struct json *json, const struct profile *profil
         write_shape(json, &profile->storage_curve);
 }
 
+static void write_dynamic_resources(struct json *json, const struct profile *profile)
+{
+    if (profile->device_binding_timeout_ms != DEVICE_BINDING_TIMEOUT_MS) /* 1.34 would refuse the field */
+        json_string(json, "bindingTimeout", duration_text(profile->device_binding_timeout_ms).text);
+}
+
 static void write_profile(struct json *json, const struct profile *profile, const struct features *features)
 {
     static void (*const write_args[PLUGIN_COUNT])(struct json *, const struct profile *) = {
-        [PLUGIN_NODE_AFFINITY] = write_node_affinity,   [PLUGIN_RESOURCES_FIT] = write_fit,
+        [PLUGIN_DYNAMIC_RESOURCES] = write_dynamic_resources, [PLUGIN_NODE_AFFINITY] = write_node_affinity,   [PLUGIN_RESOURCES_FIT] = write_fit,
         [PLUGIN_VOLUME_BINDING] = write_volume_binding, [PLUGIN_TOPOLOGY_SPREAD] = write_spread,
         [PLUGIN_POD_AFFINITY] = write_pod_affinity,     [PLUGIN_DEFAULT_PREEMPTION] = write_preemption,
         [PLUGIN_BALANCED_ALLOCATION] = write_balance,

@@ -46,7 +46,11 @@ static struct doc *add_wire_field(struct doc *parent, const char *name, enum doc
 {
     struct doc *doc = doc_add(parent->document, parent, name, type);
 
-    if (!field->has_bytes) {
+    if (!field->has_bytes && (type == DOC_NUMBER || type == DOC_BOOL)) {
+        struct short_text number = number_text((int64_t)field->integer);
+        doc_set_text(doc, number.text, strlen(number.text));
+        doc->truth = field->integer != 0;
+    } else if (!field->has_bytes || type == DOC_NUMBER || type == DOC_BOOL) {
         doc_fail(doc, NULL, "expected %s", type_names[type]);
     } else if (type == DOC_STRING) {
         doc_set_text(doc, field->bytes.data, field->bytes.length);
@@ -139,6 +143,21 @@ struct doc *field_objects(struct doc *parent, const char *name, uint32_t number)
 struct doc *field_strings(struct doc *parent, const char *name, uint32_t number)
 {
     return repeated(parent, name, number, DOC_STRING);
+}
+
+struct doc *field_integers(struct doc *parent, const char *name, uint32_t number)
+{
+    return repeated(parent, name, number, DOC_NUMBER);
+}
+
+struct doc *field_bools(struct doc *parent, const char *name, uint32_t number)
+{
+    return repeated(parent, name, number, DOC_BOOL);
+}
+
+struct doc *doc_object(struct doc *doc)
+{
+    return expect(doc, DOC_MAP);
 }
 
 struct doc *field_string_map(struct doc *parent, const char *name, uint32_t number)
@@ -239,6 +258,15 @@ static bool parse_whole_number(const char *text, int64_t *number)
         return false;
     *number = (int64_t)real;
     return true;
+}
+
+int64_t doc_integer(struct doc *doc)
+{
+    int64_t value = 0;
+
+    if (expect(doc, DOC_NUMBER) && doc->text && !parse_whole_number(doc->text, &value))
+        doc_fail(doc, NULL, "%.60s is not a whole number", doc->text);
+    return value;
 }
 
 int64_t field_integer(struct doc *parent, const char *name, uint32_t number, int64_t least, int64_t most,

@@ -20,7 +20,11 @@ struct doc *field_objects(struct doc *parent, const char *name, uint32_t number)
 struct doc *field_strings(struct doc *parent, const char *name, uint32_t number);
 struct doc *field_string_map(struct doc *parent, const char *name, uint32_t number);
 
-/* A map whose values are read with doc_quantity. */
+/* Lists for DOC_EACH: of integers, for doc_integer, and of items whose `truth` is their value. */
+struct doc *field_integers(struct doc *parent, const char *name, uint32_t number);
+struct doc *field_bools(struct doc *parent, const char *name, uint32_t number);
+
+/* A map whose values are read with doc_quantity or doc_object. */
 struct doc *field_quantities(struct doc *parent, const char *name, uint32_t number);
 
 /* The keys of a map, whatever its values. */
@@ -49,6 +53,8 @@ int field_choice(struct doc *parent, const char *name, uint32_t number, const ch
 
 atom doc_atom(struct doc *doc);
 nanos doc_quantity(struct doc *doc);
+int64_t doc_integer(struct doc *doc);
+struct doc *doc_object(struct doc *doc);
 
 /* The first field under `doc` that no read has touched, or NULL. */
 const struct doc *doc_first_unread(const struct doc *doc);

@@ -1,5 +1,7 @@
 #include "codec/objects/decode.h"
 
+#include "codec/objects/device_claims.h"
+#include "codec/objects/devices.h"
 #include "codec/objects/meta.h"
 #include "codec/objects/node.h"
 #include "codec/objects/pod.h"
@@ -55,6 +57,16 @@ static const void *decode_body(struct doc *doc, const struct meta *meta, const s
         return decode_pod_autoscaler(doc, meta);
     case KIND_SCALED_OBJECT:
         return decode_scaled_object(doc, meta);
+    case KIND_DEVICE_CLASS:
+        return decode_device_class(doc, meta);
+    case KIND_DEVICE_SLICE:
+        return decode_device_slice(doc, meta);
+    case KIND_DEVICE_CLAIM:
+        return decode_device_claim(doc, meta);
+    case KIND_DEVICE_CLAIM_TEMPLATE:
+        return decode_device_claim_template(doc, meta);
+    case KIND_DEVICE_TAINT_RULE:
+        return decode_device_taint_rule(doc, meta);
     case KIND_COUNT:
         break;
     }

@@ -20,6 +20,7 @@ static bool bears_on_decisions(const char *annotation)
         "kubernetes.io/config.mirror",
         "argocd.argoproj.io/hook",
         "helm.sh/hook",
+        "resource.kubernetes.io/extended-resource-claim",
         "pv.kubernetes.io/bind-completed",
         "volume.kubernetes.io/selected-node",
         "volume.beta.kubernetes.io/storage-class",

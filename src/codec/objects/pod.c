@@ -15,7 +15,7 @@ enum { CONTAINER_LIMIT = 1000 };
 /* What is gathered from each container in turn. */
 struct containers {
     struct pod_needs needs;
-    struct pointers images, ports;
+    struct pointers images, ports, extended;
     atom_list node_features;
     bool host_network;
 };
@@ -59,6 +59,32 @@ static enum container_role decode_role(struct doc *container, bool init)
     return policy == ALWAYS ? CONTAINER_SIDECAR : CONTAINER_INIT;
 }
 
+static void note_extended_requests(struct containers *all, const struct container_needs *needs)
+{
+    VEC_EACH (request, needs->requests) {
+        if (request->value == 0 || !(resource_is_extended(request->resource) ||
+                                     text_starts_with(request->resource, CLASS_RESOURCE_PREFIX)))
+            continue;
+        struct extended_request extended = {.container = needs->name,
+                                            .resource = request->resource,
+                                            .amount = quantity_amount(request->resource, request->value),
+                                            .position = (int32_t)all->needs.containers.count,
+                                            .role = needs->role};
+        VEC_EACH (other, needs->requests)
+            extended.rank += atom_compare(other->resource, request->resource) < 0;
+        pointers_add(&all->extended, extended_request_intern(&extended));
+    }
+}
+
+/* Protobuf and JSON may list a container's requests in different orders. */
+static int compare_extended_requests(const void *a, const void *b)
+{
+    const struct extended_request *first = *(const void *const *)a, *second = *(const void *const *)b;
+
+    return first->position != second->position ? COMPARE(first->position, second->position)
+                                               : COMPARE(first->rank, second->rank);
+}
+
 static void decode_containers(struct containers *all, struct doc *list, bool init)
 {
     if (doc_count(list) > CONTAINER_LIMIT) {
@@ -73,6 +99,7 @@ static void decode_containers(struct containers *all, struct doc *list, bool ini
             decode_ports(all, container);
         all->node_features = node_features_of_container(container, all->node_features);
         pointers_add(&all->images, image_name(field_text(container, "image", 2)));
+        note_extended_requests(all, &needs);
         VEC_PUSH(all->needs.containers, needs);
     }
 }
@@ -93,6 +120,8 @@ static void decode_needs(struct shape *shape, struct doc *spec, struct doc *stat
     shape->node_features = all.node_features;
     shape->images = pointers_to_list(&all.images);
     shape->ports = pointers_to_list(&all.ports);
+    VEC_SORT(all.extended, compare_extended_requests);
+    shape->extended_requests = pointers_to_list(&all.extended);
     pod_needs_free(&all.needs);
 }
 
@@ -152,6 +181,27 @@ static atom_list decode_names(struct doc *list)
     return pointers_to_list(&names);
 }
 
+static LIST(claim_entry) decode_claim_entries(struct doc *spec)
+{
+    struct pointers entries = {0};
+
+    DOC_EACH (item, field_objects(spec, "resourceClaims", 39))
+        pointers_add(&entries, claim_entry_intern(&(struct claim_entry){
+                                   field_atom(item, "name", 1), field_atom(item, "resourceClaimName", 3),
+                                   field_atom(item, "resourceClaimTemplateName", 4)}));
+    return pointers_to_list(&entries);
+}
+
+static LIST(label) decode_made_claims(struct doc *status)
+{
+    struct pointers made = {0};
+
+    DOC_EACH (item, field_objects(status, "resourceClaimStatuses", 15))
+        pointers_add(&made, label_intern(&(struct label){field_atom(item, "name", 1),
+                                                         field_atom(item, "resourceClaimName", 2)}));
+    return labels_from(&made);
+}
+
 static void add_containers(struct pointers *containers, struct doc *list, bool init)
 {
     DOC_EACH (container, list) {
@@ -202,7 +252,7 @@ static struct shape decode_shape(struct doc *spec, struct doc *status, struct do
             field_choice(spec, "preemptionPolicy", 31, CHOICES("PreemptLowerPriority", "Never"), 0),
         .spreads = decode_spreads(field_objects(spec, "topologySpreadConstraints", 33)),
         .gates = decode_names(field_objects(spec, "schedulingGates", 38)),
-        .has_resource_claims = decode_names(field_objects(spec, "resourceClaims", 39)) != NULL,
+        .device_claims = decode_claim_entries(spec),
     };
 
     if (!shape.scheduler_name)
@@ -232,6 +282,7 @@ static const struct pod *decode(struct doc *doc, const struct meta *meta, bool w
             (int32_t)(field_integer(field_object(doc, "metadata", 1), "generation", 7, 0, INT64_MAX, 0) &
                       INT32_MAX),
         .phase = (uint8_t)field_choice(status, "phase", 1, phases, PHASE_PENDING),
+        .made_claims = decode_made_claims(status),
         .started_s = field_time(status, "startTime", 7),
         .ready = find_condition(conditions, "Ready", "True"),
         .preempted = field_atom(disrupted, "reason", 5) == ATOM("PreemptionByScheduler"),

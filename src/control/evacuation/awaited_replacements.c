@@ -178,7 +178,7 @@ static atom why_no_room(const struct scope *scope, const struct pod *pod)
     AUTO(whatif) whatif = whatif_begin(cluster);
     struct random random = {0};
 
-    if (pod->shape->has_resource_claims) /* only its scheduler can tell */
+    if (pod->shape->device_claims) /* only its scheduler can tell */
         return NULL;
     drain_anticipate(cluster, NULL, scope_now_s(scope));
     holds_seal(cluster, scope->nodes, false);

@@ -3,6 +3,7 @@
 
 #include "base/simd.h"
 #include "engine/columns.h"
+#include "engine/extended_claims.h"
 #include "engine/holds.h"
 #include "engine/plugins/resource_scores.h"
 
@@ -95,6 +96,10 @@ static void require_room(struct attempt *attempt, atom resource, int64_t asked)
         add_held(attempt, column, asked, lacking);
     if (bitset_is_empty(lacking))
         return;
+
+    struct bitset served = extended_nodes(attempt->cluster, resource); /* by DynamicResources */
+    if (served.words && attempt_allocates_devices(attempt))
+        bitset_subtract(lacking, served);
     if (!pod_slots) {
         struct bitset too_small = bitset_copy(attempt->arena, lacking);
         find_short(column->allocatable, NULL, (double)asked, too_small);
@@ -233,7 +238,8 @@ bool resources_may_fit(const struct attempt *attempt, const struct host *host, c
     EACH (request, attempt->pod->shape->requests) {
         if (!has_room(holding, host, attempt->pod, request->resource,
                       sign * total_of(pods, count, request->resource)) &&
-            !is_ignored(attempt->profile, request->resource))
+            !is_ignored(attempt->profile, request->resource) &&
+            !extended_is_served(attempt->cluster, request->resource, host->node))
             return !profile_runs(attempt->profile, POINT_FILTER, PLUGIN_RESOURCES_FIT);
     }
     return true;
@@ -262,7 +268,8 @@ static bool may_help(const struct change *change, const struct pod *pod)
 {
     const struct host *host = change->host;
 
-    if (change->types & CHANGE_NODE_ROOM || (change->types & CHANGE_HOLDS && holds_may_help(change, pod)))
+    if (change->types & (CHANGE_NODE_ROOM | CHANGE_DEVICE_CLASS) ||
+        (change->types & CHANGE_HOLDS && holds_may_help(change, pod)))
         return true;
     if (!host)
         return false;
@@ -274,5 +281,6 @@ static bool may_help(const struct change *change, const struct pod *pod)
 const struct plugin resources_fit_plugin = {.filter = filter,
                                             .reports_every_reason = true,
                                             .score = score,
-                                            .retry_on = CHANGE_NODE_ROOM | CHANGE_POD_LEFT | CHANGE_HOLDS,
+                                            .retry_on = CHANGE_NODE_ROOM | CHANGE_POD_LEFT | CHANGE_HOLDS |
+                                                        CHANGE_DEVICE_CLASS,
                                             .may_help = may_help};

@@ -8,7 +8,6 @@ struct listing {
     struct client *client;
     struct call *call;
     struct listing_options options;
-    const char *accept, *limit;
     bool may_move; /* to another version */
 
     struct discovery *discovery;
@@ -19,6 +18,11 @@ struct listing {
 /* The kinds whose decoder reads more versions than the one in `kinds`, which comes first. */
 static const char *const readable_versions[KIND_COUNT] = {
     [KIND_POD_AUTOSCALER] = "v2,v1",
+    [KIND_DEVICE_CLASS] = "v1,v1beta2,v1beta1",
+    [KIND_DEVICE_SLICE] = "v1,v1beta2,v1beta1",
+    [KIND_DEVICE_CLAIM] = "v1,v1beta2,v1beta1",
+    [KIND_DEVICE_CLAIM_TEMPLATE] = "v1,v1beta2,v1beta1",
+    [KIND_DEVICE_TAINT_RULE] = "v1,v1beta2,v1alpha3",
 };
 
 struct collection collection_of(enum kind kind)
@@ -61,9 +65,14 @@ atom collection_path(const struct collection *collection)
     return path_with_query(path, "labelSelector", collection->label_selector);
 }
 
+/* Other versions than the first may number their fields otherwise. */
 bool collection_uses_protobuf(const struct collection *collection)
 {
-    return collection->resource.has_protobuf && !collection->json;
+    const char *version = collection->resource.version,
+               *first = collection->versions ? collection->versions : version;
+
+    return collection->resource.has_protobuf && !collection->json && text_starts_with(first, version) &&
+           strcspn(first, ",") == strlen(version);
 }
 
 void listing_cancel(struct listing *listing)
@@ -159,10 +168,18 @@ static void on_page(void *context, const struct reply *reply)
 /* No resourceVersion is asked for: the list is then current, and the server honours the limit. */
 static void request_page(struct listing *listing, const char *next)
 {
-    atom path = path_with_query(collection_path(&listing->options.collection), "limit", listing->limit);
+    const struct listing_options *options = &listing->options;
+    bool protobuf = collection_uses_protobuf(&options->collection);
+
+    /* A parsed page of JSON takes many times the memory of a page of protobuf. */
+    const char *limit = protobuf || options->metadata_only ? "500" : "100";
+    atom path = path_with_query(collection_path(&options->collection), "limit", limit);
     struct request request = {
         .path = path_with_query(path, "continue", next),
-        .accept = listing->accept,
+        .accept = options->metadata_only ? CONTENT_PROTOBUF AS_METADATA "," CONTENT_JSON AS_METADATA
+                                                                        "," CONTENT_JSON
+                  : protobuf ? CONTENT_PROTOBUF "," CONTENT_JSON
+                             : CONTENT_JSON,
         .lane = LANE_WATCHES,
         .timeout_ms = 65 * SECOND_MS, /* the server gives up at 60 */
         .done = on_page,
@@ -175,20 +192,8 @@ static void request_page(struct listing *listing, const char *next)
 struct listing *listing_start(struct client *client, const struct listing_options *options)
 {
     struct listing *listing = NEW(listing);
-    bool protobuf = collection_uses_protobuf(&options->collection);
 
-    /* A parsed page of JSON takes many times the memory of a page of protobuf. */
-    const char *limit = protobuf || options->metadata_only ? "500" : "100";
-    *listing = (struct listing){
-        .client = client,
-        .limit = limit,
-        .may_move = true,
-        .accept = options->metadata_only ? CONTENT_PROTOBUF AS_METADATA "," CONTENT_JSON AS_METADATA
-                                                                        "," CONTENT_JSON
-                  : protobuf ? CONTENT_PROTOBUF "," CONTENT_JSON
-                             : CONTENT_JSON,
-        .options = *options,
-    };
+    *listing = (struct listing){.client = client, .may_move = true, .options = *options};
     collection_retain(&listing->options.collection);
     request_page(listing, NULL);
     return listing;

@@ -62,6 +62,7 @@ static bool lacks_namespace(const struct cluster *cluster, const void *object)
 static void add_namespaces(struct cluster *cluster, const struct kept_map *created, struct warnings *warnings)
 {
     bool are_listed = lists_all(cluster, KIND_NAMESPACE, ATOM("kube-system"));
+    bool is_partial = cluster->unknown_kinds & ~DEVICE_KINDS; /* which older snapshots lack */
 
     for (enum kind kind = KIND_POD; kind <= KIND_JOB; kind++) {
         MAP_EACH (entry, cluster->objects[kind]) {
@@ -75,8 +76,8 @@ static void add_namespaces(struct cluster *cluster, const struct kept_map *creat
         atom name = meta_of(entry->value)->namespace;
         if (!lacks_namespace(cluster, entry->value))
             continue;
-        add_namespace(cluster, name, are_listed && !cluster->unknown_kinds);
-        if (are_listed && cluster->unknown_kinds)
+        add_namespace(cluster, name, are_listed && !is_partial);
+        if (are_listed && is_partial)
             warnings_add(warnings, "namespace %s was not found, and is taken to exist", name);
     }
 }

@@ -51,9 +51,9 @@ const struct pod *drain_replacement(struct drain *drain, const struct pod *pod)
     }
     drain_note_unknown(drain, made);
     note_outsiders(drain, pod, made);
-    if (replacement.shape->has_resource_claims) { /* the rest of it can still be judged */
+    if (replacement.shape->device_claims) { /* the rest of it can still be judged */
         struct shape shape = *replacement.shape;
-        shape.has_resource_claims = false;
+        shape.device_claims = NULL;
         replacement.shape = shape_intern(&shape);
     }
     replacement.phase = pod->phase;

@@ -37,6 +37,7 @@ struct explanation {
     size_t node_count, fit_count, meant_count;
 
     atom node;                          /* NULL if none fits without preemption */
+    LIST(device_claim) claims;          /* as they would be allocated there */
     bool into_hold;                     /* room is held for it there */
     atom message;                       /* FailedScheduling's, if none fits */
     const struct candidate *preemption; /* or NULL */

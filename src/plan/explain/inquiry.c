@@ -1,6 +1,8 @@
 #include "plan/explain/inquiry.h"
 
 #include "engine/holds.h"
+#include "engine/pod_devices.h"
+#include "engine/reserve.h"
 #include "plan/explain/words.h"
 #include "plan/gates.h"
 
@@ -300,12 +302,28 @@ static atom describe_nearest(const struct explanation *explanation, atom_list sh
                         : NULL;
 }
 
+static LIST(device_claim) claims_on(const struct attempt *attempt, const struct host *host)
+{
+    AUTO(takings) takings = {0};
+    struct pointers claims = {0};
+    struct error err;
+
+    reserve_choose(attempt->cluster, &(struct placement){attempt->profile, attempt->pod, host}, &takings,
+                   &err);
+    VEC_EACH (taking, takings) {
+        if (meta_of(taking->after)->kind == KIND_DEVICE_CLAIM)
+            pointers_add(&claims, taking->after);
+    }
+    return pointers_to_list(&claims);
+}
+
 static void choose(struct explanation *explanation, struct attempt *attempt, struct random random)
 {
     attempt_score(attempt);
 
     const struct host *host = attempt_choose(attempt, &random);
     explanation->node = host->name;
+    explanation->claims = claims_on(attempt, host);
     explanation->into_hold = holds_find_for(attempt->cluster, host, attempt->pod) != NULL;
     explanation->fit_count = bitset_count(attempt->fits);
     for (enum plugin_id id = 0; id < PLUGIN_COUNT; id++)
@@ -338,8 +356,10 @@ struct explanation explain_pod(struct setting *setting, const struct pod *pod, e
     AUTO(whatif) whatif = whatif_begin(setting->cluster);
     atom gates = gate_message(explanation.profile, pod);
 
-    if (pod->node_name)
+    if (pod->node_name) {
         cluster_remove(setting->cluster, pod);
+        pod_unreserve_claims(setting->cluster, pod);
+    }
 
     AUTO(attempt) attempt = attempt_begin(setting->cluster, explanation.profile, explanation.pod);
     struct inquiry inquiry = {&explanation, &attempt, bitset_copy(attempt.arena, attempt.among), NULL};

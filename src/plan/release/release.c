@@ -110,7 +110,7 @@ static struct fault fault_of_waiting(const struct judge *judge, atom object, con
     if (stuck ? stuck->cause == STUCK_REFUSED : placing_is_refused(mishap->pending)) {
         fault.reason = FAULT_REFUSED;
     } else if (pod &&
-               (pod->shape->has_resource_claims || gate_message(setting_profile(judge->setting, pod), pod))) {
+               (pod->shape->device_claims || gate_message(setting_profile(judge->setting, pod), pod))) {
         fault.reason = FAULT_NOT_KNOWN;
         lead = ATOM("Whether its pods run is up to more than the scheduler");
     } else if (stuck || !mishap->pending->held_back) {

@@ -43,6 +43,23 @@ static void write_preemption(const struct candidate *preemption, struct json *js
     json_end_object(json);
 }
 
+static void write_devices(LIST(device_claim) claims, struct json *json)
+{
+    json_begin_array(json, "devices");
+    EACH (claim, claims) {
+        EACH (result, claim->allocation->results) {
+            json_begin_object(json, NULL);
+            json_string(json, "claim", object_name(claim));
+            json_string(json, "request", result->request);
+            json_string(json, "driver", result->device->driver);
+            json_string(json, "pool", result->device->pool);
+            json_string(json, "device", result->device->name);
+            json_end_object(json);
+        }
+    }
+    json_end_array(json);
+}
+
 static int64_t place_in(LIST(pod_term) terms, const struct pod_term *term)
 {
     int64_t place = 0;
@@ -128,6 +145,7 @@ void explanation_write(const struct explanation *explanation, const struct sugge
     json_string(json, "cause", atom_format("%s %s.", name, explanation->cause));
     json_string(json, "message", explanation->message);
     json_string(json, "waiting", explanation->waiting);
+    write_devices(explanation->claims, json);
     write_preemption(explanation->preemption, json);
     write_suggestions(suggestions, explanation->pod, json);
     json_begin_array(json, "nodes");
