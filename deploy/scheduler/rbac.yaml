@@ -21,6 +21,16 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
     verbs: [list, watch]
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceslices, resourceclaims, devicetaintrules]
+    verbs: [list, watch]
+  # Allocating devices. Claims are created and deleted only for extended resources that a class serves.
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims]
+    verbs: [get, update, create, delete]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims/status, resourceclaims/binding] # the second from Kubernetes 1.36
+    verbs: [update]
   # Binding, and saying why not.
   - apiGroups: [""]
     resources: [pods/binding]

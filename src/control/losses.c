@@ -22,6 +22,12 @@ const char *loss_without(enum kind kind)
     case KIND_ATTACHMENT:
         return "before Kubernetes 1.32 nothing, as for kube-scheduler; from then on, pods with claims or "
                "disks wait if any node limits attachments";
+    case KIND_DEVICE_CLASS:
+    case KIND_DEVICE_SLICE:
+    case KIND_DEVICE_CLAIM:
+        return "pods that need devices wait";
+    case KIND_DEVICE_TAINT_RULE:
+        return "devices have only the taints that their slices give them";
     case KIND_DEPLOYMENT:
         return "replacements are foreseen from ReplicaSets alone";
     case KIND_PRIORITY_CLASS:

@@ -9,7 +9,7 @@
 enum { CACHE_EXPIRY_MS = 30 * 1000 };
 
 struct assumption {
-    const void *reported; /* keeps the key alive too */
+    const void *reported; /* NULL if the object is yet to be created */
     amendment *amend;
 };
 
@@ -19,6 +19,7 @@ struct follower {
     enum kind kind;
     struct informer *informer;
     struct map assumptions, json;
+    struct map protobuf;        /* buffers */
     enum listing_result access; /* as last logged */
 };
 
@@ -80,12 +81,33 @@ static void keep_json(struct follower *follower, const void *object, const struc
     buffer_free(&text);
 }
 
+static void drop_protobuf(struct follower *follower, atom namespace, atom name)
+{
+    struct buffer *stored = map_remove(&follower->protobuf, namespace, name);
+
+    if (stored)
+        buffer_free(stored);
+    free(stored);
+}
+
+static void keep_protobuf(struct follower *follower, const struct device_claim *claim, const struct doc *doc)
+{
+    drop_protobuf(follower, claim->meta->namespace, claim->meta->name);
+    if (claim->allocation || doc->type != DOC_MESSAGE)
+        return;
+
+    struct buffer *stored = NEW(buffer);
+    buffer_append(stored, doc->text, doc->length);
+    map_put(&follower->protobuf, claim->meta->namespace, claim->meta->name, stored);
+}
+
 static void on_deleted(void *context, atom namespace, atom name)
 {
     struct follower *follower = context;
 
     end_assumption(follower, namespace, name);
     free(map_remove(&follower->json, namespace, name));
+    drop_protobuf(follower, namespace, name);
     if (follower->kind == KIND_NODE)
         hold_lapses_note(follower->mirror->lapses, name, NULL);
     show(follower, namespace, name, NULL);
@@ -145,6 +167,8 @@ static void on_updated(void *context, struct doc *doc)
         end_assumption(follower, meta->namespace, meta->name);
     if (mirror->needs.whole_kinds & KIND_BIT(meta->kind))
         keep_json(follower, object, doc);
+    if (meta->kind == KIND_DEVICE_CLAIM && mirror->needs.writes_claims)
+        keep_protobuf(follower, object, doc);
     show(follower, meta->namespace, meta->name, amended ? amended : object);
 }
 
@@ -197,6 +221,8 @@ void mirror_free(struct mirror *mirror)
         MAP_EACH (entry, follower->json)
             free(entry->value);
         map_free(&follower->json);
+        while (follower->protobuf.count > 0)
+            drop_protobuf(follower, follower->protobuf.items[0].first, follower->protobuf.items[0].second);
     }
     release_poll_free(mirror->release);
     hold_lapses_free(mirror->lapses);
@@ -302,6 +328,7 @@ void mirror_need(struct mirror *mirror, const struct mirror_needs *needs)
     all->json |= needs->json;
     all->whole_kinds |= needs->whole_kinds;
     all->whole_bound_pods |= needs->whole_bound_pods;
+    all->writes_claims |= needs->writes_claims;
     all->drift_interval_ms = needs->drift_interval_ms ? needs->drift_interval_ms : all->drift_interval_ms;
     if (mirror->started)
         follow_the_rest(mirror);
@@ -379,21 +406,23 @@ void mirror_assume(struct mirror *mirror, const void *object, amendment *amend)
         assumption = NEW(assumption);
         assumption->reported =
             value_retain(cluster_get(mirror->cluster, meta->kind, meta->namespace, meta->name));
-        ASSERT(assumption->reported);
         map_put(&follower->assumptions, meta->namespace, meta->name, assumption);
     }
     assumption->amend = amend;
     show(follower, meta->namespace, meta->name, object);
 }
 
+static void forget(struct follower *follower, atom namespace, atom name)
+{
+    if (map_get(&follower->assumptions, namespace, name))
+        show(follower, namespace, name, end_assumption(follower, namespace, name));
+}
+
 void mirror_forget(struct mirror *mirror, const void *object)
 {
     const struct meta *meta = meta_of(object);
-    struct follower *follower = &mirror->followers[meta->kind];
-    const void *reported = end_assumption(follower, meta->namespace, meta->name);
 
-    if (reported)
-        show(follower, meta->namespace, meta->name, reported);
+    forget(&mirror->followers[meta->kind], meta->namespace, meta->name);
 }
 
 void mirror_forget_all(struct mirror *mirror)
@@ -401,7 +430,7 @@ void mirror_forget_all(struct mirror *mirror)
     for (struct follower *follower = mirror->followers; follower < mirror->followers + KIND_COUNT;
          follower++) {
         while (follower->assumptions.count > 0)
-            mirror_forget(mirror, ((struct assumption *)follower->assumptions.items[0].value)->reported);
+            forget(follower, follower->assumptions.items[0].first, follower->assumptions.items[0].second);
     }
 }
 
@@ -421,4 +450,12 @@ const char *mirror_json(const struct mirror *mirror, const void *object)
     const struct meta *meta = meta_of(object);
 
     return map_get(&mirror->followers[meta->kind].json, meta->namespace, meta->name);
+}
+
+struct bytes mirror_protobuf(const struct mirror *mirror, const struct device_claim *claim)
+{
+    const struct buffer *stored =
+        map_get(&mirror->followers[KIND_DEVICE_CLAIM].protobuf, claim->meta->namespace, claim->meta->name);
+
+    return stored ? (struct bytes){stored->data, stored->length} : (struct bytes){0};
 }

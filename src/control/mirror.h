@@ -22,6 +22,7 @@ struct mirror_needs {
     bool json;                 /* use no protobuf */
     uint64_t whole_kinds;      /* those for which mirror_json() works */
     bool whole_bound_pods;     /* otherwise only pending pods are kept whole */
+    bool writes_claims;        /* for mirror_protobuf() */
     int64_t drift_interval_ms; /* as in informer.h */
 };
 
@@ -54,7 +55,7 @@ const char *mirror_error(const struct mirror *mirror);
 /* Carries an assumption over to a newer version from the server. Returns NULL if that version settles it. */
 typedef const void *amendment(const void *reported, const void *assumed);
 
-/* The object must exist. Without `amend`, the assumption ends with the server's next version. */
+/* The object may be a new one. Without `amend`, the assumption ends with the server's next version. */
 void mirror_assume(struct mirror *mirror, const void *object, amendment *amend);
 void mirror_forget(struct mirror *mirror, const void *object); /* any assumption under its name */
 void mirror_forget_all(struct mirror *mirror);
@@ -62,3 +63,6 @@ void mirror_forget_all(struct mirror *mirror);
 /* The server's version of the object with this one's kind, name and UID, or NULL. */
 const void *mirror_reported(const struct mirror *mirror, const void *object);
 const char *mirror_json(const struct mirror *mirror, const void *object); /* as the server sent it, or NULL */
+
+/* The message that the server last sent, for a claim that is not allocated. Its data may be NULL. */
+struct bytes mirror_protobuf(const struct mirror *mirror, const struct device_claim *claim);

@@ -129,6 +129,40 @@ const struct device_claim *device_claim_for_pod(const struct pod *pod, atom purp
     return device_claim_intern(&(struct device_claim){.meta = meta_intern(&meta), .spec = spec});
 }
 
+/* The server drops the fields of gates that are off, and writes quantities in its own way. */
+static bool have_same_devices(const struct device_allocation *a, const struct device_allocation *b)
+{
+    size_t count = list_count(a->results), same = 0;
+
+    if (count != list_count(b->results) || a->nodes != b->nodes)
+        return false;
+    while (same < count && a->results[same]->device == b->results[same]->device)
+        same++;
+    return same == count;
+}
+
+atom device_claim_loss(const struct device_claim *taken, const struct device_claim *now)
+{
+    const char *fate = NULL;
+
+    if (!now || now->meta->deletion_s || (taken->meta->uid && now->meta->uid != taken->meta->uid))
+        fate = "deleted";
+    else if (!now->allocation)
+        fate = "deallocated";
+    else if (!taken->allocation || !have_same_devices(taken->allocation, now->allocation))
+        fate = "allocated elsewhere";
+    return fate ? atom_format("claim %s got %s in the meantime", object_name(taken), fate) : NULL;
+}
+
+bool device_allocation_has_conditions(const struct device_allocation *allocation)
+{
+    EACH (result, allocation->results) {
+        if (result->binding_conditions)
+            return true;
+    }
+    return false;
+}
+
 static atom_list true_conditions(const struct device_claim *claim, const struct device_result *result)
 {
     EACH (status, claim->statuses) {

@@ -142,6 +142,11 @@ const struct device_claim *device_claim_for_pod(const struct pod *pod, atom purp
                                                 const struct device_claim_spec *spec,
                                                 LIST(label) annotations);
 
+/* Why `now`, which may be NULL, no longer has the allocation that `taken` has; or NULL. */
+atom device_claim_loss(const struct device_claim *taken, const struct device_claim *now);
+
+bool device_allocation_has_conditions(const struct device_allocation *allocation);
+
 enum device_readiness { DEVICES_READY, DEVICES_PREPARING, DEVICES_FAILED };
 
 /* By the binding conditions of an allocated claim. They fail if they are still awaited `timeout_s` after the

@@ -113,6 +113,7 @@ struct pod {
     atom node_name, nominated_node;
     atom unreadable;         /* why this is only a stand-in, whose shape asks for nothing; or NULL */
     LIST(label) made_claims; /* by entry, from its template. One without a name is not needed. */
+    atom extended_claim;     /* that its status names, for extended resources */
     const struct refusal *refusal;
     int64_t started_s;
     int32_t generation;

@@ -1,6 +1,7 @@
 #include "codec/objects/device_claims.h"
 
 #include "codec/objects/devices.h"
+#include "codec/objects/meta.h"
 
 static LIST(device_toleration) decode_device_tolerations(struct doc *parent)
 {
@@ -148,7 +149,7 @@ static const struct device_status *decode_status(struct doc *item)
         &(struct device_status){decode_id(item, 1), field_atom(item, "shareID", 7), pointers_to_list(&met)});
 }
 
-const struct device_claim *decode_device_claim(struct doc *doc, const struct meta *meta)
+static const struct device_claim *decode_claim(struct doc *doc, const struct meta *meta, struct doc *spec)
 {
     struct doc *metadata = field_object(doc, "metadata", 1), *status = field_object(doc, "status", 3);
     struct pointers consumers = {0}, statuses = {0};
@@ -163,10 +164,22 @@ const struct device_claim *decode_device_claim(struct doc *doc, const struct met
         &(struct device_claim){.meta = meta,
                                .resource_version = field_atom(metadata, "resourceVersion", 6),
                                .finalizers = field_atoms(metadata, "finalizers", 14),
-                               .spec = decode_spec(field_object(doc, "spec", 2)),
+                               .spec = decode_spec(spec),
                                .allocation = decode_allocation(field_object(status, "allocation", 1)),
                                .reserved_for = pointers_to_list(&consumers),
                                .statuses = pointers_to_list(&statuses)});
+}
+
+const struct device_claim *decode_device_claim(struct doc *doc, const struct meta *meta)
+{
+    return decode_claim(doc, meta, field_object(doc, "spec", 2));
+}
+
+const struct device_claim *decode_device_claim_state(struct doc *doc)
+{
+    const struct device_claim *claim = decode_claim(doc, decode_meta(doc, KIND_DEVICE_CLAIM, NULL), NULL);
+
+    return doc->document->failed ? NULL : claim;
 }
 
 const struct device_claim_template *decode_device_claim_template(struct doc *doc, const struct meta *meta)

@@ -6,3 +6,6 @@
 
 const struct device_claim *decode_device_claim(struct doc *doc, const struct meta *meta);
 const struct device_claim_template *decode_device_claim_template(struct doc *doc, const struct meta *meta);
+
+/* All but the spec, which alone differs between versions of the API. NULL if it cannot be read. */
+const struct device_claim *decode_device_claim_state(struct doc *doc);

@@ -1,6 +1,7 @@
 /* objects.h: Kubernetes objects to the model, and back into snapshots. */
 #pragma once
 #include "codec/objects/decode.h"
+#include "codec/objects/device_claims.h"
 #include "codec/objects/holds.h"
 #include "codec/objects/machine.h"
 #include "codec/objects/marks.h"

@@ -283,6 +283,8 @@ static const struct pod *decode(struct doc *doc, const struct meta *meta, bool w
                       INT32_MAX),
         .phase = (uint8_t)field_choice(status, "phase", 1, phases, PHASE_PENDING),
         .made_claims = decode_made_claims(status),
+        .extended_claim =
+            field_atom(field_object(status, "extendedResourceClaimStatus", 18), "resourceClaimName", 2),
         .started_s = field_time(status, "startTime", 7),
         .ready = find_condition(conditions, "Ready", "True"),
         .preempted = field_atom(disrupted, "reason", 5) == ATOM("PreemptionByScheduler"),

@@ -2,12 +2,13 @@
 
 #include "base/log.h"
 #include "control/scheduler/bodies.h"
+#include "control/scheduler/device_reservation.h"
 #include "control/scheduler/measures.h"
-#include "control/scheduler/reservation.h"
 #include "engine/holds.h"
 #include "io/backoff.h"
 
 #define VOLUMES_FAILED "running PreBind plugin \"VolumeBinding\": binding volumes: "
+#define CLAIMS_FAILED "running PreBind plugin \"DynamicResources\": "
 #define BIND_FAILED "running Bind plugin \"DefaultBinder\": "
 
 struct binding {
@@ -16,6 +17,7 @@ struct binding {
     struct cycle cycle;
     const struct pod *pod; /* placed; retained */
     struct reservation reservation;
+    struct device_reservation devices;
     bool into_hold;
     bool nominates; /* while it waits, the pod's status names its node */
     int attempts;
@@ -24,10 +26,11 @@ struct binding {
     /* What it is waiting for. */
     struct call *call;
     struct extender_call *extender_call;
-    struct timer *timer;
+    struct timer *timer, *device_timer;
 
-    atom failure;    /* retained: what went wrong with a bind that may have taken effect all the same */
-    bool unanswered; /* a bind got no verdict, so it may land yet */
+    atom failure;      /* retained: what went wrong with a bind that may have taken effect all the same */
+    bool unanswered;   /* a bind got no verdict, so it may land yet */
+    bool may_be_bound; /* here or elsewhere, so its devices must stay its own */
     int64_t backoff_ms;
 };
 
@@ -51,7 +54,9 @@ static void end(struct binding *binding)
     call_cancel(binding->call);
     extender_cancel(binding->extender_call);
     stop_timer(binding);
+    timer_free(binding->device_timer);
     reservation_free(&binding->reservation);
+    device_reservation_free(&binding->devices);
     value_release(binding->pod);
     value_release(binding->failure);
     free(binding);
@@ -61,11 +66,12 @@ void bindings_abandon(struct bindings *bindings)
 {
     for (size_t i = bindings->all.count; i-- > 0;)
         end(bindings->all.items[i].value);
+    claim_writes_abandon(&bindings->claims);
 }
 
 bool bindings_are_in_flight(const struct bindings *bindings)
 {
-    return bindings->all.count > bindings->stalled.count;
+    return bindings->all.count > bindings->stalled.count || bindings->claims.by_name.count > 0;
 }
 
 static void succeed(struct binding *binding)
@@ -90,14 +96,18 @@ static void succeed(struct binding *binding)
     end(binding);
 }
 
-/* Frees the pod's room and volumes, and ends the binding. Returns its entry if it is still pending. */
+/* Frees the pod's room, volumes and devices, and ends the binding. Returns its entry if it is still pending.
+ */
 static struct queued *release(struct binding *binding)
 {
     struct pending *pending = binding->cycle.pending;
     const struct pod *pod = binding->pod;
     struct queued *entry = queue_find(&pending->queue, pod);
+    const struct pod *reported = mirror_reported(pending->runtime->mirror, pod);
 
     reservation_release(&binding->reservation, pending->runtime->mirror);
+    if (!reported || !(reported->node_name || binding->may_be_bound))
+        device_reservation_give_back(&binding->devices);
     if (entry) {
         mirror_forget(pending->runtime->mirror, pod);
         pending_nominate(pending, entry->pod, NULL);
@@ -148,6 +158,7 @@ static void on_looked_up(void *context, const struct reply *reply)
     bool same_pod = field_atom(field_object(pod, "metadata", 1), "uid", 5) == binding->pod->meta->uid;
 
     binding->call = NULL;
+    binding->may_be_bound = pod ? same_pod && node_name : reply->status != 404;
     if (!pod && reply->status != 404)
         look_up_later(binding);
     else if (same_pod && node_name == binding->pod->node_name)
@@ -183,6 +194,7 @@ static void doubt(struct binding *binding, atom failure, bool unanswered)
 {
     VALUE_ASSIGN(binding->failure, failure);
     binding->unanswered = unanswered;
+    binding->may_be_bound = true;
     look_up_later(binding);
 }
 
@@ -248,6 +260,40 @@ static void send_bind(struct binding *binding)
                  on_bind_answered);
 }
 
+static void on_pod_written(void *context, const struct reply *reply)
+{
+    struct binding *binding = context;
+
+    binding->call = NULL;
+    if (reply->outcome == OUTCOME_OK)
+        send_bind(binding);
+    else
+        fail(binding, atom_format(CLAIMS_FAILED "updating the pod's status: %s", reply->message));
+}
+
+static void write_pod_and_bind(struct binding *binding)
+{
+    AUTO(buffer) body = {0};
+    struct request request;
+
+    map_remove(&binding->bindings->stalled, binding, NULL);
+    stop_timer(binding);
+    timer_free(binding->device_timer);
+    binding->device_timer = NULL;
+    if (binding->reservation.awaited || binding->devices.claims)
+        measure_phase(binding->cycle.profile, "PreBind", "Success",
+                      cycle_now_us(&binding->cycle) - binding->phase_started_us);
+    if (device_reservation_pod_write(&binding->devices, &request, &body))
+        send_request(binding, request, on_pod_written);
+    else
+        send_bind(binding);
+}
+
+static void on_devices_overdue(void *context)
+{
+    fail(context, CLAIMS_FAILED "device binding timeout");
+}
+
 static void on_volumes_overdue(void *context)
 {
     fail(context, VOLUMES_FAILED "context deadline exceeded");
@@ -267,22 +313,24 @@ static void proceed(struct binding *binding)
         reservation_check(&binding->reservation, pending->runtime->cluster, binding->pod, &err);
     if (state == RESERVATION_FAILED) {
         fail(binding, binding->reservation.awaited ? atom_format(VOLUMES_FAILED "%s", err.text) : NULL);
-    } else if ((binding->nominates && state == RESERVATION_WAITING) ||
-               !reports_withdraw(pending->reports, binding->pod) || state == RESERVATION_WAITING) {
-        map_put(&binding->bindings->stalled, binding, NULL, binding);
-    } else {
-        map_remove(&binding->bindings->stalled, binding, NULL);
-        stop_timer(binding);
-        if (binding->reservation.awaited)
-            measure_phase(binding->cycle.profile, "PreBind", "Success",
-                          cycle_now_us(&binding->cycle) - binding->phase_started_us);
-        send_bind(binding);
+        return;
     }
+    if (state == RESERVATION_BOUND)
+        stop_timer(binding);
+
+    enum reservation_state devices = device_reservation_check(&binding->devices, &err);
+    bool waits = state == RESERVATION_WAITING || devices == RESERVATION_WAITING;
+    if (devices == RESERVATION_FAILED)
+        fail(binding, atom_format(CLAIMS_FAILED "%s", err.text));
+    else if ((binding->nominates && waits) || !reports_withdraw(pending->reports, binding->pod) || waits)
+        map_put(&binding->bindings->stalled, binding, NULL, binding);
+    else
+        write_pod_and_bind(binding);
 }
 
 void bindings_resume(struct bindings *bindings)
 {
-    if (!bindings->may_resume)
+    if (!claim_writes_settle(&bindings->claims) && !bindings->may_resume)
         return;
     bindings->may_resume = false;
     for (size_t i = bindings->stalled.count; i-- > 0;)
@@ -346,7 +394,7 @@ static void nominate_if_slow(struct binding *binding)
 {
     struct reports *reports = binding->cycle.pending->reports;
 
-    binding->nominates = binding->reservation.awaited &&
+    binding->nominates = (binding->reservation.awaited || binding->device_timer) &&
                          feature_is_on(&binding->runtime->cluster->features, FEATURE_NOMINATION_BEFORE_BIND);
     if (!binding->nominates)
         return;
@@ -378,6 +426,11 @@ void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct
                          .queued_ms = entry->added_ms,
                          .phase_started_us = cycle_now_us(cycle)};
     map_put(&bindings->all, binding, NULL, binding);
+    device_reservation_begin(&binding->devices, &bindings->claims, binding->pod, &takings);
+    if (device_reservation_is_slow(&binding->devices)) {
+        binding->device_timer = timer_new(pending->runtime->loop, on_devices_overdue, binding);
+        timer_start(binding->device_timer, cycle->profile->device_binding_timeout_ms);
+    }
     mirror_assume(pending->runtime->mirror, binding->pod, keep_on_node);
     nominate_if_slow(binding);
     write_volumes(binding);

@@ -1,21 +1,23 @@
-/* bindings.h: binds pods that are assumed to be on their nodes: writes their volumes, waits for them, and
- * sends the bind. A pod's room stays taken until its bind is known to have failed. */
+/* bindings.h: binds pods that are assumed to be on their nodes: writes their volumes and claims, waits for
+ * them, and sends the bind. A pod's room stays taken until its bind is known to have failed. */
 #pragma once
+#include "control/scheduler/claim_writes.h"
 #include "control/scheduler/extenders.h"
 #include "control/scheduler/pending.h"
 
-/* Its owner fills in the first two fields. */
+/* Its owner fills in the first two fields, and those of `claims`. */
 struct bindings {
     struct pending *pending;
     const struct extenders *extenders;
+    struct claim_writes claims;
     struct map all;     /* a set of those under way */
-    struct map stalled; /* those that wait for volumes or for a report to be written */
-    bool may_resume;    /* set it when either may have happened */
+    struct map stalled; /* those that wait for volumes, for claims or for a report to be written */
+    bool may_resume;    /* set it when any of it may have happened */
 };
 
 void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct queued *entry,
                     const struct host *host);
 void bindings_assume_again(struct bindings *bindings, const struct pod *pod); /* if it is still being bound */
 void bindings_resume(struct bindings *bindings);
-bool bindings_are_in_flight(const struct bindings *bindings); /* some are not stalled */
+bool bindings_are_in_flight(const struct bindings *bindings); /* some wait only for replies */
 void bindings_abandon(struct bindings *bindings);

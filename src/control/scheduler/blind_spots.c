@@ -27,6 +27,8 @@ enum kind blind_spot(const struct cluster *cluster, const struct profile *profil
         return KIND_COUNT;
     if (pod->shape->mounts || pod->shape->disks)
         needed |= storage_kinds | (counts_attachments(cluster) ? KIND_BIT(KIND_ATTACHMENT) : 0);
+    if (pod->shape->device_claims)
+        needed |= ALLOCATION_KINDS;
     EACH (spread, pod->shape->spreads ? NULL : profile->default_spreads)
         needed |= spread->hard ? selecting_kinds : 0;
     needed &= cluster->unknown_kinds;

@@ -36,11 +36,11 @@ void body_for_binding(const struct pod *placed, bool into_hold, struct buffer *o
     json_end_object(&json);
 }
 
-void body_for_deletion(const struct pod *pod, struct buffer *out)
+void body_for_deletion(const void *object, struct buffer *out)
 {
     struct json json = begin_typed("DeleteOptions", out);
 
-    write_single(&json, "preconditions", "uid", pod->meta->uid);
+    write_single(&json, "preconditions", "uid", meta_of(object)->uid);
     json_end_object(&json);
 }
 
@@ -129,5 +129,30 @@ void body_for_claim(const struct claim *claim, struct buffer *out)
     struct json json = begin_patch(claim->resource_version, ANNOTATION_SELECTED_NODE,
                                    labels_get(claim->meta->annotations, ANNOTATION_SELECTED_NODE), out);
 
+    json_end_object(&json);
+}
+
+void body_for_extended_status(const struct pod *pod, atom claim_name, LIST(extended_mapping) mappings,
+                              struct buffer *out)
+{
+    struct json json = begin_status(pod, out);
+
+    if (claim_name) {
+        json_begin_object(&json, "extendedResourceClaimStatus");
+        json_string(&json, "resourceClaimName", claim_name);
+        json_begin_array(&json, "requestMappings");
+        EACH (mapping, mappings) {
+            json_begin_object(&json, NULL);
+            json_string(&json, "containerName", mapping->container);
+            json_string(&json, "resourceName", mapping->resource);
+            json_string(&json, "requestName", mapping->request);
+            json_end_object(&json);
+        }
+        json_end_array(&json);
+        json_end_object(&json);
+    } else {
+        json_string(&json, "extendedResourceClaimStatus", NULL);
+    }
+    json_end_object(&json);
     json_end_object(&json);
 }

@@ -2,6 +2,11 @@
 
 #include "control/scheduler/blind_spots.h"
 #include "control/scheduler/measures.h"
+#include "engine/pod_devices.h"
+
+enum {
+    CLAIM_PATIENCE_MS = 3000
+}; /* for the claim controller, before a pod is told that it waits for a claim */
 
 static struct cluster *cluster_of(const struct decider *decider)
 {
@@ -42,6 +47,13 @@ static void decide_without_node(struct decider *decider, const struct cycle *cyc
     AUTO(buffer) message = {0};
     AUTO(buffer) obstacle = {0};
     bool doomed = is_doomed(cluster_of(decider), entry->pod);
+
+    if (attempt->error) {
+        cycle_fail(cycle, entry, attempt->error);
+        return;
+    }
+    if (attempt->stale_claim && profile_runs(cycle->profile, POINT_POST_FILTER, PLUGIN_DYNAMIC_RESOURCES))
+        claim_writes_give_back(&decider->bindings.claims, attempt->stale_claim, entry->pod, true);
 
     /* A doomed pod's bind would be refused, so no pod should die for it. */
     if (!doomed && can_choose_victims(cluster_of(decider))) {
@@ -88,6 +100,7 @@ static void decide_with_advice(void *context, const struct cycle *cycle, struct 
     struct decider *decider = context;
     AUTO(attempt) attempt = attempt_begin(cluster_of(decider), cycle->profile, entry->pod);
 
+    attempt.now_s = loop_unix_s(decider->pending->runtime->loop);
     attempt_filter(&attempt);
     if (advice_apply(advice, &attempt))
         decide_on_node(decider, cycle, entry, &attempt);
@@ -105,11 +118,27 @@ static bool decide_on_nominated_node(struct decider *decider, const struct cycle
     if (!host || host->node->cordoned || extenders_advise_on(decider->rounds.extenders, entry->pod))
         return false;
     AUTO(attempt) attempt = attempt_begin(cluster_of(decider), cycle->profile, entry->pod);
+    attempt.now_s = loop_unix_s(decider->pending->runtime->loop);
     attempt_only(&attempt, host);
     if (!attempt_filter(&attempt))
         return false;
     decide_on_node(decider, cycle, entry, &attempt);
     return true;
+}
+
+/* Gives the pod back without a word, for what should soon be over. */
+static bool waits_for_claims(struct decider *decider, struct queued *entry, int64_t now_ms)
+{
+    struct queue *queue = &decider->pending->queue;
+    int64_t patience_end_ms = entry->added_ms + CLAIM_PATIENCE_MS;
+    AUTO(pointers) claims = {0};
+
+    if (now_ms < patience_end_ms && pod_find_claims(cluster_of(decider), entry->pod, &claims))
+        queue_park(queue, entry, PLUGIN_BIT(PLUGIN_DYNAMIC_RESOURCES), patience_end_ms, now_ms);
+    else if (claim_writes_are_fencing(&decider->bindings.claims) &&
+             pod_uses_devices(cluster_of(decider), entry->pod))
+        queue_back_off(queue, entry, now_ms);
+    return entry->state != QUEUE_TAKEN;
 }
 
 void decide(struct decider *decider, struct queued *entry)
@@ -122,6 +151,8 @@ void decide(struct decider *decider, struct queued *entry)
         queue_defer(&pending->queue, entry);
         return;
     }
+    if (waits_for_claims(decider, entry, cycle.started_us / 1000))
+        return;
     entry->attempts++;
 
     enum kind lacking = blind_spot(cluster_of(decider), cycle.profile, entry->pod);
@@ -135,6 +166,7 @@ void decide(struct decider *decider, struct queued *entry)
         return;
 
     AUTO(attempt) attempt = attempt_begin(cluster_of(decider), cycle.profile, entry->pod);
+    attempt.now_s = loop_unix_s(pending->runtime->loop);
     bool fits = attempt_filter(&attempt);
     measure_phase(cycle.profile, "Filter", fits ? "Success" : "Unschedulable", cycle_elapsed_us(&cycle));
     if (!fits)
@@ -146,14 +178,15 @@ void decide(struct decider *decider, struct queued *entry)
 void decider_init(struct decider *decider, struct pending *pending, const struct extenders *extenders,
                   uint64_t seed)
 {
-    *decider = (struct decider){.pending = pending,
-                                .bindings = {.pending = pending, .extenders = extenders},
-                                .victims = {.bindings = &decider->bindings},
-                                .rounds = {.extenders = extenders,
-                                           .advised_on_nodes = decide_with_advice,
-                                           .advised_on_victims = preempt,
-                                           .context = decider},
-                                .random = {seed}};
+    *decider = (struct decider){
+        .pending = pending,
+        .bindings = {.pending = pending, .extenders = extenders, .claims.runtime = pending->runtime},
+        .victims = {.bindings = &decider->bindings},
+        .rounds = {.extenders = extenders,
+                   .advised_on_nodes = decide_with_advice,
+                   .advised_on_victims = preempt,
+                   .context = decider},
+        .random = {seed}};
 }
 
 void decider_abandon(struct decider *decider)

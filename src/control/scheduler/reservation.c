@@ -7,6 +7,8 @@ struct reservation reservation_assume(struct mirror *mirror, const struct taking
     struct pointers awaited = {0}, unwritten = {0};
 
     VEC_EACH (taking, *takings) {
+        if (meta_of(taking->after)->kind == KIND_DEVICE_CLAIM)
+            continue;
         pointers_add(&awaited, taking->after);
         if (taking->before == taking->after)
             continue;

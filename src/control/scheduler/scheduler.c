@@ -19,7 +19,8 @@ static const uint64_t followed_kinds =
     KIND_BIT(KIND_SERVICE) | KIND_BIT(KIND_REPLICATION_CONTROLLER) | KIND_BIT(KIND_REPLICA_SET) |
     KIND_BIT(KIND_STATEFUL_SET) | KIND_BIT(KIND_BUDGET) | KIND_BIT(KIND_VOLUME) | KIND_BIT(KIND_CLAIM) |
     KIND_BIT(KIND_STORAGE_CLASS) | KIND_BIT(KIND_CSI_NODE) | KIND_BIT(KIND_CSI_DRIVER) |
-    KIND_BIT(KIND_STORAGE_CAPACITY) | KIND_BIT(KIND_ATTACHMENT);
+    KIND_BIT(KIND_STORAGE_CAPACITY) | KIND_BIT(KIND_ATTACHMENT) | ALLOCATION_KINDS |
+    KIND_BIT(KIND_DEVICE_TAINT_RULE);
 
 struct scheduler {
     struct controller controller;
@@ -42,7 +43,7 @@ static void on_changed(void *context, const void *before, const void *after)
         pending_follow(&scheduler->pending, before, after);
     scheduler->decider.rounds.disturbed |= change.types != 0;
     scheduler->decider.bindings.may_resume |=
-        !after || meta_of(after)->deletion_s || change.types & CHANGE_STORAGE;
+        !after || meta_of(after)->deletion_s || change.types & (CHANGE_STORAGE | CHANGE_DEVICE_CLAIM);
 }
 
 static void on_report_written(void *context)
@@ -152,6 +153,7 @@ struct mirror_needs scheduler_needs(const struct scheduler_options *options)
     struct mirror_needs needs = {.kinds = essential_kinds,
                                  .dispensable_kinds = followed_kinds,
                                  .selectors_only = true,
+                                 .writes_claims = true,
                                  .json = options->config->content_type != ATOM(CONTENT_PROTOBUF),
                                  .drift_interval_ms = options->drift_interval_ms};
 
@@ -214,8 +216,11 @@ void scheduler_wind_down(struct scheduler *scheduler)
     scheduler->status.stopping = true;
     extender_round_abandon(&decider->rounds);
     while ((bindings_are_in_flight(&decider->bindings) || decider->victims.removals.count > 0) &&
-           loop_now_ms(loop) < deadline_ms)
+           loop_now_ms(loop) < deadline_ms) {
         loop_turn(loop, deadline_ms - loop_now_ms(loop));
+        if (scheduler->acting && decider->bindings.claims.by_name.count > 0)
+            bindings_resume(&decider->bindings);
+    }
     abandon(scheduler);
 }
 
