@@ -46,6 +46,10 @@ void cel_selector_free(struct cel_selector *selector); /* takes NULL */
 enum cel_verdict cel_evaluate(const struct cel_selector *selector, const struct cel_device *device,
                               struct error *err);
 
+/* The same, and says how much it took, in steps of a few nanoseconds. */
+enum cel_verdict cel_evaluate_measured(const struct cel_selector *selector, const struct cel_device *device,
+                                       uint64_t *effort, struct error *err);
+
 /* The first operand of the outermost && that is false for the device, in the selector's own words, on one
  * line. Without an && it is the whole selector. NULL unless the verdict is CEL_FALSE. The selector owns the
  * text, and the same term is always the same pointer. */

@@ -92,12 +92,13 @@ static void describe_non_bool(struct datum result, struct error *err)
     error_wrap(err, "CEL result of type %s could not be converted to bool", type);
 }
 
-enum cel_verdict cel_evaluate(const struct cel_selector *selector, const struct cel_device *device,
-                              struct error *err)
+enum cel_verdict cel_evaluate_measured(const struct cel_selector *selector, const struct cel_device *device,
+                                       uint64_t *effort, struct error *err)
 {
     AUTO(cel_run) run = {0};
     struct datum result = cel_program_run(&selector->program, &run, bind_device, device);
 
+    *effort = run.effort;
     if (result.kind == DATUM_BOOL)
         return result.truth ? CEL_TRUE : CEL_FALSE;
     if (result.kind == DATUM_ERROR)
@@ -105,6 +106,12 @@ enum cel_verdict cel_evaluate(const struct cel_selector *selector, const struct 
     else
         describe_non_bool(result, err);
     return CEL_FAILED;
+}
+
+enum cel_verdict cel_evaluate(const struct cel_selector *selector, const struct cel_device *device,
+                              struct error *err)
+{
+    return cel_evaluate_measured(selector, device, &(uint64_t){0}, err);
 }
 
 const char *cel_false_term(const struct cel_selector *selector, const struct cel_device *device)

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from lab import holds_for, wait_for
+from lab import wait_for
 from lab.objects import (
     HOST,
     TOLERATES_CORDON,
@@ -155,15 +155,6 @@ def test_a_cordoned_node_is_the_last_resort(lab, scheduler):
     second = lab.wait_until_bound(lab.create(pod("second", 1000, tolerations=[TOLERATES_CORDON])))
 
     assert (first, second) == ("busy", "cordoned")
-
-
-def test_a_pod_with_resource_claims_stays_pending_and_says_why(lab, scheduler):
-    claimant = pod("claimant", resourceClaims=[{"name": "gpu", "resourceClaimName": "gpu"}])
-    lab.add(node("n0"), claimant)
-    scheduler.start()
-
-    assert "resourceclaim" in lab.wait_until_refused(claimant).lower().replace(" ", "")
-    holds_for(lambda: not node_of(lab.get(claimant)), 1, "it is pending")
 
 
 def test_higher_priority_goes_first_and_nothing_is_overcommitted(lab, scheduler):

@@ -60,10 +60,14 @@ def test_a_pod_is_tried_again_once_its_partner_is_placed(berth):
 
 
 def test_gates_and_resource_claims_keep_a_pod_pending(berth):
-    objects = [node("n1"), pod("a", schedulingGates=[{"name": "quota"}]), pod("b", resourceClaims=[{"name": "gpu"}])]
+    objects = [
+        node("n1"),
+        pod("a", schedulingGates=[{"name": "quota"}]),
+        pod("b", resourceClaims=[{"name": "gpu", "resourceClaimName": "gpu"}]),
+    ]
     gated, claiming = ask(berth, objects, "simulate", status=1)["pending"]
     assert gated["message"] == "waiting for scheduling gates: [quota]"
-    assert "resourceClaims" in claiming["message"]
+    assert 'could not find ResourceClaim "default/gpu"' in claiming["message"]
 
 
 def test_each_controller_adds_what_it_lacks(berth):

@@ -26,6 +26,8 @@ _VERSIONS = {
     "policy/v1": "PodDisruptionBudget",
     "scheduling.k8s.io/v1": "PriorityClass",
     "storage.k8s.io/v1": "StorageClass CSINode CSIDriver CSIStorageCapacity VolumeAttachment",
+    "resource.k8s.io/v1": "DeviceClass ResourceSlice ResourceClaim ResourceClaimTemplate",
+    "resource.k8s.io/v1alpha3": "DeviceTaintRule",
     "node.k8s.io/v1": "RuntimeClass",
     "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration",
     "coordination.k8s.io/v1": "Lease",
@@ -36,7 +38,7 @@ API_VERSIONS = {kind: version for version, kinds in _VERSIONS.items() for kind i
 CLUSTER_SCOPED = {
     *("Namespace", "Node", "PersistentVolume", "PriorityClass", "StorageClass", "CSINode", "CSIDriver"),
     *("RuntimeClass", "VolumeAttachment", "ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition"),
-    "MutatingWebhookConfiguration",
+    *("MutatingWebhookConfiguration", "DeviceClass", "ResourceSlice", "DeviceTaintRule"),
 }
 
 

@@ -257,6 +257,19 @@ TEST(impossible_requests_are_refuted_within_the_bound)
                                 .outcome = "available: 1 cannot allocate all claims"});
 }
 
+TEST(a_costly_selector_is_not_evaluated_for_every_device)
+{
+#define TEN "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]"
+    AUTO(buffer) objects = {0};
+
+    for (int i = 0; i < 2000; i++)
+        buffer_format(&objects, NODE("n%d") SLICE("n%d", GPU("a", "%d")), i, i, i, i, i);
+    buffer_add(&objects, CLASS WANTS(WHERE(TEN ".exists(a, " TEN ".exists(b, " TEN ".exists(c, " TEN
+                                               ".exists(d, " NUMA " < 0))))")));
+    check_row(
+        &(struct row){.name = "costly", .cluster = objects.data, .outcome = "timed out trying to allocate"});
+}
+
 TEST(claims_follow_their_pod_through_a_whatif)
 {
     AUTO(profile) profile;
@@ -372,6 +385,7 @@ int main(void)
         cmocka_unit_test(features_of_later_releases),
         cmocka_unit_test(preempting_for_devices_is_an_option),
         cmocka_unit_test(impossible_requests_are_refuted_within_the_bound),
+        cmocka_unit_test(a_costly_selector_is_not_evaluated_for_every_device),
         cmocka_unit_test(claims_follow_their_pod_through_a_whatif),
         cmocka_unit_test(kept_verdicts_equal_those_of_a_new_cluster),
     };

@@ -250,7 +250,7 @@ TEST(a_pod_being_resized_holds_the_most_that_it_may_use)
 TEST(a_pod_that_claims_devices_is_never_placed_blindly)
 {
     static const struct row rows[] = {
-        {"a claim", N1, INCOMING("resourceClaims: [{name: gpu}]"), "pod has resourceClaims"},
+        {"a claim", N1, INCOMING("resourceClaims: [{name: gpu}]"), "none of the supported fields are set"},
         {"an empty list", N1, INCOMING("resourceClaims: []"), "n1"},
         {"a neighbour's claim", N1 POD("old", "nodeName: n1, resourceClaims: [{name: gpu}]", ""),
          INCOMING(""), "n1"},

@@ -17,6 +17,8 @@ static const struct flag main_flags[] = {
     {"master", "The API server, in place of the kubeconfig's.", OPTION(STRING, master), .value_name = "URL"},
     FEATURE_FLAGS(schedule_options, settings.features),
     {"strict-budgets", "Never let preemption break a disruption budget.", SETTING(BOOL, strict_budgets)},
+    {"preempt-for-devices", "Let preemption free devices, which kube-scheduler never does.",
+     SETTING(BOOL, preempts_for_devices)},
     {"cache-check-interval", "How often to compare the cache with the API server; 0 for never.",
      OPTION(DURATION, cache_check_interval_ms), .fallback = "10m"},
     {"pod-max-in-unschedulable-pods-duration",

@@ -125,6 +125,8 @@ bool schedule_options_finish(struct schedule_options *options, const struct argu
     VEC_EACH (profile, options->config.profiles) {
         if (flag_given(arguments, "strict-budgets"))
             profile->strict_budgets = settings->strict_budgets;
+        if (flag_given(arguments, "preempt-for-devices"))
+            profile->preempts_for_devices = settings->preempts_for_devices;
     }
     lease_flags_apply(&settings->lease, arguments, &options->config.election);
     return (election_config_check(&options->config.election, err) || error_wrap(err, "--leader-elect")) &&

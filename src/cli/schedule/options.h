@@ -13,7 +13,7 @@ struct schedule_settings {
     struct feature_flags features;
     atom_list emulated_versions;
     struct lease_flags lease;
-    bool strict_budgets, profiling, contention_profiling;
+    bool strict_budgets, preempts_for_devices, profiling, contention_profiling;
 };
 
 struct schedule_options {

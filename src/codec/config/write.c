@@ -206,9 +206,13 @@ static void write_dynamic_resources(struct json *json, const struct profile *pro
 static void write_profile(struct json *json, const struct profile *profile, const struct features *features)
 {
     static void (*const write_args[PLUGIN_COUNT])(struct json *, const struct profile *) = {
-        [PLUGIN_DYNAMIC_RESOURCES] = write_dynamic_resources, [PLUGIN_NODE_AFFINITY] = write_node_affinity,   [PLUGIN_RESOURCES_FIT] = write_fit,
-        [PLUGIN_VOLUME_BINDING] = write_volume_binding, [PLUGIN_TOPOLOGY_SPREAD] = write_spread,
-        [PLUGIN_POD_AFFINITY] = write_pod_affinity,     [PLUGIN_DEFAULT_PREEMPTION] = write_preemption,
+        [PLUGIN_DYNAMIC_RESOURCES] = write_dynamic_resources,
+        [PLUGIN_NODE_AFFINITY] = write_node_affinity,
+        [PLUGIN_RESOURCES_FIT] = write_fit,
+        [PLUGIN_VOLUME_BINDING] = write_volume_binding,
+        [PLUGIN_TOPOLOGY_SPREAD] = write_spread,
+        [PLUGIN_POD_AFFINITY] = write_pod_affinity,
+        [PLUGIN_DEFAULT_PREEMPTION] = write_preemption,
         [PLUGIN_BALANCED_ALLOCATION] = write_balance,
     };
 

@@ -21,7 +21,7 @@ struct wire_field {
 bool wire_next(struct bytes *message, struct wire_field *field);
 
 struct bytes wire_find(struct bytes message, uint32_t number); /* empty if it has no such field */
-struct bytes bytes_from(const char *text);                       /* takes NULL */
+struct bytes bytes_from(const char *text);                     /* takes NULL */
 
 /* Each adds a field to a message. An empty text adds none. */
 void wire_add_bytes(struct buffer *message, uint32_t number, struct bytes bytes);

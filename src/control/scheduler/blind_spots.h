@@ -9,6 +9,8 @@
 /* Whether that release's kube-scheduler reads the kind, so that its rights cover it. */
 static inline bool is_used_by_release(enum kind kind, int release)
 {
+    if (KIND_BIT(kind) & DEVICE_KINDS)
+        return release >= (kind == KIND_DEVICE_TAINT_RULE ? 37 : 34);
     return kind != KIND_ATTACHMENT || release >= 32;
 }
 

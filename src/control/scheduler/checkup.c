@@ -119,7 +119,8 @@ bool checkup_run(struct checkup *checkup, struct client *client, const struct co
             !check_kind(checkup, client, kind, err))
             return false;
     }
-    return check_rights(checkup, client, rights_to_report_and_preempt(), err);
+    return check_rights(checkup, client, rights_to_allocate(release), err) &&
+           check_rights(checkup, client, rights_to_report_and_preempt(), err);
 }
 
 bool checkup_serving(struct checkup *checkup, struct loop *loop, const struct serving_options *serving,

@@ -74,6 +74,30 @@ LIST(right) rights_to_report_and_preempt(void)
     return pointers_to_list(&rights);
 }
 
+LIST(right) rights_to_allocate(int release)
+{
+    static const char no_devices[] = "no device is allocated";
+    static const char no_extended[] = "extended resources that a device class serves are not allocated";
+    static const struct {
+        int since;
+        const char *verb, *subresource, *loss;
+    } table[] = {
+        {34, "get", NULL, "claims are not shared, and not given back after a failure"},
+        {34, "update", NULL, no_devices},
+        {34, "update", "status", no_devices},
+        {36, "update", "binding", no_devices},
+        {36, "create", NULL, no_extended},
+        {36, "delete", NULL, no_extended},
+    };
+    struct pointers rights = {0};
+
+    for (size_t i = 0; i < COUNT_OF(table) && table[i].since <= release; i++)
+        pointers_add(&rights, right_with_loss(right_to(table[i].verb, api_resource_of(KIND_DEVICE_CLAIM),
+                                                       table[i].subresource, NULL, NULL),
+                                              table[i].loss));
+    return pointers_to_list(&rights);
+}
+
 struct bind_check {
     struct runtime *runtime;
     LIST(right) rights; /* retained, as are the atoms */

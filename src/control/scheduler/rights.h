@@ -9,6 +9,7 @@ LIST(right) rights_to_lead(const struct election_config *election, bool lease_ex
 
 LIST(right) rights_to_follow(enum kind kind, const char *loss);
 LIST(right) rights_to_report_and_preempt(void);
+LIST(right) rights_to_allocate(int release); /* none before devices were on by default */
 
 struct bind_check;
 

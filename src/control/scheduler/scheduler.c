@@ -169,8 +169,11 @@ struct mirror_needs scheduler_needs(const struct scheduler_options *options)
 
 struct mirror_needs scheduler_placement_needs(void)
 {
-    return scheduler_needs(
+    struct mirror_needs needs = scheduler_needs(
         &(struct scheduler_options){.config = &(struct config){.content_type = ATOM(CONTENT_PROTOBUF)}});
+
+    needs.writes_claims = false;
+    return needs;
 }
 
 struct scheduler *scheduler_new(struct runtime *runtime, const struct scheduler_options *options,

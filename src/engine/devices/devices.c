@@ -175,6 +175,9 @@ static struct problem pose(struct device_index *index, LIST(device_claim) claims
 static struct device_verdict judge_node(struct device_index *index, LIST(device_claim) claims,
                                         const struct host *host, int64_t *work)
 {
+    if (*work < -OVERDRAFT_WORK)
+        return (struct device_verdict){.outcome = DEVICES_UNDECIDED};
+
     int64_t allowed = *work > 0 ? NODE_WORK : SPARE_NODE_WORK;
     AUTO(problem) problem = pose(index, claims, host, allowed);
     struct device_verdict verdict = {.outcome = (uint8_t)problem_solve(&problem),

@@ -2,6 +2,9 @@
 
 enum { SELECTOR_LIMIT = 512, VERDICT_LIMIT = 1 << 21 };
 
+/* So much is free, so that ordinary selectors never leave a large cluster undecided the first time. */
+enum { ORDINARY_EFFORT = 8000 };
+
 struct compiled {
     struct cached cached;
     struct cel_selector *selector; /* NULL if it does not compile */
@@ -109,8 +112,9 @@ static enum cel_verdict judge(struct selectors *selectors, atom expression,
 
     AUTO(view) view = {0};
     struct cel_device device = view_of(&view, traits);
-    enum cel_verdict verdict = cel_evaluate(compiled->selector, &device, &err);
-    *work -= 1;
+    uint64_t effort;
+    enum cel_verdict verdict = cel_evaluate_measured(compiled->selector, &device, &effort, &err);
+    *work -= MAX((int64_t)effort - ORDINARY_EFFORT, 0);
     map_add(&compiled->verdicts, value_retain(traits), NULL, (intptr_t)verdict + 1);
     selectors->verdict_count++;
     return verdict;

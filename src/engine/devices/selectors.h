@@ -18,7 +18,7 @@ void selectors_init(struct selectors *selectors);
 void selectors_free(struct selectors *selectors);
 void selectors_trim(struct selectors *selectors);
 
-/* Whether all the expressions hold. Those that have to be evaluated are charged to `work`. */
+/* Whether all the expressions hold. Costly ones that have to be evaluated are charged to `work`. */
 struct selection selectors_apply(struct selectors *selectors, atom_list expressions,
                                  const struct device_traits *traits, int64_t *work);
 

@@ -18,6 +18,6 @@ struct device_verdict {
 };
 
 /* Work is counted in steps of a few nanoseconds, so that a seed replays a search. Each node may take
- * NODE_WORK until an attempt has spent ATTEMPT_WORK, and then only enough for a search that hardly backs up.
- */
-enum { NODE_WORK = 4000000, ATTEMPT_WORK = 20000000, SPARE_NODE_WORK = 4000 };
+ * NODE_WORK until an attempt has spent ATTEMPT_WORK, then only enough for a search that hardly backs up, and
+ * after OVERDRAFT_WORK more, nothing. */
+enum { NODE_WORK = 4000000, ATTEMPT_WORK = 20000000, SPARE_NODE_WORK = 4000, OVERDRAFT_WORK = 40000000 };
