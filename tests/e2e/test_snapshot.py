@@ -9,6 +9,7 @@ import yaml
 
 from lab import ROOT
 from lab.api import address
+from lab.devices import LATER_FEATURES
 from lab.faults import Fault, FaultyProxy
 from lab.objects import budget, claim, mounting, node, pod
 from lab.process import environment
@@ -18,6 +19,7 @@ EVERY_RESOURCE = (
     "ns,nodes,pods,svc,rc,rs,sts,deploy,ds,jobs,hpa,pdb,pc,pv,pvc,sc,csinodes,csidrivers,csistoragecapacities,"
     "volumeattachments,leases,limitranges,resourcequotas,runtimeclasses"
 )
+DEVICE_RESOURCES = "deviceclasses,resourceslices,resourceclaims,resourceclaimtemplates,devicetaintrules"
 QUESTIONS = [
     ("explain", "shop/rules"),
     ("explain", "shop/web-a"),
@@ -38,14 +40,44 @@ def snapshot(berth, kubeconfig):
     return berth.run("snapshot", "--kubeconfig", kubeconfig).stdout
 
 
+def differences(lab, berth, file):
+    command = [ROOT / "build/sanitize/same_objects", lab.kubeconfig(), file]
+    compared = subprocess.run(command, capture_output=True, text=True, env=environment(berth.home), timeout=90)
+    assert (compared.returncode != 0, compared.stderr) == (compared.stdout != "", "")
+    return {line.partition(" is absent")[0] for line in compared.stdout.splitlines()}
+
+
+def fields_decoded(pattern):
+    decoders = "".join(path.read_text() for path in (ROOT / "src/codec/objects").glob(pattern))
+    return set(re.findall(r'"(\w+)",\s+[1-9]\d*[,)]', decoders))
+
+
+def fields_in(text):
+    return set(re.findall(r'"(\w+)":', text))
+
+
+DEVICE_FIELDS = fields_decoded("device*.c") | {"resourceClaimTemplateName", "resourceClaimStatuses", "extendedResourceClaimStatus"}
+
+
+@pytest.mark.private(*LATER_FEATURES)
+def test_devices_are_the_same_in_a_snapshot_but_for_their_parameters(lab, berth):
+    lab.add(*yaml.safe_load((DATA / "every_device_field.yaml").read_text())["items"])
+    saved = lab.write("snapshot.json", snapshot(berth, lab.kubeconfig()))
+    listed = lab.write("listed.json", lab.kubectl("get", f"{EVERY_RESOURCE},{DEVICE_RESOURCES}", "-A", "-o", "json"))
+
+    assert differences(lab, berth, listed) == set()
+    assert differences(lab, berth, saved) == {"DeviceClass configured", "ResourceClaim ops/configured"}
+    assert "password" not in saved.read_text()
+    only_in_protobuf, after_this_release = {"raw"}, {"ints", "bools", "strings", "versions"}
+    assert DEVICE_FIELDS - fields_in(saved.read_text()) == {"parameters"} | only_in_protobuf | after_this_release
+
+
 def test_cluster_snapshot_and_kubectl_give_equal_objects_and_answers(full_lab, berth):
     saved = full_lab.write("snapshot.json", snapshot(berth, full_lab.kubeconfig()))
     listed = full_lab.write("listed.yaml", full_lab.kubectl("get", EVERY_RESOURCE, "-A", "-o", "yaml"))
 
     for file in (saved, listed):
-        command = [ROOT / "build/sanitize/same_objects", full_lab.kubeconfig(), file]
-        compared = subprocess.run(command, capture_output=True, text=True, env=environment(berth.home), timeout=90)
-        assert (compared.returncode, compared.stdout, compared.stderr) == (0, "", ""), file.name
+        assert differences(full_lab, berth, file) == set(), file.name
     for question in QUESTIONS:
         live = berth.run(*question, "-ojson", "--kubeconfig", full_lab.kubeconfig(), status=None)
         assert live.status != 2, live.stderr
@@ -53,11 +85,10 @@ def test_cluster_snapshot_and_kubectl_give_equal_objects_and_answers(full_lab, b
             assert berth.run(*question, "-ojson", "-f", file, status=live.status).json == live.json, (question, file)
 
     # The comparison says nothing of a field that the cluster does not set.
-    decoders = "".join(path.read_text() for path in (ROOT / "src/codec/objects").glob("*.c"))
-    decoded = set(re.findall(r'"(\w+)",\s+[1-9]\d*[,)]', decoders))
+    decoded = fields_decoded("*.c")
     only_in_protobuf = {"intVal", "strVal"}
     assert len(decoded) > 100
-    assert decoded - only_in_protobuf - set(re.findall(r'"(\w+)":', saved.read_text())) == set()
+    assert decoded - only_in_protobuf - DEVICE_FIELDS - fields_in(saved.read_text()) == set()
 
 
 def test_a_snapshot_holds_no_secret_and_its_objects_are_valid(full_lab, berth):
