@@ -56,7 +56,11 @@ def fields_in(text):
     return set(re.findall(r'"(\w+)":', text))
 
 
-DEVICE_FIELDS = fields_decoded("device*.c") | {"resourceClaimTemplateName", "resourceClaimStatuses", "extendedResourceClaimStatus"}
+DEVICE_FIELDS = fields_decoded("device*.c") | {
+    "resourceClaimTemplateName",
+    "resourceClaimStatuses",
+    "extendedResourceClaimStatus",
+}
 
 
 @pytest.mark.private(*LATER_FEATURES)

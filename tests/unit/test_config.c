@@ -75,7 +75,7 @@ TEST(plugins_merge_in_kube_schedulers_order)
                  "[{name: VolumeBinding}, {name: PodTopologySpread}, {name: InterPodAffinity}]}"),
          POINT_SCORE,
          "ImageLocality*5 NodeAffinity*1 TaintToleration*3 NodeResourcesFit*1 "
-         "NodeResourcesBalancedAllocation*1"},
+         "DynamicResources*2 NodeResourcesBalancedAllocation*1"},
         {"a star leaves only what is named",
          PLUGINS(
              "score: {disabled: [{name: '*'}], enabled: [{name: ImageLocality}, {name: TaintToleration}]}"),
