@@ -16,17 +16,23 @@ from pathlib import Path
 
 from bench import autoscale_plan, live, offline
 from bench.live import Figures
-from bench.workloads import FULL_SIZE, LIVE, OFFLINE
+from bench.workloads import FULL_SIZE, GANGS, LIVE, OFFLINE, Workload, uniform
 from lab import Object, binary
 
 QUESTIONS = {"explain": ["explain", "pod-0"], "audit": ["audit"], "drain-plan": ["drain", "node-0", "--plan"]}
 AUTOSCALE = {"autoscale-plan": False, "autoscale-plan-idle": True}
-NAMES = [*LIVE, "latency", "latency-parked", "memory", *OFFLINE, *QUESTIONS, *AUTOSCALE]
+NAMES = [*LIVE, *GANGS, "latency", "latency-parked", "memory", *OFFLINE, *QUESTIONS, *AUTOSCALE]
 
 
 def contenders(name: str, berth: str, nodes: int) -> dict[str, Callable[[], Figures]]:
     if name in OFFLINE:
         return {"berth": lambda: offline.simulate(berth, OFFLINE[name](nodes))}
+    if name in GANGS:
+        basic = Workload(nodes, uniform(len(GANGS[name](nodes).pending), {}))
+        return {
+            "basic": partial(live.throughput, [berth, "schedule"], basic),
+            "berth": partial(live.throughput, [berth, "schedule"], GANGS[name](nodes)),
+        }
     if name in AUTOSCALE:
         return {"berth": lambda: autoscale_plan.measure(berth, nodes // 5, idle=AUTOSCALE[name])}
     if name in QUESTIONS:
@@ -53,7 +59,7 @@ def compare(name: str, measures: dict[str, Callable[[], Figures]], run_count: in
         for who, measure in measures.items():
             runs[who].append(measure())
     medians = {who: {key: statistics.median(run[key] for run in runs[who]) for key in runs[who][0]} for who in runs}
-    if theirs := medians.get("kube-scheduler"):
+    if theirs := medians.get("kube-scheduler") or medians.get("basic"):
         medians["ratio"] = {key: ours / theirs[key] for key, ours in medians["berth"].items()}
     for who, figures in medians.items():
         print(

@@ -53,7 +53,7 @@ def _wait_for_events(lab: Lab, wanted: int) -> tuple[int, float]:
     seen, changed = -1, time.monotonic()
     while seen < wanted and time.monotonic() - changed < 5:
         asked = time.monotonic()
-        if (count := len(lab.items("Event", "fieldSelector=reason=Scheduled"))) != seen:
+        if (count := len(lab.items("Event", "fieldSelector=reason=Scheduled,involvedObject.kind=Pod"))) != seen:
             seen, changed = count, asked
         time.sleep(2 if seen < wanted else 0)
     return seen, changed

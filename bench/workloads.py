@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from lab import Lab, Object
 from lab.churn import overcommitted
+from lab.gangs import RACK, gang, serve_groups
 from lab.objects import HOST, ZONE, apart, name_of, near, node, node_of, pod, priorities, spread
 
 FULL_SIZE = 5000  # nodes: Kubernetes' published limit
@@ -22,8 +23,12 @@ class Workload:
 
     def nodes(self) -> list[Object]:
         return [
-            node(f"node-{i}", zone=f"zone-{i % 3}", labels={"pool": f"pool-{i % 10}"}) for i in range(self.node_count)
+            node(f"node-{i}", zone=f"zone-{i % 3}", labels={"pool": f"pool-{i % 10}"} | self.more_labels(i))
+            for i in range(self.node_count)
         ]
+
+    def more_labels(self, index: int) -> dict[str, str]:
+        return {}
 
     def load(self, lab: Lab) -> None:
         lab.add(*self.nodes(), *self.existing, *self.pending)
@@ -44,6 +49,28 @@ class Workload:
         assert not overcommitted(pods), "a node is overcommitted"
         assert max(hosts.values(), default=1) == 1, "anti-affinity is broken"
         assert all(max(counts) - min(counts) <= 1 for counts in zones.values()), "topology spread is broken"
+
+
+class Gangs(Workload):
+    """Gangs of one size, on nodes in racks of a hundred. Each requires one rack."""
+
+    def __init__(self, node_count: int, count: int, size: int) -> None:
+        made = [gang(f"job-{i}", size, 100, mebibytes=500, required=RACK) for i in range(count)]
+        super().__init__(
+            node_count, [each for objects in made for each in objects[1:]], [objects[0] for objects in made]
+        )
+
+    def more_labels(self, index: int) -> dict[str, str]:
+        return {RACK: f"rack-{index // 100}"}
+
+    def load(self, lab: Lab) -> None:
+        serve_groups(lab)
+        super().load(lab)
+
+    def check(self, pods: list[Object]) -> None:
+        super().check(pods)
+        racks = {(each["metadata"]["labels"]["app"], int(node_of(each).removeprefix("node-")) // 100) for each in pods}
+        assert len(racks) == len(self.existing), "a gang is spread over racks"
 
 
 def uniform(count: int, rule: Object) -> list[Object]:
@@ -111,6 +138,11 @@ LIVE: dict[str, Callable[[int], Workload]] = {
     "preferred-affinity": lambda n: Workload(n, uniform(n, near("web"))),
     "mixed": lambda n: Workload(n, apps(n // 10, 2 * n, range(50, 900), range(64, 4096))),
     "preemption": lambda n: preemption(n // 5),
+}
+# berth alone. Starting up counts, so each is compared with `basic` cut to as many pods.
+GANGS: dict[str, Callable[[int], Workload]] = {
+    "gangs-small": lambda n: Gangs(n, n * 3 // 20, 4),
+    "gangs-large": lambda n: Gangs(n, 3, n // 5),
 }
 OFFLINE: dict[str, Callable[[int], Workload]] = {
     "apps": lambda n: Workload(n, apps(30 * n // 50, 30 * n, range(10, 120), range(64, 1024))),

@@ -217,6 +217,7 @@ static void warn_of_unknown_kinds(struct source *source, uint64_t unknown, const
 {
     AUTO(buffer) names = {0};
 
+    unknown &= ~GANG_KINDS; /* see setting_prepare */
     if (unknown & DEVICE_KINDS && !has_device_claims(source->setting.cluster))
         unknown &= ~DEVICE_KINDS;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {

@@ -47,6 +47,9 @@ void log_access(enum kind kind, enum listing_result access)
 
     if (access == LISTING_OK)
         log_info("Following a resource that was missing", "resource", resource, "apiGroup", group);
+    else if (access == LISTING_NOT_FOUND && KIND_BIT(kind) & GANG_KINDS) /* as on most clusters */
+        log_verbose(2, "Doing without a resource that the server lacks", "resource", resource, "apiGroup",
+                    group);
     else if (access == LISTING_NOT_FOUND)
         log_info("Doing without a resource that the server lacks", "resource", resource, "apiGroup", group,
                  "lost", "pods that need one wait until it appears");

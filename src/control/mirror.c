@@ -39,8 +39,7 @@ struct mirror {
 
 static const void *without_lapsed_holds(const struct follower *follower, const void *object)
 {
-    return object && follower->kind == KIND_NODE ? hold_lapses_apply(follower->mirror->lapses, object)
-                                                 : object;
+    return object ? hold_lapses_apply(follower->mirror->lapses, object) : NULL;
 }
 
 static void show(const struct follower *follower, atom namespace, atom name, const void *after)
@@ -104,12 +103,13 @@ static void keep_protobuf(struct follower *follower, const struct device_claim *
 static void on_deleted(void *context, atom namespace, atom name)
 {
     struct follower *follower = context;
+    const void *gone = cluster_get(follower->mirror->cluster, follower->kind, namespace, name);
 
     end_assumption(follower, namespace, name);
     free(map_remove(&follower->json, namespace, name));
     drop_protobuf(follower, namespace, name);
-    if (follower->kind == KIND_NODE)
-        hold_lapses_note(follower->mirror->lapses, name, NULL);
+    if (gone)
+        hold_lapses_forget(follower->mirror->lapses, gone);
     show(follower, namespace, name, NULL);
 }
 
@@ -150,8 +150,7 @@ static void on_updated(void *context, struct doc *doc)
                     doc->document->error.text);
 
     const struct meta *meta = meta_of(object);
-    if (meta->kind == KIND_NODE)
-        hold_lapses_note(mirror->lapses, meta->name, ((const struct node *)object)->holds);
+    hold_lapses_note(mirror->lapses, object);
     if (meta->kind == KIND_POD)
         object = pod_counted_by(object, &mirror->cluster->features);
     object = without_lapsed_holds(follower, object);
@@ -172,14 +171,15 @@ static void on_updated(void *context, struct doc *doc)
     show(follower, meta->namespace, meta->name, amended ? amended : object);
 }
 
-static void on_holds_lapsed(void *context, atom name)
+static void on_holds_lapsed(void *context, atom namespace, atom name)
 {
-    const struct follower *follower = context;
-    struct assumption *assumption = map_get(&follower->assumptions, NULL, name);
+    const struct follower *follower =
+        &((struct mirror *)context)->followers[namespace ? KIND_POD : KIND_NODE];
+    struct assumption *assumption = map_get(&follower->assumptions, namespace, name);
 
     if (assumption)
         VALUE_ASSIGN(assumption->reported, without_lapsed_holds(follower, assumption->reported));
-    show(follower, NULL, name, cluster_get(follower->mirror->cluster, KIND_NODE, NULL, name));
+    show(follower, namespace, name, cluster_get(follower->mirror->cluster, follower->kind, namespace, name));
 }
 
 static void expire_caches(void *context)
@@ -202,7 +202,7 @@ struct mirror *mirror_new(struct client *client, mirror_observer *changed, loop_
     mirror->context = context;
     mirror->cluster = cluster_new();
     mirror->expiry = timer_new(client_loop(client), expire_caches, mirror);
-    mirror->lapses = hold_lapses_new(client_loop(client), on_holds_lapsed, &mirror->followers[KIND_NODE]);
+    mirror->lapses = hold_lapses_new(client_loop(client), on_holds_lapsed, mirror);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         mirror->followers[kind] = (struct follower){.mirror = mirror, .kind = kind};
     timer_start(mirror->expiry, CACHE_EXPIRY_MS);
@@ -293,7 +293,7 @@ static struct informer *follow(struct follower *follower)
     struct informer_options following = {
         .collection = collection_of(follower->kind),
         .optional = follower->kind > KIND_POD, /* every API server has the others */
-        .dispensable = !(needs->kinds & ~POLICY_KINDS & KIND_BIT(follower->kind)),
+        .dispensable = !(needs->kinds & ~POLICY_KINDS & ~GANG_KINDS & KIND_BIT(follower->kind)),
         .drift_interval_ms = needs->drift_interval_ms,
         .probes = follower->kind == KIND_NODE,
         .updated = on_updated,
@@ -373,7 +373,8 @@ bool mirror_keeps_up(const struct mirror *mirror)
 bool mirror_has_reached(const struct mirror *mirror, struct api_resource resource, const char *version)
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        if (mirror->followers[kind].informer && strcmp(kinds[kind].plural, resource.plural) == 0)
+        if (mirror->followers[kind].informer && strcmp(kinds[kind].plural, resource.plural) == 0 &&
+            strcmp(kinds[kind].group, resource.group) == 0)
             return informer_has_reached(mirror->followers[kind].informer, version);
     }
     return true;

@@ -3,6 +3,7 @@
 #include "engine/columns.h"
 #include "engine/holds.h"
 #include "engine/plugins/dynamic_resources.h"
+#include "engine/plugins/gang_domain.h"
 #include "engine/plugins/plugins.h"
 #include "engine/plugins/stand_ins.h"
 
@@ -43,6 +44,8 @@ static void run_filters(struct attempt *attempt)
     attempt_reset(attempt);
     if (stand_ins_concern(attempt)) /* whatever the profile; reported as a matter of room */
         run_check(attempt, PLUGIN_RESOURCES_FIT, stand_ins_check);
+    if (gang_domain_concerns(attempt))
+        run_check(attempt, PLUGIN_GANG, gang_domain_check);
     for (size_t i = 0; i < prefilters->count; i++)
         run_prefilter(attempt, prefilters->ids[i]);
     run_prefilter(attempt, PLUGIN_DYNAMIC_RESOURCES); /* even if disabled: no pod is bound blindly */
@@ -181,6 +184,7 @@ const struct host *attempt_choose(struct attempt *attempt, struct random *random
     const struct held *held = holds_first_among(attempt->cluster, attempt->pod, best);
     if (held)
         return cluster_host(attempt->cluster, held->hold->node_name);
+    gang_domain_prefer(attempt, best);
     if (bitset_nth(best, 1) != BITSET_END) {
         if (!attempt->totals)
             attempt_score(attempt);

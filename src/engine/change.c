@@ -92,6 +92,37 @@ static void note_pod_changes(struct change *change, const struct pod *before, co
     }
 }
 
+static void note_member_changes(struct change *change, const struct pod *before, const struct pod *after)
+{
+    const struct gang_key *left = before ? pod_gang(before) : NULL, *joined = after ? pod_gang(after) : NULL;
+
+    if (!left && !joined)
+        return;
+    note_list_changes(change, pod_listed_holds(before), pod_listed_holds(after));
+    if (left == joined && before->meta == after->meta && before->shape == after->shape &&
+        before->node_name == after->node_name)
+        return;
+    change->types |= CHANGE_GANG;
+    change->gang = joined ? joined : left;
+}
+
+static const struct pod_group *without_status(const struct pod_group *group)
+{
+    struct pod_group copy = *group;
+
+    copy.status = NULL;
+    return pod_group_intern(&copy);
+}
+
+static void note_group_changes(struct change *change, const struct pod_group *before,
+                               const struct pod_group *after)
+{
+    if (before && after && without_status(before) == without_status(after))
+        return;
+    change->types = CHANGE_GANG;
+    change->gang = gang_key_of_group(after ? after : before);
+}
+
 static const struct selector *selector_of(const void *object)
 {
     if (!object)
@@ -126,6 +157,13 @@ struct change change_between(struct cluster *cluster, const void *before, const 
         note_pod_changes(&change, before, after);
         if (!hold_index_is_empty(&cluster->holds))
             note_hold_use(&change, before, after);
+        note_member_changes(&change, before, after);
+        break;
+    case KIND_POD_GROUP:
+    case KIND_GANG_WORKLOAD:
+    case KIND_COSCHEDULING_GROUP:
+    case KIND_VOLCANO_GROUP:
+        note_group_changes(&change, before, after);
         break;
     case KIND_NAMESPACE:
         change.types = CHANGE_NAMESPACE;

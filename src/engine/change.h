@@ -20,17 +20,19 @@ enum change_type {
     CHANGE_DEVICE_SUPPLY = 1 << 14, /* slices or taint rules changed, or a claim gave devices back */
     CHANGE_DEVICE_CLASS = 1 << 15,
     CHANGE_DEVICE_CLAIM = 1 << 16,
+    CHANGE_GANG = 1 << 17, /* what it asks for, or which pods it has and where */
 };
 
 struct change {
     struct cluster *cluster; /* as it is afterwards */
     unsigned types;
-    const void *before, *after; /* either may be NULL */
-    const struct host *host;    /* the node that a pod left, if it exists */
-    int32_t lowest_priority;    /* among the pods still there */
-    bool victims_remain;        /* some of them have been preempted */
-    atom_list hold_nodes;       /* where the holds that changed are */
-    int64_t holds_ended_up_to;  /* the top priority of those that may have given room back */
+    const void *before, *after;  /* either may be NULL */
+    const struct host *host;     /* the node that a pod left, if it exists */
+    int32_t lowest_priority;     /* among the pods still there */
+    bool victims_remain;         /* some of them have been preempted */
+    atom_list hold_nodes;        /* where the holds that changed are */
+    const struct gang_key *gang; /* that changed; for a Workload, without its part */
+    int64_t holds_ended_up_to;   /* the top priority of those that may have given room back */
 };
 
 struct change change_between(struct cluster *cluster, const void *before, const void *after);

@@ -26,7 +26,7 @@ void cluster_free(struct cluster *cluster)
     }
     ASSERT(cluster->ports.keys.count == 0 && cluster->priorities.count == 0);
     ASSERT(cluster->services.filings.count == 0 && cluster->budgets.filings.count == 0);
-    ASSERT(storage_index_is_empty(&cluster->storage));
+    ASSERT(storage_index_is_empty(&cluster->storage) && gang_index_is_empty(&cluster->gangs));
     cache_clear(&cluster->views.sets);
     cache_clear(&cluster->views.topologies);
     admission_index_free(&cluster->admission);
@@ -72,6 +72,7 @@ static void index_object(struct cluster *cluster, const void *object, struct hos
 {
     switch (meta_of(object)->kind) {
     case KIND_POD:
+        gang_index_count(&cluster->gangs, object, sign);
         if (host && ((const struct pod *)object)->node_name)
             index_placed_pod(cluster, host, object, sign);
         else if (host)
@@ -125,6 +126,8 @@ static void replace(struct cluster *cluster, const void *before, const void *aft
         device_index_replace(cluster->devices, before, after);
     if (meta->kind == KIND_NODE)
         hold_index_replace_node(&cluster->holds, before, after);
+    if (meta->kind == KIND_POD)
+        hold_index_replace_pod(&cluster->holds, before, after);
     if (left)
         nodes_close_host(&cluster->nodes, left);
     value_release(before);

@@ -6,6 +6,7 @@
 #pragma once
 #include "engine/admission_index.h"
 #include "engine/devices/devices.h"
+#include "engine/gang_index.h"
 #include "engine/hold_index.h"
 #include "engine/node_views.h"
 #include "engine/pod_index.h"
@@ -29,6 +30,7 @@ struct cluster {
     struct storage_index storage;
     struct device_index *devices;
     struct hold_index holds;
+    struct gang_index gangs;
     struct admission_index admission;
     struct ledger ports;   /* by the port as it would be on all addresses */
     struct map priorities; /* how many placed pods have each */

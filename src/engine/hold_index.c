@@ -185,15 +185,15 @@ void hold_index_count_pod(struct hold_index *index, const struct pod *placed, in
         settle(index, placed->node_name);
 }
 
-static void add(struct hold_index *index, const struct node *source, size_t position)
+static void add(struct hold_index *index, atom source, const struct hold_list *list, size_t position)
 {
-    const struct hold *hold = source->holds->holds[position];
+    const struct hold *hold = list->holds[position];
     struct held *held = NEW(held);
     void **room = map_slot(&index->by_node, hold->node_name, NULL);
 
     *held = (struct held){.hold = hold,
-                          .source = source->meta->name,
-                          .owner = source->holds->owner,
+                          .source = value_retain(source),
+                          .owner = list->owner,
                           .position = position,
                           .matching = hold_count_matching(hold, nodes_find(index->nodes, hold->node_name))};
     if (!*room)
@@ -203,9 +203,9 @@ static void add(struct hold_index *index, const struct node *source, size_t posi
     multimap_put(&index->by_controller, hold->namespace, hold->controller_name, held);
 }
 
-static void drop(struct hold_index *index, const struct node *source, size_t position)
+static void drop(struct hold_index *index, atom source, size_t position)
 {
-    struct held *held = map_remove(&index->by_place, source->meta->name, (const void *)position);
+    struct held *held = map_remove(&index->by_place, source, (const void *)position);
     struct pointers *room = map_get(&index->by_node, held->hold->node_name, NULL);
     size_t at = 0;
 
@@ -218,21 +218,22 @@ static void drop(struct hold_index *index, const struct node *source, size_t pos
         free(room);
     }
     multimap_remove(&index->by_controller, held->hold->namespace, held->hold->controller_name, held);
+    value_release(held->source);
     free(held);
 }
 
-static void replace_list(struct hold_index *index, const struct node *before, const struct node *after)
+static void replace_list(struct hold_index *index, atom source, LIST(hold) dropped,
+                         const struct hold_list *list)
 {
-    LIST(hold) dropped = node_listed_holds(before);
-    LIST(hold) added = node_listed_holds(after);
+    LIST(hold) added = list ? list->holds : NULL;
     AUTO(map) touched = {0};
 
     for (size_t i = 0; i < list_count(dropped); i++) {
-        drop(index, before, i);
+        drop(index, source, i);
         map_add(&touched, dropped[i]->node_name, NULL, 1);
     }
     for (size_t i = 0; i < list_count(added); i++) {
-        add(index, after, i);
+        add(index, source, list, i);
         map_add(&touched, added[i]->node_name, NULL, 1);
     }
     MAP_EACH (entry, touched) {
@@ -248,7 +249,17 @@ void hold_index_replace_node(struct hold_index *index, const struct node *before
     LIST(hold) listed = node_listed_holds(after);
 
     if (listed != node_listed_holds(before) || (listed && before->holds->owner != after->holds->owner))
-        replace_list(index, before, after);
+        replace_list(index, (after ? after : before)->meta->name, node_listed_holds(before),
+                     listed ? after->holds : NULL);
     if (!before) /* its slot may have been another node's */
         fill_row(index, after->meta->name);
+}
+
+void hold_index_replace_pod(struct hold_index *index, const struct pod *before, const struct pod *after)
+{
+    LIST(hold) listed = pod_listed_holds(after);
+
+    if (listed != pod_listed_holds(before))
+        replace_list(index, object_name(after ? after : before), pod_listed_holds(before),
+                     listed ? after->holds : NULL);
 }

@@ -1,12 +1,12 @@
 /* hold_index.h: what is left of each hold (model/hold.h), by the node where the room is. It costs nothing
- * while no node has a list. */
+ * while there is no list. */
 #pragma once
 #include "engine/nodes.h"
 
-/* A hold, as one node's list has it. That node keeps its values alive. */
+/* A hold, as one list has it. The node or pod with the list keeps its values alive. */
 struct held {
     const struct hold *hold;
-    atom source, owner; /* the node with the list, and whose the list is */
+    atom source, owner; /* the name of that object, retained; and whose the list is */
     size_t position;    /* in the list */
     int32_t matching;   /* pods on the hold's node that it is for, and that are not terminating */
     int32_t left;       /* how many pods it still keeps room for */
@@ -25,6 +25,7 @@ void hold_index_free(struct hold_index *index); /* it must be empty */
 
 /* Only cluster.c changes the index, once the table of nodes has changed. Either node may be NULL. */
 void hold_index_replace_node(struct hold_index *index, const struct node *before, const struct node *after);
+void hold_index_replace_pod(struct hold_index *index, const struct pod *before, const struct pod *after);
 void hold_index_count_pod(struct hold_index *index, const struct pod *placed, int sign);
 
 static inline bool hold_index_is_empty(const struct hold_index *index)

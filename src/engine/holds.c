@@ -25,10 +25,41 @@ static void find_sources(const struct cluster *cluster, struct pointers *nodes)
     }
 }
 
+void holds_find_carriers(const struct cluster *cluster, struct pointers *pods)
+{
+    MAP_EACH (entry, cluster->holds.by_place) {
+        const char *source = entry->first, *slash = strchr(source, '/');
+        const void *pod =
+            slash && !entry->second
+                ? cluster_get(cluster, KIND_POD, atom_from_bytes(source, (size_t)(slash - source)),
+                              atom_from(slash + 1))
+                : NULL;
+        if (pod)
+            pointers_add(pods, pod);
+    }
+}
+
+static void lapse_gangs(struct cluster *cluster, int64_t now_s)
+{
+    AUTO(pointers) carriers = {0};
+
+    holds_find_carriers(cluster, &carriers);
+    VEC_EACH (pod, carriers) {
+        if (((const struct pod *)*pod)->holds->until_s <= now_s)
+            cluster_put(cluster, pod_with_holds(*pod, NULL));
+    }
+}
+
+void holds_drop_gangs(struct cluster *cluster)
+{
+    lapse_gangs(cluster, INT64_MAX);
+}
+
 void holds_lapse(struct cluster *cluster, int64_t now_s)
 {
     AUTO(pointers) sources = {0};
 
+    lapse_gangs(cluster, now_s);
     find_sources(cluster, &sources);
     VEC_EACH (source, sources) {
         if (((const struct node *)*source)->holds->until_s <= now_s)
@@ -155,7 +186,8 @@ void holds_describe(const struct cluster *cluster, const struct host *host, cons
     }
     if (!(first = first ? first : own))
         return;
-    buffer_format(out, "the %s of %s for %s %s/%s%s", atom_text(first->owner), first->source,
-                  first->hold->controller_kind, first->hold->namespace, first->hold->controller_name,
-                  several ? ", among others" : "");
+    if (first->owner != HOLD_FOR_GANG)
+        buffer_format(out, "the %s of %s for ", atom_text(first->owner), first->source);
+    buffer_format(out, "%s %s/%s%s", first->hold->controller_kind, first->hold->namespace,
+                  first->hold->controller_name, several ? ", among others" : "");
 }

@@ -10,11 +10,14 @@
 /* The hold's `present`, as it would be if it were planned now. */
 int32_t holds_count_present(const struct cluster *cluster, const struct hold *hold);
 
-/* The name of a node whose list still keeps room on this one, or NULL. */
+/* The name of a node, or of a gang's pod, whose list still keeps room on this one, or NULL. */
 atom holds_source_on(const struct cluster *cluster, const struct host *host);
 
-/* Takes the lists whose time is up off their nodes. */
+/* Takes the lists whose time is up off their nodes and pods. */
 void holds_lapse(struct cluster *cluster, int64_t now_s);
+
+void holds_find_carriers(const struct cluster *cluster, struct pointers *pods); /* of gangs' lists */
+void holds_drop_gangs(struct cluster *cluster);
 
 /* For a plan that moves the pods of `own_nodes`, inside its what-if. The room that other nodes' lists still
  * keep stays taken, and no pod may use it. The lists of `own_nodes` are dropped, unless `keep_own`. */

@@ -81,7 +81,8 @@ bool pods_are_twins(const struct pod *a, const struct pod *b)
     }
     return a->shape == b->shape && a->meta->labels == b->meta->labels &&
            a->meta->namespace == b->meta->namespace && a->meta->controller == b->meta->controller &&
-           a->unreadable == b->unreadable && !a->nominated_node && !b->nominated_node;
+           a->unreadable == b->unreadable && pod_gang(a) == pod_gang(b) && !a->nominated_node &&
+           !b->nominated_node;
 }
 
 int64_t workload_ready_pods(struct cluster *cluster, const struct pod *pod)

@@ -1,8 +1,10 @@
 #include "engine/preemption.h"
 
+#include "engine/gang_rules.h"
 #include "engine/plugins/dynamic_resources.h"
 #include "engine/plugins/resources_fit.h"
 #include "engine/pod_devices.h"
+#include "engine/victim_budgets.h"
 
 /* The search on one node. */
 struct search {
@@ -11,7 +13,7 @@ struct search {
     struct preemption *preemption;
     struct bitset
         too_full; /* the nodes that were passed over without a reason; NULL words to pass over none */
-    struct map *allowances; /* by budget: its allowance plus one, so that zero is stored too */
+    struct allowances *allowances;
 };
 
 bool victim_is_stuck(const struct pod *victim, int64_t now_s)
@@ -57,39 +59,6 @@ const struct candidate *candidate_of(atom node_name, struct pointers *victims, i
         &(struct candidate){node_name, list_from(victims->items, victims->count), violations});
 }
 
-/* A budget's status lags behind the pods that have just been removed, so those are deducted. */
-static int64_t allowance_of(const struct search *search, const struct budget *budget)
-{
-    int64_t stored = map_count_of(search->allowances, budget, NULL);
-
-    if (stored == 0) {
-        const struct query *healthy =
-            query_in_namespace(budget->meta->namespace, budget->selector, POD_READY);
-        int64_t lost =
-            MAX(budget->current_healthy - cluster_count_pods(search->attempt->cluster, healthy), 0);
-        stored = map_add(search->allowances, budget, NULL, MAX(budget->disruptions_allowed - lost, 0) + 1);
-    }
-    return stored - 1;
-}
-
-/* Charges the pod's removal to its budgets, and says whether that overdraws any. Only `strictly` do the
- * budgets that select every pod count, and pods that are already leaving not. */
-static bool overdraws(const struct search *search, const struct pod *pod, struct map *spent, bool strictly)
-{
-    AUTO(pointers) budgets = {0};
-    bool overdrawn = false;
-
-    if (strictly ? !pod->meta->deletion_s : pod->meta->labels != NULL)
-        cluster_find_selecting(&search->attempt->cluster->budgets, pod, &budgets);
-    VEC_EACH (item, budgets) {
-        const struct budget *budget = *item;
-        if ((strictly || budget->selector->requirements) &&
-            !list_has(budget->disrupted_pods, pod->meta->name))
-            overdrawn |= map_add(spent, budget, NULL, 1) > allowance_of(search, budget);
-    }
-    return overdrawn;
-}
-
 static bool preempts_for_devices(const struct attempt *attempt)
 {
     return attempt->profile->preempts_for_devices && pod_uses_devices(attempt->cluster, attempt->pod);
@@ -127,15 +96,37 @@ static void reprieve(const struct search *search, const struct pointers *pods, s
     }
 }
 
-static bool breaks_a_budget(const struct search *search, const struct pointers *victims)
+static bool pods_reach_priority(const struct pointers *pods, int32_t priority)
 {
-    AUTO(map) spent = {0};
-
-    VEC_EACH (victim, *victims) {
-        if (overdraws(search, *victim, &spent, true))
+    VEC_EACH (pod, *pods) {
+        if (((const struct pod *)*pod)->shape->priority >= priority)
             return true;
     }
     return false;
+}
+
+/* Among equals, a gang's pod may take others with it. */
+static int compare_claims_to_stay(const void *a, const void *b)
+{
+    const struct pod *first = *(const struct pod *const *)a, *second = *(const struct pod *const *)b;
+    int order =
+        first->shape->priority == second->shape->priority ? COMPARE(!pod_gang(first), !pod_gang(second)) : 0;
+
+    return order ? order : compare_importance(a, b);
+}
+
+/* Whether it is in the preemptor's own gang, or its gang would lose a pod that is too important. */
+static bool is_shielded(const struct search *search, const struct pod *pod)
+{
+    AUTO(pointers) lost = {0};
+
+    if (!pod_gang(pod))
+        return false;
+    if (pod_gang(pod) == pod_gang(search->attempt->pod) && !pod->meta->deletion_s)
+        return true;
+    pointers_add(&lost, pod);
+    gang_add_fellow_victims(search->attempt->cluster, &lost);
+    return pods_reach_priority(&lost, search->attempt->pod->shape->priority);
 }
 
 /* Removes all the `lesser` pods, then puts back as many as it can: first those that budgets protect. */
@@ -147,9 +138,10 @@ static const struct candidate *select_victims(const struct search *search, struc
     AUTO(pointers) victims = {0};
     AUTO(map) spent = {0};
 
-    VEC_SORT(*lesser, compare_importance);
+    VEC_SORT(*lesser, compare_claims_to_stay);
     VEC_EACH (pod, *lesser)
-        pointers_add(overdraws(search, *pod, &spent, strict) ? &protected : &unprotected, *pod);
+        pointers_add(
+            allowances_overdrawn(search->allowances, *pod, &spent, strict) ? &protected : &unprotected, *pod);
 
     AUTO(whatif) whatif = whatif_begin(search->attempt->cluster);
     VEC_EACH (pod, *lesser)
@@ -159,12 +151,19 @@ static const struct candidate *select_victims(const struct search *search, struc
     reprieve(search, &protected, &victims);
     size_t violations = strict ? 0 : victims.count;
     reprieve(search, &unprotected, &victims);
-    if (victims.count == 0) { /* only an extender objects to this node */
+    whatif_free(&whatif);
+
+    size_t on_node = victims.count;
+    gang_add_fellow_victims(search->attempt->cluster, &victims);
+    if (victims.count > on_node && !strict)
+        violations = (size_t)allowances_violations(search->allowances, &victims, false);
+    /* With none, only an extender objects to this node. */
+    if (victims.count == 0 || pods_reach_priority(&victims, search->attempt->pod->shape->priority)) {
         reason_counts_add(&search->preemption->reasons, ATOM("No preemption victims found for incoming pod"),
                           1);
         return NULL;
     }
-    if (strict && breaks_a_budget(search, &victims)) {
+    if (strict && allowances_violations(search->allowances, &victims, true) > 0) {
         reason_counts_add(&search->preemption->reasons,
                           ATOM("Preemption would violate a PodDisruptionBudget"), 1);
         search->preemption->barred_by_budget = true;
@@ -180,7 +179,8 @@ static const struct candidate *search_node(const struct search *search, int64_t 
     VEC_EACH (item, search->host->pods) {
         const struct pod *pod = *item;
         bool given_up_on = search->preemption->awaited && victim_is_stuck(pod, now_s);
-        if (pod->shape->priority < search->attempt->pod->shape->priority && !given_up_on)
+        if (pod->shape->priority < search->attempt->pod->shape->priority && !given_up_on &&
+            !is_shielded(search, pod))
             pointers_add(&lesser, pod);
     }
     if (lesser.count == 0)
@@ -203,7 +203,7 @@ static void search_nodes(struct preemption *preemption, const struct attempt *at
                         (size_t)attempt->profile->min_candidates);
     size_t slot = bitset_nth(nodes, random_below(random, count));
     struct pointers found = {0};
-    AUTO(map) allowances = {0};
+    AUTO(allowances) allowances = {.cluster = attempt->cluster};
     struct search search = {attempt, NULL, preemption, attempt_empty_set(attempt), &allowances};
     bool any_harmless = false;
 

@@ -16,6 +16,8 @@ static bool more_important(const struct heap_link *a, const struct heap_link *b)
 {
     int32_t first = entry_of(a)->pod->shape->priority, second = entry_of(b)->pod->shape->priority;
 
+    if (entry_of(a)->goes_first != entry_of(b)->goes_first)
+        return entry_of(a)->goes_first;
     return first != second ? first > second : entry_of(a)->turn < entry_of(b)->turn;
 }
 
@@ -205,6 +207,19 @@ void queue_defer(struct queue *queue, struct queued *entry)
     move(queue, entry, QUEUE_DEFERRED, NULL);
 }
 
+void queue_follow(struct queue *queue, struct queued *entry)
+{
+    move(queue, entry, QUEUE_FOLLOWING, NULL);
+}
+
+void queue_put_first(struct queue *queue, struct queued *entry, bool goes_first, int64_t now_ms)
+{
+    leave(queue, entry);
+    entry->first_since_ms = now_ms;
+    entry->goes_first = goes_first;
+    enter(queue, entry, entry->state, NULL);
+}
+
 void queue_activate(struct queue *queue, struct queued *entry)
 {
     if (entry->state != QUEUE_GATED && entry->state != QUEUE_ACTIVE)
@@ -228,7 +243,9 @@ void queue_notice(struct queue *queue, const struct change *change)
         return;
     VEC_EACH (link, queue->heaps[QUEUE_PARKED].links) {
         const struct queued *entry = entry_of(*link);
-        if (entry->rejectors && change_may_help(change, entry->pod, entry->rejectors))
+        unsigned for_others = entry->leads_gang ? entry->rejectors & ~PLUGIN_BIT(PLUGIN_GANG) : 0;
+        if ((for_others && changes_awaited(for_others) & change->types) ||
+            (entry->rejectors && change_may_help(change, entry->pod, entry->rejectors)))
             pointers_add(&helped, entry);
     }
     const char *cause = helped.count > 0 ? cause_of(change) : NULL;

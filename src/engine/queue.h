@@ -11,8 +11,9 @@ enum queue_state {
     QUEUE_BACKOFF,
     QUEUE_PARKED,
     QUEUE_GATED,
-    QUEUE_DEFERRED, /* active, but waiting for its turn at the extenders */
-    QUEUE_TAKEN,    /* being decided or bound */
+    QUEUE_FOLLOWING, /* another entry stands for its gang */
+    QUEUE_DEFERRED,  /* active, but waiting for its turn at the extenders */
+    QUEUE_TAKEN,     /* being decided or bound */
     QUEUE_STATE_COUNT,
 };
 
@@ -28,6 +29,9 @@ struct queued {
     unsigned rejectors;             /* as in attempt.h; none if no change can help */
     int attempts, failures, errors; /* errors are counted while they are consecutive */
     bool gave_up_on_victim;
+    bool leads_gang;        /* a change that would not help this pod may help the others */
+    int64_t first_since_ms; /* when it began to go first */
+    bool goes_first;        /* its gang is half bound */
 };
 
 struct queue_options {
@@ -64,6 +68,8 @@ void queue_park(struct queue *queue, struct queued *entry, unsigned rejectors, i
                 int64_t now_ms);
 void queue_back_off(struct queue *queue, struct queued *entry, int64_t now_ms); /* after an error */
 void queue_defer(struct queue *queue, struct queued *entry);
+void queue_follow(struct queue *queue, struct queued *entry); /* until it is activated */
+void queue_put_first(struct queue *queue, struct queued *entry, bool goes_first, int64_t now_ms);
 void queue_activate(struct queue *queue, struct queued *entry); /* from any state but gated */
 
 void queue_unpark(struct queue *queue, struct queued *entry, const char *cause); /* if it is parked */

@@ -13,6 +13,7 @@
 #define CONTENT_PROTOBUF "application/vnd.kubernetes.protobuf"
 #define CONTENT_MERGE_PATCH "application/merge-patch+json"
 #define CONTENT_STRATEGIC_PATCH "application/strategic-merge-patch+json"
+#define CONTENT_APPLY_PATCH "application/apply-patch+yaml"
 #define CONTENT_JSON_PATCH "application/json-patch+json"
 
 struct client;

@@ -5,7 +5,7 @@
 struct api_resource api_resource_of(enum kind kind)
 {
     return (struct api_resource){kinds[kind].group, kinds[kind].version, kinds[kind].plural,
-                                 kind != KIND_SCALED_OBJECT};
+                                 !(KIND_BIT(kind) & (KIND_BIT(KIND_SCALED_OBJECT) | GANG_KINDS))};
 }
 
 atom api_version_of(struct api_resource resource)

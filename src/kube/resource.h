@@ -4,7 +4,7 @@
 
 struct api_resource {
     const char *group, *version, *plural; /* the core group is "" */
-    bool has_protobuf;                    /* custom resources do not */
+    bool has_protobuf;                    /* custom resources do not, and groups' numbers differ by version */
 };
 
 struct api_resource api_resource_of(enum kind kind);

@@ -1,13 +1,25 @@
 /* hold.h: room that is kept on a node for pods that do not exist yet.
  *
  * Whoever plans to move a node's pods publishes the holds on that node, in its annotation berth/holds, and
- * renews them while it lives. docs/holds.md has the format. */
+ * renews them while it lives. A scheduler publishes those of a waiting gang in the status of one of its pods,
+ * where the gang's own user cannot write. docs/holds.md has the format. */
 #pragma once
 #include "model/quantity.h"
 
 #define ANNOTATION_HOLDS ATOM("berth/holds")
 /* On a pod that `berth schedule` has bound into a hold. It tells planners that this scheduler keeps them. */
 #define ANNOTATION_HOLD_KEPT ATOM("berth/hold-kept")
+
+#define CONDITION_ROOM_HELD "berth/RoomHeld" /* its message is the list */
+
+/* The owner of a gang's list, and the `controller_kind` of its holds. No pod uses them by arriving: the
+ * search for a place for the gang drops them. */
+#define HOLD_FOR_GANG ATOM("gang")
+
+/* Among a gang's requests, it keeps all the devices of the node. */
+#define HOLD_DEVICES ATOM("berth/devices")
+
+enum { HOLD_LIMIT = 1000 }; /* in a list */
 
 /* However far off its `until_s` is, a list that has not changed for this long has lapsed. */
 #define HOLD_LONGEST_S 55

@@ -33,7 +33,17 @@ const struct kind_info kinds[KIND_COUNT] = {
     [KIND_DEVICE_CLAIM_TEMPLATE] = {"ResourceClaimTemplate", "resource.k8s.io", "v1",
                                     "resourceclaimtemplates", true},
     [KIND_DEVICE_TAINT_RULE] = {"DeviceTaintRule", "resource.k8s.io", "v1", "devicetaintrules", false},
+    [KIND_POD_GROUP] = {"PodGroup", "scheduling.k8s.io", "v1beta1", "podgroups", true},
+    [KIND_GANG_WORKLOAD] = {"Workload", "scheduling.k8s.io", "v1alpha1", "workloads", true},
+    [KIND_COSCHEDULING_GROUP] = {"PodGroup", "scheduling.x-k8s.io", "v1alpha1", "podgroups", true},
+    [KIND_VOLCANO_GROUP] = {"PodGroup", "scheduling.volcano.sh", "v1beta1", "podgroups", true},
 };
+
+atom kind_title(enum kind kind)
+{
+    return KIND_BIT(kind) & GANG_KINDS ? atom_format("%s.%s", kinds[kind].name, kinds[kind].group)
+                                       : atom_from(kinds[kind].name);
+}
 
 enum kind kind_find(const char *api_version, const char *name)
 {
@@ -41,6 +51,9 @@ enum kind kind_find(const char *api_version, const char *name)
         return KIND_COUNT;
     if (strcmp(api_version, "extensions/v1beta1") == 0) /* where workloads lived before Kubernetes 1.16 */
         api_version = "apps/v1";
+    if (strcmp(name, "Workload") == 0 &&
+        !text_ends_with(api_version, "/v1alpha1")) /* later, a mere template */
+        return KIND_COUNT;
 
     const char *slash = strchr(api_version, '/');
     size_t group_length = slash ? (size_t)(slash - api_version) : 0;

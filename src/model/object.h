@@ -35,6 +35,10 @@ enum kind {
     KIND_DEVICE_CLAIM,
     KIND_DEVICE_CLAIM_TEMPLATE,
     KIND_DEVICE_TAINT_RULE,
+    KIND_POD_GROUP,
+    KIND_GANG_WORKLOAD,
+    KIND_COSCHEDULING_GROUP,
+    KIND_VOLCANO_GROUP,
     KIND_COUNT, /* also "no kind that berth knows" */
 };
 
@@ -53,6 +57,10 @@ enum kind {
 /* Those of resource.k8s.io. They matter only to pods that use devices, and a server may have none of them. */
 #define DEVICE_KINDS                                                                                         \
     (ALLOCATION_KINDS | KIND_BIT(KIND_DEVICE_CLAIM_TEMPLATE) | KIND_BIT(KIND_DEVICE_TAINT_RULE))
+/* Those that declare gangs. Each matters only to the pods that name one. */
+#define GANG_KINDS                                                                                           \
+    (KIND_BIT(KIND_POD_GROUP) | KIND_BIT(KIND_GANG_WORKLOAD) | KIND_BIT(KIND_COSCHEDULING_GROUP) |           \
+     KIND_BIT(KIND_VOLCANO_GROUP))
 
 struct kind_info {
     const char *name, *group, *version, *plural; /* the core group is "" */
@@ -60,6 +68,9 @@ struct kind_info {
 };
 
 extern const struct kind_info kinds[KIND_COUNT];
+
+/* Its name, with its group where other kinds share the name: "PodGroup.scheduling.volcano.sh". */
+atom kind_title(enum kind kind);
 
 /* Any version of the group will do. KIND_COUNT if there is no such kind. */
 enum kind kind_find(const char *api_version, const char *name);

@@ -124,3 +124,27 @@ const struct host_port *port_on_all_addresses(const struct host_port *port)
 {
     return port->address ? host_port_intern(&(struct host_port){port->protocol, NULL, port->number}) : port;
 }
+
+LIST(hold) pod_listed_holds(const struct pod *pod)
+{
+    return pod && pod->holds && pod_is_pending(pod) ? pod->holds->holds : NULL;
+}
+
+const struct pod *pod_with_holds(const struct pod *pod, const struct hold_list *holds)
+{
+    struct pod copy = *pod;
+
+    copy.holds = holds;
+    return pod_intern(&copy);
+}
+
+LIST(resource) hold_requests_of(const struct pod *pod)
+{
+    struct pointers requests = {0};
+
+    EACH (request, pod->shape->requests) {
+        if (request->amount > 0)
+            pointers_add(&requests, resource_intern(&(struct resource){request->resource, request->amount}));
+    }
+    return pointers_to_list(&requests);
+}

@@ -2,6 +2,7 @@
  * requests all differ still share their tolerations, selectors and terms. */
 #pragma once
 #include "model/features.h"
+#include "model/gang.h"
 #include "model/node.h"
 #include "model/pod_spec.h"
 #include "model/storage.h"
@@ -90,6 +91,7 @@ struct shape {
     LIST(disk) disks;        /* inline volumes that attach to the node */
     atom_list local_volumes; /* names of hostPath volumes and of emptyDir volumes on disk */
     atom_list gates;
+    const struct gang_key *named_gang; /* by its spec; see pod_gang */
     atom unsupported_field; /* one that bears on placement in a way that berth does not follow; or NULL */
     LIST(claim_entry) device_claims;
     LIST(extended_request) extended_requests;
@@ -111,9 +113,10 @@ struct pod {
     const struct meta *meta;
     const struct shape *shape;
     atom node_name, nominated_node;
-    atom unreadable;         /* why this is only a stand-in, whose shape asks for nothing; or NULL */
-    LIST(label) made_claims; /* by entry, from its template. One without a name is not needed. */
-    atom extended_claim;     /* that its status names, for extended resources */
+    atom unreadable;               /* why this is only a stand-in, whose shape asks for nothing; or NULL */
+    LIST(label) made_claims;       /* by entry, from its template. One without a name is not needed. */
+    atom extended_claim;           /* that its status names, for extended resources */
+    const struct hold_list *holds; /* for its gang, while it waits; or NULL */
     const struct refusal *refusal;
     int64_t started_s;
     int32_t generation;
@@ -144,6 +147,15 @@ static inline atom pod_refused(const struct pod *pod)
 {
     return pod->shape->spec ? pod->shape->spec->refused : NULL;
 }
+
+static inline const struct gang_key *pod_gang(const struct pod *pod) /* or NULL */
+{
+    return gang_key_from(pod->meta, pod->shape->named_gang);
+}
+
+LIST(hold) pod_listed_holds(const struct pod *pod); /* none unless it is pending; takes NULL */
+const struct pod *pod_with_holds(const struct pod *pod, const struct hold_list *holds);
+LIST(resource) hold_requests_of(const struct pod *pod);
 
 bool pod_shows_admission(const struct pod *pod); /* it is as an API server stored it, with its `spec` */
 bool pod_is_finished(const struct pod *pod);

@@ -27,6 +27,7 @@ const struct plugin_info plugin_infos[PLUGIN_COUNT] = {
     [PLUGIN_IMAGE_LOCALITY] = {"ImageLocality", AT(SCORE), 1},
     [PLUGIN_DEFAULT_BINDER] = {"DefaultBinder", AT(BIND), 0},
     [PLUGIN_DECLARED_FEATURES] = {"NodeDeclaredFeatures", FILTERS, 0},
+    [PLUGIN_GANG] = {"GangScheduling", 0, 0},
 };
 
 static const struct spread *soft_spread(atom key, int32_t max_skew)
@@ -79,6 +80,17 @@ void profile_free(struct profile *profile)
 
     release_all(held, COUNT_OF(held));
     *profile = (struct profile){0};
+}
+
+void plugin_list_drop(struct plugin_list *list, unsigned dropped)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < list->count; i++) {
+        if (!(dropped & PLUGIN_BIT(list->ids[i])))
+            list->ids[kept++] = list->ids[i];
+    }
+    list->count = kept;
 }
 
 bool profile_runs(const struct profile *profile, enum extension_point point, enum plugin_id id)

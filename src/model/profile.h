@@ -25,6 +25,7 @@ enum plugin_id {
     PLUGIN_IMAGE_LOCALITY,
     PLUGIN_DEFAULT_BINDER,
     PLUGIN_DECLARED_FEATURES,
+    PLUGIN_GANG, /* berth's own, at no extension point: it always runs */
     PLUGIN_COUNT,
 };
 
@@ -58,6 +59,8 @@ struct plugin_list {
     enum plugin_id ids[PLUGIN_COUNT]; /* in running order */
     size_t count;
 };
+
+void plugin_list_drop(struct plugin_list *list, unsigned dropped); /* PLUGIN_BITs */
 
 /* Totals are 32-bit, so that twice as many fit in a vector register. */
 #define PLUGIN_WEIGHT_LIMIT 1000000

@@ -4,17 +4,6 @@
 #include "plan/admission/admission.h"
 #include "plan/workloads/workloads.h"
 
-static void drop_plugins(struct plugin_list *list, unsigned dropped)
-{
-    size_t kept = 0;
-
-    for (size_t i = 0; i < list->count; i++) {
-        if (!(dropped & PLUGIN_BIT(list->ids[i])))
-            list->ids[kept++] = list->ids[i];
-    }
-    list->count = kept;
-}
-
 static bool uses_claims(const struct cluster *cluster)
 {
     MAP_EACH (entry, cluster->objects[KIND_POD]) {
@@ -39,7 +28,7 @@ static void skip_volume_rules(struct setting *setting)
 
     VEC_EACH (profile, setting->config.profiles) {
         for (size_t point = 0; point < POINT_COUNT; point++)
-            drop_plugins(&profile->enabled[point], rules);
+            plugin_list_drop(&profile->enabled[point], rules);
     }
     warnings_add(&setting->warnings, "volumes are not checked, and may rule out nodes that seem to fit");
 }
@@ -110,6 +99,29 @@ static void warn_of_unknown_strategies(struct setting *setting)
     }
 }
 
+static uint64_t named_group_kind(const struct pod *pod)
+{
+    return pod && pod_gang(pod) ? KIND_BIT(pod_gang(pod)->kind) & GANG_KINDS : 0;
+}
+
+/* Most clusters have no gangs, and few dumps have any of these kinds. */
+static void forget_unnamed_group_kinds(struct setting *setting)
+{
+    uint64_t named = 0;
+
+    MAP_EACH (entry, setting->cluster->gangs.members.sets)
+        named |= KIND_BIT(((const struct gang_key *)entry->first)->kind);
+    for (enum kind kind = KIND_REPLICATION_CONTROLLER; kind <= KIND_JOB; kind++) {
+        MAP_EACH (entry, setting->cluster->objects[kind])
+            named |= named_group_kind(((const struct workload *)entry->value)->template);
+    }
+    setting->unknown_kinds &= ~GANG_KINDS | named;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (setting->unknown_kinds & GANG_KINDS & KIND_BIT(kind))
+            warnings_add(&setting->warnings, "unknown, though some pods name one: %s", kind_title(kind));
+    }
+}
+
 void setting_prepare(struct setting *setting)
 {
     if (!setting_knows(setting, KIND_POD))
@@ -118,6 +130,7 @@ void setting_prepare(struct setting *setting)
     if ((!setting_knows(setting, KIND_CLAIM) || !setting_knows(setting, KIND_VOLUME)) &&
         uses_claims(setting->cluster))
         skip_volume_rules(setting);
+    forget_unnamed_group_kinds(setting);
     warn_of_unknown_strategies(setting);
     count_resizes(setting->cluster);
     order_nodes(setting);

@@ -50,6 +50,7 @@ class FaultyProxy(Server):
         super().__init__(lab.serving.server_context())
         self.choose = choose
         self.injected: Counter[Fault] = Counter()
+        self.rewrites: dict[bytes, bytes] = {}  # in replies and watch events, and the other way round in requests
         self._lab = lab
         self._trust = ssl.create_default_context(cafile=lab.ca.cert)
         self._own = threading.local()
@@ -83,7 +84,10 @@ class FaultyProxy(Server):
             return
         upstream = self._upstream()
         headers = {name: exchange.headers[name] for name in ("Authorization", "Accept", "Content-Type")}
-        upstream.request(exchange.command, exchange.path, exchange.body, {k: v for k, v in headers.items() if v})
+        path, body = exchange.path.encode(), exchange.body
+        for theirs, ours in self.rewrites.items():
+            path, body = path.replace(ours, theirs), body.replace(ours, theirs)
+        upstream.request(exchange.command, path.decode(), body, {k: v for k, v in headers.items() if v})
         try:
             reply = upstream.getresponse()
             self._relay(exchange, reply, kind, fault)
@@ -113,10 +117,15 @@ class FaultyProxy(Server):
             exchange.begin(reply.status, headers | {"Content-Length": str(len(body))})
             self._break(exchange, fault, body)
         else:
-            exchange.reply(reply.status, reply.read(), headers)
+            exchange.reply(reply.status, self._rewritten(reply.read()), headers)
+
+    def _rewritten(self, body: bytes) -> bytes:
+        for old, new in self.rewrites.items():
+            body = body.replace(old, new)
+        return body
 
     def _relay_events(self, exchange: Exchange, reply: http.client.HTTPResponse) -> None:
-        for event in _events(reply):
+        for event in map(self._rewritten, _events(reply)):
             chunk = b"%x\r\n%s\r\n" % (len(event), event)
             if not (fault := self._fault("event", exchange)):
                 exchange.wfile.write(chunk)

@@ -177,7 +177,8 @@ static void check_pod(struct invariants *invariants, const struct change *change
     if (!workload || !is_serving(before) || is_serving(after))
         return;
     note_loss(invariants, before, workload);
-    if (is_by(change, "crash") || is_by(change, OPERATOR))
+    if (is_by(change, "crash") || is_by(change, OPERATOR) ||
+        is_by(change, "scheduler")) /* it gave up on a gang */
         excuse(invariants, workload);
     else
         check_availability(invariants, change, workload);

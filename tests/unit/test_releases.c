@@ -328,9 +328,10 @@ TEST(a_pod_in_a_group_is_not_placed_as_if_alone)
         "{kind: Job, metadata: {name: j}, spec: {scheduling: {schedulingPolicy: {}}, template: {spec: {}}}}");
 
     assert_says(outcome(release(36), N1, POD("schedulingGroup: {podGroupName: g}", "")),
-                "pod has schedulingGroup");
-    assert_says(outcome(release(35), N1, POD("workloadRef: {name: w}", "")), "pod has workloadRef");
-    assert_ptr_equal(job->template->shape->unsupported_field, ATOM("schedulingGroup"));
+                "PodGroup.scheduling.k8s.io default/g was not found");
+    assert_says(outcome(release(35), N1, POD("workloadRef: {name: w}", "")),
+                "Workload.scheduling.k8s.io default/w");
+    assert_non_null(job->template->shape->unsupported_field);
 }
 
 TEST(a_value_from_a_later_release_is_not_guessed_at)

@@ -19,6 +19,8 @@ static const struct flag main_flags[] = {
     {"strict-budgets", "Never let preemption break a disruption budget.", SETTING(BOOL, strict_budgets)},
     {"preempt-for-devices", "Let preemption free devices, which kube-scheduler never does.",
      SETTING(BOOL, preempts_for_devices)},
+    {"hold-room-after", "How long a gang waits before room is held for it as it comes free.",
+     OPTION(DURATION, hold_room_after_ms), .fallback = "5m"},
     {"cache-check-interval", "How often to compare the cache with the API server; 0 for never.",
      OPTION(DURATION, cache_check_interval_ms), .fallback = "10m"},
     {"pod-max-in-unschedulable-pods-duration",

@@ -21,6 +21,7 @@ struct schedule_options {
     struct features features;
     const char *master;
     const char *write_config_to; /* NULL unless the command should only call schedule_write_config */
+    int64_t hold_room_after_ms;
     bool check;
     int output; /* enum output_format, of the check */
     struct serving_options serving;

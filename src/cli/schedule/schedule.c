@@ -33,6 +33,7 @@ static bool schedule_until_stopped(const struct schedule_options *options, struc
         .config = &options->config,
         .max_parked_ms = options->pod_max_in_unschedulable_ms,
         .drift_interval_ms = options->cache_check_interval_ms > 0 ? options->cache_check_interval_ms : -1,
+        .hold_room_after_ms = options->hold_room_after_ms,
         .seed = (uint64_t)unix_us() ^ (uint64_t)getpid() << 32,
     };
     struct runtime *runtime = runtime_new(client);

@@ -200,12 +200,28 @@ static void read_args(struct config *config, struct profile *profile, enum plugi
     }
 }
 
+static void read_coscheduling(struct config *config, struct doc *args)
+{
+    static const char *const names[] = {"permitWaitingTimeSeconds", "podGroupBackoffSeconds",
+                                        "podGroupRejectPercentage"};
+
+    field_choice(args, "apiVersion", 0, CHOICES(CONFIG_API_VERSION), 0);
+    field_choice(args, "kind", 0, CHOICES("CoschedulingArgs"), 0);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (field_integer(args, names[i], 0, 0, LONGEST_SECONDS, 0) > 0)
+            config_ignore(config, args, names[i],
+                          "a gang is placed in one step, and holds nothing while it waits");
+    }
+}
+
 void config_read_plugin_args(struct config *config, struct profile *profile, struct doc *entries)
 {
     unsigned seen = 0;
 
     DOC_EACH (entry, entries) {
         struct doc *args = field_object(entry, "args", 0);
+        if (field_atom(entry, "name", 0) == ATOM("Coscheduling"))
+            read_coscheduling(config, args);
         if (config_skips_plugin(config, entry))
             continue;
         enum plugin_id id = config_plugin_id(entry);

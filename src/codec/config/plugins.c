@@ -29,15 +29,18 @@ struct plugin_set {
     int32_t weights[PLUGIN_COUNT];
 };
 
-#define NO_GROUPS "it does nothing yet, and a pod that is in a group stays pending"
+/* berth places gangs whatever the profile says. */
+static bool is_for_gangs(const char *name)
+{
+    return fnmatch("@(Coscheduling|GangScheduling|TopologyPlacementGenerator|PodGroupPodsCount)", name,
+                   FNM_EXTMATCH) == 0;
+}
 
 /* Plugins that some release from RELEASE_OLDEST on has, and berth has not. */
 static const char *why_idle(const char *name)
 {
     if (fnmatch("@(AzureDisk|Cinder|EBS|GCEPD)Limits", name, FNM_EXTMATCH) == 0)
         return "the plugin was removed from Kubernetes";
-    if (fnmatch("@(GangScheduling|TopologyPlacementGenerator|PodGroupPodsCount)", name, FNM_EXTMATCH) == 0)
-        return NO_GROUPS;
     return strcmp(name, "DeferredPodScheduling") == 0 ? "it does nothing yet: berth preempts for no resize"
                                                       : NULL;
 }
@@ -56,7 +59,7 @@ bool config_skips_plugin(struct config *config, struct doc *entry)
 
     if (why)
         config_ignore(config, entry, "name", atom_format("%s: %s", name, why));
-    return why;
+    return why || is_for_gangs(name);
 }
 
 enum plugin_id config_plugin_id(struct doc *entry)
@@ -95,9 +98,10 @@ static struct plugin_set read_set(struct config *config, struct doc *doc, enum e
 
     DOC_EACH (entry, field_objects(doc, "enabled", 0)) {
         int64_t weight = field_integer(entry, "weight", 0, 0, PLUGIN_WEIGHT_LIMIT, 0);
-        if (config_skips_plugin(config, entry))
+        bool sorts = point == POINT_QUEUE_SORT && field_atom(entry, "name", 0) == ATOM("Coscheduling");
+        if (!sorts && config_skips_plugin(config, entry))
             continue;
-        enum plugin_id id = config_plugin_id(entry);
+        enum plugin_id id = sorts ? PLUGIN_PRIORITY_SORT : config_plugin_id(entry);
         if (id == PLUGIN_NODE_NAME && point == POINT_PRE_FILTER) /* a shortcut of 1.37 for its filter */
             continue;
         if (id == PLUGIN_COUNT)
@@ -118,6 +122,8 @@ static struct plugin_set read_set(struct config *config, struct doc *doc, enum e
         field_integer(entry, "weight", 0, INT32_MIN, INT32_MAX, 0);
         if (is_retired(name))
             config_ignore(config, entry, "name", "the plugin was removed from Kubernetes");
+        else if (is_for_gangs(name))
+            config_ignore(config, entry, "name", "berth always places gangs whole");
         else if (!why_idle(name))
             set.disabled |= strcmp(name, "*") == 0 ? EVERY_PLUGIN : PLUGIN_BIT(config_plugin_id(entry));
     }
@@ -179,7 +185,8 @@ static void skip_group_points(struct config *config, struct doc *plugins)
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct doc *set = field_object(plugins, names[i], 0);
         if (read_set(config, set, POINT_COUNT).enabled)
-            config_ignore(config, plugins, names[i], NO_GROUPS);
+            config_ignore(config, plugins, names[i],
+                          "berth has its own way to choose a gang's domain and victims");
     }
 }
 

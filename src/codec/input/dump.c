@@ -100,7 +100,7 @@ static enum kind kind_of_plural(const char *name, size_t length)
     }
     plural[used] = '\0';
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        if (strcmp(kinds[kind].plural, plural) == 0)
+        if (strcmp(kinds[kind].plural, plural) == 0 && !(KIND_BIT(kind) & GANG_KINDS)) /* they share theirs */
             return kind;
     }
     return strcmp(plural, "pvs") == 0 ? KIND_VOLUME : strcmp(plural, "pvcs") == 0 ? KIND_CLAIM : KIND_COUNT;

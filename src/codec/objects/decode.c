@@ -5,6 +5,7 @@
 #include "codec/objects/meta.h"
 #include "codec/objects/node.h"
 #include "codec/objects/pod.h"
+#include "codec/objects/pod_group.h"
 #include "codec/objects/policy.h"
 #include "codec/objects/storage.h"
 #include "codec/objects/workload.h"
@@ -67,6 +68,11 @@ static const void *decode_body(struct doc *doc, const struct meta *meta, const s
         return decode_device_claim_template(doc, meta);
     case KIND_DEVICE_TAINT_RULE:
         return decode_device_taint_rule(doc, meta);
+    case KIND_POD_GROUP:
+    case KIND_GANG_WORKLOAD:
+    case KIND_COSCHEDULING_GROUP:
+    case KIND_VOLCANO_GROUP:
+        return decode_pod_group(doc, meta);
     case KIND_COUNT:
         break;
     }

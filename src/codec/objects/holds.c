@@ -5,7 +5,6 @@
 enum {
     VERSION = 1,
     TEXT_LIMIT = 256 * 1024, /* all that the API server allows an object's annotations */
-    HOLD_LIMIT = 1000,
     RESOURCE_LIMIT = 256,
     COUNT_LIMIT = 100000,
     NAME_LIMIT = 253,

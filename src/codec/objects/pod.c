@@ -1,7 +1,9 @@
 #include "codec/objects/pod.h"
 
 #include "codec/objects/conditions.h"
+#include "codec/objects/holds.h"
 #include "codec/objects/node_features.h"
+#include "codec/objects/pod_group.h"
 #include "codec/objects/resize.h"
 #include "codec/objects/resources.h"
 #include "codec/objects/security.h"
@@ -251,16 +253,13 @@ static struct shape decode_shape(struct doc *spec, struct doc *status, struct do
         .never_preempts =
             field_choice(spec, "preemptionPolicy", 31, CHOICES("PreemptLowerPriority", "Never"), 0),
         .spreads = decode_spreads(field_objects(spec, "topologySpreadConstraints", 33)),
+        .named_gang = decode_named_gang(spec),
         .gates = decode_names(field_objects(spec, "schedulingGates", 38)),
         .device_claims = decode_claim_entries(spec),
     };
 
     if (!shape.scheduler_name)
         shape.scheduler_name = DEFAULT_SCHEDULER;
-    if (field_is_set(spec, "schedulingGroup", 43))
-        shape.unsupported_field = ATOM("schedulingGroup");
-    else if (field_is_set(spec, "workloadRef", 42)) /* its name in 1.35 */
-        shape.unsupported_field = ATOM("workloadRef");
     decode_needs(&shape, spec, status, conditions);
     decode_affinity(&shape, spec);
     decode_pod_volumes(spec, namespace, &shape);
@@ -293,8 +292,11 @@ static const struct pod *decode(struct doc *doc, const struct meta *meta, bool w
     if (with_spec && !doc->document->failed) /* a pod beyond the limits would take too long */
         shape.spec = decode_spec(doc, spec);
     pod.shape = shape_intern(&shape);
-    if (!pod.node_name)
+    if (!pod.node_name) {
         pod.nominated_node = field_atom(status, "nominatedNodeName", 11);
+        pod.holds =
+            hold_list_read(field_atom(find_condition(conditions, CONDITION_ROOM_HELD, "True"), "message", 6));
+    }
     if (refused)
         pod.refusal = refusal_intern(
             &(struct refusal){field_atom(refused, "reason", 5), field_atom(refused, "message", 6)});
@@ -321,6 +323,7 @@ const struct pod *decode_pod_stand_in(struct doc *doc, const struct meta *meta, 
     pod.nominated_node = NULL;
     pod.shape = shape_intern(&(struct shape){.requests = pod_needs_total(&nothing),
                                              .gates = read->gates,
+                                             .named_gang = read->named_gang,
                                              .scheduler_name = read->scheduler_name,
                                              .priority_class = read->priority_class,
                                              .priority = read->priority,

@@ -190,7 +190,7 @@ void snapshot_end(struct snapshot *snapshot, const struct snapshot_source *sourc
     json_begin_array(&json, "completeKinds");
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         if (!(source->unknown_kinds & KIND_BIT(kind)))
-            json_string(&json, NULL, kinds[kind].name);
+            json_string(&json, NULL, kind_title(kind));
     }
     json_end_array(&json);
     json_begin_array(&json, "warnings");
@@ -233,7 +233,7 @@ struct snapshot_source snapshot_read_source(struct doc *list)
     if (!fields)
         doc_fail(list, SOURCE_KEY, "is required at the end of a snapshot; is the file cut short?");
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        if (!list_has(complete, atom_from(kinds[kind].name)))
+        if (!list_has(complete, kind_title(kind)))
             source.unknown_kinds |= KIND_BIT(kind);
     }
     return source;

@@ -179,7 +179,7 @@ static void decode_job(struct workload *job, struct doc *spec, struct doc *statu
 
     struct pod template = *job->template; /* its controller puts its pods in a group */
     struct shape shape = *template.shape;
-    shape.unsupported_field = ATOM("schedulingGroup");
+    shape.unsupported_field = ATOM("a group that its Job has yet to make");
     template.shape = shape_intern(&shape);
     job->template = pod_intern(&template);
 }

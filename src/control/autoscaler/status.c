@@ -170,7 +170,7 @@ void status_write(struct scaling *scaling, const struct scale_plan *plan)
                     &(struct request){.method = "PATCH",
                                       .path = path_with_query(path_with_query(path, "fieldManager", "berth"),
                                                               "force", "true"),
-                                      .content_type = "application/apply-patch+yaml",
+                                      .content_type = CONTENT_APPLY_PATCH,
                                       .body = body.data,
                                       .done = on_written,
                                       .context = scaling});

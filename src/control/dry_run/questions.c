@@ -68,7 +68,7 @@ static struct server_answer send_dry_run(struct client *client, const struct que
                                 "fieldManager", "berth");
     const struct request request = {.method = name ? "PATCH" : "POST",
                                     .path = name ? path_with_query(path, "force", "true") : path,
-                                    .content_type = name ? "application/apply-patch+yaml" : NULL,
+                                    .content_type = name ? CONTENT_APPLY_PATCH : NULL,
                                     .body = question->body};
     const struct reply *reply = client_wait(client, &request);
     struct server_answer answer = read_reply(reply, question);

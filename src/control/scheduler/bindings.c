@@ -11,6 +11,12 @@
 #define CLAIMS_FAILED "running PreBind plugin \"DynamicResources\": "
 #define BIND_FAILED "running Bind plugin \"DefaultBinder\": "
 
+/* A gang's bindings. None sends its bind until all have their volumes and devices. */
+struct crew {
+    size_t members, unready;
+    bool is_disbanded; /* one failed before then */
+};
+
 struct binding {
     struct bindings *bindings;
     struct runtime *runtime;
@@ -18,7 +24,8 @@ struct binding {
     const struct pod *pod; /* placed; retained */
     struct reservation reservation;
     struct device_reservation devices;
-    bool into_hold;
+    struct crew *crew; /* or NULL */
+    bool into_hold, is_ready;
     bool nominates; /* while it waits, the pod's status names its node */
     int attempts;
     int64_t queued_ms, phase_started_us;
@@ -51,6 +58,8 @@ static void end(struct binding *binding)
 {
     map_remove(&binding->bindings->all, binding, NULL);
     map_remove(&binding->bindings->stalled, binding, NULL);
+    if (binding->crew && --binding->crew->members == 0)
+        free(binding->crew);
     call_cancel(binding->call);
     extender_cancel(binding->extender_call);
     stop_timer(binding);
@@ -96,6 +105,18 @@ static void succeed(struct binding *binding)
     end(binding);
 }
 
+static void resume_soon(struct bindings *bindings)
+{
+    bindings->may_resume = true;
+    runtime_wake(bindings->pending->runtime);
+}
+
+static void disband(struct bindings *bindings, struct crew *crew)
+{
+    crew->is_disbanded = true;
+    resume_soon(bindings);
+}
+
 /* Frees the pod's room, volumes and devices, and ends the binding. Returns its entry if it is still pending.
  */
 static struct queued *release(struct binding *binding)
@@ -105,6 +126,8 @@ static struct queued *release(struct binding *binding)
     struct queued *entry = queue_find(&pending->queue, pod);
     const struct pod *reported = mirror_reported(pending->runtime->mirror, pod);
 
+    if (binding->crew && binding->crew->unready > 0)
+        disband(binding->bindings, binding->crew);
     reservation_release(&binding->reservation, pending->runtime->mirror);
     if (!reported || !(reported->node_name || binding->may_be_bound))
         device_reservation_give_back(&binding->devices);
@@ -116,12 +139,15 @@ static struct queued *release(struct binding *binding)
     return entry;
 }
 
-/* Without a message, the failure is not the pod's concern. */
+/* Without a message, the failure is not the pod's concern. A pod whose gang is being bound keeps its room. */
 static void fail(struct binding *binding, const char *message)
 {
     struct cycle cycle = binding->cycle;
+    atom kept = binding->crew && binding->crew->unready == 0 ? binding->pod->node_name : NULL;
     struct queued *entry = release(binding);
 
+    if (entry && kept)
+        pending_nominate(cycle.pending, entry->pod, kept);
     if (entry && message)
         cycle_fail(&cycle, entry, message);
     else if (entry)
@@ -299,13 +325,22 @@ static void on_volumes_overdue(void *context)
     fail(context, VOLUMES_FAILED "context deadline exceeded");
 }
 
+/* For one that has all that it needs. */
+static bool waits_for_crew(struct binding *binding)
+{
+    if (binding->crew && !binding->is_ready && --binding->crew->unready == 0)
+        resume_soon(binding->bindings);
+    binding->is_ready = true;
+    return binding->crew && binding->crew->unready > 0;
+}
+
 /* Sends the bind if nothing stalls it any more. */
 static void proceed(struct binding *binding)
 {
     struct pending *pending = binding->cycle.pending;
     struct error err;
 
-    if (!queue_find(&pending->queue, binding->pod)) {
+    if (!queue_find(&pending->queue, binding->pod) || (binding->crew && binding->crew->is_disbanded)) {
         fail(binding, NULL);
         return;
     }
@@ -322,7 +357,8 @@ static void proceed(struct binding *binding)
     bool waits = state == RESERVATION_WAITING || devices == RESERVATION_WAITING;
     if (devices == RESERVATION_FAILED)
         fail(binding, atom_format(CLAIMS_FAILED "%s", err.text));
-    else if ((binding->nominates && waits) || !reports_withdraw(pending->reports, binding->pod) || waits)
+    else if ((waits ? binding->nominates : waits_for_crew(binding)) ||
+             !reports_withdraw(pending->reports, binding->pod) || waits)
         map_put(&binding->bindings->stalled, binding, NULL, binding);
     else
         write_pod_and_bind(binding);
@@ -402,8 +438,8 @@ static void nominate_if_slow(struct binding *binding)
     reports_want(reports, pod_nominated(pod_on_node(binding->pod, NULL), binding->pod->node_name), NULL);
 }
 
-void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct queued *entry,
-                    const struct host *host)
+static bool start(struct bindings *bindings, const struct cycle *cycle, struct queued *entry,
+                  const struct host *host, struct crew *crew)
 {
     struct pending *pending = cycle->pending;
     AUTO(takings) takings = {0};
@@ -412,13 +448,14 @@ void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct
     if (!reserve_choose(pending->runtime->cluster, &(struct placement){cycle->profile, entry->pod, host},
                         &takings, &err)) {
         cycle_fail(cycle, entry, err.text);
-        return;
+        return false;
     }
     struct binding *binding = NEW(binding);
     *binding =
         (struct binding){.bindings = bindings,
                          .runtime = pending->runtime,
                          .cycle = *cycle,
+                         .crew = crew,
                          .pod = value_retain(pod_on_node(entry->pod, host->name)),
                          .reservation = reservation_assume(pending->runtime->mirror, &takings),
                          .into_hold = holds_find_for(pending->runtime->cluster, host, entry->pod) != NULL,
@@ -426,6 +463,8 @@ void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct
                          .queued_ms = entry->added_ms,
                          .phase_started_us = cycle_now_us(cycle)};
     map_put(&bindings->all, binding, NULL, binding);
+    if (crew)
+        crew->members++;
     device_reservation_begin(&binding->devices, &bindings->claims, binding->pod, &takings);
     if (device_reservation_is_slow(&binding->devices)) {
         binding->device_timer = timer_new(pending->runtime->loop, on_devices_overdue, binding);
@@ -434,4 +473,33 @@ void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct
     mirror_assume(pending->runtime->mirror, binding->pod, keep_on_node);
     nominate_if_slow(binding);
     write_volumes(binding);
+    return true;
+}
+
+void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct queued *entry,
+                    const struct host *host)
+{
+    start(bindings, cycle, entry, host, NULL);
+}
+
+bool bindings_start_together(struct bindings *bindings, const struct cycle *cycle,
+                             const struct placement *placements, size_t count)
+{
+    struct queue *queue = &bindings->pending->queue;
+    struct crew *crew = NEW(crew);
+
+    *crew = (struct crew){.members = 1, .unready = count}; /* this call is one */
+    for (size_t i = 0; i < count && !crew->is_disbanded; i++) {
+        struct queued *entry = queue_find(queue, placements[i].pod);
+
+        queue_claim(queue, entry);
+        if (!start(bindings, cycle, entry, placements[i].host, crew))
+            disband(bindings, crew);
+    }
+
+    bool has_started = !crew->is_disbanded;
+    if (--crew->members == 0)
+        free(crew);
+    bindings_resume(bindings);
+    return has_started;
 }

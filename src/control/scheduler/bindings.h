@@ -4,6 +4,7 @@
 #include "control/scheduler/claim_writes.h"
 #include "control/scheduler/extenders.h"
 #include "control/scheduler/pending.h"
+#include "engine/reserve.h"
 
 /* Its owner fills in the first two fields, and those of `claims`. */
 struct bindings {
@@ -17,6 +18,9 @@ struct bindings {
 
 void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct queued *entry,
                     const struct host *host);
+/* For a gang, whose pods must all have entries. If one fails before any bind is sent, all are given back. */
+bool bindings_start_together(struct bindings *bindings, const struct cycle *cycle,
+                             const struct placement *placements, size_t count);
 void bindings_assume_again(struct bindings *bindings, const struct pod *pod); /* if it is still being bound */
 void bindings_resume(struct bindings *bindings);
 bool bindings_are_in_flight(const struct bindings *bindings); /* some wait only for replies */

@@ -94,6 +94,18 @@ void body_for_disruption(const struct pod *victim, atom scheduler_name, int64_t 
     json_end_object(&json);
 }
 
+void body_for_holds(const struct pod *carrier, atom list, struct buffer *out)
+{
+    struct json json = begin_status(carrier, out);
+
+    if (list)
+        write_condition(&json, carrier, CONDITION_ROOM_HELD, "True", &(struct refusal){"GangWaits", list}, 0);
+    else
+        json_raw(&json, "conditions", "[{\"type\":\"" CONDITION_ROOM_HELD "\",\"$patch\":\"delete\"}]");
+    json_end_object(&json);
+    json_end_object(&json);
+}
+
 static struct json begin_patch(atom resource_version, atom annotation, const char *value, struct buffer *out)
 {
     struct json json = {.out = out};

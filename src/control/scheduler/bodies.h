@@ -10,6 +10,7 @@ void body_for_deletion(const void *object, struct buffer *out);
  * time unless it is 0. */
 void body_for_refusal(const struct pod *pod, int64_t transition_s, struct buffer *out);
 void body_for_disruption(const struct pod *victim, atom scheduler_name, int64_t now_s, struct buffer *out);
+void body_for_holds(const struct pod *carrier, atom list, struct buffer *out); /* NULL removes them */
 
 /* Merge patches, to a volume or claim as it has been reserved. */
 void body_for_volume(const struct volume *volume, bool was_promised, struct buffer *out);

@@ -80,6 +80,17 @@ static bool check_lease(struct checkup *checkup, struct client *client,
     return check_rights(checkup, client, rights_to_lead(election, exists), err);
 }
 
+/* They may well be another scheduler's. */
+static bool check_groups(struct checkup *checkup, struct client *client, enum kind kind, struct error *err)
+{
+    struct verdicts verdicts = review_now(client, rights_to_serve_groups(kind));
+
+    if (verdicts.missing)
+        add_text(&checkup->notes, atom_format("to place the gangs of %s, it must also be allowed to %s",
+                                              kind_title(kind), rights_describe(verdicts.missing)));
+    return !verdicts.doubt || error_set(err, "checking rights: %s", verdicts.doubt);
+}
+
 static bool check_kind(struct checkup *checkup, struct client *client, enum kind kind, struct error *err)
 {
     struct collection collection = collection_of(kind);
@@ -87,6 +98,8 @@ static bool check_kind(struct checkup *checkup, struct client *client, enum kind
 
     if (presence == PRESENCE_FAILED)
         return error_wrap(err, "looking for %s", kinds[kind].plural);
+    if (KIND_BIT(kind) & GANG_KINDS)
+        return presence == PRESENCE_ABSENT || check_groups(checkup, client, kind, err);
     if (presence == PRESENCE_ABSENT)
         add_text(&checkup->notes, atom_format("the server has no %s", kinds[kind].plural));
     else if (presence == PRESENCE_UNREADABLE)

@@ -33,20 +33,13 @@ static void preempt(void *context, const struct cycle *cycle, struct queued *ent
     cycle_park(cycle, entry, setback);
 }
 
-static bool is_doomed(const struct cluster *cluster, const struct pod *pod)
-{
-    const void *namespace = cluster_get(cluster, KIND_NAMESPACE, NULL, pod->meta->namespace);
-
-    return namespace && meta_of(namespace)->deletion_s;
-}
-
 static void decide_without_node(struct decider *decider, const struct cycle *cycle, struct queued *entry,
                                 const struct attempt *attempt)
 {
     AUTO(preemption) preemption = {.result = PREEMPTION_DISABLED};
     AUTO(buffer) message = {0};
     AUTO(buffer) obstacle = {0};
-    bool doomed = is_doomed(cluster_of(decider), entry->pod);
+    bool doomed = pending_is_doomed(decider->pending, entry->pod);
 
     if (attempt->error) {
         cycle_fail(cycle, entry, attempt->error);
@@ -154,6 +147,8 @@ void decide(struct decider *decider, struct queued *entry)
     if (waits_for_claims(decider, entry, cycle.started_us / 1000))
         return;
     entry->attempts++;
+    if (gangs_decide(&decider->gangs, &cycle, entry))
+        return;
 
     enum kind lacking = blind_spot(cluster_of(decider), cycle.profile, entry->pod);
     if (lacking != KIND_COUNT) {
@@ -176,7 +171,7 @@ void decide(struct decider *decider, struct queued *entry)
 }
 
 void decider_init(struct decider *decider, struct pending *pending, const struct extenders *extenders,
-                  uint64_t seed)
+                  uint64_t seed, int64_t hold_room_after_ms)
 {
     *decider = (struct decider){
         .pending = pending,
@@ -187,6 +182,13 @@ void decider_init(struct decider *decider, struct pending *pending, const struct
                    .advised_on_victims = preempt,
                    .context = decider},
         .random = {seed}};
+    gangs_init(&decider->gangs, &decider->victims, &decider->random, hold_room_after_ms);
+}
+
+void decider_free(struct decider *decider)
+{
+    decider_abandon(decider);
+    gangs_free(&decider->gangs);
 }
 
 void decider_abandon(struct decider *decider)
@@ -194,4 +196,5 @@ void decider_abandon(struct decider *decider)
     extender_round_abandon(&decider->rounds);
     bindings_abandon(&decider->bindings);
     victims_abandon(&decider->victims);
+    gangs_abandon(&decider->gangs);
 }

@@ -116,7 +116,8 @@ void measure_queue_move(enum queue_state state, const char *cause)
 void measure_queue(const struct queue *queue)
 {
     for (enum queue_state state = 0; state < COUNT_OF(queue_names); state++) {
-        size_t count = queue->counts[state] + (state == QUEUE_ACTIVE ? queue->counts[QUEUE_DEFERRED] : 0);
+        size_t count = queue->counts[state] + (state == QUEUE_ACTIVE ? queue->counts[QUEUE_DEFERRED] : 0) +
+                       (state == QUEUE_PARKED ? queue->counts[QUEUE_FOLLOWING] : 0);
         series_set(metric_series(&pending_pods, LABELS(queue_names[state])), (double)count);
     }
 }

@@ -53,6 +53,14 @@ void pending_displace_nominees(struct pending *pending, const struct pod *pod, c
     }
 }
 
+bool pending_is_doomed(const struct pending *pending, const struct pod *pod)
+{
+    const void *namespace =
+        cluster_get(pending->runtime->cluster, KIND_NAMESPACE, NULL, pod->meta->namespace);
+
+    return namespace && meta_of(namespace)->deletion_s;
+}
+
 int64_t cycle_now_us(const struct cycle *cycle)
 {
     return loop_now_us(cycle->pending->runtime->loop);
@@ -63,21 +71,30 @@ int64_t cycle_elapsed_us(const struct cycle *cycle)
     return cycle_now_us(cycle) - cycle->started_us;
 }
 
-/* `note` is for the event, and may say more than the pod's condition does. */
+/* `note` is for the event, and may say more than the pod's condition does. Without one, only news is an
+ * event. */
 static void tell(const struct cycle *cycle, const struct pod *pod, atom reason, atom message,
                  const char *note)
 {
     struct pending *pending = cycle->pending;
 
     if (reports_want(pending->reports, pod, refusal_intern(&(struct refusal){reason, message})))
-        log_verbose(2, "Unable to schedule pod", "pod", object_name(pod), "err", note);
+        log_verbose(2, "Unable to schedule pod", "pod", object_name(pod), "err", note ? note : message);
+    else if (!note)
+        return;
     recorder_add(pending->runtime->recorder,
                  &(struct event_report){.regarding = reference_to(pod),
                                         .warning = true,
                                         .controller = cycle->profile->scheduler_name,
                                         .reason = "FailedScheduling",
                                         .action = "Scheduling",
-                                        .note = note});
+                                        .note = note ? note : message});
+}
+
+void cycle_follow(const struct cycle *cycle, struct queued *entry, atom message)
+{
+    tell(cycle, entry->pod, ATOM("Unschedulable"), message, NULL);
+    queue_follow(&cycle->pending->queue, entry);
 }
 
 void cycle_fail(const struct cycle *cycle, struct queued *entry, const char *message)
@@ -103,9 +120,11 @@ void cycle_park(const struct cycle *cycle, struct queued *entry, struct setback 
 {
     const struct loop *loop = cycle->pending->runtime->loop;
     int64_t now_ms = loop_now_ms(loop), now_s = loop_unix_s(loop);
+    int64_t wake_ms = setback.wake_ms ? setback.wake_ms : INT64_MAX;
     AUTO(buffer) note = {0};
 
     if (setback.awaited) { /* first, since a long note is cut */
+        wake_ms = now_ms + time_to_next_word_ms(setback.awaited, now_s);
         buffer_add(&note, "Preemption is ");
         victim_describe(setback.awaited, now_s, &note);
         buffer_add(&note, ". ");
@@ -117,6 +136,5 @@ void cycle_park(const struct cycle *cycle, struct queued *entry, struct setback 
     tell(cycle, entry->pod, ATOM("Unschedulable"), setback.message, note.data);
     /* With no nodes nothing has rejected it, and every plugin waits for a new node. */
     queue_park(&cycle->pending->queue, entry,
-               setback.rejectors ? setback.rejectors : PLUGIN_BIT(PLUGIN_NODE_NAME),
-               setback.awaited ? now_ms + time_to_next_word_ms(setback.awaited, now_s) : INT64_MAX, now_ms);
+               setback.rejectors ? setback.rejectors : PLUGIN_BIT(PLUGIN_NODE_NAME), wake_ms, now_ms);
 }

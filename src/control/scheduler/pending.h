@@ -24,6 +24,9 @@ void pending_nominate(struct pending *pending, const struct pod *pod, atom node_
 /* Less important pods that waited for this node must look again. */
 void pending_displace_nominees(struct pending *pending, const struct pod *pod, const struct host *host);
 
+bool pending_is_doomed(const struct pending *pending,
+                       const struct pod *pod); /* its namespace is terminating */
+
 /* One attempt at a pod, from the queue to its outcome. */
 struct cycle {
     struct pending *pending;
@@ -40,7 +43,9 @@ struct setback {
     unsigned rejectors;
     const struct pod *awaited; /* a victim, or NULL */
     const char *obstacle;      /* what the message cannot name, for the event; or NULL */
+    int64_t wake_ms;           /* when to try again at the latest; or 0 */
 };
 
 void cycle_park(const struct cycle *cycle, struct queued *entry, struct setback setback);
+void cycle_follow(const struct cycle *cycle, struct queued *entry, atom message); /* its gang is parked */
 void cycle_fail(const struct cycle *cycle, struct queued *entry, const char *message); /* it backs off */

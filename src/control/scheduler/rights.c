@@ -25,6 +25,15 @@ LIST(right) rights_to_follow(enum kind kind, const char *loss)
     return list_from(rights, COUNT_OF(rights));
 }
 
+LIST(right) rights_to_serve_groups(enum kind kind)
+{
+    const struct right *to_report =
+        right_to("patch", api_resource_of(kind), kind == KIND_VOLCANO_GROUP ? NULL : "status", NULL, NULL);
+
+    return kind == KIND_GANG_WORKLOAD ? rights_to_follow(kind, NULL)
+                                      : list_with(rights_to_follow(kind, NULL), to_report);
+}
+
 LIST(right) rights_to_bind(const struct config *config, uint64_t essential_kinds)
 {
     LIST(right) rights = NULL;

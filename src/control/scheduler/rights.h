@@ -8,6 +8,7 @@ LIST(right) rights_to_bind(const struct config *config, uint64_t essential_kinds
 LIST(right) rights_to_lead(const struct election_config *election, bool lease_exists);
 
 LIST(right) rights_to_follow(enum kind kind, const char *loss);
+LIST(right) rights_to_serve_groups(enum kind kind);
 LIST(right) rights_to_report_and_preempt(void);
 LIST(right) rights_to_allocate(int release); /* none before devices were on by default */
 

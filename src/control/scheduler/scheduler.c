@@ -14,13 +14,14 @@ enum {
 
 static const uint64_t essential_kinds = KIND_BIT(KIND_NAMESPACE) | KIND_BIT(KIND_NODE) | KIND_BIT(KIND_POD);
 
-/* The rest of what system:kube-scheduler may read. blind_spots.h has what is done without each. */
+/* The rest of what system:kube-scheduler may read, and the groups. blind_spots.h has what is done without
+ * each. */
 static const uint64_t followed_kinds =
     KIND_BIT(KIND_SERVICE) | KIND_BIT(KIND_REPLICATION_CONTROLLER) | KIND_BIT(KIND_REPLICA_SET) |
     KIND_BIT(KIND_STATEFUL_SET) | KIND_BIT(KIND_BUDGET) | KIND_BIT(KIND_VOLUME) | KIND_BIT(KIND_CLAIM) |
     KIND_BIT(KIND_STORAGE_CLASS) | KIND_BIT(KIND_CSI_NODE) | KIND_BIT(KIND_CSI_DRIVER) |
     KIND_BIT(KIND_STORAGE_CAPACITY) | KIND_BIT(KIND_ATTACHMENT) | ALLOCATION_KINDS |
-    KIND_BIT(KIND_DEVICE_TAINT_RULE);
+    KIND_BIT(KIND_DEVICE_TAINT_RULE) | GANG_KINDS;
 
 struct scheduler {
     struct controller controller;
@@ -41,6 +42,7 @@ static void on_changed(void *context, const void *before, const void *after)
     queue_notice(&scheduler->pending.queue, &change);
     if (meta_of(after ? after : before)->kind == KIND_POD)
         pending_follow(&scheduler->pending, before, after);
+    gangs_notice(&scheduler->decider.gangs, &change);
     scheduler->decider.rounds.disturbed |= change.types != 0;
     scheduler->decider.bindings.may_resume |=
         !after || meta_of(after)->deletion_s || change.types & (CHANGE_STORAGE | CHANGE_DEVICE_CLAIM);
@@ -119,10 +121,14 @@ static int64_t step(void *context, int64_t now_ms)
                  "pending", number_text((int64_t)scheduler->pending.queue.entries.count).text);
     scheduler->acting = true;
     bindings_resume(&scheduler->decider.bindings);
+    gangs_wake(&scheduler->decider.gangs);
 
     int64_t due_ms = run_batch(scheduler);
-    reports_send(scheduler->pending.reports, bindings_are_in_flight(&scheduler->decider.bindings));
-    return due_ms;
+    bool is_binding = bindings_are_in_flight(&scheduler->decider.bindings);
+    reports_send(scheduler->pending.reports, is_binding);
+
+    int64_t groups_due_ms = group_reports_send(scheduler->decider.gangs.reports, is_binding);
+    return scheduler->decider.gangs.changed.map.count > 0 ? 0 : MIN(due_ms, groups_due_ms);
 }
 
 static int64_t stand_by(void *context, int64_t now_ms)
@@ -203,7 +209,8 @@ struct scheduler *scheduler_new(struct runtime *runtime, const struct scheduler_
     queue_init(&scheduler->pending.queue,
                (struct queue_options){config->initial_backoff_ms, config->max_backoff_ms,
                                       options->max_parked_ms, measure_queue_move});
-    decider_init(&scheduler->decider, &scheduler->pending, extenders, options->seed);
+    decider_init(&scheduler->decider, &scheduler->pending, extenders, options->seed,
+                 options->hold_room_after_ms);
     measures_init(config);
     metrics_add_collector(collect_queue_metrics, &scheduler->pending.queue);
     runtime_add(runtime, &scheduler->controller);
@@ -233,7 +240,7 @@ void scheduler_free(struct scheduler *scheduler)
         return;
     runtime_remove(scheduler->runtime, &scheduler->controller);
     metrics_remove_collector(collect_queue_metrics, &scheduler->pending.queue);
-    abandon(scheduler);
+    decider_free(&scheduler->decider);
     bind_check_free(scheduler->bind_check);
     extenders_free(scheduler->extenders);
     reports_free(scheduler->pending.reports);

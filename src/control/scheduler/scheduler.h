@@ -15,7 +15,8 @@ struct scheduler;
 struct scheduler_options {
     const struct config *config; /* borrowed */
     int64_t max_parked_ms;
-    int64_t drift_interval_ms; /* as in informer.h */
+    int64_t drift_interval_ms;  /* as in informer.h */
+    int64_t hold_room_after_ms; /* how long a gang waits before room is held for it */
     uint64_t seed;
 };
 

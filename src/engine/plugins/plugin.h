@@ -33,7 +33,8 @@ struct plugin {
 extern const struct plugin unschedulable_plugin, node_name_plugin, taints_plugin, node_affinity_plugin,
     ports_plugin, resources_fit_plugin, volume_restrictions_plugin, volume_limits_plugin,
     volume_binding_plugin, volume_zone_plugin, topology_spread_plugin, pod_affinity_plugin,
-    dynamic_resources_plugin, balanced_allocation_plugin, image_locality_plugin, declared_features_plugin;
+    dynamic_resources_plugin, balanced_allocation_plugin, image_locality_plugin, declared_features_plugin,
+    gang_plugin;
 
 /* Whether the change is to a pod that answers the query, before or afterwards. */
 bool change_concerns(const struct change *change, const struct query *query);

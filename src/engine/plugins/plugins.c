@@ -8,7 +8,7 @@ static const struct plugin preemption_plugin = {.retry_on = CHANGE_BUDGET};
 
 /* There is no telling what an extender looks at. */
 static const struct plugin extender_plugin = {
-    .retry_on = ~(unsigned)(CHANGE_POD_ARRIVED | CHANGE_POD_IDENTITY | CHANGE_HOLDS)};
+    .retry_on = ~(unsigned)(CHANGE_POD_ARRIVED | CHANGE_POD_IDENTITY | CHANGE_HOLDS | CHANGE_GANG)};
 
 const struct plugin *const plugins[PLUGIN_EXTENDER + 1] = {
     [PLUGIN_SCHEDULING_GATES] = &no_rules,
@@ -31,6 +31,7 @@ const struct plugin *const plugins[PLUGIN_EXTENDER + 1] = {
     [PLUGIN_IMAGE_LOCALITY] = &image_locality_plugin,
     [PLUGIN_DEFAULT_BINDER] = &no_rules,
     [PLUGIN_DECLARED_FEATURES] = &declared_features_plugin,
+    [PLUGIN_GANG] = &gang_plugin,
     [PLUGIN_EXTENDER] = &extender_plugin,
 };
 

@@ -245,6 +245,69 @@ bool resources_may_fit(const struct attempt *attempt, const struct host *host, c
     return true;
 }
 
+static struct room room_asked(const struct profile *profile, const struct pod *pod)
+{
+    struct room room = {.items = {{RESOURCE_PODS, 1, 0}}, .count = 1};
+
+    if (!profile_runs(profile, POINT_FILTER, PLUGIN_RESOURCES_FIT))
+        return (struct room){0};
+    EACH (request, pod->shape->requests) {
+        if (request->amount > 0 && !is_ignored(profile, request->resource) &&
+            room.count < COUNT_OF(room.items)) {
+            room.items[room.count].resource = request->resource;
+            room.items[room.count++].asked = request->amount;
+        }
+    }
+    return room;
+}
+
+void resources_count_room(const struct attempt *attempt, int32_t most, int32_t *counts)
+{
+    struct room room = room_asked(attempt->profile, attempt->pod);
+
+    column_add_on(counts, attempt->fits, most);
+    for (size_t i = 0; i < room.count; i++) {
+        const struct resource_column *column = nodes_column(&attempt->cluster->nodes, room.items[i].resource);
+        double asked = (double)room.items[i].asked;
+
+        BITSET_EACH (slot, attempt->fits) {
+            double fitting = (column->allocatable[slot] - column->requested[slot]) / asked;
+            if (column->allocatable[slot] > 0 && fitting < counts[slot])
+                counts[slot] = (int32_t)MAX(fitting, 1);
+        }
+    }
+}
+
+struct room room_on(const struct profile *profile, const struct host *host, const struct pod *pod)
+{
+    struct room room = room_asked(profile, pod);
+
+    for (size_t i = 0; i < room.count; i++) {
+        atom resource = room.items[i].resource;
+        room.items[i].free = host_allocatable(host, resource) > 0 ? free_on(host, resource)
+                                                                  : (nanos)INT64_MAX * GANG_SIZE_LIMIT;
+    }
+    return room;
+}
+
+void room_count(struct room *room, const struct pod *other, int sign)
+{
+    for (size_t i = 0; i < room->count; i++) {
+        atom resource = room->items[i].resource;
+        room->items[i].free -=
+            (nanos)sign * (resource == RESOURCE_PODS ? 1 : shape_amount(other->shape, resource));
+    }
+}
+
+int32_t room_holds(const struct room *room, int32_t most)
+{
+    for (size_t i = 0; i < room->count; i++) {
+        if (room->items[i].free < (nanos)room->items[i].asked * most)
+            most = (int32_t)(MAX(room->items[i].free, 0) / room->items[i].asked);
+    }
+    return most;
+}
+
 static bool looks_roomy(const struct change *change, const struct host *host, const struct pod *pod)
 {
     return host && has_room(change->cluster, host, pod, RESOURCE_CPU, 0) &&

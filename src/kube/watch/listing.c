@@ -17,11 +17,9 @@ struct listing {
 
 /* The kinds whose decoder reads more versions than the one in `kinds`, which comes first. */
 static const char *const readable_versions[KIND_COUNT] = {
-    [KIND_POD_AUTOSCALER] = "v2,v1",
-    [KIND_DEVICE_CLASS] = "v1,v1beta2,v1beta1",
-    [KIND_DEVICE_SLICE] = "v1,v1beta2,v1beta1",
-    [KIND_DEVICE_CLAIM] = "v1,v1beta2,v1beta1",
-    [KIND_DEVICE_CLAIM_TEMPLATE] = "v1,v1beta2,v1beta1",
+    [KIND_POD_GROUP] = "v1beta1,v1alpha3,v1alpha2",   [KIND_POD_AUTOSCALER] = "v2,v1",
+    [KIND_DEVICE_CLASS] = "v1,v1beta2,v1beta1",       [KIND_DEVICE_SLICE] = "v1,v1beta2,v1beta1",
+    [KIND_DEVICE_CLAIM] = "v1,v1beta2,v1beta1",       [KIND_DEVICE_CLAIM_TEMPLATE] = "v1,v1beta2,v1beta1",
     [KIND_DEVICE_TAINT_RULE] = "v1,v1beta2,v1alpha3",
 };
 

@@ -2,17 +2,6 @@
 
 #include "engine/holds.h"
 
-static LIST(resource) requests_of(const struct pod *pod)
-{
-    struct pointers requests = {0};
-
-    EACH (request, pod->shape->requests) {
-        if (request->amount > 0)
-            pointers_add(&requests, resource_intern(&(struct resource){request->resource, request->amount}));
-    }
-    return pointers_to_list(&requests);
-}
-
 /* For no pods yet, so that those of like moves are equal. */
 static const struct hold *hold_for(const struct move *move)
 {
@@ -24,7 +13,7 @@ static const struct hold *hold_for(const struct move *move)
                        .controller_kind = meta->controller->kind,
                        .controller_name = meta->controller->name,
                        .pod_name = controller_kind(meta) == KIND_STATEFUL_SET ? meta->name : NULL,
-                       .requests = requests_of(move->replacement),
+                       .requests = hold_requests_of(move->replacement),
                        .priority = move->replacement->shape->priority});
 }
 

@@ -1,5 +1,6 @@
 #include "plan/simulate/simulator.h"
 
+#include "engine/gang/gang.h"
 #include "plan/admission/admission.h"
 #include "plan/gates.h"
 #include "plan/relocate.h"
@@ -134,6 +135,7 @@ struct turn {
     struct simulator *simulator;
     size_t place;
     bool may_preempt;
+    struct decision decided; /* with its gang; otherwise it has no host */
 };
 
 /* A victim's replacement waits at the end of the queue, behind the pods that were there first. */
@@ -187,19 +189,33 @@ static void note_failure(struct simulator *simulator, size_t place, atom message
         map_add(&simulator->failures, pod->shape, pod->meta->labels, (intptr_t)place + 1);
 }
 
+static atom disk_conflict(const struct setting *setting, struct placement placement)
+{
+    const struct meta *meta = placement.pod->meta;
+    bool is_future = meta->controller && !meta->created_s;
+
+    return placement.host && is_future ? attachment_conflict(setting->cluster, placement.profile,
+                                                             placement.pod, placement.host, setting->random)
+                                       : NULL;
+}
+
+static struct decision_options options_for(const struct setting *setting, bool may_preempt)
+{
+    return (struct decision_options){.preempt = may_preempt, .explain = true, .now_s = setting->now_s};
+}
+
 static struct decision decide(void *context, const struct displaced *displaced)
 {
     const struct turn *turn = context;
     struct setting *setting = turn->simulator->setting;
-    struct decision_options options = {
-        .preempt = turn->may_preempt, .explain = true, .now_s = setting->now_s};
-    const struct pod *pod = displaced->pod;
-    struct decision decision =
-        cluster_decide(setting->cluster, displaced->profile, pod, options, &setting->random);
-    bool is_future = pod->meta->controller && !pod->meta->created_s;
-    atom conflict = decision.host && is_future ? attachment_conflict(setting->cluster, displaced->profile,
-                                                                     pod, decision.host, setting->random)
-                                               : NULL;
+
+    if (turn->decided.host)
+        return turn->decided;
+
+    struct decision decision = cluster_decide(setting->cluster, displaced->profile, displaced->pod,
+                                              options_for(setting, turn->may_preempt), &setting->random);
+    atom conflict =
+        disk_conflict(setting, (struct placement){displaced->profile, displaced->pod, decision.host});
 
     turn->simulator->queue.items[turn->place].placing.disk_held = conflict != NULL;
     return conflict ? (struct decision){.message = conflict} : decision;
@@ -228,6 +244,55 @@ static void ask_again(struct cluster *cluster, struct placing *placing)
     cluster_put(cluster, placing->pod);
 }
 
+static bool take_turn(struct turn turn, struct displaced *next)
+{
+    const struct setting *setting = turn.simulator->setting;
+
+    return relocate(
+        &(struct relocator){setting->cluster, setting->unknown_kinds, &turn, decide, settled, preempted},
+        next);
+}
+
+static size_t place_of(const struct simulator *simulator, const struct queued_pod *queued)
+{
+    return (size_t)(queued - simulator->queue.items);
+}
+
+/* Controllers hear of it only once all its pods are placed. Returns whether they are. */
+static bool carry_out(struct simulator *simulator, const struct gang_plan *plan)
+{
+    atom conflict = NULL;
+    AUTO(pointers) placed = {0};
+
+    VEC_EACH (placement, plan->placements)
+        conflict = conflict ? conflict : disk_conflict(simulator->setting, *placement);
+    if (conflict || plan->result < GANG_FITS_BY_PREEMPTION) {
+        VEC_EACH (pod, plan->waiting) {
+            struct queued_pod *queued = find_queued(simulator, *pod);
+            if (!queued)
+                continue;
+            queued->placing.disk_held = conflict != NULL;
+            note_failure(simulator, place_of(simulator, queued), conflict ? conflict : plan->message);
+        }
+        return false;
+    }
+    VEC_EACH (placement, plan->placements) {
+        struct displaced next = {.pod = placement->pod, .profile = placement->profile};
+        struct decision decided = {.host = placement->host,
+                                   .victims = placed.count == 0 ? plan->victims : NULL};
+
+        if (!find_queued(simulator, placement->pod)) /* it was not asked about, but goes with the others */
+            simulator_add(simulator, placement->pod, NULL);
+
+        const struct queued_pod *queued = find_queued(simulator, placement->pod);
+        take_turn((struct turn){simulator, place_of(simulator, queued), .decided = decided}, &next);
+        pointers_add(&placed, next.pod);
+    }
+    VEC_EACH (pod, placed)
+        follow_controller(simulator, *pod);
+    return true;
+}
+
 /* The queue may grow. */
 static bool try_pod(struct simulator *simulator, size_t place, bool may_preempt)
 {
@@ -249,10 +314,14 @@ static bool try_pod(struct simulator *simulator, size_t place, bool may_preempt)
         return false;
     }
 
-    struct turn turn = {simulator, place, may_preempt && !queued->victim};
-    const struct relocator relocator = {setting->cluster, setting->unknown_kinds, &turn, decide, settled,
-                                        preempted};
-    if (!relocate(&relocator, &next))
+    may_preempt &= !queued->victim;
+    if (gang_is_forming(setting->cluster, next.pod)) {
+        AUTO(gang_plan) plan = gang_decide(setting->cluster, next.profile, next.pod,
+                                           options_for(setting, may_preempt), false, &setting->random);
+        if (!gang_plan_goes_alone(&plan))
+            return carry_out(simulator, &plan);
+    }
+    if (!take_turn((struct turn){simulator, place, .may_preempt = may_preempt}, &next))
         return false;
     follow_controller(simulator, next.pod);
     return true;

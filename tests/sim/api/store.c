@@ -39,6 +39,10 @@ struct store {
 
 static const struct kind_info *resource_number(size_t number)
 {
+    static const struct kind_info absent[] = {{"-1", "-", "", "", false}, {"-2", "-", "", "", false}};
+
+    if (number == KIND_POD_GROUP || number == KIND_VOLCANO_GROUP) /* here a kind goes by its name alone */
+        return &absent[number == KIND_POD_GROUP];
     return number < KIND_COUNT ? &kinds[number] : &more_kinds[number - KIND_COUNT];
 }
 

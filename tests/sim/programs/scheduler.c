@@ -20,8 +20,10 @@ struct instance *start_scheduler(struct world *world)
 {
     struct instance *instance = instance_new(world, "scheduler");
     struct program *program = NEW(program);
-    struct scheduler_options options = {
-        .config = &program->config, .max_parked_ms = 5 * MINUTE_MS, .seed = loop_random(instance->loop)};
+    struct scheduler_options options = {.config = &program->config,
+                                        .max_parked_ms = 5 * MINUTE_MS,
+                                        .hold_room_after_ms = 40 * SECOND_MS,
+                                        .seed = loop_random(instance->loop)};
     struct error err;
 
     config_init(&program->config);

@@ -2,6 +2,7 @@
 
 #include "apps.h"
 #include "programs/update_command.h"
+#include "simulation/random_cluster.h"
 
 #define LONGEST_REMOVAL_S 900
 
@@ -66,6 +67,32 @@ static bool is_unclaimed(const struct cast *cast, const struct tree *node, struc
     return true;
 }
 
+/* A gang that ran, and then lost a pod to a drain or a roll, keeps the others while the replacement waits. */
+static bool has_run_whole(const struct world *world, atom app)
+{
+    bool was_whole = false;
+    int bound = 0;
+
+    VEC_EACH (change, *store_history(world->store, "Pod")) {
+        if (!tree_is(change->after ? change->after : change->before, "metadata.labels.app", app))
+            continue;
+        bound += (node_of(change->after) && !is_terminating(change->after)) -
+                 (node_of(change->before) && !is_terminating(change->before));
+        was_whole = bound >= GANG_SIZE || (was_whole && bound > 0);
+    }
+    return was_whole;
+}
+
+static bool is_whole_or_absent(const struct world *world, atom app, struct error *err)
+{
+    int bound = 0;
+
+    EACH (pod, pods_of(world, app, NULL))
+        bound += node_of(pod) && !is_terminating(pod);
+    return bound == 0 || has_run_whole(world, app) ||
+           error_set(err, "%s is left with %d of its pods placed", app, bound);
+}
+
 bool aftermath_is_sound(const struct cast *cast, struct error *err)
 {
     const struct world *world = cast->world;
@@ -79,6 +106,10 @@ bool aftermath_is_sound(const struct cast *cast, struct error *err)
             tree_integer(deployment, "spec.replicas") !=
                 invariants_wanted_replicas(world->invariants, deployment))
             return error_set(err, "Deployment %s is left surged", name_of(deployment));
+    }
+    EACH (app, words_of(GANG_APPS)) {
+        if (!is_whole_or_absent(world, app, err))
+            return false;
     }
     EACH (node, store_list(world->store, "Node")) {
         if (!is_unclaimed(cast, node, err))

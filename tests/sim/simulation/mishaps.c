@@ -73,12 +73,23 @@ static void crash_pod(struct world *world)
         kubelets_crash_pod(world->kubelets, pod, between(world, SECOND_MS, 40 * SECOND_MS));
 }
 
+static void switch_gang(struct world *world)
+{
+    atom name = words_of(GANG_APPS)[between(world, 0, 1)];
+
+    if (find(world, "Deployment", name))
+        edit(world, "Deployment", name,
+             atom_format("spec: {replicas: %d}", replicas_of(world, "Deployment", name) ? 0 : GANG_SIZE));
+}
+
 void cause_mishap(struct cast *cast)
 {
     struct world *world = cast->world;
     int64_t draw = between(world, 0, 99);
 
     world->faults.outage = false;
+    if (one_in(world, 3))
+        switch_gang(world);
     if (draw < 45)
         strike(cast, &cast->roles.items[between(world, 0, (int64_t)cast->roles.count - 1)]);
     else if (draw < 55)

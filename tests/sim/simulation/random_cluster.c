@@ -104,6 +104,20 @@ static void add_daemons(struct world *world, struct room *room)
     add_app(world, daemons);
 }
 
+/* One is declared by an annotation, and the other by a group. */
+static void add_gangs(struct world *world)
+{
+    const char *const templates[] = {
+        atom_format("metadata: {annotations: {berth/gang-size: '%d'}}", GANG_SIZE),
+        "metadata: {labels: {scheduling.x-k8s.io/pod-group: group}}"};
+
+    store_put(world->store, OPERATOR,
+              tree_yaml("{kind: PodGroup, metadata: {name: group}, spec: {minMember: %d}}", GANG_SIZE));
+    for (size_t i = 0; i < COUNT_OF(templates); i++)
+        add_app(world, (struct app){words_of(GANG_APPS)[i], .millicpu = 500 * (int)between(world, 1, 7),
+                                    .pod = templates[i]});
+}
+
 void fill_at_random(struct world *world)
 {
     struct room room = {.node_count = (int)between(world, 4, MOST_NODES)};
@@ -119,4 +133,6 @@ void fill_at_random(struct world *world)
     for (char letter = 'a'; letter <= 'l' && left_millicpu > 0; letter++)
         left_millicpu -= add_random_app(world, &room, atom_format("app-%c", letter));
     add_app(world, (struct app){BURST_APP, .millicpu = 500 * (int)between(world, 1, 4)});
+    if (one_in(world, 2))
+        add_gangs(world);
 }

@@ -4,6 +4,9 @@
 
 #define NODE_GROUP "pool"
 #define BURST_APP "burst" /* it has no budget, so the operator may scale it at will */
+#define GANG_APPS                                                                                            \
+    "gang-a gang-b" /* nor have these, which some clusters have: each is off, or has GANG_SIZE pods */
+#define GANG_SIZE 3
 
 void fill_at_random(struct world *world);
 

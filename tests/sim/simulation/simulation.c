@@ -90,6 +90,9 @@ static void take_stock(const struct cast *cast, struct simulation_result *result
     result->machines_deleted = count_gains(cast->world, "Machine", "metadata.deletionTimestamp");
     result->surges = count_gains(cast->world, "Deployment", "metadata.labels.berth/surge");
     result->holds_kept = count_gains(cast->world, "Pod", "metadata.annotations.berth/hold-kept");
+    VEC_EACH (change, *store_history(cast->world->store, "Pod"))
+        result->gang_pods_bound += !node_of(change->before) && node_of(change->after) &&
+                                   text_starts_with(name_of(change->after), "gang-");
     result->digest = trace_digest();
 }
 

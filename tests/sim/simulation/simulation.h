@@ -7,7 +7,7 @@ struct simulation_result {
     bool passed;
     struct error failure;
     uint64_t digest; /* of the trace */
-    int drains_done, rolls_done, machines_added, machines_deleted, surges, holds_kept;
+    int drains_done, rolls_done, machines_added, machines_deleted, surges, holds_kept, gang_pods_bound;
 };
 
 struct simulation_result simulate_seed(uint64_t seed);

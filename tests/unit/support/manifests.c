@@ -19,7 +19,7 @@ static const void *decode(struct doc *doc)
     const char *name = atom_text(doc_get_text(doc, "kind"));
 
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        if (strcmp(kinds[kind].name, name) == 0)
+        if (strcmp(kind_title(kind), name) == 0)
             return decode_object(kind, doc, &(struct decode_options){0});
     }
     fail_msg("no such kind: %s", name);

@@ -1,4 +1,5 @@
-/* manifests.h: objects and clusters from YAML, for tests. The text needs no apiVersion. A text that does not
+/* manifests.h: objects and clusters from YAML, for tests. The text needs no apiVersion, and
+ * names kinds as kind_title does. A text that does not
  * decode fails the test. */
 #pragma once
 #include "base/error.h"

@@ -1,0 +1,306 @@
+#include "engine/gang/occupants.h"
+
+#include "engine/owners.h"
+#include "engine/plugins/resources_fit.h"
+#include "engine/preemption.h"
+
+#include <math.h>
+
+/* In pods. Breaking a budget outweighs any number of them. */
+static const double violation_cost = 1e7, guarded_cost = 1e3, service_cost = 1e3;
+
+/* One pod outweighs all differences of priority, which only break ties. */
+static double plain_cost(const struct occupants *occupants, const struct pod *pod)
+{
+    enum kind owner = controller_kind(pod->meta);
+
+    if (pod->meta->deletion_s)
+        return 0;
+    if (occupants->purpose == TO_OUTWAIT)
+        return owner >= KIND_REPLICATION_CONTROLLER && owner <= KIND_STATEFUL_SET ? service_cost : 1;
+    return 1 + asinh(pod->shape->priority) * 1e-6;
+}
+
+/* What is known of a gang whose pods may be in the way. */
+struct rival {
+    size_t loss; /* how many pods go if one does */
+    bool is_untouchable;
+};
+
+static const struct rival *rival_of(const struct occupants *occupants, const struct pod *pod,
+                                    struct map *rivals)
+{
+    struct fitting *fitting = occupants->fitting;
+    void **known = map_slot(rivals, pod_gang(pod), NULL);
+    AUTO(pointers) lost = {0};
+
+    if (*known)
+        return *known;
+    pointers_add(&lost, pod);
+    gang_add_fellow_victims(fitting->cluster, &lost);
+
+    struct rival *rival = *known = arena_zeroed(&fitting->arena, 1, sizeof *rival);
+    rival->loss = lost.count;
+    VEC_EACH (fellow, lost)
+        rival->is_untouchable |= ((const struct pod *)*fellow)->shape->priority >= fitting->priority;
+    return rival;
+}
+
+static bool may_go(const struct occupants *occupants, const struct pod *pod)
+{
+    const struct fitting *fitting = occupants->fitting;
+
+    if ((!pod->meta->deletion_s && pod_gang(pod) == fitting->gang->key) || pod->unreadable)
+        return false;
+    if (occupants->purpose == TO_OUTWAIT)
+        return !pod_is_daemon(pod) && !pod_is_mirror(pod);
+    return pod->shape->priority < fitting->priority &&
+           !(occupants->stuck_by_s && victim_is_stuck(pod, occupants->stuck_by_s));
+}
+
+/* Returns false if the pod must stay after all. */
+static bool add_penalties(struct occupants *occupants, struct occupant *occupant, struct map *rivals)
+{
+    const struct pod *pod = occupant->pod;
+    bool strict = occupants->fitting->profile->strict_budgets;
+    AUTO(map) spent = {0};
+
+    if (pod_gang(pod)) {
+        const struct rival *rival = rival_of(occupants, pod, rivals);
+        if (rival->is_untouchable)
+            return false;
+        occupant->costs[PRICE_GANGS_WHOLE] *= (double)rival->loss;
+        occupant->costs[PRICE_BUDGETS_HIGH] *= (double)rival->loss;
+        occupants->pricings[PRICE_GANGS_SHARED] |= rival->loss > 1;
+    }
+    if (allowances_overdrawn(&occupants->allowances, pod, &spent, strict)) {
+        for (enum pricing pricing = 0; pricing < PRICING_COUNT; pricing++)
+            occupant->costs[pricing] += violation_cost;
+        return !strict;
+    }
+    if (spent.count > 0) {
+        occupant->costs[PRICE_BUDGETS_HIGH] += guarded_cost;
+        occupants->pricings[PRICE_BUDGETS_HIGH] = true;
+    }
+    return true;
+}
+
+static double largest_share(const struct fitting *fitting, const struct host *host, const struct pod *pod)
+{
+    double size = 0;
+
+    EACH (request, fitting->members.items[0].pod->shape->requests) {
+        if (request->amount > 0)
+            size = MAX(size, (double)shape_amount(pod->shape, request->resource) /
+                                 (double)MAX(host_allocatable(host, request->resource), 1));
+    }
+    return size;
+}
+
+static struct node_occupants find_on(struct occupants *occupants, const struct host *host, struct map *rivals)
+{
+    struct node_occupants node = {0};
+
+    VEC_EACH (item, host->pods) {
+        struct occupant occupant = {.pod = *item};
+
+        if (!may_go(occupants, occupant.pod))
+            continue;
+        for (enum pricing pricing = 0; pricing < PRICING_COUNT; pricing++)
+            occupant.costs[pricing] = plain_cost(occupants, occupant.pod);
+        if (occupants->purpose == TO_PREEMPT && !occupant.pod->meta->deletion_s &&
+            !add_penalties(occupants, &occupant, rivals))
+            continue;
+        occupant.size = largest_share(occupants->fitting, host, occupant.pod);
+        if (!node.items)
+            node.items = arena_alloc(&occupants->fitting->arena, host->pods.count * sizeof occupant);
+        node.items[node.count++] = occupant;
+    }
+    return node;
+}
+
+/* Those that are still there count as gone. */
+static struct room emptied_room(const struct occupants *occupants, const struct pod_class *class, size_t slot)
+{
+    const struct fitting *fitting = occupants->fitting;
+    struct node_occupants node = occupants->by_slot[slot];
+    struct room room = room_on(fitting->profile, fitting->cluster->nodes.hosts[slot], class->sample);
+
+    for (const struct occupant *each = node.items; each && each < node.items + node.count; each++) {
+        if (cluster_current(fitting->cluster, each->pod))
+            room_count(&room, each->pod, -1);
+    }
+    return room;
+}
+
+void occupants_find(struct occupants *occupants)
+{
+    struct fitting *fitting = occupants->fitting;
+    AUTO(map) rivals = {0};
+
+    occupants->allowances.cluster = fitting->cluster;
+    occupants->pricings[PRICE_GANGS_WHOLE] = true;
+    occupants->by_slot =
+        arena_zeroed(&fitting->arena, fitting->cluster->nodes.capacity, sizeof *occupants->by_slot);
+    BITSET_EACH (slot, fitting->nodes) {
+        occupants->by_slot[slot] = find_on(occupants, fitting->cluster->nodes.hosts[slot], &rivals);
+        VEC_EACH (item, fitting->classes) {
+            struct pod_class *class = *item;
+            if (!class->sample || occupants->by_slot[slot].count == 0 || !bitset_has(class->curable, slot))
+                continue;
+            struct room room = emptied_room(occupants, class, slot);
+            class->likely_room[slot] = class->room[slot] = room_holds(&room, GANG_SIZE_LIMIT);
+        }
+    }
+}
+
+void occupants_free(struct occupants *occupants)
+{
+    allowances_free(&occupants->allowances);
+}
+
+static int compare_claims_to_stay(const void *a, const void *b, void *context)
+{
+    const struct occupant *first = a, *second = b;
+    enum pricing pricing = *(enum pricing *)context;
+    double first_cost = first->costs[pricing], second_cost = second->costs[pricing];
+    double first_worth = round(first_cost) * second->size, second_worth = round(second_cost) * first->size;
+
+    if (!first->pod->meta->deletion_s != !second->pod->meta->deletion_s)
+        return first->pod->meta->deletion_s ? 1 : -1;
+    if (first_worth != second_worth)
+        return COMPARE(second_worth, first_worth);
+    return first_cost != second_cost ? COMPARE(second_cost, first_cost) : objects_compare(a, b);
+}
+
+void occupants_sort(struct node_occupants node, enum pricing pricing)
+{
+    if (node.count > 1)
+        qsort_r(node.items, node.count, sizeof *node.items, compare_claims_to_stay, &pricing);
+}
+
+/* What it costs to fit so many on the node. `victims` may be NULL. */
+static double make_room(const struct occupants *occupants, struct room room, size_t slot, int32_t count,
+                        enum pricing pricing, struct pointers *victims)
+{
+    struct node_occupants node = occupants->by_slot[slot];
+    double cost = 0;
+
+    for (const struct occupant *each = node.items; each && each < node.items + node.count; each++) {
+        if (!cluster_current(occupants->fitting->cluster, each->pod))
+            continue;
+        room_count(&room, each->pod, 1);
+        if (room_holds(&room, count) == count)
+            continue;
+        room_count(&room, each->pod, -1);
+        cost += each->costs[pricing];
+        if (victims)
+            pointers_add(victims, each->pod);
+    }
+    return cost;
+}
+
+/* A knapsack: how many of the class each of the domain's nodes takes, at the least cost in all. */
+static bool share_out(const struct occupants *occupants, const struct gang_domain *domain,
+                      const struct pod_class *class, enum pricing pricing, int32_t *shares)
+{
+    size_t width = (size_t) class->count + 1;
+    double *least = xcalloc(width, sizeof *least), *offers = xcalloc(width, sizeof *offers);
+    uint16_t *taken = xcalloc(domain->node_count * width, sizeof *taken);
+
+    for (size_t total = 1; total < width; total++)
+        least[total] = INFINITY;
+    for (size_t i = 0; i < domain->node_count; i++) {
+        size_t slot = domain->slots[i];
+        if (class->room[slot] == 0)
+            continue;
+        struct room room = emptied_room(occupants, class, slot);
+        size_t most = (size_t)room_holds(&room, MIN(class->room[slot], class->count));
+
+        occupants_sort(occupants->by_slot[slot], pricing);
+        for (size_t here = 1; here <= most; here++)
+            offers[here] = make_room(occupants, room, slot, (int32_t)here, pricing, NULL);
+        for (size_t total = width; total-- > 1;) {
+            for (size_t here = 1; here <= MIN(most, total); here++) {
+                if (least[total - here] + offers[here] < least[total]) {
+                    least[total] = least[total - here] + offers[here];
+                    taken[i * width + total] = (uint16_t)here;
+                }
+            }
+        }
+    }
+
+    bool is_possible = isfinite(least[class->count]);
+    for (size_t i = domain->node_count, total = width - 1; i-- > 0; total -= (size_t)shares[i])
+        shares[i] = taken[i * width + total];
+    free(least);
+    free(offers);
+    free(taken);
+    return is_possible;
+}
+
+/* Changes the cluster, so that the next class sees what this one has taken. */
+static void settle_class(struct occupants *occupants, const struct gang_domain *domain,
+                         const struct pod_class *class, enum pricing pricing, const int32_t *shares,
+                         struct pointers *victims)
+{
+    struct fitting *fitting = occupants->fitting;
+    struct gang_member *member = fitting->members.items;
+
+    for (size_t i = 0; i < domain->node_count; i++) {
+        size_t slot = domain->slots[i], first = victims->count;
+
+        if (shares[i] > 0)
+            make_room(occupants, emptied_room(occupants, class, slot), slot, shares[i], pricing, victims);
+        for (; first < victims->count; first++)
+            cluster_remove(fitting->cluster, victims->items[first]);
+        for (int32_t left = shares[i]; left > 0; member++) {
+            if (member->class != class)
+                continue;
+            member->wish = fitting->cluster->nodes.hosts[slot]->name;
+            cluster_put(fitting->cluster, pod_on_node(member->unnominated, member->wish));
+            left--;
+        }
+    }
+}
+
+bool occupants_estimate(struct occupants *occupants, const struct gang_domain *domain, enum pricing pricing,
+                        struct pointers *victims)
+{
+    enum { TABLE_LIMIT = 20 * 1000 * 1000 };
+    struct fitting *fitting = occupants->fitting;
+    AUTO(whatif) whatif = whatif_begin(fitting->cluster);
+    int32_t *shares = xcalloc(domain->node_count, sizeof *shares);
+    bool is_possible = true;
+
+    VEC_EACH (class, fitting->classes) {
+        is_possible = is_possible && (*class)->sample &&
+                      (int64_t)domain->node_count * (*class)->count <= TABLE_LIMIT &&
+                      share_out(occupants, domain, *class, pricing, shares);
+        if (is_possible)
+            settle_class(occupants, domain, *class, pricing, shares, victims);
+    }
+    free(shares);
+    return is_possible;
+}
+
+double occupants_harm(struct occupants *occupants, struct pointers *victims)
+{
+    const struct fitting *fitting = occupants->fitting;
+    bool strict = fitting->profile->strict_budgets;
+    double harm = 0;
+
+    if (occupants->purpose == TO_PREEMPT) {
+        gang_add_fellow_victims(fitting->cluster, victims);
+        harm = violation_cost * (double)allowances_violations(&occupants->allowances, victims, strict);
+        if (strict && harm > 0)
+            return INFINITY;
+    }
+    VEC_EACH (item, *victims) {
+        const struct pod *victim = *item;
+        if (occupants->purpose == TO_PREEMPT && victim->shape->priority >= fitting->priority)
+            return INFINITY;
+        harm += plain_cost(occupants, victim);
+    }
+    return harm;
+}

@@ -1,0 +1,46 @@
+/* occupants.h: the pods that could make way for a gang, what each would cost, and an estimate, from requests
+ * alone, of the cheapest to go in a domain. clearing.h verifies it. */
+#pragma once
+#include "engine/gang/domains.h"
+#include "engine/victim_budgets.h"
+
+enum purpose { TO_PREEMPT, TO_OUTWAIT };
+
+/* The estimate adds costs up node by node, though gangs and budgets reach across nodes. So it is made in
+ * several ways, and the results are compared by their true cost. */
+enum pricing { PRICE_GANGS_WHOLE, PRICE_GANGS_SHARED, PRICE_BUDGETS_HIGH, PRICING_COUNT };
+
+struct occupant {
+    const struct pod *pod;
+    double costs[PRICING_COUNT];
+    double size; /* its largest share of its node */
+};
+
+struct node_occupants {
+    struct occupant *items;
+    size_t count;
+};
+
+struct occupants {
+    struct fitting *fitting;
+    enum purpose purpose;
+    int64_t stuck_by_s; /* pods that are stuck by then stay; 0 if none do */
+
+    struct node_occupants *by_slot; /* in the fitting's memory */
+    struct allowances allowances;
+    bool pricings[PRICING_COUNT]; /* those that differ from the first, which is always used */
+};
+
+/* Set the first three fields. It also sets each class's `room` to what it would be without them all. */
+void occupants_find(struct occupants *occupants);
+void occupants_free(struct occupants *occupants);
+
+/* Adds the victims, and sets each member's `wish`. False if requests alone rule the domain out. */
+bool occupants_estimate(struct occupants *occupants, const struct gang_domain *domain, enum pricing pricing,
+                        struct pointers *victims);
+
+/* Adds the pods that must go with the victims, and returns the harm of all. INFINITY if it is forbidden. */
+double occupants_harm(struct occupants *occupants, struct pointers *victims);
+
+/* Sorts them in the order in which to spare them. */
+void occupants_sort(struct node_occupants node, enum pricing pricing);
