@@ -26,6 +26,8 @@ const char *loss_without(enum kind kind)
     case KIND_DEVICE_SLICE:
     case KIND_DEVICE_CLAIM:
         return "pods that need devices wait";
+    case KIND_DEVICE_CLAIM_TEMPLATE:
+        return "the devices that a pod will need are not foreseen";
     case KIND_DEVICE_TAINT_RULE:
         return "devices have only the taints that their slices give them";
     case KIND_DEPLOYMENT:

@@ -293,7 +293,8 @@ static struct informer *follow(struct follower *follower)
     struct informer_options following = {
         .collection = collection_of(follower->kind),
         .optional = follower->kind > KIND_POD, /* every API server has the others */
-        .dispensable = !(needs->kinds & ~POLICY_KINDS & ~GANG_KINDS & KIND_BIT(follower->kind)),
+        .dispensable =
+            !(needs->kinds & ~(POLICY_KINDS | GANG_KINDS | DEVICE_KINDS) & KIND_BIT(follower->kind)),
         .drift_interval_ms = needs->drift_interval_ms,
         .probes = follower->kind == KIND_NODE,
         .updated = on_updated,

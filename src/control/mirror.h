@@ -14,16 +14,16 @@ struct mirror;
 
 /* What one user of a mirror needs of it. It serves them all. */
 struct mirror_needs {
-    uint64_t kinds; /* a KIND_BIT for each. Succeeded and Failed pods count as deleted */
-    uint64_t
-        dispensable_kinds;     /* more, that count as empty while they may not be listed or cannot be read, as
-                                  POLICY_KINDS always do. The cluster then has them among its `unknown_kinds` */
-    bool selectors_only;       /* as in decode.h */
-    bool json;                 /* use no protobuf */
-    uint64_t whole_kinds;      /* those for which mirror_json() works */
-    bool whole_bound_pods;     /* otherwise only pending pods are kept whole */
-    bool writes_claims;        /* for mirror_protobuf() */
-    int64_t drift_interval_ms; /* as in informer.h */
+    uint64_t kinds;             /* a KIND_BIT for each. Succeeded and Failed pods count as deleted */
+    uint64_t dispensable_kinds; /* more, that count as empty while they may not be listed or cannot be read,
+                                   as POLICY_KINDS, GANG_KINDS and DEVICE_KINDS always do. The cluster then
+                                   has them among its `unknown_kinds` */
+    bool selectors_only;        /* as in decode.h */
+    bool json;                  /* use no protobuf */
+    uint64_t whole_kinds;       /* those for which mirror_json() works */
+    bool whole_bound_pods;      /* otherwise only pending pods are kept whole */
+    bool writes_claims;         /* for mirror_protobuf() */
+    int64_t drift_interval_ms;  /* as in informer.h */
 };
 
 /* Called after each assumption and each report from the server, with what the cluster held before and holds

@@ -65,13 +65,18 @@ const struct pod *pod_make_claims(struct cluster *cluster, const struct pod *pod
     return pod->shape->device_claims ? pod_intern(&copy) : pod;
 }
 
+static void find_claims_of(const struct cluster *cluster, const struct pod *pod, struct pointers *claims)
+{
+    MAP_EACH (entry, *device_index_claims_of(cluster->devices, pod->meta->namespace, pod->meta->name))
+        pointers_add(claims, entry->value);
+}
+
 /* The controller deallocates only what a scheduler has allocated, which it knows by the finalizer. */
 static void let_go(struct cluster *cluster, const struct pod *pod, bool is_gone)
 {
     AUTO(pointers) claims = {0};
 
-    MAP_EACH (entry, *device_index_claims_of(cluster->devices, pod->meta->namespace, pod->meta->name))
-        pointers_add(&claims, entry->value);
+    find_claims_of(cluster, pod, &claims);
     VEC_EACH (item, claims) {
         const struct device_claim *before = *item, *claim = device_claim_unreserved(before, pod);
         bool is_doomed = device_claim_is_owned_by(claim, pod) &&
@@ -94,6 +99,24 @@ void pod_unreserve_claims(struct cluster *cluster, const struct pod *pod)
 void pod_release_claims(struct cluster *cluster, const struct pod *pod)
 {
     let_go(cluster, pod, true);
+}
+
+void pod_pass_claims(struct cluster *cluster, const struct pod *pod, const struct pod *heir)
+{
+    AUTO(pointers) claims = {0};
+
+    find_claims_of(cluster, pod, &claims);
+    VEC_EACH (item, claims) {
+        const struct device_claim *before = *item, *unreserved = device_claim_unreserved(before, pod);
+        struct device_claim claim =
+            *(unreserved == before ? before : device_claim_reserved(unreserved, heir));
+        if (device_claim_is_owned_by(before, pod)) {
+            claim.meta =
+                device_claim_for_pod(heir, before->meta->name, claim.spec, before->meta->annotations)->meta;
+            cluster_remove(cluster, before);
+        }
+        cluster_put(cluster, device_claim_intern(&claim));
+    }
 }
 
 const void *pod_claims_key(const struct cluster *cluster, const struct pod *pod)

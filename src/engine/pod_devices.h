@@ -21,6 +21,10 @@ void pod_unreserve_claims(struct cluster *cluster, const struct pod *pod);
 /* For a pod that is gone: the same, and the claims that it owns go with it. */
 void pod_release_claims(struct cluster *cluster, const struct pod *pod);
 
+/* Gives its claims and reservations, as they are, to a pod of another name. For one that goes on running
+ * after its replacement has taken its name. */
+void pod_pass_claims(struct cluster *cluster, const struct pod *pod, const struct pod *heir);
+
 /* Equal for two pods of one shape only if their claims fare alike: the spec of each that is not allocated,
  * the allocation of each that is, or why they cannot be tried. NULL for a pod without claims. */
 const void *pod_claims_key(const struct cluster *cluster, const struct pod *pod);

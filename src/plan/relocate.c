@@ -1,9 +1,16 @@
 #include "plan/relocate.h"
 
 #include "engine/owners.h"
+#include "engine/pod_devices.h"
 #include "plan/admission/admission.h"
 #include "plan/forfeit.h"
 #include "plan/workloads/workloads.h"
+
+void relocate_remove(struct cluster *cluster, const struct pod *pod)
+{
+    cluster_remove(cluster, pod);
+    pod_release_claims(cluster, pod);
+}
 
 // NOLINTNEXTLINE(misc-no-recursion): each victim has a lower priority than the last
 bool relocate(const struct relocator *relocator, struct displaced *displaced)
@@ -13,8 +20,10 @@ bool relocate(const struct relocator *relocator, struct displaced *displaced)
 
     EACH (victim, decision.victims) {
         exodus_add(&exodus, relocator->cluster, victim);
-        cluster_remove(relocator->cluster, victim);
+        relocate_remove(relocator->cluster, victim);
     }
+    if (decision.victims && displaced->profile->preempts_for_devices)
+        host_release_abandoned_claims(relocator->cluster, decision.host);
     if (decision.host)
         displaced->pod = cluster_place(relocator->cluster, displaced->profile, displaced->pod, decision.host);
     relocator->settled(relocator->context, displaced, &decision);
@@ -77,7 +86,7 @@ struct casualties relocate_lose_nodes(struct cluster *cluster, struct node_loss 
                 admission_judge_pod(cluster, replacement_make(cluster, casualty->pod, loss.warnings));
             cluster_put(cluster, casualty->successor);
         } else {
-            cluster_remove(cluster, casualty->pod);
+            relocate_remove(cluster, casualty->pod);
         }
         if (casualty->replacement.why)
             forfeit_fail_job(cluster, casualty->pod);

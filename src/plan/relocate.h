@@ -4,6 +4,9 @@
 #include "engine/placement.h"
 #include "plan/replacement.h"
 
+/* Removes a pod for good, and frees its devices. */
+void relocate_remove(struct cluster *cluster, const struct pod *pod);
+
 /* A pod that needs a node. */
 struct displaced {
     const struct pod *original;        /* whose place it takes, or NULL */

@@ -1,6 +1,7 @@
 #include "plan/replacement.h"
 
 #include "engine/owners.h"
+#include "engine/pod_devices.h"
 #include "plan/admission/admission.h"
 #include "plan/workloads/workloads.h"
 
@@ -23,7 +24,7 @@ static unsigned doubts_about(const struct pod *pod, enum replacement_maker maker
 {
     unsigned doubts = 0;
 
-    if (pod->shape->device_claims)
+    if ((pod->shape->device_claims || pod->extended_claim) && unknown_kinds & DEVICE_KINDS)
         doubts |= DOUBT_DEVICES;
     if (pod->shape->mounts && unknown_kinds & (KIND_BIT(KIND_CLAIM) | KIND_BIT(KIND_VOLUME)))
         doubts |= DOUBT_VOLUMES;
@@ -106,7 +107,8 @@ static const struct pod *model_of_current_revision(const struct cluster *cluster
     return model ? model : pod;
 }
 
-const struct pod *replacement_make(struct cluster *cluster, const struct pod *pod, struct warnings *warnings)
+static const struct pod *make_successor(struct cluster *cluster, const struct pod *pod,
+                                        struct warnings *warnings)
 {
     const struct workload *controller = controller_of(cluster, pod);
 
@@ -121,4 +123,10 @@ const struct pod *replacement_make(struct cluster *cluster, const struct pod *po
                      atom_text(pod->meta->controller->kind), pod->meta->namespace,
                      atom_text(pod->meta->controller->name));
     return fresh_copy(cluster, pod, pod, warnings);
+}
+
+const struct pod *replacement_make(struct cluster *cluster, const struct pod *pod, struct warnings *warnings)
+{
+    pod_release_claims(cluster, pod);
+    return pod_make_claims(cluster, make_successor(cluster, pod, warnings));
 }

@@ -25,7 +25,7 @@ enum replacement_absence {
 };
 
 enum replacement_doubt {
-    DOUBT_DEVICES = 1 << 0,           /* it has resource claims, for which berth cannot find room */
+    DOUBT_DEVICES = 1 << 0,           /* it uses devices, and some of the DEVICE_KINDS were not read */
     DOUBT_VOLUMES = 1 << 1,           /* it mounts claims, and claims or volumes were not read */
     DOUBT_CUSTOM_CONTROLLER = 1 << 2, /* which may not make another */
 };
@@ -49,5 +49,8 @@ static inline bool replacement_can_move(struct replacement replacement)
 
 /* The pending pod itself, admitted: from the revision that its controller would use, or else a copy, with a
  * warning if it had a controller. Its claims are put in the cluster, and it is not. It keeps the name, so
- * putting it there removes the original. */
+ * putting it there removes the original.
+ *
+ * The original's ResourceClaims are released here, so pass them on first if it is to keep its devices
+ * (pod_pass_claims). */
 const struct pod *replacement_make(struct cluster *cluster, const struct pod *pod, struct warnings *warnings);

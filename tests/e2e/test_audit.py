@@ -205,7 +205,6 @@ THREE_NODES = [*TWO_NODES, node("n3", zone="b")]
         {"n1": "critical", "n2": "critical"},
     ),
     pending_already=([*web(1), changed(owned(pod("big", 9000)), {"phase": "Pending"})], {}),
-    devices_are_unknown=(replicas("gpu", ["n1"], resourceClaims=[{"name": "gpu"}]), {}),
 )
 def test_node_loss(audit, objects, expected):
     findings = audit([*TWO_NODES, *objects], "--checks=NodeLoss")["findings"]

@@ -104,15 +104,12 @@ def test_drain(berth, objects, flags, expected):
     assert result["safe"] == ("!" not in expected)
 
 
-def test_what_is_assumed_or_unknown_is_said(berth):
-    claims = {"resourceClaims": [{"name": "gpu", "resourceClaimName": "gpu"}]}
+def test_what_is_assumed_is_said(berth):
     drawn_back = app("a", "n1", tolerations=[{"operator": "Exists"}]) + bare("ballast", "n2", 3000)
 
-    unknown = plan(berth, with_nodes(app("a", "n1", **claims)), "drain", "n1")
     (copied,) = plan(berth, with_nodes(app("a", "n1", kind="ReplicaSet", absent=True)), "drain", "n1")["warnings"]
     (returning,) = plan(berth, with_nodes(drawn_back), "drain", "n1")["warnings"]
 
-    assert (unknown["safe"], unknown["unknown"], digest(unknown)) == (None, ["ResourceClaim"], "a-0>n2@1")
     assert "ReplicaSet default/a" in copied
     assert "kube-scheduler would rank n1 first" in returning
 

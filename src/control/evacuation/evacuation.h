@@ -11,7 +11,7 @@
 
 /* What its runtime must follow. Without Deployments it is less exact about those that are scaled meanwhile.
  */
-#define EVACUATION_KINDS (KIND_BIT(KIND_COUNT) - 1 - KIND_BIT(KIND_LEASE) - SCALER_KINDS - DEVICE_KINDS)
+#define EVACUATION_KINDS (KIND_BIT(KIND_COUNT) - 1 - KIND_BIT(KIND_LEASE) - SCALER_KINDS)
 
 struct evacuation;
 

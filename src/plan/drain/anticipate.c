@@ -1,6 +1,6 @@
 #include "plan/drain/anticipate.h"
 
-#include "engine/preemption.h"
+#include "plan/relocate.h"
 
 void drain_anticipate(struct cluster *cluster, atom_list spared_nodes, int64_t now_s)
 {
@@ -13,5 +13,5 @@ void drain_anticipate(struct cluster *cluster, atom_list spared_nodes, int64_t n
             pointers_add(&leaving, pod);
     }
     VEC_EACH (pod, leaving)
-        cluster_remove(cluster, *pod);
+        relocate_remove(cluster, *pod);
 }

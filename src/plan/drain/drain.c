@@ -2,10 +2,12 @@
 
 #include "engine/budget.h"
 #include "engine/owners.h"
+#include "plan/drain/devices.h"
 #include "plan/drain/disks.h"
 #include "plan/drain/record.h"
 #include "plan/drain/waves.h"
 #include "plan/forfeit.h"
+#include "plan/relocate.h"
 
 struct drain drain_begin(struct cluster *cluster, const struct drain_options *options)
 {
@@ -117,12 +119,13 @@ static void sort_out(struct drain *drain, struct exodus *exodus, const struct po
         pointers_add(&drain->skipped, pod);
     } else if (fate == FATE_LEAVING) {
         pointers_add(&drain->leaving, pod);
-        cluster_remove(drain->cluster, pod);
+        relocate_remove(drain->cluster, pod);
     } else if (fate == FATE_BLOCKS || !check_replacement(drain, exodus, &evictee, &blocker) ||
                !find_budget(drain, &evictee, &blocker)) {
         VEC_PUSH(drain->blockers, blocker);
     } else {
         evictee.workload = evictee.replaced ? workload_title(drain->cluster, pod) : NULL;
+        evictee.names_claim = evictee.replaced && names_device_claim(pod);
         evictee.shares_disk = evictee.replaced && shares_disk(drain->cluster, pod);
         note_doubts(drain, &evictee);
         VEC_PUSH(*evictees, evictee);
@@ -182,25 +185,28 @@ bool drain_empty(struct drain *drain, atom_list node_names)
     return drain->blockers.count == blockers_before;
 }
 
-/* What was not read is for the caller to weigh. These doubts only the plan can find. */
+/* Most kinds that were not read are for the caller to weigh. These doubts only the plan can find. */
 static bool is_certain(struct drain *drain, size_t first_move)
 {
     const atom doubts[] = {ATOM("Webhook"), ATOM("SchedulingGate"), ATOM("SharedDisk")};
+    atom lacked = NULL;
 
-    for (size_t i = 0; i < COUNT_OF(doubts) && drain->moves.count > 0; i++) {
-        atom lacked = map_get(&drain->unknown, doubts[i], NULL);
-        const struct pod *pod = drain->moves.items[MIN(first_move, drain->moves.count - 1)].pod;
-
-        if (lacked) {
-            VEC_PUSH(drain->blockers,
-                     (struct blocker){.pod = pod,
-                                      .node = pod->node_name,
-                                      .reason = BLOCKER_NO_REPLACEMENT,
-                                      .detail = atom_format("emptying its node rests on %s", lacked)});
-            return false;
-        }
+    for (size_t i = 0; !lacked && i < COUNT_OF(doubts); i++)
+        lacked = map_get(&drain->unknown, doubts[i], NULL);
+    for (enum kind kind = 0; !lacked && drain->unknown.count > 0 && kind < KIND_COUNT; kind++) {
+        if (KIND_BIT(kind) & (DEVICE_KINDS | GANG_KINDS))
+            lacked = map_get(&drain->unknown, kind_title(kind), NULL);
     }
-    return true;
+    if (!lacked || drain->moves.count == 0)
+        return true;
+
+    const struct pod *pod = drain->moves.items[MIN(first_move, drain->moves.count - 1)].pod;
+    VEC_PUSH(drain->blockers,
+             (struct blocker){.pod = pod,
+                              .node = pod->node_name,
+                              .reason = BLOCKER_NO_REPLACEMENT,
+                              .detail = atom_format("emptying its node rests on %s", lacked)});
+    return false;
 }
 
 bool drain_try(struct drain *drain, atom_list node_names)

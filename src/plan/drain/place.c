@@ -2,6 +2,7 @@
 
 #include "engine/owners.h"
 #include "plan/admission/admission.h"
+#include "plan/drain/devices.h"
 #include "plan/drain/disks.h"
 #include "plan/drain/record.h"
 #include "plan/drain/taints.h"
@@ -51,7 +52,8 @@ const struct pod *drain_replacement(struct drain *drain, const struct pod *pod)
     }
     drain_note_unknown(drain, made);
     note_outsiders(drain, pod, made);
-    if (replacement.shape->device_claims) { /* the rest of it can still be judged */
+    if (replacement.shape->device_claims &&
+        drain_unknown_kinds(drain) & DEVICE_KINDS) { /* the rest can still be judged */
         struct shape shape = *replacement.shape;
         shape.device_claims = NULL;
         replacement.shape = shape_intern(&shape);
@@ -59,6 +61,15 @@ const struct pod *drain_replacement(struct drain *drain, const struct pod *pod)
     replacement.phase = pod->phase;
     replacement.ready = pod->ready && !drain->options->at_once;
     return pod_intern(&replacement);
+}
+
+/* A replacement is made while its original terminates. If it tolerates the cordon, it does not wait for a
+ * claim to be deallocated, but follows the claim back. */
+void drain_replace(struct drain *drain, struct evictee *evictee)
+{
+    if (evictee->surged || (evictee->names_claim && tolerates_cordon(evictee->pod->shape->tolerations)))
+        devices_keep_taken(drain->cluster, evictee->pod);
+    evictee->replacement = drain_replacement(drain, evictee->pod);
 }
 
 static void keep_to_allowed_nodes(const struct drain *drain, struct attempt *attempt)
@@ -385,13 +396,10 @@ static size_t try_together(struct drain *drain, const struct pointers *evictees,
     const struct drain before = *drain; /* only its counts are read */
     size_t placed = 0;
 
-    VEC_EACH (item, *evictees) {
-        struct evictee *evictee = (struct evictee *)*item;
-        evictee->replacement = drain_replacement(drain, evictee->pod);
-        if (!place(drain, evictee, shunned))
-            break;
+    VEC_EACH (item, *evictees)
+        drain_replace(drain, (struct evictee *)*item);
+    while (placed < evictees->count && place(drain, (struct evictee *)evictees->items[placed], shunned))
         placed++;
-    }
     if (placed == evictees->count) {
         whatif_keep(&whatif);
         return placed;

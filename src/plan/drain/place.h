@@ -10,7 +10,7 @@ struct evictee {
     atom why_lost;            /* as in a move */
     struct blocker condition; /* it has a pod if its budget is taken to be lifted */
     bool replaced, returns;
-    bool shares_disk;
+    bool shares_disk, names_claim;
     bool gone;
 
     /* Of its last try. */
@@ -29,12 +29,16 @@ struct evictees {
  * needs are. */
 const struct pod *drain_replacement(struct drain *drain, const struct pod *pod);
 
+/* Sets the evictee's `replacement` to that. Its devices are freed, unless it would still have them when the
+ * replacement is placed: see devices_give_back. */
+void drain_replace(struct drain *drain, struct evictee *evictee);
+
 /* Places the evictee's replacement, finds room for whom that preempts, and records the moves. Failure sets
  * the obstacle and changes nothing. */
 bool drain_place(struct drain *drain, struct evictee *evictee);
 
-/* The same for evictees that share disks, and have all left the cluster: they go to one node, or none is
- * placed. */
+/* The same for evictees that share disks or devices, and have all left the cluster: all are placed, or
+ * none. */
 bool drain_place_together(struct drain *drain, const struct pointers *evictees);
 
 /* Whether the options let it go although nothing would replace it. It is then no longer `replaced`. */

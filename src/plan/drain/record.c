@@ -49,15 +49,21 @@ void drain_lacks(struct drain *drain, atom name, atom phrase)
     map_put(&drain->unknown, name, NULL, phrase);
 }
 
+/* A mirror may come to lack these while it runs. */
+uint64_t drain_unknown_kinds(const struct drain *drain)
+{
+    return drain->options->unknown_kinds | (drain->cluster->unknown_kinds & (DEVICE_KINDS | GANG_KINDS));
+}
+
 void drain_rests_on(struct drain *drain, enum kind kind)
 {
-    if (drain->options->unknown_kinds & KIND_BIT(kind))
-        drain_lacks(drain, atom_from(kinds[kind].name), atom_from(kinds[kind].name));
+    if (drain_unknown_kinds(drain) & KIND_BIT(kind))
+        drain_lacks(drain, kind_title(kind), kind_title(kind));
 }
 
 void drain_note_unknown(struct drain *drain, const struct pod *pod)
 {
-    struct replacement replacement = replacement_judge(pod, drain->options->unknown_kinds);
+    struct replacement replacement = replacement_judge(pod, drain_unknown_kinds(drain));
 
     drain_rests_on(drain, KIND_BUDGET);
     if (replacement.outcome != REPLACEMENT_UNKNOWN)
@@ -66,8 +72,10 @@ void drain_note_unknown(struct drain *drain, const struct pod *pod)
         drain_rests_on(drain, KIND_CLAIM);
         drain_rests_on(drain, KIND_VOLUME);
     }
-    if (replacement.doubts & DOUBT_DEVICES)
-        drain_lacks(drain, ATOM("ResourceClaim"), ATOM("ResourceClaim"));
+    for (enum kind kind = 0; replacement.doubts & DOUBT_DEVICES && kind < KIND_COUNT; kind++) {
+        if (KIND_BIT(kind) & DEVICE_KINDS)
+            drain_rests_on(drain, kind);
+    }
 }
 
 static void truncate_map(struct map *map, size_t count)

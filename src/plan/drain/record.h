@@ -14,6 +14,8 @@ void drain_rests_on(struct drain *drain, enum kind kind); /* notes it, if it is 
 
 void drain_lacks(struct drain *drain, atom name, atom phrase); /* something else that is not known */
 
+uint64_t drain_unknown_kinds(const struct drain *drain);
+
 /* Notes the unknown kinds that moving this pod rests on. */
 void drain_note_unknown(struct drain *drain, const struct pod *pod);
 

@@ -1,7 +1,9 @@
 #include "plan/drain/waves.h"
 
 #include "engine/owners.h"
+#include "engine/pod_devices.h"
 #include "plan/drain/budgets.h"
+#include "plan/drain/devices.h"
 #include "plan/drain/disks.h"
 #include "plan/drain/record.h"
 #include "plan/forfeit.h"
@@ -104,8 +106,11 @@ static bool surge(struct drain *drain, const struct wave *wave)
         struct evictee *evictee = (struct evictee *)*member;
         if (!evictee->surged)
             continue;
-        evictee->replacement = drain_replacement(drain, evictee->pod);
+        AUTO(whatif) whatif = whatif_begin(drain->cluster);
+        drain_replace(drain, evictee);
         evictee->gone = drain_place(drain, evictee);
+        if (evictee->gone)
+            whatif_keep(&whatif);
         evictee->cannot_surge = !evictee->gone;
         evictee->obstacle = (struct blocker){0};
         all_fit &= evictee->gone;
@@ -124,11 +129,10 @@ static void leave_pending(struct drain *drain, struct evictee *evictee)
     evictee->gone = true;
 }
 
-/* Of one that has left the cluster. */
-static void send_off(struct drain *drain, struct evictee *evictee, struct wave_rules rules)
+static void place_or_strand(struct drain *drain, struct evictee *evictee, struct wave_rules rules)
 {
     if (evictee->replaced) {
-        evictee->replacement = drain_replacement(drain, evictee->pod);
+        drain_replace(drain, evictee);
         evictee->gone = drain_place(drain, evictee);
         if (evictee->gone)
             return;
@@ -147,15 +151,32 @@ static void send_off(struct drain *drain, struct evictee *evictee, struct wave_r
         leave_pending(drain, evictee);
 }
 
-/* Adds the members that the first of `company` shares disks with, and theirs in turn. */
+/* Of one that has left the cluster. If it has to come back, it still has its devices. */
+static void send_off(struct drain *drain, struct evictee *evictee, struct wave_rules rules)
+{
+    AUTO(whatif) whatif = whatif_begin(drain->cluster);
+
+    place_or_strand(drain, evictee, rules);
+    if (!evictee->replaced)
+        pod_release_claims(drain->cluster, evictee->pod);
+    if (evictee->gone)
+        whatif_keep(&whatif);
+}
+
+static bool go_together(const struct cluster *cluster, const struct pod *pod, const struct evictee *other)
+{
+    return (other->shares_disk && have_disk_in_common(cluster, pod, other->pod)) ||
+           (other->names_claim && have_device_claim_in_common(pod, other->pod));
+}
+
+/* Adds the members that the first of `company` shares disks or devices with, and theirs in turn. */
 static void find_company(const struct drain *drain, const struct wave *wave, struct pointers *company)
 {
     for (size_t i = 0; i < company->count; i++) {
         const struct pod *pod = ((const struct evictee *)company->items[i])->pod;
         VEC_EACH (member, wave->members) {
             const struct evictee *other = *member;
-            if (other->shares_disk && !other->gone && !pointers_has(company, other) &&
-                have_disk_in_common(drain->cluster, pod, other->pod))
+            if (!other->gone && go_together(drain->cluster, pod, other) && !pointers_has(company, other))
                 pointers_add(company, other);
         }
     }
@@ -197,7 +218,7 @@ static bool run_wave(struct drain *drain, const struct wave *wave, struct wave_r
         struct evictee *evictee = (struct evictee *)*member;
         if (evictee->gone || !all_surged || pointers_has(&accompanied, evictee))
             continue;
-        if (!evictee->shares_disk) {
+        if (!evictee->shares_disk && !evictee->names_claim) {
             send_off(drain, evictee, rules);
             continue;
         }
@@ -210,7 +231,9 @@ static bool run_wave(struct drain *drain, const struct wave *wave, struct wave_r
     }
     VEC_EACH (member, wave->members) {
         const struct evictee *evictee = *member;
-        if (!evictee->gone)
+        if (evictee->gone)
+            devices_give_back(drain->cluster, evictee->pod);
+        else
             cluster_put(drain->cluster, evictee->pod);
         any_left |= evictee->gone;
     }
