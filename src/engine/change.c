@@ -99,7 +99,7 @@ static void note_member_changes(struct change *change, const struct pod *before,
     if (!left && !joined)
         return;
     note_list_changes(change, pod_listed_holds(before), pod_listed_holds(after));
-    if (left == joined && before->meta == after->meta && before->shape == after->shape &&
+    if (left == joined && before && after && before->meta == after->meta && before->shape == after->shape &&
         before->node_name == after->node_name)
         return;
     change->types |= CHANGE_GANG;

@@ -232,7 +232,7 @@ static void replace_list(struct hold_index *index, atom source, LIST(hold) dropp
         drop(index, source, i);
         map_add(&touched, dropped[i]->node_name, NULL, 1);
     }
-    for (size_t i = 0; i < list_count(added); i++) {
+    for (size_t i = 0; list && i < list_count(added); i++) {
         add(index, source, list, i);
         map_add(&touched, added[i]->node_name, NULL, 1);
     }
@@ -250,7 +250,7 @@ void hold_index_replace_node(struct hold_index *index, const struct node *before
 
     if (listed != node_listed_holds(before) || (listed && before->holds->owner != after->holds->owner))
         replace_list(index, (after ? after : before)->meta->name, node_listed_holds(before),
-                     listed ? after->holds : NULL);
+                     listed && after ? after->holds : NULL);
     if (!before) /* its slot may have been another node's */
         fill_row(index, after->meta->name);
 }
@@ -261,5 +261,5 @@ void hold_index_replace_pod(struct hold_index *index, const struct pod *before, 
 
     if (listed != pod_listed_holds(before))
         replace_list(index, object_name(after ? after : before), pod_listed_holds(before),
-                     listed ? after->holds : NULL);
+                     listed && after ? after->holds : NULL);
 }

@@ -101,7 +101,7 @@ static void print_role(LIST(right) rights, bool namespaced)
 {
     bool has_begun = false;
 
-    for (size_t i = 0; i < list_count(rights); i++) {
+    for (size_t i = 0; rights && i < list_count(rights); i++) {
         AUTO(buffer) rule = {0};
 
         if ((rights[i]->namespace != NULL) != namespaced || !begins_rule(rights, i))

@@ -1,5 +1,5 @@
 /* The searches for a gang's nodes and victims, against trying everything, on small random clusters.
- * BERTH_SEEDS=N runs that many. */
+ * BERTH_PUZZLES=N runs that many. */
 #include "engine/gang/gang.h"
 #include "support/manifests.h"
 #include "support/unit.h"
@@ -187,7 +187,8 @@ static int victims_chosen(const struct puzzle *puzzle) /* or -1 */
 
 static void compare(bool is_simple)
 {
-    uint64_t seeds = getenv("BERTH_SEEDS") ? strtoull(getenv("BERTH_SEEDS"), NULL, 10) : USUAL_SEEDS;
+    const char *asked = getenv("BERTH_PUZZLES");
+    uint64_t seeds = asked ? strtoull(asked, NULL, 10) : USUAL_SEEDS;
     int preemptions = 0, dearer = 0, missed = 0;
 
     for (uint64_t seed = 1; seed <= seeds; seed++) {

@@ -121,10 +121,10 @@ int64_t gang_holds_consider(struct gang_holds *holds, const struct profile *prof
 
     LIST(hold) list = choose(holds, profile, plan);
     VEC_EACH (carrier, carriers) {
-        if (*carrier == own ? !list : list != NULL)
+        if (*carrier && (*carrier == own ? !list : list != NULL))
             publish(holds, *carrier, NULL);
     }
-    if (list)
+    if (list && claim.oldest)
         publish(holds, own ? own : claim.oldest, list);
     return renewal_ms;
 }

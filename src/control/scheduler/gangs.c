@@ -28,9 +28,9 @@ void gangs_init(struct gangs *gangs, struct victims *victims, struct random *ran
     *gangs = (struct gangs){.pending = pending,
                             .victims = victims,
                             .random = random,
-                            .holds = {pending->runtime, random, hold_after_ms},
+                            .holds = {pending->runtime, random, .after_ms = hold_after_ms},
                             .reports = group_reports_new(pending, hold_after_ms),
-                            .finished = {pending->runtime, note_change, gangs}};
+                            .finished = {pending->runtime, note_change, .context = gangs}};
 }
 
 void gangs_free(struct gangs *gangs)
@@ -145,7 +145,7 @@ static void turn_down(struct gangs *gangs, const struct party *party, const stru
                       struct setback setback)
 {
     atom brief = atom_format("gang %s waits: see pod %s", gang_name(plan->gang.key),
-                             party->entries.items[0]->pod->meta->name);
+                             meta_of(plan->waiting.items[0])->name);
     atom reason = plan->result == GANG_INCOMPLETE ? ATOM("NotEnoughTasks") : ATOM("NotEnoughResources");
 
     for (size_t i = 0; i < party->entries.count; i++) {

@@ -141,7 +141,8 @@ static bool find_options(const struct search *search, const struct gang_member *
     const struct fitting *fitting = search->fitting;
     const struct gang_member *last =
         fitting->placed.count > 0 ? fitting->placed.items[fitting->placed.count - 1] : NULL;
-    size_t first = are_twins(fitting, last, member) && !may_fit_later(fitting, member) ? last->host->slot : 0;
+    size_t first =
+        last && are_twins(fitting, last, member) && !may_fit_later(fitting, member) ? last->host->slot : 0;
     AUTO(attempt) attempt = attempt_begin(fitting->cluster, fitting->profile, member->unnominated);
 
     bitset_intersect(attempt.among, search->nodes);
