@@ -10,6 +10,15 @@ enum device_outcome {
     DEVICES_ERROR,        /* as of a selector. kube-scheduler then gives up on every node. */
 };
 
+#define REASON_DEVICES_LACKING "cannot allocate all claims"
+#define REASON_DEVICES_UNDECIDED "timed out trying to allocate devices"
+
+/* How far a node is from meeting claims that it cannot. */
+struct device_gap {
+    double shortfall; /* the shares of each request that do not match, and that are not available, summed */
+    bool lacks_class; /* for some request it has no device of any class that would do */
+};
+
 struct device_verdict {
     uint64_t reached_at; /* on the index's clock; 0 if it must not be used again */
     uint8_t outcome;     /* enum device_outcome */

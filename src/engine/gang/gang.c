@@ -256,7 +256,7 @@ struct gang_plan gang_decide(struct cluster *cluster, const struct profile *prof
     plan.message = plan.result == GANG_FITS
                        ? NULL
                        : atom_format("gang %s waits: %s%s", gang_name(plan.gang.key), plan.message,
-                                     plan.stopped_early ? " The search stopped at its limit." : "");
+                                     plan.stopped_early ? GANG_SEARCH_STOPPED : "");
     return plan;
 }
 

@@ -3,6 +3,8 @@
 #include "engine/gang_rules.h"
 #include "engine/reserve.h"
 
+#define GANG_SEARCH_STOPPED " The search stopped at its limit."
+
 enum gang_result {
     GANG_INCOMPLETE, /* too few of its pods exist, or are free of gates */
     GANG_UNFIT,

@@ -222,7 +222,7 @@ static void require_devices(struct attempt *attempt, LIST(device_claim) wanted)
     for (size_t i = 0; i < COUNT_OF(by_outcome); i++)
         by_outcome[i] = attempt_empty_set(attempt);
     judge(attempt, wanted, attempt->candidates, by_outcome, NULL);
-    attempt_reject(attempt, (struct rejection){.reason = "cannot allocate all claims",
+    attempt_reject(attempt, (struct rejection){.reason = REASON_DEVICES_LACKING,
                                                .nodes = by_outcome[DEVICES_LACKING],
                                                .curable = curable,
                                                .describe = describe_failure});
@@ -230,7 +230,7 @@ static void require_devices(struct attempt *attempt, LIST(device_claim) wanted)
                                                .nodes = by_outcome[DEVICES_POOL_INVALID],
                                                .curable = curable,
                                                .describe = describe_failure});
-    attempt_reject(attempt, (struct rejection){.reason = "timed out trying to allocate devices",
+    attempt_reject(attempt, (struct rejection){.reason = REASON_DEVICES_UNDECIDED,
                                                .nodes = by_outcome[DEVICES_UNDECIDED],
                                                .describe = describe_undecided});
     abort_on_error(attempt, by_outcome[DEVICES_ERROR]);
@@ -355,7 +355,7 @@ static atom reserve(struct cluster *cluster, const struct profile *profile, cons
     }
     if (wanted &&
         (why_blind(cluster) || devices_allocate(cluster->devices, wanted, host, &given) != DEVICES_FOUND))
-        return ATOM("cannot allocate all claims");
+        return ATOM(REASON_DEVICES_LACKING);
     VEC_EACH (claim, given)
         pointers_add(objects, device_claim_reserved(*claim, pod));
     return NULL;
