@@ -1,5 +1,14 @@
 #include "engine/holds.h"
 
+#include "engine/pod_devices.h"
+
+LIST(resource) holds_requests_for(const struct cluster *cluster, const struct pod *pod)
+{
+    LIST(resource) requests = hold_requests_of(pod);
+
+    return pod_uses_devices(cluster, pod) ? resources_with(requests, HOLD_DEVICES, 1) : requests;
+}
+
 int32_t holds_count_present(const struct cluster *cluster, const struct hold *hold)
 {
     return hold_count_matching(hold, nodes_find(&cluster->nodes, hold->node_name));

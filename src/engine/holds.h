@@ -7,6 +7,9 @@
 #pragma once
 #include "engine/cluster.h"
 
+/* What a hold for this pod asks for: its requests, and HOLD_DEVICES if it uses any. */
+LIST(resource) holds_requests_for(const struct cluster *cluster, const struct pod *pod);
+
 /* The hold's `present`, as it would be if it were planned now. */
 int32_t holds_count_present(const struct cluster *cluster, const struct hold *hold);
 

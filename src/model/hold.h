@@ -16,7 +16,7 @@
  * search for a place for the gang drops them. */
 #define HOLD_FOR_GANG ATOM("gang")
 
-/* Among a gang's requests, it keeps all the devices of the node. */
+/* Among a hold's requests, it keeps all the devices of the node, since they cannot be counted in advance. */
 #define HOLD_DEVICES ATOM("berth/devices")
 
 enum { HOLD_LIMIT = 1000 }; /* in a list */

@@ -20,11 +20,21 @@ static bool is_known_to_replace(enum kind kind)
            kind == KIND_JOB;
 }
 
+uint64_t replacement_special_kinds(const struct pod *pod)
+{
+    uint64_t needed = pod->extended_claim ? ALLOCATION_KINDS | KIND_BIT(KIND_DEVICE_TAINT_RULE) : 0;
+
+    EACH (entry, pod->shape->device_claims)
+        needed |= entry->template_name ? DEVICE_KINDS : DEVICE_KINDS & ~KIND_BIT(KIND_DEVICE_CLAIM_TEMPLATE);
+    return needed;
+}
+
 static unsigned doubts_about(const struct pod *pod, enum replacement_maker maker, uint64_t unknown_kinds)
 {
+    uint64_t lacked = unknown_kinds ? unknown_kinds & replacement_special_kinds(pod) : 0;
     unsigned doubts = 0;
 
-    if ((pod->shape->device_claims || pod->extended_claim) && unknown_kinds & DEVICE_KINDS)
+    if (lacked & DEVICE_KINDS)
         doubts |= DOUBT_DEVICES;
     if (pod->shape->mounts && unknown_kinds & (KIND_BIT(KIND_CLAIM) | KIND_BIT(KIND_VOLUME)))
         doubts |= DOUBT_VOLUMES;
@@ -125,8 +135,24 @@ static const struct pod *make_successor(struct cluster *cluster, const struct po
     return fresh_copy(cluster, pod, pod, warnings);
 }
 
+/* A scheduler deallocates a claim that nobody has reserved, rather than let it keep a pod pending. */
+static void deallocate_idle_claims(struct cluster *cluster, const struct pod *pod)
+{
+    AUTO(pointers) claims = {0};
+
+    pod_find_claims(cluster, pod, &claims);
+    VEC_EACH (item, claims) {
+        const struct device_claim *claim = *item;
+        if (claim->allocation && !claim->reserved_for)
+            cluster_put(cluster, device_claim_deallocated(claim));
+    }
+}
+
 const struct pod *replacement_make(struct cluster *cluster, const struct pod *pod, struct warnings *warnings)
 {
     pod_release_claims(cluster, pod);
-    return pod_make_claims(cluster, make_successor(cluster, pod, warnings));
+
+    const struct pod *successor = pod_make_claims(cluster, make_successor(cluster, pod, warnings));
+    deallocate_idle_claims(cluster, successor);
+    return successor;
 }

@@ -41,6 +41,9 @@ struct replacement {
 /* Changes nothing. `unknown_kinds` are the KIND_BITs of the kinds that were not read. */
 struct replacement replacement_judge(const struct pod *pod, uint64_t unknown_kinds);
 
+/* The KIND_BITs of the kinds that most pods can be placed without, but not this one's replacement. */
+uint64_t replacement_special_kinds(const struct pod *pod);
+
 /* Whether a pod may be made that could run on another node. */
 static inline bool replacement_can_move(struct replacement replacement)
 {

@@ -90,7 +90,7 @@ static void print_json(const struct audit *audit, const struct setting *setting)
     json_begin_array(&json, "unknown");
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         if (audit->unknown_kinds & KIND_BIT(kind))
-            json_string(&json, NULL, kinds[kind].name);
+            json_string(&json, NULL, kind_title(kind));
     }
     json_end_array(&json);
     end_result(&json, setting);

@@ -46,7 +46,7 @@ static const char *summarise(const struct drain *drain, atom_list nodes)
     AUTO(buffer) text = {0};
 
     buffer_format(&text, "Draining %s is ", nodes_text(nodes));
-    if (blocked > 0)
+    if (drain_is_surely_blocked(drain))
         buffer_format(&text, "blocked by %zu pod%s", blocked, plural(blocked));
     else if (drain->unknown.count > 0)
         buffer_format(&text, "not known to be safe, for want of %s", values_text(&drain->unknown));
@@ -173,7 +173,7 @@ static void write_drain(const struct setting *setting, const struct drain *drain
     AUTO(buffer) text = {0};
     struct json json = begin_result(&text);
 
-    if (drain->blockers.count == 0 && drain->unknown.count > 0)
+    if (!drain_is_surely_blocked(drain) && drain->unknown.count > 0)
         json_string(&json, "safe", NULL);
     else
         json_bool(&json, "safe", drain->blockers.count == 0);

@@ -27,6 +27,10 @@ static const char *const remedies[REMEDY_COUNT] = {
     [REMEDY_UNPIN_TEMPLATE] = "take nodeName out of its template",
     [REMEDY_MOVE_TOGETHER] =
         "stop all but one of the pods that use the disk, or let them all go at once to one node",
+    [REMEDY_STOP_SHARING_CLAIM] =
+        "stop the claim's other pods or drain them with it, or pass --allow-pending to let it wait for them",
+    [REMEDY_FREE_DEVICES_OR_WAIT] =
+        "free or add devices that suit it, or pass --allow-pending to let it wait",
     [REMEDY_RESTORE_NODE] = "bring it back, or raise --max-unavailable",
 };
 

@@ -6,6 +6,8 @@
 #include "engine/holds.h"
 #include "engine/owners.h"
 #include "engine/placement.h"
+#include "engine/pod_devices.h"
+#include "plan/uncertainty.h"
 
 #define CACHE_PATIENCE_MS (2 * SECOND_MS)       /* the mirror's kinds may be a moment apart */
 #define SCHEDULER_PATIENCE_MS MINUTE_MS         /* for a scheduler that refuses what the engine accepts */
@@ -178,9 +180,10 @@ static atom why_no_room(const struct scope *scope, const struct pod *pod)
     AUTO(whatif) whatif = whatif_begin(cluster);
     struct random random = {0};
 
-    if (pod->shape->device_claims) /* only its scheduler can tell */
+    if (pod_needs_unknown_objects(cluster, pod)) /* only its scheduler can tell */
         return NULL;
     drain_anticipate(cluster, NULL, scope_now_s(scope));
+    pod = pod_make_claims(cluster, pod);
     holds_seal(cluster, scope->nodes, false);
     struct decision decision = cluster_decide(
         cluster, config_profile_or_first(scope->policy->plan.config, pod->shape->scheduler_name), pod,
@@ -203,6 +206,9 @@ static enum progress review_pending(const struct review *review, struct error *e
 
     /* Until its scheduler has turned it away, that may not have seen the cordon, and may yet send it back. */
     int64_t patience_ms = no_room && pod->refusal ? CACHE_PATIENCE_MS : SCHEDULER_PATIENCE_MS;
+
+    if (pod_uses_devices(review->scope->runtime->cluster, pod)) /* the claim controller may be behind */
+        patience_ms = MAX(patience_ms, CONTROLLER_PATIENCE_MS);
 
     if (!no_room && !refusal)
         review->shortfall->hopeless_ms = 0;

@@ -3,7 +3,6 @@
 #include "engine/gang/clearing.h"
 #include "engine/gang/search.h"
 #include "engine/holds.h"
-#include "engine/pod_devices.h"
 
 enum { NEAREST_DOMAINS_TRIED = 8 };
 
@@ -265,13 +264,8 @@ static LIST(hold) holds_for(const struct clearing *clearing, const struct fittin
     AUTO(map) counts = {0};
     struct pointers holds = {0};
 
-    VEC_EACH (placement, clearing->placements) {
-        LIST(resource) requests = hold_requests_of(placement->pod);
-
-        if (pod_uses_devices(fitting->cluster, placement->pod))
-            requests = resources_with(requests, HOLD_DEVICES, 1);
-        map_add(&counts, placement->host, requests, 1);
-    }
+    VEC_EACH (placement, clearing->placements)
+        map_add(&counts, placement->host, holds_requests_for(fitting->cluster, placement->pod), 1);
     MAP_EACH (entry, counts) {
         if (holds.count < HOLD_LIMIT)
             pointers_add(&holds,

@@ -46,6 +46,16 @@ static void describe_held(const struct attempt *attempt, const void *context, co
     holds_describe(attempt->cluster, host, attempt->pod, HOLD_DEVICES, out);
 }
 
+static bool gang_holds_devices(const struct hold_index *holds, const struct host *host)
+{
+    VEC_EACH (item, *hold_index_on(holds, host->name)) {
+        const struct held *held = *item;
+        if (held->owner == HOLD_FOR_GANG && hold_amount(held->hold, HOLD_DEVICES) > 0)
+            return true;
+    }
+    return false;
+}
+
 static void keep_held_devices(struct attempt *attempt)
 {
     struct hold_index *holds = &attempt->cluster->holds;
@@ -55,11 +65,20 @@ static void keep_held_devices(struct attempt *attempt)
         return;
 
     const double *amounts = hold_index_column(holds, HOLD_DEVICES, attempt->pod->shape->priority);
-    struct bitset held = attempt_empty_set(attempt);
-    BITSET_EACH (slot, attempt->candidates)
-        bitset_set(held, slot, amounts[slot] > 0);
+    struct bitset for_gang = attempt_empty_set(attempt), for_replacement = attempt_empty_set(attempt);
+    BITSET_EACH (slot, attempt->candidates) {
+        const struct host *host = attempt_host(attempt, slot);
+        const struct held *own =
+            amounts[slot] > 0 ? holds_find_for(attempt->cluster, host, attempt->pod) : NULL;
+
+        if (amounts[slot] > 0 && !(own && hold_amount(own->hold, HOLD_DEVICES) > 0))
+            bitset_set(gang_holds_devices(holds, host) ? for_gang : for_replacement, slot, true);
+    }
     attempt_reject(attempt, (struct rejection){.reason = "node(s) had their devices held for a gang",
-                                               .nodes = held,
+                                               .nodes = for_gang,
+                                               .describe = describe_held});
+    attempt_reject(attempt, (struct rejection){.reason = "node(s) had their devices held for a replacement",
+                                               .nodes = for_replacement,
                                                .describe = describe_held});
 }
 

@@ -1,6 +1,6 @@
 /* gang_domain.h: berth's own rule, which no profile disables. A gang's pod goes nowhere while its group is
  * missing or unsound, and otherwise only to the domain that the gang's other pods are in. No pod gets the
- * devices that are held for a gang. */
+ * devices that are held for others. */
 #pragma once
 #include "engine/attempt_state.h"
 

@@ -7,6 +7,7 @@
 #include "plan/audit/one_zone.h"
 #include "plan/audit/pods.h"
 #include "plan/prepare.h"
+#include "plan/replacement.h"
 
 #define PODS KIND_BIT(KIND_POD)
 #define PODS_AND_NODES (PODS | KIND_BIT(KIND_NODE))
@@ -35,17 +36,28 @@ const char *check_name(enum check check)
     return checks_table[check].name;
 }
 
+/* Those of devices and gangs matter to the checks that place pods, and only if some pod has a use for them.
+ */
+static uint64_t kinds_used(const struct auditor *auditor)
+{
+    uint64_t uses = checks_table[auditor->check].uses;
+
+    for (size_t i = 0; uses & VOLUMES && auditor->setting->unknown_kinds && i < auditor->pods.count; i++)
+        uses |= replacement_special_kinds(auditor->pods.items[i]);
+    return uses;
+}
+
 static void run_check(const struct auditor *auditor)
 {
     struct setting *setting = auditor->setting;
     uint64_t needs = checks_table[auditor->check].needs;
-    uint64_t unknown = setting->unknown_kinds & (needs | checks_table[auditor->check].uses);
+    uint64_t unknown = setting->unknown_kinds & (needs | kinds_used(auditor));
     AUTO(buffer) names = {0};
 
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         if (unknown & KIND_BIT(kind)) {
             buffer_separate(&names, ", ");
-            buffer_add(&names, kinds[kind].name);
+            buffer_add(&names, kind_title(kind));
         }
     }
     if (unknown) {

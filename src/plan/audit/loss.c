@@ -54,21 +54,35 @@ static int compare_urgency(const void *a, const void *b)
     return order ? order : objects_compare(&first, &second);
 }
 
-/* A resource that keeps the pod off some node which passes every other rule, or NULL. */
-static atom lacking_resource(struct cluster *cluster, const struct profile *profile, const struct pod *pod)
+static bool is_for_devices(const struct rejection *rejection, const char *reason)
 {
-    AUTO(attempt) attempt = attempt_begin(cluster, profile, pod);
+    return rejection->plugin == PLUGIN_DYNAMIC_RESOURCES && strcmp(rejection->reason, reason) == 0;
+}
+
+/* A resource that keeps the pod off some node which passes every other rule, or NULL. */
+static atom lacking_resource(const struct auditor *auditor, const struct profile *profile,
+                             const struct pod *pod)
+{
+    AUTO(attempt) attempt = attempt_begin(auditor->cluster, profile, pod);
 
     attempt.thorough = true;
     attempt_filter(&attempt);
     struct bitset suitable = bitset_copy(attempt.arena, attempt.among);
     for (const struct rejection *rejection = attempt.rejections; rejection; rejection = rejection->next) {
-        if (rejection->plugin != PLUGIN_RESOURCES_FIT)
+        if (rejection->plugin != PLUGIN_RESOURCES_FIT && !is_for_devices(rejection, REASON_DEVICES_LACKING))
             bitset_subtract(suitable, rejection->nodes);
+        if (is_for_devices(rejection, REASON_DEVICES_UNDECIDED))
+            warnings_add(
+                &auditor->setting->warnings,
+                "the search for the devices of %s stopped at its limit, so it may have room after all",
+                workload_title(auditor->cluster, pod));
     }
     for (const struct rejection *rejection = attempt.rejections; rejection; rejection = rejection->next) {
-        if (bitset_overlaps(rejection->nodes, suitable))
-            return rejection->subject ? rejection->subject : ATOM("pod slots");
+        if (!bitset_overlaps(rejection->nodes, suitable))
+            continue;
+        if (rejection->plugin == PLUGIN_DYNAMIC_RESOURCES)
+            return ATOM("devices");
+        return rejection->subject ? rejection->subject : ATOM("pod slots");
     }
     return NULL;
 }
@@ -129,7 +143,7 @@ static void strand(struct loss *loss, const struct displaced *next)
     bool is_covered = auditor_covers(loss->auditor, pod);
 
     if (!verdict) {
-        verdict = is_covered ? lacking_resource(loss->auditor->cluster, next->profile, pod) : NULL;
+        verdict = is_covered ? lacking_resource(loss->auditor, next->profile, pod) : NULL;
         if (verdict && !pointers_has(&loss->lacking, verdict))
             pointers_add(&loss->lacking, verdict);
         verdict = verdict ? verdict : &no_resource;
@@ -347,7 +361,7 @@ static struct map count_running(const struct auditor *auditor)
 {
     struct warnings *warnings = &auditor->setting->warnings;
     struct map running = {0};
-    size_t copied = 0, with_devices = 0;
+    size_t copied = 0;
 
     MAP_EACH (entry, auditor->cluster->objects[KIND_POD]) {
         const struct pod *pod = entry->value;
@@ -359,15 +373,11 @@ static struct map count_running(const struct auditor *auditor)
         if (map_add(&running, workload, NULL, 1) == 1)
             value_retain(workload);
         copied += !controller_of(auditor->cluster, pod);
-        with_devices += (replacement.doubts & DOUBT_DEVICES) != 0;
     }
     if (copied > 0)
         warnings_add(warnings,
                      "the controllers of %zu pod%s were not found, so copies stand in for replacements",
                      copied, plural(copied));
-    if (with_devices > 0)
-        warnings_add(warnings, "whether %zu pod%s with resourceClaims could move is unknown", with_devices,
-                     plural(with_devices));
     return running;
 }
 

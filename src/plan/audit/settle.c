@@ -1,5 +1,6 @@
 #include "plan/audit/settle.h"
 
+#include "plan/relocate.h"
 #include "plan/simulate/simulate.h"
 
 /* Only a kubelet that answers can finish them. */
@@ -9,7 +10,7 @@ static void remove_terminating(const struct auditor *auditor)
         const struct pod *pod = *item;
         const struct host *host = cluster_host(auditor->cluster, pod->node_name);
         if (pod->meta->deletion_s && host && host->node->ready)
-            cluster_remove(auditor->cluster, pod);
+            relocate_remove(auditor->cluster, pod);
     }
 }
 

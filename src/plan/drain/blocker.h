@@ -44,6 +44,8 @@ enum blocker_remedy {
     REMEDY_WAIT_FOR_NODE,
     REMEDY_UNPIN_TEMPLATE,
     REMEDY_MOVE_TOGETHER,
+    REMEDY_STOP_SHARING_CLAIM,
+    REMEDY_FREE_DEVICES_OR_WAIT,
     REMEDY_COUNT,
 };
 
@@ -55,4 +57,5 @@ struct blocker {
     atom detail;    /* people are shown blocker_detail(), which adds the limit */
     size_t limit;   /* of BLOCKER_MAX_UNAVAILABLE */
     bool may_clear; /* by itself, as a budget does once all its pods are healthy */
+    bool undecided; /* a search reached its limit, so there may be room that it did not find */
 };

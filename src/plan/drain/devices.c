@@ -41,3 +41,58 @@ void devices_give_back(struct cluster *cluster, const struct pod *pod)
     if (pod_uses_devices(cluster, pod))
         pod_release_claims(cluster, under_alias(pod));
 }
+
+/* A node with devices of its own has more to tell than one without. */
+static const struct host *best_example(const struct attempt *attempt, struct bitset nodes)
+{
+    AUTO(pointers) slices = {0};
+
+    BITSET_EACH (slot, nodes) {
+        device_index_slices_on(attempt->cluster->devices, attempt_host(attempt, slot)->name, &slices);
+        if (slices.count > 0)
+            return attempt_host(attempt, slot);
+    }
+    return attempt_host(attempt, bitset_next(nodes, 0));
+}
+
+static bool describe_sharers(const struct attempt *attempt, struct buffer *detail)
+{
+    AUTO(pointers) claims = {0};
+
+    pod_find_claims(attempt->cluster, attempt->pod, &claims);
+    VEC_EACH (item, claims) {
+        const struct device_claim *claim = *item;
+        size_t count = list_count(claim->reserved_for);
+        AUTO(buffer) names = {0};
+
+        if (count == 0 || !claim->allocation || !claim->allocation->nodes)
+            continue;
+        for (size_t i = 0; i < count; i++)
+            list_name(&names, claim->reserved_for[i]->name, i, count);
+        buffer_format(detail, " Claim %s stays where it is, since it is still in use by %s.",
+                      object_name(claim), names.data);
+        return true;
+    }
+    return false;
+}
+
+enum blocker_remedy devices_describe_lack(const struct attempt *attempt, struct buffer *detail)
+{
+    bool lacks = false;
+
+    if (!pod_uses_devices(attempt->cluster, attempt->pod))
+        return REMEDY_NONE;
+    for (const struct rejection *rule = attempt->rejections; rule; rule = rule->next) {
+        if ((rule->plugin != PLUGIN_DYNAMIC_RESOURCES && rule->plugin != PLUGIN_GANG) || !rule->describe ||
+            bitset_is_empty(rule->counted))
+            continue;
+        const struct host *host = best_example(attempt, rule->counted);
+        buffer_format(detail, " Node %s: ", host->name);
+        rule->describe(attempt, rule->context, host, detail);
+        buffer_add_char(detail, '.');
+        lacks |= rule->plugin == PLUGIN_DYNAMIC_RESOURCES;
+    }
+    if (!lacks)
+        return REMEDY_NONE;
+    return describe_sharers(attempt, detail) ? REMEDY_STOP_SHARING_CLAIM : REMEDY_FREE_DEVICES_OR_WAIT;
+}

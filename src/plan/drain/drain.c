@@ -2,6 +2,7 @@
 
 #include "engine/budget.h"
 #include "engine/owners.h"
+#include "engine/pod_devices.h"
 #include "plan/drain/devices.h"
 #include "plan/drain/disks.h"
 #include "plan/drain/record.h"
@@ -134,6 +135,8 @@ static void sort_out(struct drain *drain, struct exodus *exodus, const struct po
 
 static void cordon(struct drain *drain, const struct host *host)
 {
+    if (drain->cluster->objects[KIND_DEVICE_CLAIM].count > 0) /* of the pods of earlier waves */
+        host_release_abandoned_claims(drain->cluster, host);
     cluster_put(drain->cluster, node_with_cordon(host->node));
     map_put(&drain->emptied, host->name, NULL, host->name);
 }
@@ -221,6 +224,15 @@ bool drain_try(struct drain *drain, atom_list node_names)
     }
     whatif_keep(&whatif);
     return true;
+}
+
+bool drain_is_surely_blocked(const struct drain *drain)
+{
+    VEC_EACH (blocker, drain->blockers) {
+        if (!blocker->undecided)
+            return true;
+    }
+    return false;
 }
 
 void drain_skip_finished(struct drain *drain)

@@ -36,5 +36,8 @@ struct drain_options drain_options_of_another(const struct drain_options *own);
  * says why, until the next try, and neither the cluster nor the rest of the drain has changed. */
 bool drain_try(struct drain *drain, atom_list node_names);
 
+/* Whether it has a blocker that is not `undecided`. */
+bool drain_is_surely_blocked(const struct drain *drain);
+
 /* Adds the finished pods of the emptied nodes to `skipped`. It visits every pod of the cluster. */
 void drain_skip_finished(struct drain *drain);

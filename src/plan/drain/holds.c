@@ -3,7 +3,7 @@
 #include "engine/holds.h"
 
 /* For no pods yet, so that those of like moves are equal. */
-static const struct hold *hold_for(const struct move *move)
+static const struct hold *hold_for(const struct cluster *cluster, const struct move *move)
 {
     const struct meta *meta = move->pod->meta;
 
@@ -13,7 +13,7 @@ static const struct hold *hold_for(const struct move *move)
                        .controller_kind = meta->controller->kind,
                        .controller_name = meta->controller->name,
                        .pod_name = controller_kind(meta) == KIND_STATEFUL_SET ? meta->name : NULL,
-                       .requests = hold_requests_of(move->replacement),
+                       .requests = holds_requests_for(cluster, move->replacement),
                        .priority = move->replacement->shape->priority});
 }
 
@@ -26,7 +26,7 @@ static void count_holds(const struct drain *drain, struct map *counts)
         if (!move->preemptor)
             source = move->pod->node_name;
         if (source && move_destination(move) && move->pod->meta->controller)
-            map_add(counts, source, hold_for(move), 1);
+            map_add(counts, source, hold_for(drain->cluster, move), 1);
     }
 }
 

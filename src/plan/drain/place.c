@@ -7,6 +7,7 @@
 #include "plan/drain/record.h"
 #include "plan/drain/taints.h"
 #include "plan/relocate.h"
+#include "plan/uncertainty.h"
 
 /* One call of drain_place. */
 struct placer {
@@ -52,8 +53,8 @@ const struct pod *drain_replacement(struct drain *drain, const struct pod *pod)
     }
     drain_note_unknown(drain, made);
     note_outsiders(drain, pod, made);
-    if (replacement.shape->device_claims &&
-        drain_unknown_kinds(drain) & DEVICE_KINDS) { /* the rest can still be judged */
+    if (replacement_judge(made, drain_unknown_kinds(drain)).doubts & DOUBT_DEVICES) {
+        /* The rest of it can still be judged. */
         struct shape shape = *replacement.shape;
         shape.device_claims = NULL;
         replacement.shape = shape_intern(&shape);
@@ -137,12 +138,28 @@ static bool is_pinned(const struct drain *drain, const struct displaced *displac
                   toleration_intern(&(struct toleration){.key = TAINT_UNSCHEDULABLE, .any_value = true}));
     pod.shape = shape_intern(&shape);
 
-    AUTO(attempt) attempt = attempt_begin(drain->cluster, displaced->profile, pod_intern(&pod));
+    struct profile emptying = *displaced->profile;
+    emptying.preempts_for_devices = true; /* so that devices in use make no node hopeless */
+
+    AUTO(attempt) attempt = attempt_begin(drain->cluster, &emptying, pod_intern(&pod));
     if (own)
         bitset_set(attempt.among, own->slot, false);
     attempt_filter(&attempt);
     bitset_subtract(attempt.among, attempt.hopeless);
     return bitset_is_empty(attempt.among);
+}
+
+static void note_no_room(struct placer *placer, const struct displaced *displaced, atom detail,
+                         enum blocker_remedy remedy)
+{
+    placer->obstacle = (struct blocker){.pod = displaced->original,
+                                        .node = displaced->original->node_name,
+                                        .reason = BLOCKER_NO_ROOM,
+                                        .detail = detail,
+                                        .remedy = remedy,
+                                        .undecided = message_is_undecided(detail)};
+    if (placer->obstacle.undecided)
+        drain_lacks(placer->drain, ATOM("Search"), ATOM("a search that ran to its end"));
 }
 
 static void finds_no_room(struct placer *placer, const struct displaced *displaced,
@@ -152,27 +169,23 @@ static void finds_no_room(struct placer *placer, const struct displaced *displac
 
     placer->pinned = is_pinned(placer->drain, displaced);
     attempt_describe_failure(attempt, &detail);
-    placer->obstacle =
-        (struct blocker){.pod = displaced->original,
-                         .node = displaced->original->node_name,
-                         .reason = BLOCKER_NO_ROOM,
-                         .detail = atom_from(detail.data),
-                         .remedy = placer->pinned && is_tied_by_volume(attempt) ? REMEDY_MOVE_VOLUME_OR_WAIT
-                                                                                : REMEDY_MAKE_ROOM_OR_WAIT};
+
+    enum blocker_remedy remedy = devices_describe_lack(attempt, &detail);
+    if (!remedy)
+        remedy = placer->pinned && is_tied_by_volume(attempt) ? REMEDY_MOVE_VOLUME_OR_WAIT
+                                                              : REMEDY_MAKE_ROOM_OR_WAIT;
+    note_no_room(placer, displaced, atom_from(detail.data), remedy);
 }
 
 static struct decision held_by_disk(struct placer *placer, const struct displaced *displaced,
                                     struct disk_user user)
 {
-    placer->obstacle = (struct blocker){
-        .pod = displaced->original,
-        .node = displaced->original->node_name,
-        .reason = BLOCKER_NO_ROOM,
-        .detail =
-            atom_format("it shares claim %s, whose disk attaches to one node at a time, with %s, and the two "
-                        "cannot move together",
-                        user.claim, object_name(user.pod)),
-        .remedy = REMEDY_MOVE_TOGETHER};
+    note_no_room(
+        placer, displaced,
+        atom_format("it shares claim %s, whose disk attaches to one node at a time, with %s, and the two "
+                    "cannot move together",
+                    user.claim, object_name(user.pod)),
+        REMEDY_MOVE_TOGETHER);
     return (struct decision){0};
 }
 

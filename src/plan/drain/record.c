@@ -72,8 +72,10 @@ void drain_note_unknown(struct drain *drain, const struct pod *pod)
         drain_rests_on(drain, KIND_CLAIM);
         drain_rests_on(drain, KIND_VOLUME);
     }
-    for (enum kind kind = 0; replacement.doubts & DOUBT_DEVICES && kind < KIND_COUNT; kind++) {
-        if (KIND_BIT(kind) & DEVICE_KINDS)
+
+    uint64_t special = replacement_special_kinds(pod);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (KIND_BIT(kind) & special)
             drain_rests_on(drain, kind);
     }
 }

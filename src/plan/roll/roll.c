@@ -351,6 +351,7 @@ static void block_by_pods(const struct planner *planner, atom name)
     AUTO(drain) drain = drain_begin(planner->cluster, &planner->options->drain);
 
     drain_empty(&drain, list_with(NULL, name));
+    copy_keys(&planner->roll->unknown, &drain.unknown);
     VEC_EACH (blocker, drain.blockers) {
         blocker->node = name;
         VEC_PUSH(planner->roll->blockers, *blocker);
