@@ -135,13 +135,25 @@ static int compare_requests(const void *a, const void *b)
                         (*(const struct device_request *const *)b)->name);
 }
 
+/* Up to Kubernetes 1.34, a pod that has any claim on a node also claims what that node has by itself. */
+static bool claims_everything(const struct cluster *cluster, const struct pod *pod, const struct node *node)
+{
+    bool has_claim = pod->shape->device_claims;
+
+    EACH (request, pod->shape->requests)
+        has_claim |= request->amount > 0 && extended_is_served(cluster, request->resource, node);
+    return has_claim && features_release(&cluster->features) < 35;
+}
+
 struct extended_claim extended_claim_on(const struct cluster *cluster, const struct pod *pod,
                                         const struct node *node)
 {
     struct draft draft = {.cluster = cluster, .shape = pod->shape};
+    bool everything = claims_everything(cluster, pod, node);
 
     EACH (request, pod->shape->requests) {
-        if (request->amount > 0 && extended_is_served(cluster, request->resource, node))
+        if (request->amount > 0 && (everything ? has_class(cluster, request->resource)
+                                               : extended_is_served(cluster, request->resource, node)))
             add_resource(&draft, request);
     }
     if (draft.requests.count == 0)

@@ -1,5 +1,7 @@
 /* What recorded kube-scheduler decisions do not reach of device allocation: later releases, the bounds on the
  * search, the index's caches, and what berth adds. */
+#include "codec/format/format.h"
+#include "codec/objects/objects.h"
 #include "engine/placement.h"
 #include "engine/pod_devices.h"
 #include "support/manifests.h"
@@ -211,6 +213,19 @@ TEST(features_of_later_releases)
             "n1 r=b"));
 }
 
+TEST(an_extended_resource_that_the_node_has_itself)
+{
+#define PLUGGED                                                                                              \
+    CLASS "{kind: Node, metadata: {name: n1}, status: {allocatable: {pods: 9, x.test/gpu: 1}}}," SLICE(      \
+        "n1", GPU("a", "0")) WANTS("")
+#define ASKS "containers: [{resources: {requests: {x.test/gpu: 1}}}]"
+    CHECK_ROWS(
+        ROW("needs no claim", PLUGGED, "n1", .pod = "{kind: Pod, metadata: {name: p}, spec: {" ASKS "}}"),
+        ROW("but in 1.34 gets one beside another", PLUGGED, "cannot allocate all claims",
+            .pod = USER("new", ASKS, "")),
+        ROW("and not in 1.35", PLUGGED, "n1 r=a", .pod = USER("new", ASKS, ""), .release = 35));
+}
+
 TEST(preempting_for_devices_is_an_option)
 {
 #define FULL TWO RUNNING("x", "a") RUNNING("y", "b")
@@ -295,6 +310,25 @@ TEST(claims_follow_their_pod_through_a_whatif)
         assert_string_equal(outcome_in(cluster, &profile, legacy), "n1 container-0-request-0=a");
     }
     assert_contains(outcome_in(cluster, &profile, legacy), "1 in use by pod default/p");
+    cluster_free(cluster);
+}
+
+TEST(a_claim_that_cannot_be_read_keeps_its_devices)
+{
+    static const char text[] =
+        "{metadata: {name: odd}, spec: {devices: {requests: [{}]}}, status: {allocation: "
+        "{devices: {results: [{driver: x.test, pool: n1, device: a}]}}}}";
+    AUTO(profile) profile;
+    AUTO(document) document = {0};
+    struct error err;
+    struct cluster *cluster = cluster_of(TWO WANTS(""), 0);
+
+    profile_init(&profile);
+    cluster_put(cluster,
+                decode_or_stand_in(KIND_DEVICE_CLAIM, yaml_parse(&document, text, strlen(text), &err),
+                                   &(struct decode_options){0}));
+    assert_true(document.failed);
+    assert_string_equal(outcome_in(cluster, &profile, object_from_yaml(INCOMING)), "n1 r=b");
     cluster_free(cluster);
 }
 
@@ -383,10 +417,12 @@ int main(void)
         cmocka_unit_test(only_releases_with_the_plugin_on_mention_claims),
         cmocka_unit_test(broken_pools_cost_only_what_needs_them),
         cmocka_unit_test(features_of_later_releases),
+        cmocka_unit_test(an_extended_resource_that_the_node_has_itself),
         cmocka_unit_test(preempting_for_devices_is_an_option),
         cmocka_unit_test(impossible_requests_are_refuted_within_the_bound),
         cmocka_unit_test(a_costly_selector_is_not_evaluated_for_every_device),
         cmocka_unit_test(claims_follow_their_pod_through_a_whatif),
+        cmocka_unit_test(a_claim_that_cannot_be_read_keeps_its_devices),
         cmocka_unit_test(kept_verdicts_equal_those_of_a_new_cluster),
     };
 

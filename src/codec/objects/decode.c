@@ -93,6 +93,8 @@ static const void *stand_in_for(struct doc *doc, const struct meta *meta, atom w
         return decode_pod_stand_in(doc, meta, why);
     if (meta->kind == KIND_BUDGET)
         return decode_budget_stand_in(doc, meta, why);
+    if (meta->kind == KIND_DEVICE_CLAIM)
+        return decode_device_claim_stand_in(doc, meta, why);
     if (meta->kind != KIND_NODE)
         return NULL;
 

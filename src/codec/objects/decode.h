@@ -11,8 +11,8 @@ struct decode_options {
     bool abridged;           /* it comes from a snapshot, so its template is not whole */
 };
 
-/* For what the API server sends, which has to be lived with. A pod, a node or a budget that cannot be decoded
- * gives a stand-in, whose `unreadable` says why. Any other kind gives NULL, as does an object without a name.
+/* For what the API server sends, which has to be lived with. A pod, node, budget or ResourceClaim that cannot
+ * be decoded gives a stand-in, which says why. Any other kind gives NULL, as does an object without a name.
  * The document has the error either way. */
 const void *decode_or_stand_in(enum kind kind, struct doc *doc, const struct decode_options *options);
 

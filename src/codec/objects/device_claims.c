@@ -149,7 +149,8 @@ static const struct device_status *decode_status(struct doc *item)
         &(struct device_status){decode_id(item, 1), field_atom(item, "shareID", 7), pointers_to_list(&met)});
 }
 
-static const struct device_claim *decode_claim(struct doc *doc, const struct meta *meta, struct doc *spec)
+static const struct device_claim *decode_claim(struct doc *doc, const struct meta *meta,
+                                               const struct device_claim_spec *spec)
 {
     struct doc *metadata = field_object(doc, "metadata", 1), *status = field_object(doc, "status", 3);
     struct pointers consumers = {0}, statuses = {0};
@@ -164,7 +165,7 @@ static const struct device_claim *decode_claim(struct doc *doc, const struct met
         &(struct device_claim){.meta = meta,
                                .resource_version = field_atom(metadata, "resourceVersion", 6),
                                .finalizers = field_atoms(metadata, "finalizers", 14),
-                               .spec = decode_spec(spec),
+                               .spec = spec,
                                .allocation = decode_allocation(field_object(status, "allocation", 1)),
                                .reserved_for = pointers_to_list(&consumers),
                                .statuses = pointers_to_list(&statuses)});
@@ -172,7 +173,12 @@ static const struct device_claim *decode_claim(struct doc *doc, const struct met
 
 const struct device_claim *decode_device_claim(struct doc *doc, const struct meta *meta)
 {
-    return decode_claim(doc, meta, field_object(doc, "spec", 2));
+    return decode_claim(doc, meta, decode_spec(field_object(doc, "spec", 2)));
+}
+
+const struct device_claim *decode_device_claim_stand_in(struct doc *doc, const struct meta *meta, atom why)
+{
+    return decode_claim(doc, meta, device_claim_spec_intern(&(struct device_claim_spec){.unsupported = why}));
 }
 
 const struct device_claim *decode_device_claim_state(struct doc *doc)

@@ -9,3 +9,6 @@ const struct device_claim_template *decode_device_claim_template(struct doc *doc
 
 /* All but the spec, which alone differs between versions of the API. NULL if it cannot be read. */
 const struct device_claim *decode_device_claim_state(struct doc *doc);
+
+/* It keeps the devices that it has, and is never given any. */
+const struct device_claim *decode_device_claim_stand_in(struct doc *doc, const struct meta *meta, atom why);

@@ -6,7 +6,10 @@
 #include "control/scheduler/claim_bodies.h"
 #include "io/backoff.h"
 
-enum { MOST_SETBACKS = 5 }; /* in a row, before the pods that wait are sent back */
+enum {
+    MOST_SETBACKS = 5,   /* in a row, before the pods that wait are sent back */
+    FENCE_SETBACKS = 32, /* they take over a minute, by when the server has given up on any older write */
+};
 
 /* Its values are retained. */
 struct claim_write {
@@ -83,6 +86,10 @@ static void try_again(struct claim_write *write, const char *why, bool at_once)
     struct loop *loop = write->writes->runtime->loop;
 
     VALUE_ASSIGN(write->known, NULL);
+    if (write->is_fence && write->setbacks == FENCE_SETBACKS) {
+        write->is_fence = false;
+        write->writes->fences--;
+    }
     if (++write->setbacks >= MOST_SETBACKS) {
         log_warning("Cannot write a ResourceClaim", "claim", object_name(write->claim), "err", why);
         refuse(write, atom_format("updating claim %s: %s", object_name(write->claim), why));

@@ -2,6 +2,7 @@
 
 #include "control/scheduler/blind_spots.h"
 #include "control/scheduler/measures.h"
+#include "engine/plugins/dynamic_resources.h"
 #include "engine/pod_devices.h"
 
 enum {
@@ -19,7 +20,8 @@ static void preempt(void *context, const struct cycle *cycle, struct queued *ent
     struct decider *decider = context;
 
     if (!candidates) {
-        setback.message = atom_format("%s preemption: no candidate node for preemption", setback.message);
+        setback.message = atom_format("%s %s%spreemption: no candidate node for preemption", setback.message,
+                                      atom_text(setback.on_devices), setback.on_devices ? ", " : "");
         cycle_park(cycle, entry, setback);
         return;
     }
@@ -57,7 +59,9 @@ static void decide_without_node(struct decider *decider, const struct cycle *cyc
     }
     preemption_describe_failure(&preemption, attempt, &message);
 
-    struct setback setback = {.message = atom_from(message.data), .rejectors = attempt->rejectors};
+    struct setback setback = {.message = atom_from(message.data),
+                              .rejectors = attempt->rejectors,
+                              .on_devices = dynamic_resources_last_word(attempt)};
     if (preemption.barred_by_budget)
         setback.rejectors |= PLUGIN_BIT(PLUGIN_DEFAULT_PREEMPTION);
     if (preemption.result == PREEMPTION_POSSIBLE) {

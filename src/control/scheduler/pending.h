@@ -42,6 +42,7 @@ struct setback {
     atom message; /* kube-scheduler's */
     unsigned rejectors;
     const struct pod *awaited; /* a victim, or NULL */
+    const char *on_devices;    /* what precedes preemption's part of a message; or NULL */
     const char *obstacle;      /* what the message cannot name, for the event; or NULL */
     int64_t wake_ms;           /* when to try again at the latest; or 0 */
 };
