@@ -5,6 +5,7 @@ static const struct {
 } pin_phrases[PIN_COUNT] = {
     [PIN_NOT_SAFE_TO_EVICT] = {"is annotated ", ""},
     [PIN_UNREADABLE] = {"cannot be read: ", ""},
+    [PIN_GANG] = {"is in gang ", ", which its eviction could stop"},
     [PIN_DEVICES] = {"has resource claims, for which berth cannot find room", ""},
     [PIN_UNKNOWN_VOLUMES] = {"has volumes that are unknown", ""},
     [PIN_NO_CONTROLLER] = {"has no controller", ""},
@@ -76,8 +77,10 @@ atom scale_need_message(const struct scale_plan *plan, const struct scale_need *
     if (plan->halted)
         return plan->halted;
     if (!need->refusals)
-        return ATOM("there is no node group to scale");
-    if (!map_get(worded, need->refusals, NULL))
-        map_put(worded, need->refusals, NULL, join_refusals(plan, need->refusals));
-    return map_get(worded, need->refusals, NULL);
+        return need->note && plan->groups.count > 0 ? need->note : ATOM("there is no node group to scale");
+    if (!map_get(worded, need->refusals, need->note))
+        map_put(worded, need->refusals, need->note,
+                atom_format("%s%s%s", atom_text(need->note), need->note ? "; " : "",
+                            join_refusals(plan, need->refusals)));
+    return map_get(worded, need->refusals, need->note);
 }

@@ -163,6 +163,12 @@ static void check_arrival(struct invariants *invariants, const struct tree *pod)
                name_of(node));
 }
 
+static bool is_in_gang(const struct tree *pod)
+{
+    return tree_get(tree_at(pod, "metadata.annotations"), ATOM("berth/gang-size")) ||
+           tree_get(tree_at(pod, "metadata.labels"), ATOM("scheduling.x-k8s.io/pod-group"));
+}
+
 static void check_pod(struct invariants *invariants, const struct change *change)
 {
     const struct tree *before = change->before, *after = change->after;
@@ -174,6 +180,9 @@ static void check_pod(struct invariants *invariants, const struct change *change
         set_number(&invariants->crashed, before, true);
     else if (number_for(&invariants->crashed, before) && (!after || is_serving(after)))
         set_number(&invariants->crashed, before, false);
+    if (is_by(change, "autoscaler") && is_in_gang(before) && node_of(before) && !is_terminating(before) &&
+        (!after || is_terminating(after)))
+        breach(invariants, "a scale-down took pod %s from its gang", name_of(before));
     if (!workload || !is_serving(before) || is_serving(after))
         return;
     note_loss(invariants, before, workload);

@@ -154,6 +154,46 @@ WORLD_TEST(the_room_that_a_drain_counts_on_is_not_scaled_away)
     await_success(drainer, 2 * MINUTE_MS);
 }
 
+#define GANG_OF(size) "metadata: {annotations: {berth/gang-size: '" size "'}}"
+
+WORLD_TEST(a_gang_gets_all_its_nodes_once_and_keeps_them_while_it_runs)
+{
+    machine_group_add(world->store, "g", 0, 9, 1000);
+    edit(world, "MachineDeployment", "g", "metadata: {annotations: {sim/boot: 5m}}");
+    add_app(world, (struct app){"train", .replicas = 3, .millicpu = 600, .pod = GANG_OF("3")});
+    start_scheduler(world);
+    start_autoscaler(world, HASTY " --scale-down-utilization-threshold=1");
+    WAIT_FOR(size_of(world, "g") > 0, 15 * SECOND_MS);
+    HOLDS_FOR(size_of(world, "g") == 3, 20 * MINUTE_MS);
+    assert_int_equal(count_serving(world, "train"), 3);
+}
+
+WORLD_TEST(a_scale_down_leaves_a_gang_that_would_fit_fewer_nodes)
+{
+    machine_group_add(world->store, "g", 2, 5, 1000);
+    add_app(world,
+            (struct app){"train", .replicas = 2, .millicpu = 100, .on = "g-1 g-2", .pod = GANG_OF("2")});
+    start_scheduler(world);
+    start_autoscaler(world, HASTY);
+    HOLDS_FOR(size_of(world, "g") == 2, 10 * MINUTE_MS);
+}
+
+WORLD_TEST(nothing_is_bought_for_a_gang_while_a_group_that_it_needs_is_backed_off)
+{
+    machine_group_add(world->store, "broken", 0, 1, 1000);
+    machine_group_add(world->store, "large", 0, 2, 1100);
+    edit(world, "MachineDeployment", "broken", "metadata: {annotations: {sim/boot: 99h}}");
+    add_app(world, (struct app){"web", .replicas = 1, .millicpu = 900});
+    start_scheduler(world);
+    start_autoscaler(world, "");
+    WAIT_FOR(count_serving(world, "web") == 1 && size_of(world, "broken") == 0, 19 * MINUTE_MS);
+    add_app(world, (struct app){"train", .replicas = 2, .millicpu = 900, .pod = GANG_OF("2")});
+    HOLDS_FOR(size_of(world, "large") == 1, MINUTE_MS);
+    assert_true(has_event(world, "NotTriggerScaleUp", "at best 1 of 2 pods would fit"));
+    edit(world, "MachineDeployment", "broken", "metadata: {annotations: {sim/boot: 10s}}");
+    WAIT_FOR(count_serving(world, "train") == 2, 10 * MINUTE_MS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -167,6 +207,9 @@ int main(void)
         IN_A_WORLD(a_node_stays_while_a_roll_reboots_it),
         IN_A_WORLD(the_last_holder_uncordons_when_a_roll_takes_over_from_a_removal),
         IN_A_WORLD(the_room_that_a_drain_counts_on_is_not_scaled_away),
+        IN_A_WORLD(a_gang_gets_all_its_nodes_once_and_keeps_them_while_it_runs),
+        IN_A_WORLD(a_scale_down_leaves_a_gang_that_would_fit_fewer_nodes),
+        IN_A_WORLD(nothing_is_bought_for_a_gang_while_a_group_that_it_needs_is_backed_off),
     };
 
     return RUN_TESTS(tests);

@@ -36,6 +36,8 @@ struct autoscaler {
 
 static bool is_demand(const struct autoscaler *autoscaler, const void *object)
 {
+    if (object && KIND_BIT(meta_of(object)->kind) & GANG_KINDS)
+        return ((const struct pod_group *)object)->min_resources != NULL;
     return object && meta_of(object)->kind == KIND_POD &&
            scale_is_demand(&autoscaler->scaling.options->scale, object);
 }

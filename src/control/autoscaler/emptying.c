@@ -13,6 +13,10 @@ static enum fate judge(void *context, const struct pod *pod, struct blocker *blo
 
     if (pod->meta->deletion_s)
         return judged ? FATE_LEAVING : FATE_SKIPPED;
+    if (scale_holds_gang_together(emptying->scaling->runtime->cluster, pod)) {
+        blocker->reason = BLOCKER_ARRIVED; /* or else its gang has, since the node was judged */
+        return FATE_BLOCKS;
+    }
     if (!scale_must_move(&emptying->scaling->options->scale, pod))
         return FATE_SKIPPED;
     if (judged)

@@ -9,7 +9,7 @@ struct group_state {
 
     struct call *resize;
     int32_t from, to, max_size;
-    LIST(pod) waiting;     /* those that the resize is for */
+    LIST(object) waiting;  /* the pods and groups that the resize is for */
     int unanswered;        /* resizes in a row */
     atom outdated_version; /* of the group, which the server is known to have replaced */
     int64_t outdated_ms;

@@ -41,8 +41,8 @@ static void note_growth(struct group_state *state)
     report_event(scaling, NULL, false, "ScaledUpGroup",
                  "Scale-up: group %s size set to %d instead of %d (max: %d)", state->id, state->to,
                  state->from, state->max_size);
-    EACH (pod, state->waiting)
-        report_event(scaling, pod, false, "TriggeredScaleUp",
+    EACH (subject, state->waiting)
+        report_event(scaling, subject, false, "TriggeredScaleUp",
                      "pod triggered scale-up: [{%s %d->%d (max: %d)}]", state->id, state->from, state->to,
                      state->max_size);
     report_scaled_up(state->to - state->from);
@@ -168,30 +168,43 @@ static void grow(struct group_state *state, const struct scale_plan *plan, const
 {
     struct scaling *scaling = state->scaling;
     int32_t to = group->group->target + group->increase;
-    struct pointers pods = {0};
+    struct pointers subjects = {0};
+    AUTO(map) seen = {0};
 
     if (scaling->options->watch_only) {
         log_info("Would scale up", "group", state->name, "from", number_text(group->group->target).text, "to",
                  number_text(to).text);
         return;
     }
-    /* Its controller should first act on the last change. */
-    if (state->shrinker && scaling_now_ms(scaling) - state->shrinker->step_ms < PATIENCE_MS) {
-        scaling_scan_within(scaling, SECOND_MS);
-        return;
-    }
     VEC_EACH (need, plan->needs) {
-        if (need->group == group && !need->upcoming)
-            pointers_add(&pods, need->pod);
+        if (need->group == group && !need->upcoming && need->subject &&
+            map_add(&seen, need->subject, NULL, 1) == 1)
+            pointers_add(&subjects, need->subject);
     }
-    VALUE_ASSIGN(state->waiting, pointers_to_list(&pods));
+    VALUE_ASSIGN(state->waiting, pointers_to_list(&subjects));
     resize(state, group->group, to);
+}
+
+/* Its controller should first act on the last change. The other groups wait too, or a gang might get a part
+ * of its nodes. */
+static bool would_grow_a_shrinking_group(struct scaling *scaling, const struct scale_plan *plan)
+{
+    VEC_EACH (group, plan->groups) {
+        const struct removal *shrinker = group_state_of(scaling, group->group)->shrinker;
+        if (group->increase > 0 && shrinker && scaling_now_ms(scaling) - shrinker->step_ms < PATIENCE_MS)
+            return true;
+    }
+    return false;
 }
 
 void growth_apply(struct scaling *scaling, const struct scale_plan *plan)
 {
     if (is_giving_back_a_node(scaling)) {
         scaling_scan_within(scaling, 0);
+        return;
+    }
+    if (would_grow_a_shrinking_group(scaling, plan)) {
+        scaling_scan_within(scaling, SECOND_MS);
         return;
     }
     kept_map_free(&scaling->history.meant_for);

@@ -142,6 +142,7 @@ static void report_unhelped(const struct scaling *scaling, const struct scale_pl
 {
     AUTO(map) logged = {0};
     AUTO(map) worded = {0};
+    AUTO(map) told = {0};
 
     VEC_EACH (need, plan->needs) {
         if (need->group)
@@ -149,8 +150,9 @@ static void report_unhelped(const struct scaling *scaling, const struct scale_pl
         atom message = scale_need_message(plan, need, &worded);
         if (logged.count < 100 && map_add(&logged, message, NULL, 1) == 1)
             log_info("No group can help a pod", "pod", object_name(need->pod), "reason", message);
-        report_event(scaling, need->pod, false, "NotTriggerScaleUp", "pod didn't trigger scale-up: %s",
-                     message);
+        if (need->subject && map_add(&told, need->subject, NULL, 1) == 1)
+            report_event(scaling, need->subject, false, "NotTriggerScaleUp",
+                         "pod didn't trigger scale-up: %s", message);
     }
 }
 

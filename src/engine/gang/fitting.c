@@ -1,5 +1,6 @@
 #include "engine/gang/fitting.h"
 
+#include "engine/gang/packing.h"
 #include "engine/plugins/resources_fit.h"
 #include "engine/pod_devices.h"
 
@@ -179,21 +180,6 @@ static void note_rules(struct fitting *fitting, const struct pod *pod)
                               shape->anti_affinity == first->anti_affinity;
 }
 
-static void choose_packing(struct fitting *fitting)
-{
-    struct pointers resources = {0};
-
-    EACH (request, fitting->members.items[0].pod->shape->requests) {
-        if (request->amount > 0)
-            pointers_add(&resources, resource_intern(&(struct resource){request->resource, 1}));
-    }
-    fitting->packing = *fitting->profile;
-    fitting->packing.enabled[POINT_SCORE] = (struct plugin_list){{PLUGIN_RESOURCES_FIT}, 1};
-    fitting->packing.weights[PLUGIN_RESOURCES_FIT] = 1;
-    fitting->packing.fit_strategy = FIT_MOST_ALLOCATED;
-    fitting->packing.fit_resources = pointers_to_list(&resources);
-}
-
 void fitting_init(struct fitting *fitting, const struct pointers *waiting, const struct bitset *among)
 {
     fitting->nodes = bitset_copy(&fitting->arena, fitting->cluster->nodes.present);
@@ -220,7 +206,7 @@ void fitting_init(struct fitting *fitting, const struct pointers *waiting, const
     VEC_EACH (class, fitting->classes)
         measure(fitting, *class);
     sort_members(fitting);
-    choose_packing(fitting);
+    fitting->packing = gang_packing_profile(fitting->profile, fitting->members.items[0].pod);
     fitting_renew_work(fitting);
 }
 

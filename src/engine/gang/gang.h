@@ -5,6 +5,7 @@
  *
  * Any other pod of a gang is placed alone, by an attempt, which keeps it in the gang's domain. */
 #pragma once
+#include "engine/gang/packing.h"
 #include "engine/gang/plan.h"
 #include "engine/placement.h"
 

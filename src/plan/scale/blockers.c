@@ -95,6 +95,8 @@ static struct scale_pin pin_of(const struct scale_planner *planner, const struct
         return pin(PIN_UNREADABLE, pod->unreadable);
     if (wish)
         return pin(PIN_NOT_SAFE_TO_EVICT, atom_format("%s=%s", strchr(wish->key, '/') + 1, wish->value));
+    if (scale_holds_gang_together(planner->cluster, pod))
+        return pin(PIN_GANG, gang_name(pod_gang(pod)));
     /* No annotation waives these two, which the drain planner has to leave out of account. */
     if (replacement.doubts & DOUBT_DEVICES)
         return pin(PIN_DEVICES, NULL);
@@ -117,7 +119,8 @@ struct scale_pin scale_find_pin(const struct scale_planner *planner, const struc
     VEC_EACH (item, host->pods) {
         const struct pod *pod = *item;
         /* Even a daemon's stand-in hides how much of the node is used. */
-        bool counts = pod->unreadable || scale_must_move(planner->options, pod);
+        bool counts = pod->unreadable || scale_must_move(planner->options, pod) ||
+                      scale_holds_gang_together(planner->cluster, pod);
         if (!counts || (first.pod && objects_compare(&first.pod, &pod) < 0))
             continue;
         struct scale_pin found = pin_of(planner, pod);

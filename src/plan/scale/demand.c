@@ -1,20 +1,7 @@
 #include "plan/scale/demand.h"
 
 #include "engine/placement.h"
-
-static int64_t wait_left_ms(const struct scale_planner *planner, const struct pod *pod)
-{
-    atom own =
-        labels_get(pod->meta->annotations, ATOM("cluster-autoscaler.kubernetes.io/pod-scale-up-delay"));
-    int64_t delay_ms = 0;
-
-    if (planner->options->ignore_timers)
-        return 0;
-    if (!own || !duration_parse(own, &delay_ms))
-        delay_ms = 0;
-    delay_ms = MAX(delay_ms, planner->options->new_pod_delay_ms);
-    return delay_ms > 0 ? delay_ms - MAX(0, planner->request->now_s - pod->meta->created_s) * SECOND_MS : 0;
-}
+#include "engine/pod_devices.h"
 
 static bool depends_on_others(const struct demand *demand)
 {
@@ -27,23 +14,41 @@ static bool depends_on_others(const struct demand *demand)
     return shape->affinity != NULL;
 }
 
-static const void *likeness_key(const struct pod *pod)
+/* Where one of these goes may depend on where another pod has gone. */
+static bool may_share_claims(const struct shape *shape)
+{
+    EACH (entry, shape->device_claims) {
+        if (entry->claim_name)
+            return true;
+    }
+    return shape->mounts != NULL;
+}
+
+static const void *likeness_key(const struct cluster *cluster, const struct pod *pod)
 {
     const struct meta *meta = pod->meta;
-    const void *parts[] = {pod->shape, meta->namespace, meta->labels, meta->controller,
-                           pod->shape->mounts ? meta->name : NULL};
+    const void *parts[] = {pod->shape,
+                           meta->namespace,
+                           meta->labels,
+                           meta->controller,
+                           pod_gang(pod),
+                           pod_claims_key(cluster, pod),
+                           may_share_claims(pod->shape) ? meta->name : NULL};
 
     return list_from(parts, COUNT_OF(parts));
 }
 
-static void add_demand(struct scale_planner *planner, struct map *likenesses, const struct pod *pod)
+struct demand *demand_add(struct scale_planner *planner, struct demands *demands, const struct pod *pod)
 {
-    void **known = map_slot(likenesses, likeness_key(pod), NULL);
+    pod = pod_make_claims(planner->cluster, pod);
+    if (cluster_current(planner->cluster, pod) != pod)
+        cluster_put(planner->cluster, pod);
 
+    void **known = map_slot(&planner->likenesses, likeness_key(planner->cluster, pod), demands);
     if (!*known) {
         struct likeness *likeness = arena_zeroed(&planner->arena, 1, sizeof *likeness);
         likeness->hopeless = bitset_new(&planner->arena, planner->plan->groups.count / 64 + 1);
-        likeness->rank = likenesses->count;
+        likeness->rank = planner->likenesses.count;
         *known = likeness;
     }
     atom guess = config_profile_warning(planner->options->config, pod->shape->scheduler_name);
@@ -54,40 +59,12 @@ static void add_demand(struct scale_planner *planner, struct map *likenesses, co
                                 config_profile_or_first(planner->options->config, pod->shape->scheduler_name),
                             .likeness = *known};
     planner->interdependent |= depends_on_others(&demand);
-    VEC_PUSH(planner->demands, demand);
+    planner->demand_count++;
+    VEC_PUSH(*demands, demand);
+    return &demands->items[demands->count - 1];
 }
 
-static int compare_in_queue(const void *a, const void *b)
-{
-    const struct pod *first = *(const struct pod *const *)a, *second = *(const struct pod *const *)b;
-    int order = COMPARE(second->shape->priority, first->shape->priority);
-
-    order = order ? order : COMPARE(first->meta->created_s, second->meta->created_s);
-    return order ? order : objects_compare(a, b);
-}
-
-void demands_gather(struct scale_planner *planner)
-{
-    struct scale_plan *plan = planner->plan;
-    AUTO(pointers) pods = {0};
-    AUTO(map) likenesses = {0};
-
-    MAP_EACH (entry, planner->cluster->objects[KIND_POD]) {
-        if (!scale_is_demand(planner->options, entry->value))
-            continue;
-        int64_t wait_ms = wait_left_ms(planner, entry->value);
-        if (wait_ms <= 0)
-            pointers_add(&pods, entry->value);
-        else if (!plan->retry_in_ms || wait_ms < plan->retry_in_ms)
-            plan->retry_in_ms = wait_ms;
-        plan->pending_count++;
-    }
-    VEC_SORT(pods, compare_in_queue);
-    VEC_EACH (pod, pods)
-        add_demand(planner, &likenesses, *pod);
-}
-
-static bool commit(struct scale_planner *planner, struct demand *demand, const struct host *host)
+bool demand_commit(struct scale_planner *planner, struct demand *demand, const struct host *host)
 {
     if (host) {
         cluster_place(planner->cluster, demand->profile, demand->pod, host);
@@ -97,16 +74,23 @@ static bool commit(struct scale_planner *planner, struct demand *demand, const s
     return host != NULL;
 }
 
+void demand_narrow(const struct scale_planner *planner, const struct demand *demand, struct bitset among)
+{
+    for (size_t i = 0; demand->pod->shape->never_preempts && i < planner->squatted.count; i++) {
+        const struct host *host = cluster_host(planner->cluster, planner->squatted.items[i].first);
+        if (host)
+            bitset_set(among, host->slot, false);
+    }
+    among.word_count = planner->outside.word_count; /* nodes that were bought since are inside */
+    bitset_subtract(among, planner->outside);
+}
+
 static struct attempt begin(struct scale_planner *planner, const struct demand *demand)
 {
     struct attempt attempt = attempt_begin(planner->cluster, demand->profile, demand->pod);
 
     planner->attempts++;
-    for (size_t i = 0; demand->pod->shape->never_preempts && i < planner->squatted.count; i++) {
-        const struct host *host = cluster_host(planner->cluster, planner->squatted.items[i].first);
-        if (host)
-            bitset_set(attempt.among, host->slot, false);
-    }
+    demand_narrow(planner, demand, attempt.among);
     return attempt;
 }
 
@@ -123,7 +107,7 @@ void demands_place_on_ready_nodes(struct scale_planner *planner, bool (*chosen)(
                 continue;
             AUTO(attempt) attempt = begin(planner, demand);
             if (attempt_filter(&attempt))
-                commit(planner, demand, attempt_choose(&attempt, planner->request->random));
+                demand_commit(planner, demand, attempt_choose(&attempt, planner->request->random));
             else
                 demand->likeness->failed_at = planner->changes;
         }
@@ -135,7 +119,7 @@ bool demand_place_on(struct scale_planner *planner, struct demand *demand, const
     AUTO(attempt) attempt = begin(planner, demand);
 
     attempt_only(&attempt, host);
-    return attempt_filter(&attempt) && commit(planner, demand, host);
+    return attempt_filter(&attempt) && demand_commit(planner, demand, host);
 }
 
 /* The oldest imagined node that fits, which packs tightly and is the same from one decision to the next. */
@@ -155,13 +139,14 @@ bool demand_place_anywhere(struct scale_planner *planner, struct demand *demand)
     if (!attempt_filter(&attempt))
         return false;
     const struct host *host = first_fit(planner, attempt.fits, NULL);
-    return commit(planner, demand, host ? host : attempt_choose(&attempt, planner->request->random));
+    return demand_commit(planner, demand, host ? host : attempt_choose(&attempt, planner->request->random));
 }
 
 static bool fits_new_node(struct scale_planner *planner, struct demand *demand, const struct supply *supply,
                           const struct host *host)
 {
-    const unsigned depend_on_pods = PLUGIN_BIT(PLUGIN_TOPOLOGY_SPREAD) | PLUGIN_BIT(PLUGIN_POD_AFFINITY);
+    const unsigned depend_on_pods =
+        PLUGIN_BIT(PLUGIN_TOPOLOGY_SPREAD) | PLUGIN_BIT(PLUGIN_POD_AFFINITY) | PLUGIN_BIT(PLUGIN_GANG);
     AUTO(attempt) attempt = begin(planner, demand);
 
     attempt_only(&attempt, host);
@@ -183,7 +168,7 @@ bool demand_place_on_new_node(struct scale_planner *planner, struct demand *dema
         return false;
     }
     whatif_keep(&whatif);
-    return commit(planner, demand, host);
+    return demand_commit(planner, demand, host);
 }
 
 static int compare_for_packing(const void *a, const void *b)
@@ -223,6 +208,6 @@ void demands_place_as_meant(struct scale_planner *planner)
             continue;
         AUTO(attempt) attempt = begin(planner, demand);
         if (attempt_filter(&attempt))
-            commit(planner, demand, first_fit(planner, attempt.fits, group_id));
+            demand_commit(planner, demand, first_fit(planner, attempt.fits, group_id));
     }
 }

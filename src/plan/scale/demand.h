@@ -14,13 +14,23 @@ struct demand {
     const struct pod *pod;
     const struct profile *profile;
     struct likeness *likeness;
+    const struct lot *lot; /* or NULL */
     double size;
+    bool stands_in;   /* for a pod that does not exist yet */
+    bool extra;       /* it only makes up its lot's minResources */
     bool was_placed;  /* by the first packing */
     bool passed_over; /* by that, although some group's node could take it */
     atom node_name;   /* where it is placed, or NULL */
 };
 
-void demands_gather(struct scale_planner *planner);
+/* To the planner's or a lot's. The pod is put in the cluster, with its claims. */
+struct demand *demand_add(struct scale_planner *planner, struct demands *demands, const struct pod *pod);
+
+/* Takes out of `among` the nodes that this decision closes to it. */
+void demand_narrow(const struct scale_planner *planner, const struct demand *demand, struct bitset among);
+bool demand_commit(struct scale_planner *planner, struct demand *demand,
+                   const struct host *host); /* false for NULL */
+
 void demands_place_on_ready_nodes(struct scale_planner *planner, bool (*chosen)(const struct pod *pod));
 void demands_sort_for_packing(struct scale_planner *planner);
 void demands_place_as_meant(

@@ -69,5 +69,7 @@ atom maintenance_need_of(const struct maintenance *maintenance, const struct nod
     /* It is empty just after its turn, and the next wave's pods are meant for it. */
     if (roll && map_get(&maintenance->revisions, roll->revision, NULL))
         return atom_format("roll %s has not finished, and counts on its room", roll->revision);
+    if (source && strchr(source, '/'))
+        return atom_format("it has room that is held for the gang of pod %s", source);
     return source ? atom_format("it has room that the pods of node %s are to move to", source) : NULL;
 }

@@ -5,7 +5,7 @@
 /* A zeroed one is empty. Nothing is retained. */
 struct maintenance {
     struct map revisions; /* of the rolls that have not finished */
-    struct map promised;  /* by a node's name: that of a node whose pods are to move there */
+    struct map promised;  /* by a node's name: whose holds or pods are to take its room */
 };
 
 /* Takes the room that they count on, inside the caller's what-if. Where no holds say which that is, the pods

@@ -1,5 +1,6 @@
 #include "plan/scale/options.h"
 
+#include "engine/gang_rules.h"
 #include "engine/owners.h"
 
 bool scale_is_demand(const struct scale_options *options, const struct pod *pod)
@@ -25,6 +26,18 @@ bool scale_must_move(const struct scale_options *options, const struct pod *pod)
 {
     return !scale_is_resident(pod) && !pod->meta->deletion_s &&
            pod->shape->priority >= options->expendable_below;
+}
+
+bool scale_holds_gang_together(const struct cluster *cluster, const struct pod *pod)
+{
+    const struct gang gang = gang_of(cluster, pod);
+
+    if (!gang.key || scale_is_resident(pod) || pod->meta->deletion_s || pod_is_finished(pod))
+        return false;
+    /* A group that is gone holds nothing together, but one that cannot be read may. */
+    if (gang.problem)
+        return gang.group || (gang.key->kind != KIND_COUNT && !cluster_knows(cluster, gang.key->kind));
+    return gang.minimum > 1 || (gang.key->kind == KIND_POD_GROUP && gang.goes_whole);
 }
 
 bool scale_uses_expander(const struct scale_options *options, enum expander expander)

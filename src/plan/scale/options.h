@@ -1,6 +1,6 @@
 /* options.h: the autoscaler's settings, and what they make of a pod. */
 #pragma once
-#include "model/pod.h"
+#include "engine/cluster.h"
 #include "model/profile.h"
 
 enum expander {
@@ -56,5 +56,9 @@ bool scale_is_resident(const struct pod *pod);
 
 /* Whether it needs room elsewhere before its node can go. */
 bool scale_must_move(const struct scale_options *options, const struct pod *pod);
+
+/* Whether evicting it could stop other pods. One beyond its gang's minimum counts too, since another may be
+ * lost before it is replaced. */
+bool scale_holds_gang_together(const struct cluster *cluster, const struct pod *pod);
 
 bool scale_uses_expander(const struct scale_options *options, enum expander expander);

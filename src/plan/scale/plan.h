@@ -60,10 +60,12 @@ VALUE_TYPE(group_refusal, resource);
 
 /* A pending pod that no node can take as things are. */
 struct scale_need {
-    const struct pod *pod;
+    const struct pod *pod;          /* it may be a stand-in */
+    const void *subject;            /* of events: the pod, or a stand-in's group; or NULL */
     const struct group_plan *group; /* whose new or upcoming node takes it; NULL if it is unhelped */
     bool upcoming;
     LIST(group_refusal) refusals; /* if it is unhelped and scaling is not halted: one for each group */
+    atom note;                    /* what comes before those, or NULL */
 };
 
 /* Why a node stays. The names are those of cluster_autoscaler_unremovable_nodes_count. */
@@ -88,6 +90,7 @@ enum pin_reason {
     PIN_NONE,
     PIN_NOT_SAFE_TO_EVICT, /* the subject is the annotation */
     PIN_UNREADABLE,
+    PIN_GANG, /* the subject is its name */
     PIN_DEVICES,
     PIN_UNKNOWN_VOLUMES,
     PIN_NO_CONTROLLER,

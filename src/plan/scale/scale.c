@@ -1,6 +1,8 @@
 #include "plan/scale/scale.h"
 
-#include "plan/scale/demand.h"
+#include "engine/pod_devices.h"
+#include "plan/scale/gather.h"
+#include "plan/scale/lot.h"
 #include "plan/scale/scale_down.h"
 #include "plan/scale/scale_up.h"
 #include "plan/scale/survey.h"
@@ -39,12 +41,16 @@ static void seat_pods_with_a_node(struct scale_planner *planner)
     VEC_SORT(pods, objects_compare);
     VEC_EACH (item, pods) {
         const struct pod *pod = *item;
-        if (pod->nominated_node)
+        const struct profile *profile =
+            config_profile_or_first(planner->options->config, pod->shape->scheduler_name);
+        const struct host *host = cluster_host(planner->cluster, pod->nominated_node);
+        if (host && pod_uses_devices(planner->cluster, pod))
+            cluster_place(planner->cluster, profile, pod, host);
+        else if (pod->nominated_node)
             cluster_put(planner->cluster, pod_on_node(pod, pod->nominated_node));
         else
-            cluster_schedule(planner->cluster,
-                             config_profile_or_first(planner->options->config, pod->shape->scheduler_name),
-                             pod, (struct decision_options){0}, planner->request->random);
+            cluster_schedule(planner->cluster, profile, pod, (struct decision_options){0},
+                             planner->request->random);
     }
 }
 
@@ -58,7 +64,7 @@ void scale_drop_expendable(struct cluster *cluster, const struct scale_options *
     MAP_EACH (entry, cluster->objects[KIND_POD]) {
         const struct pod *pod = entry->value;
         if (pod->node_name && !pod_is_finished(pod) && !scale_is_resident(pod) &&
-            pod->shape->priority < options->expendable_below)
+            pod->shape->priority < options->expendable_below && !scale_holds_gang_together(cluster, pod))
             pointers_add(&pods, pod);
     }
     VEC_EACH (item, pods) {
@@ -76,6 +82,16 @@ static bool never_preempts(const struct pod *pod)
 static bool any_pod(const struct pod *pod)
 {
     return pod != NULL;
+}
+
+static void seat_singles(struct scale_planner *planner)
+{
+    demands_place_on_ready_nodes(planner, any_pod);
+}
+
+static void seat_lot(struct scale_planner *planner, struct lot *lot)
+{
+    lot_place(planner, lot);
 }
 
 static void warn_of_machines(struct scale_plan *plan, const struct group_plan *group)
@@ -114,14 +130,18 @@ static void plan_growth(struct scale_planner *planner)
     planner->totals = totals;
 }
 
-/* A pod may need a ready node only once others are on new ones, as under a spread rule. That node stays. */
+/* A pod may need a ready node only once others are on new ones, as under a spread rule or in a gang. That
+ * node stays. */
 static void seat_dependent_pods(struct scale_planner *planner)
 {
     VEC_EACH (demand, planner->demands) {
         const struct meta *meta = demand->pod->meta;
         const struct pod *now = cluster_get(planner->cluster, KIND_POD, meta->namespace, meta->name);
-        if (!now->node_name && cluster_host(planner->cluster, demand->node_name))
-            cluster_put(planner->cluster, pod_on_node(demand->pod, demand->node_name));
+        const struct host *host = cluster_host(planner->cluster, demand->node_name);
+        if (host && !now->node_name)
+            cluster_place(planner->cluster, demand->profile, demand->pod, host);
+        if (host && demand->lot)
+            map_put(&planner->promised, host->name, NULL, demand->lot->title);
     }
 }
 
@@ -132,6 +152,9 @@ static void scale_planner_free(struct scale_planner *planner)
     VEC_FREE(planner->supplies);
     VEC_FREE(planner->demands);
     VEC_FREE(planner->imagined);
+    VEC_FREE(planner->lots);
+    map_free(&planner->likenesses);
+    map_free(&planner->promised);
     map_free(&planner->squatted);
     arena_free(&planner->arena);
 }
@@ -147,10 +170,10 @@ struct scale_plan scale_plan_make(const struct scale_request *request)
     prepare_supplies(&planner);
     close_unusable_nodes(&planner);
     seat_pods_with_a_node(&planner);
-    demands_gather(&planner);
+    scale_gather(&planner);
     demands_place_on_ready_nodes(&planner, never_preempts);
     scale_drop_expendable(planner.cluster, planner.options, &planner.squatted);
-    demands_place_on_ready_nodes(&planner, any_pod);
+    lots_take_turns(&planner, INT32_MIN, seat_singles, seat_lot);
     plan_growth(&planner);
     if (plan.halted) {
         pointers_add(&plan.warnings, plan.halted);

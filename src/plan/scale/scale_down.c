@@ -84,6 +84,8 @@ static bool judge_alone(const struct scale_planner *planner, const struct mainte
                     ATOM("it has no Machine, so its pool might lose another instead"));
     if ((why = why_busy(verdict->group, verdict->machine)))
         return keep(verdict, KEEP_GROUP_BUSY, why);
+    if ((why = map_get(&planner->promised, host->name, NULL)))
+        return keep(verdict, KEEP_BLOCKED, atom_format("it has room that %s counts on", why));
     verdict->pin = scale_find_pin(planner, host);
     return verdict->pin.reason && keep(verdict, KEEP_BLOCKED, NULL);
 }

@@ -1,352 +1,8 @@
 #include "plan/scale/scale_up.h"
 
-#include "plan/scale/balance.h"
-#include "plan/scale/demand.h"
+#include "plan/scale/lot_purchase.h"
+#include "plan/scale/packing.h"
 #include "plan/scale/survey.h"
-
-enum {
-    /* After this many attempts, an offer is packed again only when it wins. That bounds a plan's cost. */
-    EXACT_ATTEMPTS = 100000,
-    CHECK_LIMIT = 4,
-};
-
-/* A group, or several similar ones that grow evenly, and what growing them would do. */
-struct offer {
-    VEC(struct supply *) supplies;
-    int64_t priority;
-    bool last_resort;
-    bool current; /* it was packed since the last purchase */
-    size_t nodes, pods;
-    double waste;
-};
-
-struct offers {
-    struct offer *items;
-    size_t count, capacity;
-};
-
-static void offers_free(struct offers *offers)
-{
-    VEC_EACH (offer, *offers)
-        VEC_FREE(offer->supplies);
-    VEC_FREE(*offers);
-}
-
-static struct offer *offer_for(const struct scale_planner *planner, struct offers *offers,
-                               const struct supply *supply)
-{
-    VEC_EACH (offer, *offers) {
-        if (planner->options->balance && offer->last_resort == supply->last_resort &&
-            supplies_are_similar(planner->options, offer->supplies.items[0], supply))
-            return offer;
-    }
-    VEC_PUSH(*offers, (struct offer){.priority = NO_PRIORITY, .last_resort = supply->last_resort});
-    return &offers->items[offers->count - 1];
-}
-
-static struct offers gather_offers(const struct scale_planner *planner)
-{
-    struct offers offers = {0};
-
-    VEC_EACH (supply, planner->supplies) {
-        if (supply_ceiling(planner, supply))
-            continue;
-        struct offer *offer = offer_for(planner, &offers, supply);
-        VEC_PUSH(offer->supplies, supply);
-        offer->priority = MAX(offer->priority, supply->priority);
-    }
-    return offers;
-}
-
-static int compare_sizes(const void *a, const void *b)
-{
-    const struct supply *first = *(struct supply *const *)a, *second = *(struct supply *const *)b;
-    int order =
-        COMPARE(first->plan->group->target + first->bought, second->plan->group->target + second->bought);
-
-    return order ? order : COMPARE(first->index, second->index);
-}
-
-static bool place_on_new_node(struct scale_planner *planner, struct demand *demand, struct offer *offer)
-{
-    VEC_SORT(offer->supplies, compare_sizes);
-    VEC_EACH (supply, offer->supplies) {
-        if (demand_place_on_new_node(planner, demand, *supply))
-            return true;
-    }
-    return false;
-}
-
-static bool is_hopeless(const struct demand *demand, const struct offer *offer)
-{
-    VEC_EACH (supply, offer->supplies) {
-        if (!bitset_has(demand->likeness->hopeless, (*supply)->index))
-            return false;
-    }
-    return offer->supplies.count > 0;
-}
-
-/* Places all it can, on the nodes there are and on new ones from the offer. Adds those demands to `placed`.
- */
-static void pack(struct scale_planner *planner, struct offer *offer, struct pointers *placed)
-{
-    uint64_t before;
-
-    planner->changes++;
-    do {
-        before = planner->changes;
-        VEC_EACH (demand, planner->demands) {
-            if (demand->node_name || demand->likeness->failed_at == planner->changes ||
-                (!planner->interdependent && is_hopeless(demand, offer)))
-                continue;
-            if (demand_place_anywhere(planner, demand) || place_on_new_node(planner, demand, offer))
-                pointers_add(placed, demand);
-            else
-                demand->likeness->failed_at = planner->changes;
-        }
-    } while (planner->interdependent && planner->changes != before);
-}
-
-/* The share of the resource that the nodes from `first` on leave unused by the pods that they are bought for.
- */
-static double waste_of(const struct scale_planner *planner, size_t first, atom resource)
-{
-    double capacity = 0, used = 0;
-
-    for (size_t i = first; i < planner->imagined.count; i++) {
-        const struct imagined *node = &planner->imagined.items[i];
-        capacity += (double)scale_capacity(node->host->node, resource);
-        used += (double)(host_requested(node->host, resource) - host_allocatable(node->host, resource) +
-                         resources_get(node->supply->room, resource));
-    }
-    return capacity > 0 ? 1 - used / capacity : 0;
-}
-
-static void unplace(const struct pointers *demands)
-{
-    VEC_EACH (demand, *demands)
-        ((struct demand *)*demand)->node_name = NULL;
-}
-
-static void appraise(struct scale_planner *planner, struct offer *offer)
-{
-    AUTO(whatif) whatif = whatif_begin(planner->cluster);
-    AUTO(pointers) placed = {0};
-    size_t first = planner->imagined.count;
-
-    pack(planner, offer, &placed);
-    offer->current = true;
-    offer->nodes = planner->imagined.count - first;
-    offer->pods = placed.count;
-    offer->waste = waste_of(planner, first, RESOURCE_CPU) + waste_of(planner, first, RESOURCE_MEMORY);
-    unplace(&placed);
-    supply_forget_nodes(planner, first);
-}
-
-/* Negative if the expanders prefer `a`, and 0 if it is for chance to decide. */
-static int compare_offers(const struct scale_options *options, const struct offer *a, const struct offer *b)
-{
-    int order = COMPARE(a->last_resort, b->last_resort);
-
-    for (size_t i = 0; i < options->expander_count && !order; i++) {
-        switch (options->expanders[i]) {
-        case EXPANDER_LEAST_WASTE:
-            order = COMPARE(a->waste, b->waste);
-            break;
-        case EXPANDER_MOST_PODS:
-            order = COMPARE(b->pods, a->pods);
-            break;
-        case EXPANDER_LEAST_NODES:
-            order = COMPARE(a->nodes, b->nodes);
-            break;
-        case EXPANDER_PRIORITY:
-            order = COMPARE(b->priority, a->priority);
-            break;
-        default:
-            return 0;
-        }
-    }
-    return order;
-}
-
-static struct offer *best_offer(const struct scale_planner *planner, const struct offers *offers)
-{
-    struct offer *best = NULL;
-    uint64_t ties = 0;
-
-    VEC_EACH (offer, *offers) {
-        if (offer->nodes == 0)
-            continue;
-        int order = best ? compare_offers(planner->options, offer, best) : -1;
-        ties = order < 0 ? 1 : ties + (order == 0);
-        if (order < 0 || (order == 0 && random_below(planner->request->random, ties) == 0))
-            best = offer;
-    }
-    return best;
-}
-
-static bool has_unplaced(const struct scale_planner *planner)
-{
-    VEC_EACH (demand, planner->demands) {
-        if (!demand->node_name)
-            return true;
-    }
-    return false;
-}
-
-static void buy(struct scale_planner *planner)
-{
-    AUTO(offers) offers = gather_offers(planner);
-
-    while (has_unplaced(planner)) {
-        bool exact = planner->attempts < EXACT_ATTEMPTS || !best_offer(planner, &offers);
-        VEC_EACH (offer, offers) {
-            if (exact && !offer->current)
-                appraise(planner, offer);
-        }
-        struct offer *best = best_offer(planner, &offers);
-        if (!best)
-            return;
-
-        AUTO(pointers) placed = {0};
-        pack(planner, best, &placed);
-        VEC_EACH (offer, offers)
-            offer->current &= placed.count == 0;
-        best->current = true;
-        best->nodes = 0;
-    }
-}
-
-static void fill_existing_nodes(struct scale_planner *planner)
-{
-    AUTO(pointers) placed = {0};
-
-    pack(planner, &(struct offer){0}, &placed);
-}
-
-/* Adds all the nodes before any pod, and then puts each pod back where it was if it still fits. Returns
- * whether they all do. `whatif` holds the purchases, which began with node `first`. */
-static bool replay(struct scale_planner *planner, struct whatif *whatif, size_t first,
-                   const struct pointers *waiting)
-{
-    AUTO(pointers) sources = {0};
-    AUTO(map) homes = {0};
-    size_t left;
-
-    for (size_t i = first; i < planner->imagined.count; i++)
-        pointers_add(&sources, planner->imagined.items[i].supply);
-    VEC_EACH (item, *waiting) {
-        const struct demand *demand = *item;
-        if (demand->node_name)
-            map_put(&homes, demand, NULL, demand->node_name);
-    }
-    unplace(waiting);
-    supply_forget_nodes(planner, first);
-    whatif_free(whatif);
-    *whatif = whatif_begin(planner->cluster);
-    VEC_EACH (supply, sources)
-        supply_add_node(planner, (struct supply *)*supply, false);
-    do {
-        left = homes.count;
-        VEC_EACH (item, *waiting) {
-            atom home = map_get(&homes, *item, NULL);
-            if (home &&
-                demand_place_on(planner, (struct demand *)*item, cluster_host(planner->cluster, home)))
-                map_remove(&homes, *item, NULL);
-        }
-    } while (homes.count > 0 && homes.count < left);
-    return homes.count == 0;
-}
-
-/* A node bought late is a new domain for the spread of pods that were placed before it. */
-static void buy_and_check(struct scale_planner *planner, const struct pointers *waiting)
-{
-    AUTO(whatif) whatif = whatif_begin(planner->cluster);
-    size_t first = planner->imagined.count;
-
-    demands_place_as_meant(planner);
-    fill_existing_nodes(planner);
-    for (int check = 0; !planner->plan->halted; check++) {
-        size_t before = planner->imagined.count;
-        buy(planner);
-        if (!planner->interdependent || planner->imagined.count == before || check == CHECK_LIMIT ||
-            replay(planner, &whatif, first, waiting))
-            break;
-        fill_existing_nodes(planner);
-    }
-    whatif_keep(&whatif);
-}
-
-static bool could_be_helped(const struct scale_planner *planner, const struct demand *demand)
-{
-    VEC_EACH (supply, planner->supplies) {
-        if (supply->bought > 0 && !bitset_has(demand->likeness->hopeless, supply->index))
-            return true;
-    }
-    return false;
-}
-
-/* Makes the purchases, and keeps them if `is_good` likes the result. Returns whether it did. */
-static bool try_buying(struct scale_planner *planner, bool (*is_good)(struct scale_planner *planner))
-{
-    AUTO(whatif) whatif = whatif_begin(planner->cluster);
-    AUTO(pointers) waiting = {0};
-    size_t first = planner->imagined.count;
-    struct random random = *planner->request->random;
-
-    VEC_EACH (demand, planner->demands) {
-        if (!demand->node_name)
-            pointers_add(&waiting, demand);
-    }
-    buy_and_check(planner, &waiting);
-    if (!is_good || is_good(planner)) {
-        whatif_keep(&whatif);
-        return true;
-    }
-    unplace(&waiting);
-    supply_forget_nodes(planner, first);
-    *planner->request->random = random;
-    return false;
-}
-
-static bool passes_over_none(struct scale_planner *planner)
-{
-    bool none = true;
-
-    VEC_EACH (demand, planner->demands) {
-        demand->was_placed = demand->node_name != NULL;
-        demand->passed_over = !demand->was_placed && could_be_helped(planner, demand);
-        none &= !demand->passed_over;
-    }
-    return none;
-}
-
-static bool helps_more_at_no_cost(struct scale_planner *planner)
-{
-    bool more = false;
-
-    VEC_EACH (demand, planner->demands) {
-        if (demand->was_placed && !demand->node_name)
-            return false;
-        more |= demand->node_name && !demand->was_placed;
-    }
-    return more;
-}
-
-/* Pods that could go anywhere may fill the only group that can take others. So those get a turn at going
- * first. */
-static void buy_fairly(struct scale_planner *planner)
-{
-    if (try_buying(planner, passes_over_none))
-        return;
-    demands_sort_for_packing(planner);
-    if (try_buying(planner, helps_more_at_no_cost))
-        return;
-    VEC_EACH (demand, planner->demands)
-        demand->passed_over = false;
-    demands_sort_for_packing(planner);
-    try_buying(planner, NULL);
-}
 
 static void add_upcoming_nodes(struct scale_planner *planner, struct supply *supply)
 {
@@ -361,7 +17,7 @@ static void add_upcoming_nodes(struct scale_planner *planner, struct supply *sup
     /* An absurd target costs no more than the pods that could use it. */
     int32_t absent = plan->upcoming - plan->counts.booting;
     for (int32_t i = 0; i < absent; i++) {
-        if ((size_t)i <= planner->demands.count)
+        if ((size_t)i <= planner->demand_count)
             supply_add_node(planner, supply, true);
         else
             scale_count_node(planner, plan->template->node, 1);
@@ -376,6 +32,16 @@ static void reach_minimum(struct scale_planner *planner, struct supply *supply)
         supply_add_node(planner, supply, false);
 }
 
+/* Members beyond the minimum then go one by one. */
+static void serve_lot(struct scale_planner *planner, struct lot *lot)
+{
+    if (!lot_place(planner, lot) && lot->may_buy && !planner->plan->halted)
+        lot_buy(planner, lot);
+    planner->demands = lot->members;
+    if (lot->placed && lot->may_buy)
+        packing_buy(planner);
+}
+
 void scale_up(struct scale_planner *planner)
 {
     demands_sort_for_packing(planner);
@@ -385,7 +51,8 @@ void scale_up(struct scale_planner *planner)
         if (planner->options->enforce_min_size && !planner->plan->halted)
             reach_minimum(planner, supply);
     }
-    buy_fairly(planner);
+    lots_take_turns(planner, RANK_LAST, packing_buy, serve_lot);
+    lots_dissolve(planner);
     VEC_EACH (supply, planner->supplies)
         supply->plan->increase = supply->bought;
 }

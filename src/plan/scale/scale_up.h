@@ -1,6 +1,4 @@
-/* scale_up.h: chooses the nodes to buy. Each round packs the pods that are left into each group in turn, as a
- * what-if, and keeps the packing that the expanders prefer. Later rounds build on earlier ones, so one plan
- * spans groups. */
+/* scale_up.h: imagines the nodes that are on their way, and then those to buy. */
 #pragma once
 #include "plan/scale/planner.h"
 

@@ -290,7 +290,7 @@ enum ceiling supply_ceiling(const struct scale_planner *planner, const struct su
     const struct scale_options *options = planner->options;
     const struct node_group *group = supply->plan->group;
 
-    if (supply->closed)
+    if (supply->closed || supply->barred)
         return CEILING_CLOSED;
     if (group->target == 0 && !options->from_zero)
         return CEILING_FROM_ZERO;
@@ -306,7 +306,8 @@ enum ceiling supply_ceiling(const struct scale_planner *planner, const struct su
 
 struct group_refusal supply_refusal(const struct scale_planner *planner, const struct supply *supply)
 {
-    struct group_refusal refusal = {.ceiling = supply_ceiling(planner, supply), .detail = supply->closed};
+    struct group_refusal refusal = {.ceiling = supply_ceiling(planner, supply),
+                                    .detail = supply->closed ? supply->closed : supply->barred};
 
     if (refusal.ceiling == CEILING_GROUP) {
         refusal.limit = supply->plan->group->max_size;

@@ -7,6 +7,7 @@ struct supply {
     struct group_plan *plan;
     size_t index;
     atom closed;      /* why it cannot grow at all, or NULL */
+    atom barred;      /* why it cannot for the lot whose turn it is, or NULL */
     bool last_resort; /* one of its machines has failed */
     int64_t priority;
     int32_t imagined, bought; /* nodes; the first includes the second */

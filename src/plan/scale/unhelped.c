@@ -1,7 +1,7 @@
 #include "plan/scale/unhelped.h"
 
 #include "engine/attempt.h"
-#include "plan/scale/demand.h"
+#include "plan/scale/lot.h"
 
 static atom misfit(struct scale_planner *planner, const struct demand *demand, const struct host *host)
 {
@@ -33,7 +33,8 @@ static void ask_supply(struct scale_planner *planner, struct supply *supply, con
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
     size_t before = planner->imagined.count;
     const struct group_refusal limited = supply_refusal(planner, supply);
-    const struct host *host = supply->plan->template ? supply_add_node(planner, supply, false) : NULL;
+    const struct host *host =
+        supply->plan->template && !supply->barred ? supply_add_node(planner, supply, false) : NULL;
 
     for (size_t i = 0; i < demands->count; i++) {
         struct group_refusal refusal = {.detail = host ? misfit(planner, demands->items[i], host) : NULL};
@@ -47,13 +48,30 @@ static void ask_supply(struct scale_planner *planner, struct supply *supply, con
     supply_forget_nodes(planner, before);
 }
 
+LIST(group_refusal) scale_refusals_of(struct scale_planner *planner, const struct demand *demand)
+{
+    const void **refusals = arena_zeroed(&planner->arena, planner->supplies.count, sizeof *refusals);
+    AUTO(pointers) one = {0};
+
+    pointers_add(&one, demand);
+    VEC_EACH (supply, planner->supplies)
+        ask_supply(planner, supply, &one, refusals);
+    return list_from(refusals, planner->supplies.count);
+}
+
+static bool waits_with_its_lot(const struct demand *demand)
+{
+    return demand->lot && !demand->lot->placed;
+}
+
 static void explain_unhelped(struct scale_planner *planner)
 {
     AUTO(pointers) samples = {0};
     AUTO(map) seen = {0};
 
     VEC_EACH (demand, planner->demands) {
-        if (!demand->node_name && map_add(&seen, demand->likeness, NULL, 1) == 1)
+        if (!demand->node_name && !waits_with_its_lot(demand) &&
+            map_add(&seen, demand->likeness, NULL, 1) == 1)
             pointers_add(&samples, demand);
     }
     if (samples.count == 0 || planner->plan->halted)
@@ -69,6 +87,23 @@ static void explain_unhelped(struct scale_planner *planner)
     }
 }
 
+static struct scale_need need_of(const struct demand *demand, const struct imagined *node)
+{
+    struct scale_need need = {.pod = demand->pod,
+                              .subject = demand->stands_in ? demand->lot->subject : demand->pod};
+
+    if (node) {
+        need.group = node->supply->plan;
+        need.upcoming = node->upcoming;
+    } else if (waits_with_its_lot(demand)) {
+        need.note = demand->lot->note;
+        need.refusals = demand->lot->refusals;
+    } else {
+        need.refusals = demand->likeness->refusals;
+    }
+    return need;
+}
+
 void scale_list_needs(struct scale_planner *planner)
 {
     struct scale_plan *plan = planner->plan;
@@ -82,11 +117,9 @@ void scale_list_needs(struct scale_planner *planner)
     }
     VEC_EACH (demand, planner->demands) {
         const struct imagined *node = map_get(&by_name, demand->node_name, NULL);
-        if (node)
-            VEC_PUSH(plan->needs, (struct scale_need){demand->pod, node->supply->plan, node->upcoming, NULL});
-        else if (!demand->node_name)
-            VEC_PUSH(plan->needs,
-                     (struct scale_need){.pod = demand->pod, .refusals = demand->likeness->refusals});
+        bool only_keeps_room = demand->stands_in && !demand->lot->may_buy;
+        if (node || (!demand->node_name && !only_keeps_room && !demand->extra))
+            VEC_PUSH(plan->needs, need_of(demand, node));
     }
     VEC_SORT(plan->needs, objects_compare); /* a need starts with its pod */
 }
