@@ -7,7 +7,7 @@
 #define MIN_SIZE "cluster-api-autoscaler-node-group-min-size"
 #define MAX_SIZE "cluster-api-autoscaler-node-group-max-size"
 
-enum { DEFAULT_MAX_PODS = 110 };
+enum { DEFAULT_MAX_PODS = 110, DESCRIBED_DEVICE_LIMIT = 1024 };
 
 static bool read_size(const struct scalable *source, const char *name, int32_t *size, struct error *err)
 {
@@ -135,6 +135,46 @@ static bool read_capacity(LIST(label) annotations, LIST(resource) *capacity, str
     }
     if (!resources_get(*capacity, RESOURCE_PODS))
         *capacity = resources_with(*capacity, RESOURCE_PODS, DEFAULT_MAX_PODS);
+    return true;
+}
+
+/* Their names and their one attribute are those that cluster-autoscaler imagines. */
+static bool read_devices(struct node_group *group, struct error *err)
+{
+    LIST(label) annotations = group->source->meta->annotations;
+    atom driver = labels_get(annotations, ATOM(CAPACITY "dra-driver")), name = group->source->meta->name;
+    atom text = labels_get(annotations, ATOM(CAPACITY "gpu-count"));
+    nanos quantity = 0;
+
+    text = text ? text : labels_get(annotations, ATOM(OPENSHIFT "GPU"));
+    if (!driver || !text || !quantity_parse(text, &quantity) || quantity <= 0)
+        return true;
+    int64_t count = quantity_amount(RESOURCE_PODS, quantity);
+    if (count > DESCRIBED_DEVICE_LIMIT)
+        return error_set(err, "annotation " CAPACITY "dra-driver: %s GPUs are more than the limit of %d",
+                         text, DESCRIBED_DEVICE_LIMIT);
+
+    const struct attribute_value *gpu =
+        attribute_value_intern(&(struct attribute_value){.text = ATOM("gpu"), .type = ATTRIBUTE_STRING});
+    const struct device_attribute *type = device_attribute_intern(
+        &(struct device_attribute){.name = ATOM("type"), .values = list_with(NULL, gpu)});
+    struct device device = {.traits = device_traits_intern(&(struct device_traits){
+                                .driver = driver, .attributes = list_with(NULL, type)}),
+                            .reach = device_reach_intern(&(struct device_reach){.node_name = name})};
+    struct pointers devices = {0};
+
+    for (int i = 0; i < count; i++) {
+        device.id = device_id_intern(&(struct device_id){driver, name, atom_format("gpu-%d", i)});
+        pointers_add(&devices, device_intern(&device));
+    }
+    group->described_slices =
+        list_with(NULL, device_slice_intern(&(struct device_slice){
+                            .meta = meta_intern(&(struct meta){.kind = KIND_DEVICE_SLICE, .name = name}),
+                            .driver = driver,
+                            .pool = name,
+                            .reach = device.reach,
+                            .devices = pointers_to_list(&devices),
+                            .pool_size = 1}));
     return true;
 }
 
@@ -272,7 +312,7 @@ bool group_read_description(struct node_group *group, const struct machine_templ
         return error_wrap(err, "annotation " CAPACITY "taints");
     if (!add_attach_limits(labels_get(annotations, ATOM(CAPACITY "csi-driver")), &group->attach_limits, err))
         return error_wrap(err, "annotation " CAPACITY "csi-driver");
-    if (!read_capacity(annotations, &node.capacity, err))
+    if (!read_capacity(annotations, &node.capacity, err) || !read_devices(group, err))
         return false;
     node.allocatable = node.capacity;
     node.meta = meta_intern(&meta);

@@ -15,7 +15,7 @@ bool group_read_options(struct node_group *group, struct error *err);
 /* Fails for a taint without an effect, which the description leaves out. */
 bool group_check_taint_effects(const struct node_group *group, struct error *err);
 
-/* Sets `described`, if cpu and memory are known. `template` may be NULL. */
+/* Sets `described`, if cpu and memory are known, and `described_slices`. `template` may be NULL. */
 bool group_read_description(struct node_group *group, const struct machine_template *template,
                             atom default_architecture, struct error *err);
 

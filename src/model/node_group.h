@@ -1,5 +1,6 @@
 /* node_group.h: one node group: its bounds, its options and its members. It retains nothing. */
 #pragma once
+#include "model/device.h"
 #include "model/machine.h"
 
 #define GROUP_SIZE_LIMIT 1000000
@@ -23,8 +24,12 @@ struct node_group {
     int32_t min_size, max_size, target;
     struct group_options options;
     VEC(struct member) members;
-    const struct node *described; /* a node as the annotations and the template describe it, or NULL */
-    LIST(resource) attach_limits; /* of that node, by CSI driver */
-    atom inert;                   /* why a new size would have no effect, as in "is paused"; or NULL */
+    const struct node *described;        /* a node as the annotations and the template describe it, or NULL */
+    LIST(resource) attach_limits;        /* of that node, by CSI driver */
+    LIST(device_slice) described_slices; /* of a node, as the annotations describe them */
+    atom inert;                          /* why a new size would have no effect, as in "is paused"; or NULL */
     bool rolling_out;
 };
+
+/* Text that changes when the group's next machine would be of another type, as far as that can be told. */
+atom node_group_machine_stamp(const struct node_group *group);

@@ -6,7 +6,7 @@ static const struct {
     [PIN_NOT_SAFE_TO_EVICT] = {"is annotated ", ""},
     [PIN_UNREADABLE] = {"cannot be read: ", ""},
     [PIN_GANG] = {"is in gang ", ", which its eviction could stop"},
-    [PIN_DEVICES] = {"has resource claims, for which berth cannot find room", ""},
+    [PIN_DEVICES] = {"uses devices, and some kinds of resource.k8s.io are unknown", ""},
     [PIN_UNKNOWN_VOLUMES] = {"has volumes that are unknown", ""},
     [PIN_NO_CONTROLLER] = {"has no controller", ""},
     [PIN_CUSTOM_CONTROLLER] = {"is controlled by a ", ", which may not replace it"},

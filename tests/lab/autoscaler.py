@@ -33,6 +33,7 @@ class Autoscaler:
         lab.tokens["autoscaler"] = lab.account_token(spec["serviceAccountName"], "kube-system")
         self.kubeconfig = lab.write_kubeconfig("autoscaler", {"token": lab.tokens["autoscaler"]})
         self.lab, self.berth = lab, berth
+        self.may_lack: str | None = None  # the start of the paths to which a test has taken the right
 
     def start(self, *flags: str, env: Mapping[str, str] | None = None) -> Process:
         self.port = free_port()
@@ -68,6 +69,7 @@ class Autoscaler:
     def forbidden(self) -> list[str]:
         """The requests for which it lacked the right."""
         denied = [entry for entry in self.requests() if entry["responseStatus"]["code"] == 403]
+        denied = [entry for entry in denied if not (self.may_lack and entry["requestURI"].startswith(self.may_lack))]
         return [entry["requestURI"] for entry in denied if "forbid" in str(entry["annotations"].values())]
 
 

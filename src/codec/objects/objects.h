@@ -2,6 +2,7 @@
 #pragma once
 #include "codec/objects/decode.h"
 #include "codec/objects/device_claims.h"
+#include "codec/objects/device_record.h"
 #include "codec/objects/holds.h"
 #include "codec/objects/machine.h"
 #include "codec/objects/marks.h"

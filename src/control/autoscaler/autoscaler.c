@@ -5,6 +5,8 @@
 #include "base/log.h"
 #include "codec/objects/objects.h"
 #include "control/autoscaler/candidates.h"
+#include "control/autoscaler/config_map.h"
+#include "control/autoscaler/device_memory.h"
 #include "control/autoscaler/grow.h"
 #include "control/autoscaler/removal.h"
 #include "control/autoscaler/report.h"
@@ -27,6 +29,7 @@ struct autoscaler {
     struct controller controller;
     struct scaling_clearance survey;
     struct candidates candidates;
+    struct device_memory device_memory;
     struct informer *priority_informer;
     LIST(group_priority) priorities; /* retained */
     struct random random;
@@ -114,13 +117,15 @@ static void decide(struct autoscaler *autoscaler, const struct node_groups *grou
     struct scaling *scaling = &autoscaler->scaling;
     const struct loop *loop = scaling->runtime->loop;
     int64_t started_us = loop_now_us(loop);
-    AUTO(scale_plan) plan = scale_plan_make(&(struct scale_request){.cluster = scaling->runtime->cluster,
-                                                                    .groups = groups,
-                                                                    .options = &scaling->options->scale,
-                                                                    .history = &scaling->history,
-                                                                    .priorities = autoscaler->priorities,
-                                                                    .now_s = loop_unix_s(loop),
-                                                                    .random = &autoscaler->random});
+    AUTO(scale_plan) plan = scale_plan_make(
+        &(struct scale_request){.cluster = scaling->runtime->cluster,
+                                .groups = groups,
+                                .options = &scaling->options->scale,
+                                .history = &scaling->history,
+                                .priorities = autoscaler->priorities,
+                                .unknown_kinds = scaling->runtime->cluster->unknown_kinds & DEVICE_KINDS,
+                                .now_s = loop_unix_s(loop),
+                                .random = &autoscaler->random});
 
     scaling->halted = plan.halted != NULL;
     VEC_EACH (group, plan.groups) {
@@ -137,6 +142,7 @@ static void decide(struct autoscaler *autoscaler, const struct node_groups *grou
     shrink_apply(scaling, &plan);
     candidates_update(&autoscaler->candidates, scaling, &plan);
     status_write(scaling, &plan);
+    device_memory_update(&autoscaler->device_memory, &plan);
     if (plan.retry_in_ms)
         scaling_scan_within(scaling, plan.retry_in_ms);
 }
@@ -183,6 +189,8 @@ static int64_t step(void *context, int64_t now_ms)
         return wait(autoscaler, now_ms);
     if (!autoscaler->surveyed &&
         !(autoscaler->surveyed = survey_rights(&autoscaler->survey, &autoscaler->scaling)))
+        return now_ms + WAIT_MS;
+    if (!device_memory_load(&autoscaler->device_memory))
         return now_ms + WAIT_MS;
     if (now_ms >= scan_due_ms(autoscaler))
         scan(autoscaler);
@@ -232,13 +240,11 @@ static bool may_write(void *context)
 
 static void follow_priorities(struct autoscaler *autoscaler)
 {
-    struct informer_options options = {
-        .collection = {.resource = {"", "v1", "configmaps", false},
-                       .namespace = autoscaler->scaling.options->namespace,
-                       .field_selector = "metadata.name=" PRIORITIES_CONFIG_MAP},
-        .updated = on_priorities,
-        .deleted = on_priorities_deleted,
-        .context = autoscaler};
+    struct informer_options options = {.collection =
+                                           config_map_collection(&autoscaler->scaling, PRIORITIES_CONFIG_MAP),
+                                       .updated = on_priorities,
+                                       .deleted = on_priorities_deleted,
+                                       .context = autoscaler};
 
     autoscaler->priority_informer = informer_new(autoscaler->scaling.runtime->client, &options);
 }
@@ -262,6 +268,7 @@ struct autoscaler *autoscaler_new(struct runtime *runtime, struct client *manage
                                            .won = on_won,
                                            .abandon = abandon,
                                            .context = autoscaler},
+                            .device_memory = {.scaling = scaling},
                             .surveyed = options->watch_only,
                             .random = {options->seed}};
     runtime_add(runtime, &autoscaler->controller);
@@ -296,6 +303,7 @@ void autoscaler_free(struct autoscaler *autoscaler)
     drop_work(autoscaler);
     runtime_remove(scaling->runtime, &autoscaler->controller);
     scaling_clearance_free(&autoscaler->survey);
+    device_memory_free(&autoscaler->device_memory);
     VEC_FREE(scaling->removals);
     group_states_prune(scaling, NULL);
     map_free(&scaling->groups);

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "codec/format/format.h"
+#include "control/autoscaler/config_map.h"
 #include "control/autoscaler/groups.h"
-#include "kube/resource.h"
 
 struct yaml {
     struct buffer text;
@@ -137,41 +137,17 @@ static void on_written(void *context, const struct reply *reply)
         log_warning("Cannot write the status ConfigMap", "err", reply->message);
 }
 
-/* Server-side apply creates it or updates it in one request, which RBAC can limit to its name. */
 void status_write(struct scaling *scaling, const struct scale_plan *plan)
 {
     const struct autoscaler_options *options = scaling->options;
     struct yaml yaml = {.now_s = loop_unix_s(scaling->runtime->loop)};
-    AUTO(buffer) body = {0};
-    struct json json = {.out = &body};
 
     if (!options->write_status || options->watch_only || scaling->status_call)
         return;
     write_status(&yaml, scaling, plan);
-    json_begin_object(&json, NULL);
-    json_string(&json, "apiVersion", "v1");
-    json_string(&json, "kind", "ConfigMap");
-    json_begin_object(&json, "metadata");
-    json_string(&json, "name", options->status_name);
-    json_begin_object(&json, "annotations");
-    json_string(&json, "cluster-autoscaler.kubernetes.io/last-updated", go_time(yaml.now_s));
-    json_end_object(&json);
-    json_end_object(&json);
-    json_begin_object(&json, "data");
-    json_string(&json, "status", yaml.text.data);
-    json_end_object(&json);
-    json_end_object(&json);
+    scaling->status_call = config_map_apply(
+        scaling, options->status_name,
+        labels_with(NULL, ATOM("cluster-autoscaler.kubernetes.io/last-updated"), go_time(yaml.now_s)),
+        labels_with(NULL, ATOM("status"), atom_from(yaml.text.data)), on_written, scaling);
     buffer_free(&yaml.text);
-
-    atom path = api_path((struct api_resource){"", "v1", "configmaps", false}, options->namespace,
-                         options->status_name, NULL);
-    scaling->status_call =
-        client_send(scaling->runtime->client,
-                    &(struct request){.method = "PATCH",
-                                      .path = path_with_query(path_with_query(path, "fieldManager", "berth"),
-                                                              "force", "true"),
-                                      .content_type = CONTENT_APPLY_PATCH,
-                                      .body = body.data,
-                                      .done = on_written,
-                                      .context = scaling});
 }

@@ -1,5 +1,7 @@
 #include "plan/scale/balance.h"
 
+#include "plan/scale/devices.h"
+
 static bool tells_groups_apart(const struct scale_options *options, atom key)
 {
     const atom per_place[] = {LABEL_HOSTNAME,
@@ -41,6 +43,11 @@ static bool has_resources_of(const struct scale_options *options, const struct s
 {
     const struct node *first = a->plan->template->node, *second = b->plan->template->node;
 
+    EACH (slice, b->plan->template->slices) {
+        if (slices_count_devices(a->plan->template->slices, slice->driver) !=
+            slices_count_devices(b->plan->template->slices, slice->driver))
+            return false;
+    }
     EACH (resource, second->allocatable) {
         atom name = resource->name;
         if (!is_close(first->capacity, second->capacity, name,

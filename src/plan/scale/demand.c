@@ -118,6 +118,8 @@ bool demand_place_on(struct scale_planner *planner, struct demand *demand, const
 {
     AUTO(attempt) attempt = begin(planner, demand);
 
+    if (!bitset_has(attempt.among, host->slot))
+        return false;
     attempt_only(&attempt, host);
     return attempt_filter(&attempt) && demand_commit(planner, demand, host);
 }
@@ -132,12 +134,23 @@ static const struct host *first_fit(const struct scale_planner *planner, struct 
     return NULL;
 }
 
+/* A selector that fails on one node's devices rejects every node. It may only be that they were imagined from
+ * annotations, with too few attributes, and the pod must not then buy its node again. */
+static bool place_despite_error(struct scale_planner *planner, struct demand *demand)
+{
+    VEC_EACH (node, planner->imagined) {
+        if (demand_place_on(planner, demand, node->host))
+            return true;
+    }
+    return false;
+}
+
 bool demand_place_anywhere(struct scale_planner *planner, struct demand *demand)
 {
     AUTO(attempt) attempt = begin(planner, demand);
 
     if (!attempt_filter(&attempt))
-        return false;
+        return attempt.error && place_despite_error(planner, demand);
     const struct host *host = first_fit(planner, attempt.fits, NULL);
     return demand_commit(planner, demand, host ? host : attempt_choose(&attempt, planner->request->random));
 }

@@ -1,5 +1,6 @@
 /* plan.h: what the autoscaler has decided. wording/scale.h makes the sentences. */
 #pragma once
+#include "model/device.h"
 #include "model/group.h"
 #include "model/pod.h"
 
@@ -8,6 +9,7 @@ struct node_template {
     const struct node *node;
     LIST(pod) residents; /* static pods, and daemons whose DaemonSet is not known */
     LIST(resource) attach_limits;
+    LIST(device_slice) slices; /* as the model has them */
     const struct template_reference *made_from;
     atom group_uid;
 };

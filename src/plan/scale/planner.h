@@ -23,6 +23,7 @@ struct scale_planner {
     VEC(struct supply) supplies; /* one for each group, in order */
     struct map squatted;         /* the names of nodes whose expendable pods are imagined away */
     struct map promised;         /* by a node's name: the title of a lot that counts on its room */
+    struct map drivers;          /* by group: the list of those whose devices its nodes should have */
     int64_t node_total;          /* upcoming ones included */
     double *totals;              /* one for each limit */
 

@@ -10,6 +10,7 @@
  */
 struct scale_history {
     struct kept_map templates;  /* a node_template, by the group's id */
+    struct kept_map slices;     /* of one of its nodes, by the group's UID and node_group_machine_stamp() */
     struct kept_map backed_off; /* why, as an atom, by the group's id */
     struct kept_map stalled;    /* the ids of groups whose missing machines are no longer expected */
     struct kept_map meant_for;  /* the id of the group that grew for a pod, by the pod's namespace and name */
@@ -18,8 +19,8 @@ struct scale_history {
 
 static inline void scale_history_free(struct scale_history *history)
 {
-    struct kept_map *maps[] = {&history->templates, &history->backed_off, &history->stalled,
-                               &history->meant_for, &history->unneeded};
+    struct kept_map *maps[] = {&history->templates, &history->slices,    &history->backed_off,
+                               &history->stalled,   &history->meant_for, &history->unneeded};
 
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         kept_map_free(maps[i]);

@@ -155,6 +155,7 @@ static void scale_planner_free(struct scale_planner *planner)
     VEC_FREE(planner->lots);
     map_free(&planner->likenesses);
     map_free(&planner->promised);
+    map_free(&planner->drivers);
     map_free(&planner->squatted);
     arena_free(&planner->arena);
 }

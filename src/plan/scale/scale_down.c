@@ -2,6 +2,7 @@
 
 #include "plan/drain/drain.h"
 #include "plan/scale/blockers.h"
+#include "plan/scale/devices.h"
 #include "plan/scale/maintenance.h"
 #include "plan/scale/survey.h"
 #include "plan/scale/taints.h"
@@ -30,6 +31,20 @@ static bool keep(struct scale_verdict *verdict, enum keep_reason reason, atom no
     return true;
 }
 
+static bool has_busy_devices(const struct scale_planner *planner, struct scale_verdict *verdict,
+                             const struct host *host)
+{
+    atom driver = NULL;
+    double share = scale_device_utilization(planner->cluster, host, &driver);
+    double threshold = verdict->group->group->options.gpu_utilization_threshold;
+
+    verdict->utilization = MAX(verdict->utilization, share);
+    return share > threshold &&
+           keep(verdict, KEEP_UTILIZED,
+                atom_format("%.3g%% of its devices of %s are allocated, and the threshold is %.3g%%",
+                            100 * share, driver, 100 * threshold));
+}
+
 static bool is_well_used(const struct scale_planner *planner, struct scale_verdict *verdict,
                          const struct host *host)
 {
@@ -43,8 +58,9 @@ static bool is_well_used(const struct scale_planner *planner, struct scale_verdi
         verdict->utilization = memory;
         resource = RESOURCE_MEMORY;
     }
-    return verdict->utilization > threshold &&
-           keep(verdict, KEEP_UTILIZED,
+    if (verdict->utilization <= threshold)
+        return has_busy_devices(planner, verdict, host);
+    return keep(verdict, KEEP_UTILIZED,
                 atom_format("%.3g%% of its %s is requested, and the threshold is %.3g%%",
                             100 * verdict->utilization, resource, 100 * threshold));
 }
@@ -114,7 +130,7 @@ static bool is_at_minimum(const struct scale_planner *planner, struct scale_verd
         return keep(verdict, KEEP_GROUP_MINIMUM,
                     atom_format("its group would fall below its minimum size of %d", group->min_size));
     EACH (limit, planner->options->limits) {
-        int64_t less = scale_capacity(verdict->node, limit->resource);
+        int64_t less = scale_limited_amount(planner, verdict->node, NULL, limit->resource);
         if (less > 0 && *total - (double)less < (double)limit->least) {
             planner->plan->floor_resource = limit->resource;
             return keep(verdict, KEEP_TOTAL_MINIMUM,
@@ -231,7 +247,7 @@ static void judge_members(struct scale_planner *planner, const struct maintenanc
         if (state != NODE_READY)
             bitset_set(destinations, cluster_host(planner->cluster, member->node->meta->name)->slot, false);
         if (member->node->meta->deletion_s || (member->machine && member->machine->meta->deleting)) {
-            scale_count_node(planner, member->node, -1);
+            scale_count_node(planner, member->node, NULL, -1);
         } else if (state != NODE_BOOTING) {
             struct scale_verdict verdict = {.group = plan,
                                             .node = member->node,
@@ -278,7 +294,7 @@ void scale_down(struct scale_planner *planner)
         count_as_haven(planner, &destinations, verdict, !goes);
         if (goes || verdict->leaving) {
             map_add(&removed, verdict->group->group, NULL, 1);
-            scale_count_node(planner, verdict->node, -1);
+            scale_count_node(planner, verdict->node, NULL, -1);
         }
     }
     MAP_EACH (warning, drain.warnings)

@@ -20,7 +20,7 @@ static void add_upcoming_nodes(struct scale_planner *planner, struct supply *sup
         if ((size_t)i <= planner->demand_count)
             supply_add_node(planner, supply, true);
         else
-            scale_count_node(planner, plan->template->node, 1);
+            scale_count_node(planner, plan->template->node, plan->template->slices, 1);
     }
 }
 

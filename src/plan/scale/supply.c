@@ -1,6 +1,7 @@
 #include "plan/scale/supply.h"
 
 #include "engine/attempt.h"
+#include "plan/scale/devices.h"
 #include "plan/scale/own_labels.h"
 #include "plan/scale/survey.h"
 #include "plan/workloads/workloads.h"
@@ -17,6 +18,7 @@ static const struct pod *resident_of(const struct pod *pod, atom name, atom node
     meta.uid = NULL;
     shape.node_selector = NULL; /* a daemon's names its own node */
     shape.mounts = NULL;
+    shape.device_claims = NULL;
     return pod_intern(
         &(struct pod){.meta = meta_intern(&meta), .shape = shape_intern(&shape), .node_name = node_name});
 }
@@ -53,6 +55,8 @@ static const struct node_template *template_from(const struct scale_planner *pla
         &(struct node_template){.node = node_intern(&node),
                                 .residents = pointers_to_list(&residents),
                                 .attach_limits = csi ? csi->attach_limits : group->attach_limits,
+                                .slices = real ? slices_of_node(planner->cluster, model->meta->name)
+                                               : scale_slices_known(planner, group),
                                 .made_from = group->source->template,
                                 .group_uid = group->source->meta->uid});
 }
@@ -76,7 +80,8 @@ static void choose_template(const struct scale_planner *planner, struct group_pl
     const struct node_group *group = plan->group;
     const struct node_template *remembered =
         kept_map_get(&planner->request->history->templates, group->id, NULL);
-    const struct node *good = NULL, *ready = NULL, *any = NULL;
+    const struct node *good = NULL, *equipped = NULL, *ready = NULL, *any = NULL;
+    int equipped_lead = 0;
 
     VEC_EACH (member, group->members) {
         if (!member->node)
@@ -84,16 +89,22 @@ static void choose_template(const struct scale_planner *planner, struct group_pl
         any = newer(any, member->node);
         if (scale_member_state(planner, group, member) == NODE_READY)
             ready = newer(ready, member->node);
-        if (is_good_sample(planner, group, member))
-            good = newer(good, member->node);
+        if (!is_good_sample(planner, group, member))
+            continue;
+        bool lacks = scale_lacks_devices(planner, group, member->node);
+        good = newer(good, member->node);
+        equipped = lacks ? equipped : newer(equipped, member->node);
+        equipped_lead += lacks ? -1 : 1;
     }
+    /* One node's broken driver says nothing of the next node, unless most are like that. */
+    good = equipped_lead >= 0 ? equipped : good;
     if (!good && remembered && remembered->made_from == group->source->template &&
         remembered->group_uid == group->source->meta->uid) {
         plan->template = remembered;
         return;
     }
     const struct node *model = good ? good : group->described ? group->described : ready ? ready : any;
-    plan->sampled = good != NULL;
+    plan->sampled = good && good == equipped;
     plan->template = model ? template_from(planner, group, model) : NULL;
 }
 
@@ -138,6 +149,7 @@ static void start_daemons(struct scale_planner *planner, const struct host *host
 
 static void install_drivers(struct scale_planner *planner, const struct node_template *template, atom name)
 {
+    scale_publish_devices(planner->cluster, template->slices, name);
     if (template->attach_limits)
         cluster_put(planner->cluster,
                     csi_node_intern(&(struct csi_node){
@@ -224,6 +236,8 @@ const struct host *supply_add_node(struct scale_planner *planner, struct supply 
         pointers_add(&objects, host->node);
         if (csi_node)
             pointers_add(&objects, csi_node);
+        EACH (slice, slices_of_node(planner->cluster, host->name))
+            pointers_add(&objects, slice);
         EACH (pod, supply->residents)
             pointers_add(&objects,
                          resident_of(pod, atom_format("%s/%zu", host->name, objects.count), host->name));
@@ -235,7 +249,7 @@ const struct host *supply_add_node(struct scale_planner *planner, struct supply 
 
     const struct host *host = cluster_host(planner->cluster, meta_of(objects[0])->name);
     VEC_PUSH(planner->imagined, (struct imagined){supply, host, upcoming});
-    scale_count_node(planner, supply->plan->template->node, 1);
+    scale_count_node(planner, supply->plan->template->node, supply->plan->template->slices, 1);
     supply->bought += !upcoming;
     planner->bought += !upcoming;
     return host;
@@ -264,7 +278,7 @@ void supply_forget_nodes(struct scale_planner *planner, size_t keep)
 {
     while (planner->imagined.count > keep) {
         struct supply *supply = planner->imagined.items[--planner->imagined.count].supply;
-        scale_count_node(planner, supply->plan->template->node, -1);
+        scale_count_node(planner, supply->plan->template->node, supply->plan->template->slices, -1);
         supply->imagined--;
         supply->bought--;
         planner->bought--;
@@ -277,7 +291,8 @@ static const struct total_limit *exceeded_limit(const struct scale_planner *plan
     const double *total = planner->totals;
 
     EACH (limit, planner->options->limits) {
-        int64_t more = scale_capacity(supply->plan->template->node, limit->resource);
+        int64_t more = scale_limited_amount(planner, supply->plan->template->node,
+                                            supply->plan->template->slices, limit->resource);
         if (more > 0 && *total + (double)more > (double)limit->most)
             return limit;
         total++;

@@ -11,7 +11,7 @@ struct supply {
     bool last_resort; /* one of its machines has failed */
     int64_t priority;
     int32_t imagined, bought; /* nodes; the first includes the second */
-    struct pointers made;     /* for each node so far, a list of it, its CSINode and its resident pods */
+    struct pointers made;     /* for each node so far, a list of it, its CSINode, slices and resident pods */
     LIST(pod) residents;
     LIST(resource) room; /* what those pods leave */
 };

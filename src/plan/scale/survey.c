@@ -1,6 +1,8 @@
 #include "plan/scale/survey.h"
 
+#include "plan/scale/devices.h"
 #include "plan/scale/taints.h"
+#include "plan/workloads/workloads.h"
 
 #define LABEL_ACCELERATOR ATOM("cluster-api/accelerator")
 
@@ -61,11 +63,31 @@ int64_t scale_capacity(const struct node *node, atom resource)
     return MAX(resources_get(node->capacity, resource), resources_get(node->allocatable, resource));
 }
 
-/* A GPU's device plugin starts after its node is Ready. */
-static bool awaits_gpu(const struct node *node, const struct node_group *group)
+/* Nothing marks a driver as a GPU's but the custom of its name. */
+static int64_t count_gpus(LIST(device_slice) slices)
 {
-    return !scale_gpu_resource(node) && (labels_find(node->meta->labels, LABEL_ACCELERATOR) ||
-                                         (group && group->described && scale_gpu_resource(group->described)));
+    int64_t count = 0;
+
+    EACH (slice, slices)
+        count += text_starts_with(slice->driver, "gpu.") ? (int64_t)list_count(slice->devices) : 0;
+    return count;
+}
+
+int64_t scale_limited_amount(const struct scale_planner *planner, const struct node *node,
+                             LIST(device_slice) slices, atom resource)
+{
+    if (labels_get(node->meta->labels, LABEL_ACCELERATOR) != resource || scale_gpu_resource(node))
+        return scale_capacity(node, resource);
+    return count_gpus(node->meta->name ? slices_of_node(planner->cluster, node->meta->name) : slices);
+}
+
+/* A GPU's device plugin or driver starts after its node is Ready. */
+static bool awaits_gpu(const struct scale_planner *planner, const struct node *node,
+                       const struct node_group *group)
+{
+    return !scale_gpu_resource(node) && !count_gpus(slices_of_node(planner->cluster, node->meta->name)) &&
+           (labels_find(node->meta->labels, LABEL_ACCELERATOR) ||
+            (group && group->described && scale_gpu_resource(group->described)));
 }
 
 static enum node_state state_in(const struct scale_planner *planner, const struct node *node,
@@ -84,7 +106,9 @@ static enum node_state state_in(const struct scale_planner *planner, const struc
         return young || planner->options->ignore_timers ? NODE_BOOTING : NODE_UNREADY;
     if (!node->ready || node->network_unavailable || node->disk_pressure)
         return young ? NODE_BOOTING : NODE_UNREADY;
-    return young && awaits_gpu(node, group) ? NODE_BOOTING : NODE_READY;
+    return young && (awaits_gpu(planner, node, group) || scale_lacks_devices(planner, group, node))
+               ? NODE_BOOTING
+               : NODE_READY;
 }
 
 enum node_state scale_member_state(const struct scale_planner *planner, const struct node_group *group,
@@ -103,13 +127,14 @@ static void count_state(struct node_counts *counts, enum node_state state)
     counts->leaving += state == NODE_LEAVING;
 }
 
-void scale_count_node(struct scale_planner *planner, const struct node *node, int sign)
+void scale_count_node(struct scale_planner *planner, const struct node *node, LIST(device_slice) slices,
+                      int sign)
 {
     double *total = planner->totals;
 
     planner->node_total += sign;
     EACH (limit, planner->options->limits)
-        *total++ += sign * (double)scale_capacity(node, limit->resource);
+        *total++ += sign * (double)scale_limited_amount(planner, node, slices, limit->resource);
 }
 
 static void survey_machine(const struct scale_planner *planner, struct group_plan *plan,
@@ -141,6 +166,7 @@ static void survey_group(struct scale_planner *planner, struct group_plan *plan,
     struct node_counts *counts = &plan->counts;
     int32_t live = 0;
 
+    scale_expect_drivers(planner, group);
     VEC_EACH (member, group->members) {
         bool deleting = member->machine && member->machine->meta->deleting;
         live += !deleting;
@@ -178,7 +204,7 @@ void scale_survey(struct scale_planner *planner)
     MAP_EACH (entry, planner->cluster->objects[KIND_NODE]) {
         if (!map_get(&members, entry->value, NULL))
             count_state(&plan->counts, state_in(planner, entry->value, NULL));
-        scale_count_node(planner, entry->value, 1);
+        scale_count_node(planner, entry->value, NULL, 1);
     }
     if (is_too_unready(planner->options, plan->counts.unready, registered_nodes(&plan->counts)))
         plan->halted = atom_format("scaling is halted while %d of %d nodes are unready", plan->counts.unready,

@@ -10,4 +10,9 @@ bool scale_is_passing_taint(const struct scale_options *options, const struct ta
 atom scale_gpu_resource(const struct node *node); /* or NULL */
 int64_t scale_capacity(const struct node *node, atom resource);
 void scale_survey(struct scale_planner *planner);
-void scale_count_node(struct scale_planner *planner, const struct node *node, int sign); /* in the totals */
+
+/* What a node adds to one of the cluster's totals, and adding it to them all. `slices` are a template's. */
+int64_t scale_limited_amount(const struct scale_planner *planner, const struct node *node,
+                             LIST(device_slice) slices, atom resource);
+void scale_count_node(struct scale_planner *planner, const struct node *node, LIST(device_slice) slices,
+                      int sign);

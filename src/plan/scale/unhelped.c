@@ -10,8 +10,8 @@ static atom misfit(struct scale_planner *planner, const struct demand *demand, c
 
     attempt.thorough = true;
     attempt_only(&attempt, host);
-    if (attempt_filter(&attempt) || attempt.refusal)
-        return atom_from(attempt.refusal);
+    if (attempt_filter(&attempt) || attempt.refusal || attempt.error)
+        return atom_from(attempt.refusal ? attempt.refusal : attempt.error);
     for (const struct rejection *rejection = attempt.rejections; rejection; rejection = rejection->next) {
         if (rejection->summary_only && rejection->next)
             continue;
