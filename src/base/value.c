@@ -235,3 +235,14 @@ void pointers_release(struct pointers *values)
         value_release(*value);
     pointers_free(values);
 }
+
+const void *list_without(const void *list, const void *item)
+{
+    struct pointers kept = {0};
+
+    for (size_t i = 0; i < list_count(list); i++) {
+        if (((const void *const *)list)[i] != item)
+            pointers_add(&kept, ((const void *const *)list)[i]);
+    }
+    return pointers_to_list(&kept);
+}

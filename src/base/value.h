@@ -77,6 +77,7 @@ const void *list_from(const void *items, size_t count);
 size_t list_count(const void *list);
 bool list_has(const void *list, const void *item);
 const void *list_with(const void *list, const void *item); /* `list` and then `item` */
+const void *list_without(const void *list, const void *item);
 
 /* `item` is each of the list's values in turn. `break` and `continue` work as usual. */
 #define EACH(item, list)                                                                                     \

@@ -204,22 +204,11 @@ static bool read_live(struct loader *loader, const struct source_options *option
            (!source->list_more || source->list_more(source->context, source, err));
 }
 
-static bool has_device_claims(const struct cluster *cluster)
-{
-    MAP_EACH (entry, cluster->objects[KIND_POD]) {
-        if (((const struct pod *)entry->value)->shape->device_claims)
-            return true;
-    }
-    return false;
-}
-
 static void warn_of_unknown_kinds(struct source *source, uint64_t unknown, const char *why)
 {
     AUTO(buffer) names = {0};
 
-    unknown &= ~GANG_KINDS; /* see setting_prepare */
-    if (unknown & DEVICE_KINDS && !has_device_claims(source->setting.cluster))
-        unknown &= ~DEVICE_KINDS;
+    unknown &= ~(GANG_KINDS | DEVICE_KINDS); /* setting_prepare names those that matter */
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         if (unknown & source->kinds & KIND_BIT(kind)) {
             buffer_separate(&names, ", ");

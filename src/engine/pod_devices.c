@@ -1,6 +1,7 @@
 #include "engine/pod_devices.h"
 
 #include "engine/extended_claims.h"
+#include "engine/owners.h"
 
 bool pod_uses_devices(const struct cluster *cluster, const struct pod *pod)
 {
@@ -119,6 +120,18 @@ void pod_pass_claims(struct cluster *cluster, const struct pod *pod, const struc
     }
 }
 
+LIST(device_claim) pod_held_claims(const struct cluster *cluster, const struct pod *pod)
+{
+    struct pointers held = {0};
+
+    MAP_EACH (entry, *device_index_claims_of(cluster->devices, pod->meta->namespace, pod->meta->name)) {
+        if (device_claim_is_reserved_for(entry->value, pod))
+            pointers_add(&held, entry->value);
+    }
+    VEC_SORT(held, objects_compare);
+    return pointers_to_list(&held);
+}
+
 const void *pod_claims_key(const struct cluster *cluster, const struct pod *pod)
 {
     AUTO(pointers) claims = {0};
@@ -132,6 +145,13 @@ const void *pod_claims_key(const struct cluster *cluster, const struct pod *pod)
         pointers_add(&parts, claim->allocation ? (const void *)claim->allocation : claim->spec);
     }
     return pointers_to_list(&parts);
+}
+
+bool pods_fare_alike(const struct cluster *cluster, const struct pod *a, const struct pod *b)
+{
+    return pods_are_twins(a, b) && (!pod_uses_devices(cluster, a) ||
+                                    (pod_claims_key(cluster, a) == pod_claims_key(cluster, b) &&
+                                     extended_claim_of(cluster, a) == extended_claim_of(cluster, b)));
 }
 
 static bool is_gone(const struct cluster *cluster, atom namespace, const struct claim_consumer *consumer)

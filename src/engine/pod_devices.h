@@ -25,9 +25,15 @@ void pod_release_claims(struct cluster *cluster, const struct pod *pod);
  * after its replacement has taken its name. */
 void pod_pass_claims(struct cluster *cluster, const struct pod *pod, const struct pod *heir);
 
+LIST(device_claim) pod_held_claims(const struct cluster *cluster,
+                                   const struct pod *pod); /* reserved for it */
+
 /* Equal for two pods of one shape only if their claims fare alike: the spec of each that is not allocated,
  * the allocation of each that is, or why they cannot be tried. NULL for a pod without claims. */
 const void *pod_claims_key(const struct cluster *cluster, const struct pod *pod);
+
+bool pods_fare_alike(const struct cluster *cluster, const struct pod *a,
+                     const struct pod *b); /* as twins do */
 
 /* Does what the claim controller soon will for the pods that are gone, to the claims whose devices the node
  * reaches. Returns whether there were any. */

@@ -1,6 +1,7 @@
 #include "plan/prepare.h"
 
 #include "engine/holds.h"
+#include "engine/pod_devices.h"
 #include "plan/admission/admission.h"
 #include "plan/workloads/workloads.h"
 
@@ -122,6 +123,60 @@ static void forget_unnamed_group_kinds(struct setting *setting)
     }
 }
 
+static bool uses_device_claims(const struct cluster *cluster)
+{
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        if (((const struct pod *)entry->value)->shape->device_claims)
+            return true;
+    }
+    for (enum kind kind = KIND_REPLICATION_CONTROLLER; kind <= KIND_JOB; kind++) {
+        MAP_EACH (entry, cluster->objects[kind]) {
+            const struct pod *template = ((const struct workload *)entry->value)->template;
+            if (template && template->shape->device_claims)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void warn_of_unknown_devices(struct setting *setting)
+{
+    AUTO(buffer) names = {0};
+
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (setting->unknown_kinds & DEVICE_KINDS & KIND_BIT(kind)) {
+            buffer_separate(&names, ", ");
+            buffer_add(&names, kinds[kind].name);
+        }
+    }
+    if (names.data && uses_device_claims(setting->cluster))
+        warnings_add(&setting->warnings, "unknown, though some pods have resourceClaims: %s", names.data);
+}
+
+/* Input that was written by hand may leave out what a running pod was given. */
+static void warn_of_unseen_allocations(struct setting *setting)
+{
+    size_t count = 0;
+
+    MAP_EACH (entry, setting->cluster->objects[KIND_POD]) {
+        const struct pod *pod = entry->value;
+        AUTO(pointers) claims = {0};
+        if (!pod->shape->device_claims || !pod->node_name || pod_is_finished(pod) || pod->meta->deletion_s)
+            continue;
+
+        bool is_unseen = pod_find_claims(setting->cluster, pod, &claims) != NULL;
+        VEC_EACH (claim, claims)
+            is_unseen |= !((const struct device_claim *)*claim)->allocation;
+        count += is_unseen;
+    }
+    if (count > 0 && !(setting->unknown_kinds & ALLOCATION_KINDS) &&
+        setting->cluster->objects[KIND_DEVICE_SLICE].count > 0)
+        warnings_add(
+            &setting->warnings,
+            "no allocation was read for the claims of %zu bound pod%s, so free devices may be overstated",
+            count, plural(count));
+}
+
 void setting_prepare(struct setting *setting)
 {
     if (!setting_knows(setting, KIND_POD))
@@ -131,6 +186,8 @@ void setting_prepare(struct setting *setting)
         uses_claims(setting->cluster))
         skip_volume_rules(setting);
     forget_unnamed_group_kinds(setting);
+    warn_of_unknown_devices(setting);
+    warn_of_unseen_allocations(setting);
     warn_of_unknown_strategies(setting);
     count_resizes(setting->cluster);
     order_nodes(setting);

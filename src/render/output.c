@@ -73,3 +73,20 @@ const char *values_text(const struct map *names)
     }
     return atom_from(text.data);
 }
+
+void write_devices(struct json *json, LIST(device_claim) claims)
+{
+    json_begin_array(json, "devices");
+    EACH (claim, claims) {
+        EACH (result, claim->allocation->results) {
+            json_begin_object(json, NULL);
+            json_string(json, "claim", object_name(claim));
+            json_string(json, "request", result->request);
+            json_string(json, "driver", result->device->driver);
+            json_string(json, "pool", result->device->pool);
+            json_string(json, "device", result->device->name);
+            json_end_object(json);
+        }
+    }
+    json_end_array(json);
+}

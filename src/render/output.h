@@ -18,3 +18,4 @@ void write_names(struct json *json, const char *key, const struct pointers *obje
 /* The atoms that are a map's keys, as a member or as "a, b". */
 void write_keys(struct json *json, const char *key, const struct map *names);
 const char *values_text(const struct map *names);
+void write_devices(struct json *json, LIST(device_claim) claims); /* of allocated claims */

@@ -22,6 +22,12 @@ static atom describe_term(const struct remedy *remedy, const char *sort)
                        atom_text(remedy->term->key));
 }
 
+static atom claim_title(const struct claim_entry *entry)
+{
+    return entry->claim_name ? atom_format("claim %s", entry->claim_name)
+                             : atom_format("claim template %s", entry->template_name);
+}
+
 static atom remedy_describe(const struct remedy *remedy, const struct pod *pod)
 {
     const char *key = atom_text(remedy->key), *value = atom_text(remedy->value);
@@ -61,6 +67,16 @@ static atom remedy_describe(const struct remedy *remedy, const struct pod *pod)
         return describe_term(remedy, "affinity");
     case ACTION_SOFTEN_ANTI_AFFINITY:
         return describe_term(remedy, "anti-affinity");
+    case ACTION_LOWER_DEVICE_COUNT:
+        return atom_format("lower request %s of %s from %s to %d device%s", key, claim_title(remedy->entry),
+                           value, (int)remedy->number, plural((size_t)remedy->number));
+    case ACTION_DROP_DEVICE_SELECTOR:
+        return atom_format("drop the selector `%s` from request %s of %s", value, key,
+                           claim_title(remedy->entry));
+    case ACTION_DROP_DEVICE_CONSTRAINT:
+        return atom_format("drop the constraint on %s from %s", key, claim_title(remedy->entry));
+    case ACTION_DELETE_CLAIM:
+        return atom_format("delete claim %s, which no pod uses", object_name(remedy->claim));
     case ACTION_MOVE_POD:
         return atom_format("take pod %s off %s", object_name(remedy->pod), remedy->pod->node_name);
     case ACTION_ADD_NODE:
@@ -78,6 +94,17 @@ atom suggestion_describe(const struct suggestion *suggestion, const struct pod *
     EACH (remedy, suggestion->remedies) {
         buffer_separate(&text, ", and ");
         buffer_add(&text, remedy_describe(remedy, pod));
+    }
+    return atom_from(text.data);
+}
+
+atom claim_devices_text(const struct device_claim *claim)
+{
+    AUTO(buffer) text = {0};
+
+    EACH (result, claim->allocation ? claim->allocation->results : NULL) {
+        buffer_separate(&text, ", ");
+        buffer_format(&text, "%s/%s", atom_text(result->device->pool), atom_text(result->device->name));
     }
     return atom_from(text.data);
 }

@@ -6,3 +6,5 @@ atom verdict_text(const struct verdict *verdict); /* every objection, with its d
 
 /* "uncordon n1, and lower its cpu request from 2 to 500m" */
 atom suggestion_describe(const struct suggestion *suggestion, const struct pod *pod);
+
+atom claim_devices_text(const struct device_claim *claim); /* of an allocated one: "n1/gpu-0, n1/gpu-1" */

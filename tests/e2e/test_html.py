@@ -6,6 +6,7 @@ import pytest
 
 from lab import ROOT
 from lab.browser import Browser
+from lab.devices import GPU_DRIVER, claiming_from, gpu_class, gpu_template, gpus
 from lab.objects import mounting, node, pod
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -138,3 +139,13 @@ def test_it_follows_a_dark_colour_scheme(browser, show):
     show("audit", objects=[node("n1")], scheme="dark")
 
     assert browser.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 22, 28)"
+
+
+def test_devices_are_shown_on_nodes_in_causes_and_as_given(show, browser):
+    pods = [pod(name, **claiming_from("gpu")) for name in ("first", "second")]
+    show("simulate", objects=[gpu_class(), node("n1"), gpus("n1", 3), gpu_template("gpu", count=2), *pods])
+    cells = browser.texts("td")
+
+    assert f"devices/{GPU_DRIVER}" in browser.texts(".fills span") and "2 / 3" in browser.texts(".fills span")
+    assert "n1/gpu-0, n1/gpu-1" in cells and "lower request gpu of claim template gpu from 2 to 1 device" in cells
+    assert any("2 in use by pod default/first" in cell for cell in cells)

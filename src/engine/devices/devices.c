@@ -139,6 +139,20 @@ void device_index_holders_on(struct device_index *index, const struct host *host
     }
 }
 
+void device_index_devices_on(struct device_index *index, const struct host *host, struct pointers *ids)
+{
+    if (index->catalog.objects[KIND_DEVICE_SLICE].count == 0)
+        return;
+    catalog_follow(&index->catalog, index->features);
+    VEC_EACH (offer, catalog_inventory(&index->catalog, host)->offers)
+        pointers_add(ids, offer->device->id);
+}
+
+bool device_index_is_in_use(const struct device_index *index, const struct device_id *id)
+{
+    return pools_use_of(&index->catalog.pools, id) != USE_NONE;
+}
+
 bool device_index_has_broken_pool(struct device_index *index, const struct host *host)
 {
     catalog_follow(&index->catalog, index->features);
@@ -240,7 +254,7 @@ enum device_outcome devices_allocate(struct device_index *index, LIST(device_cla
 }
 
 void devices_describe_failure(struct device_index *index, LIST(device_claim) claims, const struct host *host,
-                              struct buffer *out)
+                              bool brief, struct buffer *out)
 {
     AUTO(problem) problem = pose(index, claims, host, NODE_WORK);
     enum device_outcome outcome = problem_solve(&problem);
@@ -248,5 +262,13 @@ void devices_describe_failure(struct device_index *index, LIST(device_claim) cla
     if (outcome == DEVICES_ERROR)
         buffer_add(out, problem.error);
     else if (outcome == DEVICES_LACKING || outcome == DEVICES_POOL_INVALID)
-        problem_diagnose(&problem, out);
+        problem_diagnose(&problem, brief, out);
+}
+
+struct device_gap devices_measure_gap(struct device_index *index, LIST(device_claim) claims,
+                                      const struct host *host)
+{
+    AUTO(problem) problem = pose(index, claims, host, NODE_WORK);
+
+    return problem.error || problem.work <= 0 ? (struct device_gap){0} : problem_gap(&problem);
 }

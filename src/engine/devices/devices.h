@@ -29,6 +29,10 @@ void device_index_slices_on(const struct device_index *index, atom node_name, st
 /* Adds each claim, once, that has a device which the node reaches. */
 void device_index_holders_on(struct device_index *index, const struct host *host, struct pointers *claims);
 
+/* Adds the `device_id` of each device that the node reaches. */
+void device_index_devices_on(struct device_index *index, const struct host *host, struct pointers *ids);
+bool device_index_is_in_use(const struct device_index *index, const struct device_id *id); /* even in part */
+
 /* Whether the node reaches a pool that is invalid, or lacks some of its slices. */
 bool device_index_has_broken_pool(struct device_index *index, const struct host *host);
 
@@ -47,6 +51,9 @@ const struct device_verdict *devices_judge(struct device_index *index, LIST(devi
 enum device_outcome devices_allocate(struct device_index *index, LIST(device_claim) claims,
                                      const struct host *host, struct pointers *allocated);
 
-/* Says why they cannot be allocated there. For DEVICES_ERROR it is the error, in kube-scheduler's words. */
+/* Says why they cannot be allocated there. For DEVICES_ERROR it is the error, in kube-scheduler's words. If
+ * `brief`, it names neither the claim nor what keeps each device. */
 void devices_describe_failure(struct device_index *index, LIST(device_claim) claims, const struct host *host,
-                              struct buffer *out);
+                              bool brief, struct buffer *out);
+struct device_gap devices_measure_gap(struct device_index *index, LIST(device_claim) claims,
+                                      const struct host *host);

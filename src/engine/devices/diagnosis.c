@@ -141,17 +141,9 @@ static struct cause *tally_cause(struct tally *tally, atom words)
     return &tally->causes.items[tally->causes.count - 1];
 }
 
-static void tally_unit(struct problem *problem, const struct option *option, struct unit *unit,
-                       struct tally *tally)
+static void tally_bar(struct problem *problem, const struct option *option, struct unit *unit, enum bar bar,
+                      struct tally *tally)
 {
-    enum bar bar = problem_bar(problem, option, unit);
-
-    tally->in_class += bar != BAR_CLASS;
-    tally->matching += bar == BAR_NONE || bar >= BAR_IN_USE;
-    tally->open += bar == BAR_NONE;
-    if (bar == BAR_NONE || bar == BAR_CLASS)
-        return;
-
     struct cause *cause = tally_cause(tally, cause_of(problem, option, unit, bar));
     cause->devices++;
     if (bar == BAR_IN_USE || bar == BAR_SHARED_OUT)
@@ -160,13 +152,47 @@ static void tally_unit(struct problem *problem, const struct option *option, str
         add_rivals(problem, unit, &cause->holders);
 }
 
-/* "request gpu needs 2 of class gpu: 3 of 8 match, 1 is free (5 ruled out by `...`; 2 in use by pod a/b)" */
-static void describe_option(struct problem *problem, const struct option *option, struct buffer *out)
+static struct tally tally_of(struct problem *problem, const struct option *option, bool with_causes)
 {
-    AUTO(tally) tally = {0};
+    struct tally tally = {0};
 
-    for (struct unit *unit = problem->units; unit < problem->units + problem->unit_count; unit++)
-        tally_unit(problem, option, unit, &tally);
+    for (struct unit *unit = problem->units; unit < problem->units + problem->unit_count; unit++) {
+        enum bar bar = problem_bar(problem, option, unit);
+        tally.in_class += bar != BAR_CLASS;
+        tally.matching += bar == BAR_NONE || bar >= BAR_IN_USE;
+        tally.open += bar == BAR_NONE;
+        if (with_causes && bar != BAR_NONE && bar != BAR_CLASS)
+            tally_bar(problem, option, unit, bar, &tally);
+    }
+    return tally;
+}
+
+struct device_gap problem_gap(struct problem *problem)
+{
+    struct device_gap gap = {0};
+
+    for (const struct goal *goal = problem->goals; goal < problem->goals + problem->goal_count; goal++) {
+        double least = 2;
+        bool has_class = false;
+        for (size_t i = 0; i < goal->option_count; i++) {
+            AUTO(tally) tally = tally_of(problem, &goal->options[i], false);
+            size_t needed = (size_t)MAX(goal->options[i].needed, 1);
+            least = MIN(least,
+                        2 - (double)(MIN(tally.matching, needed) + MIN(tally.open, needed)) / (double)needed);
+            has_class |= tally.in_class > 0;
+        }
+        gap.shortfall += least;
+        gap.lacks_class |= !has_class;
+    }
+    return gap;
+}
+
+/* "request gpu needs 2 of class gpu: 3 of 8 match, 1 is free (5 ruled out by `...`; 2 in use by pod a/b)" */
+static void describe_option(struct problem *problem, const struct option *option, bool brief,
+                            struct buffer *out)
+{
+    AUTO(tally) tally = tally_of(problem, option, !brief);
+
     buffer_format(out, "request %s needs %s of class %s: ", option->alternative->name,
                   option_wants_all(option) ? "all" : number_text(option->needed).text,
                   option->class->meta->name);
@@ -186,11 +212,11 @@ static void describe_option(struct problem *problem, const struct option *option
         buffer_add(out, tally.causes.count > CAUSES_SHOWN ? "; and more)" : ")");
 }
 
-static void describe_goal(struct problem *problem, const struct goal *goal, struct buffer *out)
+static void describe_goal(struct problem *problem, const struct goal *goal, bool brief, struct buffer *out)
 {
     for (size_t i = 0; i < goal->option_count; i++) {
         buffer_add(out, i == 0 ? "" : "; or else ");
-        describe_option(problem, &goal->options[i], out);
+        describe_option(problem, &goal->options[i], brief, out);
     }
 }
 
@@ -271,7 +297,7 @@ static struct goal *failing_goal(const struct problem *problem)
     return goal;
 }
 
-void problem_diagnose(struct problem *problem, struct buffer *out)
+void problem_diagnose(struct problem *problem, bool brief, struct buffer *out)
 {
     const struct pool *incomplete = problem->inventory->incomplete, *invalid = problem->inventory->invalid;
     struct goal *last = failing_goal(problem), *first = last;
@@ -279,9 +305,9 @@ void problem_diagnose(struct problem *problem, struct buffer *out)
 
     if (device_claim_is_for_extended_resources(claim))
         buffer_add(out, "for extended resources, ");
-    else
+    else if (!brief)
         buffer_format(out, "claim %s, ", object_name(claim));
-    describe_goal(problem, last, out);
+    describe_goal(problem, last, brief, out);
     if (has_enough_picks(last) && !(invalid && problem->wants_all)) {
         while (first > problem->goals && !are_hopeless(problem, first, last))
             first--;

@@ -149,7 +149,8 @@ static void describe_failure(const struct attempt *attempt, const void *context,
     (void)context;
     if (!claims.refusal)
         devices_describe_failure(attempt->cluster->devices,
-                                 wanted_on(attempt->cluster, attempt->pod, claims.wanted, host), host, out);
+                                 wanted_on(attempt->cluster, attempt->pod, claims.wanted, host), host, false,
+                                 out);
 }
 
 static void describe_undecided(const struct attempt *attempt, const void *context, const struct host *host,

@@ -32,6 +32,15 @@ static void create_pod(struct setting *setting, const struct pod *pod)
     cluster_put(cluster, admission_judge_pod(cluster, admit_pod(cluster, pod, &setting->warnings)));
 }
 
+static atom refusal_of(const struct cluster *cluster, const void *object)
+{
+    enum kind kind = meta_of(object)->kind;
+
+    if (kind == KIND_DEVICE_CLAIM || kind == KIND_DEVICE_CLAIM_TEMPLATE)
+        return device_claim_refusal(cluster, object);
+    return kind == KIND_CLAIM ? claim_refusal(cluster, object) : quotas_refuse(cluster, object);
+}
+
 static void create_object(struct setting *setting, const void *object)
 {
     struct cluster *cluster = setting->cluster;
@@ -39,7 +48,7 @@ static void create_object(struct setting *setting, const void *object)
     atom why = meta->namespace ? namespace_refuses_all(cluster, meta->namespace) : NULL;
 
     if (!why)
-        why = meta->kind == KIND_CLAIM ? claim_refusal(cluster, object) : quotas_refuse(cluster, object);
+        why = refusal_of(cluster, object);
     if (why) {
         admission_refuse(setting, object, why);
         cluster_remove(cluster, object);
@@ -77,12 +86,31 @@ static void create_manifests(struct setting *setting)
     pointers_release(&waiting);
 }
 
+/* For the pods that the claim controller has not got to, or that were read before their templates. */
+static void make_device_claims(struct cluster *cluster)
+{
+    AUTO(pointers) pods = {0};
+
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        const struct pod *pod = entry->value;
+        if (pod->shape->device_claims && pod_is_pending(pod) && !pod_refused(pod))
+            pointers_add(&pods, pod);
+    }
+    VEC_SORT(pods, objects_compare);
+    VEC_EACH (item, pods) {
+        atom why = NULL;
+        const struct pod *pod = admit_device_claims(cluster, *item, &why);
+        cluster_put(cluster, pod->shape->spec ? admission_mark_pod(pod, why) : pod);
+    }
+}
+
 void admit_cluster(struct setting *setting)
 {
     setting->cluster->unknown_kinds = setting->unknown_kinds;
     add_implied_objects(setting->cluster, &setting->created, &setting->warnings);
     complete_existing(setting->cluster, &setting->warnings);
     create_manifests(setting);
+    make_device_claims(setting->cluster);
     kept_map_free(&setting->created);
     budgets_fill_status(setting->cluster);
 }

@@ -3,6 +3,7 @@
 #pragma once
 #include "plan/admission/claims.h"
 #include "plan/admission/confirm.h"
+#include "plan/admission/device_claims.h"
 #include "plan/admission/objects.h"
 #include "plan/admission/pods.h"
 #include "plan/admission/validation.h"

@@ -1,6 +1,7 @@
 #include "plan/admission/immutable.h"
 
 #include "model/policy.h"
+#include "plan/admission/device_claims.h"
 
 static atom immutable_if(bool changed, const char *field)
 {
@@ -119,6 +120,9 @@ atom forbidden_change(const struct cluster *cluster, const void *earlier, const 
         return job_change(earlier, manifest);
     case KIND_CLAIM:
         return claim_change(cluster, earlier, manifest);
+    case KIND_DEVICE_CLAIM:
+    case KIND_DEVICE_CLAIM_TEMPLATE:
+        return immutable_if(device_specs_differ(earlier, manifest), "spec");
     case KIND_STORAGE_CLASS:
         return storage_class_change(earlier, manifest);
     case KIND_PRIORITY_CLASS:

@@ -14,6 +14,8 @@ bool is_manifest(const void *object)
     if (meta->kind == KIND_POD)
         return ((const struct pod *)object)->shape->spec && !pod_shows_admission(object) &&
                !pod_is_finished(object);
+    if (meta->kind == KIND_DEVICE_CLAIM)
+        return !((const struct device_claim *)object)->allocation;
     return meta->kind != KIND_CLAIM ||
            !(claim_is_admitted(object) || ((const struct claim *)object)->has_status);
 }
@@ -94,6 +96,8 @@ const void *admit_over(const void *earlier, const void *manifest)
         return manifest;
     if (kind == KIND_JOB && ((const struct workload *)earlier)->job.finished && !job_is_hook(manifest))
         return earlier; /* applying it does not run it again */
+    if (kind == KIND_DEVICE_CLAIM)
+        return earlier; /* nor does it give a claim's devices back */
     if (kind == KIND_NAMESPACE)
         return namespace_over(earlier, manifest);
     return kind == KIND_CLAIM ? claim_over(earlier, manifest) : manifest;
@@ -105,7 +109,7 @@ void admission_accept(struct setting *setting, const void *object)
     enum kind kind = meta_of(object)->kind;
 
     if (is_manifest(object) || (earlier && is_manifest(earlier))) {
-        atom kind_name = atom_from(kinds[kind].name), name = object_name(object);
+        atom kind_name = kind_title(kind), name = object_name(object);
         bool is_new = !earlier || kind == KIND_POD || kept_map_get(&setting->created, kind_name, name);
         kept_map_put(&setting->created, kind_name, name, is_new && is_manifest(object) ? applied : NULL);
     }
@@ -116,7 +120,7 @@ void admission_refuse(struct setting *setting, const void *object, atom why)
 {
     kept_map_put(&setting->refusals, object, NULL, why);
     warnings_add(&setting->warnings, "the API server would refuse %s %s, so it is not applied: %s",
-                 kinds[meta_of(object)->kind].name, object_name(object), why);
+                 kind_title(meta_of(object)->kind), object_name(object), why);
 }
 
 void admission_apply(struct setting *setting, const void *object)

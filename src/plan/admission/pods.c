@@ -1,6 +1,7 @@
 #include "plan/admission/pods.h"
 
 #include "plan/admission/classes.h"
+#include "plan/admission/device_claims.h"
 #include "plan/admission/injection.h"
 #include "plan/admission/limit_ranges.h"
 #include "plan/admission/namespaces.h"
@@ -183,7 +184,10 @@ atom admission_refuses_pod(const struct cluster *cluster, const struct pod *pod)
     return why ? why : quotas_refuse(cluster, pod);
 }
 
-const struct pod *admission_judge_pod(const struct cluster *cluster, const struct pod *pod)
+const struct pod *admission_judge_pod(struct cluster *cluster, const struct pod *pod)
 {
-    return admission_mark_pod(pod, admission_refuses_pod(cluster, pod));
+    atom why = admission_refuses_pod(cluster, pod);
+
+    pod = admit_device_claims(cluster, pod, &why);
+    return pod->shape->spec ? admission_mark_pod(pod, why) : pod;
 }

@@ -23,8 +23,9 @@ const struct pod *admit_existing(const struct cluster *cluster, const struct pod
 atom admission_refuses_pod(const struct cluster *cluster, const struct pod *pod);
 
 /* The pod with that verdict as its pod_refused(). A refused pod fits no node, has the reason as its message,
- * and uses no quota. Ask again to lift the mark. */
-const struct pod *admission_judge_pod(const struct cluster *cluster, const struct pod *pod);
+ * and uses no quota. Ask again to lift the mark. Its templates' ResourceClaims are put in the cluster, and it
+ * is marked if they cannot be. */
+const struct pod *admission_judge_pod(struct cluster *cluster, const struct pod *pod);
 
 /* The pod with any reason as that mark. */
 const struct pod *admission_mark_pod(const struct pod *pod, atom why);

@@ -1,5 +1,7 @@
 #include "plan/admission/quota_usage.h"
 
+#define DEVICES_SUFFIX ".deviceclass.resource.k8s.io/devices"
+
 static const char *after(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
@@ -23,6 +25,9 @@ struct meter meter_of(const struct quota_limit *limit)
     bool is_basic =
         resource == RESOURCE_CPU || resource == RESOURCE_MEMORY || resource == RESOURCE_EPHEMERAL_STORAGE;
 
+    if (text_ends_with(name, DEVICES_SUFFIX))
+        return (struct meter){KIND_DEVICE_CLAIM, METER_REQUESTS,
+                              .class_name = atom_from_bytes(name, strlen(name) - strlen(DEVICES_SUFFIX))};
     if (of_class || resource == RESOURCE_STORAGE)
         return (struct meter){KIND_CLAIM, resource == RESOURCE_STORAGE ? METER_REQUESTS : METER_OBJECTS,
                               resource, of_class ? atom_from_bytes(name, (size_t)(of_class - name)) : NULL};
@@ -62,15 +67,34 @@ static int64_t pod_charge(const struct meter *meter, const struct pod *pod)
 
 static int64_t claim_charge(const struct meter *meter, const struct claim *claim)
 {
-    if (claim->refused || (meter->storage_class && meter->storage_class != claim->class_name))
+    if (claim->refused || (meter->class_name && meter->class_name != claim->class_name))
         return 0;
     return meter->measure == METER_OBJECTS ? 1 : claim->bytes;
+}
+
+/* Each request is charged the most that it could take of the class, whatever it is given. */
+static int64_t devices_charge(const struct meter *meter, const struct device_claim *claim)
+{
+    int64_t sum = 0;
+
+    EACH (request, claim->spec->requests) {
+        int64_t most = 0;
+        EACH (alternative, request->alternatives) {
+            if (alternative->class_name == meter->class_name)
+                most =
+                    MAX(most, alternative->count ? MIN(alternative->count, INT32_MAX) : CLAIM_DEVICE_LIMIT);
+        }
+        sum += most;
+    }
+    return sum;
 }
 
 int64_t meter_charge(const struct meter *meter, const void *object)
 {
     if (meta_of(object)->kind != meter->kind)
         return 0;
+    if (meter->kind == KIND_DEVICE_CLAIM && meter->class_name)
+        return devices_charge(meter, object);
     return meter->kind == KIND_POD     ? pod_charge(meter, object)
            : meter->kind == KIND_CLAIM ? claim_charge(meter, object)
                                        : 1;

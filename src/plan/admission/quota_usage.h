@@ -8,7 +8,7 @@ struct meter {
     enum kind kind; /* KIND_COUNT if it is nothing that berth reads */
     enum { METER_OBJECTS, METER_UNFINISHED, METER_REQUESTS, METER_LIMITS } measure;
     atom resource;
-    atom storage_class; /* NULL for any */
+    atom class_name; /* of storage or devices; NULL for any */
 };
 
 struct meter meter_of(const struct quota_limit *limit);

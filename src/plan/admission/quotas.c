@@ -88,7 +88,9 @@ static atom refusal(const struct cluster *cluster, const void *object, bool is_n
 
 atom quotas_refuse(const struct cluster *cluster, const void *object)
 {
-    return refusal(cluster, object, meta_of(object)->kind == KIND_POD);
+    enum kind kind = meta_of(object)->kind;
+
+    return refusal(cluster, object, kind == KIND_POD || kind == KIND_DEVICE_CLAIM);
 }
 
 atom quotas_refuse_replica_set(const struct cluster *cluster, const struct pod *pod)

@@ -43,9 +43,10 @@ struct explanation {
     const struct candidate *preemption; /* or NULL */
     atom waiting;                       /* the victim that it waits for, described; or NULL */
 
-    atom cause;   /* what follows the pod's name in one sentence: "fits on no node: ..." */
-    atom summary; /* the same without names or amounts, so that pods can be grouped by it */
-    bool refused; /* for a reason that concerns no node in particular */
+    atom cause;     /* what follows the pod's name in one sentence: "fits on no node: ..." */
+    atom summary;   /* the same without names or amounts, so that pods can be grouped by it */
+    bool refused;   /* for a reason that concerns no node in particular */
+    bool undecided; /* no node was found, but a search stopped at its limit or what it needs is unknown */
 
     struct verdict_groups set_aside; /* in the order in which they were ruled out */
     struct verdict_groups rejected;  /* of the others; the largest first */

@@ -3,8 +3,10 @@
 #include "engine/holds.h"
 #include "engine/pod_devices.h"
 #include "engine/reserve.h"
+#include "plan/explain/devices.h"
 #include "plan/explain/words.h"
 #include "plan/gates.h"
+#include "plan/uncertainty.h"
 
 struct inquiry {
     struct explanation *explanation;
@@ -12,6 +14,12 @@ struct inquiry {
     struct bitset meant;       /* the nodes that have not been set aside */
     struct verdict **verdicts; /* by slot; NULL if the explanation is brief */
 };
+
+static bool is_lack_of_devices(const struct rejection *rejection)
+{
+    return rejection->plugin == PLUGIN_DYNAMIC_RESOURCES &&
+           strcmp(rejection->reason, REASON_DEVICES_LACKING) == 0;
+}
 
 static double shortfall_on(const struct attempt *attempt, const struct host *host)
 {
@@ -57,6 +65,8 @@ static struct verdict judge(const struct attempt *attempt, const struct host *ho
         AUTO(buffer) detail = {0};
         if (rejection->summary_only || !bitset_has(rejection->nodes, host->slot))
             continue;
+        if (is_lack_of_devices(rejection))
+            verdict.shortfall += claims_gap_on(attempt->cluster, attempt->pod, host).shortfall;
         if (rejection->describe)
             rejection->describe(attempt, rejection->context, host, &detail);
         add_objection(&verdict, (struct objection){rejection->plugin, rejection_reason(rejection),
@@ -139,6 +149,19 @@ static bool lacks_resource(const void *resource, const struct node *node)
     return resources_get(node->allocatable, resource) == 0;
 }
 
+static struct bitset nodes_without_class(const struct attempt *attempt, const struct rejection *rejection)
+{
+    struct bitset nodes = attempt_empty_set(attempt);
+
+    if (is_lack_of_devices(rejection)) {
+        BITSET_EACH (slot, rejection->nodes)
+            bitset_set(
+                nodes, slot,
+                claims_gap_on(attempt->cluster, attempt->pod, attempt_host(attempt, slot)).lacks_class);
+    }
+    return nodes;
+}
+
 /* The nodes that a rejection shows to be for other pods, rather than unable to take this one just now. */
 static struct bitset foreign_nodes(const struct attempt *attempt, const struct rejection *rejection)
 {
@@ -146,6 +169,8 @@ static struct bitset foreign_nodes(const struct attempt *attempt, const struct r
     struct node_views *views = &attempt->cluster->views;
     struct bitset nodes = bitset_copy(attempt->arena, rejection->nodes);
 
+    if (rejection->plugin == PLUGIN_DYNAMIC_RESOURCES)
+        return nodes_without_class(attempt, rejection);
     if (rejection->plugin == PLUGIN_TAINT_TOLERATION)
         bitset_intersect(nodes, node_views_set(views, &pool_taint, attempt->pod->shape->tolerations));
     else if (rejection->plugin == PLUGIN_RESOURCES_FIT && resource_is_extended(rejection->subject))
@@ -162,7 +187,8 @@ static atom example_of(const struct verdict_group *group, const struct rejection
     const struct verdict *first = group->members.items[0];
 
     VEC_EACH (objection, first->objections) {
-        if (objection->reason == rejection_reason(rejection) && objection->detail && !rejection->subject)
+        if (objection->reason == rejection_reason(rejection) && objection->detail && !rejection->subject &&
+            !is_lack_of_devices(rejection))
             return atom_format("%s%s: %s", group->count > 1 ? "such as " : "", first->node->meta->name,
                                objection->detail);
     }
@@ -181,10 +207,12 @@ static void set_aside(struct inquiry *inquiry, const struct rejection *rejection
         return;
     bitset_subtract(inquiry->meant, nodes);
 
+    const char *absent =
+        is_lack_of_devices(rejection) ? "device of the class that it asks for" : rejection->subject;
     struct verdict_group group =
         group_of(inquiry, nodes,
-                 rejection->subject ? atom_format("%s no %s", count == 1 ? "has" : "have", rejection->subject)
-                                    : reason_phrase(rejection_reason(rejection), count));
+                 absent ? atom_format("%s no %s", count == 1 ? "has" : "have", absent)
+                        : reason_phrase(rejection_reason(rejection), count));
     if (inquiry->verdicts) {
         BITSET_EACH (slot, nodes)
             inquiry->verdicts[slot]->set_aside = true;
@@ -196,8 +224,9 @@ static void set_aside(struct inquiry *inquiry, const struct rejection *rejection
 static void set_aside_foreign_nodes(struct inquiry *inquiry)
 {
     /* From what the pod states outright to what only follows from it. */
-    static const enum plugin_id order[] = {PLUGIN_NODE_AFFINITY, PLUGIN_RESOURCES_FIT, PLUGIN_VOLUME_BINDING,
-                                           PLUGIN_VOLUME_ZONE, PLUGIN_TAINT_TOLERATION};
+    static const enum plugin_id order[] = {PLUGIN_NODE_AFFINITY,     PLUGIN_RESOURCES_FIT,
+                                           PLUGIN_DYNAMIC_RESOURCES, PLUGIN_VOLUME_BINDING,
+                                           PLUGIN_VOLUME_ZONE,       PLUGIN_TAINT_TOLERATION};
     const struct attempt *attempt = inquiry->attempt;
 
     for (size_t i = 0; i < COUNT_OF(order); i++) {
@@ -283,7 +312,8 @@ static atom_list group_rejected(struct inquiry *inquiry)
 }
 
 /* "n1: cpu: asks 2, 500m free" */
-static atom describe_nearest(const struct explanation *explanation, atom_list shared)
+static atom describe_nearest(const struct attempt *attempt, const struct explanation *explanation,
+                             atom_list shared)
 {
     const struct verdict *nearest = explanation->misses.count > 0 ? explanation->misses.items[0] : NULL;
     AUTO(buffer) details = {0};
@@ -294,7 +324,11 @@ static atom describe_nearest(const struct explanation *explanation, atom_list sh
         if (objection->detail && objection->plugin != PLUGIN_NODE_UNSCHEDULABLE &&
             list_has(shared, objection->reason)) {
             buffer_separate(&details, "; ");
-            buffer_add(&details, objection->detail);
+            buffer_add(&details, objection->reason == ATOM(REASON_DEVICES_LACKING)
+                                     ? atom_text(claims_describe_briefly(
+                                           attempt->cluster, attempt->pod,
+                                           cluster_host(attempt->cluster, nearest->node->meta->name)))
+                                     : objection->detail);
         }
     }
     return details.data ? atom_format("%s %s: %s", explanation->meant_count > 1 ? "nearest is" : "on",
@@ -347,19 +381,24 @@ static void try_preemption(struct explanation *explanation, const struct attempt
     explanation->waiting = atom_from(waiting.data);
 }
 
+const struct pod *take_off_node(struct cluster *cluster, const struct pod *pod)
+{
+    cluster_remove(cluster, pod);
+    pod_unreserve_claims(cluster, pod);
+    return pod_make_claims(cluster, pod_on_node(pod, NULL));
+}
+
 struct explanation explain_pod(struct setting *setting, const struct pod *pod, enum depth depth)
 {
-    struct explanation explanation = {.pod = pod->node_name ? pod_on_node(pod, NULL) : pod,
+    struct explanation explanation = {.pod = pod,
                                       .profile = setting_profile(setting, pod),
                                       .bound_to = pod->node_name,
                                       .node_count = setting->cluster->nodes.count};
     AUTO(whatif) whatif = whatif_begin(setting->cluster);
     atom gates = gate_message(explanation.profile, pod);
 
-    if (pod->node_name) {
-        cluster_remove(setting->cluster, pod);
-        pod_unreserve_claims(setting->cluster, pod);
-    }
+    if (pod->node_name)
+        explanation.pod = take_off_node(setting->cluster, pod);
 
     AUTO(attempt) attempt = attempt_begin(setting->cluster, explanation.profile, explanation.pod);
     struct inquiry inquiry = {&explanation, &attempt, bitset_copy(attempt.arena, attempt.among), NULL};
@@ -373,11 +412,15 @@ struct explanation explain_pod(struct setting *setting, const struct pod *pod, e
         judge_all(&inquiry, gates);
     if (!gates && !explanation.node)
         try_preemption(&explanation, &attempt, setting);
+    explanation.undecided =
+        !explanation.node && (message_is_undecided(explanation.message) ||
+                              pod_needs_unknown_objects(setting->cluster, explanation.pod));
     set_aside_foreign_nodes(&inquiry);
     VEC_SORT(explanation.ranking, compare_ranks);
     VEC_SORT(explanation.misses, compare_misses);
 
     atom_list shared = group_rejected(&inquiry);
-    explanation_word(&explanation, setting, attempt.refusal, shared, describe_nearest(&explanation, shared));
+    explanation_word(&explanation, setting, attempt.refusal, shared,
+                     describe_nearest(&attempt, &explanation, shared));
     return explanation;
 }

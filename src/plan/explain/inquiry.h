@@ -8,3 +8,6 @@
 enum depth { DEPTH_BRIEF, DEPTH_FULL };
 
 struct explanation explain_pod(struct setting *setting, const struct pod *pod, enum depth depth);
+
+/* Removes a bound pod, and returns it as it would wait, with claims that it could be given devices for. */
+const struct pod *take_off_node(struct cluster *cluster, const struct pod *pod);

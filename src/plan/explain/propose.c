@@ -4,6 +4,8 @@
 #include "engine/attempt.h"
 #include "engine/holds.h"
 #include "engine/owners.h"
+#include "engine/pod_devices.h"
+#include "plan/explain/devices.h"
 
 struct obstacles {
     size_t count;
@@ -177,10 +179,10 @@ static int compare_worth(const void *a, const void *b)
 }
 
 /* Never a pod of the same workload, which would only trade places with this one. */
-static void propose_move(const struct proposal *proposal)
+static struct pointers find_movable(const struct proposal *proposal)
 {
     const struct pod *pod = proposal->trial.pod;
-    AUTO(pointers) movable = {0};
+    struct pointers movable = {0};
 
     VEC_EACH (item, host_of(proposal->trial)->pods) {
         const struct pod *other = *item;
@@ -190,10 +192,75 @@ static void propose_move(const struct proposal *proposal)
             pointers_add(&movable, other);
     }
     VEC_SORT(movable, compare_worth);
+    return movable;
+}
+
+static void propose_move(const struct proposal *proposal)
+{
+    AUTO(pointers) movable = find_movable(proposal);
+
     VEC_EACH (other, movable) {
         if (offer_if_it_helps(proposal, (struct remedy){.action = ACTION_MOVE_POD, .pod = *other}))
             return;
     }
+}
+
+/* Claims that no pod uses, and then pods that hold devices. */
+static struct pointers list_releases(const struct proposal *proposal)
+{
+    const struct cluster *cluster = proposal->trial.setting->cluster;
+    AUTO(pointers) movable = find_movable(proposal);
+    AUTO(pointers) holders = {0};
+    AUTO(pointers) own = {0};
+    struct pointers remedies = {0};
+
+    pod_find_claims(cluster, proposal->trial.pod, &own);
+    device_index_holders_on(cluster->devices, host_of(proposal->trial), &holders);
+    VEC_SORT(holders, objects_compare);
+    VEC_EACH (claim, holders) {
+        if (!((const struct device_claim *)*claim)->reserved_for && !pointers_has(&own, *claim))
+            pointers_add(&remedies,
+                         remedy_intern(&(struct remedy){.action = ACTION_DELETE_CLAIM, .claim = *claim}));
+    }
+    VEC_EACH (other, movable) {
+        if (pod_held_claims(cluster, *other))
+            pointers_add(&remedies,
+                         remedy_intern(&(struct remedy){.action = ACTION_MOVE_POD, .pod = *other}));
+    }
+    return remedies;
+}
+
+/* One that is enough by itself, or else the one that completes the fewest, in order, that are together. */
+static void propose_release(const struct proposal *proposal)
+{
+    AUTO(pointers) releases = list_releases(proposal);
+    AUTO(whatif) whatif = whatif_begin(proposal->trial.setting->cluster);
+
+    for (int together = 0; together <= 1; together++) {
+        VEC_EACH (release, releases) {
+            if (offer_if_it_helps(proposal, *(const struct remedy *)*release))
+                return;
+            if (together)
+                remedy_apply(*release, proposal->trial.setting, proposal->trial.pod);
+        }
+    }
+}
+
+static void propose_for_devices(const struct proposal *proposal)
+{
+    AUTO(pointers) changes = {0};
+    const struct remedy *last = NULL;
+
+    claims_list_changes(proposal->trial.setting->cluster, proposal->trial.pod, &changes);
+    VEC_EACH (item, changes) {
+        const struct remedy *change = *item;
+        bool is_harsher = last && last->action == ACTION_LOWER_DEVICE_COUNT &&
+                          change->action == last->action && change->entry == last->entry &&
+                          change->key == last->key;
+        if (!is_harsher && offer_if_it_helps(proposal, *change))
+            last = change;
+    }
+    propose_release(proposal);
 }
 
 static void propose_max_skew(const struct proposal *proposal, const struct spread *spread)
@@ -257,6 +324,9 @@ bool propose_remedies(struct trial trial, struct pointers *remedies)
         return true;
     case PLUGIN_TOPOLOGY_SPREAD:
         propose_for_spread(&proposal);
+        return true;
+    case PLUGIN_DYNAMIC_RESOURCES:
+        propose_for_devices(&proposal);
         return true;
     case PLUGIN_NODE_PORTS:
         propose_for_ports(&proposal);

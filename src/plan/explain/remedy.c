@@ -1,18 +1,9 @@
 #include "plan/explain/remedy.h"
 
 #include "engine/placement.h"
+#include "plan/explain/devices.h"
+#include "plan/relocate.h"
 #include "plan/workloads/workloads.h"
-
-static const void *list_without(const void *list, const void *item)
-{
-    struct pointers kept = {0};
-
-    for (size_t i = 0; i < list_count(list); i++) {
-        if (((const void *const *)list)[i] != item)
-            pointers_add(&kept, ((const void *const *)list)[i]);
-    }
-    return pointers_to_list(&kept);
-}
 
 static LIST(taint) taints_without(LIST(taint) taints, atom key)
 {
@@ -171,8 +162,16 @@ const struct pod *remedy_apply(const struct remedy *remedy, struct setting *sett
     case ACTION_SOFTEN_ANTI_AFFINITY:
         shape.anti_affinity = list_without(shape.anti_affinity, remedy->term);
         break;
+    case ACTION_LOWER_DEVICE_COUNT:
+    case ACTION_DROP_DEVICE_SELECTOR:
+    case ACTION_DROP_DEVICE_CONSTRAINT:
+        claims_apply_change(remedy, setting->cluster, pod);
+        break;
+    case ACTION_DELETE_CLAIM:
+        cluster_remove(setting->cluster, remedy->claim);
+        break;
     case ACTION_MOVE_POD:
-        cluster_remove(setting->cluster, remedy->pod);
+        relocate_remove(setting->cluster, remedy->pod);
         break;
     case ACTION_ADD_NODE:
         add_node(remedy, setting);

@@ -4,23 +4,27 @@
 
 enum action {
     ACTION_REMOVE_GATES,
-    ACTION_UNCORDON,             /* node */
-    ACTION_REMOVE_TAINT,         /* node, key */
-    ACTION_TOLERATE,             /* key, value, effect */
-    ACTION_SET_NODE_SELECTOR,    /* key, value */
-    ACTION_DROP_NODE_SELECTOR,   /* key */
-    ACTION_DROP_NODE_AFFINITY,   /* key */
-    ACTION_LABEL_NODE,           /* node, key, value */
-    ACTION_DROP_HOST_PORT,       /* number */
-    ACTION_LOWER_REQUEST,        /* key, number */
-    ACTION_HONOUR_TAINTS,        /* key */
-    ACTION_DROP_MIN_DOMAINS,     /* key */
-    ACTION_RAISE_MAX_SKEW,       /* key, number */
-    ACTION_SOFTEN_SPREAD,        /* key */
-    ACTION_SOFTEN_AFFINITY,      /* term */
-    ACTION_SOFTEN_ANTI_AFFINITY, /* term */
-    ACTION_MOVE_POD,             /* pod */
-    ACTION_ADD_NODE,             /* node, as the model */
+    ACTION_UNCORDON,               /* node */
+    ACTION_REMOVE_TAINT,           /* node, key */
+    ACTION_TOLERATE,               /* key, value, effect */
+    ACTION_SET_NODE_SELECTOR,      /* key, value */
+    ACTION_DROP_NODE_SELECTOR,     /* key */
+    ACTION_DROP_NODE_AFFINITY,     /* key */
+    ACTION_LABEL_NODE,             /* node, key, value */
+    ACTION_DROP_HOST_PORT,         /* number */
+    ACTION_LOWER_REQUEST,          /* key, number */
+    ACTION_HONOUR_TAINTS,          /* key */
+    ACTION_DROP_MIN_DOMAINS,       /* key */
+    ACTION_RAISE_MAX_SKEW,         /* key, number */
+    ACTION_SOFTEN_SPREAD,          /* key */
+    ACTION_SOFTEN_AFFINITY,        /* term */
+    ACTION_SOFTEN_ANTI_AFFINITY,   /* term */
+    ACTION_LOWER_DEVICE_COUNT,     /* entry, the request as key, what it was as value, number */
+    ACTION_DROP_DEVICE_SELECTOR,   /* entry, the request as key, value */
+    ACTION_DROP_DEVICE_CONSTRAINT, /* entry, the attribute as key */
+    ACTION_DELETE_CLAIM,           /* claim */
+    ACTION_MOVE_POD,               /* pod */
+    ACTION_ADD_NODE,               /* node, as the model */
     ACTION_COUNT,
 };
 
@@ -28,6 +32,8 @@ VALUES_BEGIN
 struct remedy {
     atom node, key, value;
     const struct pod_term *term;
+    const struct claim_entry *entry;
+    const struct device_claim *claim;
     const struct pod *pod;
     int64_t number;
     enum action action;

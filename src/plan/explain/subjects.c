@@ -1,8 +1,8 @@
 #include "plan/explain/subjects.h"
 
+#include "engine/pod_devices.h"
 #include "plan/admission/admission.h"
 #include "plan/explain/inquiry.h"
-#include "plan/simulate/simulate.h"
 
 struct sorter {
     struct setting *setting;
@@ -41,7 +41,7 @@ struct causes explain_pods(struct setting *setting, const struct pointers *pods)
 
     VEC_EACH (item, *pods) {
         const struct pod *pod = *item;
-        if (!previous || !pods_are_twins(previous, pod))
+        if (!previous || !pods_fare_alike(setting->cluster, previous, pod))
             place = find_cause(&sorter, pod);
         ASSERT(place < sorter.causes.count);
         pointers_add(&sorter.causes.items[place].pods, value_retain(pod));
@@ -64,6 +64,17 @@ struct causes explain_pending(struct setting *setting, atom namespace)
             pointers_add(&pods, entry->value);
     }
     VEC_SORT(pods, objects_compare);
+    return explain_pods(setting, &pods);
+}
+
+struct causes explain_unplaced(struct setting *setting, const struct simulation *simulation)
+{
+    AUTO(pointers) pods = {0};
+
+    VEC_EACH (placing, simulation->pending) {
+        if (!placing_waits_for_pods(placing))
+            pointers_add(&pods, placing->pod);
+    }
     return explain_pods(setting, &pods);
 }
 
@@ -99,11 +110,38 @@ static const struct pod *pod_to_explain(const struct placing *pending)
                                            : pending->pod;
 }
 
+static LIST(device_claim) all_claims(const struct cluster *cluster)
+{
+    struct pointers claims = {0};
+
+    cluster_list(cluster, KIND_DEVICE_CLAIM, &claims);
+    return pointers_to_list(&claims);
+}
+
+/* Puts back a placed pod as it waited, and its victims with the `claims` that they had. */
+static void take_back(struct cluster *cluster, const struct simulation *simulation, const struct pod *pod,
+                      LIST(device_claim) claims)
+{
+    cluster_put(cluster, take_off_node(cluster, pod));
+    VEC_EACH (victim, simulation->preempted) {
+        if (victim->by->meta != pod->meta)
+            continue;
+        pod_release_claims(cluster, victim->pod); /* those of its replacement */
+        cluster_put(cluster, victim->pod);
+        EACH (claim, claims) {
+            if (claim->meta->namespace == victim->pod->meta->namespace &&
+                device_claim_is_reserved_for(claim, victim->pod))
+                cluster_put(cluster, claim);
+        }
+    }
+}
+
 static bool try_placing(struct setting *setting, const struct workload *workload, struct sample *sample,
                         struct error *err)
 {
     AUTO(whatif) whatif = whatif_begin(setting->cluster);
     AUTO(simulation) simulation = {0};
+    AUTO(retained) claims = retain(all_claims(setting->cluster));
 
     if (!simulate(setting, (struct simulate_options){.only = workload}, &simulation, err))
         return false;
@@ -112,15 +150,12 @@ static bool try_placing(struct setting *setting, const struct workload *workload
     sample->preempted = simulation.preempted.count;
     if (sample->pending + sample->placed == 0)
         return true;
-    sample->pod = value_retain(sample->pending > 0
-                                   ? pod_to_explain(&simulation.pending.items[0])
-                                   : pod_on_node(simulation.placed.items[sample->placed - 1].pod, NULL));
-    if (sample->pending == 0) { /* the last one is explained as it was about to be placed */
-        cluster_put(setting->cluster, sample->pod);
-        VEC_EACH (victim, simulation.preempted) {
-            if (victim->by->meta == sample->pod->meta)
-                cluster_put(setting->cluster, victim->pod);
-        }
+    if (sample->pending > 0) {
+        sample->pod = value_retain(pod_to_explain(&simulation.pending.items[0]));
+    } else { /* the last one is explained as it was about to be placed */
+        const struct pod *last = simulation.placed.items[sample->placed - 1].pod;
+        take_back(setting->cluster, &simulation, last, claims.value);
+        sample->pod = value_retain(cluster_current(setting->cluster, last));
     }
     whatif_keep(&whatif);
     return true;

@@ -35,6 +35,10 @@ static double cost_of(const struct remedy *remedy, const struct pod *pod)
         [ACTION_SOFTEN_SPREAD] = 1.3,
         [ACTION_SOFTEN_AFFINITY] = 1.3,
         [ACTION_SOFTEN_ANTI_AFFINITY] = 1.3,
+        [ACTION_LOWER_DEVICE_COUNT] = 1.4,
+        [ACTION_DROP_DEVICE_SELECTOR] = 1.3,
+        [ACTION_DROP_DEVICE_CONSTRAINT] = 1.2,
+        [ACTION_DELETE_CLAIM] = 1,
         [ACTION_MOVE_POD] = 1.6,
         [ACTION_ADD_NODE] = 1.7,
     };
@@ -152,7 +156,8 @@ static bool repeats(const struct suggestion *suggestion, const struct suggestion
     EACH (theirs, other->remedies) {
         bool found = false;
         EACH (ours, suggestion->remedies)
-            found |= ours->action == theirs->action && ours->key == theirs->key && ours->term == theirs->term;
+            found |= ours->action == theirs->action && ours->key == theirs->key &&
+                     ours->term == theirs->term && ours->entry == theirs->entry;
         if (!found)
             return false;
     }
@@ -212,7 +217,7 @@ struct suggestions suggest(struct setting *setting, const struct explanation *ex
     AUTO(whatif) whatif = whatif_begin(setting->cluster);
 
     if (explanation->bound_to)
-        cluster_remove(setting->cluster, explanation->pod);
+        take_off_node(setting->cluster, explanation->pod);
     if (gate_message(explanation->profile, explanation->pod))
         return suggest_for_gated(setting, explanation->pod, only);
     if (explanation->refused || (!only && (explanation->node || explanation->bound_to)))

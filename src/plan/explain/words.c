@@ -27,6 +27,17 @@ static const struct {
     {"pod affinity rules", "is", "are", "away from the pods that it must be near"},
     {"existing pods anti-affinity", "is", "are", "near a pod that keeps it away"},
     {"pod anti-affinity rules", "is", "are", "near a pod that it must avoid"},
+    {REASON_DEVICES_LACKING, "has", "have", "too few free devices that match"},
+    {REASON_DEVICES_UNDECIDED, "was", "were", "not searched to the end for devices"},
+    {"resourceclaim not available", "is", "are", "out of reach of the devices that its claim has already"},
+    {"invalid resource pools", "has", "have", "too few devices outside a broken pool"},
+    {"devices on another node", "is", "are", "ruled out by an error in its claim on another node"},
+    {"failed to allocate devices", "meets", "meet", "an error in its claim"},
+    {"extended resource claim", "is", "are",
+     "ruled out until its earlier claim for extended resources is deleted"},
+    {"devices for a nominated pod", "has", "have", "devices that are kept for a nominated pod"},
+    {"devices held for a gang", "has", "have", "devices that are held for a gang"},
+    {"gang's topology", "is", "are", "outside its gang's domain"},
 };
 
 atom reason_phrase(atom reason, size_t count)
@@ -112,11 +123,27 @@ static atom describe_unbound(const struct setting *setting, const struct pod *po
     return NULL;
 }
 
+/* kube-scheduler would only say that the claim is not there yet. */
+static atom describe_missing_template(const struct setting *setting, const struct pod *pod)
+{
+    EACH (entry, pod->shape->device_claims) {
+        if (entry->template_name && !labels_find(pod->made_claims, entry->name))
+            return atom_format("its ResourceClaimTemplate %s %s", entry->template_name,
+                               setting_knows(setting, KIND_DEVICE_CLAIM_TEMPLATE) ? "does not exist"
+                                                                                  : "is unknown");
+    }
+    return NULL;
+}
+
 static void word_refusal(struct explanation *explanation, const struct setting *setting, const char *refusal)
 {
     atom unbound = strstr(refusal, "unbound immediate") ? describe_unbound(setting, explanation->pod) : NULL;
+    atom missing =
+        strstr(refusal, "not created yet") ? describe_missing_template(setting, explanation->pod) : NULL;
 
-    explanation->cause = atom_format("cannot be placed: %s", unbound ? unbound : refusal);
+    refusal = missing ? missing : refusal;
+    explanation->cause = atom_format("cannot be %s: %s", explanation->undecided ? "judged" : "placed",
+                                     unbound ? unbound : refusal);
     explanation->summary = unbound ? ATOM("cannot be placed: a claim has no volume yet") : explanation->cause;
 }
 
@@ -191,8 +218,9 @@ static void word_failure(struct explanation *explanation, atom_list shared, atom
         explanation->summary = ATOM("is waiting for a pod that it preempted to leave");
         explanation->cause = atom_format("is %s", explanation->waiting);
     } else {
-        explanation->summary = atom_format("fits on no node: %s", nodes);
-        explanation->cause = atom_format("fits on no node: %s", detailed);
+        const char *verdict = explanation->undecided ? "is not known to fit" : "fits on no node";
+        explanation->summary = atom_format("%s: %s", verdict, nodes);
+        explanation->cause = atom_format("%s: %s", verdict, detailed);
     }
 }
 

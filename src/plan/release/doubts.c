@@ -28,6 +28,8 @@ static uint64_t kinds_that_matter(const struct cluster *cluster, const void *obj
 
     if (shape->mounts || (kind == KIND_STATEFUL_SET && ((const struct workload *)object)->claim_templates))
         matter |= KIND_BIT(KIND_CLAIM) | KIND_BIT(KIND_VOLUME) | KIND_BIT(KIND_STORAGE_CLASS);
+    if (shape->device_claims)
+        matter |= DEVICE_KINDS;
     if (shape->priority_class && !cluster_get(cluster, KIND_PRIORITY_CLASS, NULL, shape->priority_class))
         matter |= KIND_BIT(KIND_PRIORITY_CLASS);
     if (shape->spec && shape->spec->runtime_class &&

@@ -1,11 +1,13 @@
 #include "plan/release/release.h"
 
+#include "engine/gang_rules.h"
 #include "plan/admission/admission.h"
 #include "plan/gates.h"
 #include "plan/prepare.h"
 #include "plan/release/doubts.h"
 #include "plan/release/mishaps.h"
 #include "plan/replacement.h"
+#include "plan/uncertainty.h"
 
 struct judge {
     const struct release *release;
@@ -67,6 +69,23 @@ static bool answers_for(const struct judge *judge, const void *owner)
            (release_has(judge->release, owner) || (earlier && workload->replicas > earlier->replicas));
 }
 
+/* The release holds a claim, a template or a group that the pod names. */
+static bool shapes_pod(const struct judge *judge, const struct pod *pod)
+{
+    const struct cluster *cluster = judge->setting->cluster;
+    const void *group = gang_of(cluster, pod).group;
+
+    EACH (entry, pod->shape->device_claims) {
+        const void *named = entry->claim_name ? cluster_get(cluster, KIND_DEVICE_CLAIM, pod->meta->namespace,
+                                                            entry->claim_name)
+                                              : cluster_get(cluster, KIND_DEVICE_CLAIM_TEMPLATE,
+                                                            pod->meta->namespace, entry->template_name);
+        if (named && release_has(judge->release, named))
+            return true;
+    }
+    return group && release_has(judge->release, group);
+}
+
 /* Pods that only another manifest has promised were not waiting. */
 static bool really_waited(const struct release *release, const struct mishap *before)
 {
@@ -110,7 +129,10 @@ static struct fault fault_of_waiting(const struct judge *judge, atom object, con
     if (stuck ? stuck->cause == STUCK_REFUSED : placing_is_refused(mishap->pending)) {
         fault.reason = FAULT_REFUSED;
     } else if (pod &&
-               (pod->shape->device_claims || gate_message(setting_profile(judge->setting, pod), pod))) {
+               (message_is_undecided(message) || pod_needs_unknown_objects(judge->setting->cluster, pod))) {
+        fault.reason = FAULT_NOT_KNOWN;
+        lead = ATOM("There is no telling whether its pods run");
+    } else if (pod && gate_message(setting_profile(judge->setting, pod), pod)) {
         fault.reason = FAULT_NOT_KNOWN;
         lead = ATOM("Whether its pods run is up to more than the scheduler");
     } else if (stuck || !mishap->pending->held_back) {
@@ -124,8 +146,10 @@ static struct fault fault_of_waiting(const struct judge *judge, atom object, con
 static void judge_waiting(const struct judge *judge, atom object, const struct mishap *now,
                           const struct mishap *before)
 {
-    if (!answers_for(judge, now->owner)) {
-        if (now->pending_count > before->pending_count)
+    bool is_worse = now->pending_count > before->pending_count;
+
+    if (!answers_for(judge, now->owner) && !(is_worse && shapes_pod(judge, now->pending->pod))) {
+        if (is_worse)
             ruling_note(
                 judge->ruling,
                 atom_format("%s is not part of the release, but %s the room that would have been free.",

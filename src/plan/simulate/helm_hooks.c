@@ -1,6 +1,7 @@
 #include "plan/simulate/helm_hooks.h"
 
 #include "plan/admission/admission.h"
+#include "plan/relocate.h"
 
 struct helm_hooks helm_hooks_take(struct cluster *cluster)
 {
@@ -16,7 +17,7 @@ struct helm_hooks helm_hooks_take(struct cluster *cluster)
     VEC_SORT(hooks.items, objects_compare);
     VEC_EACH (hook, hooks.items) {
         if (meta_of(*hook)->kind == KIND_POD)
-            cluster_remove(cluster, *hook);
+            relocate_remove(cluster, *hook);
     }
     return hooks;
 }

@@ -1,6 +1,8 @@
 #include "plan/simulate/lingering.h"
 
 #include "engine/owners.h"
+#include "plan/relocate.h"
+#include "plan/simulate/remains.h"
 
 static bool is_awaited(const struct cluster *cluster, const struct deletion *deletion)
 {
@@ -16,19 +18,11 @@ static bool is_awaited(const struct cluster *cluster, const struct deletion *del
 void lingering_add(struct lingering *lingering, struct cluster *cluster, const struct deletion *deletion,
                    int64_t now_s)
 {
-    struct pod copy = *deletion->pod;
-    struct meta meta = *copy.meta;
+    const struct pod *pod = deletion->pod;
 
-    if (lingering->waves_left == 0 || !copy.node_name || is_awaited(cluster, deletion))
-        return;
-    meta.name = atom_format("%s (terminating)", meta.name); /* a new pod may have taken its name */
-    meta.deletion_grace_s = copy.shape->grace_s;
-    meta.deletion_s = now_s + meta.deletion_grace_s;
-    copy.meta = meta_intern(&meta);
-
-    const struct pod *pod = pod_intern(&copy);
-    cluster_put(cluster, pod);
-    pointers_add(&lingering->pods, value_retain(pod));
+    if (lingering->waves_left > 0 && pod->node_name && !is_awaited(cluster, deletion))
+        pointers_add(&lingering->pods,
+                     value_retain(remains_put(cluster, pod, deletion->claims, now_s + pod->shape->grace_s)));
 }
 
 bool lingering_end(struct lingering *lingering, struct cluster *cluster)
@@ -36,7 +30,7 @@ bool lingering_end(struct lingering *lingering, struct cluster *cluster)
     if (lingering->pods.count == 0)
         return false;
     VEC_EACH (pod, lingering->pods)
-        cluster_remove(cluster, *pod);
+        relocate_remove(cluster, *pod);
     pointers_release(&lingering->pods);
     lingering->waves_left--;
     return true;

@@ -1,9 +1,11 @@
 #include "plan/simulate/outage.h"
 
 #include "engine/owners.h"
+#include "engine/pod_devices.h"
 #include "plan/admission/admission.h"
 #include "plan/forfeit.h"
 #include "plan/replacement.h"
+#include "plan/simulate/remains.h"
 
 /* kube-controller-manager's defaults. */
 enum { UNHEALTHY_ZONE_PERCENT = 55, LARGE_ZONE_NODES = 50 };
@@ -89,20 +91,20 @@ static const struct pod *not_ready(const struct pod *pod)
     return pod_intern(&copy);
 }
 
-/* An evicted pod, whose name its replacement takes. It still counts for anti-affinity and holds its disks,
- * but once its grace period is over no quota counts it. */
-static const struct pod *remains_of(const struct pod *pod, int64_t now_s)
+/* An evicted pod still counts for anti-affinity and holds its disks and devices, but once its grace period is
+ * over no quota counts it. */
+static void replace(struct setting *setting, const struct pod *pod)
 {
-    struct pod copy = *not_ready(pod);
-    struct meta meta = *pod->meta;
+    struct cluster *cluster = setting->cluster;
+    LIST(device_claim) claims = pod_held_claims(cluster, pod);
+    struct pod old = *not_ready(pod);
     struct shape shape = *pod->shape;
 
-    meta.name = atom_format("%s (terminating)", meta.name);
-    meta.deletion_s = now_s;
     shape.spec = NULL;
-    copy.meta = meta_intern(&meta);
-    copy.shape = shape_intern(&shape);
-    return pod_intern(&copy);
+    old.shape = shape_intern(&shape);
+    pod_release_claims(cluster, pod);
+    remains_put(cluster, pod_intern(&old), claims, setting->now_s);
+    cluster_put(cluster, admission_judge_pod(cluster, replacement_make(cluster, pod, &setting->warnings)));
 }
 
 static void strand(struct simulation *simulation, const struct pod *pod, atom from, atom message)
@@ -138,9 +140,7 @@ static void cut_off(struct setting *setting, const struct pod *pod, atom held_ba
         else
             strand(simulation, pod, pod->node_name, atom_format("not replaced: %s", why));
     } else {
-        cluster_put(cluster,
-                    admission_judge_pod(cluster, replacement_make(cluster, pod, &setting->warnings)));
-        cluster_put(cluster, remains_of(pod, setting->now_s));
+        replace(setting, pod);
         map_put(origins, pod->meta->namespace, pod->meta->name, pod->node_name);
     }
 }

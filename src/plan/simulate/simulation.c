@@ -5,6 +5,7 @@ void placing_release(const struct placing *placing)
     value_release(placing->pod);
     value_release(placing->message);
     value_release(placing->from);
+    value_release(placing->claims);
 }
 
 static void placings_free(struct placings *placings)

@@ -1,17 +1,20 @@
 /* simulation.h: what a simulation did with each pod. It retains its values. */
 #pragma once
+#include "model/device_claim.h"
 #include "model/workload.h"
 
 #define ADDED_NODE_LIMIT 10000
 
 /* A pod that needed a node. */
 struct placing {
-    const struct pod *pod; /* its `node_name` is where it went, or NULL */
-    atom message;          /* why it is pending */
-    atom from;             /* the lost node that it ran on, or NULL */
-    bool refused;          /* the API server would not take it */
-    bool held_back;        /* its controller has not got to it, so it is not in the cluster */
-    bool disk_held;        /* the scheduler would place it where its disk cannot follow */
+    const struct pod *pod;     /* its `node_name` is where it went, or NULL */
+    atom message;              /* why it is pending */
+    atom from;                 /* the lost node that it ran on, or NULL */
+    LIST(device_claim) claims; /* as they were allocated where it went */
+    bool refused;              /* the API server would not take it */
+    bool held_back;            /* its controller has not got to it, so it is not in the cluster */
+    bool
+        is_stalled; /* the scheduler would place it where its disk cannot follow, or its claim has no quota */
 };
 
 struct placings {
@@ -61,7 +64,7 @@ struct simulation {
 /* What keeps it pending is not the scheduler. */
 static inline bool placing_waits_for_pods(const struct placing *placing)
 {
-    return placing->held_back || placing->disk_held;
+    return placing->held_back || placing->is_stalled;
 }
 
 void placing_release(const struct placing *placing);

@@ -1,6 +1,7 @@
 #include "plan/simulate/simulator.h"
 
 #include "engine/gang/gang.h"
+#include "engine/pod_devices.h"
 #include "plan/admission/admission.h"
 #include "plan/gates.h"
 #include "plan/relocate.h"
@@ -150,8 +151,9 @@ static void preempted(void *context, struct displaced *victim, struct replacemen
     ASSERT(simulator->queue.items);
     expansion_note(simulator->expansion, pod_on_node(pod, NULL));
     if (queued) { /* it was placed only in this simulation, so it simply waits again */
-        VALUE_ASSIGN(queued->placing.pod, pod_on_node(pod, NULL));
+        VALUE_ASSIGN(queued->placing.pod, pod_make_claims(cluster, pod_on_node(pod, NULL)));
         cluster_put(cluster, queued->placing.pod);
+        VALUE_ASSIGN(queued->placing.claims, NULL);
         queued->tried_at = 0;
         return;
     }
@@ -174,8 +176,10 @@ static const struct queued_pod *failed_twin(const struct simulator *simulator,
     const struct pod *pod = queued->placing.pod;
     intptr_t place = map_count_of(&simulator->failures, pod->shape, pod->meta->labels);
     const struct queued_pod *twin = place > 0 ? &simulator->queue.items[place - 1] : NULL;
+    bool is_alike = twin && !twin->victim == !queued->victim &&
+                    pods_fare_alike(simulator->setting->cluster, twin->placing.pod, pod);
 
-    return twin && !twin->victim == !queued->victim && pods_are_twins(twin->placing.pod, pod) ? twin : NULL;
+    return is_alike ? twin : NULL;
 }
 
 static void note_failure(struct simulator *simulator, size_t place, atom message)
@@ -189,14 +193,19 @@ static void note_failure(struct simulator *simulator, size_t place, atom message
         map_add(&simulator->failures, pod->shape, pod->meta->labels, (intptr_t)place + 1);
 }
 
-static atom disk_conflict(const struct setting *setting, struct placement placement)
+/* What would keep the pod from running there, though no filter knows of it. */
+static atom late_obstacle(const struct setting *setting, struct placement placement)
 {
     const struct meta *meta = placement.pod->meta;
     bool is_future = meta->controller && !meta->created_s;
 
-    return placement.host && is_future ? attachment_conflict(setting->cluster, placement.profile,
-                                                             placement.pod, placement.host, setting->random)
-                                       : NULL;
+    if (!placement.host)
+        return NULL;
+
+    atom why = extended_claim_refusal(setting->cluster, placement.pod, placement.host->node);
+    return !why && is_future ? attachment_conflict(setting->cluster, placement.profile, placement.pod,
+                                                   placement.host, setting->random)
+                             : why;
 }
 
 static struct decision_options options_for(const struct setting *setting, bool may_preempt)
@@ -215,9 +224,9 @@ static struct decision decide(void *context, const struct displaced *displaced)
     struct decision decision = cluster_decide(setting->cluster, displaced->profile, displaced->pod,
                                               options_for(setting, turn->may_preempt), &setting->random);
     atom conflict =
-        disk_conflict(setting, (struct placement){displaced->profile, displaced->pod, decision.host});
+        late_obstacle(setting, (struct placement){displaced->profile, displaced->pod, decision.host});
 
-    turn->simulator->queue.items[turn->place].placing.disk_held = conflict != NULL;
+    turn->simulator->queue.items[turn->place].placing.is_stalled = conflict != NULL;
     return conflict ? (struct decision){.message = conflict} : decision;
 }
 
@@ -233,6 +242,8 @@ static void settled(void *context, const struct displaced *displaced, const stru
     note_change(turn->simulator, decision->victims || placing->pod->nominated_node);
     VALUE_ASSIGN(placing->pod, displaced->pod);
     VALUE_ASSIGN(placing->message, NULL);
+    VALUE_ASSIGN(placing->claims, pod_held_claims(turn->simulator->setting->cluster, displaced->pod));
+    placing->is_stalled = false;
 }
 
 /* Its controller keeps asking, and a quota may have room by now. */
@@ -265,13 +276,13 @@ static bool carry_out(struct simulator *simulator, const struct gang_plan *plan)
     AUTO(pointers) placed = {0};
 
     VEC_EACH (placement, plan->placements)
-        conflict = conflict ? conflict : disk_conflict(simulator->setting, *placement);
+        conflict = conflict ? conflict : late_obstacle(simulator->setting, *placement);
     if (conflict || plan->result < GANG_FITS_BY_PREEMPTION) {
         VEC_EACH (pod, plan->waiting) {
             struct queued_pod *queued = find_queued(simulator, *pod);
             if (!queued)
                 continue;
-            queued->placing.disk_held = conflict != NULL;
+            queued->placing.is_stalled = conflict != NULL;
             note_failure(simulator, place_of(simulator, queued), conflict ? conflict : plan->message);
         }
         return false;
@@ -309,7 +320,7 @@ static bool try_pod(struct simulator *simulator, size_t place, bool may_preempt)
     if (pod_refused(next.pod))
         known_failure = pod_refused(next.pod);
     if (known_failure) {
-        queued->placing.disk_held = twin && twin->placing.disk_held;
+        queued->placing.is_stalled = twin && twin->placing.is_stalled;
         note_failure(simulator, place, known_failure);
         return false;
     }
@@ -372,7 +383,7 @@ void simulator_run_briefly(struct simulator *simulator, size_t first)
     }
     for (size_t place = first; place < end; place++) {
         simulator->queue.items[place].ended = true;
-        cluster_remove(simulator->setting->cluster, simulator->queue.items[place].placing.pod);
+        relocate_remove(simulator->setting->cluster, simulator->queue.items[place].placing.pod);
     }
     note_change(simulator, true);
 }

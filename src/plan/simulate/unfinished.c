@@ -1,6 +1,7 @@
 #include "plan/simulate/unfinished.h"
 
 #include "engine/placement.h"
+#include "engine/pod_devices.h"
 
 static atom why_not_running(struct simulator *simulator, const struct pod *pod)
 {
@@ -50,7 +51,7 @@ void unfinished_report(struct simulator *simulator, struct rollout *rollout)
     rollout_held_back(rollout, &pods);
     VEC_EACH (item, pods) {
         const struct pod *pod = *item;
-        if (!previous || !pods_are_twins(previous, pod))
+        if (!previous || !pods_fare_alike(simulator->setting->cluster, previous, pod))
             message = why_held_back(simulator->setting, pod, blocker);
         VEC_PUSH(
             simulator->held_back,

@@ -13,6 +13,11 @@ struct utilisations {
     size_t count, capacity;
 };
 
-/* cpu, memory and pods, then whatever else is requested, by name. Its names last until the next sweep. */
+/* cpu, memory and pods, then whatever else is requested, by name, then devices. Its names last until the next
+ * sweep. */
 struct utilisations cluster_utilisation(const struct cluster *cluster);
+
+/* Adds the devices that the node reaches, as "devices/DRIVER". One that is shared counts as in use. */
+void host_add_device_utilisation(const struct cluster *cluster, const struct host *host,
+                                 struct utilisations *all);
 void utilisations_free(struct utilisations *utilisations);

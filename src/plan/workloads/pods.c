@@ -1,6 +1,7 @@
 #include "plan/workloads/pods.h"
 
 #include "engine/owners.h"
+#include "engine/pod_devices.h"
 #include "plan/admission/admission.h"
 #include "plan/workloads/names.h"
 
@@ -247,7 +248,7 @@ static const struct pod *make_pod(struct cluster *cluster, const struct workload
         cluster, pod_intern(&(struct pod){.meta = meta_intern(&meta), .shape = shape_intern(&shape)}),
         warnings);
     admit_ephemeral_claims(cluster, pod);
-    return pod;
+    return pod_make_claims(cluster, pod);
 }
 
 const struct pod *pod_from_template(struct cluster *cluster, const struct workload *workload, atom name,

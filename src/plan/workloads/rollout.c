@@ -1,5 +1,6 @@
 #include "plan/workloads/rollout.h"
 
+#include "engine/pod_devices.h"
 #include "plan/admission/admission.h"
 
 const struct pod *journal_make(struct journal *journal, const struct pod *pod)
@@ -12,15 +13,20 @@ const struct pod *journal_make(struct journal *journal, const struct pod *pod)
 
 void journal_delete(struct journal *journal, const struct pod *pod, enum deletion_cause cause)
 {
-    VEC_PUSH(journal->deleted, (struct deletion){value_retain(pod), cause});
+    VEC_PUSH(
+        journal->deleted,
+        (struct deletion){value_retain(pod), value_retain(pod_held_claims(journal->cluster, pod)), cause});
     cluster_remove(journal->cluster, pod);
+    pod_release_claims(journal->cluster, pod);
 }
 
 void journal_clear(struct journal *journal)
 {
     pointers_release(&journal->made);
-    VEC_EACH (deletion, journal->deleted)
+    VEC_EACH (deletion, journal->deleted) {
         value_release(deletion->pod);
+        value_release(deletion->claims);
+    }
     VEC_FREE(journal->deleted);
 }
 

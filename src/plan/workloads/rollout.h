@@ -11,6 +11,7 @@ enum deletion_cause {
 
 struct deletion {
     const struct pod *pod;
+    LIST(device_claim) claims; /* that it held */
     enum deletion_cause cause;
 };
 

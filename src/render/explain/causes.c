@@ -3,8 +3,9 @@
 #include "render/explain/explain.h"
 #include "render/explain/suggestions.h"
 #include "render/terminal.h"
+#include "wording/explain.h"
 
-enum { CAUSES_SHOWN = 6, NAMES_SHOWN = 4 };
+enum { CAUSES_SHOWN = 6, CAUSES_ON_PAGE = 20, NAMES_SHOWN = 4 };
 
 /* "Deployment shop/web (3), shop/debug" */
 static atom list_owners(const struct cluster *cluster, const struct pointers *pods)
@@ -24,6 +25,26 @@ static atom list_owners(const struct cluster *cluster, const struct pointers *po
     return list_some(&names, counts.count);
 }
 
+static const struct verdict *nearest_miss(const struct explanation *explanation)
+{
+    return explanation->node || explanation->refused || explanation->misses.count == 0
+               ? NULL
+               : explanation->misses.items[0];
+}
+
+/* A headline has no room for what keeps each device. */
+static atom device_detail(const struct explanation *explanation)
+{
+    const struct verdict *nearest = nearest_miss(explanation);
+
+    for (size_t i = 0; nearest && i < nearest->objections.count; i++) {
+        const struct objection *objection = &nearest->objections.items[i];
+        if (objection->reason == ATOM(REASON_DEVICES_LACKING) && objection->detail)
+            return atom_format("On %s: %s", nearest->node->meta->name, objection->detail);
+    }
+    return NULL;
+}
+
 static void print_cause(const struct cause *cause, struct setting *setting)
 {
     const struct pod *pod = cause->pods.items[0];
@@ -32,6 +53,8 @@ static void print_cause(const struct cause *cause, struct setting *setting)
 
     print_heading("%zu pending: %s", cause->pods.count, list_owners(setting->cluster, &cause->pods));
     print_line(STYLE_PLAIN, "  %s %s.", object_name(pod), explanation.cause);
+    if (device_detail(&explanation))
+        print_line(STYLE_PLAIN, "  %s.", device_detail(&explanation));
     if (suggestions.count > 0)
         print_suggestion("  To make it fit: ", &suggestions.items[0], pod);
 }
@@ -46,6 +69,23 @@ void print_causes(struct setting *setting, const struct causes *causes)
     }
     if (rest > 0)
         print_heading("%zu more pending, with other causes; -o json lists all", rest);
+}
+
+void html_add_causes(struct html_report *report, struct setting *setting, const struct causes *causes)
+{
+    html_add_table(report, "Causes", TONE_BAD,
+                   CELLS("Pending", "Why", "Nearest miss", "What it lacks", "To make it fit"));
+    for (size_t i = 0; i < MIN(causes->count, CAUSES_ON_PAGE); i++) {
+        const struct pod *pod = causes->items[i].pods.items[0];
+        AUTO(explanation) explanation = explain_pod(setting, pod, DEPTH_FULL);
+        AUTO(suggestions) suggestions = suggest(setting, &explanation, NULL);
+        const struct verdict *nearest = nearest_miss(&explanation);
+        html_add_row(report,
+                     CELLS(list_owners(setting->cluster, &causes->items[i].pods),
+                           atom_format("%s %s.", object_name(pod), explanation.cause),
+                           nearest ? nearest->node->meta->name : NULL, nearest ? verdict_text(nearest) : NULL,
+                           suggestions.count > 0 ? suggestion_describe(&suggestions.items[0], pod) : NULL));
+    }
 }
 
 static void print_headline(const struct setting *setting, const struct causes *causes)

@@ -3,6 +3,7 @@
 #pragma once
 #include "plan/explain/explain.h"
 #include "render/output.h"
+#include "render/page/page.h"
 
 struct pod_answer {
     const struct explanation *explanation;
@@ -18,3 +19,4 @@ void output_explanation(const struct setting *setting, enum output_format format
 /* In text, these explain one pod of each cause that they show. */
 void output_causes(struct setting *setting, enum output_format format, const struct causes *causes);
 void print_causes(struct setting *setting, const struct causes *causes); /* without a headline or warnings */
+void html_add_causes(struct html_report *report, struct setting *setting, const struct causes *causes);

@@ -43,23 +43,6 @@ static void write_preemption(const struct candidate *preemption, struct json *js
     json_end_object(json);
 }
 
-static void write_devices(LIST(device_claim) claims, struct json *json)
-{
-    json_begin_array(json, "devices");
-    EACH (claim, claims) {
-        EACH (result, claim->allocation->results) {
-            json_begin_object(json, NULL);
-            json_string(json, "claim", object_name(claim));
-            json_string(json, "request", result->request);
-            json_string(json, "driver", result->device->driver);
-            json_string(json, "pool", result->device->pool);
-            json_string(json, "device", result->device->name);
-            json_end_object(json);
-        }
-    }
-    json_end_array(json);
-}
-
 static int64_t place_in(LIST(pod_term) terms, const struct pod_term *term)
 {
     int64_t place = 0;
@@ -88,6 +71,10 @@ static void write_remedy(const struct remedy *remedy, const struct pod *pod, str
         [ACTION_SOFTEN_SPREAD] = "ScheduleAnyway",
         [ACTION_SOFTEN_AFFINITY] = "PreferPodAffinity",
         [ACTION_SOFTEN_ANTI_AFFINITY] = "PreferPodAntiAffinity",
+        [ACTION_LOWER_DEVICE_COUNT] = "LowerDeviceCount",
+        [ACTION_DROP_DEVICE_SELECTOR] = "DropDeviceSelector",
+        [ACTION_DROP_DEVICE_CONSTRAINT] = "DropDeviceConstraint",
+        [ACTION_DELETE_CLAIM] = "DeleteClaim",
         [ACTION_MOVE_POD] = "RemovePod",
         [ACTION_ADD_NODE] = "AddNodeLike",
     };
@@ -99,13 +86,18 @@ static void write_remedy(const struct remedy *remedy, const struct pod *pod, str
         json_string(json, "node", remedy->node);
     if (remedy->pod)
         json_string(json, "pod", object_name(remedy->pod));
+    if (remedy->claim)
+        json_string(json, "claim", object_name(remedy->claim));
+    if (remedy->entry)
+        json_string(json, "entry", remedy->entry->name);
     if (remedy->key)
         json_string(json, "key", remedy->key);
     if (action == ACTION_LOWER_REQUEST)
         json_string(json, "value", amount_text(remedy->key, remedy->number).text);
     else if (remedy->number)
         json_integer(json, "value", remedy->number);
-    else if (action == ACTION_TOLERATE || action == ACTION_SET_NODE_SELECTOR || action == ACTION_LABEL_NODE)
+    else if (action == ACTION_TOLERATE || action == ACTION_SET_NODE_SELECTOR || action == ACTION_LABEL_NODE ||
+             action == ACTION_DROP_DEVICE_SELECTOR)
         json_string(json, "value", atom_text(remedy->value));
     if (action == ACTION_TOLERATE)
         json_string(json, "effect", effect_names[remedy->effect]);
@@ -145,7 +137,8 @@ void explanation_write(const struct explanation *explanation, const struct sugge
     json_string(json, "cause", atom_format("%s %s.", name, explanation->cause));
     json_string(json, "message", explanation->message);
     json_string(json, "waiting", explanation->waiting);
-    write_devices(explanation->claims, json);
+    json_bool(json, "undecided", explanation->undecided);
+    write_devices(json, explanation->claims);
     write_preemption(explanation->preemption, json);
     write_suggestions(suggestions, explanation->pod, json);
     json_begin_array(json, "nodes");

@@ -73,6 +73,18 @@ static void print_preemption(const struct explanation *explanation)
         print_line(STYLE_WARNING, "  So far it is %s.", explanation->waiting);
 }
 
+static void print_devices(const struct explanation *explanation)
+{
+    AUTO(table) table = {0};
+
+    if (!explanation->claims)
+        return;
+    EACH (claim, explanation->claims)
+        TABLE_ROW(&table, object_name(claim), claim_devices_text(claim));
+    print_heading("Devices that it would get on %s", explanation->node);
+    table_print(&table);
+}
+
 /* A row of the ranking, or with a NULL verdict its header. */
 static void add_rank(struct table *table, const struct verdict *verdict, unsigned scorers, const char *note)
 {
@@ -145,12 +157,14 @@ static void print_notes(const struct explanation *explanation)
 
 void explanation_print(const struct explanation *explanation, const struct suggestions *suggestions)
 {
-    enum style style = explanation->node                                  ? STYLE_GOOD
-                       : explanation->preemption || explanation->bound_to ? STYLE_WARNING
-                                                                          : STYLE_BAD;
+    enum style style = explanation->node ? STYLE_GOOD
+                       : explanation->preemption || explanation->bound_to || explanation->undecided
+                           ? STYLE_WARNING
+                           : STYLE_BAD;
 
     print_line(style, "%s %s.", object_name(explanation->pod), explanation->cause);
     print_notes(explanation);
+    print_devices(explanation);
     if (explanation->fit_count > 1)
         print_ranking(explanation);
     if (!explanation->refused && explanation->node_count > 0) {

@@ -2,6 +2,7 @@
 
 #include "codec/base64.h"
 #include "codec/format/format.h"
+#include "plan/simulate/simulate.h"
 
 #include <openssl/sha.h>
 #include <stdio.h>
@@ -55,29 +56,39 @@ static int64_t label_number(struct html_report *report, const struct label *labe
     return number - 1;
 }
 
-static void write_fill(struct json *json, const struct node *node, const struct host *host, atom resource)
+static struct utilisation fill_of(const struct node *node, const struct host *host, atom resource)
 {
-    json_begin_array(json, NULL);
-    json_string(json, NULL, resource);
-    json_integer(json, NULL, host ? host_requested(host, resource) : 0);
-    json_integer(json, NULL, resources_get(node->allocatable, resource));
-    json_end_array(json);
+    return (struct utilisation){resource, host ? host_requested(host, resource) : 0,
+                                resources_get(node->allocatable, resource)};
 }
 
-static void write_fills(struct json *json, const struct node *node, const struct host *host)
+/* `cluster` is NULL for a node that it does not hold. */
+static void write_fills(struct json *json, const struct node *node, const struct cluster *cluster)
 {
-    json_begin_array(json, "fills");
-    write_fill(json, node, host, RESOURCE_CPU);
-    write_fill(json, node, host, RESOURCE_MEMORY);
-    write_fill(json, node, host, RESOURCE_PODS);
+    const struct host *host = cluster ? cluster_host(cluster, node->meta->name) : NULL;
+    AUTO(utilisations) fills = {0};
+
+    VEC_PUSH(fills, fill_of(node, host, RESOURCE_CPU));
+    VEC_PUSH(fills, fill_of(node, host, RESOURCE_MEMORY));
+    VEC_PUSH(fills, fill_of(node, host, RESOURCE_PODS));
     EACH (resource, node->allocatable) {
         if (resource->amount > 0 && resource_is_extended(resource->name))
-            write_fill(json, node, host, resource->name);
+            VEC_PUSH(fills, fill_of(node, host, resource->name));
+    }
+    if (host)
+        host_add_device_utilisation(cluster, host, &fills);
+    json_begin_array(json, "fills");
+    VEC_EACH (fill, fills) {
+        json_begin_array(json, NULL);
+        json_string(json, NULL, fill->resource);
+        json_integer(json, NULL, fill->requested);
+        json_integer(json, NULL, fill->allocatable);
+        json_end_array(json);
     }
     json_end_array(json);
 }
 
-static void add_node(struct html_report *report, const struct node *node, const struct host *host)
+static void add_node(struct html_report *report, const struct node *node, const struct cluster *cluster)
 {
     struct json json = next_item(&report->nodes);
 
@@ -86,7 +97,7 @@ static void add_node(struct html_report *report, const struct node *node, const 
     json_string(&json, "zone", atom_text(node_zone(node)));
     json_bool(&json, "cordoned", node->cordoned);
     json_bool(&json, "ready", node->ready);
-    write_fills(&json, node, host);
+    write_fills(&json, node, cluster);
     json_begin_array(&json, "labels");
     EACH (label, node->meta->labels)
         json_integer(&json, NULL, label_number(report, label));
@@ -107,7 +118,7 @@ void html_add_cluster(struct html_report *report, const struct cluster *cluster)
 
     cluster_list(cluster, KIND_NODE, &nodes);
     VEC_EACH (node, nodes)
-        add_node(report, *node, cluster_host(cluster, meta_of(*node)->name));
+        add_node(report, *node, cluster);
 }
 
 void html_add_absent_node(struct html_report *report, const struct node *node)

@@ -14,6 +14,8 @@ static void write_placings(struct json *json, const struct placings *placings)
             json_string(json, "message", placing->message);
         if (placing->from)
             json_string(json, "from", placing->from);
+        if (placing->claims)
+            write_devices(json, placing->claims);
         json_end_object(json);
         print_json_so_far(json);
         value_sweep();

@@ -1,10 +1,12 @@
 #include "render/simulate/page.h"
 
 #include "engine/owners.h"
+#include "render/explain/explain.h"
 #include "render/output.h"
 #include "render/page/page.h"
 #include "render/simulate/headline.h"
 #include "render/terminal.h"
+#include "wording/explain.h"
 #include "wording/rollouts.h"
 #include "wording/ruling.h"
 
@@ -41,6 +43,16 @@ static void add_placings(struct html_report *report, const struct placings *plac
     }
 }
 
+static void add_devices(struct html_report *report, const struct placings *placed)
+{
+    html_add_table(report, "Devices given", TONE_GOOD, CELLS("Pod", "Node", "Claim", "Devices"));
+    VEC_EACH (placing, *placed) {
+        EACH (claim, placing->claims)
+            html_add_row(report, CELLS(object_name(placing->pod), placing->pod->node_name, claim->meta->name,
+                                       claim_devices_text(claim)));
+    }
+}
+
 static void add_casualties(struct html_report *report, const struct simulation *simulation)
 {
     html_add_table(report, "Preempted", TONE_WARNING, CELLS("Pod", "Node", "By", "Its replacement goes to"));
@@ -73,14 +85,16 @@ static void add_stuck(struct html_report *report, const struct simulation *simul
 }
 
 void simulation_print_html(const struct simulation *simulation, const struct ruling *ruling,
-                           const struct setting *setting, const struct node *model)
+                           struct setting *setting, const struct node *model)
 {
     AUTO(html_report) report = {0};
+    AUTO(causes) causes = explain_unplaced(setting, simulation);
 
     print_warnings(setting);
     add_nodes(&report, simulation, setting->cluster);
     if (ruling)
         add_faults(&report, ruling);
+    html_add_causes(&report, setting, &causes);
     html_add_table(&report, "Pending", TONE_BAD, CELLS("Pod", "Workload", "Was on", "Why"));
     add_placings(&report, &simulation->pending, setting->cluster);
     add_placings(&report, &simulation->stranded, setting->cluster);
@@ -88,6 +102,7 @@ void simulation_print_html(const struct simulation *simulation, const struct rul
     add_casualties(&report, simulation);
     html_add_table(&report, "Placed", TONE_GOOD, CELLS("Pod", "Workload", "Was on", "Node"));
     add_placings(&report, &simulation->placed, setting->cluster);
+    add_devices(&report, &simulation->placed);
     html_add_table(&report, "Replaced by a new revision", TONE_NOTE, CELLS("Pod", "Was on"));
     VEC_EACH (pod, simulation->retired)
         html_add_row(&report, CELLS(object_name(*pod), ((const struct pod *)*pod)->node_name));

@@ -4,4 +4,4 @@
 
 /* `ruling` may be NULL. */
 void simulation_print_html(const struct simulation *simulation, const struct ruling *ruling,
-                           const struct setting *setting, const struct node *model);
+                           struct setting *setting, const struct node *model);

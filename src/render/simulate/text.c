@@ -128,14 +128,8 @@ static void print_waiting(const struct simulation *simulation)
 
 static void print_pending(const struct simulation *simulation, struct setting *setting)
 {
-    AUTO(pointers) pods = {0};
+    AUTO(causes) causes = explain_unplaced(setting, simulation);
 
-    VEC_EACH (placing, simulation->pending) {
-        if (!placing_waits_for_pods(placing))
-            pointers_add(&pods, placing->pod);
-    }
-
-    AUTO(causes) causes = explain_pods(setting, &pods);
     print_causes(setting, &causes);
 }
 

@@ -1,0 +1,88 @@
+#include "plan/admission/device_claims.h"
+
+#include "engine/extended_claims.h"
+#include "engine/pod_devices.h"
+#include "plan/admission/quotas.h"
+
+static const struct device_claim_spec *spec_of(const void *object)
+{
+    return meta_of(object)->kind == KIND_DEVICE_CLAIM ? ((const struct device_claim *)object)->spec
+                                                      : ((const struct device_claim_template *)object)->spec;
+}
+
+static bool asks_admin_access(const struct device_claim_spec *spec)
+{
+    EACH (request, spec->requests) {
+        EACH (alternative, request->alternatives) {
+            if (alternative->admin_access)
+                return true;
+        }
+    }
+    return false;
+}
+
+atom device_claim_refusal(const struct cluster *cluster, const void *object)
+{
+    const atom label = ATOM("resource.kubernetes.io/admin-access");
+    const void *namespace = cluster_get(cluster, KIND_NAMESPACE, NULL, meta_of(object)->namespace);
+
+    if (asks_admin_access(spec_of(object)) && namespace && meta_of(namespace)->created_s &&
+        labels_get(meta_of(namespace)->labels, label) != ATOM("true"))
+        return atom_format("adminAccess needs the label %s=true on the namespace", label);
+    return has_quotas(cluster, meta_of(object)->namespace) ? quotas_refuse(cluster, object) : NULL;
+}
+
+const struct pod *admit_device_claims(struct cluster *cluster, const struct pod *pod, atom *why)
+{
+    AUTO(pointers) fresh = {0};
+
+    if (!pod->shape->device_claims || pod->node_name)
+        return pod;
+    pod = pod_make_claims(cluster, pod);
+    EACH (made, pod->made_claims) {
+        const struct device_claim *claim =
+            cluster_get(cluster, KIND_DEVICE_CLAIM, pod->meta->namespace, made->value);
+        if (!claim || claim->meta->uid || claim->meta->created_s || claim->allocation)
+            continue;
+        pointers_add(&fresh, claim);
+
+        atom refusal = *why ? NULL : device_claim_refusal(cluster, claim);
+        if (refusal)
+            *why = atom_format("its claim %s: %s", atom_text(made->key), refusal);
+    }
+    for (size_t i = 0; *why && i < fresh.count; i++)
+        cluster_remove(cluster, fresh.items[i]);
+    return pod;
+}
+
+atom extended_claim_refusal(const struct cluster *cluster, const struct pod *pod, const struct node *node)
+{
+    if (!extended_is_asked(cluster, pod))
+        return NULL;
+
+    const struct device_claim *claim = extended_claim_on(cluster, pod, node).claim;
+    atom why = claim ? device_claim_refusal(cluster, claim) : NULL;
+    return why ? atom_format("its claim for extended resources: %s", why) : NULL;
+}
+
+static const void *comparable_requests(const struct device_claim_spec *spec)
+{
+    struct pointers all = {0};
+
+    EACH (request, spec->requests) {
+        EACH (alternative, request->alternatives) {
+            struct device_alternative bare = *alternative;
+            bare.tolerations = NULL;
+            bare.capacities = NULL;
+            pointers_add(&all, device_alternative_intern(&bare));
+        }
+    }
+    return pointers_to_list(&all);
+}
+
+bool device_specs_differ(const void *earlier, const void *manifest)
+{
+    const struct device_claim_spec *old = spec_of(earlier), *given = spec_of(manifest);
+
+    return old->constraints != given->constraints || comparable_requests(old) != comparable_requests(given);
+}
