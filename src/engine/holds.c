@@ -64,16 +64,26 @@ void holds_drop_gangs(struct cluster *cluster)
     lapse_gangs(cluster, INT64_MAX);
 }
 
-void holds_lapse(struct cluster *cluster, int64_t now_s)
+static void lapse_plans(struct cluster *cluster, int64_t now_s)
 {
     AUTO(pointers) sources = {0};
 
-    lapse_gangs(cluster, now_s);
     find_sources(cluster, &sources);
     VEC_EACH (source, sources) {
         if (((const struct node *)*source)->holds->until_s <= now_s)
             cluster_put(cluster, node_with_holds(*source, NULL));
     }
+}
+
+void holds_drop_plans(struct cluster *cluster)
+{
+    lapse_plans(cluster, INT64_MAX);
+}
+
+void holds_lapse(struct cluster *cluster, int64_t now_s)
+{
+    lapse_gangs(cluster, now_s);
+    lapse_plans(cluster, now_s);
 }
 
 /* What is left of a node's list, as if it had been planned now. It then stands without the rest of its pools.

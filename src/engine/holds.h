@@ -21,6 +21,7 @@ void holds_lapse(struct cluster *cluster, int64_t now_s);
 
 void holds_find_carriers(const struct cluster *cluster, struct pointers *pods); /* of gangs' lists */
 void holds_drop_gangs(struct cluster *cluster);
+void holds_drop_plans(struct cluster *cluster); /* the lists on nodes */
 
 /* For a plan that moves the pods of `own_nodes`, inside its what-if. The room that other nodes' lists still
  * keep stays taken, and no pod may use it. The lists of `own_nodes` are dropped, unless `keep_own`. */

@@ -1,7 +1,7 @@
 /* relocate.h: places displaced pods, and their victims in turn. A plan says where a pod may go and keeps its
  * own books; the changes to the cluster are made here. Call it inside a what-if. Nothing is retained. */
 #pragma once
-#include "engine/placement.h"
+#include "engine/gang/gang.h"
 #include "plan/replacement.h"
 
 /* Removes a pod for good, and frees its devices. */
@@ -14,6 +14,10 @@ struct displaced {
     const struct profile *profile;     /* that places it */
     const struct displaced *preemptor; /* of `original`, or NULL */
     const void *tag;                   /* the plan's own */
+
+    /* As the relocator's `decide`, for its gang while that is forming. A victim's replacement that has this
+     * and a gang is placed after those of the other victims, with the rest of its gang. */
+    struct gang_plan (*decide_gang)(void *context, const struct displaced *member);
 };
 
 struct relocator {
@@ -34,6 +38,17 @@ struct relocator {
 
 /* Returns whether the pod itself found a node. */
 bool relocate(const struct relocator *relocator, struct displaced *displaced);
+
+/* Puts a pod in the cluster as one that waits for a node. */
+void relocate_await(struct cluster *cluster, const struct pod *pod);
+
+/* `members` are the displaced pods of one gang, which all wait in the cluster. Returns false, and does
+ * nothing, if a scheduler may take them one at a time. Otherwise each is settled: none has a node unless the
+ * gang's minimum has. Other pods of the gang that were waiting are placed with them. */
+bool relocate_gang(const struct relocator *relocator, const struct pointers *members);
+
+/* In order, but each gang at the turn of its first pod. The pods of gangs must be waiting in the cluster. */
+void relocate_all(const struct relocator *relocator, struct displaced *queue, size_t count);
 
 /* A pod that went with its node. */
 struct casualty {

@@ -26,7 +26,7 @@ uint64_t replacement_special_kinds(const struct pod *pod)
 
     EACH (entry, pod->shape->device_claims)
         needed |= entry->template_name ? DEVICE_KINDS : DEVICE_KINDS & ~KIND_BIT(KIND_DEVICE_CLAIM_TEMPLATE);
-    return needed;
+    return pod_gang(pod) ? needed | (KIND_BIT(pod_gang(pod)->kind) & GANG_KINDS) : needed;
 }
 
 static unsigned doubts_about(const struct pod *pod, enum replacement_maker maker, uint64_t unknown_kinds)
@@ -36,6 +36,8 @@ static unsigned doubts_about(const struct pod *pod, enum replacement_maker maker
 
     if (lacked & DEVICE_KINDS)
         doubts |= DOUBT_DEVICES;
+    if (lacked & GANG_KINDS)
+        doubts |= DOUBT_GROUP;
     if (pod->shape->mounts && unknown_kinds & (KIND_BIT(KIND_CLAIM) | KIND_BIT(KIND_VOLUME)))
         doubts |= DOUBT_VOLUMES;
     if (maker == MAKER_CONTROLLER && !is_known_to_replace(controller_kind(pod->meta)))

@@ -28,6 +28,7 @@ enum replacement_doubt {
     DOUBT_DEVICES = 1 << 0,           /* it uses devices, and some of the DEVICE_KINDS were not read */
     DOUBT_VOLUMES = 1 << 1,           /* it mounts claims, and claims or volumes were not read */
     DOUBT_CUSTOM_CONTROLLER = 1 << 2, /* which may not make another */
+    DOUBT_GROUP = 1 << 3,             /* the kind of its gang's group was not read */
 };
 
 struct replacement {

@@ -3,6 +3,7 @@
 #include "engine/owners.h"
 #include "render/blockers.h"
 #include "render/messages.h"
+#include "render/stoppages.h"
 #include "render/terminal.h"
 
 struct totals {
@@ -66,6 +67,7 @@ static const char *summarise(const struct drain *drain, atom_list nodes)
     if (totals.preempted > 0)
         buffer_format(&text, ", %zu would be preempted", totals.preempted);
     buffer_add_char(&text, '.');
+    summarise_stoppages(&text, &drain->stoppages);
     return atom_from(text.data);
 }
 
@@ -106,6 +108,7 @@ static void print_drain(const struct drain *drain, atom_list nodes)
 
     print_line(drain->blockers.count > 0 ? STYLE_BAD : good, "%s", summarise(drain, nodes));
     print_blockers(drain->blockers.items, drain->blockers.count);
+    print_stoppages(&drain->stoppages);
     if (drain->moves.count > 0) {
         print_heading("Moves");
         TABLE_ROW(&moves, "WAVE", "POD", "FROM", "TO", NULL);
@@ -185,6 +188,7 @@ static void write_drain(const struct setting *setting, const struct drain *drain
     write_moves(&json, "pending", drain, is_pending);
     write_moves(&json, "deleted", drain, is_deleted);
     write_names(&json, "terminating", &drain->leaving);
+    write_stoppages(&json, &drain->stoppages);
     end_result(&json, setting);
 }
 
@@ -197,6 +201,7 @@ static void show_drain(const struct setting *setting, const struct drain *drain,
     EACH (name, nodes)
         html_mark_node(&report, name, TONE_NOTE, "draining");
     show_blockers(&report, drain->blockers.items, drain->blockers.count);
+    show_stoppages(&report, &drain->stoppages);
     html_add_table(&report, "Moves", TONE_GOOD, CELLS("Wave", "Pod", "From", "To", "Note"));
     VEC_EACH (move, drain->moves) {
         html_add_row(&report, CELLS(number_text(move->wave).text, object_name(move->pod),

@@ -31,6 +31,10 @@ static const char *const remedies[REMEDY_COUNT] = {
         "stop the claim's other pods or drain them with it, or pass --allow-pending to let it wait for them",
     [REMEDY_FREE_DEVICES_OR_WAIT] =
         "free or add devices that suit it, or pass --allow-pending to let it wait",
+    [REMEDY_MAKE_ROOM_IN_DOMAIN] =
+        "make room in that domain, or stop the job so that it can start elsewhere, or pass --allow-pending",
+    [REMEDY_MAKE_ROOM_FOR_GANG] =
+        "make room for its whole gang, or pass --allow-pending to let the gang wait",
     [REMEDY_RESTORE_NODE] = "bring it back, or raise --max-unavailable",
 };
 

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "control/evacuation/departures.h"
 #include "control/evacuation/pacing.h"
+#include "engine/gang/gang.h"
 #include "engine/holds.h"
 #include "engine/owners.h"
-#include "engine/placement.h"
 #include "engine/pod_devices.h"
 #include "plan/uncertainty.h"
 
@@ -185,9 +185,18 @@ static atom why_no_room(const struct scope *scope, const struct pod *pod)
     drain_anticipate(cluster, NULL, scope_now_s(scope));
     pod = pod_make_claims(cluster, pod);
     holds_seal(cluster, scope->nodes, false);
-    struct decision decision = cluster_decide(
-        cluster, config_profile_or_first(scope->policy->plan.config, pod->shape->scheduler_name), pod,
-        (struct decision_options){.preempt = true, .explain = true, .now_s = scope_now_s(scope)}, &random);
+
+    const struct profile *profile =
+        config_profile_or_first(scope->policy->plan.config, pod->shape->scheduler_name);
+    struct decision_options options = {.preempt = true, .explain = true, .now_s = scope_now_s(scope)};
+    if (gang_is_forming(cluster, pod)) {
+        cluster_put(cluster, pod);
+        AUTO(gang_plan) plan = gang_decide(cluster, profile, pod, options, false, &random);
+        if (!gang_plan_goes_alone(&plan)) /* if it is incomplete, the rest may yet be made */
+            return plan.result == GANG_UNFIT ? plan.message : NULL;
+    }
+
+    struct decision decision = cluster_decide(cluster, profile, pod, options, &random);
     return decision.host ? NULL : decision.message;
 }
 

@@ -40,6 +40,7 @@ void next_wave_free(struct next_wave *next)
     pointers_free(&next->evictions);
     pointers_free(&next->surges);
     pointers_free(&next->forfeited);
+    pointers_free(&next->with_gang);
     map_free(&next->relieved);
     map_free(&next->holds);
     *next = (struct next_wave){0};
@@ -104,6 +105,8 @@ static void take_in(struct trial *trial, const struct drain *plan)
     VEC_EACH (move, plan->moves) {
         if (move->wave == 1 && !move->preemptor)
             pointers_add(move->surged ? &trial->next->surges : &trial->next->evictions, move->pod);
+        if (move->wave == 1 && move->with_gang)
+            pointers_add(&trial->next->with_gang, move->pod);
         if (move->why_lost)
             pointers_add(&trial->next->forfeited, move->pod);
         trial->steerable &= !move->replacement || wave_planner_can_steer(trial->planner, move->replacement);
@@ -129,7 +132,7 @@ static void imagine_rivals_done(const struct scope *scope)
     struct cluster *cluster = scope->runtime->cluster;
     AUTO(pointers) away = {0};
 
-    holds_lapse(cluster, INT64_MAX);
+    holds_drop_plans(cluster);
     MAP_EACH (entry, cluster->objects[KIND_NODE]) {
         if (is_away_for_now(scope, entry->value))
             pointers_add(&away, entry->value);

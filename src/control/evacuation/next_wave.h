@@ -23,6 +23,7 @@ struct next_wave {
     struct pointers evictions;  /* pods, in order */
     struct pointers surges;     /* pods whose Deployment needs its extra replica first */
     struct pointers forfeited;  /* those of the evictions that their controller will not replace */
+    struct pointers with_gang;  /* those of them that must not go without the others of their gang */
     struct map relieved;        /* by surged Deployment: the pod that its extra replica stands in for */
     struct map holds;           /* for all the waves that are left, as in notices.h */
     const struct pod *returned; /* it has come back to one of the nodes */

@@ -138,11 +138,29 @@ static LIST(pod) those_that_may_go(struct eviction_wave *wave, const struct poin
     return pointers_to_list(&passed);
 }
 
+/* A pod that stayed for now would tie the replacements of the others to a domain that may have no room. */
+static LIST(pod) without_split_gangs(LIST(pod) pods, const struct next_wave *next)
+{
+    AUTO(map) split = {0};
+    struct pointers kept = {0};
+
+    VEC_EACH (pod, next->with_gang) {
+        if (!list_has(pods, *pod))
+            map_add(&split, pod_gang(*pod), NULL, 1);
+    }
+    EACH (pod, pods) {
+        if (split.count == 0 || !pod_gang(pod) || !map_get(&split, pod_gang(pod), NULL))
+            pointers_add(&kept, pod);
+    }
+    return pointers_to_list(&kept);
+}
+
 enum progress wave_begin(struct eviction_wave *wave, const struct next_wave *next, bool may_evict,
                          struct error *err)
 {
     LIST(pod) surges = those_that_may_go(wave, &next->surges, true, err);
-    LIST(pod) pods = surges ? surges : those_that_may_go(wave, &next->evictions, false, err);
+    LIST(pod) pods =
+        surges ? surges : without_split_gangs(those_that_may_go(wave, &next->evictions, false, err), next);
 
     if (!pods)
         return next->surges.count + next->evictions.count > 0 ? PROGRESS_WAITING : PROGRESS_DONE;

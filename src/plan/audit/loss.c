@@ -21,6 +21,8 @@ struct loss {
     struct pointers lacking; /* those resources */
     bool stopped_preempting;
     struct pointers starving; /* the replacements that lack one */
+    struct map short_already; /* the gangs that were below their minimum before the loss */
+    struct map refusals;      /* by pod, of a gang that could not be placed whole: why */
 };
 
 static void loss_free(struct loss *loss)
@@ -28,6 +30,8 @@ static void loss_free(struct loss *loss)
     map_free(&loss->gained);
     map_free(&loss->stranded);
     map_free(&loss->verdicts);
+    map_free(&loss->short_already);
+    map_free(&loss->refusals);
     pointers_free(&loss->lacking);
     pointers_free(&loss->starving);
 }
@@ -42,7 +46,7 @@ static bool counts_as_running(const struct cluster *cluster, const struct pod *p
 /* Whether the pod has a replacement for which room can be sought. */
 static bool is_followed(struct replacement replacement)
 {
-    return replacement_can_move(replacement) && !(replacement.doubts & DOUBT_DEVICES);
+    return replacement_can_move(replacement) && !(replacement.doubts & (DOUBT_DEVICES | DOUBT_GROUP));
 }
 
 static int compare_urgency(const void *a, const void *b)
@@ -130,9 +134,17 @@ static struct decision find_node(struct loss *loss, const struct displaced *next
 static struct decision decide(void *context, const struct displaced *next)
 {
     struct loss *loss = context;
+    bool is_hopeless = !pod_gang(next->pod) && map_get(&loss->verdicts, next->pod->shape, next->tag);
 
-    return map_get(&loss->verdicts, next->pod->shape, next->tag) ? (struct decision){0}
-                                                                 : find_node(loss, next);
+    return is_hopeless ? (struct decision){0} : find_node(loss, next);
+}
+
+static struct gang_plan decide_gang(void *context, const struct displaced *member)
+{
+    struct loss *loss = context;
+    struct decision_options options = {.preempt = true, .now_s = loss->auditor->setting->now_s};
+
+    return gang_decide(loss->auditor->cluster, member->profile, member->pod, options, false, &loss->random);
 }
 
 static void strand(struct loss *loss, const struct displaced *next)
@@ -162,6 +174,8 @@ static void settled(void *context, const struct displaced *next, const struct de
 
     if (!decision->host) {
         strand(loss, next);
+        if (decision->message)
+            map_put(&loss->refusals, next->pod, NULL, decision->message);
     } else if (decision->host->node->ready) {
         map_add(&loss->gained, next->tag, NULL, 1);
         EACH (victim, decision->victims) {
@@ -175,6 +189,7 @@ static void settled(void *context, const struct displaced *next, const struct de
 static void follow(const struct loss *loss, struct displaced *displaced, const struct pod *successor)
 {
     displaced->pod = successor;
+    displaced->decide_gang = decide_gang;
     displaced->profile = setting_profile(loss->auditor->setting, successor);
     displaced->tag = workload_title(loss->auditor->cluster, displaced->original);
 }
@@ -204,11 +219,26 @@ static void await_turn(const struct setting *setting, struct casualty *casualty)
     cluster_put(cluster, casualty->successor);
 }
 
+static void note_short_gangs(struct loss *loss, LIST(node) nodes)
+{
+    const struct cluster *cluster = loss->auditor->cluster;
+
+    EACH (node, gang_index_is_empty(&cluster->gangs) ? NULL : nodes) {
+        VEC_EACH (pod, cluster_host(cluster, node->meta->name)->pods) {
+            if (gang_is_forming(cluster, *pod))
+                map_add(&loss->short_already, pod_gang(*pod), NULL, 1);
+        }
+    }
+}
+
 static void lose_nodes(struct loss *loss, LIST(node) nodes)
 {
     const struct setting *setting = loss->auditor->setting;
     const struct relocator relocator = {setting->cluster, setting->unknown_kinds, loss, decide, settled,
                                         preempted};
+
+    note_short_gangs(loss, nodes);
+
     AUTO(casualties) casualties = relocate_lose_nodes(
         setting->cluster, (struct node_loss){.nodes = nodes, .unknown_kinds = setting->unknown_kinds});
     VEC(struct displaced) queue = {0};
@@ -224,8 +254,7 @@ static void lose_nodes(struct loss *loss, LIST(node) nodes)
         VEC_PUSH(queue, next);
     }
     VEC_SORT(queue, compare_urgency);
-    VEC_EACH (next, queue)
-        relocate(&relocator, next);
+    relocate_all(&relocator, queue.items, queue.count);
     VEC_FREE(queue);
 }
 
@@ -241,11 +270,13 @@ static void describe_obstacle(const struct loss *loss, atom workload, struct buf
     const struct pod *pod = map_get(&loss->stranded, workload, NULL);
     AUTO(attempt) attempt =
         attempt_begin(loss->auditor->cluster, setting_profile(loss->auditor->setting, pod), pod);
+    atom refusal = map_get(&loss->refusals, pod, NULL);
 
-    if (bitset_is_empty(attempt.among) || attempt_filter(&attempt))
+    if (bitset_is_empty(attempt.among) || (!refusal && attempt_filter(&attempt)))
         return;
-    buffer_format(out, " For %s, ", object_name(pod));
-    attempt_describe_failure(&attempt, out);
+    buffer_format(out, " For %s, %s", object_name(pod), atom_text(refusal));
+    if (!refusal)
+        attempt_describe_failure(&attempt, out);
 }
 
 static void describe_shortage(struct loss *loss, struct buffer *out)
@@ -260,6 +291,32 @@ static void describe_shortage(struct loss *loss, struct buffer *out)
     for (size_t i = 0; i < loss->starving.count; i++)
         list_name(out, object_name(loss->starving.items[i]), i, loss->starving.count);
     buffer_add(out, ".");
+}
+
+/* Those that still have running pods, which are then of no use. Returns whether there are any. */
+static bool describe_stopped_gangs(const struct loss *loss, struct buffer *out)
+{
+    AUTO(pointers) names = {0};
+    atom example = NULL;
+
+    MAP_EACH (entry, loss->stranded) {
+        const struct pod *pod = entry->value;
+        if (still_running(loss, entry->first) == 0 || !gang_is_forming(loss->auditor->cluster, pod) ||
+            map_get(&loss->short_already, pod_gang(pod), NULL) ||
+            pointers_has(&names, gang_name(pod_gang(pod))))
+            continue;
+        pointers_add(&names, gang_name(pod_gang(pod)));
+        example = example ? example : entry->first;
+    }
+    if (!example)
+        return false;
+    VEC_SORT(names, atoms_compare);
+    buffer_separate(out, " ");
+    buffer_format(out, "Gang%s ", plural(names.count));
+    list_names(out, &names);
+    buffer_add(out, " would have too few pods to run, and no room for the rest.");
+    describe_obstacle(loss, example, out);
+    return true;
 }
 
 static void report_loss(struct loss *loss, const char *kind, atom name)
@@ -281,6 +338,11 @@ static void report_loss(struct loss *loss, const char *kind, atom name)
         finding.severity = SEVERITY_CRITICAL;
         finding.advice =
             atom_format("Run a replica on another %s, or relax what keeps the pod from moving.", unit);
+    }
+    if (describe_stopped_gangs(loss, &detail)) {
+        finding.severity = SEVERITY_CRITICAL;
+        finding.advice =
+            atom_format("Keep room for a gang's pods outside this %s, within its required topology.", unit);
     }
     if (loss->starving.count > 0) {
         describe_shortage(loss, &detail);

@@ -83,7 +83,8 @@ enum blocker_remedy devices_describe_lack(const struct attempt *attempt, struct 
     if (!pod_uses_devices(attempt->cluster, attempt->pod))
         return REMEDY_NONE;
     for (const struct rejection *rule = attempt->rejections; rule; rule = rule->next) {
-        if ((rule->plugin != PLUGIN_DYNAMIC_RESOURCES && rule->plugin != PLUGIN_GANG) || !rule->describe ||
+        bool is_hold = rule->plugin == PLUGIN_GANG && !rule->context; /* the others have a topology key */
+        if ((rule->plugin != PLUGIN_DYNAMIC_RESOURCES && !is_hold) || !rule->describe ||
             bitset_is_empty(rule->counted))
             continue;
         const struct host *host = best_example(attempt, rule->counted);

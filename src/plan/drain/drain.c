@@ -20,6 +20,7 @@ void drain_free(struct drain *drain)
     VEC_FREE(drain->moves);
     VEC_FREE(drain->blockers);
     VEC_FREE(drain->conditions);
+    VEC_FREE(drain->stoppages);
     VEC_FREE(drain->revisions);
     pointers_free(&drain->skipped);
     pointers_free(&drain->leaving);
@@ -191,7 +192,7 @@ bool drain_empty(struct drain *drain, atom_list node_names)
 /* Most kinds that were not read are for the caller to weigh. These doubts only the plan can find. */
 static bool is_certain(struct drain *drain, size_t first_move)
 {
-    const atom doubts[] = {ATOM("Webhook"), ATOM("SchedulingGate"), ATOM("SharedDisk")};
+    const atom doubts[] = {ATOM("Webhook"), ATOM("SchedulingGate"), ATOM("SharedDisk"), ATOM("GangDomain")};
     atom lacked = NULL;
 
     for (size_t i = 0; !lacked && i < COUNT_OF(doubts); i++)

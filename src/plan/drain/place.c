@@ -4,21 +4,11 @@
 #include "plan/admission/admission.h"
 #include "plan/drain/devices.h"
 #include "plan/drain/disks.h"
+#include "plan/drain/gangs.h"
+#include "plan/drain/placer.h"
 #include "plan/drain/record.h"
 #include "plan/drain/taints.h"
-#include "plan/relocate.h"
 #include "plan/uncertainty.h"
-
-/* One call of drain_place. */
-struct placer {
-    struct drain *drain;
-    bool surging, shares_disk;
-    const struct pointers *shunned; /* names of nodes that the evictee may not go to; or NULL */
-
-    /* Of the last pod that found no node. */
-    struct blocker obstacle;
-    bool pinned;
-};
 
 static void note_outsiders(struct drain *drain, const struct pod *pod, const struct pod *replacement)
 {
@@ -59,6 +49,9 @@ const struct pod *drain_replacement(struct drain *drain, const struct pod *pod)
         shape.device_claims = NULL;
         replacement.shape = shape_intern(&shape);
     }
+    drain_suppose_group(drain, made);
+    if (pod_gang(made)) /* a scheduler goes by whether a gang has run */
+        replacement.started_s = pod->started_s;
     replacement.phase = pod->phase;
     replacement.ready = pod->ready && !drain->options->at_once;
     return pod_intern(&replacement);
@@ -159,18 +152,24 @@ static void note_no_room(struct placer *placer, const struct displaced *displace
                                         .remedy = remedy,
                                         .undecided = message_is_undecided(detail)};
     if (placer->obstacle.undecided)
-        drain_lacks(placer->drain, ATOM("Search"), ATOM("a search that ran to its end"));
+        drain_lacks_search(placer->drain);
 }
 
 static void finds_no_room(struct placer *placer, const struct displaced *displaced,
                           const struct attempt *attempt)
 {
     AUTO(buffer) detail = {0};
+    AUTO(buffer) obstacle = {0};
 
     placer->pinned = is_pinned(placer->drain, displaced);
     attempt_describe_failure(attempt, &detail);
 
     enum blocker_remedy remedy = devices_describe_lack(attempt, &detail);
+    if (gang_describe_tie(attempt->cluster, attempt->pod, &detail))
+        remedy = REMEDY_MAKE_ROOM_IN_DOMAIN;
+    attempt_describe_obstacle(attempt, &obstacle);
+    if (obstacle.length > 0)
+        buffer_format(&detail, " %s.", obstacle.data);
     if (!remedy)
         remedy = placer->pinned && is_tied_by_volume(attempt) ? REMEDY_MOVE_VOLUME_OR_WAIT
                                                               : REMEDY_MAKE_ROOM_OR_WAIT;
@@ -201,7 +200,7 @@ static struct decision follow_disk(struct placer *placer, const struct displaced
         return held_by_disk(placer, displaced, user);
     bitset_set(fits, host->slot, false);
     if (!bitset_is_empty(fits)) {
-        drain_lacks(drain, ATOM("SharedDisk"), ATOM("a rule that keeps the users of a disk together"));
+        drain_lacks_disk_rule(drain);
         drain_warn(
             drain,
             "pods %s and %s share a disk that attaches to one node, and nothing makes a scheduler keep "
@@ -258,6 +257,41 @@ static struct decision decide(void *context, const struct displaced *displaced)
                              .victims = chosen->victims};
 }
 
+/* The scheduler knows nothing of the drain but its cordons, so the closed nodes are searched too. */
+static struct gang_plan decide_gang(void *context, const struct displaced *member)
+{
+    struct placer *placer = context;
+    struct drain *drain = placer->drain;
+    AUTO(attempt) scope = attempt_begin(drain->cluster, member->profile, member->pod);
+
+    keep_to_allowed_nodes(drain, &scope);
+
+    struct decision_options options = {
+        .among = &scope.among, .preempt = !drain->options->no_preemption, .now_s = drain->options->now_s};
+    struct gang_plan plan =
+        gang_decide(drain->cluster, member->profile, member->pod, options, false, &drain->random);
+    if (plan.may_split)
+        return plan;
+    placer->pinned = false;
+    if (plan.result < GANG_FITS_BY_PREEMPTION) {
+        note_no_room(placer, member, plan.message, REMEDY_MAKE_ROOM_FOR_GANG);
+        return plan;
+    }
+    VEC_EACH (placement, plan.placements) {
+        if (!bitset_has(drain->closed, placement->host->slot))
+            continue;
+        returns_to(placer, member, placement->host->name);
+        placer->obstacle.detail = atom_format("gang %s tolerates the cordon, and would be placed on %s again",
+                                              gang_name(plan.gang.key), placement->host->name);
+        plan.result = GANG_UNFIT;
+        return plan;
+    }
+    if (!member->preemptor && placer->gang_count > 1 && !gang_anchor(drain->cluster, &plan.gang))
+        drain_doubt_domain(drain, member->profile, member->pod,
+                           cluster_host(drain->cluster, member->original->node_name)->node, scope.among);
+    return plan;
+}
+
 static void record(const struct placer *placer, const struct displaced *displaced, atom why_pending)
 {
     drain_record(placer->drain,
@@ -266,6 +300,7 @@ static void record(const struct placer *placer, const struct displaced *displace
                                .preemptor = displaced->preemptor ? displaced->preemptor->original : NULL,
                                .why_pending = why_pending,
                                .surged = placer->surging,
+                               .with_gang = placer->gang_count > 1 && !displaced->preemptor,
                                .wave = placer->drain->wave_count + 1});
 }
 
@@ -292,16 +327,24 @@ static void strand_victim(const struct placer *placer, const struct displaced *v
 static void settled(void *context, const struct displaced *displaced, const struct decision *decision)
 {
     const struct placer *placer = context;
+    struct evictee *evictee = (struct evictee *)displaced->tag;
 
-    if (decision->host)
+    if (decision->host) {
         record(placer, displaced, NULL);
-    else if (displaced->preemptor)
+    } else if (displaced->preemptor) {
         strand_victim(placer, displaced, placer->obstacle);
+    } else {
+        evictee->obstacle = placer->obstacle;
+        evictee->obstacle.pod = evictee->pod;
+        evictee->obstacle.node = evictee->pod->node_name;
+        evictee->pinned = placer->pinned;
+    }
 }
 
 static void set_pod(const struct drain *drain, struct displaced *displaced, const struct pod *replacement)
 {
     displaced->pod = replacement;
+    displaced->decide_gang = decide_gang;
     displaced->profile = config_profile_or_first(drain->options->config, replacement->shape->scheduler_name);
 }
 
@@ -375,65 +418,47 @@ bool drain_give_up(struct drain *drain, struct evictee *evictee, atom why)
     return true;
 }
 
-static bool place(struct drain *drain, struct evictee *evictee, const struct pointers *shunned)
+struct relocator placer_relocator(struct placer *placer)
+{
+    const struct drain *drain = placer->drain;
+
+    return (struct relocator){drain->cluster, drain->options->unknown_kinds, placer, decide, settled,
+                              preempted};
+}
+
+bool placer_displace(const struct drain *drain, struct evictee *evictee, struct displaced *displaced)
+{
+    atom refusal = refusal_of(drain, evictee->replacement, evictee->surged);
+
+    *displaced = (struct displaced){.original = evictee->pod, .tag = evictee};
+    set_pod(drain, displaced, evictee->replacement);
+    evictee->obstacle = refusal ? not_replaced(evictee->pod, refusal) : (struct blocker){0};
+    evictee->pinned = false;
+    return !refusal;
+}
+
+bool drain_place_shunning(struct drain *drain, struct evictee *evictee, const struct pointers *shunned)
 {
     struct placer placer = {
         .drain = drain, .surging = evictee->surged, .shares_disk = evictee->shares_disk, .shunned = shunned};
-    const struct relocator relocator = {
-        drain->cluster, drain->options->unknown_kinds, &placer, decide, settled, preempted};
-    struct displaced displaced = {.original = evictee->pod};
-    atom refusal = refusal_of(drain, evictee->replacement, evictee->surged);
+    const struct relocator relocator = placer_relocator(&placer);
+    struct displaced displaced;
 
-    if (refusal) {
-        evictee->obstacle = not_replaced(evictee->pod, refusal);
+    if (!placer_displace(drain, evictee, &displaced))
         return false;
-    }
-    set_pod(drain, &displaced, evictee->replacement);
+    if (evictee->surged || !pod_gang(displaced.pod) || pod_gang(displaced.pod) == pod_gang(evictee->pod))
+        return relocate(&relocator, &displaced);
 
-    bool placed = relocate(&relocator, &displaced);
-    evictee->obstacle = placed ? (struct blocker){0} : placer.obstacle;
-    evictee->pinned = !placed && placer.pinned;
-    return placed;
+    AUTO(whatif) whatif =
+        whatif_begin(drain->cluster); /* its template has joined a gang, which may be forming */
+    relocate_await(drain->cluster, displaced.pod);
+    relocate_all(&relocator, &displaced, 1);
+    if (displaced.pod->node_name)
+        whatif_keep(&whatif);
+    return displaced.pod->node_name;
 }
 
 bool drain_place(struct drain *drain, struct evictee *evictee)
 {
-    return place(drain, evictee, NULL);
-}
-
-/* Returns how many it could place, and changes nothing unless that is all. The first one's node is then
- * shunned. */
-static size_t try_together(struct drain *drain, const struct pointers *evictees, struct pointers *shunned)
-{
-    AUTO(whatif) whatif = whatif_begin(drain->cluster);
-    const struct drain before = *drain; /* only its counts are read */
-    size_t placed = 0;
-
-    VEC_EACH (item, *evictees)
-        drain_replace(drain, (struct evictee *)*item);
-    while (placed < evictees->count && place(drain, (struct evictee *)evictees->items[placed], shunned))
-        placed++;
-    if (placed == evictees->count) {
-        whatif_keep(&whatif);
-        return placed;
-    }
-    if (placed > 0) {
-        const struct evictee *first = evictees->items[0];
-        pointers_add(shunned, ((const struct pod *)cluster_current(drain->cluster, first->pod))->node_name);
-    }
-    drain_roll_back(drain, &before);
-    drain->blockers.count = before.blockers.count;
-    return placed;
-}
-
-bool drain_place_together(struct drain *drain, const struct pointers *evictees)
-{
-    enum { MOST_TRIES = 64 };
-    AUTO(pointers) shunned = {0};
-    size_t placed;
-
-    do
-        placed = try_together(drain, evictees, &shunned);
-    while (placed > 0 && placed < evictees->count && shunned.count < MOST_TRIES);
-    return placed == evictees->count;
+    return drain_place_shunning(drain, evictee, NULL);
 }

@@ -41,6 +41,12 @@ bool drain_place(struct drain *drain, struct evictee *evictee);
  * none. */
 bool drain_place_together(struct drain *drain, const struct pointers *evictees);
 
+/* For the evictees of one gang, which have all left the cluster. Returns false, and changes nothing, if a
+ * scheduler may take their replacements one at a time. Otherwise all are placed, or none is and each has an
+ * obstacle. With `stranding`, it is enough that the rest could wait; the caller records those, and any that
+ * are no longer `replaced`. */
+bool drain_place_gang(struct drain *drain, const struct pointers *evictees, bool stranding);
+
 /* Whether the options let it go although nothing would replace it. It is then no longer `replaced`. */
 bool drain_give_up(struct drain *drain, struct evictee *evictee, atom why);
 struct blocker not_replaced(const struct pod *pod, atom why);

@@ -8,10 +8,24 @@ struct move {
     const struct pod *replacement; /* NULL if nothing replaces it. It has no node if it is left pending */
     const struct pod *preemptor;   /* of a victim, whose wave is its preemptor's */
     atom why_pending;
-    atom why_lost; /* although it has a controller */
-    int wave;      /* from 1 */
-    bool pinned;   /* left pending, and no other node could take it however empty */
-    bool surged;   /* the replacement comes first */
+    atom why_lost;  /* although it has a controller */
+    int wave;       /* from 1 */
+    bool pinned;    /* left pending, and no other node could take it however empty */
+    bool surged;    /* the replacement comes first */
+    bool with_gang; /* it has its room only if the other such pods of its gang go in the same wave */
+};
+
+/* A wave takes a running gang below its minimum. */
+struct stoppage {
+    atom gang;
+    LIST(pod) pods; /* that it loses */
+    int32_t running, minimum;
+    int wave;
+};
+
+struct stoppages {
+    struct stoppage *items;
+    size_t count, capacity;
 };
 
 struct drain {
@@ -20,7 +34,8 @@ struct drain {
 
     VEC(struct move) moves; /* evictions in their order, and the victims of preemption */
     VEC(struct blocker) blockers;
-    VEC(struct blocker) conditions;   /* budgets that an operator must lift, for `moves` to come true */
+    VEC(struct blocker) conditions; /* budgets that an operator must lift, for `moves` to come true */
+    struct stoppages stoppages;
     struct pointers skipped, leaving; /* pods */
     struct map warnings;              /* atoms, as keys and as values */
     struct map unknown;               /* what the answer rests on, such as a kind: a phrase, by its name */

@@ -25,6 +25,14 @@ void drain_record(struct drain *drain, struct move move)
     }
 }
 
+void drain_note_placed(struct drain *drain, const struct pod *pod)
+{
+    size_t position = (size_t)map_count_of(&drain->origins, pod->meta->namespace, pod->meta->name);
+
+    if (position > 0 && drain->moves.items[position - 1].why_pending)
+        drain_record(drain, (struct move){.pod = pod, .replacement = pod});
+}
+
 const struct pod *drain_original(const struct drain *drain, const struct pod *pod)
 {
     size_t position = (size_t)map_count_of(&drain->origins, pod->meta->namespace, pod->meta->name);
@@ -47,6 +55,16 @@ void drain_warn(struct drain *drain, const char *format, ...)
 void drain_lacks(struct drain *drain, atom name, atom phrase)
 {
     map_put(&drain->unknown, name, NULL, phrase);
+}
+
+void drain_lacks_search(struct drain *drain)
+{
+    drain_lacks(drain, ATOM("Search"), ATOM("a search that ran to its end"));
+}
+
+void drain_lacks_disk_rule(struct drain *drain)
+{
+    drain_lacks(drain, ATOM("SharedDisk"), ATOM("a rule that keeps the users of a disk together"));
 }
 
 /* A mirror may come to lack these while it runs. */
@@ -105,6 +123,7 @@ void drain_roll_back(struct drain *drain, const struct drain *before)
     while (drain->moves.count > before->moves.count)
         forget_origin(drain, &drain->moves.items[--drain->moves.count]);
     drain->conditions.count = before->conditions.count;
+    drain->stoppages.count = before->stoppages.count;
     drain->skipped.count = before->skipped.count;
     drain->leaving.count = before->leaving.count;
     drain->wave_count = before->wave_count;

@@ -5,6 +5,9 @@
 /* Adds a move, or redirects the one that brought its pod. */
 void drain_record(struct drain *drain, struct move move);
 
+/* If the pod, which has a node, is a replacement that was left pending, redirects its move. */
+void drain_note_placed(struct drain *drain, const struct pod *pod);
+
 /* The pod that this one replaces, if the drain made it; or else itself. */
 const struct pod *drain_original(const struct drain *drain, const struct pod *pod);
 
@@ -13,6 +16,9 @@ PRINTF(2) void drain_warn(struct drain *drain, const char *format, ...);
 void drain_rests_on(struct drain *drain, enum kind kind); /* notes it, if it is unknown */
 
 void drain_lacks(struct drain *drain, atom name, atom phrase); /* something else that is not known */
+
+void drain_lacks_search(struct drain *drain); /* one stopped at its limit */
+void drain_lacks_disk_rule(struct drain *drain);
 
 uint64_t drain_unknown_kinds(const struct drain *drain);
 

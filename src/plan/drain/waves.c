@@ -5,8 +5,10 @@
 #include "plan/drain/budgets.h"
 #include "plan/drain/devices.h"
 #include "plan/drain/disks.h"
+#include "plan/drain/gangs.h"
 #include "plan/drain/record.h"
 #include "plan/forfeit.h"
+#include "plan/relocate.h"
 
 /* What one wave may take. */
 struct wave_rules {
@@ -126,6 +128,8 @@ static void leave_pending(struct drain *drain, struct evictee *evictee)
                                       .why_lost = evictee->why_lost,
                                       .pinned = evictee->pinned,
                                       .wave = drain->wave_count + 1});
+    if (evictee->replaced && pod_gang(evictee->replacement)) /* the gang's later replacements wait with it */
+        relocate_await(drain->cluster, evictee->replacement);
     evictee->gone = true;
 }
 
@@ -169,14 +173,24 @@ static bool go_together(const struct cluster *cluster, const struct pod *pod, co
            (other->names_claim && have_device_claim_in_common(pod, other->pod));
 }
 
+/* A pod of a gang does only once the gang has had its turn, and has not been placed whole. */
+static bool may_go_alone(const struct evictee *evictee, const struct map *dealt_with)
+{
+    const struct gang_key *gang = pod_gang(evictee->pod);
+
+    return !map_get(dealt_with, evictee, NULL) && (!gang || map_get(dealt_with, gang, NULL));
+}
+
 /* Adds the members that the first of `company` shares disks or devices with, and theirs in turn. */
-static void find_company(const struct drain *drain, const struct wave *wave, struct pointers *company)
+static void find_company(const struct drain *drain, const struct wave *wave, const struct map *dealt_with,
+                         struct pointers *company)
 {
     for (size_t i = 0; i < company->count; i++) {
         const struct pod *pod = ((const struct evictee *)company->items[i])->pod;
         VEC_EACH (member, wave->members) {
             const struct evictee *other = *member;
-            if (!other->gone && go_together(drain->cluster, pod, other) && !pointers_has(company, other))
+            if (!other->gone && go_together(drain->cluster, pod, other) && !pointers_has(company, other) &&
+                may_go_alone(other, dealt_with))
                 pointers_add(company, other);
         }
     }
@@ -203,11 +217,41 @@ static void send_off_together(struct drain *drain, const struct pointers *compan
     }
 }
 
+/* Adds the wave's pods of this gang to `dealt_with`, unless they are to go one at a time. */
+static void send_off_gang(struct drain *drain, const struct wave *wave, const struct gang_key *gang,
+                          struct wave_rules rules, struct map *dealt_with)
+{
+    AUTO(pointers) members = {0};
+
+    VEC_EACH (member, wave->members) {
+        const struct evictee *evictee = *member;
+        if (evictee->replaced && !evictee->gone && pod_gang(evictee->pod) == gang)
+            pointers_add(&members, evictee);
+    }
+    if (!drain_place_gang(drain, &members, rules.stranding))
+        return;
+
+    bool all_may_go = rules.stranding;
+    VEC_EACH (member, members) {
+        const struct evictee *evictee = *member;
+        all_may_go &= evictee->gone || !evictee->replaced || evictee_could_wait(evictee);
+    }
+    VEC_EACH (member, members) {
+        struct evictee *evictee = (struct evictee *)*member;
+        if (!evictee->replaced)
+            send_off(drain, evictee, rules);
+        else if (!evictee->gone && all_may_go)
+            leave_pending(drain, evictee);
+        map_put(dealt_with, evictee, NULL, evictee);
+    }
+}
+
 /* Returns whether any pod left. One that finds no room is put back. */
 static bool run_wave(struct drain *drain, const struct wave *wave, struct wave_rules rules)
 {
+    size_t first_move = drain->moves.count;
     bool all_surged = surge(drain, wave), any_left = false;
-    AUTO(pointers) accompanied = {0};
+    AUTO(map) dealt_with = {0}; /* evictees and gangs */
 
     VEC_EACH (member, wave->members) {
         const struct evictee *evictee = *member;
@@ -216,7 +260,10 @@ static bool run_wave(struct drain *drain, const struct wave *wave, struct wave_r
     }
     VEC_EACH (member, wave->members) {
         struct evictee *evictee = (struct evictee *)*member;
-        if (evictee->gone || !all_surged || pointers_has(&accompanied, evictee))
+        const struct gang_key *gang = evictee->replaced && !evictee->gone ? pod_gang(evictee->pod) : NULL;
+        if (all_surged && gang && map_add(&dealt_with, gang, NULL, 1) == 1)
+            send_off_gang(drain, wave, gang, rules, &dealt_with);
+        if (evictee->gone || !all_surged || map_get(&dealt_with, evictee, NULL))
             continue;
         if (!evictee->shares_disk && !evictee->names_claim) {
             send_off(drain, evictee, rules);
@@ -224,10 +271,10 @@ static bool run_wave(struct drain *drain, const struct wave *wave, struct wave_r
         }
         AUTO(pointers) company = {0};
         pointers_add(&company, evictee);
-        find_company(drain, wave, &company);
+        find_company(drain, wave, &dealt_with, &company);
         send_off_together(drain, &company, rules);
         VEC_EACH (companion, company)
-            pointers_add(&accompanied, *companion);
+            map_put(&dealt_with, *companion, NULL, *companion);
     }
     VEC_EACH (member, wave->members) {
         const struct evictee *evictee = *member;
@@ -238,6 +285,7 @@ static bool run_wave(struct drain *drain, const struct wave *wave, struct wave_r
         any_left |= evictee->gone;
     }
     drain->wave_count += any_left;
+    drain_note_stoppages(drain, first_move);
     return any_left;
 }
 
@@ -266,6 +314,9 @@ static bool run_waves(struct drain *drain, struct evictees *evictees, struct wav
     for (;;) {
         AUTO(wave) wave = {0};
         VEC_EACH (evictee, *evictees) {
+            /* It may have gone with its gang, as the victim of a preemption elsewhere. */
+            evictee->gone |=
+                pod_gang(evictee->pod) && cluster_current(drain->cluster, evictee->pod) != evictee->pod;
             if (!evictee->gone &&
                 (rules.stranding ? may_strand(drain, evictees, evictee) : !evictee->obstacle.pod) &&
                 (rules.critical_too || !pod_is_critical(evictee->pod)))

@@ -2,6 +2,7 @@
 
 #include "engine/holds.h"
 #include "engine/owners.h"
+#include "plan/relocate.h"
 
 enum { MISSES_PER_WAVE = 16 }; /* after so many nodes that cannot join, a wave is taken to be full */
 
@@ -51,6 +52,7 @@ void roll_free(struct roll *roll)
 {
     VEC_FREE(roll->waves);
     VEC_FREE(roll->blockers);
+    VEC_FREE(roll->stoppages);
     map_free(&roll->warnings);
     map_free(&roll->unknown);
 }
@@ -171,9 +173,33 @@ static void copy_keys(struct map *to, const struct map *from)
         map_put(to, entry->first, NULL, entry->value);
 }
 
+static struct decision decide(void *context, const struct displaced *waiting)
+{
+    struct drain *drain = context;
+
+    return cluster_decide(drain->cluster, waiting->profile, waiting->pod, (struct decision_options){0},
+                          &drain->random);
+}
+
+static struct gang_plan decide_gang(void *context, const struct displaced *waiting)
+{
+    struct drain *drain = context;
+
+    return gang_decide(drain->cluster, waiting->profile, waiting->pod, (struct decision_options){0}, false,
+                       &drain->random);
+}
+
+static void settled(void *context, const struct displaced *waiting, const struct decision *decision)
+{
+    (void)context, (void)waiting, (void)decision;
+}
+
 /* Gives the pods that have waited their place again. */
 static LIST(pod) return_stranded(const struct planner *planner, struct drain *drain)
 {
+    const struct relocator relocator = {
+        .cluster = planner->cluster, .context = drain, .decide = decide, .settled = settled};
+    VEC(struct displaced) queue = {0};
     struct pointers waiting = {0};
 
     VEC_EACH (move, drain->moves) {
@@ -185,11 +211,14 @@ static LIST(pod) return_stranded(const struct planner *planner, struct drain *dr
                 cluster_put(planner->cluster, move->pod);
             continue;
         }
-        cluster_schedule(
-            planner->cluster,
-            config_profile_or_first(drain->options->config, move->replacement->shape->scheduler_name),
-            move->replacement, (struct decision_options){0}, &drain->random);
+        VEC_PUSH(queue,
+                 (struct displaced){.pod = move->replacement,
+                                    .decide_gang = decide_gang,
+                                    .profile = config_profile_or_first(
+                                        drain->options->config, move->replacement->shape->scheduler_name)});
     }
+    relocate_all(&relocator, queue.items, queue.count);
+    VEC_FREE(queue);
     return pointers_to_list(&waiting);
 }
 
@@ -272,6 +301,10 @@ static bool run_wave(struct planner *planner, atom_list names, bool begun)
                                                       .waiting = return_stranded(planner, &drain)});
     for (size_t i = 0; begun && i < nodes.count; i++)
         restore_guards(planner->cluster, nodes.items[i]);
+    VEC_EACH (stoppage, drain.stoppages) {
+        stoppage->wave = (int)planner->roll->waves.count;
+        VEC_PUSH(planner->roll->stoppages, *stoppage);
+    }
     copy_keys(&planner->roll->warnings, &drain.warnings);
     copy_keys(&planner->roll->unknown, &drain.unknown);
     VEC_EACH (node, planner->queue) {

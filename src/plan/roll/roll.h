@@ -30,6 +30,7 @@ struct roll {
     VEC(struct roll_wave) waves;
     VEC(struct blocker) blockers; /* of the nodes that are in no wave */
     struct map warnings, unknown; /* as in a drain */
+    struct stoppages stoppages;   /* by the roll's waves */
 };
 
 struct roll roll_plan(struct cluster *cluster, const struct roll_options *options);

@@ -1,6 +1,7 @@
 #include "render/blockers.h"
 #include "render/messages.h"
 #include "render/roll/roll.h"
+#include "render/stoppages.h"
 #include "render/terminal.h"
 #include "wording/blockers.h"
 
@@ -23,6 +24,7 @@ static const char *summarise(const struct roll *roll, const struct roll_options 
         buffer_format(&text, ", though that is not known to be safe for want of %s",
                       values_text(&roll->unknown));
     buffer_add_char(&text, '.');
+    summarise_stoppages(&text, &roll->stoppages);
     return atom_from(text.data);
 }
 
@@ -127,6 +129,7 @@ static void print_roll(const struct roll *roll, const struct roll_options *optio
     }
     for (size_t i = 0; i < COUNT_OF(pod_lists); i++)
         print_pods(roll, &pod_lists[i]);
+    print_stoppages(&roll->stoppages);
 }
 
 static void write_roll(const struct setting *setting, const struct roll *roll,
@@ -146,6 +149,7 @@ static void write_roll(const struct setting *setting, const struct roll *roll,
     write_blockers(&json, roll->blockers.items, roll->blockers.count);
     for (size_t i = 0; i < COUNT_OF(pod_lists); i++)
         write_pods(&json, roll, &pod_lists[i]);
+    write_stoppages(&json, &roll->stoppages);
     json_integer(&json, "maxUnavailable", (int64_t)options->max_unavailable);
     write_keys(&json, "unknown", &roll->unknown);
     end_result(&json, setting);
@@ -168,6 +172,7 @@ static void show_roll(const struct setting *setting, const struct roll *roll,
     }
     for (size_t i = 0; i < COUNT_OF(pod_lists); i++)
         show_pods(&report, roll, &pod_lists[i]);
+    show_stoppages(&report, &roll->stoppages);
     html_print(&report, "berth roll", summarise(roll, options), &setting->warnings);
 }
 

@@ -1,0 +1,126 @@
+/* Evictees that move together or not at all: the users of a disk or of a claim, and the pods of a gang. */
+#include "plan/drain/place.h"
+#include "plan/drain/placer.h"
+#include "plan/drain/record.h"
+
+/* Returns how many it could place, and changes nothing unless that is all. The first one's node is then
+ * shunned. */
+static size_t try_together(struct drain *drain, const struct pointers *evictees, struct pointers *shunned)
+{
+    AUTO(whatif) whatif = whatif_begin(drain->cluster);
+    const struct drain before = *drain; /* only its counts are read */
+    size_t placed = 0;
+
+    VEC_EACH (item, *evictees)
+        drain_replace(drain, (struct evictee *)*item);
+    while (placed < evictees->count &&
+           drain_place_shunning(drain, (struct evictee *)evictees->items[placed], shunned))
+        placed++;
+    if (placed == evictees->count) {
+        whatif_keep(&whatif);
+        return placed;
+    }
+    if (placed > 0) {
+        const struct evictee *first = evictees->items[0];
+        pointers_add(shunned, ((const struct pod *)cluster_current(drain->cluster, first->pod))->node_name);
+    }
+    drain_roll_back(drain, &before);
+    drain->blockers.count = before.blockers.count;
+    return placed;
+}
+
+bool drain_place_together(struct drain *drain, const struct pointers *evictees)
+{
+    enum { MOST_TRIES = 64 };
+    AUTO(pointers) shunned = {0};
+    size_t placed;
+
+    do
+        placed = try_together(drain, evictees, &shunned);
+    while (placed > 0 && placed < evictees->count && shunned.count < MOST_TRIES);
+    return placed == evictees->count;
+}
+
+/* One that cannot go, or NULL. */
+static const struct evictee *find_laggard(const struct pointers *evictees, bool stranding)
+{
+    VEC_EACH (item, *evictees) {
+        const struct evictee *evictee = *item;
+        if (evictee->replaced && evictee->obstacle.pod && !(stranding && evictee_could_wait(evictee)))
+            return evictee;
+    }
+    return NULL;
+}
+
+/* A pod that stayed would tie the replacements of the others to its domain. */
+static void keep_with(const struct evictee *laggard, struct evictee *evictee)
+{
+    evictee->obstacle = laggard->obstacle;
+    evictee->obstacle.pod = evictee->pod;
+    evictee->obstacle.node = evictee->pod->node_name;
+    evictee->obstacle.detail = atom_format("its gang moves whole, and %s cannot: %s",
+                                           object_name(laggard->pod), laggard->obstacle.detail);
+}
+
+static void note_gang_moved(struct drain *drain, const struct pointers *evictees)
+{
+    const struct evictee *first = evictees->items[0];
+    struct gang gang = gang_of(drain->cluster, first->replacement);
+
+    MAP_EACH (entry, *gang_pods(drain->cluster, &gang, STANDING_PLACED))
+        drain_note_placed(drain, entry->value);
+    VEC_EACH (item, *evictees) {
+        struct evictee *evictee = (struct evictee *)*item;
+        evictee->gone = !evictee->obstacle.pod;
+        if (evictee->gone && evictee->shares_disk) {
+            drain_lacks_disk_rule(drain);
+            drain_warn(drain,
+                       "pod %s shares a disk that attaches to one node, and its gang is placed without "
+                       "regard to that",
+                       object_name(evictee->pod));
+        }
+    }
+}
+
+bool drain_place_gang(struct drain *drain, const struct pointers *evictees, bool stranding)
+{
+    AUTO(whatif) whatif = whatif_begin(drain->cluster);
+    const struct drain before = *drain; /* only its counts are read */
+    struct placer placer = {.drain = drain, .gang_count = evictees->count};
+    const struct relocator relocator = placer_relocator(&placer);
+    AUTO(arena) arena = {0};
+    AUTO(pointers) members = {0};
+
+    VEC_EACH (item, *evictees) {
+        struct evictee *evictee = (struct evictee *)*item;
+        struct displaced *member = arena_alloc(&arena, sizeof *member);
+
+        drain_replace(drain, evictee);
+        if (placer_displace(drain, evictee, member)) {
+            relocate_await(drain->cluster, member->pod);
+            pointers_add(&members, member);
+        } else {
+            drain_give_up(drain, evictee, evictee->obstacle.detail);
+        }
+    }
+
+    bool is_whole = relocate_gang(&relocator, &members);
+    const struct evictee *laggard = find_laggard(evictees, stranding);
+    if (is_whole && !laggard) {
+        note_gang_moved(drain, evictees);
+        whatif_keep(&whatif);
+        return true;
+    }
+    drain_roll_back(drain, &before);
+    drain->blockers.count = before.blockers.count;
+    VEC_EACH (item, *evictees) {
+        struct evictee *evictee = (struct evictee *)*item;
+        if (!evictee->replaced) /* for its warning, which has been rolled back */
+            drain_give_up(drain, evictee, evictee->why_lost);
+        else if (is_whole && !evictee->obstacle.pod)
+            keep_with(laggard, evictee);
+    }
+    if (is_whole && laggard->obstacle.undecided)
+        drain_lacks_search(drain);
+    return is_whole;
+}
