@@ -80,7 +80,12 @@ static atom remedy_describe(const struct remedy *remedy, const struct pod *pod)
     case ACTION_MOVE_POD:
         return atom_format("take pod %s off %s", object_name(remedy->pod), remedy->pod->node_name);
     case ACTION_ADD_NODE:
-        return atom_format("add a node like %s", remedy->node);
+        return remedy->number ? atom_format("add %d nodes like %s", (int)remedy->number, remedy->node)
+                              : atom_format("add a node like %s", remedy->node);
+    case ACTION_PREFER_TOPOLOGY:
+        return atom_format("make its gang's topology %s preferred instead of required", key);
+    case ACTION_LOWER_MINIMUM:
+        return atom_format("lower its gang's minimum from %s to %d", value, (int)remedy->number);
     case ACTION_COUNT:
         break;
     }
@@ -93,7 +98,9 @@ atom suggestion_describe(const struct suggestion *suggestion, const struct pod *
 
     EACH (remedy, suggestion->remedies) {
         buffer_separate(&text, ", and ");
-        buffer_add(&text, remedy_describe(remedy, pod));
+        if (suggestion->member && remedy_changes_pod(remedy) && !remedy->entry)
+            buffer_add(&text, "in each pod, ");
+        buffer_add(&text, remedy_describe(remedy, suggestion->member ? suggestion->member : pod));
     }
     return atom_from(text.data);
 }

@@ -36,7 +36,7 @@ struct fault_advice fault_advise(struct setting *setting, const struct fault *fa
 
     AUTO(suggestions) suggestions = suggest(setting, &explanation, NULL);
     if (suggestions.count > 0)
-        advice.remedy =
-            atom_format("for that pod, %s", suggestion_describe(&suggestions.items[0], fault->unplaced));
+        advice.remedy = atom_format("%s%s", suggestions.items[0].member ? "" : "for that pod, ",
+                                    suggestion_describe(&suggestions.items[0], fault->unplaced));
     return advice;
 }

@@ -10,6 +10,7 @@ import yaml
 
 from lab import ROOT, wait_for
 from lab.api import address
+from lab.gangs import gang, serve_groups
 from lab.objects import (
     HOST,
     apart,
@@ -138,6 +139,21 @@ def test_a_scheduler_with_other_rules_is_found_out(lab, berth, kube_scheduler):
     report = json.loads(shadow.report(1, status=1))
     assert differences(report) == [("WouldRefuse", "default/small", "old"), ("WouldPlace", "default/large", "new")]
     assert "default-scheduler said: 0/2 nodes are available" in report["differences"][1]["detail"]
+
+
+def test_a_refused_member_is_a_difference_only_if_its_gang_fits(lab, berth):
+    serve_groups(lab)
+    large, small = gang("large", 3, 3000), gang("small", 2, 3000)
+    lab.add(node("n0"), node("n1"), *large, *small)
+    shadow = Shadow(lab, berth)
+    refusal = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "no"}
+
+    for member in (*large[1:], *small[1:]):
+        lab.patch_status(member, {"conditions": [refusal]})
+    wait_for(lambda: shadow.count('differences_total{reason="WouldPlace"') >= 2, 60, "two differences")
+
+    reported = sorted(name for _, name, _ in differences(json.loads(shadow.report(0, status=1))))
+    assert reported == ["default/small-0", "default/small-1"]
 
 
 def test_only_the_named_schedulers_are_judged(lab, berth):

@@ -109,6 +109,15 @@ static LIST(node) nodes_in(const struct cluster *cluster, struct bitset nodes)
     return pointers_to_list(&found);
 }
 
+static LIST(pod) pods_placed(const struct fitting *fitting)
+{
+    struct pointers pods = {0};
+
+    VEC_EACH (member, fitting->placed)
+        pointers_add(&pods, pod_on_node((*member)->unnominated, (*member)->host->name));
+    return pointers_to_list(&pods);
+}
+
 /* Notes how far it gets on these nodes if that is the furthest yet, and what stops the next pod. */
 static void measure_miss(struct fitting *fitting, struct bitset nodes, atom name, bool explain,
                          struct gang_plan *plan)
@@ -119,6 +128,7 @@ static void measure_miss(struct fitting *fitting, struct bitset nodes, atom name
     int32_t fitted = (int32_t)fitting->placed.count;
     AUTO(buffer) lack = {0};
 
+    LIST(pod) fitted_pods = explain ? pods_placed(fitting) : NULL;
     search_forget(fitting);
     if (!left_out)
         return;
@@ -134,6 +144,7 @@ static void measure_miss(struct fitting *fitting, struct bitset nodes, atom name
         buffer_add(&lack, ". ");
     attempt_describe_failure(&attempt, &lack);
     plan->fitted = fitted;
+    plan->fitted_pods = fitted_pods;
     plan->left_out = left_out->pod;
     plan->stale_claim = attempt.stale_claim;
     plan->domain = name;
@@ -252,6 +263,7 @@ struct gang_plan gang_decide(struct cluster *cluster, const struct profile *prof
         fitting_init(&fitting, &plan.waiting, options.among);
         solve(&fitting, options, gave_up_once, &plan);
     }
+    plan.cause = plan.message;
     plan.message = plan.result == GANG_FITS
                        ? NULL
                        : atom_format("gang %s waits: %s%s", gang_name(plan.gang.key), plan.message,

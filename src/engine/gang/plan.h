@@ -26,9 +26,11 @@ struct gang_plan {
 
     /* Unless it fits as things are. */
     atom message;                           /* for each of its pods */
+    atom cause;                             /* the same, without the gang's name */
     int32_t fitted;                         /* the most that were found to fit together */
     atom domain;                            /* where, as "rack=a"; NULL if it has no required topology */
     LIST(node) domain_nodes;                /* if `explain` was asked for */
+    LIST(pod) fitted_pods;                  /* likewise: in order, each with its node */
     const struct pod *left_out;             /* the first that did not fit there; or NULL */
     const struct device_claim *stale_claim; /* of that pod, as in attempt.h */
     unsigned rejectors;                     /* as in attempt.h */

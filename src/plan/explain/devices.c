@@ -35,17 +35,6 @@ atom claims_describe_briefly(const struct cluster *cluster, const struct pod *po
     return atom_from(text.data);
 }
 
-/* Unless it is missing, or allocated already. */
-static const struct device_claim *open_claim(const struct cluster *cluster, const struct pod *pod,
-                                             const struct claim_entry *entry)
-{
-    const struct device_claim *claim =
-        cluster_get(cluster, KIND_DEVICE_CLAIM, pod->meta->namespace,
-                    entry->claim_name ? entry->claim_name : labels_get(pod->made_claims, entry->name));
-
-    return claim && !claim->allocation ? claim : NULL;
-}
-
 static void add_change(struct pointers *remedies, struct remedy remedy)
 {
     if (remedies->count < MOST_CHANGES)
@@ -83,41 +72,4 @@ void claims_list_changes(const struct cluster *cluster, const struct pod *pod, s
                 list_for_request(entry, alternative, remedies);
         }
     }
-}
-
-static const struct device_request *change_request(const struct remedy *remedy,
-                                                   const struct device_request *request)
-{
-    struct pointers alternatives = {0};
-
-    EACH (alternative, request->alternatives) {
-        struct device_alternative copy = *alternative;
-        if (copy.name == remedy->key && remedy->action == ACTION_LOWER_DEVICE_COUNT)
-            copy.count = remedy->number;
-        if (copy.name == remedy->key && remedy->action == ACTION_DROP_DEVICE_SELECTOR)
-            copy.selectors = list_without(copy.selectors, remedy->value);
-        pointers_add(&alternatives, device_alternative_intern(&copy));
-    }
-    return device_request_intern(&(struct device_request){request->name, pointers_to_list(&alternatives)});
-}
-
-void claims_apply_change(const struct remedy *remedy, struct cluster *cluster, const struct pod *pod)
-{
-    const struct device_claim *claim = open_claim(cluster, pod, remedy->entry);
-    struct pointers requests = {0};
-
-    if (!claim || !list_has(pod->shape->device_claims, remedy->entry))
-        return;
-
-    struct device_claim changed = *claim;
-    struct device_claim_spec spec = *claim->spec;
-    EACH (request, claim->spec->requests)
-        pointers_add(&requests, change_request(remedy, request));
-    spec.requests = pointers_to_list(&requests);
-    EACH (constraint, claim->spec->constraints) {
-        if (remedy->action == ACTION_DROP_DEVICE_CONSTRAINT && constraint->attribute == remedy->key)
-            spec.constraints = list_without(spec.constraints, constraint);
-    }
-    changed.spec = device_claim_spec_intern(&spec);
-    cluster_put(cluster, device_claim_intern(&changed));
 }

@@ -9,4 +9,3 @@ atom claims_describe_briefly(const struct cluster *cluster, const struct pod *po
 
 /* Adds changes to its claims, none of them tried yet. Of those that lower a count, the mildest is first. */
 void claims_list_changes(const struct cluster *cluster, const struct pod *pod, struct pointers *remedies);
-void claims_apply_change(const struct remedy *remedy, struct cluster *cluster, const struct pod *pod);

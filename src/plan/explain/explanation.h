@@ -1,6 +1,6 @@
 /* explanation.h: what each node makes of one pod. Its values last until the next sweep. */
 #pragma once
-#include "engine/preemption.h"
+#include "engine/gang/gang.h"
 
 /* One rule that a node fails. */
 struct objection {
@@ -30,8 +30,24 @@ struct verdict_groups {
     size_t count, capacity;
 };
 
+struct gang_verdict {
+    const struct gang_key *key; /* NULL if the pod is in no gang */
+    int32_t minimum, bound, waiting, needed;
+
+    /* The rest is set only if the gang decides, because the pod cannot go alone. */
+    bool decides;
+    enum gang_result result;
+    atom cause;             /* unless it fits */
+    atom domain;            /* where it would go or came nearest, if it must keep to one */
+    LIST(pod) fitted;       /* in order, each with its node */
+    const struct pod *next; /* the first that did not fit there; or NULL */
+};
+
 struct explanation {
     const struct pod *pod; /* taken off its node */
+    const struct pod
+        *judged; /* by the verdicts, once those before it in its gang are placed: `pod`, or `gang.next` */
+    struct gang_verdict gang;
     const struct profile *profile;
     atom bound_to;
     size_t node_count, fit_count, meant_count;
@@ -55,6 +71,11 @@ struct explanation {
     struct pointers misses;          /* the others, the nearest first */
     unsigned scorers;                /* the PLUGIN_BIT of each plugin that scored */
 };
+
+static inline bool explanation_waits_for_gang(const struct explanation *explanation)
+{
+    return explanation->gang.decides && explanation->gang.result != GANG_FITS;
+}
 
 void explanation_free(struct explanation *explanation);
 

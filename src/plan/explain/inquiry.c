@@ -4,6 +4,7 @@
 #include "engine/pod_devices.h"
 #include "engine/reserve.h"
 #include "plan/explain/devices.h"
+#include "plan/explain/gang.h"
 #include "plan/explain/words.h"
 #include "plan/gates.h"
 #include "plan/uncertainty.h"
@@ -176,6 +177,7 @@ static struct bitset foreign_nodes(const struct attempt *attempt, const struct r
     else if (rejection->plugin == PLUGIN_RESOURCES_FIT && resource_is_extended(rejection->subject))
         bitset_intersect(nodes, node_views_set(views, &no_resource, rejection->subject));
     else if (rejection->plugin == PLUGIN_RESOURCES_FIT || rejection->summary_only ||
+             (rejection->plugin == PLUGIN_GANG && !strstr(rejection->reason, "topology")) ||
              (rejection->plugin == PLUGIN_VOLUME_BINDING && !strstr(rejection->reason, "node affinity")))
         return bitset_new(attempt->arena, nodes.word_count);
     return nodes;
@@ -188,7 +190,7 @@ static atom example_of(const struct verdict_group *group, const struct rejection
 
     VEC_EACH (objection, first->objections) {
         if (objection->reason == rejection_reason(rejection) && objection->detail && !rejection->subject &&
-            !is_lack_of_devices(rejection))
+            !is_lack_of_devices(rejection) && rejection->plugin != PLUGIN_GANG)
             return atom_format("%s%s: %s", group->count > 1 ? "such as " : "", first->node->meta->name,
                                objection->detail);
     }
@@ -224,9 +226,13 @@ static void set_aside(struct inquiry *inquiry, const struct rejection *rejection
 static void set_aside_foreign_nodes(struct inquiry *inquiry)
 {
     /* From what the pod states outright to what only follows from it. */
-    static const enum plugin_id order[] = {PLUGIN_NODE_AFFINITY,     PLUGIN_RESOURCES_FIT,
-                                           PLUGIN_DYNAMIC_RESOURCES, PLUGIN_VOLUME_BINDING,
-                                           PLUGIN_VOLUME_ZONE,       PLUGIN_TAINT_TOLERATION};
+    static const enum plugin_id order[] = {PLUGIN_NODE_AFFINITY,
+                                           PLUGIN_RESOURCES_FIT,
+                                           PLUGIN_DYNAMIC_RESOURCES,
+                                           PLUGIN_VOLUME_BINDING,
+                                           PLUGIN_VOLUME_ZONE,
+                                           PLUGIN_TAINT_TOLERATION,
+                                           PLUGIN_GANG};
     const struct attempt *attempt = inquiry->attempt;
 
     for (size_t i = 0; i < COUNT_OF(order); i++) {
@@ -351,17 +357,26 @@ static LIST(device_claim) claims_on(const struct attempt *attempt, const struct 
     return pointers_to_list(&claims);
 }
 
-static void choose(struct explanation *explanation, struct attempt *attempt, struct random random)
+static void choose(struct explanation *explanation, struct attempt *attempt, const struct host *planned,
+                   struct random random)
 {
     attempt_score(attempt);
 
-    const struct host *host = attempt_choose(attempt, &random);
+    const struct host *host = planned ? planned : attempt_choose(attempt, &random);
     explanation->node = host->name;
     explanation->claims = claims_on(attempt, host);
     explanation->into_hold = holds_find_for(attempt->cluster, host, attempt->pod) != NULL;
     explanation->fit_count = bitset_count(attempt->fits);
     for (enum plugin_id id = 0; id < PLUGIN_COUNT; id++)
         explanation->scorers |= attempt->scores[id] ? PLUGIN_BIT(id) : 0;
+}
+
+static void reject_without_gang(struct attempt *attempt)
+{
+    attempt->plugin = PLUGIN_GANG;
+    attempt->candidates = attempt->unrejected = bitset_copy(attempt->arena, attempt->fits);
+    attempt_reject(attempt, (struct rejection){.reason = REASON_WITHOUT_GANG,
+                                               .nodes = bitset_copy(attempt->arena, attempt->fits)});
 }
 
 static void try_preemption(struct explanation *explanation, const struct attempt *attempt,
@@ -391,26 +406,33 @@ const struct pod *take_off_node(struct cluster *cluster, const struct pod *pod)
 struct explanation explain_pod(struct setting *setting, const struct pod *pod, enum depth depth)
 {
     struct explanation explanation = {.pod = pod,
+                                      .judged = pod,
                                       .profile = setting_profile(setting, pod),
                                       .bound_to = pod->node_name,
                                       .node_count = setting->cluster->nodes.count};
     AUTO(whatif) whatif = whatif_begin(setting->cluster);
     atom gates = gate_message(explanation.profile, pod);
 
+    inquire_of_gang(setting, &explanation);
     if (pod->node_name)
-        explanation.pod = take_off_node(setting->cluster, pod);
+        explanation.judged = explanation.pod = take_off_node(setting->cluster, pod);
 
-    AUTO(attempt) attempt = attempt_begin(setting->cluster, explanation.profile, explanation.pod);
+    const struct host *planned = place_earlier_members(setting->cluster, &explanation);
+    bool waits = explanation_waits_for_gang(&explanation);
+    AUTO(attempt) attempt = attempt_begin(setting->cluster, explanation.profile, explanation.judged);
     struct inquiry inquiry = {&explanation, &attempt, bitset_copy(attempt.arena, attempt.among), NULL};
     attempt.thorough = true;
     attempt_filter(&attempt);
-    explanation.message = pod_refused(pod) ? pod_refused(pod) : gates;
-    explanation.refused = gates || attempt.refusal;
+    if (waits)
+        reject_without_gang(&attempt);
+    else
+        explanation.message = pod_refused(pod) ? pod_refused(pod) : gates;
+    explanation.refused = gates || attempt.refusal || (waits && !explanation.gang.next);
     if (!gates && !bitset_is_empty(attempt.fits))
-        choose(&explanation, &attempt, setting->random);
+        choose(&explanation, &attempt, planned, setting->random);
     if (depth == DEPTH_FULL)
         judge_all(&inquiry, gates);
-    if (!gates && !explanation.node)
+    if (!gates && !waits && !explanation.node)
         try_preemption(&explanation, &attempt, setting);
     explanation.undecided =
         !explanation.node && (message_is_undecided(explanation.message) ||

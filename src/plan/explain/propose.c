@@ -188,7 +188,8 @@ static struct pointers find_movable(const struct proposal *proposal)
         const struct pod *other = *item;
         bool is_sibling = other->meta->controller && other->meta->controller == pod->meta->controller &&
                           other->meta->namespace == pod->meta->namespace;
-        if (!is_sibling && !pod_is_daemon(other) && !pod_is_mirror(other))
+        bool is_fellow = pod_gang(pod) && pod_gang(other) == pod_gang(pod);
+        if (!is_sibling && !is_fellow && !pod_is_daemon(other) && !pod_is_mirror(other))
             pointers_add(&movable, other);
     }
     VEC_SORT(movable, compare_worth);

@@ -1,9 +1,7 @@
 #include "plan/explain/remedy.h"
 
-#include "engine/placement.h"
-#include "plan/explain/devices.h"
+#include "plan/prospect.h"
 #include "plan/relocate.h"
-#include "plan/workloads/workloads.h"
 
 static LIST(taint) taints_without(LIST(taint) taints, atom key)
 {
@@ -38,19 +36,6 @@ static void change_node(const struct remedy *remedy, struct cluster *cluster)
         node.meta = meta_intern(&meta);
     }
     cluster_put(cluster, node_intern(&node));
-}
-
-static void add_node(const struct remedy *remedy, struct setting *setting)
-{
-    struct cluster *cluster = setting->cluster;
-    struct random random = setting->random;
-    AUTO(pointers) daemons = {0};
-
-    expand_daemons(cluster, expand_node_like(cluster, cluster_host(cluster, remedy->node)->node, NULL),
-                   &daemons, NULL);
-    VEC_EACH (daemon, daemons)
-        cluster_schedule(cluster, setting_profile(setting, *daemon), *daemon, (struct decision_options){0},
-                         &random);
 }
 
 /* A term left without requirements would be met by every node, and so would the affinity. */
@@ -89,7 +74,9 @@ static LIST(pod_request) lower_request(const struct remedy *remedy, LIST(pod_req
     EACH (request, requests) {
         struct pod_request lowered = *request;
         lowered.amount = lowered.scored_incoming = lowered.scored_placed = remedy->number;
-        pointers_add(&changed, request->resource == remedy->key ? pod_request_intern(&lowered) : request);
+        pointers_add(&changed, request->resource == remedy->key && request->amount > remedy->number
+                                   ? pod_request_intern(&lowered)
+                                   : request);
     }
     return pointers_to_list(&changed);
 }
@@ -118,6 +105,59 @@ static LIST(host_port) ports_without(LIST(host_port) ports, int64_t number)
     EACH (port, ports)
         kept = port->number == number ? list_without(kept, port) : kept;
     return kept;
+}
+
+const struct device_claim *open_claim(const struct cluster *cluster, const struct pod *pod,
+                                      const struct claim_entry *entry)
+{
+    const struct device_claim *claim =
+        cluster_get(cluster, KIND_DEVICE_CLAIM, pod->meta->namespace,
+                    entry->claim_name ? entry->claim_name : labels_get(pod->made_claims, entry->name));
+
+    return claim && !claim->allocation ? claim : NULL;
+}
+
+static const struct device_request *change_request(const struct remedy *remedy,
+                                                   const struct device_request *request)
+{
+    struct pointers alternatives = {0};
+
+    EACH (alternative, request->alternatives) {
+        struct device_alternative copy = *alternative;
+        if (copy.name == remedy->key && remedy->action == ACTION_LOWER_DEVICE_COUNT)
+            copy.count = remedy->number;
+        if (copy.name == remedy->key && remedy->action == ACTION_DROP_DEVICE_SELECTOR)
+            copy.selectors = list_without(copy.selectors, remedy->value);
+        pointers_add(&alternatives, device_alternative_intern(&copy));
+    }
+    return device_request_intern(&(struct device_request){request->name, pointers_to_list(&alternatives)});
+}
+
+static void change_claim(const struct remedy *remedy, struct cluster *cluster, const struct pod *pod)
+{
+    const struct device_claim *claim = open_claim(cluster, pod, remedy->entry);
+    struct pointers requests = {0};
+
+    if (!claim || !list_has(pod->shape->device_claims, remedy->entry))
+        return;
+
+    struct device_claim changed = *claim;
+    struct device_claim_spec spec = *claim->spec;
+    EACH (request, claim->spec->requests)
+        pointers_add(&requests, change_request(remedy, request));
+    spec.requests = pointers_to_list(&requests);
+    EACH (constraint, claim->spec->constraints) {
+        if (remedy->action == ACTION_DROP_DEVICE_CONSTRAINT && constraint->attribute == remedy->key)
+            spec.constraints = list_without(spec.constraints, constraint);
+    }
+    changed.spec = device_claim_spec_intern(&spec);
+    cluster_put(cluster, device_claim_intern(&changed));
+}
+
+bool remedy_changes_pod(const struct remedy *remedy)
+{
+    return !remedy->node && !remedy->pod && !remedy->claim && remedy->action != ACTION_PREFER_TOPOLOGY &&
+           remedy->action != ACTION_LOWER_MINIMUM;
 }
 
 const struct pod *remedy_apply(const struct remedy *remedy, struct setting *setting, const struct pod *pod)
@@ -165,7 +205,7 @@ const struct pod *remedy_apply(const struct remedy *remedy, struct setting *sett
     case ACTION_LOWER_DEVICE_COUNT:
     case ACTION_DROP_DEVICE_SELECTOR:
     case ACTION_DROP_DEVICE_CONSTRAINT:
-        claims_apply_change(remedy, setting->cluster, pod);
+        change_claim(remedy, setting->cluster, pod);
         break;
     case ACTION_DELETE_CLAIM:
         cluster_remove(setting->cluster, remedy->claim);
@@ -174,11 +214,46 @@ const struct pod *remedy_apply(const struct remedy *remedy, struct setting *sett
         relocate_remove(setting->cluster, remedy->pod);
         break;
     case ACTION_ADD_NODE:
-        add_node(remedy, setting);
+        add_nodes_like(setting, cluster_host(setting->cluster, remedy->node)->node,
+                       (size_t)MAX(remedy->number, 1));
         break;
+    case ACTION_PREFER_TOPOLOGY:
+    case ACTION_LOWER_MINIMUM:
     case ACTION_COUNT:
         break;
     }
     changed.shape = shape_intern(&shape);
     return pod_intern(&changed);
+}
+
+double remedy_cost(const struct remedy *remedy, const struct pod *pod)
+{
+    static const double costs[ACTION_COUNT] = {
+        [ACTION_UNCORDON] = 0.8,
+        [ACTION_REMOVE_TAINT] = 0.8,
+        [ACTION_TOLERATE] = 1,
+        [ACTION_SET_NODE_SELECTOR] = 0.5,
+        [ACTION_DROP_NODE_SELECTOR] = 1.3,
+        [ACTION_DROP_NODE_AFFINITY] = 1.3,
+        [ACTION_LABEL_NODE] = 1.2,
+        [ACTION_DROP_HOST_PORT] = 1.8,
+        [ACTION_HONOUR_TAINTS] = 0.5,
+        [ACTION_DROP_MIN_DOMAINS] = 0.9,
+        [ACTION_RAISE_MAX_SKEW] = 1,
+        [ACTION_SOFTEN_SPREAD] = 1.3,
+        [ACTION_SOFTEN_AFFINITY] = 1.3,
+        [ACTION_SOFTEN_ANTI_AFFINITY] = 1.3,
+        [ACTION_LOWER_DEVICE_COUNT] = 1.4,
+        [ACTION_DROP_DEVICE_SELECTOR] = 1.3,
+        [ACTION_DROP_DEVICE_CONSTRAINT] = 1.2,
+        [ACTION_DELETE_CLAIM] = 1,
+        [ACTION_MOVE_POD] = 1.6,
+        [ACTION_ADD_NODE] = 1.7,
+        [ACTION_PREFER_TOPOLOGY] = 1.3,
+        [ACTION_LOWER_MINIMUM] = 1.9,
+    };
+
+    if (remedy->action != ACTION_LOWER_REQUEST)
+        return costs[remedy->action];
+    return 1.9 - 1.4 * (double)remedy->number / (double)shape_amount(pod->shape, remedy->key);
 }

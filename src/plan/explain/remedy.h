@@ -24,7 +24,9 @@ enum action {
     ACTION_DROP_DEVICE_CONSTRAINT, /* entry, the attribute as key */
     ACTION_DELETE_CLAIM,           /* claim */
     ACTION_MOVE_POD,               /* pod */
-    ACTION_ADD_NODE,               /* node, as the model */
+    ACTION_ADD_NODE,               /* node, as the model; number, if a gang needs several */
+    ACTION_PREFER_TOPOLOGY,        /* the gang's labels as key */
+    ACTION_LOWER_MINIMUM,          /* what it was as value, number */
     ACTION_COUNT,
 };
 
@@ -42,5 +44,14 @@ struct remedy {
 VALUES_END
 VALUE_TYPE(remedy, pod);
 
-/* Changes the cluster, or returns a changed pod. */
+/* The claim of that entry, unless it is missing or allocated already, so that no change to it would help. */
+const struct device_claim *open_claim(const struct cluster *cluster, const struct pod *pod,
+                                      const struct claim_entry *entry);
+
+bool remedy_changes_pod(const struct remedy *remedy); /* or its claims, rather than its gang or the cluster */
+
+/* Changes the cluster, or returns a changed pod. Those that change a gang are in gang_suggestions.c. */
 const struct pod *remedy_apply(const struct remedy *remedy, struct setting *setting, const struct pod *pod);
+
+/* How drastic it is: about 1 for an everyday change. */
+double remedy_cost(const struct remedy *remedy, const struct pod *pod);

@@ -3,23 +3,35 @@
 #include "engine/pod_devices.h"
 #include "plan/admission/admission.h"
 #include "plan/explain/inquiry.h"
+#include "plan/gates.h"
 
 struct sorter {
     struct setting *setting;
     struct causes causes;
     struct map places; /* in `causes`, plus one, by summary */
+    struct map gangs;  /* likewise, by (gang, scheduler), for those whose pods all fare alike */
 };
 
 static size_t find_cause(struct sorter *sorter, const struct pod *pod)
 {
-    AUTO(explanation) explanation = explain_pod(sorter->setting, pod, DEPTH_BRIEF);
+    bool is_apart = pod_refused(pod) || gate_message(setting_profile(sorter->setting, pod), pod);
+    const struct gang_key *gang = is_apart ? NULL : pod_gang(pod);
+    intptr_t known = gang ? map_count_of(&sorter->gangs, gang, pod->shape->scheduler_name) : 0;
 
+    if (known > 0)
+        return (size_t)known - 1;
+
+    AUTO(explanation) explanation = explain_pod(sorter->setting, pod, DEPTH_BRIEF);
     if (!map_get(&sorter->places, explanation.summary, NULL)) {
         VEC_PUSH(sorter->causes, (struct cause){.summary = value_retain(explanation.summary),
                                                 .fits = explanation.node != NULL});
         map_add(&sorter->places, explanation.summary, NULL, (intptr_t)sorter->causes.count);
     }
-    return (size_t)map_count_of(&sorter->places, explanation.summary, NULL) - 1;
+    known = map_count_of(&sorter->places, explanation.summary, NULL);
+    if (explanation_waits_for_gang(&explanation) ||
+        (explanation.gang.decides && list_count(explanation.gang.fitted) == (size_t)explanation.gang.waiting))
+        map_add(&sorter->gangs, gang, pod->shape->scheduler_name, known);
+    return (size_t)known - 1;
 }
 
 static int compare_causes(const void *a, const void *b)
@@ -41,7 +53,7 @@ struct causes explain_pods(struct setting *setting, const struct pointers *pods)
 
     VEC_EACH (item, *pods) {
         const struct pod *pod = *item;
-        if (!previous || !pods_fare_alike(setting->cluster, previous, pod))
+        if (!previous || pod_gang(pod) || !pods_fare_alike(setting->cluster, previous, pod))
             place = find_cause(&sorter, pod);
         ASSERT(place < sorter.causes.count);
         pointers_add(&sorter.causes.items[place].pods, value_retain(pod));
@@ -51,6 +63,7 @@ struct causes explain_pods(struct setting *setting, const struct pointers *pods)
         value_sweep();
     }
     map_free(&sorter.places);
+    map_free(&sorter.gangs);
     VEC_SORT(sorter.causes, compare_causes);
     return sorter.causes;
 }
@@ -136,6 +149,25 @@ static void take_back(struct cluster *cluster, const struct simulation *simulati
     }
 }
 
+struct span {
+    const struct placing *first, *last;
+};
+
+/* Its pods may have been placed with those of other workloads in their gang. */
+static struct span find_own(const struct cluster *cluster, const struct workload *workload,
+                            const struct placings *placings, size_t *count)
+{
+    struct span span = {0};
+
+    VEC_EACH (placing, *placings) {
+        if (pod_gang(placing->pod) && !pod_belongs_to(cluster, placing->pod, workload))
+            continue;
+        span = (struct span){span.first ? span.first : placing, placing};
+        ++*count;
+    }
+    return span;
+}
+
 static bool try_placing(struct setting *setting, const struct workload *workload, struct sample *sample,
                         struct error *err)
 {
@@ -145,17 +177,23 @@ static bool try_placing(struct setting *setting, const struct workload *workload
 
     if (!simulate(setting, (struct simulate_options){.only = workload}, &simulation, err))
         return false;
-    sample->placed = simulation.placed.count;
-    sample->pending = simulation.pending.count;
+
+    const struct placing *last =
+        find_own(setting->cluster, workload, &simulation.placed, &sample->placed).last;
+    const struct placing *stuck =
+        find_own(setting->cluster, workload, &simulation.pending, &sample->pending).first;
     sample->preempted = simulation.preempted.count;
-    if (sample->pending + sample->placed == 0)
+    if (!stuck && !last)
         return true;
-    if (sample->pending > 0) {
-        sample->pod = value_retain(pod_to_explain(&simulation.pending.items[0]));
-    } else { /* the last one is explained as it was about to be placed */
-        const struct pod *last = simulation.placed.items[sample->placed - 1].pod;
-        take_back(setting->cluster, &simulation, last, claims.value);
-        sample->pod = value_retain(cluster_current(setting->cluster, last));
+    if (stuck) {
+        sample->pod = value_retain(pod_to_explain(stuck));
+    } else { /* the last one is explained as it was about to be placed, and so is its gang */
+        const struct gang_key *gang = pod_gang(last->pod);
+        VEC_EACH (placing, simulation.placed) {
+            if (placing == last || (gang && pod_gang(placing->pod) == gang))
+                take_back(setting->cluster, &simulation, placing->pod, claims.value);
+        }
+        sample->pod = value_retain(cluster_current(setting->cluster, last->pod));
     }
     whatif_keep(&whatif);
     return true;

@@ -3,11 +3,13 @@
 #include "plan/explain/suggest.h"
 
 #include "base/nearest.h"
+#include "plan/explain/gang.h"
+#include "plan/explain/gang_suggestions.h"
 #include "plan/explain/inquiry.h"
 #include "plan/explain/propose.h"
 #include "plan/gates.h"
 
-enum { MOST_REMEDIES = 4, MOST_SUGGESTIONS = 5, GROUPS_TRIED = 8, STEPS_PER_NODE = 200 };
+enum { MOST_REMEDIES = 4, MISSES_TRIED = 3, GROUPS_TRIED = 8, STEPS_PER_NODE = 200 };
 
 struct search {
     struct setting *setting;
@@ -17,41 +19,10 @@ struct search {
     size_t steps_left;
 };
 
-/* How drastic it is: about 1 for an everyday change. */
-static double cost_of(const struct remedy *remedy, const struct pod *pod)
-{
-    static const double costs[ACTION_COUNT] = {
-        [ACTION_UNCORDON] = 0.8,
-        [ACTION_REMOVE_TAINT] = 0.8,
-        [ACTION_TOLERATE] = 1,
-        [ACTION_SET_NODE_SELECTOR] = 0.5,
-        [ACTION_DROP_NODE_SELECTOR] = 1.3,
-        [ACTION_DROP_NODE_AFFINITY] = 1.3,
-        [ACTION_LABEL_NODE] = 1.2,
-        [ACTION_DROP_HOST_PORT] = 1.8,
-        [ACTION_HONOUR_TAINTS] = 0.5,
-        [ACTION_DROP_MIN_DOMAINS] = 0.9,
-        [ACTION_RAISE_MAX_SKEW] = 1,
-        [ACTION_SOFTEN_SPREAD] = 1.3,
-        [ACTION_SOFTEN_AFFINITY] = 1.3,
-        [ACTION_SOFTEN_ANTI_AFFINITY] = 1.3,
-        [ACTION_LOWER_DEVICE_COUNT] = 1.4,
-        [ACTION_DROP_DEVICE_SELECTOR] = 1.3,
-        [ACTION_DROP_DEVICE_CONSTRAINT] = 1.2,
-        [ACTION_DELETE_CLAIM] = 1,
-        [ACTION_MOVE_POD] = 1.6,
-        [ACTION_ADD_NODE] = 1.7,
-    };
-
-    if (remedy->action != ACTION_LOWER_REQUEST)
-        return costs[remedy->action];
-    return 1.9 - 1.4 * (double)remedy->number / (double)shape_amount(pod->shape, remedy->key);
-}
-
 static void record(struct search *search, LIST(remedy) remedies, atom node, double cost)
 {
     EACH (remedy, remedies)
-        cost += cost_of(remedy, search->explanation->pod);
+        cost += remedy_cost(remedy, search->explanation->judged);
     VEC_PUSH(search->found, (struct suggestion){.remedies = remedies, .node = node, .cost = cost});
 }
 
@@ -79,7 +50,7 @@ static void search_node(struct search *search, const struct verdict *verdict)
     search->steps_left = STEPS_PER_NODE;
     clear_obstacles(
         search,
-        (struct trial){search->setting, explanation->profile, explanation->pod, verdict->node->meta->name},
+        (struct trial){search->setting, explanation->profile, explanation->judged, verdict->node->meta->name},
         NULL, verdict->set_aside ? 1 : 0);
 }
 
@@ -107,13 +78,32 @@ static void search_misspelt(struct search *search, const struct requirement *req
         search_node(search, best);
 }
 
+/* Nodes that its own gang has just filled seem the nearest, though other pods may be what keeps it out. */
+static void search_beyond_gang(struct search *search)
+{
+    const struct explanation *explanation = search->explanation;
+    AUTO(map) filled = {0};
+    size_t tried = 0;
+
+    EACH (member, explanation->gang.fitted)
+        map_add(&filled, member->node_name, NULL, 1);
+    for (size_t i = 0; filled.count > 0 && i < explanation->meant_count && tried < MISSES_TRIED; i++) {
+        const struct verdict *miss = explanation->misses.items[i];
+        if (!map_get(&filled, miss->node->meta->name, NULL)) {
+            search_node(search, miss);
+            tried++;
+        }
+    }
+}
+
 static void search_cluster(struct search *search)
 {
     const struct explanation *explanation = search->explanation;
-    const struct node_selector *selector = explanation->pod->shape->node_selector;
+    const struct node_selector *selector = explanation->judged->shape->node_selector;
 
-    for (size_t i = 0; i < MIN(explanation->misses.count, 3); i++)
+    for (size_t i = 0; i < MIN(explanation->misses.count, MISSES_TRIED); i++)
         search_node(search, explanation->misses.items[i]);
+    search_beyond_gang(search);
     search_groups(search, &explanation->rejected);
     search_groups(search, &explanation->set_aside);
     EACH (requirement, selector ? selector->all_of : NULL)
@@ -128,7 +118,7 @@ static void search_cluster(struct search *search)
 /* How many nodes the pod fits after all the remedies but `skipped`. */
 static size_t count_fits(const struct search *search, LIST(remedy) remedies, const struct remedy *skipped)
 {
-    const struct pod *pod = search->explanation->pod;
+    const struct pod *pod = search->explanation->judged;
     AUTO(whatif) whatif = whatif_begin(search->setting->cluster);
 
     EACH (remedy, remedies)
@@ -195,33 +185,15 @@ static struct suggestions choose(struct search *search)
     return chosen;
 }
 
-/* The gates go, and then whatever else is in the way. */
-static struct suggestions suggest_for_gated(struct setting *setting, const struct pod *pod, atom only)
-{
-    const struct remedy *ungate = remedy_intern(&(struct remedy){.action = ACTION_REMOVE_GATES});
-    AUTO(explanation) ungated = explain_pod(setting, remedy_apply(ungate, setting, pod), DEPTH_FULL);
-    struct suggestions suggestions = suggest(setting, &ungated, only);
-
-    if (only && explanation_verdict(&ungated, only)->objections.count == 0)
-        VEC_PUSH(suggestions, (struct suggestion){.node = only, .fit_count = 1});
-    else if (!only && ungated.node)
-        VEC_PUSH(suggestions, (struct suggestion){.node = ungated.node, .fit_count = ungated.fit_count});
-    VEC_EACH (suggestion, suggestions)
-        suggestion->remedies = list_with(suggestion->remedies, ungate);
-    return suggestions;
-}
-
-struct suggestions suggest(struct setting *setting, const struct explanation *explanation, atom only)
+static struct suggestions suggest_for_pod(struct setting *setting, const struct explanation *explanation,
+                                          atom only)
 {
     struct search search = {.setting = setting, .explanation = explanation, .only = only};
     AUTO(whatif) whatif = whatif_begin(setting->cluster);
 
-    if (explanation->bound_to)
-        take_off_node(setting->cluster, explanation->pod);
-    if (gate_message(explanation->profile, explanation->pod))
-        return suggest_for_gated(setting, explanation->pod, only);
     if (explanation->refused || (!only && (explanation->node || explanation->bound_to)))
         return (struct suggestions){0};
+    place_earlier_members(setting->cluster, explanation);
     if (only)
         search_node(&search, explanation_verdict(explanation, only));
     else
@@ -232,7 +204,43 @@ struct suggestions suggest(struct setting *setting, const struct explanation *ex
     return chosen;
 }
 
-void suggestions_free(struct suggestions *suggestions)
+/* The gates go, and then whatever else is in the way. */
+static struct suggestions suggest_for_gated(struct setting *setting, const struct pod *pod, atom only)
 {
-    VEC_FREE(*suggestions);
+    const struct remedy *ungate = remedy_intern(&(struct remedy){.action = ACTION_REMOVE_GATES});
+
+    if (pod_gang(pod)) { /* whoever gated it will let its gang go together */
+        AUTO(pointers) members = gang_members(setting->cluster, pod_gang(pod), STANDING_WAITING);
+        VEC_EACH (member, members)
+            cluster_put(setting->cluster, remedy_apply(ungate, setting, *member));
+    }
+
+    AUTO(explanation) ungated = explain_pod(setting, remedy_apply(ungate, setting, pod), DEPTH_FULL);
+    struct suggestions suggestions = suggest(setting, &ungated, only);
+
+    if (only && explanation_verdict(&ungated, only)->objections.count == 0)
+        VEC_PUSH(suggestions, (struct suggestion){.node = only, .fit_count = 1});
+    else if (!only && ungated.node)
+        VEC_PUSH(suggestions, (struct suggestion){.node = ungated.node, .fit_count = ungated.fit_count});
+    VEC_EACH (suggestion, suggestions) {
+        suggestion->remedies = list_with(suggestion->remedies, ungate);
+        if (ungated.gang.decides && !suggestion->member)
+            *suggestion = (struct suggestion){.remedies = suggestion->remedies, .member = pod};
+    }
+    return suggestions;
+}
+
+struct suggestions suggest(struct setting *setting, const struct explanation *explanation, atom only)
+{
+    AUTO(whatif) whatif = whatif_begin(setting->cluster);
+
+    if (explanation->bound_to)
+        take_off_node(setting->cluster, explanation->pod);
+    if (gate_message(explanation->profile, explanation->pod))
+        return suggest_for_gated(setting, explanation->pod, only);
+    if (only && explanation->gang.decides)
+        return (struct suggestions){0};
+    if (explanation_waits_for_gang(explanation))
+        return suggest_for_gang(setting, explanation, suggest_for_pod);
+    return suggest_for_pod(setting, explanation, only);
 }

@@ -1,5 +1,6 @@
 #include "plan/explain/words.h"
 
+#include "plan/explain/gang.h"
 #include "plan/gates.h"
 
 static const struct {
@@ -38,6 +39,7 @@ static const struct {
     {"devices for a nominated pod", "has", "have", "devices that are kept for a nominated pod"},
     {"devices held for a gang", "has", "have", "devices that are held for a gang"},
     {"gang's topology", "is", "are", "outside its gang's domain"},
+    {REASON_WITHOUT_GANG, "has", "have", "room for it, but not for its gang"},
 };
 
 atom reason_phrase(atom reason, size_t count)
@@ -137,9 +139,10 @@ static atom describe_missing_template(const struct setting *setting, const struc
 
 static void word_refusal(struct explanation *explanation, const struct setting *setting, const char *refusal)
 {
-    atom unbound = strstr(refusal, "unbound immediate") ? describe_unbound(setting, explanation->pod) : NULL;
+    atom unbound =
+        strstr(refusal, "unbound immediate") ? describe_unbound(setting, explanation->judged) : NULL;
     atom missing =
-        strstr(refusal, "not created yet") ? describe_missing_template(setting, explanation->pod) : NULL;
+        strstr(refusal, "not created yet") ? describe_missing_template(setting, explanation->judged) : NULL;
 
     refusal = missing ? missing : refusal;
     explanation->cause = atom_format("cannot be %s: %s", explanation->undecided ? "judged" : "placed",
@@ -162,8 +165,15 @@ static void word_gates(struct explanation *explanation)
 
 static void word_fit(struct explanation *explanation)
 {
+    const struct gang_verdict *gang = &explanation->gang;
+
     explanation->summary = ATOM("fits now");
-    if (explanation->fit_count == 1)
+    if (gang->decides)
+        explanation->cause =
+            atom_format("fits with its gang %s, which would place %zu pod%s%s%s, and would go to %s",
+                        gang_name(gang->key), list_count(gang->fitted), plural(list_count(gang->fitted)),
+                        gang->domain ? " in " : "", atom_text(gang->domain), explanation->node);
+    else if (explanation->fit_count == 1)
         explanation->cause = atom_format("fits on %s%s", explanation->node,
                                          explanation->node_count > 1 ? ", and on no other node" : "");
     else
@@ -205,7 +215,8 @@ static void word_bound(struct explanation *explanation)
 
 static void word_failure(struct explanation *explanation, atom_list shared, atom nearest)
 {
-    const struct candidate *preemption = explanation->preemption;
+    bool is_alone = !explanation_waits_for_gang(explanation);
+    const struct candidate *preemption = is_alone ? explanation->preemption : NULL;
     atom nodes = describe_nodes(explanation, shared);
     atom detailed = shared && nearest ? atom_format("%s (%s)", nodes, nearest) : nodes;
 
@@ -214,7 +225,7 @@ static void word_failure(struct explanation *explanation, atom_list shared, atom
         explanation->summary = atom_format("fits only by preemption: %s", nodes);
         explanation->cause = atom_format("fits only by preempting %zu pod%s on %s: %s", victims,
                                          victims > 1 ? "s" : "", preemption->node_name, detailed);
-    } else if (explanation->waiting) {
+    } else if (is_alone && explanation->waiting) {
         explanation->summary = ATOM("is waiting for a pod that it preempted to leave");
         explanation->cause = atom_format("is %s", explanation->waiting);
     } else {
@@ -222,6 +233,34 @@ static void word_failure(struct explanation *explanation, atom_list shared, atom
         explanation->summary = atom_format("%s: %s", verdict, nodes);
         explanation->cause = atom_format("%s: %s", verdict, detailed);
     }
+}
+
+static atom gang_lead(const struct explanation *explanation)
+{
+    atom name = gang_name(explanation->gang.key);
+    size_t victims = explanation->preemption ? list_count(explanation->preemption->victims) : 0;
+
+    if (victims > 0)
+        return atom_format("fits only if its gang %s preempts %zu pod%s", name, victims, plural(victims));
+    if (explanation->waiting)
+        return atom_format("is in gang %s, which is %s", name, explanation->waiting);
+    return atom_format("%s its gang %s", explanation->undecided ? "is not known to fit with" : "waits for",
+                       name);
+}
+
+/* So far the words are about the pod that was judged. */
+static void word_gang(struct explanation *explanation)
+{
+    const struct gang_verdict *gang = &explanation->gang;
+    atom lead = gang_lead(explanation);
+    atom reach = gang->next ? atom_format("%zu of %d fit%s%s", list_count(gang->fitted), gang->needed,
+                                          gang->domain ? ", at best in " : "", atom_text(gang->domain))
+                            : gang->cause;
+
+    explanation->summary = atom_format("%s: %s", lead, reach);
+    explanation->cause = gang->next ? atom_format("%s. The next, %s, %s", explanation->summary,
+                                                  gang->next->meta->name, explanation->cause)
+                                    : explanation->summary;
 }
 
 void explanation_word(struct explanation *explanation, const struct setting *setting, const char *refusal,
@@ -239,6 +278,11 @@ void explanation_word(struct explanation *explanation, const struct setting *set
         word_refusal(explanation, setting, refusal);
     else
         word_failure(explanation, shared, nearest);
+    if (explanation_waits_for_gang(explanation))
+        word_gang(explanation);
+    else if (explanation->gang.decides && !explanation->node)
+        explanation->cause = atom_format("is left over once its gang %s has started, and %s",
+                                         gang_name(explanation->gang.key), explanation->cause);
     if (explanation->bound_to && explanation->verdicts.count > 0)
         word_bound(explanation);
 }

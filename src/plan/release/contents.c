@@ -21,13 +21,15 @@ void release_begin(struct release *release, const char *source, const struct set
 
 static atom kind_of(const void *object)
 {
-    return atom_from(kinds[meta_of(object)->kind].name);
+    return kind_title(meta_of(object)->kind);
 }
 
 static bool is_withdrawn(enum kind kind, const char *api_version)
 {
     const char *slash = strrchr(api_version, '/'), *version = slash ? slash + 1 : api_version;
 
+    if (kind == KIND_POD_GROUP) /* each release has had a version of its own */
+        return false;
     return (strstr(version, "alpha") || strstr(version, "beta")) && strcmp(version, kinds[kind].version) != 0;
 }
 

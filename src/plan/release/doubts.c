@@ -1,5 +1,7 @@
 #include "plan/release/doubts.h"
 
+#include "plan/prospect.h"
+
 static void doubt(struct ruling *ruling, atom object, atom detail)
 {
     ruling_add(ruling, (struct fault){.reason = FAULT_NOT_KNOWN, .object = object, .detail = detail});
@@ -94,7 +96,28 @@ static void doubt_job(const struct release *release, const struct workload *job,
                    "refuses the change."));
 }
 
-void add_doubts(const struct release *release, const struct setting *setting, struct ruling *ruling)
+/* One that has pods is judged by them. */
+static void judge_group(struct setting *setting, const struct pod_group *group, struct ruling *ruling)
+{
+    struct cluster *cluster = setting->cluster;
+    struct gang gang = gang_of_group(cluster, group);
+
+    warn_of_idle_fields(setting, &gang);
+    if (group->meta->kind == KIND_GANG_WORKLOAD || gang_pods(cluster, &gang, STANDING_WAITING)->count > 0)
+        return;
+
+    bool is_empty = gang_pods(cluster, &gang, STANDING_PLACED)->count == 0;
+    atom why = gang.problem || !is_empty ? gang.problem : gang_resources_lacking(cluster, &gang, INT64_MAX);
+    if (why)
+        ruling_add(ruling,
+                   (struct fault){FAULT_NO_ROOM, fault_object_of(group),
+                                  .detail = atom_format("No new pod of it could be placed: %s", why)});
+    else if (is_empty)
+        ruling_note(ruling, atom_format("%s has no pods afterwards, and its later ones are not judged.",
+                                        fault_object_of(group)));
+}
+
+void add_doubts(const struct release *release, struct setting *setting, struct ruling *ruling)
 {
     uint64_t matter = 0;
 
@@ -102,6 +125,8 @@ void add_doubts(const struct release *release, const struct setting *setting, st
         const void *applied = cluster_current(setting->cluster, entry->value);
         if (meta_of(entry->value)->kind == KIND_JOB && !kept_map_has(&setting->refusals, entry->value))
             doubt_job(release, entry->value, ruling);
+        if (applied && KIND_BIT(meta_of(applied)->kind) & GANG_KINDS)
+            judge_group(setting, applied, ruling);
         if (!applied && hook_stage_of(entry->value))
             applied = entry->value; /* it has run, and gone */
         if (applied && template_of(applied)) {

@@ -3,4 +3,4 @@
 #include "plan/release/contents.h"
 #include "plan/release/ruling.h"
 
-void add_doubts(const struct release *release, const struct setting *setting, struct ruling *ruling);
+void add_doubts(const struct release *release, struct setting *setting, struct ruling *ruling);

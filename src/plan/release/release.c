@@ -146,7 +146,7 @@ static struct fault fault_of_waiting(const struct judge *judge, atom object, con
 static void judge_waiting(const struct judge *judge, atom object, const struct mishap *now,
                           const struct mishap *before)
 {
-    bool is_worse = now->pending_count > before->pending_count;
+    bool is_worse = now->pending && now->pending_count > before->pending_count;
 
     if (!answers_for(judge, now->owner) && !(is_worse && shapes_pod(judge, now->pending->pod))) {
         if (is_worse)

@@ -55,7 +55,7 @@ atom fault_object(const char *kind, atom name)
 
 atom fault_object_of(const void *object)
 {
-    return fault_object(kinds[meta_of(object)->kind].name, object_name(object));
+    return fault_object(kind_title(meta_of(object)->kind), object_name(object));
 }
 
 atom fault_workload_of(const struct cluster *cluster, const struct pod *pod)

@@ -1,6 +1,7 @@
 #include "plan/shadow/refusals.h"
 
 #include "engine/placement.h"
+#include "plan/prospect.h"
 
 enum { MOST_RIVALS = 1000 }; /* more than any node takes */
 
@@ -12,9 +13,7 @@ struct appeal {
 
 static const struct host *find_node(const struct moment *moment, const struct pod *pod)
 {
-    return cluster_decide(moment->cluster, moment_profile(moment, pod), pod, (struct decision_options){0},
-                          &(struct random){1})
-        .host;
+    return prospect_of(moment->cluster, moment_profile(moment, pod), pod, (struct random){1}).host;
 }
 
 static bool awaits_provisioning(const struct cluster *cluster, const struct pod *pod)
@@ -42,14 +41,16 @@ static atom find_uncontested_node(const struct appeal *appeal)
     const struct host *host = find_node(moment, appeal->pod);
     AUTO(pointers) rivals = {0};
     AUTO(pointers) contenders = {0};
+    bool is_forming = gang_is_forming(moment->cluster, appeal->pod);
 
     if (!host)
         return NULL;
     moment_find_rivals(moment, appeal->pod, &rivals);
     VEC_EACH (rival, rivals) {
-        if (may_hold_room(appeal, *rival))
+        bool is_fellow = is_forming && pod_gang(*rival) == pod_gang(appeal->pod);
+        if (!(is_fellow && pod_is_unschedulable(*rival)) && may_hold_room(appeal, *rival))
             pointers_add(&contenders, *rival);
-        if (contenders.count > MOST_RIVALS)
+        if (contenders.count > (is_forming ? 0 : MOST_RIVALS)) /* one might take any member's room */
             return NULL;
     }
     AUTO(whatif) whatif = whatif_begin(moment->cluster);

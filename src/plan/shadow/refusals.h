@@ -1,5 +1,6 @@
 /* refusals.h: would berth have placed a pod for which the other scheduler found no node? Both functions leave
- * the cluster as it was, and return NULL unless the pod fits, without preempting, in every view. */
+ * the cluster as it was, and return NULL unless the pod fits, with its gang and without preempting, in every
+ * view. */
 #pragma once
 #include "plan/shadow/difference.h"
 #include "plan/shadow/timeline.h"

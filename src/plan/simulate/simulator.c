@@ -4,6 +4,7 @@
 #include "engine/pod_devices.h"
 #include "plan/admission/admission.h"
 #include "plan/gates.h"
+#include "plan/prospect.h"
 #include "plan/relocate.h"
 #include "plan/simulate/attachment.h"
 
@@ -247,12 +248,16 @@ static void settled(void *context, const struct displaced *displaced, const stru
 }
 
 /* Its controller keeps asking, and a quota may have room by now. */
-static void ask_again(struct cluster *cluster, struct placing *placing)
+static void ask_again(struct simulator *simulator, struct placing *placing)
 {
+    struct cluster *cluster = simulator->setting->cluster;
+
     if (!pod_refused(placing->pod))
         return;
     VALUE_ASSIGN(placing->pod, admission_judge_pod(cluster, placing->pod));
     cluster_put(cluster, placing->pod);
+    if (!pod_refused(placing->pod) && pod_gang(placing->pod)) /* its gang may be complete now */
+        note_change(simulator, false);
 }
 
 static bool take_turn(struct turn turn, struct displaced *next)
@@ -310,7 +315,7 @@ static bool try_pod(struct simulator *simulator, size_t place, bool may_preempt)
     struct setting *setting = simulator->setting;
     struct queued_pod *queued = &simulator->queue.items[place];
 
-    ask_again(setting->cluster, &queued->placing);
+    ask_again(simulator, &queued->placing);
 
     const struct queued_pod *twin = failed_twin(simulator, queued);
     struct displaced next = {.pod = queued->placing.pod,
@@ -329,6 +334,7 @@ static bool try_pod(struct simulator *simulator, size_t place, bool may_preempt)
     if (gang_is_forming(setting->cluster, next.pod)) {
         AUTO(gang_plan) plan = gang_decide(setting->cluster, next.profile, next.pod,
                                            options_for(setting, may_preempt), false, &setting->random);
+        warn_of_idle_fields(setting, &plan.gang);
         if (!gang_plan_goes_alone(&plan))
             return carry_out(simulator, &plan);
     }
@@ -349,7 +355,8 @@ static bool deserves_a_try(struct simulator *simulator, const struct queued_pod 
 
     if (!is_waiting(queued) || queued->tried_at == simulator->changes)
         return false;
-    if (queued->tried_at < simulator->freed_at || shape->affinity || shape->spreads)
+    if (queued->tried_at < simulator->freed_at || shape->affinity || shape->spreads ||
+        pod_gang(queued->placing.pod))
         return true;
     return !setting_profile(simulator->setting, queued->placing.pod)->system_default_spreads;
 }
@@ -377,8 +384,10 @@ void simulator_run_briefly(struct simulator *simulator, size_t first)
 {
     size_t end = simulator->queue.count;
 
-    for (size_t place = first; place < end; place++) {
-        try_pod(simulator, place, true);
+    for (size_t turn = 0; turn < 2 * (end - first); turn++) { /* pods beyond a gang's minimum follow it */
+        size_t place = first + turn % (end - first);
+        if (deserves_a_try(simulator, &simulator->queue.items[place])) /* it may have gone with its gang */
+            try_pod(simulator, place, true);
         value_sweep();
     }
     for (size_t place = first; place < end; place++) {
@@ -388,11 +397,11 @@ void simulator_run_briefly(struct simulator *simulator, size_t first)
     note_change(simulator, true);
 }
 
-static const struct node *add_node(struct simulator *simulator, const struct node *model,
-                                   struct pointers *daemons)
+static void keep_one_more(struct simulator *simulator, const struct node *model)
 {
     struct cluster *cluster = simulator->setting->cluster;
     size_t serial = simulator->simulation->added_nodes.count;
+    AUTO(pointers) daemons = {0};
     atom name;
 
     do
@@ -400,31 +409,8 @@ static const struct node *add_node(struct simulator *simulator, const struct nod
     while (nodes_find(&cluster->nodes, name));
 
     const struct node *node = expand_node_like(cluster, model, name);
-    expand_daemons(cluster, node, daemons, &simulator->setting->warnings);
-    return node;
-}
-
-static bool fits_with_one_more(struct simulator *simulator, const struct node *model, const struct pod *pod)
-{
-    struct setting *setting = simulator->setting;
-    struct random random = setting->random;
-    AUTO(whatif) whatif = whatif_begin(setting->cluster);
-    AUTO(pointers) daemons = {0};
-
-    add_node(simulator, model, &daemons);
-    VEC_EACH (daemon, daemons)
-        cluster_schedule(setting->cluster, setting_profile(setting, *daemon), *daemon,
-                         (struct decision_options){0}, &random);
-    return cluster_decide(setting->cluster, setting_profile(setting, pod), pod, (struct decision_options){0},
-                          &random)
-               .host != NULL;
-}
-
-static void keep_one_more(struct simulator *simulator, const struct node *model)
-{
-    AUTO(pointers) daemons = {0};
-
-    pointers_add(&simulator->simulation->added_nodes, value_retain(add_node(simulator, model, &daemons)));
+    expand_daemons(cluster, node, &daemons, &simulator->setting->warnings);
+    pointers_add(&simulator->simulation->added_nodes, value_retain(node));
     note_change(simulator, true);
     VEC_EACH (daemon, daemons) {
         cluster_put(simulator->setting->cluster, *daemon);
@@ -457,6 +443,7 @@ static bool add_nodes_once(struct simulator *simulator, const struct node *model
 {
     const struct pointers *added = &simulator->simulation->added_nodes;
     size_t before = added->count;
+    AUTO(map) hopeless = {0}; /* gangs, which the cluster keeps alive */
 
     for (size_t place = 0; place < simulator->queue.count && added->count < ADDED_NODE_LIMIT; place++) {
         const struct queued_pod *queued = &simulator->queue.items[place];
@@ -465,10 +452,19 @@ static bool add_nodes_once(struct simulator *simulator, const struct node *model
         if (!is_waiting(queued) || pod_is_daemon(pod) ||
             gate_message(setting_profile(simulator->setting, pod), pod) || failed_twin(simulator, queued))
             continue;
-        if (!try_pod(simulator, place, false) && fits_with_one_more(simulator, model, pod)) {
+        if (gang_is_forming(simulator->setting->cluster, pod) && map_get(&hopeless, pod_gang(pod), NULL))
+            continue;
+        if (try_pod(simulator, place, false))
+            continue;
+
+        pod = simulator->queue.items[place].placing.pod;
+        size_t count = pod_refused(pod) ? 0
+                                        : count_nodes_needed(simulator->setting, model, pod,
+                                                             ADDED_NODE_LIMIT - added->count);
+        for (size_t i = 0; i < count; i++)
             keep_one_more(simulator, model);
-            try_pod(simulator, place, false);
-        }
+        if (!(count > 0 && try_pod(simulator, place, false)) && pod_gang(pod))
+            map_put(&hopeless, pod_gang(pod), NULL, pod_gang(pod));
     }
     return added->count > before;
 }

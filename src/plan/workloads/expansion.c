@@ -96,11 +96,20 @@ static int64_t count_active(const struct expander *expander, const struct worklo
     return active;
 }
 
+/* A gang may be made of several workloads' pods, and none of them is placed without the others. */
+static bool share_a_group(const struct workload *a, const struct workload *b)
+{
+    const struct gang_key *key = a->template ? pod_gang(a->template) : NULL;
+
+    return key && key->kind != KIND_COUNT && key == pod_gang(b->template);
+}
+
 static bool is_wanted(const struct expander *expander, const struct workload *workload)
 {
     if (expander->expansion->pods_unknown && workload->meta->created_s)
         return false;
-    return !expander->expansion->only || expander->expansion->only == workload;
+    return !expander->expansion->only || expander->expansion->only == workload ||
+           share_a_group(expander->expansion->only, workload);
 }
 
 static bool check_limit(const struct expander *expander, struct error *err)

@@ -43,6 +43,39 @@ static void write_preemption(const struct candidate *preemption, struct json *js
     json_end_object(json);
 }
 
+static void write_gang(const struct gang_verdict *gang, struct json *json)
+{
+    static const char *const results[] = {[GANG_INCOMPLETE] = "Incomplete",
+                                          [GANG_UNFIT] = "NoRoom",
+                                          [GANG_AWAITS_VICTIMS] = "AwaitsVictims",
+                                          [GANG_FITS_BY_PREEMPTION] = "Preempts",
+                                          [GANG_FITS] = "Fits"};
+
+    if (!gang->key) {
+        json_string(json, "gang", NULL);
+        return;
+    }
+    json_begin_object(json, "gang");
+    json_string(json, "name", gang_name(gang->key));
+    json_string(json, "kind", gang->key->kind == KIND_COUNT ? gang->key->part : kind_title(gang->key->kind));
+    json_integer(json, "minimum", gang->minimum);
+    json_integer(json, "bound", gang->bound);
+    json_integer(json, "waiting", gang->waiting);
+    json_integer(json, "needed", gang->needed);
+    json_string(json, "result", gang->decides ? results[gang->result] : NULL);
+    json_string(json, "domain", gang->domain);
+    json_string(json, "next", gang->next ? object_name(gang->next) : NULL);
+    json_begin_array(json, "fitted");
+    EACH (member, gang->fitted) {
+        json_begin_object(json, NULL);
+        json_string(json, "pod", object_name(member));
+        json_string(json, "node", member->node_name);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
 static int64_t place_in(LIST(pod_term) terms, const struct pod_term *term)
 {
     int64_t place = 0;
@@ -77,6 +110,8 @@ static void write_remedy(const struct remedy *remedy, const struct pod *pod, str
         [ACTION_DELETE_CLAIM] = "DeleteClaim",
         [ACTION_MOVE_POD] = "RemovePod",
         [ACTION_ADD_NODE] = "AddNodeLike",
+        [ACTION_PREFER_TOPOLOGY] = "PreferGangTopology",
+        [ACTION_LOWER_MINIMUM] = "LowerGangMinimum",
     };
     enum action action = remedy->action;
 
@@ -119,7 +154,7 @@ static void write_suggestions(const struct suggestions *suggestions, const struc
         json_integer(json, "fitCount", (int64_t)suggestion->fit_count);
         json_begin_array(json, "changes");
         EACH (remedy, suggestion->remedies)
-            write_remedy(remedy, pod, json);
+            write_remedy(remedy, suggestion->member ? suggestion->member : pod, json);
         json_end_array(json);
         json_end_object(json);
     }
@@ -139,6 +174,7 @@ void explanation_write(const struct explanation *explanation, const struct sugge
     json_string(json, "waiting", explanation->waiting);
     json_bool(json, "undecided", explanation->undecided);
     write_devices(json, explanation->claims);
+    write_gang(&explanation->gang, json);
     write_preemption(explanation->preemption, json);
     write_suggestions(suggestions, explanation->pod, json);
     json_begin_array(json, "nodes");

@@ -27,9 +27,11 @@ static void print_room(const struct explanation *explanation, const struct host 
     bool is_there = explanation->bound_to == host->name && !pod_is_finished(explanation->pod);
     AUTO(table) table = {.has_header = true};
 
-    print_heading("Room%s", is_there ? ", were it not there" : "");
+    print_heading("Room%s", is_there                    ? ", were it not there"
+                            : explanation->gang.decides ? ", before its gang"
+                                                        : "");
     TABLE_ROW(&table, "Resource", "Asks", "Free", "Allocatable");
-    EACH (request, explanation->pod->shape->requests) {
+    EACH (request, explanation->judged->shape->requests) {
         atom resource = request->resource;
         int64_t allocatable = host_allocatable(host, resource);
         int64_t free = allocatable - host_requested(host, resource) + (is_there ? request->amount : 0);
@@ -98,8 +100,11 @@ void explanation_print_node(const struct explanation *explanation, const struct 
 
     VEC_EACH (other, explanation->ranking)
         better += ((const struct verdict *)*other)->total > verdict->total;
+    if (explanation->gang.decides)
+        print_line(STYLE_PLAIN, "%s %s. With the pods before it placed:", object_name(explanation->pod),
+                   explanation->cause);
     if (verdict->objections.count > 0)
-        print_line(STYLE_BAD, "%s does not fit on %s: %s.", object_name(explanation->pod), host->name,
+        print_line(STYLE_BAD, "%s does not fit on %s: %s.", object_name(explanation->judged), host->name,
                    verdict_text(verdict));
     else
         print_line(STYLE_GOOD, "%s fits on %s, which scores %d and ranks %zu of %zu.",

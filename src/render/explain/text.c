@@ -59,8 +59,11 @@ static void print_preemption(const struct explanation *explanation)
 
     if (!preemption || explanation->bound_to)
         return;
-    print_heading("With priority %d, it would preempt on %s", explanation->pod->shape->priority,
-                  preemption->node_name);
+    if (explanation_waits_for_gang(explanation))
+        print_heading("Its gang would preempt");
+    else
+        print_heading("With priority %d, it would preempt on %s", explanation->pod->shape->priority,
+                      preemption->node_name);
     for (size_t i = 0; i < MIN(count, NAMES_SHOWN); i++)
         TABLE_ROW(&table, object_name(preemption->victims[i]),
                   atom_format("priority %d", preemption->victims[i]->shape->priority));
@@ -71,6 +74,27 @@ static void print_preemption(const struct explanation *explanation)
         print_line(STYLE_WARNING, "  That breaks a disruption budget.");
     if (explanation->waiting)
         print_line(STYLE_WARNING, "  So far it is %s.", explanation->waiting);
+}
+
+static void print_gang(const struct explanation *explanation)
+{
+    LIST(pod) fitted = explanation->gang.fitted;
+    AUTO(map) counts = {0};
+    AUTO(table) table = {0};
+
+    if (!fitted)
+        return;
+    EACH (member, fitted)
+        map_add(&counts, member->node_name, NULL, 1);
+    for (size_t i = 0; i < MIN(counts.count, RANKS_SHOWN); i++) {
+        size_t count = (size_t)counts.items[i].value;
+        TABLE_ROW(&table, (atom)counts.items[i].first, atom_format("%zu pod%s", count, plural(count)));
+    }
+    print_heading(explanation_waits_for_gang(explanation) ? "Where its gang has room now"
+                                                          : "Where its gang would go");
+    table_print(&table);
+    if (counts.count > RANKS_SHOWN)
+        print_line(STYLE_FAINT, "  and %zu more nodes", counts.count - RANKS_SHOWN);
 }
 
 static void print_devices(const struct explanation *explanation)
@@ -165,6 +189,9 @@ void explanation_print(const struct explanation *explanation, const struct sugge
     print_line(style, "%s %s.", object_name(explanation->pod), explanation->cause);
     print_notes(explanation);
     print_devices(explanation);
+    print_gang(explanation);
+    if (explanation->gang.decides && explanation->node)
+        return; /* the gang chose its node, and not the scores alone */
     if (explanation->fit_count > 1)
         print_ranking(explanation);
     if (!explanation->refused && explanation->node_count > 0) {
