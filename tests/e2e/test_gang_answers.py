@@ -5,6 +5,7 @@ import copy
 import pytest
 
 from lab import ROOT
+from lab.devices import claiming_from, gpu_class, gpu_template, gpus
 from lab.gangs import RACK, VOLCANO, gang, member, pod_group
 from lab.objects import make, name_of, node, pod, priorities, workload
 from offline import ask, listing, owned, read, served
@@ -62,6 +63,14 @@ def test_a_member_of_a_gang_that_fits_goes_where_the_gang_does(berth):
     assert [(each["node"] or "-")[0] for each in results] == list("bb--")
     assert "is left over once its gang default/g has started" in results[3]["cause"]
     assert ask(berth, objects, "explain", "p", status=0)["gang"] is None
+
+
+def test_a_search_that_stopped_leaves_the_gang_open_and_not_its_next_pod(berth):
+    hosts = racks(a=10)
+    supply = [gpu_class(), gpu_template("gpu"), *hosts, *(gpus(name_of(host), 2) for host in hosts)]
+    cause = ask(berth, [*supply, *gang("g", 21, 10, **claiming_from("gpu"))], "explain", "g-0", status=1)["cause"]
+
+    assert "is not known to fit with its gang default/g: 20 of 21 fit" in cause and ", fits on no node: " in cause
 
 
 def test_an_incomplete_gang_or_one_without_its_resources_says_so(berth):

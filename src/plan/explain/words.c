@@ -229,7 +229,8 @@ static void word_failure(struct explanation *explanation, atom_list shared, atom
         explanation->summary = ATOM("is waiting for a pod that it preempted to leave");
         explanation->cause = atom_format("is %s", explanation->waiting);
     } else {
-        const char *verdict = explanation->undecided ? "is not known to fit" : "fits on no node";
+        bool is_open = is_alone || strstr(atom_text(explanation->message), REASON_DEVICES_UNDECIDED);
+        const char *verdict = explanation->undecided && is_open ? "is not known to fit" : "fits on no node";
         explanation->summary = atom_format("%s: %s", verdict, nodes);
         explanation->cause = atom_format("%s: %s", verdict, detailed);
     }
