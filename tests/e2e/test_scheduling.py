@@ -37,9 +37,9 @@ def test_workloads_made_with_kubectl_are_bound(lab, kubelet, scheduler):
 
     assert sorted(lab.wait_until_placed(3, "labelSelector=app=agent").values()) == ["n0", "n1", "n2"]
     assert set(lab.wait_until_placed(6, "labelSelector=app=web").values()) == {"n0", "n1", "n2"}
-    assert [
-        entry["requestURI"] for entry in lab.audit(user="scheduler") if entry["responseStatus"]["code"] == 403
-    ] == []
+    # Rights are checked before routes, so asking for a kind that the server lacks is refused too.
+    refused = {entry["requestURI"] for entry in lab.audit(user="scheduler") if entry["responseStatus"]["code"] == 403}
+    assert [uri for uri in refused if lab.exchange("GET", uri)[0] != 404] == []
 
 
 def test_kubectl_describe_shows_why_a_pod_does_not_fit(lab, scheduler):

@@ -27,7 +27,7 @@ def test_its_node_takes_no_pod_until_it_has_gone(lab, scheduler):
 
     assert lab.wait_for_event(urgent, "FailedScheduling")["message"] == (
         f"Node n1 takes no pods, since pod default/odd cannot be read: {WHY}. "
-        "0/1 nodes are available: 1 node(s) had an object that berth cannot read. "
+        "0/1 nodes are available: 1 node(s) had an object that berth cannot read. no new claims to deallocate, "
         "preemption: 0/1 nodes are available: 1 Preemption is not helpful for scheduling."
     )
     assert not any(is_terminating(each) for each in lab.items("Pod"))

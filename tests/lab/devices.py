@@ -22,18 +22,19 @@ def selectors(*expressions: str) -> list[Object]:
 
 
 def gpu_class(**spec: object) -> Object:
-    return make("DeviceClass", "gpu", spec={"selectors": selectors(f"device.driver == '{GPU_DRIVER}'"), **spec})
+    usual: Object = {"selectors": selectors(f"device.driver == '{GPU_DRIVER}'")}
+    return make("DeviceClass", "gpu", spec=usual | spec)
 
 
 def gpus(host: str, count: int = 1, **each: object) -> Object:
     """The node's slice, and its pool of the same name. Each device has the attribute `index`."""
-    devices = [{"name": f"gpu-{i}", "attributes": {"index": {"int": i}}, **each} for i in range(count)]
+    devices = [{"name": f"gpu-{i}", "attributes": {"index": {"int": i}}} | each for i in range(count)]
     pool = {"name": host, "generation": 1, "resourceSliceCount": 1}
     return make("ResourceSlice", host, spec={"driver": GPU_DRIVER, "nodeName": host, "pool": pool, "devices": devices})
 
 
 def gpu_claim(name: str, **exactly: object) -> Object:
-    request = {"name": "gpu", "exactly": {"deviceClassName": "gpu", **exactly}}
+    request = {"name": "gpu", "exactly": {"deviceClassName": "gpu"} | exactly}
     return make("ResourceClaim", name, spec={"devices": {"requests": [request]}})
 
 

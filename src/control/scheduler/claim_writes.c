@@ -311,7 +311,7 @@ static struct claim_write *open_write(struct claim_writes *writes, const struct 
     map_put(&writes->by_name, claim->meta->namespace, claim->meta->name, write);
 
     struct bytes stored = mirror_protobuf(writes->runtime->mirror, claim);
-    if (stored.data)
+    if (shown && stored.data)
         know(write, shown, stored);
     return write;
 }
@@ -426,7 +426,7 @@ bool claim_writes_settle(struct claim_writes *writes)
 
 void claim_writes_abandon(struct claim_writes *writes)
 {
-    while (writes->by_name.count > 0)
-        end(writes->by_name.items[0].value);
+    for (size_t i = writes->by_name.count; i-- > 0;)
+        end(writes->by_name.items[i].value);
     writes->has_fenced = false;
 }

@@ -2,7 +2,7 @@
 
 #include "control/scheduler/blind_spots.h"
 #include "control/scheduler/measures.h"
-#include "engine/plugins/dynamic_resources.h"
+#include "engine/plugins/plugins.h"
 #include "engine/pod_devices.h"
 
 enum {

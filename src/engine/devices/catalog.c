@@ -29,7 +29,7 @@ static void touch(struct catalog *catalog, atom node_name)
 
 static void forget(struct catalog *catalog, atom node_name)
 {
-    struct inventory *inventory = map_remove(&catalog->inventories, node_name, NULL);
+    struct device_inventory *inventory = map_remove(&catalog->inventories, node_name, NULL);
 
     if (!inventory)
         return;
@@ -207,7 +207,7 @@ static int compare_sources(const void *a, const void *b)
     return order ? order : objects_compare(&first->slice, &second->slice);
 }
 
-static void add_source(struct catalog *catalog, struct inventory *inventory, const struct host *host,
+static void add_source(struct catalog *catalog, struct device_inventory *inventory, const struct host *host,
                        const struct device_slice *slice, struct sources *sources)
 {
     struct pool *pool = pools_find(&catalog->pools, slice->driver, slice->pool);
@@ -220,7 +220,7 @@ static void add_source(struct catalog *catalog, struct inventory *inventory, con
 }
 
 /* Up to Kubernetes 1.34 an incomplete pool still serves, and one that other nodes share counts as such. */
-static void add_pool(struct catalog *catalog, struct inventory *inventory, const struct node *node,
+static void add_pool(struct catalog *catalog, struct device_inventory *inventory, const struct node *node,
                      const struct source *sources, size_t count)
 {
     struct pool *pool = sources->pool;
@@ -245,14 +245,14 @@ static void add_pool(struct catalog *catalog, struct inventory *inventory, const
     }
 }
 
-const struct inventory *catalog_inventory(struct catalog *catalog, const struct host *host)
+const struct device_inventory *catalog_inventory(struct catalog *catalog, const struct host *host)
 {
-    struct inventory *inventory = map_get(&catalog->inventories, host->name, NULL);
+    struct device_inventory *inventory = map_get(&catalog->inventories, host->name, NULL);
     struct sources sources = {0};
 
     if (inventory)
         return inventory;
-    inventory = NEW(inventory);
+    inventory = NEW(device_inventory);
     map_put(&catalog->inventories, host->name, NULL, inventory);
     while (catalog->changed_at.count <= host->slot)
         VEC_PUSH(catalog->changed_at, 0);

@@ -13,7 +13,7 @@ struct offer {
     LIST(device_taint) taints; /* its own and those of rules; retained */
 };
 
-struct inventory {
+struct device_inventory {
     VEC(struct offer) offers;
     struct pointers pools;                   /* every one that it rests on */
     const struct pool *incomplete, *invalid; /* the first of each, or NULL */
@@ -40,7 +40,7 @@ void catalog_replace(struct catalog *catalog, const void *before, const void *af
 void catalog_follow(struct catalog *catalog, const struct features *features);
 
 /* It lasts until the cluster changes. */
-const struct inventory *catalog_inventory(struct catalog *catalog, const struct host *host);
+const struct device_inventory *catalog_inventory(struct catalog *catalog, const struct host *host);
 
 static inline bool catalog_honours(const struct catalog *catalog, enum feature feature)
 {

@@ -157,7 +157,7 @@ bool device_index_has_broken_pool(struct device_index *index, const struct host 
 {
     catalog_follow(&index->catalog, index->features);
 
-    const struct inventory *inventory = catalog_inventory(&index->catalog, host);
+    const struct device_inventory *inventory = catalog_inventory(&index->catalog, host);
     return inventory->invalid || (inventory->incomplete && !inventory->incomplete->complete);
 }
 

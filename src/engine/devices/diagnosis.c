@@ -240,7 +240,7 @@ static bool are_hopeless(const struct problem *problem, struct goal *first, cons
     part.goals = first;
     part.goal_count = (size_t)(last - first) + 1;
     part.work = NODE_WORK / (int64_t)(problem->goal_count + problem->rule_count);
-    part.inventory = &(struct inventory){0};
+    part.inventory = &(struct device_inventory){0};
     for (size_t i = 0; i < part.unit_count; i++)
         part.units[i].twin = NULL; /* they depend on the goals and the rules */
     return problem_solve(&part) == DEVICES_LACKING;

@@ -95,7 +95,7 @@ static bool meters_suffice(struct problem *problem, struct wants wants)
     stored_nanos *left = arena_zeroed(problem->arena, problem->kinds.count, sizeof *left);
 
     MAP_EACH (entry, problem->meters) {
-        const struct meter *meter = entry->value;
+        const struct device_meter *meter = entry->value;
         left[meter->kind] += MAX(meter->left, 0);
     }
     problem->work -= (int64_t)problem->meters.count;

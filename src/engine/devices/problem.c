@@ -13,13 +13,13 @@ static size_t kind_of(struct problem *problem, atom name)
            1;
 }
 
-static struct meter *meter_of(struct problem *problem, const struct pool_counter *counter)
+static struct device_meter *meter_of(struct problem *problem, const struct pool_counter *counter)
 {
-    struct meter *meter = map_get(&problem->meters, counter, NULL);
+    struct device_meter *meter = map_get(&problem->meters, counter, NULL);
 
     if (!meter) {
         meter = arena_alloc(problem->arena, sizeof *meter);
-        *meter = (struct meter){counter->left, kind_of(problem, counter->size->name)};
+        *meter = (struct device_meter){counter->left, kind_of(problem, counter->size->name)};
         map_put(&problem->meters, counter, NULL, meter);
     }
     return meter;
@@ -43,12 +43,12 @@ static void attach_meters(struct problem *problem, struct unit *unit)
     EACH (draw, draws)
         unit->draws.items[unit->draws.count++] = (struct charge){
             meter_of(problem, pool_counter(offer->pool, offer->slice, draw->id)), draw->amount};
-    unit->capacities = arena_zeroed(problem->arena, list_count(capacities), sizeof(struct meter));
+    unit->capacities = arena_zeroed(problem->arena, list_count(capacities), sizeof(struct device_meter));
     EACH (capacity, capacities) {
-        struct meter *meter = &unit->capacities[count++];
-        *meter = (struct meter){capacity->amount->value -
-                                    pools_consumed(&problem->catalog->pools, device->id, capacity->name),
-                                kind_of(problem, capacity->name)};
+        struct device_meter *meter = &unit->capacities[count++];
+        *meter = (struct device_meter){
+            capacity->amount->value - pools_consumed(&problem->catalog->pools, device->id, capacity->name),
+            kind_of(problem, capacity->name)};
         map_put(&problem->meters, meter, NULL, meter);
     }
     problem->work -= (int64_t)(unit->draws.count + count) * PICK_WORK;
@@ -257,7 +257,7 @@ static void add_claim(struct problem *problem, size_t position)
 struct problem problem_of(struct catalog *catalog, struct arena *arena, LIST(device_claim) claims,
                           const struct host *host, int64_t work)
 {
-    const struct inventory *inventory = catalog_inventory(catalog, host);
+    const struct device_inventory *inventory = catalog_inventory(catalog, host);
     struct problem problem = {
         .catalog = catalog, .arena = arena, .claims = claims, .inventory = inventory, .work = work};
     size_t goal_count = 0, rule_count = 0;

@@ -19,13 +19,13 @@ enum bar {
     BAR_ATTRIBUTE, /* it lacks one that a constraint names */
 };
 
-struct meter {
+struct device_meter {
     stored_nanos left;
     size_t kind; /* the same for meters of one name */
 };
 
 struct charge {
-    struct meter *meter;
+    struct device_meter *meter;
     stored_nanos amount;
 };
 
@@ -39,10 +39,10 @@ struct unit {
     const struct offer *offer;
     enum device_use use; /* by the cluster's claims */
     bool shareable;
-    bool is_metered;          /* `draws` and `capacities` are set */
-    struct charges draws;     /* made by whoever takes it first */
-    struct meter *capacities; /* of a shareable one, in its own order */
-    struct unit *twin;        /* the nearest earlier one that can stand in for it; or NULL */
+    bool is_metered;                 /* `draws` and `capacities` are set */
+    struct charges draws;            /* made by whoever takes it first */
+    struct device_meter *capacities; /* of a shareable one, in its own order */
+    struct unit *twin;               /* the nearest earlier one that can stand in for it; or NULL */
 
     /* The search's. */
     size_t takers;
@@ -89,7 +89,7 @@ struct problem {
     struct catalog *catalog;
     struct arena *arena;
     LIST(device_claim) claims;
-    const struct inventory *inventory;
+    const struct device_inventory *inventory;
     int64_t work; /* that is left */
 
     struct unit *units;

@@ -1,5 +1,6 @@
 /* plugins.h: the table of placement rules, and what other layers may ask of them. */
 #pragma once
+#include "engine/plugins/dynamic_resources.h"
 #include "engine/plugins/plugin.h"
 #include "engine/plugins/volume_binding.h"
 
