@@ -43,6 +43,7 @@ bool scale_forecast_make(struct setting *setting, const struct scale_forecast_re
                                                              .groups = &forecast->groups,
                                                              .options = &options,
                                                              .history = &history,
+                                                             .provisioning = request->provisioning,
                                                              .priorities = request->priorities,
                                                              .unknown_kinds = setting->unknown_kinds,
                                                              .now_s = setting->now_s,
@@ -66,4 +67,14 @@ size_t scale_plan_unhelped(const struct scale_plan *plan)
     VEC_EACH (need, plan->needs)
         count += !need->group;
     return count;
+}
+
+bool scale_plan_helps_all(const struct scale_plan *plan)
+{
+    VEC_EACH (verdict, plan->requests) {
+        if (verdict->state == REQUEST_NO_ROOM || verdict->state == REQUEST_WAITING ||
+            verdict->state == REQUEST_UNUSABLE)
+            return false;
+    }
+    return scale_plan_unhelped(plan) == 0;
 }

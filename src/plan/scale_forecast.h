@@ -8,6 +8,7 @@ struct scale_forecast_request {
     const struct inventory *inventory;
     const struct group_search *search;
     const struct scale_options *options; /* the setting's configuration is used in place of theirs */
+    const struct provisioning *provisioning;
     LIST(group_priority) priorities;
 
     /* Optional, and as in a scale_request. */
@@ -27,3 +28,6 @@ bool scale_forecast_make(struct setting *setting, const struct scale_forecast_re
 void scale_forecast_free(struct scale_forecast *forecast);
 
 size_t scale_plan_unhelped(const struct scale_plan *plan); /* how many pending pods no group can take */
+
+/* Whether there is none, and no ProvisioningRequest goes without room. */
+bool scale_plan_helps_all(const struct scale_plan *plan);

@@ -120,7 +120,7 @@ static void print_kept(const struct scale_plan *plan)
 
 static void print_plan(const struct scale_plan *plan)
 {
-    const char *up = "Scale up:", *down = "Scale down:";
+    const char *up = "Scale up:", *down = "Scale down:", *requests = "Provisioning requests:";
 
     print_line(STYLE_PLAIN, "%s", summarise(plan));
     VEC_EACH (group, plan->groups) {
@@ -136,6 +136,11 @@ static void print_plan(const struct scale_plan *plan)
         open_section(&down);
         print_line(STYLE_PLAIN, "  %s (%s): %s", verdict->node->meta->name, verdict->group->group->name,
                    reason_to_go(verdict));
+    }
+    VEC_EACH (verdict, plan->requests) {
+        open_section(&requests);
+        print_line(STYLE_PLAIN, "  %s: %s", object_name(verdict->request),
+                   scale_request_message(plan, verdict));
     }
     print_unhelped(plan);
     print_kept(plan);
@@ -211,6 +216,19 @@ static void write_groups(struct json *json, const struct scale_plan *plan)
     json_end_array(json);
 }
 
+static void write_requests(struct json *json, const struct scale_plan *plan)
+{
+    json_begin_array(json, "provisioningRequests");
+    VEC_EACH (verdict, plan->requests) {
+        json_begin_object(json, NULL);
+        json_string(json, "request", object_name(verdict->request));
+        json_string(json, "state", request_state_names[verdict->state]);
+        json_string(json, "message", scale_request_message(plan, verdict));
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void write_plan(const struct scale_plan *plan, const struct setting *setting)
 {
     AUTO(buffer) text = {0};
@@ -222,6 +240,7 @@ static void write_plan(const struct scale_plan *plan, const struct setting *sett
     write_needs(&json, "helped", plan, true);
     write_verdicts(&json, "kept", plan, true);
     write_groups(&json, plan);
+    write_requests(&json, plan);
     json_bool(&json, "halted", plan->halted != NULL);
     end_result(&json, setting);
 }
@@ -257,6 +276,9 @@ static void show_plan(const struct scale_plan *plan, const struct setting *setti
             html_add_row(nodes, CELLS(object_name(need->pod), scale_need_message(plan, need, &worded)));
     }
     add_changes(nodes, plan);
+    html_add_table(nodes, "Provisioning requests", TONE_NOTE, CELLS("Request", "State"));
+    VEC_EACH (verdict, plan->requests)
+        html_add_row(nodes, CELLS(object_name(verdict->request), scale_request_message(plan, verdict)));
     html_add_table(nodes, "Kept", TONE_NOTE, CELLS("Node", "Group", "Why"));
     VEC_EACH (verdict, plan->verdicts) {
         if (verdict->kept)

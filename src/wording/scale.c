@@ -77,10 +77,28 @@ atom scale_need_message(const struct scale_plan *plan, const struct scale_need *
     if (plan->halted)
         return plan->halted;
     if (!need->refusals)
-        return need->note && plan->groups.count > 0 ? need->note : ATOM("there is no node group to scale");
+        return need->note ? need->note : ATOM("there is no node group to scale");
     if (!map_get(worded, need->refusals, need->note))
         map_put(worded, need->refusals, need->note,
                 atom_format("%s%s%s", atom_text(need->note), need->note ? "; " : "",
                             join_refusals(plan, need->refusals)));
     return map_get(worded, need->refusals, need->note);
+}
+
+atom scale_request_message(const struct scale_plan *plan, const struct request_verdict *verdict)
+{
+    static const char *const phrases[REQUEST_STATE_COUNT] = {
+        [REQUEST_READY] = "all its pods fit on ready nodes",
+        [REQUEST_COMING] = "the nodes that it needs are on their way",
+        [REQUEST_OUTLIVED] = "it found no room within 7 days",
+        [REQUEST_BOOKED] = "room is kept for its pods",
+        [REQUEST_CONSUMED] = "all its pods have their nodes",
+        [REQUEST_EXPIRED] = "room was kept for it for 10 minutes",
+    };
+    AUTO(map) worded = {0};
+
+    if (phrases[verdict->state])
+        return atom_from(phrases[verdict->state]);
+    return verdict->state == REQUEST_NO_ROOM ? scale_need_message(plan, &verdict->lack, &worded)
+                                             : verdict->lack.note;
 }

@@ -7,3 +7,5 @@ atom scale_verdict_detail(const struct scale_verdict *verdict); /* why the node 
 /* Why no group helps the pod: "a, b: one reason; c: another". Thousands of pods may share one message, so
  * `worded` remembers them. It starts empty, and serves one plan. */
 atom scale_need_message(const struct scale_plan *plan, const struct scale_need *need, struct map *worded);
+
+atom scale_request_message(const struct scale_plan *plan, const struct request_verdict *verdict);

@@ -155,3 +155,26 @@ def test_live_older_rights_still_scale_and_keep_pods_with_claims(lab, cloud, aut
     running_berth.wait_for_log("some kinds of resource.k8s.io are unknown")
     assert cloud.replicas(nodes) == 1
     autoscaler.may_lack = "/apis/resource.k8s.io/"
+
+
+def test_live_a_record_that_cannot_be_read_or_is_of_other_machines_is_not_used(lab, cloud, autoscaler):
+    stamp = "LabMachineTemplate/{} cpu=4 memory=32Gi"
+    records = {
+        "later": (2, stamp.format("later")),
+        "replaced": (1, stamp.format("older")),
+        "good": (1, stamp.format("good")),
+    }
+    data = {}
+    for name, (version, machines) in records.items():
+        uid = lab.get(cloud.add(group(name, bounds=(0, 1))))["metadata"]["uid"]
+        data[uid] = json.dumps({"version": version, "machines": machines, "slices": [gpus("gone")]})
+    lab.add(MEMORY | {"data": data}, gpu_class())
+    for i in range(2):
+        lab.add(gpu_claim(f"c{i}"), refused(f"p{i}", 100, **claiming(f"c{i}")))
+
+    autoscaler.start().wait_for_log("this berth reads only version 1")
+
+    lab.wait_for_event(
+        refused("p1"), "NotTriggerScaleUp", "default/later, default/replaced: cannot allocate all claims"
+    )
+    assert wait_for(autoscaler.resizes, 10, "a purchase") == [("good", 1)]

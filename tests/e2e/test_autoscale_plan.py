@@ -490,7 +490,7 @@ def test_the_arguments_of_an_openshift_deployment_work(berth):
         "--cloud-provider=aws",
         "--expander=price",
         "--expander=random,random",
-        "--enable-provisioning-requests",
+        "--enable-proactive-scaleup",
         "--nodes=1:2:w",
         "--drain-priority-config=0:10",
         "--cores-total=9:1",

@@ -1,7 +1,7 @@
-/* Any YAML, decoded as each kind of the machine APIs and as the priority ConfigMap, and then read as groups.
- */
+/* Any YAML, decoded as each kind of the machine APIs and as the priority ConfigMap, and then read as groups;
+ * and decoded as a ProvisioningRequest and as a PodTemplate. */
 #include "codec/format/yaml.h"
-#include "codec/objects/machine.h"
+#include "codec/objects/objects.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -34,14 +34,28 @@ static void read_groups(struct doc *doc)
     }
 }
 
+static void read_provisioning(struct doc *doc)
+{
+    AUTO(provisioning) provisioning = {0};
+    AUTO(buffer) patch = {0};
+
+    provisioning_read_template(&provisioning, doc, NULL);
+    doc->document->failed = false;
+    if (provisioning_read_request(&provisioning, doc, NULL))
+        encode_request_status(provisioning.requests.map.items[0].value, &patch);
+    doc->document->failed = false;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO(document) document = {0};
     struct error err;
     struct doc *doc = yaml_parse(&document, (const char *)data, size, &err);
 
-    if (doc && doc->type == DOC_MAP)
+    if (doc && doc->type == DOC_MAP) {
+        read_provisioning(doc);
         read_groups(doc);
+    }
     value_sweep();
     return 0;
 }

@@ -185,10 +185,23 @@ WORLD_TEST(an_update_of_a_node_with_pods_is_noticed)
     assert_contains(invariants_breach(world->invariants), "runs on node n2 with pod web");
 }
 
+WORLD_TEST(a_scale_down_that_takes_a_gangs_pod_is_noticed)
+{
+    add_nodes(world, 1, 1000);
+    add_app(world, (struct app){"web", .replicas = 2, .on = "n1 n1"});
+    add_app(world, (struct app){"train", .replicas = 2, .on = "n1 n1",
+                                .pod = "metadata: {annotations: {berth/gang-size: '2'}}"});
+    object_delete(world->store, "autoscaler", pods_of(world, "web", NULL)[0], NULL);
+    assert_sound(world);
+    object_delete(world->store, "autoscaler", pods_of(world, "train", NULL)[0], NULL);
+    assert_contains(invariants_breach(world->invariants), "from its gang");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_A_WORLD(a_broken_budget_is_noticed),
+        IN_A_WORLD(a_scale_down_that_takes_a_gangs_pod_is_noticed),
         IN_A_WORLD(a_workload_at_zero_is_noticed_unless_it_has_one_replica_or_has_crashed),
         cmocka_unit_test(only_a_roll_may_take_the_last_replica_and_only_from_the_one_node_that_had_them_all),
         IN_A_WORLD(a_drain_that_says_yes_too_soon_is_noticed),

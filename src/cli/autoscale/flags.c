@@ -69,6 +69,10 @@ static const struct flag up_flags[] = {
     {"bypassed-scheduler-names", "Do not wait for these schedulers to refuse a pod.",
      SCALE(LIST, bypassed_schedulers)},
     {"scale-up-from-zero", "Grow groups that have no machines.", SCALE(BOOL, from_zero), ON},
+    {"enable-provisioning-requests", "Serve ProvisioningRequests, as Kueue makes them.",
+     SCALE(BOOL, serves_requests)},
+    {"check-capacity-processor-instance", "Serve only the checks of capacity with this processorInstance.",
+     SCALE(STRING, request_instance), .value_name = "NAME"},
     {"force-ds", NULL, OPTION(BOOL, always_on)},
     {"scale-from-unschedulable", NULL, OPTION(BOOL, always_on)},
     {"enable-csi-node-aware-scheduling", NULL, OPTION(BOOL, always_on)},
@@ -179,6 +183,7 @@ static const struct flag running_flags[] = {
 };
 
 #define EXHAUSTIVE(type) FLAG_IGNORED(type, "berth judges every pod and node in each decision")
+#define EVERY_REQUEST(type) FLAG_IGNORED(type, "berth judges every ProvisioningRequest in each decision")
 #define PACING(type) FLAG_IGNORED(type, "berth paces its own requests")
 #define OTHER_CLOUD(type) FLAG_IGNORED(type, "it is for another cloud provider")
 #define FEATURE_OFF(type) FLAG_IGNORED(type, "it tunes a feature that is off")
@@ -227,13 +232,12 @@ static const struct flag ignored_flags[] = {
     {"max-autoprovisioned-node-group-count", NULL, FEATURE_OFF(INTEGER)},
     {"capacity-buffer-pod-dry-run-enabled", NULL, FEATURE_OFF(BOOL)},
     {"pod-injection-limit", NULL, FEATURE_OFF(INTEGER)},
-    {"provisioning-request-initial-backoff-time", NULL, FEATURE_OFF(DURATION)},
-    {"provisioning-request-max-backoff-time", NULL, FEATURE_OFF(DURATION)},
-    {"provisioning-request-max-backoff-cache-size", NULL, FEATURE_OFF(INTEGER)},
-    {"check-capacity-batch-processing", NULL, FEATURE_OFF(BOOL)},
-    {"check-capacity-provisioning-request-max-batch-size", NULL, FEATURE_OFF(INTEGER)},
-    {"check-capacity-provisioning-request-batch-timebox", NULL, FEATURE_OFF(DURATION)},
-    {"check-capacity-processor-instance", NULL, FEATURE_OFF(STRING)},
+    {"provisioning-request-initial-backoff-time", NULL, EVERY_REQUEST(DURATION)},
+    {"provisioning-request-max-backoff-time", NULL, EVERY_REQUEST(DURATION)},
+    {"provisioning-request-max-backoff-cache-size", NULL, EVERY_REQUEST(INTEGER)},
+    {"check-capacity-batch-processing", NULL, EVERY_REQUEST(BOOL)},
+    {"check-capacity-provisioning-request-max-batch-size", NULL, EVERY_REQUEST(INTEGER)},
+    {"check-capacity-provisioning-request-batch-timebox", NULL, EVERY_REQUEST(DURATION)},
     {"profiling", NULL, NO_DEBUGGER(BOOL)},
     {"debugging-snapshot-enabled", NULL, NO_DEBUGGER(BOOL)},
     {"max-inactivity", NULL, NO_WATCHDOG(DURATION)},

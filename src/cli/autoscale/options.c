@@ -4,7 +4,6 @@
 #include "codec/config/config.h"
 
 const struct flag autoscale_unsupported_flags[] = {
-    {"enable-provisioning-requests", NULL, FLAG_BOOL(autoscale_options, unsupported.provisioning_requests)},
     {"enable-proactive-scaleup", NULL, FLAG_BOOL(autoscale_options, unsupported.proactive_scale_up)},
     {"capacity-quotas-enabled", NULL, FLAG_BOOL(autoscale_options, unsupported.capacity_quotas)},
     {"capacity-buffer-controller-enabled", NULL, FLAG_BOOL(autoscale_options, unsupported.buffer_controller)},

@@ -1,6 +1,7 @@
 #include "cli/autoscale/plan.h"
 
 #include "codec/objects/objects.h"
+#include "control/autoscaler/autoscaler.h"
 #include "plan/scale_forecast.h"
 #include "render/autoscale.h"
 
@@ -8,6 +9,7 @@ struct planning {
     const struct autoscale_options *options;
     struct source source;
     struct inventory inventory;
+    struct provisioning provisioning;
     LIST(group_priority) priorities;
 };
 
@@ -15,6 +17,7 @@ static void planning_free(struct planning *planning)
 {
     value_release(planning->priorities);
     inventory_free(&planning->inventory);
+    provisioning_free(&planning->provisioning);
     source_free(&planning->source);
 }
 
@@ -35,6 +38,14 @@ static bool take_object(void *context, const struct input_object *input)
 
     if (strcmp(input->kind, "ConfigMap") == 0 && holds_priorities(planning, input)) {
         VALUE_ASSIGN(planning->priorities, decode_group_priorities(input->doc));
+        return true;
+    }
+    if (planning->options->loop.scale.serves_requests && strcmp(input->kind, "PodTemplate") == 0) {
+        provisioning_read_template(&planning->provisioning, input->doc, planning->source.namespace);
+        return true;
+    }
+    if (planning->options->loop.scale.serves_requests && strcmp(input->kind, "ProvisioningRequest") == 0) {
+        provisioning_read_request(&planning->provisioning, input->doc, planning->source.namespace);
         return true;
     }
     if (!strstr(input->kind, "Machine") || !is_machine_kind(input->api_version, input->kind))
@@ -60,6 +71,34 @@ static void read_priorities(struct planning *planning)
                      doc ? doc->document->error.text : reply->message);
 }
 
+static void warn_of_unreadable(struct planning *planning, const char *kind, const struct doc *doc)
+{
+    warnings_add(&planning->source.setting.warnings, "skipped a %s that could not be understood: %s", kind,
+                 doc->document->error.text);
+}
+
+static void on_request(void *context, struct doc *doc)
+{
+    if (!provisioning_read_request(&((struct planning *)context)->provisioning, doc, NULL))
+        warn_of_unreadable(context, "ProvisioningRequest", doc);
+}
+
+static void on_template(void *context, struct doc *doc)
+{
+    if (!provisioning_read_template(&((struct planning *)context)->provisioning, doc, NULL))
+        warn_of_unreadable(context, "PodTemplate", doc);
+}
+
+static bool list_requests(struct planning *planning, struct error *err)
+{
+    struct client *client = planning->source.client;
+    enum listing_result requests = list_all(client, &request_collection, on_request, planning, err);
+
+    return requests == LISTING_NOT_FOUND ||
+           (requests == LISTING_OK &&
+            list_all(client, &template_collection, on_template, planning, err) == LISTING_OK);
+}
+
 static bool list_machines(void *context, struct source *source, struct error *err)
 {
     struct planning *planning = context;
@@ -71,7 +110,7 @@ static bool list_machines(void *context, struct source *source, struct error *er
         client_free(management);
     if (read && scale_uses_expander(&planning->options->loop.scale, EXPANDER_PRIORITY))
         read_priorities(planning);
-    return read;
+    return read && (!planning->options->loop.scale.serves_requests || list_requests(planning, err));
 }
 
 enum exit_status autoscale_print_plan(struct autoscale_options *options)
@@ -93,11 +132,12 @@ enum exit_status autoscale_print_plan(struct autoscale_options *options)
         .inventory = &planning.inventory,
         .search = &options->loop.search,
         .options = &options->loop.scale,
+        .provisioning = &planning.provisioning,
         .priorities = planning.priorities,
         .preview = options->source.output == OUTPUT_HTML ? draw_scaled_cluster : NULL,
         .context = &report};
     if (!scale_forecast_make(setting, &request, &forecast, &err))
         return report_error("%s", err.text);
     output_scale_plan(setting, options->source.output, &forecast.plan, &report);
-    return scale_plan_unhelped(&forecast.plan) ? EXIT_NO : EXIT_YES;
+    return scale_plan_helps_all(&forecast.plan) ? EXIT_YES : EXIT_NO;
 }

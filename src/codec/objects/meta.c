@@ -10,6 +10,8 @@ static bool bears_on_decisions(const char *annotation)
         "cluster-autoscaler.kubernetes.io/scale-down-disabled",
         "cluster-autoscaler.kubernetes.io/enable-ds-eviction",
         "cluster-autoscaler.kubernetes.io/pod-scale-up-delay",
+        "cluster-autoscaler.kubernetes.io/consume-provisioning-request",
+        "autoscaling.x-k8s.io/consume-provisioning-request",
         "delay-deletion.cluster-autoscaler.kubernetes.io/",
         "karpenter.sh/do-not-",
         "batch.kubernetes.io/job-index-failure-count",

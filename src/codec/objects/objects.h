@@ -6,5 +6,6 @@
 #include "codec/objects/holds.h"
 #include "codec/objects/machine.h"
 #include "codec/objects/marks.h"
+#include "codec/objects/provisioning.h"
 #include "codec/objects/selectors.h"
 #include "codec/objects/snapshot.h"

@@ -30,6 +30,7 @@ struct autoscaler {
     struct scaling_clearance survey;
     struct candidates candidates;
     struct device_memory device_memory;
+    struct requests requests;
     struct informer *priority_informer;
     LIST(group_priority) priorities; /* retained */
     struct random random;
@@ -95,6 +96,8 @@ const char *autoscaler_readiness_problem(const struct autoscaler *autoscaler)
         problem = "the machines are not known, or not lately";
     if (!problem && autoscaler->priority_informer && !informer_has_synced(autoscaler->priority_informer))
         problem = "the priority expander's ConfigMap has not been read";
+    if (!problem && !requests_are_known(&autoscaler->requests))
+        problem = "the ProvisioningRequests have not been read";
     return problem;
 }
 
@@ -122,6 +125,7 @@ static void decide(struct autoscaler *autoscaler, const struct node_groups *grou
                                 .groups = groups,
                                 .options = &scaling->options->scale,
                                 .history = &scaling->history,
+                                .provisioning = &autoscaler->requests.known,
                                 .priorities = autoscaler->priorities,
                                 .unknown_kinds = scaling->runtime->cluster->unknown_kinds & DEVICE_KINDS,
                                 .now_s = loop_unix_s(loop),
@@ -141,6 +145,7 @@ static void decide(struct autoscaler *autoscaler, const struct node_groups *grou
     growth_apply(scaling, &plan);
     shrink_apply(scaling, &plan);
     candidates_update(&autoscaler->candidates, scaling, &plan);
+    requests_answer(&autoscaler->requests, &plan);
     status_write(scaling, &plan);
     device_memory_update(&autoscaler->device_memory, &plan);
     if (plan.retry_in_ms)
@@ -203,9 +208,10 @@ static int64_t step(void *context, int64_t now_ms)
 
 static void on_won(void *context)
 {
-    const struct autoscaler *autoscaler = context;
+    struct autoscaler *autoscaler = context;
 
     provider_catch_up(autoscaler->scaling.provider);
+    requests_catch_up(&autoscaler->requests);
     if (autoscaler->priority_informer)
         informer_catch_up(autoscaler->priority_informer);
 }
@@ -269,6 +275,7 @@ struct autoscaler *autoscaler_new(struct runtime *runtime, struct client *manage
                                            .abandon = abandon,
                                            .context = autoscaler},
                             .device_memory = {.scaling = scaling},
+                            .requests = {.scaling = scaling},
                             .surveyed = options->watch_only,
                             .random = {options->seed}};
     runtime_add(runtime, &autoscaler->controller);
@@ -283,6 +290,8 @@ struct autoscaler *autoscaler_new(struct runtime *runtime, struct client *manage
         client_guard_writes(runtime->client, may_write, scaling);
     if (scale_uses_expander(&options->scale, EXPANDER_PRIORITY))
         follow_priorities(autoscaler);
+    if (options->scale.serves_requests)
+        requests_start(&autoscaler->requests);
     report_start();
     return autoscaler;
 }
@@ -303,6 +312,7 @@ void autoscaler_free(struct autoscaler *autoscaler)
     drop_work(autoscaler);
     runtime_remove(scaling->runtime, &autoscaler->controller);
     scaling_clearance_free(&autoscaler->survey);
+    requests_free(&autoscaler->requests);
     device_memory_free(&autoscaler->device_memory);
     VEC_FREE(scaling->removals);
     group_states_prune(scaling, NULL);

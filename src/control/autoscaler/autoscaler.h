@@ -2,6 +2,7 @@
  * successor needs in order to finish or undo a removal is on the Node and the Machine (docs/autoscale.md). */
 #pragma once
 #include "control/autoscaler/options.h"
+#include "control/autoscaler/requests.h"
 #include "control/runtime.h"
 
 struct autoscaler;

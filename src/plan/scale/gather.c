@@ -122,6 +122,21 @@ static void gather_groups(struct scale_planner *planner, enum kind kind, const s
     }
 }
 
+static bool is_left_to_its_request(struct scale_planner *planner, const struct pod *pod)
+{
+    atom name = planner->options->serves_requests ? pod_consumed_request(pod) : NULL;
+
+    if (name)
+        VEC_PUSH(planner->plan->needs,
+                 (struct scale_need){
+                     .pod = pod,
+                     .subject = pod,
+                     .note = atom_format(
+                         "it consumes ProvisioningRequest %s/%s, and nodes are bought only for that",
+                         pod->meta->namespace, name)});
+    return name != NULL;
+}
+
 void scale_gather(struct scale_planner *planner)
 {
     AUTO(pointers) pods = find_pending(planner);
@@ -132,6 +147,10 @@ void scale_gather(struct scale_planner *planner)
     VEC_EACH (item, pods) {
         const struct gang_key *key = pod_gang(*item);
 
+        if (is_left_to_its_request(planner, *item)) {
+            map_put(&served, key, NULL, key);
+            continue;
+        }
         if (key && map_add(&judged, key, NULL, 1) == 1)
             map_put(&lots, key, NULL, gather_gang(planner, *item));
 

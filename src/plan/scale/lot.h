@@ -12,6 +12,7 @@ struct lot {
     struct demands members;  /* they are one gang, except for any `extra` ones */
     int64_t rank, created_s; /* it goes before pods whose priority is no higher than its rank */
     bool may_buy, placed;
+    bool takes_any_room; /* if it cannot be placed whole, since it has been promised room */
 
     /* While it is not placed. */
     atom note;

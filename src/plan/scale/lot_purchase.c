@@ -63,6 +63,8 @@ static void explain(struct scale_planner *planner, struct lot *lot, const struct
     if (!left_out)
         return;
     lot->refusals = scale_refusals_of(planner, left_out);
+    if (!lot->refusals)
+        return;
     lot->note = atom_format(
         "nodes are bought for all of %s or for none, and at best %s would fit%s%s", lot->title,
         left_out->extra ? "a part of its minResources" : atom_format("%zu of %zu pods", fitted, count),

@@ -38,6 +38,8 @@ struct scale_options {
     atom_list allowed_schedulers; /* NULL: all */
     atom_list bypassed_schedulers;
     bool from_zero, enforce_min_size;
+    bool serves_requests;         /* ProvisioningRequests */
+    const char *request_instance; /* if it is set, only checks of capacity that name it are served */
 
     bool balance;
     atom_list balancing_labels, balancing_ignored_labels;

@@ -12,12 +12,19 @@ const char *const keep_reason_names[KEEP_COUNT] = {
     [KEEP_MAINTENANCE] = "UnderMaintenance",
 };
 
+const char *const request_state_names[REQUEST_STATE_COUNT] = {
+    [REQUEST_READY] = "Ready",     [REQUEST_COMING] = "Coming",     [REQUEST_NO_ROOM] = "NoRoom",
+    [REQUEST_WAITING] = "Waiting", [REQUEST_UNUSABLE] = "Unusable", [REQUEST_OUTLIVED] = "Outlived",
+    [REQUEST_BOOKED] = "Booked",   [REQUEST_CONSUMED] = "Consumed", [REQUEST_EXPIRED] = "Expired",
+};
+
 void scale_plan_free(struct scale_plan *plan)
 {
     VEC_EACH (group, plan->groups)
         pointers_free(&group->stuck);
     VEC_FREE(plan->groups);
     VEC_FREE(plan->needs);
+    VEC_FREE(plan->requests);
     VEC_FREE(plan->verdicts);
     pointers_free(&plan->new_nodes);
     pointers_free(&plan->warnings);

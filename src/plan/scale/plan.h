@@ -2,7 +2,7 @@
 #pragma once
 #include "model/device.h"
 #include "model/group.h"
-#include "model/pod.h"
+#include "model/provisioning.h"
 
 /* What a group's next node would be like. */
 struct node_template {
@@ -68,6 +68,28 @@ struct scale_need {
     bool upcoming;
     LIST(group_refusal) refusals; /* if it is unhelped and scaling is not halted: one for each group */
     atom note;                    /* what comes before those, or NULL */
+};
+
+enum request_state {
+    REQUEST_READY,    /* its pods fit on ready nodes */
+    REQUEST_COMING,   /* they will, on new or upcoming ones */
+    REQUEST_NO_ROOM,  /* for now */
+    REQUEST_WAITING,  /* it cannot be judged yet */
+    REQUEST_UNUSABLE, /* nor ever */
+    REQUEST_OUTLIVED, /* it has waited too long */
+    REQUEST_BOOKED,   /* it was provisioned, and its room is kept */
+    REQUEST_CONSUMED, /* its pods have their nodes */
+    REQUEST_EXPIRED,  /* its booking's time is up */
+    REQUEST_STATE_COUNT,
+};
+
+extern const char *const request_state_names[REQUEST_STATE_COUNT];
+
+/* On a ProvisioningRequest that is this autoscaler's, and has not ended. */
+struct request_verdict {
+    const struct provisioning_request *request;
+    enum request_state state;
+    struct scale_need lack; /* why it has no room or cannot be judged; it has no pod */
 };
 
 /* Why a node stays. The names are those of cluster_autoscaler_unremovable_nodes_count. */
@@ -137,8 +159,9 @@ struct scale_plan {
     int64_t retry_in_ms;                /* until a pod that is too young is old enough; 0 if there is none */
     VEC(struct scale_need) needs;       /* sorted by pod */
     VEC(struct scale_verdict) verdicts; /* those that can go come in the order that they should */
-    struct pointers new_nodes;          /* as they were imagined */
-    struct pointers warnings;           /* atoms */
+    VEC(struct request_verdict) requests; /* the booked ones first, then the oldest */
+    struct pointers new_nodes;            /* as they were imagined */
+    struct pointers warnings;             /* atoms */
 };
 
 void scale_plan_free(struct scale_plan *plan);

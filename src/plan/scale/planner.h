@@ -29,6 +29,7 @@ struct scale_planner {
 
     struct demands demands; /* single pods; but see lots_take_turns */
     VEC(struct lot *) lots;
+    struct map request_lots; /* by ProvisioningRequest */
     struct map likenesses;
     size_t demand_count, stand_in_count; /* in lots too */
     struct bitset outside;               /* the slots that are not in the domain being tried */

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "engine/cluster.h"
 #include "model/group_priorities.h"
+#include "model/provisioning.h"
 #include "plan/scale/options.h"
 
 /* What earlier decisions have taught. It may be all empty.
@@ -31,6 +32,7 @@ struct scale_request {
     const struct node_groups *groups;
     const struct scale_options *options;
     const struct scale_history *history;
+    const struct provisioning *provisioning; /* if the options serve requests */
     LIST(group_priority) priorities;
     uint64_t unknown_kinds; /* KIND_BITs */
     int64_t now_s;

@@ -1,6 +1,7 @@
 #include "plan/scale/scale.h"
 
 #include "engine/pod_devices.h"
+#include "plan/scale/bookings.h"
 #include "plan/scale/gather.h"
 #include "plan/scale/lot.h"
 #include "plan/scale/scale_down.h"
@@ -125,6 +126,7 @@ static void plan_growth(struct scale_planner *planner)
 
     scale_up(planner);
     scale_list_needs(planner);
+    bookings_judge(planner);
     if (planner->request->preview)
         planner->request->preview(planner->request->context, planner->cluster);
     planner->totals = totals;
@@ -153,6 +155,7 @@ static void scale_planner_free(struct scale_planner *planner)
     VEC_FREE(planner->demands);
     VEC_FREE(planner->imagined);
     VEC_FREE(planner->lots);
+    map_free(&planner->request_lots);
     map_free(&planner->likenesses);
     map_free(&planner->promised);
     map_free(&planner->drivers);
@@ -172,6 +175,7 @@ struct scale_plan scale_plan_make(const struct scale_request *request)
     close_unusable_nodes(&planner);
     seat_pods_with_a_node(&planner);
     scale_gather(&planner);
+    bookings_gather(&planner);
     demands_place_on_ready_nodes(&planner, never_preempts);
     scale_drop_expendable(planner.cluster, planner.options, &planner.squatted);
     lots_take_turns(&planner, INT32_MIN, seat_singles, seat_lot);

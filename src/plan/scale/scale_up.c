@@ -40,6 +40,10 @@ static void serve_lot(struct scale_planner *planner, struct lot *lot)
     planner->demands = lot->members;
     if (lot->placed && lot->may_buy)
         packing_buy(planner);
+    VEC_EACH (demand, planner->demands) {
+        if (lot->takes_any_room && !demand->node_name)
+            demand_place_anywhere(planner, demand);
+    }
 }
 
 void scale_up(struct scale_planner *planner)
