@@ -41,26 +41,43 @@ static void read_size(struct gang *gang, const struct pod *pod)
                                     ANNOTATION_GANG_SIZE);
 }
 
-/* The group's word counts first, then the pod's own, then any other member's. */
+static atom_list join_keys(struct gang *gang, atom_list keys, atom_list more)
+{
+    EACH (key, more) {
+        if (list_has(keys, key))
+            continue;
+        if (list_count(keys) < TOPOLOGY_LEVEL_LIMIT)
+            keys = list_with(keys, key);
+        else if (!gang->problem)
+            gang->problem = atom_format("its topology has more than %d label keys", TOPOLOGY_LEVEL_LIMIT);
+    }
+    return keys;
+}
+
+/* The group's, the pod's own and one other member's: see gang_heed_all. */
 static atom_list read_keys(const struct cluster *cluster, struct gang *gang, const struct pod *pod,
                            atom annotation, enum standing carriers)
 {
     const struct map *others = gang_pods(cluster, gang, carriers);
     const void *sources[] = {gang->group, pod, others->count > 0 ? others->items[0].value : NULL};
+    const struct label *last = NULL;
+    atom_list all = NULL;
 
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         const struct label *found =
             sources[i] ? labels_find(meta_of(sources[i])->annotations, annotation) : NULL;
-        atom_list keys = found ? topology_keys_parse(found->value) : NULL;
+        if (!found || found == last)
+            continue;
 
-        if (found && !keys && !gang->problem)
+        atom_list keys = topology_keys_parse(found->value);
+        if (!keys && !gang->problem)
             gang->problem =
                 atom_format("annotation %s is \"%.100s\", and not a list of at most %d label keys",
                             annotation, atom_text(found->value), TOPOLOGY_LEVEL_LIMIT);
-        if (found)
-            return keys;
+        all = all ? join_keys(gang, all, keys) : keys;
+        last = found;
     }
-    return NULL;
+    return all;
 }
 
 static struct gang gang_from(const struct cluster *cluster, const struct gang_key *key, const struct pod *pod)
@@ -93,6 +110,32 @@ struct gang gang_of(const struct cluster *cluster, const struct pod *pod)
 struct gang gang_of_group(const struct cluster *cluster, const struct pod_group *group)
 {
     return gang_from(cluster, gang_key_of_group(group), NULL);
+}
+
+static bool declare_alike(const struct meta *a, const struct meta *b)
+{
+    return labels_find(a->annotations, ANNOTATION_GANG_SIZE) ==
+               labels_find(b->annotations, ANNOTATION_GANG_SIZE) &&
+           labels_find(a->annotations, ANNOTATION_TOPOLOGY_REQUIRED) ==
+               labels_find(b->annotations, ANNOTATION_TOPOLOGY_REQUIRED);
+}
+
+struct gang gang_heed_all(const struct cluster *cluster, const struct pod *pod)
+{
+    struct gang gang = gang_of(cluster, pod);
+
+    MAP_EACH (entry, *gang_pods(cluster, &gang, STANDING_WAITING)) {
+        if (declare_alike(pod->meta, meta_of(entry->value)))
+            continue;
+        pod = entry->value;
+
+        struct gang other = gang_of(cluster, pod);
+        if (other.problem) /* that pod says so itself */
+            continue;
+        gang.minimum = MAX(gang.minimum, other.minimum);
+        gang.required = join_keys(&gang, gang.required, other.required);
+    }
+    return gang;
 }
 
 static bool shares_a_controller(const struct map *pods, const struct pod *pod)
@@ -226,17 +269,23 @@ static nanos free_below(const struct host *host, atom resource, int64_t priority
 
 atom gang_resources_lacking(struct cluster *cluster, const struct gang *gang, int64_t priority)
 {
+    return gang_resources_lacking_on(cluster, gang, priority, cluster->nodes.present, "the cluster");
+}
+
+atom gang_resources_lacking_on(struct cluster *cluster, const struct gang *gang, int64_t priority,
+                               struct bitset nodes, const char *where)
+{
     EACH (wanted, gang->min_resources) {
         nanos room = 0;
 
-        BITSET_EACH (slot, cluster->nodes.present) {
+        BITSET_EACH (slot, nodes) {
             const struct host *host = cluster->nodes.hosts[slot];
             if (!host->node->cordoned && (room += free_below(host, wanted->name, priority)) >= wanted->amount)
                 break;
         }
         if (room < wanted->amount)
-            return atom_format("minResources asks for %s %s, and the cluster has room for %s",
-                               amount_text(wanted->name, wanted->amount).text, wanted->name,
+            return atom_format("minResources asks for %s %s, and %s has room for %s",
+                               amount_text(wanted->name, wanted->amount).text, wanted->name, where,
                                amount_text(wanted->name, (int64_t)room).text);
     }
     return NULL;

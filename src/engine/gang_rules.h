@@ -18,6 +18,9 @@ struct gang {
 struct gang gang_of(const struct cluster *cluster, const struct pod *pod);
 struct gang gang_of_group(const struct cluster *cluster, const struct pod_group *group);
 
+/* As gang_of, but where its waiting pods disagree, the largest size and every required key count. */
+struct gang gang_heed_all(const struct cluster *cluster, const struct pod *pod);
+
 static inline const struct map *gang_pods(const struct cluster *cluster, const struct gang *gang,
                                           enum standing standing)
 {
@@ -46,3 +49,5 @@ void gang_add_fellow_victims(const struct cluster *cluster, struct pointers *vic
 /* What a resource of the gang's `min_resources` is short of, or NULL. Pods below `priority` count as free
  * room, so INT64_MIN asks about the cluster as it is and INT64_MAX about an empty one. */
 atom gang_resources_lacking(struct cluster *cluster, const struct gang *gang, int64_t priority);
+atom gang_resources_lacking_on(struct cluster *cluster, const struct gang *gang, int64_t priority,
+                               struct bitset nodes, const char *where);

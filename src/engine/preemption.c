@@ -262,7 +262,7 @@ struct preemption preemption_plan(const struct attempt *attempt, struct preempti
     if (!profile_runs(attempt->profile, POINT_POST_FILTER, PLUGIN_DEFAULT_PREEMPTION) ||
         bitset_is_empty(attempt->among) || attempt->error)
         return (struct preemption){.result = PREEMPTION_DISABLED};
-    if (attempt->pod->shape->never_preempts)
+    if (attempt->pod->shape->never_preempts || gang_of(attempt->cluster, attempt->pod).never_preempts)
         return (struct preemption){.result = PREEMPTION_FORBIDDEN};
     if (awaits_devices(attempt))
         return (struct preemption){.result = PREEMPTION_WAITING};

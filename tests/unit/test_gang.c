@@ -206,6 +206,47 @@ TEST(a_gang_takes_the_tightest_domain_that_holds_it)
            "[alone on b2]", false});
 }
 
+#define NEEDS(cpu, annotations) NAMED_GROUP(COSCHEDULING, "g", annotations, "minResources: {cpu: " cpu "}")
+#define SMALL_AND_LARGE NODE("a1", "rack: a") NODE_WITH("b1", "9", "rack: b")
+
+TEST(min_resources_must_be_in_the_domain)
+{
+    CHECK({"required", SMALL_AND_LARGE NEEDS("8", REQUIRES("rack")) MEMBER("g0"), "[b1]", false},
+          {"preferred", SMALL_AND_LARGE NEEDS("8", PREFERS("rack")) MEMBER("g0"), "[b1]", false},
+          {"only the cluster has them", SMALL_AND_LARGE NEEDS("10", REQUIRES("rack")) MEMBER("g0"),
+           "minResources asks for 10 cpu, and rack=b has room for 9", false},
+          {"nobody is preempted in a domain that is too small",
+           NODE("a1", "rack: a") NODE("b1", "rack: b") OTHER("x", "4", "a1", "") OTHER("y", "4", "b1", "")
+               NEEDS("8", REQUIRES("rack")) MEMBER("g0"),
+           "0 of 1 fit", false},
+          {"pods that do not fit are counted all the same",
+           NODE("n1", "") NAMED_GROUP(COSCHEDULING, "g", "", "minMember: 2, minResources: {cpu: 8}") TWO,
+           "1 of 2 fit", false});
+}
+
+#define REQUIRING(name, keys) POD_WITH(name, "4", IN("g") ", annotations: {" REQUIRES(keys) "}", "", "")
+#define TWO_RACKS_IN_A_BLOCK NODE("a1", AT("x", "a")) NODE("b1", AT("x", "b"))
+
+TEST(declarations_that_differ_are_all_kept)
+{
+    CHECK({"the group's keys and a pod's",
+           TWO_RACKS_IN_A_BLOCK GROUP_WITH("2", REQUIRES("block")) MEMBER("g0") REQUIRING("g1", "rack"),
+           "at best in block=x,rack=a", false},
+          {"two pods' keys", TWO_RACKS_IN_A_BLOCK GROUP("2") REQUIRING("g0", "block") REQUIRING("g1", "rack"),
+           "at best in block=x,rack=a", false},
+          {"two sizes",
+           NODE("n1", "") POD_WITH("g0", "4", JOB ", " SIZED("1"), "", "")
+               POD_WITH("g1", "4", JOB ", " SIZED("2"), "", ""),
+           "1 of 2 fit", false},
+          {"a group that never preempts, and its surplus",
+           N2 OTHER("x", "4", "n2", "")
+               NAMED_GROUP("PodGroup.scheduling.k8s.io", "g", "",
+                           "schedulingPolicy: {gang: {minCount: 1}}, preemptionPolicy: Never")
+                   POD_WITH("g0", "4", "", "priority: 10, schedulingGroup: {podGroupName: g}", "") POD_WITH(
+                       "g1", "4", "", "priority: 10, nodeName: n1, schedulingGroup: {podGroupName: g}", ""),
+           "preemptionPolicy=Never", false});
+}
+
 #define SUCCEEDED(name, meta) POD_WITH(name, "4", IN("g") ", " meta, "nodeName: n1", "phase: Succeeded")
 
 TEST(a_gang_that_has_begun_is_finished_or_mended)
@@ -353,6 +394,8 @@ int main(void)
         cmocka_unit_test(each_declaration_makes_a_gang),
         cmocka_unit_test(an_unsound_group_gives_its_pods_the_reason),
         cmocka_unit_test(a_gang_takes_the_tightest_domain_that_holds_it),
+        cmocka_unit_test(min_resources_must_be_in_the_domain),
+        cmocka_unit_test(declarations_that_differ_are_all_kept),
         cmocka_unit_test(a_gang_that_has_begun_is_finished_or_mended),
         cmocka_unit_test(members_may_need_each_other),
         cmocka_unit_test(preemption_is_for_the_whole_gang_and_takes_the_fewest),

@@ -255,7 +255,7 @@ static struct clearing clear_for_all(struct occupants *occupants, struct levels 
     for (size_t depth = levels->narrowest + 1; depth-- > levels->widest;) {
         for (size_t i = 0; i < levels->by_depth[depth].count; i++) {
             const struct gang_domain *domain = levels->by_depth[depth].domains[i];
-            if (domain->most >= (int64_t)fitting->members.count)
+            if (domain->most >= (int64_t)fitting->members.count && !domain_shortfall(fitting, levels, domain))
                 VEC_PUSH(prospects, prospect_of(occupants, domain, prospects.count));
         }
     }
@@ -319,7 +319,8 @@ struct clearing clearing_find(struct fitting *fitting, struct levels *levels, en
     fitting_widen(fitting);
     for (size_t i = 0; i < widest->count; i++) {
         domain_nodes(widest->domains[i], nodes);
-        if (choose_members_that_fit(&occupants, nodes)) {
+        if (!domain_shortfall(fitting, levels, widest->domains[i]) &&
+            choose_members_that_fit(&occupants, nodes)) {
             fitting_narrow(fitting);
             return clear_for_all(&occupants, levels, nodes);
         }

@@ -196,6 +196,22 @@ bool domain_fewest_parts(const struct levels *levels, const struct gang_domain *
     return last && bitset_count(nodes) < domain->node_count;
 }
 
+atom domain_shortfall(struct fitting *fitting, const struct levels *levels, const struct gang_domain *domain)
+{
+    const struct gang *gang = fitting->gang;
+
+    if (!gang->min_resources || gang_pods(fitting->cluster, gang, STANDING_PLACED)->count > 0)
+        return NULL;
+    if (!domain->parent)
+        return gang_resources_lacking(fitting->cluster, gang, fitting->room_below);
+
+    AUTO(arena) arena = {0};
+    struct bitset nodes = bitset_new(&arena, fitting->nodes.word_count);
+    add_nodes(domain, nodes);
+    return gang_resources_lacking_on(fitting->cluster, gang, fitting->room_below, nodes,
+                                     domain_name(fitting, levels, domain));
+}
+
 atom domain_name(const struct fitting *fitting, const struct levels *levels, const struct gang_domain *domain)
 {
     AUTO(buffer) name = {0};

@@ -37,5 +37,8 @@ void domain_nodes(const struct gang_domain *domain, struct bitset nodes);
 bool domain_fewest_parts(const struct levels *levels, const struct gang_domain *domain, int32_t count,
                          struct bitset nodes);
 
+/* What the domain lacks of the gang's `min_resources`, or NULL. Pods that come later can only go there. */
+atom domain_shortfall(struct fitting *fitting, const struct levels *levels, const struct gang_domain *domain);
+
 atom domain_name(const struct fitting *fitting, const struct levels *levels,
                  const struct gang_domain *domain); /* "block=1,rack=a"; NULL for the whole cluster */

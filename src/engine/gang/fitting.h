@@ -45,6 +45,7 @@ struct fitting {
     VEC(struct gang_member *) placed; /* in order */
     struct bitset nodes;              /* all that may be used */
     int32_t priority;                 /* the lowest of its members' */
+    int64_t room_below;               /* for `min_resources`, pods below this priority count as room */
     bool frees_devices;               /* those of pods that make way count as free */
     bool only_needs_room;             /* no member has a rule that looks at other pods, volumes or devices */
     bool order_is_idle;               /* placing the members in any order gets as far */

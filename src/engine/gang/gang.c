@@ -71,7 +71,8 @@ static bool search_levels(struct fitting *fitting, const struct levels *levels, 
 
         for (size_t i = 0; i < level->count; i++) {
             const struct gang_domain *domain = level->domains[i];
-            if (domain->most < deficit->total || domain->placed < level->domains[0]->placed)
+            if (domain->most < deficit->total || domain->placed < level->domains[0]->placed ||
+                domain_shortfall(fitting, levels, domain))
                 continue;
             if (domain_fewest_parts(levels, domain, deficit->total, nodes) &&
                 search_nodes(fitting, nodes, deficit))
@@ -154,6 +155,25 @@ static void measure_miss(struct fitting *fitting, struct bitset nodes, atom name
                     name ? ", at best in " : "", atom_text(name), left_out->pod->meta->name, lack.data);
 }
 
+/* That of the roomiest domain that has one. */
+static atom find_shortfall(struct fitting *fitting, const struct levels *levels)
+{
+    const struct level *level = &levels->by_depth[levels->widest];
+    int64_t most_room = -1;
+    atom found = NULL;
+
+    for (size_t i = 0; i < level->count; i++) {
+        const struct gang_domain *domain = level->domains[i];
+        atom shortfall = domain->tightness > most_room ? domain_shortfall(fitting, levels, domain) : NULL;
+
+        if (shortfall) {
+            found = shortfall;
+            most_room = domain->tightness;
+        }
+    }
+    return found;
+}
+
 static void find_nearest(struct fitting *fitting, const struct levels *levels, bool explain,
                          struct gang_plan *plan)
 {
@@ -165,6 +185,9 @@ static void find_nearest(struct fitting *fitting, const struct levels *levels, b
             break;
         domain_nodes(level->domains[i], nodes);
         measure_miss(fitting, nodes, domain_name(fitting, levels, level->domains[i]), explain, plan);
+        if (!plan->left_out &&
+            (plan->message = find_shortfall(fitting, levels))) /* its pods alone would fit */
+            return;
     }
     if (!plan->left_out) /* no node has the labels */
         measure_miss(fitting, fitting->nodes, NULL, explain, plan);
@@ -226,13 +249,10 @@ static void solve(struct fitting *fitting, struct decision_options options, bool
                   struct gang_plan *plan)
 {
     bool preempts = options.preempt && may_preempt(fitting);
-    bool has_begun = gang_pods(fitting->cluster, fitting->gang, STANDING_PLACED)->count > 0;
 
     plan->result = GANG_UNFIT;
     plan->rejectors |= PLUGIN_BIT(PLUGIN_RESOURCES_FIT); /* domains that were not tried lacked room */
-    if (!has_begun && (plan->message = gang_resources_lacking(fitting->cluster, fitting->gang,
-                                                              preempts ? fitting->priority : INT64_MIN)))
-        return;
+    fitting->room_below = preempts ? fitting->priority : INT64_MIN;
 
     struct levels levels = levels_find(fitting);
     levels_rank(fitting, &levels);
@@ -249,13 +269,14 @@ static void solve(struct fitting *fitting, struct decision_options options, bool
 struct gang_plan gang_decide(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
                              struct decision_options options, bool gave_up_once, struct random *random)
 {
-    struct gang_plan plan = {.gang = gang_of(cluster, pod), .rejectors = PLUGIN_BIT(PLUGIN_GANG)};
+    struct gang_plan plan = {.gang = gang_heed_all(cluster, pod), .rejectors = PLUGIN_BIT(PLUGIN_GANG)};
 
     plan.needed = gang_lacking(cluster, &plan.gang);
     plan.waiting = find_waiting(cluster, profile, &plan.gang, pod->shape->scheduler_name);
     plan.may_split = has_run(cluster, &plan);
     VEC_SORT(plan.waiting, objects_compare);
-    if (!(plan.message = find_shortage(cluster, &plan))) {
+    plan.message = plan.gang.problem ? plan.gang.problem : find_shortage(cluster, &plan);
+    if (!plan.message) {
         AUTO(whatif) whatif = whatif_begin(cluster);
         AUTO(fitting) fitting = {
             .cluster = cluster, .profile = profile, .gang = &plan.gang, .random = random};
@@ -310,9 +331,10 @@ static LIST(hold) choose_holds_among(struct fitting fitting, const struct pointe
 LIST(hold) gang_choose_holds(struct cluster *cluster, const struct profile *profile, const struct pod *pod,
                              struct random *random)
 {
-    struct gang gang = gang_of(cluster, pod);
+    struct gang gang = gang_heed_all(cluster, pod);
     struct profile patient = *profile;
-    struct fitting blank = {.cluster = cluster, .profile = &patient, .gang = &gang, .random = random};
+    struct fitting blank = {
+        .cluster = cluster, .profile = &patient, .gang = &gang, .random = random, .room_below = INT64_MAX};
     AUTO(pointers) waiting = find_waiting(cluster, profile, &gang, pod->shape->scheduler_name);
     AUTO(arena) arena = {0};
     struct bitset held = bitset_new(&arena, cluster->nodes.present.word_count);

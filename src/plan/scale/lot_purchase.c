@@ -169,7 +169,7 @@ static atom_list keys_of(const struct lot *lot, const struct gang *gang)
 
 void lot_buy(struct scale_planner *planner, struct lot *lot)
 {
-    const struct gang gang = gang_of(planner->cluster, lot_leader(lot)->pod);
+    const struct gang gang = gang_heed_all(planner->cluster, lot_leader(lot)->pod);
     atom_list keys = keys_of(lot, &gang);
     size_t widest = list_count(gang.required);
 

@@ -309,6 +309,11 @@ static bool carry_out(struct simulator *simulator, const struct gang_plan *plan)
     return true;
 }
 
+static bool is_waiting(const struct queued_pod *queued)
+{
+    return !queued->dropped && !queued->ended && !queued->placing.pod->node_name;
+}
+
 /* The queue may grow. */
 static bool try_pod(struct simulator *simulator, size_t place, bool may_preempt)
 {
@@ -335,18 +340,15 @@ static bool try_pod(struct simulator *simulator, size_t place, bool may_preempt)
         AUTO(gang_plan) plan = gang_decide(setting->cluster, next.profile, next.pod,
                                            options_for(setting, may_preempt), false, &setting->random);
         warn_of_idle_fields(setting, &plan.gang);
-        if (!gang_plan_goes_alone(&plan))
-            return carry_out(simulator, &plan);
+        if (!gang_plan_goes_alone(&plan) && !carry_out(simulator, &plan))
+            return false;
+        if (!is_waiting(&simulator->queue.items[place])) /* or else it is surplus, and keeps its turn */
+            return true;
     }
     if (!take_turn((struct turn){simulator, place, .may_preempt = may_preempt}, &next))
         return false;
     follow_controller(simulator, next.pod);
     return true;
-}
-
-static bool is_waiting(const struct queued_pod *queued)
-{
-    return !queued->dropped && !queued->ended && !queued->placing.pod->node_name;
 }
 
 static bool deserves_a_try(struct simulator *simulator, const struct queued_pod *queued)
