@@ -188,6 +188,26 @@ def test_fields_of_volcano_that_do_nothing_are_warned_of(berth, command):
     ]
 
 
+def test_annotations_that_do_nothing_are_warned_of(berth):
+    misplaced = job("a", 2, annotations={"berth/gang-size": "2"})
+    del misplaced["spec"]["template"]["metadata"]["annotations"]["berth/gang-size"]
+
+    assert ask(berth, [*racks(a=2), misplaced], "simulate", status=0)["warnings"] == [
+        "annotation berth/gang-size of Job default/a does nothing, since it is not on the pod template",
+        "annotation berth/topology-required of Job default/a does nothing, since its pods are in no gang",
+    ]
+
+
+def test_a_surplus_member_keeps_its_turn_before_less_important_pods(berth):
+    """Otherwise `next` would preempt `last`, only to be preempted itself."""
+    members = [member("g", 0, 1000, priority=9), member("g", 1, 4000, priority=9)]
+    others = [pod("last", 4000, nodeName="n0", priority=0), pod("next", 4000, priority=5)]
+    objects = [node("n0"), node("n1"), pod_group("g", minMember=1), *members, *others]
+    result = ask(berth, objects, "simulate", status=1)
+
+    assert [(each["pod"], each["by"]) for each in result["preempted"]] == [("default/last", "default/g-0")]
+
+
 def test_the_training_example_does_what_the_manual_shows(berth):
     result = berth.run("simulate", "-f", TRAINING, "-o", "json", status=1).json
     shown = berth.run("explain", "ml/job/pretrain", "-f", TRAINING, status=1).stdout

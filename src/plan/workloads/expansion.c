@@ -135,6 +135,21 @@ static bool check_limit(const struct expander *expander, struct error *err)
     return true;
 }
 
+static void warn_of_idle_annotations(struct warnings *warnings, const struct workload *workload)
+{
+    const struct pod *template = workload->template;
+    const atom names[] = {ANNOTATION_GANG_SIZE, ANNOTATION_TOPOLOGY_REQUIRED, ANNOTATION_TOPOLOGY_PREFERRED};
+
+    for (size_t i = 0; template && i < COUNT_OF(names); i++) {
+        bool is_on_pods = labels_find(template->meta->annotations, names[i]) != NULL;
+
+        if (is_on_pods ? !pod_gang(template) : labels_find(workload->meta->annotations, names[i]) != NULL)
+            warnings_add(warnings, "annotation %s of %s %s does nothing, since %s", names[i],
+                         kinds[workload->meta->kind].name, object_name(workload),
+                         is_on_pods ? "its pods are in no gang" : "it is not on the pod template");
+    }
+}
+
 static struct rollout *start(const struct expander *expander, const struct workload *workload)
 {
     struct journal *journal = &expander->expansion->journal;
@@ -142,6 +157,7 @@ static struct rollout *start(const struct expander *expander, const struct workl
     bool may_replace = workload->change != TEMPLATE_SAME || !expander->expansion->only_manifests_roll;
     enum kind kind = workload->meta->kind;
 
+    warn_of_idle_annotations(journal->warnings, workload);
     if (workload->change == TEMPLATE_NOT_KNOWN && pods->count > 0 && kind >= KIND_STATEFUL_SET)
         warnings_add(
             journal->warnings,
