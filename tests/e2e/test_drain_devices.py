@@ -17,7 +17,7 @@ from lab.devices import (
     selectors,
 )
 from lab.maintenance import deployment
-from lab.objects import TOLERATES_CORDON, node, pod
+from lab.objects import TOLERATES_CORDON, make, node, pod
 from offline import ask
 
 BASE = [gpu_class(extendedResourceName="example.test/gpu"), gpu_template("one")]
@@ -58,6 +58,10 @@ def sharing(*names, **spec):
     return [*users, allocated("shared", "n1", 0, *(f"{name}-0" for name in names))]
 
 
+def quota(count):
+    return make("ResourceQuota", "gpus", spec={"hard": {"gpu.deviceclass.resource.k8s.io/devices": str(count)}})
+
+
 def cluster(counts, *objects):
     """Nodes n1 and on, with so many devices each."""
     slices = [gpus(f"n{number}", count) for number, count in enumerate(counts, 1) if count]
@@ -76,6 +80,13 @@ DRAINS = {
         "--surge", "a-0!DisruptionBudget"),
     "a surge with a device to spare": (
         cluster([1, 1], *templated("a", "n1"), *limit("a", minAvailable=1)), "--surge", "a-0+n2@1"),
+    "a surge's claim is over the quota": (
+        cluster([1, 1], *templated("a", "n1"), *limit("a", minAvailable=1), quota(1)), "--surge",
+        "a-0!DisruptionBudget"),
+    "or within it": (
+        cluster([1, 1], *templated("a", "n1"), *limit("a", minAvailable=1), quota(2)), "--surge", "a-0+n2@1"),
+    "a replacement takes over its share of a quota": (cluster([1, 1], *templated("a", "n1"), quota(1)), "", "a-0>n2@1"),
+    "unless that has been lowered": (cluster([1, 1], *templated("a", "n1"), quota(0)), "", "a-0!NoReplacement"),
     "a pod that stays keeps its device": (
         cluster([1, 0], FABRIC, *templated("a", "n1", pool="fabric", nodeSelector={"no": "such"}),
                 *templated("b", "n1")), "", "a-0!NoRoom b-0!NoRoom"),
@@ -87,6 +98,8 @@ DRAINS = {
     "a pod that tolerates the cordon follows its claim back": (
         cluster([1, 1], *sharing("a", tolerations=[TOLERATES_CORDON])), "", "a-0!ReturnsToNode"),
     "an extended resource": (cluster([1, 0, 1], *extended("a", "n1")), "", "a-0>n3@1"),
+    "its claim within a quota": (cluster([1, 1], *extended("a", "n1"), quota(1)), "", "a-0>n2@1"),
+    "its claim over a quota": (cluster([1, 1], *extended("a", "n1"), quota(0)), "", "a-0!NoReplacement"),
     "an extended resource in use": (cluster([1, 1], *extended("a", "n1"), *templated("b", "n2")), "", "a-0!NoRoom"),
     "a victim gives its device back": (
         [node("n1"), node("n2", 1000), node("n3", 500), FABRIC, *BASE, *app("a", "n1", 1000, priority=9),

@@ -32,26 +32,38 @@ atom device_claim_refusal(const struct cluster *cluster, const void *object)
     return has_quotas(cluster, meta_of(object)->namespace) ? quotas_refuse(cluster, object) : NULL;
 }
 
+/* The claim that an entry of `made_claims` names, if a plan has made it and no server has. */
+static const struct device_claim *fresh_claim(const struct cluster *cluster, const struct pod *pod,
+                                              const struct label *made)
+{
+    const struct device_claim *claim =
+        cluster_get(cluster, KIND_DEVICE_CLAIM, pod->meta->namespace, made->value);
+
+    return !claim || claim->meta->uid || claim->meta->created_s || claim->allocation ? NULL : claim;
+}
+
+atom made_claims_refusal(const struct cluster *cluster, const struct pod *pod)
+{
+    EACH (made, pod->node_name ? NULL : pod->made_claims) {
+        const struct device_claim *claim = fresh_claim(cluster, pod, made);
+        atom why = claim ? device_claim_refusal(cluster, claim) : NULL;
+        if (why)
+            return atom_format("its claim %s: %s", atom_text(made->key), why);
+    }
+    return NULL;
+}
+
 const struct pod *admit_device_claims(struct cluster *cluster, const struct pod *pod, atom *why)
 {
-    AUTO(pointers) fresh = {0};
-
     if (!pod->shape->device_claims || pod->node_name)
         return pod;
     pod = pod_make_claims(cluster, pod);
-    EACH (made, pod->made_claims) {
-        const struct device_claim *claim =
-            cluster_get(cluster, KIND_DEVICE_CLAIM, pod->meta->namespace, made->value);
-        if (!claim || claim->meta->uid || claim->meta->created_s || claim->allocation)
-            continue;
-        pointers_add(&fresh, claim);
-
-        atom refusal = *why ? NULL : device_claim_refusal(cluster, claim);
-        if (refusal)
-            *why = atom_format("its claim %s: %s", atom_text(made->key), refusal);
+    *why = *why ? *why : made_claims_refusal(cluster, pod);
+    EACH (made, *why ? pod->made_claims : NULL) {
+        const struct device_claim *claim = fresh_claim(cluster, pod, made);
+        if (claim)
+            cluster_remove(cluster, claim);
     }
-    for (size_t i = 0; *why && i < fresh.count; i++)
-        cluster_remove(cluster, fresh.items[i]);
     return pod;
 }
 

@@ -181,7 +181,8 @@ atom admission_refuses_pod(const struct cluster *cluster, const struct pod *pod)
     atom why = lasting_refusal(cluster, pod);
     why = why ? why : refused_claim(cluster, pod);
     why = why ? why : quotas_refuse_replica_set(cluster, pod);
-    return why ? why : quotas_refuse(cluster, pod);
+    why = why ? why : quotas_refuse(cluster, pod);
+    return why ? why : made_claims_refusal(cluster, pod);
 }
 
 const struct pod *admission_judge_pod(struct cluster *cluster, const struct pod *pod)

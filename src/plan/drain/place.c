@@ -216,9 +216,8 @@ static void shun(const struct placer *placer, struct attempt *attempt)
         bitset_set(attempt->among, cluster_host(placer->drain->cluster, *name)->slot, false);
 }
 
-static struct decision decide(void *context, const struct displaced *displaced)
+static struct decision find_node(struct placer *placer, const struct displaced *displaced)
 {
-    struct placer *placer = context;
     struct drain *drain = placer->drain;
     AUTO(attempt) attempt = attempt_begin(drain->cluster, displaced->profile, displaced->pod);
     AUTO(preemption) preemption = {.result = PREEMPTION_DISABLED};
@@ -255,6 +254,22 @@ static struct decision decide(void *context, const struct displaced *displaced)
     const struct candidate *chosen = preemption_choose(preemption.candidates);
     return (struct decision){.host = cluster_host(drain->cluster, chosen->node_name),
                              .victims = chosen->victims};
+}
+
+/* Whether a pod needs a claim for its extended resources depends on its node. */
+static struct decision decide(void *context, const struct displaced *displaced)
+{
+    struct placer *placer = context;
+    struct decision decision = find_node(placer, displaced);
+    atom why = decision.host
+                   ? extended_claim_refusal(placer->drain->cluster, displaced->pod, decision.host->node)
+                   : NULL;
+
+    if (!why)
+        return decision;
+    placer->pinned = false;
+    placer->obstacle = not_replaced(displaced->original, atom_format("the API server would refuse %s", why));
+    return (struct decision){0};
 }
 
 /* The scheduler knows nothing of the drain but its cordons, so the closed nodes are searched too. */
