@@ -20,7 +20,7 @@ from lab.devices import (
 )
 from lab.gangs import gang
 from lab.machines import described, group
-from lab.objects import make, node, now, ready_condition
+from lab.objects import make, node, now, pod, ready_condition, workload
 
 CATALOGUE = [gpu_class(), gpu_template("one")]
 MEMORY = make("ConfigMap", "cluster-autoscaler-status-devices", {"namespace": "kube-system"})
@@ -53,6 +53,7 @@ def young(objects, name):
     return edited(objects, "Node", name, metadata={"creationTimestamp": now()})
 
 
+DAEMON = workload("DaemonSet", pod("daemon", **claiming_from("one")))
 BROKEN = {"taints": [{"key": "broken", "effect": "NoSchedule"}]}
 BOUGHT = {
     "like its nodes": ([*pool("plain"), *pool("g", 1), gpus("g0", 2), *wanting(5)], {"g": 3}),
@@ -63,6 +64,7 @@ BOUGHT = {
     "upcoming devices count": ([*pool("g", notes=TWO_GPUS, target=2), *wanting(4)], {}),
     "a driver that is starting": ([*young(pool("g", 2), "g1"), gpus("g0", 2), *wanting(4)], {}),
     "one that never started": ([*pool("g", 2), gpus("g1", 2), *wanting(4)], {"g": 3}),
+    "a daemon takes one of each node's": ([*pool("g", notes=TWO_GPUS), DAEMON, *wanting(3)], {"g": 3}),
     "a gang": ([*pool("g", notes=TWO_GPUS), *gang("job", 4, 100, **claiming_from("one"))], {"g": 2}),
     "a node imagined without the attribute": (
         [

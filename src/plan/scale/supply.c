@@ -1,6 +1,8 @@
 #include "plan/scale/supply.h"
 
 #include "engine/attempt.h"
+#include "engine/placement.h"
+#include "engine/pod_devices.h"
 #include "plan/scale/devices.h"
 #include "plan/scale/own_labels.h"
 #include "plan/scale/survey.h"
@@ -127,6 +129,28 @@ static int compare_priorities(const void *a, const void *b)
     return order ? order : objects_compare(a, b);
 }
 
+static bool try_resident(struct scale_planner *planner, const struct pod *pod, const struct host *host)
+{
+    const struct profile *profile =
+        config_profile_or_first(planner->options->config, pod->shape->scheduler_name);
+    AUTO(attempt) attempt = attempt_begin(planner->cluster, profile, pod);
+
+    attempt_only(&attempt, host);
+    return attempt_filter(&attempt) && cluster_place(planner->cluster, profile, pod, host);
+}
+
+/* Puts on the node a pod like `model`, with devices of its own, if it fits. */
+static bool try_with_devices(struct scale_planner *planner, const struct pod *model, atom name,
+                             const struct host *host)
+{
+    struct pod pod = *resident_of(model, name, NULL);
+    struct shape shape = *pod.shape;
+
+    shape.device_claims = model->shape->device_claims;
+    pod.shape = shape_intern(&shape);
+    return try_resident(planner, pod_make_claims(planner->cluster, pod_intern(&pod)), host);
+}
+
 /* Puts on the node the DaemonSet pods that it lacks and has room for. */
 static void start_daemons(struct scale_planner *planner, const struct host *host)
 {
@@ -138,12 +162,10 @@ static void start_daemons(struct scale_planner *planner, const struct host *host
         const struct pod *pod = resident_of(*item, meta_of(*item)->name, NULL);
         if (runs_pod_of(host, pod->meta->controller, pod->meta->namespace))
             continue;
-        AUTO(attempt) attempt =
-            attempt_begin(planner->cluster,
-                          config_profile_or_first(planner->options->config, pod->shape->scheduler_name), pod);
-        attempt_only(&attempt, host);
-        if (attempt_filter(&attempt))
-            cluster_put(planner->cluster, pod_on_node(pod, host->name));
+        /* One whose devices are not known to be there still takes its room. */
+        if (!pod_uses_devices(planner->cluster, *item) ||
+            !try_with_devices(planner, *item, pod->meta->name, host))
+            try_resident(planner, pod, host);
     }
 }
 
@@ -227,6 +249,19 @@ void supply_prepare(struct scale_planner *planner, struct supply *supply)
     supply->priority = group_priorities_rank(planner->request->priorities, plan->group);
 }
 
+/* Unlike the other residents they are placed each time, since other nodes may reach the same devices. */
+static void start_device_users(struct scale_planner *planner, const struct supply *supply,
+                               const struct host *host)
+{
+    EACH (pod, supply->residents) {
+        if (!pod_uses_devices(planner->cluster, pod))
+            continue;
+        atom name = atom_format("%s/user-%zu", host->name, host->pods.count);
+        if (!try_with_devices(planner, pod, name, host))
+            cluster_put(planner->cluster, resident_of(pod, name, host->name));
+    }
+}
+
 const struct host *supply_add_node(struct scale_planner *planner, struct supply *supply, bool upcoming)
 {
     if ((size_t)supply->imagined == supply->made.count) {
@@ -238,9 +273,11 @@ const struct host *supply_add_node(struct scale_planner *planner, struct supply 
             pointers_add(&objects, csi_node);
         EACH (slice, slices_of_node(planner->cluster, host->name))
             pointers_add(&objects, slice);
-        EACH (pod, supply->residents)
-            pointers_add(&objects,
-                         resident_of(pod, atom_format("%s/%zu", host->name, objects.count), host->name));
+        EACH (pod, supply->residents) {
+            if (!pod_uses_devices(planner->cluster, pod))
+                pointers_add(&objects,
+                             resident_of(pod, atom_format("%s/%zu", host->name, objects.count), host->name));
+        }
         pointers_add(&supply->made, pointers_to_list(&objects));
     }
     LIST(object) objects = supply->made.items[supply->imagined++];
@@ -248,6 +285,7 @@ const struct host *supply_add_node(struct scale_planner *planner, struct supply 
         cluster_put(planner->cluster, object);
 
     const struct host *host = cluster_host(planner->cluster, meta_of(objects[0])->name);
+    start_device_users(planner, supply, host);
     VEC_PUSH(planner->imagined, (struct imagined){supply, host, upcoming});
     scale_count_node(planner, supply->plan->template->node, supply->plan->template->slices, 1);
     supply->bought += !upcoming;
