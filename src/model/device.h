@@ -6,6 +6,9 @@
 /* `nanos` that need no more alignment than a value has. */
 typedef nanos stored_nanos __attribute__((aligned(8)));
 
+/* It stands for a selector that an atom cannot hold, and does not compile. */
+#define SELECTOR_WITH_NUL ATOM("<a selector with a NUL byte>")
+
 enum attribute_type { ATTRIBUTE_INT, ATTRIBUTE_BOOL, ATTRIBUTE_STRING, ATTRIBUTE_VERSION };
 
 VALUES_BEGIN

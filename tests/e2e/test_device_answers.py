@@ -229,6 +229,58 @@ def test_applying_a_claim_again_frees_nothing_and_changing_it_is_refused(gate):
     assert gate(before, [gpu_template("gpu", count=2)]) == [("ResourceClaimTemplate/default/gpu", "Refused")]
 
 
+@pytest.mark.parametrize("expression", ["true //\0\n && false", "true\0 && false"])
+def test_a_selector_is_not_cut_short_at_a_nul(berth, expression):
+    objects = [*cluster(a=1), gpu_template("gpu", selectors=selectors(expression)), deployment("w", 1)]
+    (pending,) = ask(berth, objects, "simulate", status=1)["pending"]
+
+    assert "raw NUL byte" in pending["message"]
+
+
+ANY = {"name": "r", "exactly": {"deviceClassName": "gpu"}}
+FIRST = {"name": "x", "deviceClassName": "gpu"}
+TEMPLATE_REFUSED, NO_ROOM = [("ResourceClaimTemplate/default/gpu", "Refused")], [("Deployment/default/w", "NoRoom")]
+MISWRITTEN = {
+    "sound": ({"requests": [{"name": "r", "firstAvailable": [FIRST]}],
+               "constraints": [{"requests": ["r", "r/x"], "matchAttribute": f"{GPU_DRIVER}/index"}]}, []),
+    "a name twice": ({"requests": [ANY, ANY]}, TEMPLATE_REFUSED),
+    "a subrequest twice": ({"requests": [{"name": "r", "firstAvailable": [FIRST, FIRST]}]}, TEMPLATE_REFUSED),
+    "a constraint on no request": (
+        {"requests": [ANY], "constraints": [{"requests": ["x"], "matchAttribute": "a.test/b"}]}, TEMPLATE_REFUSED),
+    "a config for no request": (
+        {"requests": [ANY], "config": [{"requests": ["x"], "opaque": {"driver": "a", "parameters": {}}}]},
+        TEMPLATE_REFUSED),
+    "no domain": ({"requests": [ANY], "constraints": [{"matchAttribute": "index"}]}, TEMPLATE_REFUSED),
+    "a selector that is never reached": (
+        {"requests": [{"name": "r", "firstAvailable": [FIRST, FIRST | {"name": "y", "selectors": selectors("((")}]}]},
+        TEMPLATE_REFUSED),
+    "all, and a count": (
+        {"requests": [{"name": "r", "exactly": ANY["exactly"] | {"allocationMode": "All", "count": 1}}]}, NO_ROOM),
+    "both kinds of request": ({"requests": [ANY | {"firstAvailable": [FIRST]}]}, NO_ROOM),
+    "the layout of v1beta1": ({"requests": [FIRST]}, NO_ROOM),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("devices", "faults"), MISWRITTEN.values(), ids=MISWRITTEN)
+def test_the_gate_passes_no_template_that_a_server_refuses(gate, devices, faults):
+    template = make("ResourceClaimTemplate", "gpu", spec={"spec": {"devices": devices}})
+    assert gate(cluster(a=2), [template, deployment("w", 1)]) == faults
+
+
+def test_the_gate_refuses_a_bad_class_and_a_claim_with_two_sources(gate):
+    entry = {"name": "gpu", "resourceClaimName": "c", "resourceClaimTemplateName": "gpu"}
+
+    assert gate(cluster(a=1), [gpu_class(selectors=selectors("(("))]) == [("DeviceClass/gpu", "Refused")]
+    assert gate(cluster(a=1), [gpu_claim("c"), pod("p", resourceClaims=[entry])]) == [("Pod/default/p", "Refused")]
+
+
+def test_a_server_may_drop_the_extended_resource_of_a_new_class(gate):
+    serving, user = gpu_class(extendedResourceName="example.com/gpu"), pod("p", limits={"example.com/gpu": "1"})
+
+    assert gate(cluster(a=1), [serving, user]) == [("Pod/default/p", "NotKnown")]
+    assert gate([*cluster(a=1), served(copy.deepcopy(serving))], [serving, user]) == []
+
+
 def test_admin_access_needs_the_label_on_the_namespace(gate):
     release, label = [gpu_claim("c", adminAccess=True)], {"resource.kubernetes.io/admin-access": "true"}
 

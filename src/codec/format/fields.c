@@ -198,6 +198,13 @@ const char *field_text(struct doc *parent, const char *name, uint32_t number)
     return doc && doc->text[0] ? doc->text : NULL;
 }
 
+bool field_has_nul(struct doc *parent, const char *name, uint32_t number)
+{
+    const struct doc *doc = single(parent, name, number, DOC_STRING);
+
+    return doc && strlen(doc->text) < doc->length;
+}
+
 atom doc_atom(struct doc *doc)
 {
     return expect(doc, DOC_STRING) ? atom_from(doc->text) : NULL;

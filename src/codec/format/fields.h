@@ -32,6 +32,7 @@ atom_list field_keys(struct doc *parent, const char *name, uint32_t number);
 
 bool field_is_set(struct doc *parent, const char *name, uint32_t number);
 const char *field_text(struct doc *parent, const char *name, uint32_t number); /* the document's; or NULL */
+bool field_has_nul(struct doc *parent, const char *name, uint32_t number); /* at which its text would end */
 atom field_atom(struct doc *parent, const char *name, uint32_t number);
 atom field_required_atom(struct doc *parent, const char *name, uint32_t number);
 atom_list field_atoms(struct doc *parent, const char *name, uint32_t number);

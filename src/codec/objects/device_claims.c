@@ -41,9 +41,19 @@ static const struct device_alternative *decode_alternative(struct doc *item, ato
 
     if (mode != ATOM("All"))
         alternative.count = MAX(alternative.count, 1);
+    else if (field_integer(item, "count", 4 + shift, 0, INT64_MAX, 0) > 0)
+        *unsupported = atom_format("request %s: allocationMode All allows no count", atom_text(name));
     if (mode && mode != ATOM("All") && mode != ATOM("ExactCount"))
         *unsupported = atom_format("request %s: unsupported count mode %s", atom_text(name), mode);
     return device_alternative_intern(&alternative);
+}
+
+static bool is_in_manifest_of_v1(const struct doc *doc)
+{
+    while (doc && !doc_get(doc, "kind"))
+        doc = doc->parent;
+    return atom_from(doc_get_text(doc, "apiVersion")) == ATOM("resource.k8s.io/v1") &&
+           !doc_get(doc_get(doc, "metadata"), "uid");
 }
 
 static const struct device_request *decode_request(struct doc *item, atom *unsupported)
@@ -58,6 +68,12 @@ static const struct device_request *decode_request(struct doc *item, atom *unsup
             atom_format("%s/%s", atom_text(name), atom_text(field_required_atom(subrequest, "name", 1)));
         pointers_add(&alternatives, decode_alternative(subrequest, both, true, unsupported));
     }
+    if (alternatives.count > 0 && exactly)
+        *unsupported =
+            atom_format("request %s: firstAvailable allows no other request beside it", atom_text(name));
+    if (exactly == item && is_in_manifest_of_v1(item))
+        *unsupported =
+            atom_format("request %s: in v1, deviceClassName belongs under `exactly`", atom_text(name));
     if (alternatives.count == 0 && exactly)
         pointers_add(&alternatives, decode_alternative(exactly, name, false, unsupported));
     if (alternatives.count == 0)

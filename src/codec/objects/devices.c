@@ -235,8 +235,11 @@ atom_list decode_device_selectors(struct doc *parent, uint32_t number)
 {
     struct pointers expressions = {0};
 
-    DOC_EACH (selector, at_most(field_objects(parent, "selectors", number), ENTRY_LIMIT))
-        pointers_add(&expressions, field_atom(field_object(selector, "cel", 1), "expression", 1));
+    DOC_EACH (selector, at_most(field_objects(parent, "selectors", number), ENTRY_LIMIT)) {
+        struct doc *cel = field_object(selector, "cel", 1);
+        pointers_add(&expressions, field_has_nul(cel, "expression", 1) ? SELECTOR_WITH_NUL
+                                                                       : field_atom(cel, "expression", 1));
+    }
     return pointers_to_list(&expressions);
 }
 

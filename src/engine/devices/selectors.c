@@ -54,6 +54,8 @@ static struct compiled *compile(struct selectors *selectors, atom expression)
     compiled = NEW(compiled);
     if (!expression)
         compiled->flaw = value_retain(ATOM("CEL expression empty (unsupported selector type?)"));
+    else if (expression == SELECTOR_WITH_NUL)
+        compiled->flaw = value_retain(ATOM("berth cannot read a raw NUL byte: write it as \\x00"));
     else if (!(compiled->selector = cel_compile(expression, &err)))
         compiled->flaw = value_retain(atom_format("CEL compile error: %s", err.text));
     cache_put(&selectors->compiled, expression, NULL, &compiled->cached);

@@ -1,6 +1,8 @@
 #include "plan/admission/validation.h"
 
 #include "base/map.h"
+#include "cel/cel.h"
+#include "model/device_claim.h"
 
 #include <ctype.h>
 
@@ -167,6 +169,89 @@ static atom incomplete_spec(const struct pod_spec *spec)
     return has_main ? NULL : ATOM("containers: Required value");
 }
 
+static atom invalid_claim_entries(const struct shape *shape)
+{
+    AUTO(map) names = {0};
+
+    EACH (entry, shape->device_claims) {
+        atom why = invalid_dns_label("resourceClaims: name", entry->name);
+        if (why)
+            return why;
+        if (map_add(&names, entry->name, NULL, 1) > 1)
+            return atom_format("resourceClaims: Duplicate value: \"%s\"", entry->name);
+        if (!entry->claim_name == !entry->template_name)
+            return invalid("resourceClaims", entry->name,
+                           "must have one of resourceClaimName and resourceClaimTemplateName");
+    }
+    return NULL;
+}
+
+static atom incomplete_pod(const struct pod *pod)
+{
+    atom why = incomplete_spec(pod->shape->spec);
+
+    return why ? why : invalid_claim_entries(pod->shape);
+}
+
+static atom invalid_selectors(atom_list expressions)
+{
+    for (size_t i = 0; i < list_count(expressions); i++) {
+        struct error err;
+        if (expressions[i] == SELECTOR_WITH_NUL) /* the server may well take it */
+            continue;
+        struct cel_selector *selector = cel_compile(atom_text(expressions[i]), &err);
+        if (!selector)
+            return atom_format("selector #%zu: %s", i, err.text);
+        cel_selector_free(selector);
+    }
+    return NULL;
+}
+
+/* Adds the names by which a constraint may refer to it. */
+static atom invalid_device_request(const struct device_request *request, struct map *names)
+{
+    atom why = invalid_dns_label("request name", request->name);
+
+    if (why)
+        return why;
+    if (map_add(names, request->name, NULL, 1) > 1)
+        return atom_format("request name: Duplicate value: \"%s\"", request->name);
+    EACH (alternative, request->alternatives) {
+        if (alternative->name != request->name && map_add(names, alternative->name, NULL, 1) > 1)
+            return atom_format("request name: Duplicate value: \"%s\"", alternative->name);
+        why = invalid_selectors(alternative->selectors);
+        if (why)
+            return atom_format("request %s: %s", alternative->name, why);
+    }
+    return NULL;
+}
+
+static atom unknown_request(const char *field, atom_list requests, const struct map *names)
+{
+    for (size_t i = 0; i < list_count(requests); i++) {
+        if (!map_count_of(names, requests[i], NULL))
+            return invalid(field, requests[i], "must name a request of the claim");
+    }
+    return NULL;
+}
+
+static atom invalid_claim_spec(const struct device_claim_spec *spec)
+{
+    AUTO(map) names = {0};
+    atom why = NULL;
+
+    EACH (request, spec->requests)
+        why = why ? why : invalid_device_request(request, &names);
+    EACH (constraint, spec->constraints) {
+        if (!why && constraint->attribute && !strchr(constraint->attribute, '/'))
+            why = invalid("constraints", constraint->attribute, "the attribute must include its domain");
+        why = why ? why : unknown_request("constraints", constraint->requests, &names);
+    }
+    EACH (config, spec->configs)
+        why = why ? why : unknown_request("config", config->requests, &names);
+    return why;
+}
+
 static atom invalid_strategy(enum kind kind, const struct strategy *strategy)
 {
     const char *field = kind == KIND_DEPLOYMENT ? "spec.strategy" : "spec.updateStrategy";
@@ -203,7 +288,7 @@ static atom incomplete_workload(const struct workload *workload)
                            kind == KIND_JOB ? "OnFailure or Never" : "Always");
 
     atom why = invalid_strategy(kind, &workload->strategy);
-    return why ? why : incomplete_spec(workload->template->shape->spec);
+    return why ? why : incomplete_pod(workload->template);
 }
 
 atom incomplete_object(const void *object)
@@ -211,7 +296,13 @@ atom incomplete_object(const void *object)
     enum kind kind = meta_of(object)->kind;
 
     if (kind == KIND_POD)
-        return incomplete_spec(((const struct pod *)object)->shape->spec);
+        return incomplete_pod(object);
+    if (kind == KIND_DEVICE_CLASS)
+        return invalid_selectors(((const struct device_class *)object)->selectors);
+    if (kind == KIND_DEVICE_CLAIM)
+        return invalid_claim_spec(((const struct device_claim *)object)->spec);
+    if (kind == KIND_DEVICE_CLAIM_TEMPLATE)
+        return invalid_claim_spec(((const struct device_claim_template *)object)->spec);
     if (kind == KIND_POD_AUTOSCALER)
         return invalid_bounds(object);
     return kind >= KIND_REPLICATION_CONTROLLER && kind <= KIND_JOB ? incomplete_workload(object) : NULL;

@@ -1,5 +1,6 @@
 #include "plan/release/doubts.h"
 
+#include "engine/extended_claims.h"
 #include "plan/prospect.h"
 
 static void doubt(struct ruling *ruling, atom object, atom detail)
@@ -69,6 +70,28 @@ static void doubt_scheduler(const struct setting *setting, const void *object, s
               atom_format("Its pods are for scheduler %s, whose rules no profile gives.", name));
 }
 
+static bool has_stored_extended_resource(const struct cluster *cluster)
+{
+    MAP_EACH (entry, cluster->objects[KIND_DEVICE_CLASS]) {
+        if (((const struct device_class *)entry->value)->extended_resource)
+            return true;
+    }
+    return false;
+}
+
+/* A server drops the field while its gate is off, and only a class that has kept it shows that it is on. */
+static void doubt_extended_resources(const struct release *release, const struct cluster *cluster,
+                                     const void *object, struct ruling *ruling)
+{
+    if (extended_is_asked(cluster, template_of(object)) &&
+        !feature_is_on(&cluster->features, FEATURE_DRA_EXTENDED_RESOURCES) &&
+        !has_stored_extended_resource(release->before))
+        doubt(ruling, fault_object_of(object),
+              ATOM("Its pods ask for a DeviceClass's extendedResourceName, which the API server drops unless "
+                   "its "
+                   "gate DRAExtendedResource is on."));
+}
+
 /* Whoever set these meant the rollout to wait, so it is not held against the release. */
 static void note_held_rollout(const struct workload *workload, struct ruling *ruling)
 {
@@ -132,6 +155,7 @@ void add_doubts(const struct release *release, struct setting *setting, struct r
         if (applied && template_of(applied)) {
             matter |= kinds_that_matter(setting->cluster, applied);
             doubt_scheduler(setting, applied, ruling);
+            doubt_extended_resources(release, setting->cluster, applied, ruling);
             if (meta_of(applied)->kind != KIND_POD)
                 note_held_rollout(applied, ruling);
         }
