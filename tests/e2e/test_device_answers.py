@@ -1,10 +1,11 @@
-"""explain, simulate and the gate, for pods that claim devices. No cluster is involved."""
+"""explain, simulate and the gate, for pods that claim devices. Only one test involves a cluster."""
 
 import copy
 import json
 
 import pytest
 
+from lab.api import collection
 from lab.devices import (
     FINALIZER,
     GPU_DRIVER,
@@ -265,6 +266,13 @@ MISWRITTEN = {
 def test_the_gate_passes_no_template_that_a_server_refuses(gate, devices, faults):
     template = make("ResourceClaimTemplate", "gpu", spec={"spec": {"devices": devices}})
     assert gate(cluster(a=2), [template, deployment("w", 1)]) == faults
+
+
+def test_a_real_server_refuses_the_same_templates(lab):
+    for name, (devices, faults) in MISWRITTEN.items():
+        template = make("ResourceClaimTemplate", "gpu", spec={"spec": {"devices": devices}})
+        status, _ = lab.exchange("POST", collection("ResourceClaimTemplate", "default") + "?dryRun=All", template)
+        assert status == (422 if faults else 201), name
 
 
 def test_the_gate_refuses_a_bad_class_and_a_claim_with_two_sources(gate):
