@@ -115,6 +115,15 @@ def test_plan(berth, objects, flags, expected):
     assert result["safe"] == ("!" not in expected)
 
 
+@pytest.mark.parametrize(("millicpu", "unknown"), [(2000, ["SharedClaim"]), (4000, [])])
+def test_a_small_pod_may_take_a_shared_claim_where_a_large_one_cannot_follow(berth, millicpu, unknown):
+    users = [*app("a", "n1", **claiming("shared")), *app("b", "n1", 3000, **claiming("shared"))]
+    hosts = [node("n1"), node("n2", millicpu), node("n3"), *map(gpus, ("n1", "n2", "n3")), *app("other", "n3", 800)]
+    result = plan(berth, [*hosts, *BASE, *users, allocated("shared", "n1", 0, "a-0", "b-0")], "drain", "n1")
+
+    assert (result["blockers"], result["unknown"]) == ([], unknown)
+
+
 def test_a_blocker_says_what_is_lacking(berth):
     taken = cluster([1, 0, 1], *templated("a", "n1"), *templated("b", "n3"))
     (lacking,) = plan(berth, taken, "drain", "n1")["blockers"]

@@ -192,7 +192,8 @@ bool drain_empty(struct drain *drain, atom_list node_names)
 /* Most kinds that were not read are for the caller to weigh. These doubts only the plan can find. */
 static bool is_certain(struct drain *drain, size_t first_move)
 {
-    const atom doubts[] = {ATOM("Webhook"), ATOM("SchedulingGate"), ATOM("SharedDisk"), ATOM("GangDomain")};
+    const atom doubts[] = {ATOM("Webhook"), ATOM("SchedulingGate"), ATOM("SharedDisk"), ATOM("SharedClaim"),
+                           ATOM("GangDomain")};
     atom lacked = NULL;
 
     for (size_t i = 0; !lacked && i < COUNT_OF(doubts); i++)

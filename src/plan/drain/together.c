@@ -29,15 +29,56 @@ static size_t try_together(struct drain *drain, const struct pointers *evictees,
     return placed;
 }
 
+/* Whether the others still have room if `first` is placed before them, on the node that suits it. */
+static bool can_follow(struct drain *drain, const struct pointers *evictees, struct evictee *first)
+{
+    AUTO(whatif) whatif = whatif_begin(drain->cluster);
+    const struct drain before = *drain;
+
+    VEC_EACH (item, *evictees)
+        drain_replace(drain, (struct evictee *)*item);
+
+    bool all_fit = drain_place_shunning(drain, first, NULL);
+    VEC_EACH (item, *evictees)
+        all_fit = all_fit && (*item == first || drain_place_shunning(drain, (struct evictee *)*item, NULL));
+    drain_roll_back(drain, &before);
+    drain->blockers.count = before.blockers.count;
+    return all_fit;
+}
+
+/* A claim is allocated for whichever of its users comes first. Returns one that would strand the rest, or
+ * NULL. */
+static const struct pod *find_bad_leader(struct drain *drain, const struct pointers *evictees)
+{
+    AUTO(map) tried = {0};
+
+    for (size_t i = 0; evictees->count > 1 && i < evictees->count; i++) {
+        struct evictee *evictee = (struct evictee *)evictees->items[i];
+        if (evictee->names_claim && map_add(&tried, evictee->pod->shape, NULL, 1) == 1 &&
+            !can_follow(drain, evictees, evictee))
+            return evictee->pod;
+    }
+    return NULL;
+}
+
 bool drain_place_together(struct drain *drain, const struct pointers *evictees)
 {
     enum { MOST_TRIES = 64 };
     AUTO(pointers) shunned = {0};
+    const struct pod *bad_leader = find_bad_leader(drain, evictees);
     size_t placed;
 
     do
         placed = try_together(drain, evictees, &shunned);
     while (placed > 0 && placed < evictees->count && shunned.count < MOST_TRIES);
+    if (bad_leader && placed == evictees->count) {
+        drain_lacks(drain, ATOM("SharedClaim"),
+                    ATOM("a rule that keeps a shared claim where all its users fit"));
+        drain_warn(drain,
+                   "if the replacement of %s is scheduled first, it may take its claim to a node that has no "
+                   "room for the claim's other users",
+                   object_name(bad_leader));
+    }
     return placed == evictees->count;
 }
 
