@@ -340,6 +340,15 @@ def test_a_named_claim_stays_with_a_pod_that_cannot_be_reached(berth, flag, shar
     assert given(ask(berth, objects, "simulate", flag, "a", status=status)) == ["b/gpu-0"] * (1 - status)
 
 
+def test_nothing_allocates_the_claims_of_a_template_that_names_its_node(berth, gate):
+    objects = [*cluster(a=1), gpu_template("gpu"), deployment("w", 1, spec={"nodeName": "a"})]
+    (pending,) = ask(berth, objects, "simulate", status=1)["pending"]
+    sharing = workload("Deployment", pod("w", nodeName="a", **claiming("c")), replicas=1)
+
+    assert "no scheduler allocates claim" in pending["message"]
+    assert gate([*cluster(a=1), allocated(gpu_claim("c"), "a", [0])], [sharing]) == []
+
+
 def test_a_bound_pod_without_an_allocation_is_warned_of(berth):
     objects = [*cluster(a=1), gpu_template("gpu"), pod("p", nodeName="a", **claiming_from("gpu"))]
     assert "claims of 1 bound pod" in ask(berth, objects, "simulate")["warnings"][0]
