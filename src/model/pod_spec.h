@@ -39,6 +39,7 @@ struct container {
     atom name, image;
     LIST(resource) requests; /* a limit stands in for a missing request */
     LIST(resource) limits;
+    atom_list claims; /* entries of the pod's resourceClaims */
     enum container_role role;
     char padding[4];
 };
@@ -61,5 +62,5 @@ struct pod_spec {
     char padding[6];
 };
 VALUES_END
-VALUE_TYPE(container, limits);
+VALUE_TYPE(container, claims);
 VALUE_TYPE(pod_spec, refused);

@@ -282,6 +282,16 @@ def test_the_gate_refuses_a_bad_class_and_a_claim_with_two_sources(gate):
     assert gate(cluster(a=1), [gpu_claim("c"), pod("p", resourceClaims=[entry])]) == [("Pod/default/p", "Refused")]
 
 
+def test_the_gate_passes_no_flat_template_and_no_container_with_an_undeclared_claim(gate):
+    flat, user = gpu_template("gpu"), pod("p", **claiming_from("gpu"))
+    flat["spec"] = flat["spec"]["spec"]
+    assert gate(cluster(a=1), [flat, deployment("w", 1)]) == NO_ROOM
+
+    for name, faults in [("gpu", []), ("gpus", [("Pod/default/p", "Refused")])]:
+        user["spec"]["containers"][0]["resources"]["claims"] = [{"name": name}]
+        assert gate(cluster(a=1), [gpu_template("gpu"), user]) == faults
+
+
 def test_a_server_may_drop_the_extended_resource_of_a_new_class(gate):
     serving, user = gpu_class(extendedResourceName="example.com/gpu"), pod("p", limits={"example.com/gpu": "1"})
 

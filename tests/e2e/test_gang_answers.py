@@ -5,7 +5,7 @@ import copy
 import pytest
 
 from lab import ROOT
-from lab.devices import claiming_from, gpu_class, gpu_template, gpus
+from lab.devices import claiming, claiming_from, gpu_claim, gpu_class, gpu_template, gpus
 from lab.gangs import RACK, VOLCANO, gang, member, pod_group
 from lab.objects import make, name_of, node, pod, priorities, workload
 from offline import ask, listing, owned, read, served
@@ -65,12 +65,42 @@ def test_a_member_of_a_gang_that_fits_goes_where_the_gang_does(berth):
     assert ask(berth, objects, "explain", "p", status=0)["gang"] is None
 
 
-def test_a_search_that_stopped_leaves_the_gang_open_and_not_its_next_pod(berth):
-    hosts = racks(a=10)
-    supply = [gpu_class(), gpu_template("gpu"), *hosts, *(gpus(name_of(host), 2) for host in hosts)]
-    cause = ask(berth, [*supply, *gang("g", 21, 10, **claiming_from("gpu"))], "explain", "g-0", status=1)["cause"]
+def gpu_racks(**sizes):
+    """Each node has two devices."""
+    hosts, served_as = racks(**sizes), gpu_class(extendedResourceName="example.com/gpu")
+    return [served_as, gpu_template("gpu"), *hosts, *(gpus(name_of(host), 2) for host in hosts)]
 
-    assert "is not known to fit with its gang default/g: 20 of 21 fit" in cause and ", fits on no node: " in cause
+
+ONE_GPU = pytest.mark.parametrize("wish", [claiming_from("gpu"), {"limits": {"example.com/gpu": "1"}}])
+
+
+@ONE_GPU
+def test_a_gang_that_lacks_devices_is_known_not_to_fit(berth, wish):
+    cause = ask(berth, [*gpu_racks(a=10), *gang("g", 21, 10, **wish)], "explain", "g-0", status=1)["cause"]
+
+    assert "waits for its gang default/g: 20 of 21 fit" in cause
+    ask(berth, [*gpu_racks(a=10), *gang("g", 20, 10, **wish)], "explain", "g-0", status=0)
+
+
+@ONE_GPU
+def test_the_tightest_rack_is_the_one_with_the_fewest_devices(berth, wish):
+    objects = [*gpu_racks(b=2), *racks(a=1), gpus("a0", 8), *gang("g", 3, 10, required=RACK, **wish)]
+
+    assert {name[0] for name in nodes_of(ask(berth, objects, "simulate", status=0))} == {"b"}
+
+
+def test_a_shared_claim_needs_its_devices_once(berth):
+    objects = [*gpu_racks(a=1), gpu_claim("c", count=2), *gang("g", 5, 10, **claiming("c"))]
+
+    assert nodes_of(ask(berth, objects, "simulate", status=0)) == ["a0"] * 5
+
+
+def test_a_search_that_stopped_leaves_the_gang_open_and_not_its_next_pod(berth):
+    unlike = [gpu_template("pair", count=2), member("g", 19, 10, **claiming_from("pair"))]
+    objects = [*gpu_racks(a=10), *gang("g", 20, 10, **claiming_from("gpu"))[:-1], *unlike]
+    cause = ask(berth, objects, "explain", "g-0", status=1)["cause"]
+
+    assert "is not known to fit with its gang default/g: 19 of 20 fit" in cause and ", fits on no node: " in cause
 
 
 def test_an_incomplete_gang_or_one_without_its_resources_says_so(berth):

@@ -206,6 +206,9 @@ const struct device_claim *decode_device_claim_state(struct doc *doc)
 
 const struct device_claim_template *decode_device_claim_template(struct doc *doc, const struct meta *meta)
 {
+    struct doc *outer = field_object(doc, "spec", 2), *inner = field_object(outer, "spec", 2);
+    struct device_claim_spec flat = {.unsupported = ATOM("its template's devices belong under spec.spec")};
+
     return device_claim_template_intern(&(struct device_claim_template){
-        meta, decode_spec(field_object(field_object(doc, "spec", 2), "spec", 2))});
+        meta, !inner && doc_get(outer, "devices") ? device_claim_spec_intern(&flat) : decode_spec(inner)});
 }

@@ -215,6 +215,7 @@ static void add_containers(struct pointers *containers, struct doc *list, bool i
                          .image = image_name(field_text(container, "image", 2)),
                          .requests = resources_or(decode_resources(resources, "requests", 2), limits),
                          .limits = limits,
+                         .claims = decode_names(field_objects(resources, "claims", 3)),
                          .role = decode_role(container, init)}));
     }
 }

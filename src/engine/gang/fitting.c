@@ -1,6 +1,7 @@
 #include "engine/gang/fitting.h"
 
 #include "engine/gang/packing.h"
+#include "engine/plugins/dynamic_resources.h"
 #include "engine/plugins/resources_fit.h"
 #include "engine/pod_devices.h"
 
@@ -48,7 +49,8 @@ void deficit_free(struct deficit *deficit)
 static bool ask_alike(const struct shape *a, const struct shape *b)
 {
     return a->requests == b->requests && a->tolerations == b->tolerations &&
-           a->node_selector == b->node_selector && a->ports == b->ports && a->priority == b->priority;
+           a->node_selector == b->node_selector && a->ports == b->ports && a->priority == b->priority &&
+           !a->device_claims == !b->device_claims;
 }
 
 static struct pod_class *class_of(struct fitting *fitting, const struct pod *pod)
@@ -106,6 +108,20 @@ static const struct pod *without_claims(const struct pod *pod)
     return pod_intern(&copy);
 }
 
+static void limit_by_devices(struct fitting *fitting, struct pod_class *class)
+{
+    AUTO(attempt) attempt = attempt_begin(fitting->cluster, fitting->profile, class->sample);
+    AUTO(pointers) pods = {0};
+
+    VEC_EACH (member, fitting->members) {
+        if (member->class == class)
+            pointers_add(&pods, member->unnominated);
+    }
+    devices_limit_room(&attempt, &pods, class->room);
+    BITSET_EACH (slot, fitting->nodes)
+        class->likely_room[slot] = MIN(class->likely_room[slot], class->room[slot]);
+}
+
 static void measure(struct fitting *fitting, struct pod_class *class)
 {
     if (class->sample) {
@@ -119,6 +135,8 @@ static void measure(struct fitting *fitting, struct pod_class *class)
     class->likely_room = class->sample && class->sample->shape->device_claims
                              ? count_room(fitting, class->sample, NULL)
                              : class->room;
+    if (class->sample && pod_uses_devices(fitting->cluster, class->sample))
+        limit_by_devices(fitting, class);
     for (size_t slot = 0; slot < fitting->cluster->nodes.capacity; slot++)
         class->total_room += class->room[slot];
 }

@@ -146,7 +146,8 @@ void occupants_find(struct occupants *occupants)
         occupants->by_slot[slot] = find_on(occupants, fitting->cluster->nodes.hosts[slot], &rivals);
         VEC_EACH (item, fitting->classes) {
             struct pod_class *class = *item;
-            if (!class->sample || occupants->by_slot[slot].count == 0 || !bitset_has(class->curable, slot))
+            bool may_gain = occupants->by_slot[slot].count > 0 || fitting->frees_devices;
+            if (!class->sample || !may_gain || !bitset_has(class->curable, slot))
                 continue;
             struct room room = emptied_room(occupants, class, slot);
             class->likely_room[slot] = class->room[slot] = room_holds(&room, GANG_SIZE_LIMIT);

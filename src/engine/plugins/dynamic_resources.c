@@ -141,6 +141,95 @@ static void judge(struct attempt *attempt, LIST(device_claim) wanted, struct bit
     }
 }
 
+static bool asks_admin_access(const struct device_claim *claim)
+{
+    EACH (request, claim->spec->requests) {
+        EACH (alternative, request->alternatives) {
+            if (alternative->admin_access)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The claims that need devices for this pod alone. `users` counts the pods of each claim. */
+static LIST(device_claim) own_claims(const struct cluster *cluster, const struct pod *pod,
+                                     const struct map *users, const void **specs)
+{
+    struct pod_claims claims = claims_of(cluster, pod);
+    struct pointers own = {0}, own_specs = {0};
+
+    EACH (claim, claims.wanted) {
+        if (!claims.refusal && map_count_of(users, claim, NULL) == 1 && !asks_admin_access(claim)) {
+            pointers_add(&own, claim);
+            pointers_add(&own_specs, claim->spec);
+        }
+    }
+    *specs = pointers_to_list(&own_specs);
+    return pointers_to_list(&own);
+}
+
+/* Whether each of the pods needs devices of its own for claims like those in `each`. */
+static bool find_claims_of_each(const struct cluster *cluster, const struct pointers *pods,
+                                LIST(device_claim) *each)
+{
+    const struct pod *first = pods->items[0];
+    const void *first_specs = NULL, *specs = NULL;
+    AUTO(map) users = {0};
+
+    VEC_EACH (pod, *pods) {
+        EACH (claim, claims_of(cluster, *pod).wanted)
+            map_add(&users, claim, NULL, 1);
+    }
+    *each = own_claims(cluster, first, &users, &first_specs);
+    VEC_EACH (item, *pods) {
+        const struct pod *pod = *item;
+        own_claims(cluster, pod, &users, &specs);
+        if (specs != first_specs || pod->shape->extended_requests != first->shape->extended_requests ||
+            extended_claim_of(cluster, pod))
+            return false;
+    }
+    return true;
+}
+
+/* What cannot be allocated at once cannot be allocated in turn. It uses up `nodes`. */
+static void limit_room(struct cluster *cluster, LIST(device_claim) each, struct bitset nodes, int32_t *room)
+{
+    LIST(device_claim) claims = NULL;
+    int64_t work = ATTEMPT_WORK;
+
+    for (int32_t served = 0; each && !bitset_is_empty(nodes); served++) {
+        EACH (claim, each)
+            claims = list_with(claims, claim);
+        if (list_count(claims) > POD_CLAIM_LIMIT)
+            return;
+
+        const struct device_verdict *verdicts = devices_judge(cluster->devices, claims, nodes, &work);
+        BITSET_EACH (slot, nodes) {
+            if (verdicts[slot].outcome == DEVICES_LACKING)
+                room[slot] = MIN(room[slot], served);
+            if (verdicts[slot].outcome != DEVICES_FOUND || room[slot] <= served + 1)
+                bitset_set(nodes, slot, false);
+        }
+    }
+}
+
+void devices_limit_room(const struct attempt *attempt, const struct pointers *pods, int32_t *room)
+{
+    struct bitset rest = bitset_copy(attempt->arena, attempt->among);
+    LIST(device_claim) each = NULL;
+
+    if (!profile_allocates_devices(attempt->profile) || !find_claims_of_each(attempt->cluster, pods, &each))
+        return;
+    BITSET_EACH (slot, rest)
+        bitset_set(rest, slot, room[slot] > 0);
+    while (!bitset_is_empty(rest)) {
+        struct bitset alike = take_alike(attempt, rest);
+        const struct host *host = attempt_host(attempt, bitset_next(alike, 0));
+        limit_room(attempt->cluster, wanted_on(attempt->cluster, attempt->pod, each, host), alike, room);
+    }
+}
+
 static void describe_failure(const struct attempt *attempt, const void *context, const struct host *host,
                              struct buffer *out)
 {

@@ -183,6 +183,14 @@ static atom invalid_claim_entries(const struct shape *shape)
             return invalid("resourceClaims", entry->name,
                            "must have one of resourceClaimName and resourceClaimTemplateName");
     }
+    EACH (container, shape->spec->containers) {
+        for (size_t i = 0; i < list_count(container->claims); i++) {
+            if (!map_count_of(&names, container->claims[i], NULL))
+                return atom_format(
+                    "container %s: resources.claims: Not found: \"%s\" is not in resourceClaims",
+                    container->name, atom_text(container->claims[i]));
+        }
+    }
     return NULL;
 }
 
