@@ -139,6 +139,19 @@ static bool uses_device_claims(const struct cluster *cluster)
     return false;
 }
 
+/* Files say nothing of the kinds that they leave out, but a bound pod's status names the claims made for it.
+ */
+static void notice_omitted_claims(struct setting *setting)
+{
+    if (setting->cluster->objects[KIND_DEVICE_CLAIM].count > 0)
+        return;
+    MAP_EACH (entry, setting->cluster->objects[KIND_POD]) {
+        const struct pod *pod = entry->value;
+        if (pod->made_claims && pod->node_name && !pod_is_finished(pod) && !pod->meta->deletion_s)
+            setting->unknown_kinds |= KIND_BIT(KIND_DEVICE_CLAIM);
+    }
+}
+
 static void warn_of_unknown_devices(struct setting *setting)
 {
     AUTO(buffer) names = {0};
@@ -186,6 +199,7 @@ void setting_prepare(struct setting *setting)
         uses_claims(setting->cluster))
         skip_volume_rules(setting);
     forget_unnamed_group_kinds(setting);
+    notice_omitted_claims(setting);
     warn_of_unknown_devices(setting);
     warn_of_unseen_allocations(setting);
     warn_of_unknown_strategies(setting);

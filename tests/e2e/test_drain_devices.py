@@ -124,6 +124,12 @@ def test_a_small_pod_may_take_a_shared_claim_where_a_large_one_cannot_follow(ber
     assert (result["blockers"], result["unknown"]) == ([], unknown)
 
 
+def test_a_file_without_the_claims_of_its_running_pods_gives_no_yes(berth):
+    taken = cluster([1, 1], *templated("a", "n1"), *templated("b", "n2"))
+
+    assert plan(berth, [each for each in taken if each["kind"] != "ResourceClaim"], "drain", "n1")["safe"] is None
+
+
 def test_a_blocker_says_what_is_lacking(berth):
     taken = cluster([1, 0, 1], *templated("a", "n1"), *templated("b", "n3"))
     (lacking,) = plan(berth, taken, "drain", "n1")["blockers"]
