@@ -26,6 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that fixtures end their processes
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup, berth would ignore it too
     # The lab's programs inherit nothing. This covers whatever a test starts by itself.
     for name in list(os.environ):
         if name.startswith("KUBERNETES_SERVICE_") or name.lower().endswith("_proxy"):

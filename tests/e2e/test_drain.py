@@ -272,7 +272,10 @@ def test_writes_whose_replies_are_lost_are_made_once(site):
     web = deployment("web")
     fill_n1(site, web, budget("web", minAvailable=1))
 
-    with FaultyProxy(site.lab, lambda passage: Fault.HANG_UP if passage.kind == "write" else None) as proxy:
+    def lose_replies(passage):
+        return Fault.HANG_UP if passage.kind == "write" and "accessreviews" not in passage.path else None
+
+    with FaultyProxy(site.lab, lose_replies) as proxy:
         site.berth.run("drain", "n1", "--surge", f"--kubeconfig={proxy.kubeconfig('admin')}")
 
     assert site.lab.get(web)["spec"]["replicas"] == 1

@@ -96,7 +96,11 @@ def test_its_rights_are_to_read_what_the_scheduler_reads():
         documents = yaml.safe_load_all((ROOT / "deploy" / folder / "rbac.yaml").read_text())
         return next(each for each in documents if each["kind"] == "ClusterRole")["rules"]
 
-    assert rules("shadow") == [rule for rule in rules("scheduler") if rule["verbs"] == ["list", "watch"]]
+    reading = [rule for rule in rules("scheduler") if rule["verbs"] == ["list", "watch"]]
+    groups = next(rule for rule in reading if "podgroups" in rule["resources"])
+    groups["apiGroups"].append("scheduling.volcano.sh")  # the scheduler's right to these is in a file of its own
+
+    assert rules("shadow") == reading
 
 
 def test_a_burst_with_volumes_and_preemption_raises_no_alarm(lab, berth, kube_scheduler):

@@ -96,7 +96,7 @@ items:
   kind: Pod
   metadata: {name: user, namespace: ops}
   spec:
-    containers: [{name: main, image: app, resources: {limits: {example.test/gpu: "1"}}}]
+    containers: [{name: main, image: app, resources: {limits: {example.test/gpu: "1"}, claims: [{name: a}]}}]
     resourceClaims: [{name: a, resourceClaimName: claim}, {name: b, resourceClaimTemplateName: template}]
   status:
     resourceClaimStatuses: [{name: b, resourceClaimName: made}]

@@ -113,6 +113,7 @@ items:
     priorityClassName: patient
     preemptionPolicy: Never
     runtimeClassName: sandbox
+    hostUsers: false
     overhead: {cpu: 15m, memory: 17Mi}
     terminationGracePeriodSeconds: 12
     resources: {requests: {cpu: "1"}, limits: {memory: 3Gi}}
