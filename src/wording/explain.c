@@ -97,10 +97,12 @@ atom suggestion_describe(const struct suggestion *suggestion, const struct pod *
     AUTO(buffer) text = {0};
 
     EACH (remedy, suggestion->remedies) {
+        atom step = remedy_describe(remedy, suggestion->member ? suggestion->member : pod);
+
         buffer_separate(&text, ", and ");
         if (suggestion->member && remedy_changes_pod(remedy) && !remedy->entry)
             buffer_add(&text, "in each pod, ");
-        buffer_add(&text, remedy_describe(remedy, suggestion->member ? suggestion->member : pod));
+        buffer_add(&text, step);
     }
     return atom_from(text.data);
 }
