@@ -219,10 +219,16 @@ def test_a_running_horizontal_autoscaler_does_not_undo_a_surge(site):
     watcher = Watcher(site.lab, "Pod", ready_by_app)
     site.start_unready("web")
 
-    drain = site.start("drain", "n1", "--surge")
+    def has_surged():
+        return site.lab.get(scaler)["status"]["currentReplicas"] == replicas() == 2 and site.apps_on("n2")
 
-    wait_for(lambda: site.lab.get(scaler)["status"]["currentReplicas"] == 2, 30, "the controller to see the surge")
-    wait_for(lambda: replicas() == 2 and site.apps_on("n2"), 30, "the extra replica")
+    drain = site.start("drain", "n1", "--surge")
+    wait_for(lambda: drain.status is not None or has_surged(), 30, "the controller to see the surge")
+    if drain.status is not None:  # the controller was in mid-pass, with the old bounds
+        assert drain.wait() == 1 and "so it cannot surge" in drain.log() and not site.evictions()
+        drain = site.start("drain", "n1", "--surge")
+
+    wait_for(has_surged, 30, "the extra replica")
     holds_for(lambda: replicas() == 2 and not site.evictions(), 2, "the surge lasts")
     site.make_ready("web")
     assert drain.wait() == 0

@@ -46,7 +46,7 @@ def consuming(made):
     return made
 
 
-BOOKED = request() | {"status": provisioned(now())}
+BOOKED = request()
 IN_A_ZONE = template("near", notes={"berth/topology-required": ZONE})
 GPU_WORK = [gpu_class(), gpu_template("one"), template("gpu", 100, **claiming_from("one"))]
 PLANS = {
@@ -73,6 +73,7 @@ PLANS = {
 
 @pytest.mark.parametrize("objects, bought, states", PLANS.values(), ids=PLANS)
 def test_a_plan_judges_each_request(berth, objects, bought, states):
+    BOOKED["status"] = provisioned(now())  # a booking lasts ten minutes, and the suite may run for longer
     result = plan(berth, [template(), *objects], ON, status=int(bool({"NoRoom", "Unusable"} & set(states))))
 
     assert (growth(result), [each["state"] for each in result.json["provisioningRequests"]]) == (bought, states)
