@@ -218,6 +218,14 @@ def test_fields_of_volcano_that_do_nothing_are_warned_of(berth, command):
     ]
 
 
+def test_a_group_without_a_spec_stops_only_its_own_pods(berth):
+    empty = {"apiVersion": "scheduling.k8s.io/v1alpha2", "kind": "PodGroup", "metadata": {"name": "g"}}
+    objects = [*racks(a=1), empty, pod("in", schedulingGroup={"podGroupName": "g"}), pod("out")]
+    (pending,) = ask(berth, objects, "simulate", status=1)["pending"]
+
+    assert pending["pod"] == "default/in" and "spec: is required" in pending["message"]
+
+
 def test_annotations_that_do_nothing_are_warned_of(berth):
     misplaced = job("a", 2, annotations={"berth/gang-size": "2"})
     del misplaced["spec"]["template"]["metadata"]["annotations"]["berth/gang-size"]

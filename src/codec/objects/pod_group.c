@@ -138,6 +138,8 @@ const struct pod_group *decode_pod_group(struct doc *doc, const struct meta *met
     struct doc *spec = field_object(doc, "spec", 0);
     if (meta->kind == KIND_GANG_WORKLOAD) {
         decode_workload(&group, spec);
+    } else if (meta->kind == KIND_POD_GROUP && !spec) {
+        doc_fail(doc, "spec", "is required");
     } else if (meta->kind == KIND_POD_GROUP) {
         decode_kubernetes(&group, spec);
     } else {
