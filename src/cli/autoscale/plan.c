@@ -3,7 +3,7 @@
 #include "codec/objects/objects.h"
 #include "control/autoscaler/autoscaler.h"
 #include "plan/scale_forecast.h"
-#include "render/autoscale.h"
+#include "render/autoscale/autoscale.h"
 
 struct planning {
     const struct autoscale_options *options;

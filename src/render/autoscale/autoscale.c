@@ -1,73 +1,12 @@
-#include "render/autoscale.h"
+#include "render/autoscale/autoscale.h"
 
 #include "plan/scale_forecast.h"
+#include "render/autoscale/page.h"
+#include "render/autoscale/words.h"
 #include "render/terminal.h"
 #include "wording/scale.h"
 
 #include <stdio.h>
-
-enum { NAMES_SHOWN = 5 };
-
-static atom counted(size_t count, const char *noun)
-{
-    return atom_format("%zu %s%s", count, noun, plural(count));
-}
-
-static atom summarise(const struct scale_plan *plan)
-{
-    size_t removed = 0, upcoming = 0, unhelped = scale_plan_unhelped(plan);
-    AUTO(buffer) text = {0};
-
-    VEC_EACH (verdict, plan->verdicts)
-        removed += !verdict->kept;
-    VEC_EACH (need, plan->needs)
-        upcoming += need->upcoming;
-    buffer_format(&text, "%s: %s to add, %zu to remove.", counted(plan->groups.count, "node group"),
-                  counted(plan->new_nodes.count, "node"), removed);
-    if (upcoming)
-        buffer_format(&text, " %s will fit nodes that are on their way.", counted(upcoming, "pod"));
-    if (unhelped)
-        buffer_format(&text, " %s cannot be helped.", counted(unhelped, "pod"));
-    return atom_from(text.data);
-}
-
-/* "shop/a, shop/b and 3 more" */
-static atom name_some(const struct pointers *pods)
-{
-    AUTO(buffer) text = {0};
-
-    for (size_t i = 0; i < MIN(pods->count, NAMES_SHOWN); i++) {
-        buffer_separate(&text, ", ");
-        buffer_add(&text, object_name(pods->items[i]));
-    }
-    if (pods->count > NAMES_SHOWN)
-        buffer_format(&text, " and %zu more", pods->count - NAMES_SHOWN);
-    return atom_from(buffer_text(&text));
-}
-
-static atom reason_to_grow(const struct scale_plan *plan, const struct group_plan *group)
-{
-    AUTO(pointers) pods = {0};
-
-    VEC_EACH (need, plan->needs) {
-        if (need->group == group && !need->upcoming)
-            pointers_add(&pods, need->pod);
-    }
-    if (pods.count > 0)
-        return atom_format("for %s", name_some(&pods));
-    return group->group->target < group->group->min_size ? ATOM("to reach its minimum size")
-                                                         : ATOM("to add a domain that a spread rule needs");
-}
-
-static atom reason_to_go(const struct scale_verdict *verdict)
-{
-    const char *state = verdict->leaving ? "already being removed, " : verdict->ready ? "" : "unready, ";
-
-    if (verdict->pod_count == 0)
-        return atom_format("%sempty", state);
-    return atom_format("%s%.3g%% requested, %s to move", state, 100 * verdict->utilization,
-                       counted(verdict->pod_count, "pod"));
-}
 
 /* Prints the heading before the first row of its section. */
 static void open_section(const char **heading)
@@ -122,7 +61,7 @@ static void print_plan(const struct scale_plan *plan)
 {
     const char *up = "Scale up:", *down = "Scale down:", *requests = "Provisioning requests:";
 
-    print_line(STYLE_PLAIN, "%s", summarise(plan));
+    print_line(STYLE_PLAIN, "%s", scale_headline(plan));
     VEC_EACH (group, plan->groups) {
         if (group->increase == 0)
             continue;
@@ -245,49 +184,6 @@ static void write_plan(const struct scale_plan *plan, const struct setting *sett
     end_result(&json, setting);
 }
 
-static void add_changes(struct html_report *report, const struct scale_plan *plan)
-{
-    html_add_table(report, "Scale up", TONE_GOOD, CELLS("Group", "From", "To", "Why"));
-    VEC_EACH (group, plan->groups) {
-        if (group->increase > 0)
-            html_add_row(report, CELLS(group->group->name, number_text(group->group->target).text,
-                                       number_text(group->group->target + group->increase).text,
-                                       reason_to_grow(plan, group)));
-    }
-    html_add_table(report, "Scale down", TONE_WARNING, CELLS("Node", "Group", "Why"));
-    VEC_EACH (verdict, plan->verdicts) {
-        if (verdict->kept)
-            continue;
-        html_add_row(report,
-                     CELLS(verdict->node->meta->name, verdict->group->group->name, reason_to_go(verdict)));
-        html_mark_node(report, verdict->node->meta->name, TONE_WARNING, "to remove");
-    }
-    VEC_EACH (node, plan->new_nodes)
-        html_mark_node(report, meta_of(*node)->name, TONE_GOOD, "new");
-}
-
-static void show_plan(const struct scale_plan *plan, const struct setting *setting, struct html_report *nodes)
-{
-    AUTO(map) worded = {0};
-
-    html_add_table(nodes, "Cannot be helped", TONE_BAD, CELLS("Pod", "Why"));
-    VEC_EACH (need, plan->needs) {
-        if (!need->group)
-            html_add_row(nodes, CELLS(object_name(need->pod), scale_need_message(plan, need, &worded)));
-    }
-    add_changes(nodes, plan);
-    html_add_table(nodes, "Provisioning requests", TONE_NOTE, CELLS("Request", "State"));
-    VEC_EACH (verdict, plan->requests)
-        html_add_row(nodes, CELLS(object_name(verdict->request), scale_request_message(plan, verdict)));
-    html_add_table(nodes, "Kept", TONE_NOTE, CELLS("Node", "Group", "Why"));
-    VEC_EACH (verdict, plan->verdicts) {
-        if (verdict->kept)
-            html_add_row(nodes, CELLS(verdict->node->meta->name, verdict->group->group->name,
-                                      scale_verdict_detail(verdict)));
-    }
-    html_print(nodes, "berth autoscale", summarise(plan), &setting->warnings);
-}
-
 void draw_scaled_cluster(void *report, const struct cluster *cluster)
 {
     html_add_cluster(report, cluster);
@@ -299,7 +195,7 @@ void output_scale_plan(const struct setting *setting, enum output_format format,
     if (format == OUTPUT_JSON) {
         write_plan(plan, setting);
     } else if (format == OUTPUT_HTML) {
-        show_plan(plan, setting, nodes);
+        show_scale_plan(plan, setting, nodes);
     } else {
         print_warnings(setting);
         print_plan(plan);
