@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "codec/format/format.h"
 #include "io/metrics.h"
+#include "model/lease_holder.h"
 
 #include <unistd.h>
 
@@ -312,6 +313,7 @@ static atom make_identity(struct loop *loop)
     buffer_format(&identity, "%s_", host);
     for (size_t i = 0; i < sizeof uuid; i++)
         buffer_format(&identity, "%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", uuid[i]);
+    buffer_add(&identity, BERTH_IDENTITY_SUFFIX);
     return atom_from(identity.data);
 }
 

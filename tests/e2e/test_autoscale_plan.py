@@ -468,7 +468,7 @@ def test_text_and_html_say_the_same(berth):
         "    default/a: max node group size reached (1)\n"
         "    default/b: Insufficient cpu (asks 3, 1 free)\n"
     )
-    for words in (text.splitlines()[0], "new-1", "to remove", "max node group size reached"):
+    for words in (text.splitlines()[0], "#1", "to remove", "max node group size reached"):
         assert words in page
 
 
@@ -488,7 +488,7 @@ def test_the_arguments_of_an_openshift_deployment_work(berth):
     "flag",
     [
         "--cloud-provider=aws",
-        "--expander=price",
+        "--expander=grpc",
         "--expander=random,random",
         "--enable-proactive-scaleup",
         "--nodes=1:2:w",

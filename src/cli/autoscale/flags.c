@@ -58,7 +58,7 @@ static const struct flag limit_flags[] = {
 
 static const struct flag up_flags[] = {
     {"expander",
-     "How to choose among groups, in order: least-waste, most-pods, least-nodes, priority, random.",
+     "How to choose among groups, in order: least-waste, most-pods, least-nodes, price, priority, random.",
      OPTION(LIST, expanders), .fallback = "least-waste"},
     {"scale-up-batch-window",
      "Decide once no new pod has become pending for this long, or after ten times that.",
@@ -98,6 +98,22 @@ static const struct flag up_flags[] = {
      .fallback = "30m"},
     {"node-group-backoff-reset-timeout", "How long a failure is remembered.",
      LOOP(DURATION, backoff_reset_ms), .fallback = "3h"},
+    {0},
+};
+
+static const struct flag cost_flags[] = {
+    {"consolidate", "Also swap nodes for cheaper ones, and remove any whose pods fit elsewhere.",
+     SCALE(BOOL, consolidate)},
+    {"consolidation-min-saving", "What a swap must save, as a share of the price of the nodes that go.",
+     SCALE(REAL, min_saving), .fallback = "0.05"},
+    {"consolidation-move-cost",
+     "What it must also save for each pod moved, as a share of an average pod's cost.",
+     SCALE(REAL, move_cost), .fallback = "0.01"},
+    {"consolidation-max-nodes", "The most nodes that one swap takes away.",
+     FLAG_INTEGER(autoscale_options, loop.scale.max_swap_nodes, 1, 500), .fallback = "64"},
+    {"surge", "Start a Deployment's new pod before its old one is evicted.", SCALE(BOOL, surge)},
+    {"scheduler", "Which one places the pods: only berth keeps to a plan. auto goes by its Lease.",
+     OPTION(CHOICE, scheduler, "auto", "berth", "kube-scheduler")},
     {0},
 };
 
@@ -263,6 +279,7 @@ const struct flag_group autoscale_flag_groups[] = {
     {"Limits", limit_flags, 0},
     {"Scaling up", up_flags, 0},
     {"Scaling down", down_flags, 0},
+    {"Cost", cost_flags, 0},
     {"Removing a node", removal_flags, 0},
     {"Running", running_flags, 0},
     {"Compatibility flags", autoscale_unsupported_flags, 0},

@@ -63,21 +63,20 @@ static bool refuse_unsupported(const struct autoscale_options *options, const st
 
 static bool resolve_expanders(atom_list names, struct scale_options *scale, struct error *err)
 {
-    static const char *const known[EXPANDER_COUNT] = {[EXPANDER_LEAST_WASTE] = "least-waste",
-                                                      [EXPANDER_MOST_PODS] = "most-pods",
-                                                      [EXPANDER_LEAST_NODES] = "least-nodes",
-                                                      [EXPANDER_PRIORITY] = "priority",
-                                                      [EXPANDER_RANDOM] = "random"};
+    static const char *const known[EXPANDER_COUNT] = {
+        [EXPANDER_LEAST_WASTE] = "least-waste", [EXPANDER_MOST_PODS] = "most-pods",
+        [EXPANDER_LEAST_NODES] = "least-nodes", [EXPANDER_PRIORITY] = "priority",
+        [EXPANDER_RANDOM] = "random",           [EXPANDER_PRICE] = "price"};
 
     EACH (name, names) {
         enum expander expander = 0;
         while (expander < EXPANDER_COUNT && strcmp(known[expander], atom_text(name)) != 0)
             expander++;
         if (expander == EXPANDER_COUNT)
-            return error_set(
-                err,
-                "--expander=%s is not supported: use least-waste, most-pods, least-nodes, priority or random",
-                atom_text(name));
+            return error_set(err,
+                             "--expander=%s is not supported: use least-waste, most-pods, least-nodes, "
+                             "price, priority or random",
+                             atom_text(name));
         if (scale_uses_expander(scale, expander))
             return error_set(err, "--expander names %s twice", name);
         scale->expanders[scale->expander_count++] = expander;
@@ -180,6 +179,8 @@ static bool check_ranges(const struct autoscaler_options *loop, struct error *er
     } ratios[] = {
         {"scale-down-utilization-threshold", loop->search.defaults.utilization_threshold, 1},
         {"scale-down-gpu-utilization-threshold", loop->search.defaults.gpu_utilization_threshold, 1},
+        {"consolidation-min-saving", loop->scale.min_saving, 1},
+        {"consolidation-move-cost", loop->scale.move_cost, 1000},
         {"memory-difference-ratio", loop->scale.memory_tolerance, 1},
         {"max-allocatable-difference-ratio", loop->scale.allocatable_tolerance, 1},
         {"max-free-difference-ratio", loop->scale.free_tolerance, 1},
@@ -214,6 +215,7 @@ bool autoscale_options_resolve(struct autoscale_options *options, const struct a
     if (flag_given(arguments, "max-empty-bulk-delete") &&
         !flag_given(arguments, "max-scale-down-parallelism"))
         loop->max_removals = options->max_empty_removals; /* its name until 1.32 */
+    loop->scale.hold_keeping = (enum hold_keeping)options->scheduler;
     loop->seed = (uint64_t)options->source.seed;
     loop->json = strcmp(options->content_type, CONTENT_JSON) == 0;
     loop->namespace = *atom_text(options->source.namespace) ? options->source.namespace : "kube-system";

@@ -22,6 +22,7 @@ struct autoscale_options {
     atom_list discoveries, expanders, gpu_totals, ignored_taints;
     bool cloud_config_authoritative;
     bool always_on; /* takes the flags that switch on what berth does anyway */
+    int scheduler;  /* an enum hold_keeping */
     double qps;
     int64_t burst, max_empty_removals;
     struct lease_flags lease;

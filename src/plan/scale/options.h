@@ -2,6 +2,9 @@
 #pragma once
 #include "engine/cluster.h"
 #include "model/profile.h"
+#include "plan/hold_keeping.h"
+
+struct prices;
 
 enum expander {
     EXPANDER_LEAST_WASTE,
@@ -9,6 +12,7 @@ enum expander {
     EXPANDER_LEAST_NODES,
     EXPANDER_PRIORITY,
     EXPANDER_RANDOM,
+    EXPANDER_PRICE,
     EXPANDER_COUNT,
 };
 
@@ -48,6 +52,13 @@ struct scale_options {
     bool scale_down, scale_down_unready, ignore_mirror_utilization;
     bool keep_system_pods, keep_local_storage, keep_custom_controllers;
     int64_t system_pod_timeout_ms, min_replicas;
+
+    const struct prices *prices; /* or NULL */
+    enum hold_keeping hold_keeping;
+    bool consolidate, surge;
+    double min_saving; /* of a swap, as a share of what the nodes that it takes away cost */
+    double move_cost;  /* what moving a pod counts as, as a share of what the average pod costs */
+    int64_t max_swap_nodes;
 };
 
 /* Whether the autoscaler should look for a node for this pod, once it is old enough. */

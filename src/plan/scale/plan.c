@@ -10,6 +10,8 @@ const char *const keep_reason_names[KEEP_COUNT] = {
     [KEEP_BLOCKED] = "BlockedByPod",
     [KEEP_NO_ROOM] = "NoPlaceToMovePods",
     [KEEP_MAINTENANCE] = "UnderMaintenance",
+    [KEEP_NO_SAVING] = "NoCheaperFleet",
+    [KEEP_RECEIVING] = "TakesMovedPods",
 };
 
 const char *const request_state_names[REQUEST_STATE_COUNT] = {
@@ -26,6 +28,8 @@ void scale_plan_free(struct scale_plan *plan)
     VEC_FREE(plan->needs);
     VEC_FREE(plan->requests);
     VEC_FREE(plan->verdicts);
-    pointers_free(&plan->new_nodes);
+    VEC_FREE(plan->purchases);
+    VEC_FREE(plan->moves);
+    VEC_FREE(plan->swaps);
     pointers_free(&plan->warnings);
 }

@@ -31,6 +31,7 @@ struct group_plan {
     int32_t upcoming; /* nodes that are paid for and not ready yet */
     int32_t missing;  /* of the target, those that have no machine */
     int32_t increase;
+    double price; /* of its next node, for an hour; 0 if it has none, which is not to be free */
     bool healthy;
     const struct node_template *template; /* NULL if nothing is known of its nodes */
     bool sampled;                         /* the template is that of a member in good health */
@@ -65,6 +66,8 @@ struct scale_need {
     const struct pod *pod;          /* it may be a stand-in */
     const void *subject;            /* of events: the pod, or a stand-in's group; or NULL */
     const struct group_plan *group; /* whose new or upcoming node takes it; NULL if it is unhelped */
+    atom node; /* that one's name: GROUP#N for the Nth that the group gains, and GROUP#upcoming-N for one that
+                  is paid for and has not registered */
     bool upcoming;
     LIST(group_refusal) refusals; /* if it is unhelped and scaling is not halted: one for each group */
     atom note;                    /* what comes before those, or NULL */
@@ -104,6 +107,8 @@ enum keep_reason {
     KEEP_BLOCKED,
     KEEP_NO_ROOM,
     KEEP_MAINTENANCE,
+    KEEP_NO_SAVING, /* these two only when consolidating */
+    KEEP_RECEIVING,
     KEEP_COUNT,
 };
 
@@ -140,12 +145,43 @@ struct scale_verdict {
     const struct node *node;
     const struct machine *machine;
     double utilization;
+    double price;     /* for an hour; 0 if it has none */
+    double idle_cost; /* what it costs beyond the cheapest room for its pods, as the plan leaves it */
+    size_t swap;      /* the number of the swap that takes it away, from 1; or 0 */
     size_t pod_count; /* of those that would be evicted */
     bool ready, was_unneeded;
     bool leaving; /* its removal has begun; it is kept only if it could no longer be emptied */
     enum keep_reason kept;
     struct scale_pin pin; /* of KEEP_BLOCKED, if that is what blocks */
     atom note; /* what the reason and the pin leave unsaid; people are shown scale_verdict_detail() */
+};
+
+/* A pod of a node that goes. Each moves once. */
+struct scale_move {
+    const struct pod *pod;
+    atom to; /* a node's name, as in a scale_need; NULL if nothing replaces the pod */
+};
+
+/* Nodes that go together, and the nodes that are bought first to take their pods. Each swap saves money
+ * without those after it. */
+struct scale_swap {
+    atom_list old_nodes, new_nodes; /* names */
+    LIST(hold) holds;               /* where the pods are to go; none unless the scheduler keeps holds */
+    double old_price, new_price;
+    size_t pod_count;
+};
+
+/* A node that the plan buys. */
+struct purchase {
+    const struct node *node; /* as it was imagined */
+    const struct group_plan *group;
+    size_t swap; /* its number, from 1; or 0 if it is for pending pods or a minimum */
+};
+
+/* For an hour, of the groups' machines that have a price, upcoming ones included. */
+struct bill {
+    bool known; /* some group has a price */
+    double before, after;
 };
 
 struct scale_plan {
@@ -160,8 +196,12 @@ struct scale_plan {
     VEC(struct scale_need) needs;       /* sorted by pod */
     VEC(struct scale_verdict) verdicts; /* those that can go come in the order that they should */
     VEC(struct request_verdict) requests; /* the booked ones first, then the oldest */
-    struct pointers new_nodes;            /* as they were imagined */
-    struct pointers warnings;             /* atoms */
+    VEC(struct purchase) purchases;
+    VEC(struct scale_move) moves; /* sorted by pod */
+    VEC(struct scale_swap) swaps; /* in the order in which they are made */
+    struct bill bill;
+    bool cut_short;           /* a search ran out of work, so a cheaper plan may exist; a warning says so */
+    struct pointers warnings; /* atoms */
 };
 
 void scale_plan_free(struct scale_plan *plan);

@@ -35,6 +35,7 @@ struct scale_request {
     const struct provisioning *provisioning; /* if the options serve requests */
     LIST(group_priority) priorities;
     uint64_t unknown_kinds; /* KIND_BITs */
+    bool holds_kept;        /* by the scheduler */
     int64_t now_s;
     struct random *random;
 

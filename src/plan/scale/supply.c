@@ -3,6 +3,7 @@
 #include "engine/attempt.h"
 #include "engine/placement.h"
 #include "engine/pod_devices.h"
+#include "model/prices.h"
 #include "plan/scale/devices.h"
 #include "plan/scale/own_labels.h"
 #include "plan/scale/survey.h"
@@ -193,13 +194,14 @@ static const struct host *put_node(struct scale_planner *planner, const struct n
 }
 
 /* No real node has a slash in its name. */
-static atom imagined_name(const struct scale_planner *planner, const struct supply *supply)
+static atom imagined_name(const struct scale_planner *planner, const struct supply *supply, bool upcoming)
 {
     const struct node_group *group = supply->plan->group;
     bool shared =
         supply->index > 0 && planner->plan->groups.items[supply->index - 1].group->name == group->name;
 
-    return atom_format("%s/new-%d", shared ? group->id : group->name, supply->imagined + 1);
+    return atom_format("%s#%s%d", shared ? group->id : group->name, upcoming ? "upcoming-" : "",
+                       (upcoming ? supply->imagined : supply->bought) + 1);
 }
 
 /* Every node of a group has the same residents, so they are worked out once. */
@@ -207,7 +209,7 @@ static void find_residents(struct scale_planner *planner, struct supply *supply)
 {
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
     const struct node_template *template = supply->plan->template;
-    const struct host *host = put_node(planner, template, imagined_name(planner, supply));
+    const struct host *host = put_node(planner, template, imagined_name(planner, supply, false));
 
     EACH (pod, template->residents)
         cluster_put(planner->cluster,
@@ -242,8 +244,10 @@ void supply_prepare(struct scale_planner *planner, struct supply *supply)
     struct group_plan *plan = supply->plan;
 
     choose_template(planner, plan);
-    if (plan->template)
+    if (plan->template) {
         find_residents(planner, supply);
+        plan->price = price_of(planner->options->prices, plan->group, plan->template->node);
+    }
     supply->closed = why_closed(planner, plan);
     supply->last_resort = plan->counts.failed + plan->counts.long_unregistered > 0;
     supply->priority = group_priorities_rank(planner->request->priorities, plan->group);
@@ -265,7 +269,8 @@ static void start_device_users(struct scale_planner *planner, const struct suppl
 const struct host *supply_add_node(struct scale_planner *planner, struct supply *supply, bool upcoming)
 {
     if ((size_t)supply->imagined == supply->made.count) {
-        const struct host *host = put_node(planner, supply->plan->template, imagined_name(planner, supply));
+        const struct host *host =
+            put_node(planner, supply->plan->template, imagined_name(planner, supply, upcoming));
         const void *csi_node = cluster_get(planner->cluster, KIND_CSI_NODE, NULL, host->name);
         struct pointers objects = {0};
         pointers_add(&objects, host->node);

@@ -94,6 +94,7 @@ static struct scale_need need_of(const struct demand *demand, const struct imagi
 
     if (node) {
         need.group = node->supply->plan;
+        need.node = node->host->name;
         need.upcoming = node->upcoming;
     } else if (waits_with_its_lot(demand)) {
         need.note = demand->lot->note;
@@ -113,7 +114,7 @@ void scale_list_needs(struct scale_planner *planner)
     VEC_EACH (node, planner->imagined) {
         map_put(&by_name, node->host->name, NULL, node);
         if (!node->upcoming)
-            pointers_add(&plan->new_nodes, node->host->node);
+            VEC_PUSH(plan->purchases, (struct purchase){node->host->node, node->supply->plan, 0});
     }
     VEC_EACH (demand, planner->demands) {
         const struct imagined *node = map_get(&by_name, demand->node_name, NULL);

@@ -21,8 +21,8 @@ static void add_changes(struct html_report *report, const struct scale_plan *pla
                      CELLS(verdict->node->meta->name, verdict->group->group->name, reason_to_go(verdict)));
         html_mark_node(report, verdict->node->meta->name, TONE_WARNING, "to remove");
     }
-    VEC_EACH (node, plan->new_nodes)
-        html_mark_node(report, meta_of(*node)->name, TONE_GOOD, "new");
+    VEC_EACH (purchase, plan->purchases)
+        html_mark_node(report, purchase->node->meta->name, TONE_GOOD, "new");
 }
 
 void show_scale_plan(const struct scale_plan *plan, const struct setting *setting, struct html_report *nodes)

@@ -20,7 +20,7 @@ atom scale_headline(const struct scale_plan *plan)
     VEC_EACH (need, plan->needs)
         upcoming += need->upcoming;
     buffer_format(&text, "%s: %s to add, %zu to remove.", counted(plan->groups.count, "node group"),
-                  counted(plan->new_nodes.count, "node"), removed);
+                  counted(plan->purchases.count, "node"), removed);
     if (upcoming)
         buffer_format(&text, " %s will fit nodes that are on their way.", counted(upcoming, "pod"));
     if (unhelped)
