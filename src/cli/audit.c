@@ -1,5 +1,5 @@
 /* berth audit */
-#include "render/audit.h"
+#include "render/audit/audit.h"
 #include "base/nearest.h"
 #include "cli/source.h"
 

@@ -1,4 +1,4 @@
-#include "render/drain.h"
+#include "render/drain/drain.h"
 #include "cli/drain_shared.h"
 #include "control/drainer/drainer.h"
 #include "render/progress.h"

@@ -1,7 +1,7 @@
 #include "render/progress.h"
 
 #include "base/clock.h"
-#include "render/drain.h"
+#include "render/drain/drain.h"
 #include "render/messages.h"
 #include "render/roll/roll.h"
 #include "render/terminal.h"

@@ -1,32 +1,11 @@
 #include "render/blockers.h"
 #include "render/messages.h"
+#include "render/roll/page.h"
 #include "render/roll/roll.h"
+#include "render/roll/words.h"
 #include "render/stoppages.h"
 #include "render/terminal.h"
 #include "wording/blockers.h"
-
-static const char *summarise(const struct roll *roll, const struct roll_options *options)
-{
-    size_t wanted = list_count(options->outdated), planned = 0;
-    AUTO(buffer) text = {0};
-
-    VEC_EACH (wave, roll->waves)
-        planned += list_count(wave->nodes);
-    if (wanted == 0)
-        return "Every node has been updated already.";
-    if (roll->blockers.count > 0)
-        buffer_format(&text, "The roll is blocked. %zu of ", planned);
-    buffer_format(&text, "%zu node%s can be rolled", wanted, plural(wanted));
-    if (planned > 0)
-        buffer_format(&text, " in %zu wave%s, with at most %zu unavailable", roll->waves.count,
-                      plural(roll->waves.count), options->max_unavailable);
-    if (roll->unknown.count > 0)
-        buffer_format(&text, ", though that is not known to be safe for want of %s",
-                      values_text(&roll->unknown));
-    buffer_add_char(&text, '.');
-    summarise_stoppages(&text, &roll->stoppages);
-    return atom_from(text.data);
-}
 
 static const char *nodes_of(const struct roll_wave *wave)
 {
@@ -38,22 +17,6 @@ static const char *nodes_of(const struct roll_wave *wave)
     }
     return atom_from(text.data);
 }
-
-static LIST(pod) waiting_in(const struct roll_wave *wave)
-{
-    return wave->waiting;
-}
-
-static LIST(pod) left_in(const struct roll_wave *wave)
-{
-    return wave->left;
-}
-
-static const struct pod_list {
-    const char *heading, *key, *node_key;
-    LIST(pod) (*in)(const struct roll_wave *wave);
-} pod_lists[] = {{"Pending until their node is back", "pending", "from", waiting_in},
-                 {"Left running while their node is updated", "left", "node", left_in}};
 
 static void print_pods(const struct roll *roll, const struct pod_list *list)
 {
@@ -86,16 +49,6 @@ static void write_pods(struct json *json, const struct roll *roll, const struct 
     json_end_array(json);
 }
 
-static void show_pods(struct html_report *report, const struct roll *roll, const struct pod_list *list)
-{
-    html_add_table(report, list->heading, TONE_WARNING, CELLS("Wave", "Pod", "Node"));
-    VEC_EACH (wave, roll->waves) {
-        EACH (pod, list->in(wave))
-            html_add_row(report, CELLS(number_text(wave - roll->waves.items + 1).text, object_name(pod),
-                                       pod->node_name));
-    }
-}
-
 void add_roll_warnings(struct warnings *warnings, const struct roll *roll)
 {
     struct pointers left = {0};
@@ -115,7 +68,7 @@ static void print_roll(const struct roll *roll, const struct roll_options *optio
     AUTO(table) waves = {.has_header = true};
     enum style good = roll->unknown.count > 0 ? STYLE_WARNING : STYLE_GOOD;
 
-    print_line(roll->blockers.count > 0 ? STYLE_BAD : good, "%s", summarise(roll, options));
+    print_line(roll->blockers.count > 0 ? STYLE_BAD : good, "%s", roll_headline(roll, options));
     print_blockers(roll->blockers.items, roll->blockers.count);
     TABLE_ROW(&waves, "WAVE", "ZONE", "EVICTIONS", "NODES");
     VEC_EACH (wave, roll->waves) {
@@ -153,27 +106,6 @@ static void write_roll(const struct setting *setting, const struct roll *roll,
     json_integer(&json, "maxUnavailable", (int64_t)options->max_unavailable);
     write_keys(&json, "unknown", &roll->unknown);
     end_result(&json, setting);
-}
-
-static void show_roll(const struct setting *setting, const struct roll *roll,
-                      const struct roll_options *options)
-{
-    AUTO(html_report) report = {0};
-
-    html_add_cluster(&report, setting->cluster);
-    show_blockers(&report, roll->blockers.items, roll->blockers.count);
-    html_add_table(&report, "Waves", TONE_GOOD, CELLS("Wave", "Node", "Zone"));
-    VEC_EACH (wave, roll->waves) {
-        struct short_text number = number_text(wave - roll->waves.items + 1);
-        EACH (name, wave->nodes) {
-            html_add_row(&report, CELLS(number.text, name, wave->zone));
-            html_mark_node(&report, name, TONE_NOTE, atom_format("wave %s", number.text));
-        }
-    }
-    for (size_t i = 0; i < COUNT_OF(pod_lists); i++)
-        show_pods(&report, roll, &pod_lists[i]);
-    show_stoppages(&report, &roll->stoppages);
-    html_print(&report, "berth roll", summarise(roll, options), &setting->warnings);
 }
 
 void output_roll(const struct setting *setting, enum output_format format, const struct roll *roll,

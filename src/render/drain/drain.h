@@ -1,6 +1,7 @@
 /* drain.h: a drain's plan on standard output, and on standard error why a drain did not happen. */
 #pragma once
 #include "plan/drain/drain.h"
+#include "render/drain/words.h"
 #include "render/output.h"
 
 /* The page shows the cluster as the plan has left it. */
@@ -10,5 +11,3 @@ void output_drain(const struct setting *setting, enum output_format format, cons
 /* Before a live drain: the warnings, and the refusal if anything blocks. */
 void print_drain_check(const struct setting *setting, const struct drain *drain, atom_list nodes);
 void print_drain_stop(atom_list nodes, const char *why);
-
-const char *nodes_text(atom_list names); /* "n1", "n1, n2" or "12 nodes" */

@@ -1,30 +1,13 @@
-#include "render/audit.h"
+#include "render/audit/audit.h"
 
-#include "render/page/page.h"
+#include "render/audit/headline.h"
+#include "render/audit/page.h"
 #include "render/terminal.h"
 #include "wording/findings.h"
 
 #include <stdio.h>
 
 enum { FINDINGS_SHOWN = 20 }; /* of each check, in text */
-
-static atom summarise(const struct audit *audit, const struct cluster *cluster)
-{
-    size_t counts[SEVERITY_INFO + 1] = {0}, nodes = cluster->nodes.count;
-    AUTO(buffer) text = {0};
-
-    VEC_EACH (finding, audit->findings)
-        counts[finding->severity]++;
-    for (enum severity severity = 0; severity <= SEVERITY_INFO; severity++) {
-        if (counts[severity] > 0)
-            buffer_format(&text, "%s%zu %s", text.data ? ", " : ": ", counts[severity],
-                          severity_name(severity));
-    }
-    return atom_format("%s finding%s in a cluster of %zu node%s%s.%s",
-                       audit->findings.count > 0 ? number_text((int64_t)audit->findings.count).text : "No",
-                       plural(audit->findings.count), nodes, plural(nodes), buffer_text(&text),
-                       audit->incomplete ? " Some checks are incomplete: see the warnings." : "");
-}
 
 /* What a run of findings has in common is printed once, after the last of them. */
 static void print_check(const struct finding *findings, size_t count, size_t most_shown)
@@ -61,7 +44,7 @@ static void print_findings(const struct audit *audit, const struct setting *sett
             end++;
         print_check(findings + start, end - start, most_shown);
     }
-    print_line(STYLE_STRONG, "%s", summarise(audit, setting->cluster));
+    print_line(STYLE_STRONG, "%s", audit_headline(audit, setting->cluster));
 }
 
 static void print_json(const struct audit *audit, const struct setting *setting)
@@ -96,35 +79,13 @@ static void print_json(const struct audit *audit, const struct setting *setting)
     end_result(&json, setting);
 }
 
-static void print_html(const struct audit *audit, const struct setting *setting)
-{
-    static const enum tone tones[] = {TONE_BAD, TONE_WARNING, TONE_NOTE};
-    AUTO(html_report) report = {0};
-
-    print_warnings(setting);
-    html_add_cluster(&report, setting->cluster);
-    for (enum severity severity = 0; severity <= SEVERITY_INFO; severity++) {
-        html_add_table(&report, atom_format("Findings: %s", severity_name(severity)), tones[severity],
-                       CELLS("Check", "Kind", "Name", "What is wrong", "Remedy"));
-        VEC_EACH (finding, audit->findings) {
-            if (finding->severity != severity)
-                continue;
-            html_add_row(&report, CELLS(check_name(finding->check), finding->kind, finding->name,
-                                        finding->detail, finding_remedy(finding)));
-            if (finding->check == CHECK_NODE_LOSS)
-                html_mark_node(&report, finding->name, tones[severity], check_name(finding->check));
-        }
-    }
-    html_print(&report, "berth audit", summarise(audit, setting->cluster), &setting->warnings);
-}
-
 void output_audit(const struct setting *setting, enum output_format format, const struct audit *audit,
                   bool in_full)
 {
     if (format == OUTPUT_JSON)
         print_json(audit, setting);
     else if (format == OUTPUT_HTML)
-        print_html(audit, setting);
+        show_audit(audit, setting);
     else
         print_findings(audit, setting, in_full ? SIZE_MAX : FINDINGS_SHOWN);
 }
