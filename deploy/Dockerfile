@@ -8,7 +8,7 @@ RUN make -C /berth package
 FROM debian:12-slim
 COPY --from=build /berth/build/package/*.deb /tmp/
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates /tmp/*.deb \
+    && apt-get install -y --no-install-recommends ca-certificates tzdata /tmp/*.deb \
     && ln -s /usr/bin/berth /usr/local/bin/kube-scheduler \
     && rm -rf /tmp/*.deb /var/lib/apt/lists/*
 USER 65532:65532

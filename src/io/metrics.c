@@ -56,6 +56,19 @@ struct series *metric_series(struct metric *metric, const char *const *values)
     return series;
 }
 
+void metric_clear(struct metric *metric)
+{
+    MAP_EACH (entry, metric->series) {
+        value_release(((struct series *)entry->value)->label_values);
+        free(entry->value);
+    }
+    map_free(&metric->series);
+    for (size_t i = registry.metrics.count; i-- > 0;) {
+        if (registry.metrics.items[i] == metric)
+            VEC_SWAP_OUT(registry.metrics, i);
+    }
+}
+
 static double bound_of(const struct metric *metric, size_t bucket)
 {
     if (bucket == metric->bucket_count)

@@ -33,6 +33,8 @@ struct series;
 /* `values` has one for each of the metric's labels, and is NULL if there are none. */
 struct series *metric_series(struct metric *metric, const char *const *values);
 
+void metric_clear(struct metric *metric); /* drops all its series, so none of them may be kept */
+
 void series_add(struct series *series, double amount);    /* a counter or a gauge */
 void series_set(struct series *series, double value);     /* a gauge */
 void series_observe(struct series *series, double value); /* a histogram */

@@ -22,6 +22,9 @@ static void gather_warnings(struct warnings *warnings, const struct scale_foreca
         warnings_add(warnings,
                      "no node group was found: a MachineDeployment, MachineSet or MachinePool needs the "
                      "annotation cluster-api-autoscaler-node-group-max-size under its API group");
+    if (request->is_quiet)
+        warnings_add(warnings,
+                     "these are quiet hours: the autoscaler would move no running pod until they end");
     if (!request->priorities && scale_uses_expander(request->options, EXPANDER_PRIORITY))
         warnings_add(warnings,
                      "the priority expander ranks no group without ConfigMap " PRIORITIES_CONFIG_MAP);

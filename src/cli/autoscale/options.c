@@ -2,6 +2,9 @@
 #include "cli/autoscale/options.h"
 
 #include "codec/config/config.h"
+#include "codec/file.h"
+
+#include <time.h>
 
 const struct flag autoscale_unsupported_flags[] = {
     {"enable-proactive-scaleup", NULL, FLAG_BOOL(autoscale_options, unsupported.proactive_scale_up)},
@@ -171,6 +174,30 @@ static bool resolve_discovery(struct autoscale_options *options, struct error *e
                      OPENSHIFT_API_GROUP);
 }
 
+/* The C library takes a zone that it cannot find for UTC, without a word. */
+static bool use_time_zone(const char *name, struct error *err)
+{
+    atom path = atom_format("/usr/share/zoneinfo/%s", name);
+    bool is_utc = strcmp(name, "UTC") == 0;
+    AUTO(buffer) rules = {0};
+
+    if (!is_utc && !(file_read_whole(path, 1, &rules, err) && text_starts_with(rules.data, "TZif")))
+        return error_set(err, "\"%s\" is not a time zone in /usr/share/zoneinfo", name);
+    setenv("TZ", is_utc ? "UTC0" : path, 1);
+    tzset();
+    return true;
+}
+
+static bool resolve_quiet_hours(struct autoscale_options *options, struct error *err)
+{
+    EACH (text, options->quiet_hours) {
+        if (!quiet_hours_add(&options->loop.quiet_hours, atom_text(text), err))
+            return error_wrap(err, "--quiet-hours \"%s\"", atom_text(text));
+    }
+    return !options->quiet_hours || use_time_zone(options->time_zone, err) ||
+           error_wrap(err, "--quiet-hours-zone");
+}
+
 static bool check_ranges(const struct autoscaler_options *loop, struct error *err)
 {
     const struct {
@@ -224,7 +251,7 @@ bool autoscale_options_resolve(struct autoscale_options *options, const struct a
     lease_flags_apply(&options->lease, NULL, &loop->election);
     return refuse_unsupported(options, arguments, err) &&
            resolve_expanders(options->expanders, &loop->scale, err) && resolve_limits(options, err) &&
-           resolve_discovery(options, err) && check_ranges(loop, err);
+           resolve_discovery(options, err) && resolve_quiet_hours(options, err) && check_ranges(loop, err);
 }
 
 void autoscale_options_release(struct autoscale_options *options)

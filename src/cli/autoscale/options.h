@@ -18,8 +18,8 @@ struct autoscale_options {
 
     /* As they are typed. autoscale_options_resolve() turns them into the above. */
     const char *cloud_provider, *cloud_config, *server, *content_type, *address;
-    const char *cores_total, *memory_total, *estimator;
-    atom_list discoveries, expanders, gpu_totals, ignored_taints;
+    const char *cores_total, *memory_total, *estimator, *time_zone;
+    atom_list discoveries, expanders, gpu_totals, ignored_taints, quiet_hours;
     bool cloud_config_authoritative;
     bool always_on; /* takes the flags that switch on what berth does anyway */
     int scheduler;  /* an enum hold_keeping */

@@ -134,6 +134,7 @@ enum exit_status autoscale_print_plan(struct autoscale_options *options)
         .options = &options->loop.scale,
         .provisioning = &planning.provisioning,
         .priorities = planning.priorities,
+        .is_quiet = quiet_hours_include(&options->loop.quiet_hours, unix_s()),
         .preview = options->source.output == OUTPUT_HTML ? draw_scaled_cluster : NULL,
         .context = &report};
     if (!scale_forecast_make(setting, &request, &forecast, &err))

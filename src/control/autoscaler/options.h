@@ -2,6 +2,7 @@
 #pragma once
 #include "control/machines/machines.h"
 #include "model/profile.h"
+#include "model/quiet_hours.h"
 #include "plan/scale/scale.h"
 
 /* The rest of cluster-autoscaler's flags. */
@@ -22,6 +23,7 @@ struct autoscaler_options {
 
     int64_t after_add_ms, after_delete_ms, after_failure_ms;
     bool delays_are_local;
+    struct quiet_hours quiet_hours;
     int64_t max_removals, max_drains, max_soft_taints;
     int64_t after_taint_ms, eviction_ms, replacement_ms, max_grace_s, deletion_delay_ms;
     bool cordon, evict_daemons_if_empty, evict_daemons_if_occupied;

@@ -35,6 +35,22 @@ METRIC(group_target, GAUGE, "node_group_target_count", "A group's replicas.", "n
 METRIC(group_health, GAUGE, "node_group_healthiness", "0 while too many of a group's nodes are unready.",
        "node_group");
 
+#define OWN_METRIC(variable, metric_type, suffix, text, ...)                                                 \
+    static struct metric variable = {.name = "berth_autoscaler_" suffix,                                     \
+                                     .help = (text),                                                         \
+                                     .type = METRIC_##metric_type,                                           \
+                                     .labels = {__VA_ARGS__}}
+
+OWN_METRIC(cost, GAUGE, "hourly_cost", "What the groups' machines cost, of those that have a price.", NULL);
+OWN_METRIC(group_cost, GAUGE, "node_group_hourly_cost", "What a group's machines cost.", "node_group");
+OWN_METRIC(unpriced, GAUGE, "unpriced_nodes", "Nodes that the cost leaves out.", NULL);
+OWN_METRIC(possible, GAUGE, "planned_hourly_saving",
+           "What the last decision's removals and swaps would save.", NULL);
+OWN_METRIC(swaps, COUNTER, "swaps_total", "Swaps that have ended, by outcome.", "outcome");
+OWN_METRIC(saved, COUNTER, "swap_hourly_savings_total", "The sum of what each swap took off the hourly cost.",
+           NULL);
+OWN_METRIC(quiet, GAUGE, "quiet_hours", "1 while no running pod may be moved.", NULL);
+
 static struct metric durations = {.name = "cluster_autoscaler_function_duration_seconds",
                                   .help = "The time that a decision takes.",
                                   .type = METRIC_HISTOGRAM,
@@ -91,6 +107,26 @@ void report_start(void)
     add(&failed_ups, "timeout", 0);
     add(&errors, "apiCallError", 0);
     add(&errors, "cloudProviderError", 0);
+    add(&swaps, "done", 0);
+    add(&swaps, "abandoned", 0);
+    add(&saved, NULL, 0);
+}
+
+/* Without a price there is no series, since 0 would say that the machines are free. */
+static void report_bill(const struct scaling *scaling, const struct scale_plan *plan)
+{
+    metric_clear(&cost);
+    metric_clear(&possible);
+    metric_clear(&group_cost);
+    set(&unpriced, NULL, plan->bill.unpriced);
+    if (!plan->bill.known)
+        return;
+    set(&cost, NULL, plan->bill.before);
+    set(&possible, NULL, plan->bill.saving);
+    VEC_EACH (group, plan->groups) {
+        if (scaling->options->group_metrics && (group->price > 0 || group->cost > 0))
+            set(&group_cost, group->group->id, group->cost);
+    }
 }
 
 static void report_counts(const struct scaling *scaling, const struct scale_plan *plan)
@@ -107,6 +143,7 @@ static void report_counts(const struct scaling *scaling, const struct scale_plan
     set(&max_nodes, NULL, (double)scaling->options->scale.max_nodes);
     set(&pending, "unschedulable", (double)plan->pending_count);
     set(&cooldown, NULL, scaling_is_cooling_down(scaling, NULL));
+    set(&quiet, NULL, scaling_is_quiet(scaling));
     for (size_t i = 0; scaling->options->group_metrics && i < plan->groups.count; i++) {
         const struct node_group *group = plan->groups.items[i].group;
         set(&group_min, group->id, group->min_size);
@@ -164,6 +201,7 @@ void report_plan(const struct scaling *scaling, const struct scale_plan *plan, i
         set(&activity, activities[i], (double)loop_unix_s(scaling->runtime->loop));
     series_observe(metric_series(&durations, LABELS("main")), (double)took_us / 1e6);
     report_counts(scaling, plan);
+    report_bill(scaling, plan);
     report_verdicts(plan);
     report_unhelped(scaling, plan);
     count_skipped("up", plan->ceiling_resource);
@@ -185,6 +223,13 @@ void report_scaled_up(int32_t count)
 void report_scaled_down(const char *reason)
 {
     add(reason ? &removed : &unregistered, reason, 1);
+}
+
+void report_swap(const char *outcome, double saving)
+{
+    add(&swaps, outcome, 1);
+    if (strcmp(outcome, "done") == 0 && saving > 0)
+        add(&saved, NULL, saving);
 }
 
 void report_evicted(void)

@@ -10,5 +10,6 @@ void report_plan(const struct scaling *scaling, const struct scale_plan *plan, i
 void report_scaled_up(int32_t nodes);
 void report_scaled_down(const char *reason);
 void report_failed_scale_up(const char *reason);
+void report_swap(const char *outcome, double saving); /* "done" or "abandoned"; an hour's, if done */
 void report_evicted(void);
 void report_failure(const char *type);

@@ -35,3 +35,8 @@ bool scaling_is_cooling_down(const struct scaling *scaling, const struct pauses 
                       scaling_is_within(scaling, pauses->deleted_ms, options->after_delete_ms) ||
                       scaling_is_within(scaling, pauses->failed_ms, options->after_failure_ms));
 }
+
+bool scaling_is_quiet(const struct scaling *scaling)
+{
+    return quiet_hours_include(&scaling->options->quiet_hours, loop_unix_s(scaling->runtime->loop));
+}

@@ -44,3 +44,5 @@ struct node_groups scaling_find_groups(const struct scaling *scaling);
 
 /* Whether removals must wait, in the group with these pauses or, with NULL, everywhere. */
 bool scaling_is_cooling_down(const struct scaling *scaling, const struct pauses *group_pauses);
+
+bool scaling_is_quiet(const struct scaling *scaling); /* so that no running pod may begin to move */

@@ -132,7 +132,8 @@ static void consider(struct scaling *scaling, const struct scale_verdict *verdic
     if (scaling_is_within(scaling, *since_ms,
                           verdict->ready ? group->options.unneeded_ms : group->options.unready_ms) ||
         scaling_is_cooling_down(scaling, &group_state_of(scaling, group)->pauses) ||
-        removal_of(scaling, verdict->machine) || !has_capacity(scaling, occupied))
+        removal_of(scaling, verdict->machine) || !has_capacity(scaling, occupied) ||
+        (occupied && scaling_is_quiet(scaling)))
         return;
     log_info(scaling->options->watch_only ? "Would remove a node" : "Removing a node", "node", name, "group",
              group->name, "pods", number_text((int64_t)verdict->pod_count).text);

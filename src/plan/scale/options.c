@@ -22,6 +22,11 @@ bool scale_is_resident(const struct pod *pod)
     return pod_is_mirror(pod) || pod_is_daemon(pod);
 }
 
+bool scale_is_stand_in(const struct pod *pod)
+{
+    return strchr(atom_text(pod->meta->name), '/') != NULL; /* no real pod's name has one */
+}
+
 bool scale_must_move(const struct scale_options *options, const struct pod *pod)
 {
     return !scale_is_resident(pod) && !pod->meta->deletion_s &&

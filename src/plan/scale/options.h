@@ -67,6 +67,9 @@ bool scale_is_demand(const struct scale_options *options, const struct pod *pod)
 /* Whether it stays on its node to the end: a DaemonSet's pod, or a static one. */
 bool scale_is_resident(const struct pod *pod);
 
+/* Whether it is only imagined, as a buffer's or a ProvisioningRequest's pods are. */
+bool scale_is_stand_in(const struct pod *pod);
+
 /* Whether it needs room elsewhere before its node can go. */
 bool scale_must_move(const struct scale_options *options, const struct pod *pod);
 

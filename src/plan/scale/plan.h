@@ -32,6 +32,7 @@ struct group_plan {
     int32_t missing;  /* of the target, those that have no machine */
     int32_t increase;
     double price; /* of its next node, for an hour; 0 if it has none, which is not to be free */
+    double cost;  /* of all its machines now, as the bill counts them */
     bool healthy;
     const struct node_template *template; /* NULL if nothing is known of its nodes */
     bool sampled;                         /* the template is that of a member in good health */
@@ -182,6 +183,8 @@ struct purchase {
 struct bill {
     bool known; /* some group has a price */
     double before, after;
+    double saving;    /* by removals and swaps, whatever is bought for pending pods */
+    int32_t unpriced; /* the nodes that these leave out, new ones included */
 };
 
 struct scale_plan {

@@ -1,6 +1,7 @@
 #include "plan/scale/scale.h"
 
 #include "engine/pod_devices.h"
+#include "plan/scale/bill.h"
 #include "plan/scale/bookings.h"
 #include "plan/scale/gather.h"
 #include "plan/scale/lot.h"
@@ -186,5 +187,6 @@ struct scale_plan scale_plan_make(const struct scale_request *request)
         seat_dependent_pods(&planner);
         scale_down(&planner);
     }
+    scale_add_up_bill(request->options, &plan);
     return plan;
 }

@@ -41,18 +41,37 @@ atom name_some(const struct pointers *pods)
     return atom_from(buffer_text(&text));
 }
 
+atom money_text(double amount)
+{
+    return atom_format("%.*f",
+                       amount >= 1000               ? 0
+                       : amount >= 1 || amount == 0 ? 2
+                       : amount >= 0.1              ? 3
+                                                    : 4,
+                       amount);
+}
+
 atom reason_to_grow(const struct scale_plan *plan, const struct group_plan *group)
 {
     AUTO(pointers) pods = {0};
+    int32_t swapped = 0;
+    atom reason;
 
+    VEC_EACH (purchase, plan->purchases)
+        swapped += purchase->group == group && purchase->swap;
+    if (swapped >= group->increase)
+        return ATOM("to replace dearer nodes");
     VEC_EACH (need, plan->needs) {
         if (need->group == group && !need->upcoming)
             pointers_add(&pods, need->pod);
     }
     if (pods.count > 0)
-        return atom_format("for %s", name_some(&pods));
-    return group->group->target < group->group->min_size ? ATOM("to reach its minimum size")
-                                                         : ATOM("to add a domain that a spread rule needs");
+        reason = atom_format("for %s", name_some(&pods));
+    else if (group->group->target < group->group->min_size)
+        reason = ATOM("to reach its minimum size");
+    else
+        reason = ATOM("to add a domain that a spread rule needs");
+    return swapped ? atom_format("%s; %d to replace dearer nodes", reason, swapped) : reason;
 }
 
 atom reason_to_go(const struct scale_verdict *verdict)
