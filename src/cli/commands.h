@@ -29,5 +29,5 @@ struct command {
 
 PRINTF(1) enum exit_status report_error(const char *format, ...); /* prints it, and returns EXIT_NO_ANSWER */
 
-extern const struct command explain_command, simulate_command, audit_command, snapshot_command, drain_command,
-    cordon_command, uncordon_command, roll_command, shadow_command;
+extern const struct command explain_command, simulate_command, audit_command, capacity_command,
+    snapshot_command, drain_command, cordon_command, uncordon_command, roll_command, shadow_command;

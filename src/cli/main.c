@@ -18,6 +18,7 @@ static const struct command *const commands[] = {
     &explain_command,
     &simulate_command,
     &audit_command,
+    &capacity_command,
     &snapshot_command,
     &drain_command,
     &cordon_command,

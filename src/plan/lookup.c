@@ -1,6 +1,7 @@
 #include "plan/lookup.h"
 
 #include "base/nearest.h"
+#include "engine/owners.h"
 #include "model/selector_text.h"
 
 #include <strings.h>
@@ -80,6 +81,26 @@ const void *lookup_subject(const struct cluster *cluster, atom namespace, const 
         return lookup(cluster, lookup_kind(word), first == last ? namespace : head, name, err);
     error_set(err, "\"%.100s\" is neither a pod nor a workload; expected deploy, sts, ds, job, rs, rc or pod",
               word);
+    return NULL;
+}
+
+const struct workload *lookup_scalable(const struct cluster *cluster, atom namespace, const char *text,
+                                       struct error *err)
+{
+    const void *found = lookup_subject(cluster, namespace, text, err);
+
+    if (!found)
+        return NULL;
+
+    const struct workload *workload = meta_of(found)->kind == KIND_POD ? workload_of(cluster, found) : found;
+    if (!workload)
+        error_set(err, "pod %s has no workload that could make more", object_name(found));
+    else if (!workload->template)
+        error_set(err, "%s %s has no template", kinds[workload->meta->kind].name, object_name(workload));
+    else if (workload->meta->kind == KIND_DAEMON_SET)
+        error_set(err, "DaemonSet %s has one pod for each node, and cannot have more", object_name(workload));
+    else
+        return workload;
     return NULL;
 }
 

@@ -15,6 +15,10 @@ enum kind lookup_kind(const char *text);
 const void *lookup_subject(const struct cluster *cluster, atom namespace, const char *text,
                            struct error *err);
 
+/* As lookup_subject, for a workload that could have any number of pods. A pod stands for its workload. */
+const struct workload *lookup_scalable(const struct cluster *cluster, atom namespace, const char *text,
+                                       struct error *err);
+
 /* Each of `given` is a node's name, or else a selector that matches some. `nodes` gets the sorted list of
  * them. */
 bool lookup_nodes_named_or_selected(const struct cluster *cluster, atom_list given, struct retained *nodes,

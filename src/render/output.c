@@ -90,3 +90,13 @@ void write_devices(struct json *json, LIST(device_claim) claims)
     }
     json_end_array(json);
 }
+
+void write_kinds(struct json *json, const char *key, uint64_t kind_bits)
+{
+    json_begin_array(json, key);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (kind_bits & KIND_BIT(kind))
+            json_string(json, NULL, kind_title(kind));
+    }
+    json_end_array(json);
+}

@@ -14,6 +14,7 @@ void print_json_so_far(struct json *json); /* so that a long one is never all in
 void end_result(struct json *json, const struct setting *setting);
 
 void write_names(struct json *json, const char *key, const struct pointers *objects);
+void write_kinds(struct json *json, const char *key, uint64_t kind_bits);
 
 /* The atoms that are a map's keys, as a member or as "a, b". */
 void write_keys(struct json *json, const char *key, const struct map *names);

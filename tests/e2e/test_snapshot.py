@@ -25,6 +25,7 @@ QUESTIONS = [
     ("explain", "shop/web-a"),
     ("simulate",),
     ("audit",),
+    ("capacity",),
     ("drain", "n1", "--plan", "--force", "--ignore-daemonsets"),
 ]
 

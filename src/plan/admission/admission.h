@@ -6,6 +6,7 @@
 #include "plan/admission/device_claims.h"
 #include "plan/admission/objects.h"
 #include "plan/admission/pods.h"
+#include "plan/admission/quotas.h"
 #include "plan/admission/validation.h"
 
 /* Call it once, after all input is read. It sweeps values. */

@@ -93,6 +93,28 @@ atom quotas_refuse(const struct cluster *cluster, const void *object)
     return refusal(cluster, object, kind == KIND_POD || kind == KIND_DEVICE_CLAIM);
 }
 
+struct quota_room quotas_room_for(const struct cluster *cluster, const struct pod *pod)
+{
+    AUTO(pointers) quotas = {0};
+    struct quota_room room = {0};
+
+    admission_index_policies(&cluster->admission, pod->meta->namespace, KIND_QUOTA, &quotas);
+    VEC_EACH (item, quotas) {
+        const struct quota *quota = *item;
+        EACH (limit, quota_covers(quota, pod) ? quota->limits : NULL) {
+            struct meter meter = meter_of(limit);
+            int64_t charge = meter_charge(&meter, pod);
+            if (charge <= 0)
+                continue;
+            nanos left = limit->hard - limit->unseen - meter_read(&meter, cluster, quota);
+            int64_t count = (int64_t)(MAX(left, 0) / charge);
+            if (!room.limit || count < room.count)
+                room = (struct quota_room){quota, limit, count};
+        }
+    }
+    return room;
+}
+
 atom quotas_refuse_replica_set(const struct cluster *cluster, const struct pod *pod)
 {
     const struct workload *set =

@@ -3,3 +3,4 @@
 #include "plan/explain/inquiry.h"
 #include "plan/explain/subjects.h"
 #include "plan/explain/suggest.h"
+#include "plan/explain/terms.h"

@@ -61,6 +61,7 @@ struct explanation {
 
     atom cause;     /* what follows the pod's name in one sentence: "fits on no node: ..." */
     atom summary;   /* the same without names or amounts, so that pods can be grouped by it */
+    atom obstacle;  /* what rules out the nodes meant for it, as terms_describe says it; or NULL */
     bool refused;   /* for a reason that concerns no node in particular */
     bool undecided; /* no node was found, but a search stopped at its limit or what it needs is unknown */
 

@@ -5,6 +5,7 @@
 #include "engine/reserve.h"
 #include "plan/explain/devices.h"
 #include "plan/explain/gang.h"
+#include "plan/explain/terms.h"
 #include "plan/explain/words.h"
 #include "plan/gates.h"
 #include "plan/uncertainty.h"
@@ -288,6 +289,22 @@ static int compare_groups(const void *a, const void *b)
                                          : atom_compare(first->phrase, second->phrase);
 }
 
+static atom describe_obstacle(const struct parts *parts, size_t node_count)
+{
+    AUTO(map) counts = {0};
+
+    VEC_EACH (part, *parts) {
+        AUTO(pointers) terms = {0};
+        EACH (reason, part->reasons) {
+            if (pointers_has(&terms, reason_term(reason)))
+                continue;
+            pointers_add(&terms, reason_term(reason));
+            map_add(&counts, reason_term(reason), NULL, (intptr_t)bitset_count(part->nodes));
+        }
+    }
+    return terms_describe(&counts, node_count);
+}
+
 /* Returns the reasons that every node meant for the pod gives. */
 static atom_list group_rejected(struct inquiry *inquiry)
 {
@@ -306,6 +323,8 @@ static atom_list group_rejected(struct inquiry *inquiry)
             VEC_PUSH(inquiry->explanation->rejected, group_of(inquiry, part->nodes, phrase));
     }
     VEC_SORT(inquiry->explanation->rejected, compare_groups);
+    if (!inquiry->explanation->refused && !inquiry->explanation->node)
+        inquiry->explanation->obstacle = describe_obstacle(&parts, inquiry->explanation->meant_count);
     EACH (reason, parts.items[0].reasons) {
         bool everywhere = true;
         VEC_EACH (part, parts)

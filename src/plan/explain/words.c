@@ -6,40 +6,53 @@
 static const struct {
     const char *clue; /* part of kube-scheduler's reason; the first that matches wins */
     const char *one, *many, *rest;
+    const char *term;
 } phrases[] = {
-    {"were unschedulable", "is", "are", "cordoned"},
-    {"untolerated taint", "has", "have", "a taint that it does not tolerate"},
-    {"scheduler-enforced", "is", "are", "outside its scheduler profile's node affinity"},
-    {"Pod's node affinity", "is", "are", "ruled out by its node selector or affinity"},
-    {"[NodeAffinity]", "is", "are", "ruled out by its node selector or affinity"},
-    {"free ports", "has", "have", "its host port taken"},
-    {"an object that berth cannot read", "is", "are", "closed by an object that berth cannot read"},
-    {"Too many pods", "has", "have", "no room for another pod"},
-    {"no available disk", "has", "have", "its disk in use"},
-    {"ReadWriteOncePod", "is", "are", "ruled out while another pod uses its ReadWriteOncePod claim"},
-    {"max volume count", "is", "are", "at the limit of attached volumes"},
-    {"PersistentVolume's node affinity", "is", "are", "out of reach of its volume"},
-    {"volume zone", "is", "are", "outside its volume's zone"},
-    {"persistent volumes to bind", "has", "have", "no volume for its claim"},
-    {"enough free storage", "has", "have", "too little storage for its claim"},
-    {"non-existent pv", "is", "are", "ruled out because its claim's volume does not exist"},
-    {"missing required label", "lacks", "lack", "the label that it spreads over"},
-    {"topology spread", "would", "would", "break its topology spread"},
-    {"pod affinity rules", "is", "are", "away from the pods that it must be near"},
-    {"existing pods anti-affinity", "is", "are", "near a pod that keeps it away"},
-    {"pod anti-affinity rules", "is", "are", "near a pod that it must avoid"},
-    {REASON_DEVICES_LACKING, "has", "have", "too few free devices that match"},
-    {REASON_DEVICES_UNDECIDED, "was", "were", "not searched to the end for devices"},
-    {"resourceclaim not available", "is", "are", "out of reach of the devices that its claim has already"},
-    {"invalid resource pools", "has", "have", "too few devices outside a broken pool"},
-    {"devices on another node", "is", "are", "ruled out by an error in its claim on another node"},
-    {"failed to allocate devices", "meets", "meet", "an error in its claim"},
+    {"were unschedulable", "is", "are", "cordoned", "cordons"},
+    {"untolerated taint", "has", "have", "a taint that it does not tolerate", "taints"},
+    {"scheduler-enforced", "is", "are", "outside its scheduler profile's node affinity",
+     "the profile's node affinity"},
+    {"Pod's node affinity", "is", "are", "ruled out by its node selector or affinity",
+     "node selector or affinity"},
+    {"[NodeAffinity]", "is", "are", "ruled out by its node selector or affinity",
+     "node selector or affinity"},
+    {"free ports", "has", "have", "its host port taken", "host ports"},
+    {"an object that berth cannot read", "is", "are", "closed by an object that berth cannot read",
+     "unreadable objects"},
+    {"Too many pods", "has", "have", "no room for another pod", "pod slots"},
+    {"no available disk", "has", "have", "its disk in use", "a disk in use"},
+    {"ReadWriteOncePod", "is", "are", "ruled out while another pod uses its ReadWriteOncePod claim",
+     "a ReadWriteOncePod claim"},
+    {"max volume count", "is", "are", "at the limit of attached volumes", "volume attachment limit"},
+    {"PersistentVolume's node affinity", "is", "are", "out of reach of its volume", "volume node affinity"},
+    {"volume zone", "is", "are", "outside its volume's zone", "volume zone"},
+    {"persistent volumes to bind", "has", "have", "no volume for its claim", "no volume to bind"},
+    {"enough free storage", "has", "have", "too little storage for its claim", "storage capacity"},
+    {"non-existent pv", "is", "are", "ruled out because its claim's volume does not exist",
+     "a missing volume"},
+    {"missing required label", "lacks", "lack", "the label that it spreads over", "a missing topology label"},
+    {"topology spread", "would", "would", "break its topology spread", "topology spread"},
+    {"pod affinity rules", "is", "are", "away from the pods that it must be near", "pod affinity"},
+    {"existing pods anti-affinity", "is", "are", "near a pod that keeps it away",
+     "another pod's anti-affinity"},
+    {"pod anti-affinity rules", "is", "are", "near a pod that it must avoid", "anti-affinity"},
+    {REASON_DEVICES_LACKING, "has", "have", "too few free devices that match", "devices"},
+    {REASON_DEVICES_UNDECIDED, "was", "were", "not searched to the end for devices",
+     "an unfinished device search"},
+    {"resourceclaim not available", "is", "are", "out of reach of the devices that its claim has already",
+     "devices allocated elsewhere"},
+    {"invalid resource pools", "has", "have", "too few devices outside a broken pool",
+     "a broken device pool"},
+    {"devices on another node", "is", "are", "ruled out by an error in its claim on another node",
+     "a claim's error"},
+    {"failed to allocate devices", "meets", "meet", "an error in its claim", "a claim's error"},
     {"extended resource claim", "is", "are",
-     "ruled out until its earlier claim for extended resources is deleted"},
-    {"devices for a nominated pod", "has", "have", "devices that are kept for a nominated pod"},
-    {"devices held for a gang", "has", "have", "devices that are held for a gang"},
-    {"gang's topology", "is", "are", "outside its gang's domain"},
-    {REASON_WITHOUT_GANG, "has", "have", "room for it, but not for its gang"},
+     "ruled out until its earlier claim for extended resources is deleted", "a stale claim"},
+    {"devices for a nominated pod", "has", "have", "devices that are kept for a nominated pod",
+     "reserved devices"},
+    {"devices held for a gang", "has", "have", "devices that are held for a gang", "held devices"},
+    {"gang's topology", "is", "are", "outside its gang's domain", "gang topology"},
+    {REASON_WITHOUT_GANG, "has", "have", "room for it, but not for its gang", "room for its gang"},
 };
 
 atom reason_phrase(atom reason, size_t count)
@@ -51,6 +64,17 @@ atom reason_phrase(atom reason, size_t count)
             return atom_format("%s %s", count == 1 ? phrases[i].one : phrases[i].many, phrases[i].rest);
     }
     return atom_format("%s ruled out (%s)", count == 1 ? "is" : "are", reason);
+}
+
+atom reason_term(atom reason)
+{
+    if (reason_shortage(reason))
+        return atom_from(reason_shortage(reason));
+    for (size_t i = 0; i < COUNT_OF(phrases); i++) {
+        if (strstr(reason, phrases[i].clue))
+            return atom_from(phrases[i].term);
+    }
+    return reason;
 }
 
 atom reasons_phrase(atom_list reasons, size_t count)

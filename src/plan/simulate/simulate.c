@@ -66,7 +66,7 @@ static void queue_pending(struct simulator *simulator, const struct simulate_opt
 static bool place_all(struct setting *setting, struct simulate_options options, struct simulation *simulation,
                       struct error *err)
 {
-    bool is_whole = !options.only && !options.among;
+    bool is_whole = !options.only && !options.among && !options.makes_no_pods;
     AUTO(expansion) expansion = {
         .only = options.only, .pods_unknown = !setting_knows(setting, KIND_POD), .without_hooks = is_whole};
     AUTO(simulator) simulator = {.setting = setting,
@@ -88,7 +88,7 @@ static bool place_all(struct setting *setting, struct simulate_options options, 
     if (!helm_hooks_within_limit(&hooks, err))
         return false;
     helm_hooks_run(&hooks, &simulator, HOOK_BEFORE);
-    if (!expand_workloads(setting->cluster, &expansion, &setting->warnings, err))
+    if (!options.makes_no_pods && !expand_workloads(setting->cluster, &expansion, &setting->warnings, err))
         return false;
     simulator_note_deletions(&simulator);
     journal_clear(&expansion.journal);

@@ -3,6 +3,7 @@
  * and a simulation retains those that it holds. */
 #pragma once
 #include "plan/setting.h"
+#include "plan/simulate/late_obstacles.h"
 #include "plan/simulate/simulation.h"
 #include "plan/simulate/utilisation.h"
 #include "plan/workloads/workloads.h"
@@ -13,6 +14,7 @@ struct simulate_options {
     const struct node *add_like; /* add as many of these as pending pods can use; the caller retains it */
     const struct workload *only; /* place only this workload's pods */
     const struct map *among;     /* or only those of the workloads that are its keys */
+    bool makes_no_pods;          /* place only the pods that exist */
     bool pods_linger; /* deleted pods keep their room until nothing else can happen; finds no remedies */
 };
 

@@ -70,12 +70,7 @@ static void print_json(const struct audit *audit, const struct setting *setting)
             json_string(&json, NULL, check_name(check));
     }
     json_end_array(&json);
-    json_begin_array(&json, "unknown");
-    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        if (audit->unknown_kinds & KIND_BIT(kind))
-            json_string(&json, NULL, kind_title(kind));
-    }
-    json_end_array(&json);
+    write_kinds(&json, "unknown", audit->unknown_kinds);
     end_result(&json, setting);
 }
 

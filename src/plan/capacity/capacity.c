@@ -1,0 +1,62 @@
+#include "plan/capacity/capacity.h"
+
+#include "plan/simulate/simulate.h"
+
+static size_t count_missing(const struct setting *setting, const struct workload *except)
+{
+    struct cluster *cluster = setting->cluster;
+    AUTO(whatif) whatif = whatif_begin(cluster);
+    AUTO(expansion) expansion = {.pods_unknown = !setting_knows(setting, KIND_POD), .without_hooks = true};
+    size_t count = 0;
+
+    if (!expand_workloads(cluster, &expansion, NULL, &(struct error){0}))
+        return NEW_POD_LIMIT;
+    expansion_run_to_end(&expansion);
+    VEC_EACH (pod, expansion.journal.made)
+        count += !except || !pod_belongs_to(cluster, *pod, except);
+    return count;
+}
+
+static bool measure_after_placing(struct setting *setting, struct capacity *capacity, struct error *err)
+{
+    const struct capacity_options *options = &capacity->options;
+    AUTO(whatif) whatif = whatif_begin(setting->cluster);
+    AUTO(simulation) simulation = {0};
+
+    if (!simulate(setting, (struct simulate_options){.makes_no_pods = !options->with_missing}, &simulation,
+                  err))
+        return false;
+    capacity->placed = simulation.placed.count;
+    capacity->pending = simulation.pending.count;
+    capacity->groups = room_groups_measure(setting, options->by);
+    if (options->workload)
+        capacity->more = more_count(setting, options->workload);
+    capacity->spare = spare_find(setting, options->spare);
+    return true;
+}
+
+bool capacity_measure(struct setting *setting, struct capacity_options options, struct capacity *capacity,
+                      struct error *err)
+{
+    capacity->options = options;
+    if (!options.with_missing)
+        capacity->missing = count_missing(setting, options.workload);
+    if (!measure_after_placing(setting, capacity, err))
+        return false;
+    if (capacity->placed > 0) /* a drain that began now would not find those pods on their nodes */
+        spare_confirm(setting, options.spare, &capacity->spare);
+    VEC_EACH (group, capacity->groups) {
+        VEC_EACH (node, group->nodes) {
+            group->spare += !kept_map_get(&capacity->spare.kept, meta_of(*node)->name, NULL);
+            group->more += map_count_of(&capacity->more.by_node, meta_of(*node)->name, NULL);
+        }
+    }
+    return true;
+}
+
+void capacity_free(struct capacity *capacity)
+{
+    room_groups_free(&capacity->groups);
+    spare_free(&capacity->spare);
+    more_free(&capacity->more);
+}
