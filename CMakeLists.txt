@@ -39,7 +39,7 @@ file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c src/*.cc)
 list(FILTER SOURCES EXCLUDE REGEX "src/cli/main\\.c$")
 add_library(berth_core STATIC ${SOURCES})
 target_include_directories(berth_core PUBLIC src)
-target_link_libraries(berth_core PUBLIC PkgConfig::LIBRARIES simdjson::simdjson m)
+target_link_libraries(berth_core PUBLIC PkgConfig::LIBRARIES simdjson::simdjson csv m)
 
 # The report's page, style sheet and script, as the bytes of C arrays.
 foreach(name report.html report.css report.js)

@@ -161,7 +161,7 @@ bool file_read_whole(const char *path, int limit_mib, struct buffer *text, struc
     return ok;
 }
 
-static bool blame(const char *path, uint32_t line, struct error *err)
+bool file_blame_line(const char *path, uint32_t line, struct error *err)
 {
     return line ? error_wrap(err, "%.400s:%u", path, line) : error_wrap(err, "%.400s", path);
 }
@@ -175,12 +175,12 @@ struct doc *file_parse(struct document *document, const char *path, struct error
                           : NULL;
 
     if (!top)
-        blame(path, line, err);
+        file_blame_line(path, line, err);
     return top;
 }
 
 bool file_blame(const char *path, const struct document *document, struct error *err)
 {
     *err = document->error;
-    return blame(path, document_error_line(document), err);
+    return file_blame_line(path, document_error_line(document), err);
 }

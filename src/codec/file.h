@@ -9,6 +9,7 @@ struct doc *file_parse(struct document *document, const char *path, struct error
 
 /* Sets `err` to the error of a failed document, as "PATH:LINE: field.path: cause". Returns false. */
 bool file_blame(const char *path, const struct document *document, struct error *err);
+bool file_blame_line(const char *path, uint32_t line, struct error *err); /* prefixes it; 0 for no line */
 
 /* Errors below give the cause alone. */
 bool file_read_whole(const char *path, int limit_mib, struct buffer *text, struct error *err);

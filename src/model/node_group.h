@@ -28,7 +28,9 @@ struct node_group {
     LIST(resource) attach_limits;        /* of that node, by CSI driver */
     LIST(device_slice) described_slices; /* of a node, as the annotations describe them */
     atom inert;                          /* why a new size would have no effect, as in "is paused"; or NULL */
+    int64_t gpu_devices; /* on each node, that are paid for though they are no resource of it */
     bool rolling_out;
+    bool inferred; /* from like nodes: its source and machines are invented */
 };
 
 /* Text that changes when the group's next machine would be of another type, as far as that can be told. */

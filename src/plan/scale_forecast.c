@@ -1,5 +1,6 @@
 #include "plan/scale_forecast.h"
 
+#include "model/prices.h"
 #include "plan/workloads/workloads.h"
 
 /* Nodes are sized for where a rollout ends, not for its surge. */
@@ -13,15 +14,46 @@ static bool complete_workloads(struct setting *setting, struct error *err)
     return true;
 }
 
+static bool has_prices(const struct cluster *cluster, const struct scale_options *options)
+{
+    MAP_EACH (entry, cluster->objects[KIND_NODE]) {
+        if (labels_find(meta_of(entry->value)->annotations, ANNOTATION_PRICE))
+            return true;
+    }
+    return prices_are_given(options->prices);
+}
+
+/* Where groups were meant to be found, inferred ones would hide the mistake. */
+static struct node_groups find_groups(const struct cluster *cluster,
+                                      const struct scale_forecast_request *request)
+{
+    struct node_groups groups =
+        node_groups_find(request->inventory, &cluster->objects[KIND_NODE], request->search);
+
+    if (groups.count + groups.warnings.count == 0 && !request->search->filters &&
+        has_prices(cluster, request->options))
+        scale_infer_groups(&groups, cluster, request->options, &request->search->defaults);
+    scale_note_gpu_devices(&groups, cluster);
+    return groups;
+}
+
 static void gather_warnings(struct warnings *warnings, const struct scale_forecast_request *request,
                             const struct scale_plan *plan)
 {
+    if (scale_plan_is_inferred(plan))
+        warnings_add(
+            warnings,
+            "no machine API describes these nodes, so the groups are inferred from like nodes, without the "
+            "control plane: their real limits are not known, and berth could not resize them");
     VEC_EACH (warning, plan->warnings)
         warnings_add(warnings, "%s", (atom)*warning);
     if (plan->groups.count == 0)
         warnings_add(warnings,
                      "no node group was found: a MachineDeployment, MachineSet or MachinePool needs the "
-                     "annotation cluster-api-autoscaler-node-group-max-size under its API group");
+                     "annotation cluster-api-autoscaler-node-group-max-size under its API group%s",
+                     prices_are_given(request->options->prices) || request->search->filters
+                         ? ""
+                         : "; given prices, a plan treats like nodes as a group");
     if (request->is_quiet)
         warnings_add(warnings,
                      "these are quiet hours: the autoscaler would move no running pod until they end");
@@ -40,8 +72,7 @@ bool scale_forecast_make(struct setting *setting, const struct scale_forecast_re
         return false;
     options.config = &setting->config;
     options.ignore_timers = true;
-    forecast->groups =
-        node_groups_find(request->inventory, &setting->cluster->objects[KIND_NODE], request->search);
+    forecast->groups = find_groups(setting->cluster, request);
     forecast->plan = scale_plan_make(&(struct scale_request){.cluster = setting->cluster,
                                                              .groups = &forecast->groups,
                                                              .options = &options,
@@ -61,6 +92,11 @@ void scale_forecast_free(struct scale_forecast *forecast)
 {
     scale_plan_free(&forecast->plan);
     node_groups_free(&forecast->groups);
+}
+
+bool scale_plan_is_inferred(const struct scale_plan *plan)
+{
+    return plan->groups.count > 0 && plan->groups.items[0].group->inferred;
 }
 
 size_t scale_plan_unhelped(const struct scale_plan *plan)

@@ -28,7 +28,8 @@ bool scale_forecast_make(struct setting *setting, const struct scale_forecast_re
                          struct scale_forecast *forecast, struct error *err);
 void scale_forecast_free(struct scale_forecast *forecast);
 
-size_t scale_plan_unhelped(const struct scale_plan *plan); /* how many pending pods no group can take */
+bool scale_plan_is_inferred(const struct scale_plan *plan); /* its groups are, from like nodes */
+size_t scale_plan_unhelped(const struct scale_plan *plan);  /* how many pending pods no group can take */
 
 /* Whether there is none, and no ProvisioningRequest goes without room. */
 bool scale_plan_helps_all(const struct scale_plan *plan);

@@ -69,5 +69,5 @@ def test_the_manual_the_completions_the_plugin_and_the_examples_come_with_it(ber
 def test_the_debian_package_names_the_libraries_that_it_needs(packages):
     depends = run("dpkg-deb", "--field", *packages.glob("*.deb"), "Depends")
 
-    for library in ("libcurl4", "libssl3", "libevent", "libsimdjson", "libyaml", "libarchive", "libre2"):
+    for library in ("libcurl4", "libssl3", "libevent", "libsimdjson", "libyaml", "libarchive", "libre2", "libcsv3"):
         assert library in depends

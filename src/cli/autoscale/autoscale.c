@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "cli/autoscale/flags.h"
 #include "cli/autoscale/plan.h"
+#include "cli/autoscale/price_watch.h"
 #include "cli/scheduler_config.h"
 #include "io/serve/serve.h"
 
@@ -14,10 +15,12 @@ struct wiring {
     struct runtime *runtime;
     struct autoscaler *autoscaler;
     struct server *server;
+    struct price_watch price_watch;
 };
 
 static void wiring_free(struct wiring *wiring)
 {
+    price_watch_free(&wiring->price_watch);
     server_free(wiring->server);
     autoscaler_free(wiring->autoscaler);
     runtime_free(wiring->runtime);
@@ -72,6 +75,11 @@ static bool start(struct wiring *wiring, struct autoscale_options *options, stru
         log_warning(*warning);
     options->loop.scale.config = &wiring->config;
     wiring->loop = loop_new();
+    wiring->price_watch = (struct price_watch){.path = options->price_file,
+                                               .list = &options->prices.list,
+                                               .interval_ms = options->loop.scan_interval_ms};
+    if (*atom_text(options->price_file))
+        price_watch_start(&wiring->price_watch, wiring->loop);
     if (!(wiring->client = client_open(wiring->loop, &where, &limits, err)) ||
         !(wiring->management = autoscale_open_management(options, wiring->client, err)))
         return false;
@@ -135,12 +143,15 @@ const struct command autoscale_command = {
                    "With --plan it prints one decision, ignoring timers and pods' ages, and changes nothing. "
                    "The exit status "
                    "is then 1 if some pending pod cannot be helped.",
-    .examples = "# What would change in the current cluster?\n"
-                "berth autoscale --plan\n\n"
-                "# How many machines would this release need?\n"
-                "berth autoscale --plan --live -f release.yaml\n\n"
-                "# Run beside cluster-autoscaler, and compare\n"
-                "berth autoscale --watch-only --kubeconfig workload.yaml --cloud-config management.yaml",
+    .examples =
+        "# What would change in the current cluster?\n"
+        "berth autoscale --plan\n\n"
+        "# How many machines would this release need?\n"
+        "berth autoscale --plan --live -f release.yaml\n\n"
+        "# What could this cluster save? It needs no machine API.\n"
+        "berth autoscale --plan --consolidate -f dump/ --price-per-cpu 0.032 --price-per-gib 0.0042\n\n"
+        "# Run beside cluster-autoscaler, and compare\n"
+        "berth autoscale --watch-only --kubeconfig workload.yaml --cloud-config management.yaml",
     .groups = autoscale_flag_groups,
     .options_size = sizeof(struct autoscale_options),
     .logs_warnings = true,

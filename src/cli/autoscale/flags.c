@@ -102,6 +102,12 @@ static const struct flag up_flags[] = {
 };
 
 static const struct flag cost_flags[] = {
+    {"prices", "An OpenCost CSV file, for the groups that have no annotation berth/price.",
+     OPTION(STRING, price_file), .value_name = "FILE"},
+    {"price-per-cpu", "For a node that has no other price: what a core costs an hour.",
+     OPTION(REAL, prices.per_cpu)},
+    {"price-per-gib", "Likewise, a GiB of memory.", OPTION(REAL, prices.per_gib)},
+    {"price-per-gpu", "Likewise, a GPU.", OPTION(REAL, prices.per_gpu)},
     {"consolidate", "Also swap nodes for cheaper ones, and remove any whose pods fit elsewhere.",
      SCALE(BOOL, consolidate)},
     {"consolidation-min-saving", "What a swap must save, as a share of the price of the nodes that go.",

@@ -3,6 +3,7 @@
 
 #include "codec/config/config.h"
 #include "codec/file.h"
+#include "codec/price_file.h"
 
 #include <time.h>
 
@@ -198,8 +199,25 @@ static bool resolve_quiet_hours(struct autoscale_options *options, struct error 
            error_wrap(err, "--quiet-hours-zone");
 }
 
-static bool check_ranges(const struct autoscaler_options *loop, struct error *err)
+static bool resolve_prices(struct autoscale_options *options, struct error *err)
 {
+    struct prices *prices = &options->prices;
+    const char *path = atom_text(options->price_file);
+
+    options->loop.scale.prices = prices;
+    if (strcmp(path, "-") == 0)
+        return error_set(err, "--prices needs a file, and cannot read standard input");
+    if (*path && !price_file_read(path, &prices->list, err))
+        return false;
+    return prices->per_gpu == 0 || prices_are_given(prices) ||
+           error_set(
+               err,
+               "--price-per-gpu needs --price-per-cpu, --price-per-gib or --prices for the rest of a node");
+}
+
+static bool check_ranges(const struct autoscale_options *options, struct error *err)
+{
+    const struct autoscaler_options *loop = &options->loop;
     const struct {
         const char *flag;
         double value, most;
@@ -208,6 +226,9 @@ static bool check_ranges(const struct autoscaler_options *loop, struct error *er
         {"scale-down-gpu-utilization-threshold", loop->search.defaults.gpu_utilization_threshold, 1},
         {"consolidation-min-saving", loop->scale.min_saving, 1},
         {"consolidation-move-cost", loop->scale.move_cost, 1000},
+        {"price-per-cpu", options->prices.per_cpu, PRICE_LIMIT},
+        {"price-per-gib", options->prices.per_gib, PRICE_LIMIT},
+        {"price-per-gpu", options->prices.per_gpu, PRICE_LIMIT},
         {"memory-difference-ratio", loop->scale.memory_tolerance, 1},
         {"max-allocatable-difference-ratio", loop->scale.allocatable_tolerance, 1},
         {"max-free-difference-ratio", loop->scale.free_tolerance, 1},
@@ -251,13 +272,15 @@ bool autoscale_options_resolve(struct autoscale_options *options, const struct a
     lease_flags_apply(&options->lease, NULL, &loop->election);
     return refuse_unsupported(options, arguments, err) &&
            resolve_expanders(options->expanders, &loop->scale, err) && resolve_limits(options, err) &&
-           resolve_discovery(options, err) && resolve_quiet_hours(options, err) && check_ranges(loop, err);
+           resolve_discovery(options, err) && resolve_quiet_hours(options, err) &&
+           check_ranges(options, err) && resolve_prices(options, err);
 }
 
 void autoscale_options_release(struct autoscale_options *options)
 {
     const struct autoscaler_options *loop = &options->loop;
 
+    price_list_free(&options->prices.list);
     value_release(loop->scale.startup_taints);
     value_release(loop->scale.limits);
     value_release(loop->search.filters);

@@ -2,6 +2,7 @@
 #pragma once
 #include "cli/source.h"
 #include "control/autoscaler/autoscaler.h"
+#include "model/prices.h"
 
 /* Flags that ask for something berth does not do. Each is accepted only while it is off. */
 struct unsupported_flags {
@@ -15,10 +16,11 @@ struct autoscale_options {
     bool plan;
     struct source_options source;
     struct autoscaler_options loop;
+    struct prices prices;
 
     /* As they are typed. autoscale_options_resolve() turns them into the above. */
     const char *cloud_provider, *cloud_config, *server, *content_type, *address;
-    const char *cores_total, *memory_total, *estimator, *time_zone;
+    const char *cores_total, *memory_total, *estimator, *time_zone, *price_file;
     atom_list discoveries, expanders, gpu_totals, ignored_taints, quiet_hours;
     bool cloud_config_authoritative;
     bool always_on; /* takes the flags that switch on what berth does anyway */

@@ -1,5 +1,7 @@
 #include "control/autoscaler/scaling.h"
 
+#include "model/prices.h"
+
 int64_t scaling_now_ms(const struct scaling *scaling)
 {
     return loop_now_ms(scaling->runtime->loop);
@@ -22,8 +24,13 @@ void scaling_scan_within(struct scaling *scaling, int64_t delay_ms)
 
 struct node_groups scaling_find_groups(const struct scaling *scaling)
 {
-    return node_groups_find(provider_inventory(scaling->provider),
-                            &scaling->runtime->cluster->objects[KIND_NODE], &scaling->options->search);
+    const struct cluster *cluster = scaling->runtime->cluster;
+    struct node_groups groups = node_groups_find(provider_inventory(scaling->provider),
+                                                 &cluster->objects[KIND_NODE], &scaling->options->search);
+
+    if (prices_are_given(scaling->options->scale.prices))
+        scale_note_gpu_devices(&groups, cluster);
+    return groups;
 }
 
 bool scaling_is_cooling_down(const struct scaling *scaling, const struct pauses *group_pauses)

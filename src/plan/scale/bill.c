@@ -1,6 +1,7 @@
 #include "plan/scale/bill.h"
 
 #include "model/prices.h"
+#include "plan/scale/pricing.h"
 
 static void add_up_group(const struct scale_options *options, struct group_plan *plan, struct bill *bill)
 {
@@ -42,4 +43,5 @@ void scale_add_up_bill(const struct scale_options *options, struct scale_plan *p
     if (bill.after < bill.before * 1e-9) /* what rounding leaves of a fleet that all goes */
         bill.after = 0;
     plan->bill = bill;
+    scale_warn_of_unpriced(options, plan);
 }

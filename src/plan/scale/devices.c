@@ -125,3 +125,13 @@ double scale_device_utilization(struct cluster *cluster, const struct host *host
     }
     return highest;
 }
+
+/* Nothing marks a driver as a GPU's but the custom of its name. */
+int64_t slices_count_gpus(LIST(device_slice) slices)
+{
+    int64_t count = 0;
+
+    EACH (slice, slices)
+        count += text_starts_with(slice->driver, "gpu.") ? (int64_t)list_count(slice->devices) : 0;
+    return count;
+}

@@ -20,3 +20,5 @@ int64_t slices_count_devices(LIST(device_slice) slices, atom driver);
 /* The largest share of one driver's devices on the node that is allocated. It sets `driver` unless that is 0.
  */
 double scale_device_utilization(struct cluster *cluster, const struct host *host, atom *driver);
+
+int64_t slices_count_gpus(LIST(device_slice) slices);

@@ -48,13 +48,17 @@ static bool is_standard(atom key)
            key == LABEL_BETA_REGION;
 }
 
+bool label_names_node(const struct label *label, const struct node *node)
+{
+    return label->value && !is_standard(label->key) && names_node(label->value, node);
+}
+
 LIST(label) own_labels_blank(const struct cluster *cluster, const struct node *node, LIST(label) declared)
 {
     LIST(label) labels = node->meta->labels;
 
     EACH (label, node->meta->labels) {
-        if (label->value && !is_standard(label->key) && names_node(label->value, node) &&
-            !list_has(declared, label) && !is_shared(cluster, node, label))
+        if (label_names_node(label, node) && !list_has(declared, label) && !is_shared(cluster, node, label))
             labels = labels_with(labels, label->key, BLANK);
     }
     return labels;

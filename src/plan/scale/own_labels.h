@@ -3,6 +3,8 @@
 #pragma once
 #include "engine/cluster.h"
 
+bool label_names_node(const struct label *label, const struct node *node); /* which others may share */
+
 /* The node's labels, with a blank for each such value. Those that its group declares are left as they are. */
 LIST(label) own_labels_blank(const struct cluster *cluster, const struct node *node, LIST(label) declared);
 

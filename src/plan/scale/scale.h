@@ -2,7 +2,9 @@
  * stays as it is. The cluster is left as it was. A plan retains nothing, so it lasts until the next sweep. */
 #pragma once
 #include "engine/placement.h"
+#include "plan/scale/inferred_groups.h"
 #include "plan/scale/plan.h"
+#include "plan/scale/pricing.h"
 #include "plan/scale/request.h"
 #include "plan/scale/taints.h"
 

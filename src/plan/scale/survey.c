@@ -1,5 +1,6 @@
 #include "plan/scale/survey.h"
 
+#include "model/node_facts.h"
 #include "plan/scale/devices.h"
 #include "plan/scale/taints.h"
 #include "plan/workloads/workloads.h"
@@ -60,17 +61,7 @@ int64_t scale_capacity(const struct node *node, atom resource)
 {
     if (labels_get(node->meta->labels, LABEL_ACCELERATOR) == resource)
         resource = scale_gpu_resource(node);
-    return MAX(resources_get(node->capacity, resource), resources_get(node->allocatable, resource));
-}
-
-/* Nothing marks a driver as a GPU's but the custom of its name. */
-static int64_t count_gpus(LIST(device_slice) slices)
-{
-    int64_t count = 0;
-
-    EACH (slice, slices)
-        count += text_starts_with(slice->driver, "gpu.") ? (int64_t)list_count(slice->devices) : 0;
-    return count;
+    return node_capacity(node, resource);
 }
 
 int64_t scale_limited_amount(const struct scale_planner *planner, const struct node *node,
@@ -78,14 +69,15 @@ int64_t scale_limited_amount(const struct scale_planner *planner, const struct n
 {
     if (labels_get(node->meta->labels, LABEL_ACCELERATOR) != resource || scale_gpu_resource(node))
         return scale_capacity(node, resource);
-    return count_gpus(node->meta->name ? slices_of_node(planner->cluster, node->meta->name) : slices);
+    return slices_count_gpus(node->meta->name ? slices_of_node(planner->cluster, node->meta->name) : slices);
 }
 
 /* A GPU's device plugin or driver starts after its node is Ready. */
 static bool awaits_gpu(const struct scale_planner *planner, const struct node *node,
                        const struct node_group *group)
 {
-    return !scale_gpu_resource(node) && !count_gpus(slices_of_node(planner->cluster, node->meta->name)) &&
+    return !scale_gpu_resource(node) &&
+           !slices_count_gpus(slices_of_node(planner->cluster, node->meta->name)) &&
            (labels_find(node->meta->labels, LABEL_ACCELERATOR) ||
             (group && group->described && scale_gpu_resource(group->described)));
 }

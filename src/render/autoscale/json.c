@@ -67,6 +67,14 @@ static void write_needs(struct json *json, const char *key, const struct scale_p
     json_end_array(json);
 }
 
+static void write_members(struct json *json, const struct node_group *group)
+{
+    json_begin_array(json, "nodes");
+    VEC_EACH (member, group->members)
+        json_string(json, NULL, member->node->meta->name);
+    json_end_array(json);
+}
+
 static void write_groups(struct json *json, const struct scale_plan *plan)
 {
     json_begin_array(json, "groups");
@@ -80,6 +88,8 @@ static void write_groups(struct json *json, const struct scale_plan *plan)
         json_integer(json, "ready", group->counts.ready);
         json_integer(json, "upcoming", group->upcoming);
         write_money(json, "price", group->price, group->price > 0);
+        if (group->group->inferred)
+            write_members(json, group->group);
         json_end_object(json);
     }
     json_end_array(json);

@@ -19,8 +19,10 @@ atom scale_headline(const struct scale_plan *plan)
         removed += !verdict->kept;
     VEC_EACH (need, plan->needs)
         upcoming += need->upcoming;
-    buffer_format(&text, "%s: %s to add, %zu to remove.", counted(plan->groups.count, "node group"),
-                  counted(plan->purchases.count, "node"), removed);
+    buffer_format(
+        &text, "%s: %s to add, %zu to remove.",
+        counted(plan->groups.count, scale_plan_is_inferred(plan) ? "inferred node group" : "node group"),
+        counted(plan->purchases.count, "node"), removed);
     if (upcoming)
         buffer_format(&text, " %s will fit nodes that are on their way.", counted(upcoming, "pod"));
     if (unhelped)
