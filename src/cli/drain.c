@@ -46,7 +46,7 @@ static enum exit_status drain_live(const struct drain_flags *flags, const struct
         return report_error("%s", err.text);
     policy.plan.config = &setting.config;
 
-    struct progress_printer printer = {flags->dry_run, policy.plan.disable_eviction, &setting, nodes.value};
+    struct progress_printer printer = {flags->dry_run, policy.plan.disable_eviction, &setting, .nodes = nodes.value};
     struct drainer *drainer =
         drainer_new(connection.runtime, &(struct drainer_options){policy, flags->timeout_ms, flags->dry_run},
                     nodes.value, progress_observer(&printer));

@@ -10,10 +10,10 @@ enum { REVISION_LENGTH_LIMIT = 253 };
 struct roll_flags {
     struct source_options source;
     struct eviction_flags eviction;
-    const char *selector, *command, *revision, *max_unavailable, *lease_namespace, *bind_address;
-    int64_t timeout_ms, update_timeout_ms, metrics_port;
+    const char *selector, *command, *health_command, *revision, *max_unavailable, *lease_namespace, *bind_address;
+    int64_t timeout_ms, update_timeout_ms, health_timeout_ms, job_wait_ms, metrics_port;
     int dry_run;
-    bool plan, status, abandon, reboot;
+    bool plan, status, abandon, reboot, no_live_view;
 };
 
 static bool parse_max_unavailable(const char *text, struct portion *portion, struct error *err)
@@ -38,6 +38,8 @@ static bool check_flags(const struct roll_flags *flags, struct error *err)
         return error_set(err, "give only one of --plan or --dry-run, --status and --abandon");
     if (modes == 0 && !*atom_text(flags->command))
         return error_set(err, "--exec must say what to run for each node; --plan only prints the waves");
+    if (flags->health_command && !flags->health_command[strspn(flags->health_command, " \t\n")])
+        return error_set(err, "--health-command is empty, so it would always pass");
     if (flags->revision && (!*flags->revision || strlen(flags->revision) > REVISION_LENGTH_LIMIT))
         return error_set(err, "--revision must have from 1 to %d characters", REVISION_LENGTH_LIMIT);
     for (const char *at = flags->revision; at && *at; at++) {
@@ -91,11 +93,13 @@ static enum exit_status roll_live(const struct roll_flags *flags, const struct a
         return report_error("%s", err.text);
     options.policy.plan.config = &setting.config;
 
-    struct roller *roller = roller_new(connection.runtime, &options, pool.value, progress_observer(&printer));
+    struct roll_reporter *reporter = roll_reporter_new(&printer, connection.runtime, !flags->no_live_view);
+    struct roller *roller = roller_new(connection.runtime, &options, pool.value, roll_reporter_observer(reporter));
     struct task *task = roller_task(roller);
     bool stopped = !connection_run(&connection, task) && roller_revision(roller);
     enum exit_status status = stopped ? EXIT_NO : task_exit_status(task);
 
+    roll_reporter_free(reporter);
     if (stopped)
         print_roll_stop(roller_revision(roller), task->error.text);
     roller_wind_down(roller);
@@ -127,7 +131,10 @@ static enum exit_status run(void *context, const struct arguments *arguments)
     AUTO(retained) pod_selector = {0};
     struct roller_options options = {.revision = flags->revision,
                                      .command = flags->command,
+                                     .health_command = flags->health_command,
                                      .reboot = flags->reboot,
+                                     .health_timeout_ms = flags->health_timeout_ms,
+                                     .job_wait_ms = flags->job_wait_ms,
                                      .timeout_ms = flags->timeout_ms,
                                      .update_timeout_ms = flags->update_timeout_ms,
                                      .lease_namespace = flags->lease_namespace,
@@ -149,7 +156,7 @@ static enum exit_status run(void *context, const struct arguments *arguments)
     if (flags->status && flags->metrics_port)
         return serve_status(flags, arguments);
     if (flags->status)
-        return print_roll_status(&flags->source, arguments, flags->selector, flags->revision);
+        return print_roll_status(&flags->source, arguments, flags->selector, flags->revision, flags->lease_namespace);
     return flags->plan || flags->dry_run ? print_plan(flags, arguments, options)
                                          : roll_live(flags, arguments, options);
 }
@@ -169,9 +176,16 @@ static const struct flag own_flags[] = {
      .fallback = "1h"},
     {"update-timeout", "How long the command and the node's return may take; 0 for ever.",
      FLAG_DURATION(roll_flags, update_timeout_ms), .fallback = "1h"},
+    {"health-command", "A shell command that must pass before the next wave. The last wave's nodes are in $BERTH_NODES.",
+     FLAG_STRING(roll_flags, health_command), .value_name = "COMMAND"},
+    {"health-timeout", "For how long the health command is tried before the roll stops; 0 for ever.",
+     FLAG_DURATION(roll_flags, health_timeout_ms), .fallback = "10m"},
+    {"wait-for-jobs", "How long the pods of Jobs get to finish on a cordoned node, before it is drained.",
+     FLAG_DURATION(roll_flags, job_wait_ms)},
+    {"no-live-view", "Print only lines, even on a terminal.", FLAG_BOOL(roll_flags, no_live_view)},
     {"plan", "Only print the waves.", FLAG_BOOL(roll_flags, plan)},
     DRY_RUN_FLAG(roll_flags, "The same as --plan."),
-    {"status", "Only say how far the roll has come.", FLAG_BOOL(roll_flags, status)},
+    {"status", "Only say how far the roll has come, and whether it still runs.", FLAG_BOOL(roll_flags, status)},
     {"abandon", "Give up an unfinished roll: remove its marks, and lift the cordons that it set.",
      FLAG_BOOL(roll_flags, abandon)},
     {"metrics-port", "Serve /metrics over HTTP on this port. With --status, do so until stopped.",

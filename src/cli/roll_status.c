@@ -4,7 +4,7 @@
 #include "render/roll/roll.h"
 
 enum exit_status print_roll_status(const struct source_options *options, const struct arguments *arguments,
-                                   const char *selector, const char *revision)
+                                   const char *selector, const char *revision, const char *lease_namespace)
 {
     AUTO(source) source = {.kinds = KIND_BIT(KIND_NODE)};
     AUTO(retained) pool = {0};
@@ -17,6 +17,8 @@ enum exit_status print_roll_status(const struct source_options *options, const s
         !choose_nodes(source.setting.cluster, arguments, selector, &pool, &err) ||
         !roll_status_read(source.setting.cluster, pool.value, revision, &status, &err))
         return report_error("%s", err.text);
+    if (source.client)
+        roll_status_ask_lease(&status, source.client, lease_namespace, &source.setting.warnings);
     output_roll_status(&source.setting, options->output, &status);
     return EXIT_YES;
 }

@@ -4,7 +4,7 @@
 #include "io/serve/serve.h"
 
 enum exit_status print_roll_status(const struct source_options *options, const struct arguments *arguments,
-                                   const char *selector, const char *revision);
+                                   const char *selector, const char *revision, const char *lease_namespace);
 
 /* Everything is borrowed. */
 struct roll_exporter {

@@ -31,6 +31,7 @@ enum news_kind {
     NEWS_UNCORDONED, /* likewise */
     NEWS_DRAINED,
     NEWS_UPDATING,
+    NEWS_REBOOTED, /* since an earlier run began the command, which is therefore not run again */
     NEWS_UPDATED, /* `unchanged` if it is left cordoned */
     NEWS_DEGRADED,
     NEWS_RELEASED, /* by a roll that is given up; `unchanged` unless that lifted a cordon */
@@ -46,6 +47,8 @@ enum news_kind {
     /* About the roll `name`, which has `number` of `total` nodes to update. */
     NEWS_ROLL_STARTED,
     NEWS_ROLL_RESUMED,
+    NEWS_WAVE_BEGUN, /* `object` is the list of its nodes' names */
+    NEWS_HEALTHY,    /* the health command has passed */
     NEWS_ROLL_FINISHED,
 };
 

@@ -15,6 +15,15 @@ static const char *suffix_of(const struct progress_printer *printer)
     return suffixes[printer->dry_run];
 }
 
+static atom names_text(atom_list names)
+{
+    AUTO(buffer) text = {0};
+
+    for (size_t i = 0; i < list_count(names); i++)
+        list_name(&text, names[i], i, list_count(names));
+    return atom_from(text.data);
+}
+
 /* Its line on standard output, or NULL. */
 static atom line_of(const struct progress_printer *printer, const struct news *news)
 {
@@ -29,6 +38,8 @@ static atom line_of(const struct progress_printer *printer, const struct news *n
         return atom_format("node/%s drained%s", news->name, suffix_of(printer));
     case NEWS_UPDATING:
         return atom_format("node/%s updating", news->name);
+    case NEWS_REBOOTED:
+        return atom_format("node/%s has rebooted, so the command is not run again", news->name);
     case NEWS_UPDATED:
         return atom_format("node/%s updated%s", news->name,
                            news->unchanged ? ", and left cordoned as it was found" : "");
@@ -54,6 +65,10 @@ static atom line_of(const struct progress_printer *printer, const struct news *n
         return atom_format("roll %s %s: %zu of %zu node%s to update", news->name,
                            news->kind == NEWS_ROLL_STARTED ? "started" : "resumed", (size_t)news->number,
                            (size_t)news->total, plural((size_t)news->total));
+    case NEWS_WAVE_BEGUN:
+        return atom_format("wave started: %s", names_text(news->object));
+    case NEWS_HEALTHY:
+        return ATOM("the health command passed");
     case NEWS_ROLL_FINISHED:
         return atom_format("roll %s finished", news->name);
     default:
@@ -68,7 +83,7 @@ static void print_aside_of(const struct progress_printer *printer, const struct 
     } else if (news->kind == NEWS_PROBLEM) {
         print_failure("%s", news->text);
     } else if (news->kind == NEWS_WAITING) {
-        print_aside("waiting (%s) for %s", duration_text(news->number / SECOND_MS * SECOND_MS).text,
+        print_aside("%swaiting (%s) for %s", atom_text(printer->stamp), duration_text(news->number / SECOND_MS * SECOND_MS).text,
                     news->text);
     } else if (news->kind == NEWS_EVICTION_REFUSED) {
         print_aside("error when %s pods/\"%s\" -n \"%s\" (will retry after %s): %s",
@@ -85,13 +100,14 @@ static void print_aside_of(const struct progress_printer *printer, const struct 
 
 static void hear(void *context, const struct news *news)
 {
-    atom line = line_of(context, news);
+    const struct progress_printer *printer = context;
+    atom line = line_of(printer, news);
 
     if (!line) {
-        print_aside_of(context, news);
+        print_aside_of(printer, news);
         return;
     }
-    print_line(STYLE_PLAIN, "%s", line);
+    print_line(STYLE_PLAIN, "%s%s", atom_text(printer->stamp), line);
     fflush(stdout);
 }
 

@@ -10,6 +10,7 @@ struct progress_printer {
     bool deletes;            /* pods, rather than evicting them */
     struct setting *setting; /* for a plan's warnings */
     atom_list nodes;         /* of a drain */
+    const char *stamp;       /* optional: begins each line that is no warning or error */
 };
 
 struct observer progress_observer(struct progress_printer *printer);

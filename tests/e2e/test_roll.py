@@ -3,8 +3,6 @@
 import json
 import re
 import subprocess
-import threading
-import time
 import urllib.request
 from collections import Counter
 
@@ -13,59 +11,10 @@ import pytest
 from lab import ROOT, binary, free_port, holds_for, wait_for
 from lab.maintenance import Watcher, deployment, is_ready, marks_of, ready_by_app
 from lab.objects import HOST, ZONE, budget, make, name_of, node, pod, workload
+from rolls import POOL, Machines, counts, member, state_of
 
 both_schedulers = pytest.mark.parametrize("scheduler", ["berth", "kube-scheduler"], indirect=True)
-POOL = ("-l", "pool=web")
 ALERTS = ROOT / "deploy/prometheus/roll-alerts.yaml"
-
-
-def member(name, **fields):
-    return node(name, labels={"pool": "web"}, **fields)
-
-
-def state_of(site, name):
-    return site.marks(name).get("berth/roll", {}).get("state")
-
-
-def counts(site):
-    status = site.run("roll", *POOL, "--status", "-ojson").json
-    return [status[key] for key in ("total", "updated", "ready", "unavailable", "degraded")]
-
-
-class Machines:
-    """Reboots each node that `command` is run for. As a real one does, it reads Ready for a moment longer."""
-
-    def __init__(self, site):
-        self._site = site
-        self._log = site.berth.home / "rebooted"
-        self._log.touch()
-        self._running = True
-        self._thread = threading.Thread(target=self._run)
-        self.command = f'echo "$BERTH_NODE" >> {self._log}'
-        self.busy = []  # nodes that still had pods when they were rebooted
-
-    def __enter__(self):
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_):
-        self._running = False
-        self._thread.join()
-
-    def rebooted(self):
-        return self._log.read_text().split()
-
-    def _run(self):
-        done = 0
-        while self._running:
-            names = self.rebooted()[done:]
-            done += len(names)
-            time.sleep(0.1)
-            for name in names:
-                self.busy += [name] if set(self._site.apps_on(name)) - {"logs"} else []
-                self._site.kubelet.set_node_ready(node(name), False)
-            for name in names:
-                self._site.kubelet.reboot(node(name))
 
 
 def unavailable(nodes):
@@ -240,4 +189,4 @@ def test_it_names_the_pods_that_its_selector_leaves_before_it_runs_the_command(s
     result = site.run("roll", *POOL, "--pod-selector=app=web", "--exec", "echo updating now; false", status=1)
 
     before = result.stderr.split("updating now")[0]
-    assert len(re.findall(r"--pod-selector leaves 1 pod running.*default/cache-\S+ on n1", before)) == 2
+    assert len(re.findall(r"--pod-selector leaves 1 pod running.*default/cache-\S+ on n1", before)) == 1

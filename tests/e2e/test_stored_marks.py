@@ -117,6 +117,22 @@ def test_a_roll_is_resumed(site):
     assert marks == [{}, {}, {"cordoned": True}, {}]
 
 
+@pytest.mark.parametrize(("boot_id", "runs"), [("before", 0), ("first", 1)])
+def test_a_roll_that_was_killed_in_mid_update_reboots_only_a_node_that_has_not_rebooted(site, boot_id, runs):
+    site.populate(node("n1"))
+    mark(site, "n1", [OUTDATED], roll=roll_record("Updating", True, f',"bootID":"{boot_id}"'))
+
+    roll = site.start("roll", "n1", "--revision=v2", "--reboot", "--exec", "echo ran $BERTH_NODE.")
+    if runs:
+        roll.wait_for_log("ran n1.")
+        site.kubelet.reboot(node("n1"))
+
+    assert roll.wait() == 0
+    assert roll.log().count("ran n1.") == runs
+    assert ("node/n1 has rebooted, so the command is not run again" in roll.log()) == (not runs)
+    assert set(site.marks("n1")) == {"berth/roll"}
+
+
 def test_a_roll_is_undone(site):
     names = stopped_roll(site)
 

@@ -83,6 +83,59 @@ WORLD_TEST(a_roll_that_is_killed_while_a_node_reboots_does_not_reboot_it_again)
     assert_int_equal(update_count(world, "n1"), 1);
 }
 
+/* The command has taken effect, and the record does not say that it has ended. */
+static void kill_in_mid_update(struct world *world, const char *command)
+{
+    struct instance *first = roll(world, command);
+
+    WAIT_FOR(update_count(world, "n1") == 1, MINUTE_MS);
+    instance_kill(first);
+    assert_true(is_in_state(world, "n1", "Updating"));
+}
+
+WORLD_TEST(a_node_that_rebooted_while_its_roll_was_dead_is_not_rebooted_again)
+{
+    set_up(world);
+    kill_in_mid_update(world, "reboot 2m");
+    HOLDS_FOR(is_node_cordoned(world, "n1"), 5 * MINUTE_MS);
+    await_success(roll(world, "reboot 2m"), 10 * MINUTE_MS);
+    EACH (node, words_of(POOL))
+        assert_int_equal(update_count(world, node), 1);
+    assert_int_equal(count_cordons(world), 0);
+}
+
+WORLD_TEST(a_node_that_is_in_mid_reboot_is_waited_for_however_often_the_roll_is_killed)
+{
+    set_up(world);
+    kill_in_mid_update(world, "reboot 10m");
+    HOLDS_FOR(is_node_cordoned(world, "n1"), 2 * MINUTE_MS);
+
+    struct instance *second = roll(world, "reboot 10m");
+    HOLDS_FOR(!has_ended(second), 2 * MINUTE_MS);
+    instance_kill(second);
+    await_success(roll(world, "reboot 10m"), HOUR_MS);
+    assert_int_equal(update_count(world, "n1"), 1);
+}
+
+WORLD_TEST(a_node_that_comes_back_after_its_timeout_is_not_rebooted_again)
+{
+    set_up(world);
+    await_failure(start_maintenance(world, (struct maintenance){POOL, "reboot 9m", .update_timeout_ms = 5 * MINUTE_MS}),
+                  6 * MINUTE_MS, "node n1 is degraded");
+    HOLDS_FOR(is_node_cordoned(world, "n1"), 5 * MINUTE_MS);
+    await_success(roll(world, "reboot 1m"), 10 * MINUTE_MS);
+    assert_int_equal(update_count(world, "n1"), 1);
+    assert_int_equal(count_cordons(world), 0);
+}
+
+WORLD_TEST(a_command_that_has_not_rebooted_its_node_is_run_again)
+{
+    set_up(world);
+    kill_in_mid_update(world, "sleep 1m");
+    await_success(roll(world, "reboot 2m"), 10 * MINUTE_MS);
+    assert_int_equal(update_count(world, "n1"), 2);
+}
+
 WORLD_TEST(a_second_run_of_a_living_roll_is_refused)
 {
     set_up(world);
@@ -149,6 +202,10 @@ int main(void)
         IN_A_WORLD(a_failed_command_degrades_its_node_and_the_next_run_starts_there),
         IN_A_WORLD(a_node_that_does_not_come_back_stops_the_roll_at_its_timeout),
         IN_A_WORLD(a_roll_that_is_killed_while_a_node_reboots_does_not_reboot_it_again),
+        IN_A_WORLD(a_node_that_rebooted_while_its_roll_was_dead_is_not_rebooted_again),
+        IN_A_WORLD(a_node_that_is_in_mid_reboot_is_waited_for_however_often_the_roll_is_killed),
+        IN_A_WORLD(a_node_that_comes_back_after_its_timeout_is_not_rebooted_again),
+        IN_A_WORLD(a_command_that_has_not_rebooted_its_node_is_run_again),
         IN_A_WORLD(a_second_run_of_a_living_roll_is_refused),
         IN_A_WORLD(a_cordon_that_was_there_before_the_roll_stays),
         IN_A_WORLD(a_node_that_is_drained_in_mid_roll_is_left_cordoned_for_the_drain),

@@ -1,14 +1,16 @@
 #include "control/roller/roller.h"
 
 #include "base/clock.h"
+#include "base/kept_map.h"
 #include "control/clearance.h"
 #include "control/roller/guards.h"
+#include "control/roller/health.h"
+#include "control/roller/jobs.h"
 #include "control/roller/transition.h"
 #include "control/roller/update.h"
 #include "kube/resource.h"
 #include "wording/blockers.h"
 
-#define LEASE_DURATION_MS (8 * SECOND_MS) /* how long a roll that was killed holds up the next */
 #define FAREWELL_MS (3 * SECOND_MS)
 
 enum roller_phase {
@@ -18,7 +20,9 @@ enum roller_phase {
     AWAITING_LEASE,
     CLAIMING,
     CHOOSING_WAVE,
+    CHECKING_HEALTH,
     CORDONING,
+    AWAITING_JOBS,
     DRAINING,
     UPDATING,
     SETTLING,
@@ -44,6 +48,10 @@ struct roller {
     size_t next;
     atom_list wave;
     LIST(pod) guards; /* that the wave began with */
+    struct kept_map left_pods; /* the names of those that have been warned of */
+    struct health_check *health_check;
+    bool is_healthy; /* the health command has only just passed */
+    int64_t jobs_deadline_ms;
     struct evacuation *evacuation;
     struct updates *updates;
     struct error failure;
@@ -93,12 +101,17 @@ static struct roll plan(const struct roller *roller, const struct roll_survey *s
     return roll_plan(runtime->cluster, &options);
 }
 
-static bool plan_is_clear(const struct roller *roller, const struct roll_survey *survey, struct error *err)
+/* A roll that is resumed goes on as far as it can, so its plan is only for the warnings and the waves. */
+static bool plan_is_clear(struct roller *roller, const struct roll_survey *survey, struct error *err)
 {
     AUTO(roll) roll = plan(roller, survey, 0);
 
     roll.blockers.count =
-        evacuation_keep_blockers(roller->task.runtime, roll.blockers.items, roll.blockers.count);
+        survey->resumes ? 0 : evacuation_keep_blockers(roller->task.runtime, roll.blockers.items, roll.blockers.count);
+    VEC_EACH (wave, roll.waves) {
+        EACH (pod, wave->left)
+            kept_map_add(&roller->left_pods, object_name(pod));
+    }
     observer_tell(&roller->task.observer, (struct news){NEWS_ROLL_PLANNED, .object = &roll});
     return roll.blockers.count == 0 ||
            error_set_code(err, ERROR_BLOCKED, "node %s blocks it: %s", roll.blockers.items->node,
@@ -122,12 +135,12 @@ static enum progress check(struct roller *roller, struct error *err)
         if (!cluster_host(roller->task.runtime->cluster, name)->node->boot_id)
             return progress_fail(err, "--reboot: node %s reports no boot ID", name);
     }
-    if (!survey.resumes && !plan_is_clear(roller, &survey, err))
+    if (!plan_is_clear(roller, &survey, err))
         return PROGRESS_FAILED;
 
     size_t total = list_count(survey.present), left = list_count(survey.outdated);
     roller->options.revision = roller->transitions.revision = value_retain(survey.revision);
-    roller->lease_name = value_retain(atom_format("berth-roll-%s", roll_digest(survey.revision)));
+    roller->lease_name = value_retain(roll_lease_name(survey.revision));
     observer_tell(&roller->task.observer,
                   (struct news){left < total || survey.resumes ? NEWS_ROLL_RESUMED : NEWS_ROLL_STARTED,
                                 survey.revision, .number = (int64_t)left, .total = (int64_t)total});
@@ -178,13 +191,13 @@ static enum progress campaign(struct roller *roller, struct error *err)
     const struct election_config election = {.enabled = true,
                                              .namespace = roller->options.lease_namespace,
                                              .name = roller->lease_name,
-                                             .lease_duration_ms = LEASE_DURATION_MS,
+                                             .lease_duration_ms = ROLL_LEASE_DURATION_MS,
                                              .renew_deadline_ms = 6 * SECOND_MS,
                                              .retry_period_ms = SECOND_MS};
 
     if (!runtime_campaign(roller->task.runtime, &election, true, err))
         return PROGRESS_FAILED;
-    return enter(roller, AWAITING_LEASE, NULL, LEASE_DURATION_MS * 3 / 2);
+    return enter(roller, AWAITING_LEASE, NULL, ROLL_LEASE_DURATION_MS * 3 / 2);
 }
 
 /* Every roll claims nodes in the order of their names, so of two that start together one gets them all. */
@@ -212,31 +225,54 @@ static enum progress await_wave(const struct roll *roll, struct error *err)
     return progress_fail(err, "no other node can be drained: %s", why);
 }
 
-static enum progress begin_wave(struct roller *roller, atom_list wave)
+static enum progress begin_wave(struct roller *roller, const struct roll_survey *survey, atom_list wave)
 {
     struct pointers undrained = {0};
 
     EACH (name, wave) {
-        const struct roll_record *record =
-            cluster_host(roller->task.runtime->cluster, name)->node->marks.roll;
-        if (!record || record->state != ROLL_RETURNING)
+        if (!roll_only_awaits_return(cluster_host(roller->task.runtime->cluster, name)->node, &roller->options))
             pointers_add(&undrained, name);
     }
+    observer_tell(&roller->task.observer, (struct news){NEWS_WAVE_BEGUN, survey->revision, wave,
+                                                        .number = (int64_t)list_count(survey->outdated),
+                                                        .total = (int64_t)list_count(survey->present)});
     VALUE_ASSIGN(roller->wave, wave);
     VALUE_ASSIGN(roller->guards, guards_ready_on(roller->task.runtime->cluster, wave));
     return enter(roller, CORDONING, pointers_to_list(&undrained), roller->options.timeout_ms);
 }
 
+/* No record says that the health command has passed, so a run that resumes between waves asks it too. */
+static enum progress begin_checking_health(struct roller *roller, const struct roll_survey *survey)
+{
+    size_t most = roll_max_unavailable(roller->options.max_unavailable, list_count(survey->present));
+
+    roller->health_check = health_check_new(
+        &roller->task, &roller->options,
+        roller->wave ? roller->wave : roll_latest_updated(roller->task.runtime->cluster, survey, most));
+    return enter(roller, CHECKING_HEALTH, NULL, roller->options.health_timeout_ms);
+}
+
+static enum progress pass_health_check(struct roller *roller)
+{
+    health_check_free(roller->health_check);
+    roller->health_check = NULL;
+    roller->is_healthy = true;
+    observer_tell(&roller->task.observer, (struct news){NEWS_HEALTHY, .name = roller->transitions.revision});
+    return enter(roller, CHOOSING_WAVE, NULL, roller->options.timeout_ms);
+}
+
 static enum progress choose_wave(struct roller *roller, struct error *err)
 {
+    bool is_healthy = roller->is_healthy || !roller->options.health_command;
     struct roll_survey survey;
 
+    roller->is_healthy = false; /* after a wait, it is asked again */
     if (!survey_pool(roller, &survey, err))
         return PROGRESS_FAILED;
     if (!survey.outdated)
         return finish(roller);
     if (survey.begun && !task_must_stop(&roller->task))
-        return begin_wave(roller, survey.begun);
+        return begin_wave(roller, &survey, survey.begun);
 
     AUTO(roll) roll = plan(roller, &survey, 1);
     struct blocker starved;
@@ -246,8 +282,32 @@ static enum progress choose_wave(struct roller *roller, struct error *err)
                             roll.waves.items[0].nodes, &starved))
         return progress_wait(err, "node %s to be emptied, since pod %s counts on room in the next wave",
                              starved.node, object_name(starved.pod));
-    return task_must_stop(&roller->task) ? progress_wait(err, "the next wave to begin")
-                                         : begin_wave(roller, roll.waves.items[0].nodes);
+    if (task_must_stop(&roller->task))
+        return progress_wait(err, "the next wave to begin");
+    if (!is_healthy && survey.outdated != survey.present)
+        return begin_checking_health(roller, &survey);
+    return begin_wave(roller, &survey, roll.waves.items[0].nodes);
+}
+
+static enum progress begin_awaiting_jobs(struct roller *roller)
+{
+    roller->jobs_deadline_ms = loop_now_ms(roller->task.runtime->loop) + roller->options.job_wait_ms;
+    return enter(roller, AWAITING_JOBS, roller->agenda, 0);
+}
+
+static enum progress await_jobs(const struct roller *roller, struct error *err)
+{
+    const struct runtime *runtime = roller->task.runtime;
+    atom running = roller->options.job_wait_ms > 0 ? jobs_running_on(runtime->cluster, roller->agenda) : NULL;
+
+    if (!running)
+        return PROGRESS_DONE;
+    if (loop_now_ms(runtime->loop) < roller->jobs_deadline_ms)
+        return progress_wait(err, "the pods of Jobs to finish: %s", running);
+    observer_tell(&roller->task.observer,
+                  (struct news){NEWS_WARNING, .text = atom_format("no longer waiting, after %s, for the pods of Jobs: %s",
+                                                                  duration_text(roller->options.job_wait_ms).text, running)});
+    return PROGRESS_DONE;
 }
 
 static enum progress begin_draining(struct roller *roller)
@@ -257,15 +317,23 @@ static enum progress begin_draining(struct roller *roller)
     return enter(roller, DRAINING, roller->agenda, roller->options.timeout_ms);
 }
 
-static enum progress begin_updating(struct roller *roller)
+static void warn_of_left_pods(struct roller *roller)
 {
-    LIST(pod) left =
-        roll_left_on(roller->task.runtime->cluster, &roller->options.policy.plan, roller->agenda);
+    struct pointers unmentioned = {0};
 
+    EACH (pod, roll_left_on(roller->task.runtime->cluster, &roller->options.policy.plan, roller->agenda)) {
+        if (kept_map_add(&roller->left_pods, object_name(pod)))
+            pointers_add(&unmentioned, pod);
+    }
+    LIST(pod) left = pointers_to_list(&unmentioned);
     if (left)
         observer_tell(&roller->task.observer, (struct news){NEWS_WARNING, .text = left_pods_warning(left)});
-    roller->updates =
-        updates_new(&roller->task, &roller->options, roller->transitions.revision, roller->wave);
+}
+
+static enum progress begin_updating(struct roller *roller)
+{
+    warn_of_left_pods(roller);
+    roller->updates = updates_new(&roller->task, &roller->options, roller->wave, roller->agenda);
     return enter(roller, UPDATING, NULL, 0);
 }
 
@@ -313,6 +381,10 @@ static enum progress work(struct roller *roller, struct error *err)
         return move_all_to(roller, ROLL_WAITING, err);
     case CORDONING:
         return move_all_to(roller, ROLL_DRAINING, err);
+    case CHECKING_HEALTH:
+        return health_check_step(roller->health_check, err);
+    case AWAITING_JOBS:
+        return await_jobs(roller, err);
     case DEGRADING:
         return move_all_to(roller, ROLL_DEGRADED, err);
     case DRAINING:
@@ -350,7 +422,11 @@ static enum progress advance(void *context, struct error *err)
         return progress == PROGRESS_DONE ? between_waves(roller) : progress;
     case CHOOSING_WAVE:
         return choose_wave(roller, err);
+    case CHECKING_HEALTH:
+        return pass_health_check(roller);
     case CORDONING:
+        return begin_awaiting_jobs(roller);
+    case AWAITING_JOBS:
         return begin_draining(roller);
     case DRAINING:
         return begin_updating(roller);
@@ -403,6 +479,8 @@ static bool recover(void *context, struct error *err)
     default:
         updates_free(roller->updates);
         roller->updates = NULL;
+        health_check_free(roller->health_check);
+        roller->health_check = NULL;
         return false;
     }
 }
@@ -424,7 +502,7 @@ struct roller *roller_new(struct runtime *runtime, const struct roller_options *
         .task = {runtime, observer, EVACUATION_KINDS, advance, recover, on_changed, .context = roller},
         .options = *options,
         .pool = value_retain(pool),
-        .transitions = {.errand = {.runtime = runtime}, .observer = &roller->task.observer}};
+        .transitions = {.errand = {.runtime = runtime}, .observer = &roller->task.observer, .reboots = options->reboot, .failed_step = ROLL_DRAINING}};
     roller->options.policy = roll_policy(options);
     task_start(&roller->task);
     return roller;
@@ -440,6 +518,8 @@ void roller_free(struct roller *roller)
 
     task_free(&roller->task);
     updates_free(roller->updates);
+    health_check_free(roller->health_check);
+    kept_map_free(&roller->left_pods);
     evacuation_free(roller->evacuation);
     clearance_free(&roller->clearance);
     errand_free(&roller->transitions.errand);

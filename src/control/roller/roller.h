@@ -4,6 +4,7 @@
  * Each step is on the node's record before it is taken, so running the roll again carries on from there. The
  * records keep rolls of different revisions apart, and a Lease keeps two runs of one revision apart. */
 #pragma once
+#include "control/roller/liveness.h"
 #include "control/roller/status.h"
 #include "control/roller/survey.h"
 #include "control/task.h"

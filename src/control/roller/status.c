@@ -28,10 +28,12 @@ bool roll_status_read(const struct cluster *cluster, atom_list pool, const char 
             return error_set(err, "node %s: %s", name, rolled.record.problem);
         VEC_PUSH(status->nodes, rolled);
     }
-    status->revision = revision ? atom_from(revision) : current_revision(status);
+    status->revision = value_retain(revision ? atom_from(revision) : current_revision(status));
     VEC_EACH (rolled, status->nodes) {
         rolled->updated = rolled->record.revision == status->revision && rolled->record.state == ROLL_DONE;
         rolled->unavailable = node_unavailability(rolled->node);
+        if (status->revision && rolled->record.revision == status->revision)
+            status->run = MAX(status->run, rolled->updated ? RUN_FINISHED : RUN_UNKNOWN);
         status->updated += rolled->updated;
         status->ready += rolled->updated && !rolled->unavailable;
         status->unavailable += rolled->unavailable != NULL;
@@ -43,6 +45,8 @@ bool roll_status_read(const struct cluster *cluster, atom_list pool, const char 
 void roll_status_free(struct roll_status *status)
 {
     VEC_FREE(status->nodes);
+    value_release(status->revision);
+    value_release(status->runner);
 }
 
 void roll_status_write_metrics(const struct roll_status *status, struct buffer *out)

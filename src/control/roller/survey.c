@@ -38,6 +38,19 @@ static atom choose_revision(const struct cluster *cluster, atom_list pool, const
     return atom_format("%s-%s", time_text(now_s).text, roll_digest(atom_text(command)));
 }
 
+/* A command that failed is tried again whatever the node has done since, as is one whose node stays down. */
+bool roll_only_awaits_return(const struct node *node, const struct roller_options *options)
+{
+    const struct roll_record *record = node->marks.roll;
+
+    if (!record || record->state == ROLL_RETURNING)
+        return record;
+
+    bool has_rebooted = options->reboot && record->boot_id && node->boot_id && node->boot_id != record->boot_id;
+    bool came_back_late = record->state == ROLL_DEGRADED && record->failed_step == ROLL_RETURNING && node->ready;
+    return has_rebooted && (record->state == ROLL_UPDATING || came_back_late);
+}
+
 bool roll_survey(const struct cluster *cluster, atom_list pool, const struct roller_options *options,
                  int64_t now_s, struct roll_survey *survey, struct error *err)
 {
@@ -64,13 +77,41 @@ bool roll_survey(const struct cluster *cluster, atom_list pool, const struct rol
             continue;
         pointers_add(&outdated, name);
         survey->resumes |= ours;
-        if (ours && record->state != ROLL_WAITING && (node->cordoned || record->state == ROLL_RETURNING))
+        if (ours && record->state != ROLL_WAITING && (node->cordoned || roll_only_awaits_return(node, options)))
             pointers_add(&begun, name);
     }
     survey->present = list_from(present.items, present.count);
     survey->outdated = list_from(outdated.items, outdated.count);
     survey->begun = list_from(begun.items, begun.count);
     return true;
+}
+
+static int latest_first(const void *a, const void *b)
+{
+    int64_t first = (*(const struct node *const *)a)->marks.roll->since_s,
+            second = (*(const struct node *const *)b)->marks.roll->since_s;
+
+    return first == second ? objects_compare(b, a) : first < second ? 1 : -1;
+}
+
+atom_list roll_latest_updated(const struct cluster *cluster, const struct roll_survey *survey, size_t most)
+{
+    AUTO(pointers) nodes = {0};
+    struct pointers names = {0};
+
+    EACH (name, survey->present) {
+        const struct node *node = cluster_get(cluster, KIND_NODE, NULL, name);
+        const struct roll_record *record = node->marks.roll;
+
+        if (record && record->revision == survey->revision && record->state == ROLL_DONE)
+            pointers_add(&nodes, node);
+    }
+    VEC_SORT(nodes, latest_first);
+    nodes.count = MIN(nodes.count, most);
+    VEC_SORT(nodes, objects_compare);
+    VEC_EACH (node, nodes)
+        pointers_add(&names, meta_of(*node)->name);
+    return pointers_to_list(&names);
 }
 
 struct evacuation_policy roll_policy(const struct roller_options *options)

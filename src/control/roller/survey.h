@@ -15,6 +15,12 @@ struct roll_survey {
 bool roll_survey(const struct cluster *cluster, atom_list pool, const struct roller_options *options,
                  int64_t now_s, struct roll_survey *survey, struct error *err);
 
+/* Whether an earlier run has seen to the node's command, so that only its return is left. */
+bool roll_only_awaits_return(const struct node *node, const struct roller_options *options);
+
+/* The `most` nodes that have finished the revision last, by name. */
+atom_list roll_latest_updated(const struct cluster *cluster, const struct roll_survey *survey, size_t most);
+
 /* With what a roll implies: daemons stay, and a pod without room waits for its node. */
 struct evacuation_policy roll_policy(const struct roller_options *options);
 

@@ -41,11 +41,15 @@ static enum progress apply(void *context, struct marking *marking, struct error 
         return progress_fail(err, "node %s has been uncordoned", marking->node->meta->name);
 
     if (transitions->state == ROLL_DRAINING) {
+        /* Only this state says that a new boot ID is the command's doing, and one may yet come. */
+        if (transitions->reboots && record.state == ROLL_UPDATING && marking->cordoned)
+            return PROGRESS_DONE;
         marking_take_for_roll(marking, &record);
     } else if (transitions->state == ROLL_UPDATING) {
-        record.boot_id = marking->node->boot_id;
+        if (!transitions->reboots || record.state != ROLL_UPDATING || !record.boot_id)
+            record.boot_id = marking->node->boot_id;
     } else if (transitions->state == ROLL_DEGRADED && record.state != ROLL_DEGRADED) {
-        record.failed_step = record.state;
+        record.failed_step = transitions->failed_step ? transitions->failed_step : record.state;
         record.reason = atom_from(transitions->reason);
     } else if (transitions->state == ROLL_DONE) {
         transitions->uncordoned = marking_release_from_roll(marking, &record);

@@ -8,6 +8,8 @@ struct transitions {
     const struct observer *observer;
     atom revision; /* its owner retains it, and `node_uid` */
     atom node_uid; /* optional: of a node that is known to have had the roll's record */
+    bool reboots;
+    enum roll_state failed_step; /* optional: for ROLL_DEGRADED, in place of the state that the node is in */
 
     /* Private. */
     enum roll_state state;

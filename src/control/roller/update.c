@@ -1,11 +1,16 @@
 #include "control/roller/update.h"
 
+#include "control/roller/survey.h"
 #include "control/roller/transition.h"
 #include "kube/resource.h"
 
-enum { HEARTBEAT_POLL_MS = 500 };
+enum {
+    HEARTBEAT_POLL_MS = 500,
+    CLOCK_SLACK_S = 60, /* between berth's machine and the cluster */
+};
 
 enum stage {
+    STAGE_RESUMING, /* an earlier run began a command that reboots, and did not see it end */
     STAGE_STARTING,
     STAGE_RUNNING,
     STAGE_RAN,
@@ -51,24 +56,37 @@ static struct roll_record record_of(const struct update *update)
     return node && node->marks.roll ? *node->marks.roll : (struct roll_record){0};
 }
 
-struct updates *updates_new(const struct task *task, const struct roller_options *options, atom revision,
-                            atom_list nodes)
+static void skip_command(struct update *update)
+{
+    observer_tell(update->transitions.observer, (struct news){NEWS_REBOOTED, .name = update->name});
+    update->stage = STAGE_RAN;
+}
+
+struct updates *updates_new(const struct task *task, const struct roller_options *options, atom_list nodes,
+                            atom_list drained)
 {
     struct updates *updates = NEW(updates);
     const struct errand errand = {.runtime = task->runtime};
+    AUTO(map) is_drained = {0};
 
+    EACH (name, drained)
+        map_put(&is_drained, name, NULL, name);
     *updates =
         (struct updates){.task = task, .options = options, .started_ms = loop_now_ms(task->runtime->loop)};
     EACH (name, nodes) {
         struct update update = {
             .name = name,
-            .transitions = {.errand = errand, .observer = &task->observer, .revision = revision},
+            .transitions = {.errand = errand, .observer = &task->observer, .revision = options->revision, .reboots = options->reboot},
             .errand = errand};
 
         if (!node_of(&update))
             continue;
         if (record_of(&update).state == ROLL_RETURNING)
             update.stage = STAGE_RETURNING;
+        else if (!map_get(&is_drained, name, NULL))
+            skip_command(&update);
+        else if (options->reboot && record_of(&update).state == ROLL_UPDATING)
+            update.stage = STAGE_RESUMING;
         update.boot_id = value_retain(record_of(&update).boot_id);
         update.transitions.node_uid = value_retain(node_of(&update)->meta->uid);
         VEC_PUSH(updates->list, update);
@@ -130,6 +148,25 @@ static enum progress move_on(struct update *update, enum roll_state state, enum 
     return progress == PROGRESS_DONE ? PROGRESS_MADE : progress;
 }
 
+/* A node that has gone down since that command began may be in mid-reboot, with its old boot ID on show. */
+static enum progress resume(const struct updates *updates, struct update *update, struct error *err)
+{
+    const struct node *node = node_of(update);
+    bool was_down_before = node && node->ready_changed_s &&
+                           node->ready_changed_s < record_of(update).since_s - CLOCK_SLACK_S;
+
+    if (node && roll_only_awaits_return(node, updates->options)) {
+        skip_command(update);
+    } else if (node && !node->ready && !was_down_before) {
+        update->transitions.failed_step = ROLL_RETURNING;
+        return progress_wait(err, "node %s, which may be rebooting, to be Ready", update->name);
+    } else {
+        update->stage = STAGE_STARTING;
+    }
+    update->transitions.failed_step = ROLL_WAITING;
+    return PROGRESS_MADE;
+}
+
 static enum progress start(const struct updates *updates, struct update *update, struct error *err)
 {
     if (task_must_stop(updates->task))
@@ -142,6 +179,10 @@ static enum progress start(const struct updates *updates, struct update *update,
         return PROGRESS_MADE;
     }
     VALUE_ASSIGN(update->boot_id, record_of(update).boot_id);
+    if (roll_only_awaits_return(node_of(update), updates->options)) { /* while the record was being written */
+        skip_command(update);
+        return PROGRESS_MADE;
+    }
     update->process = updates->options->launch(
         updates->task->runtime->loop,
         &(struct process_options){
@@ -213,6 +254,8 @@ static enum progress await_return(const struct updates *updates, struct update *
 static enum progress advance(const struct updates *updates, struct update *update, struct error *err)
 {
     switch (update->stage) {
+    case STAGE_RESUMING:
+        return resume(updates, update, err);
     case STAGE_STARTING:
         return start(updates, update, err);
     case STAGE_RUNNING:

@@ -6,9 +6,9 @@
 
 struct updates;
 
-/* Everything is borrowed. */
-struct updates *updates_new(const struct task *task, const struct roller_options *options, atom revision,
-                            atom_list nodes);
+/* Everything is borrowed. The nodes that are not among the `drained` have had their command. */
+struct updates *updates_new(const struct task *task, const struct roller_options *options, atom_list nodes,
+                            atom_list drained);
 void updates_free(struct updates *updates); /* takes NULL; kills the commands that still run */
 
 /* A node that fails is marked degraded, and the others are seen through before this fails too. */
