@@ -1,5 +1,6 @@
 #include "render/drain/drain.h"
 #include "cli/drain_shared.h"
+#include "cli/hint.h"
 #include "control/drainer/drainer.h"
 #include "render/progress.h"
 
@@ -46,7 +47,8 @@ static enum exit_status drain_live(const struct drain_flags *flags, const struct
         return report_error("%s", err.text);
     policy.plan.config = &setting.config;
 
-    struct progress_printer printer = {flags->dry_run, policy.plan.disable_eviction, &setting, .nodes = nodes.value};
+    struct progress_printer printer = {flags->dry_run, policy.plan.disable_eviction, &setting,
+                                       .nodes = nodes.value};
     struct drainer *drainer =
         drainer_new(connection.runtime, &(struct drainer_options){policy, flags->timeout_ms, flags->dry_run},
                     nodes.value, progress_observer(&printer));
@@ -55,7 +57,7 @@ static enum exit_status drain_live(const struct drain_flags *flags, const struct
     enum exit_status status = stopped ? EXIT_NO : task_exit_status(task);
 
     if (stopped)
-        print_drain_stop(nodes.value, task->error.text);
+        print_drain_stop(nodes.value, task->error.text, hint_for_same_nodes("uncordon", arguments));
     drainer_free(drainer);
     return status;
 }

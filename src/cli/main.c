@@ -1,6 +1,7 @@
 #include "base/nearest.h"
 #include "cli/autoscale/autoscale.h"
 #include "cli/help/help.h"
+#include "cli/hint.h"
 #include "cli/schedule/schedule.h"
 
 #include <errno.h>
@@ -33,8 +34,6 @@ static const struct command *const commands[] = {
     // clang-format on
 };
 
-static const char *program = "berth"; /* as the user typed it */
-
 static const struct command *find_command(const char *name)
 {
     const struct command *const *command = commands;
@@ -52,7 +51,7 @@ static enum exit_status report_unknown_command(const char *name)
         nearest_offer(&nearest, (*command)->name);
     if (nearest.best)
         return report_error("unknown command \"%.100s\"; did you mean \"%s\"?", name, nearest.best);
-    return report_error("unknown command \"%.100s\"; see \"%s help\"", name, program);
+    return report_error("unknown command \"%.100s\"; see \"%s help\"", name, program_name());
 }
 
 /* Of one command, or of all if it is NULL. */
@@ -61,9 +60,9 @@ static void print_help(const struct command *command, FILE *stream)
     AUTO(buffer) text = {0};
 
     if (command)
-        help_command(program, command, &text);
+        help_command(program_name(), command, &text);
     else
-        help_overview(program, commands, &text);
+        help_overview(program_name(), commands, &text);
     fputs(buffer_text(&text), stream);
 }
 
@@ -139,11 +138,12 @@ static enum exit_status run_parsed(const struct command *command, void *options,
         return EXIT_YES;
     }
     if (count < command->least_operands)
-        return report_error("%s needs %s; see \"%s %s --help\"", command->name, command->operands, program,
-                            command->name);
+        return report_error("%s needs %s; see \"%s %s --help\"", command->name, command->operands,
+                            program_name(), command->name);
     if (count > command->most_operands)
         return report_error("unexpected argument \"%.100s\"; see \"%s %s --help\"",
-                            arguments->positional.items[command->most_operands], program, command->name);
+                            arguments->positional.items[command->most_operands], program_name(),
+                            command->name);
     for (size_t i = 0; i < arguments->warnings.count && !command->logs_warnings; i++)
         print_warning("%s", arguments->warnings.items[i]);
     return command->run(options, arguments);
@@ -201,8 +201,6 @@ static enum exit_status dispatch(const char *invoked_as, int argc, char **argv)
 {
     if (asks_for_version(argc, argv))
         return run_version(NULL, NULL);
-    if (strcmp(invoked_as, "kubectl-berth") == 0)
-        program = "kubectl berth";
     if (strcmp(invoked_as, "kube-scheduler") == 0 && find_command("schedule"))
         return run_command(find_command("schedule"), argc, argv);
     if (argc == 0) {
@@ -216,7 +214,7 @@ static enum exit_status dispatch(const char *invoked_as, int argc, char **argv)
     if (place < 0 && (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0))
         return run_command(&help_topic_command, argc - 1, argv + 1);
     if (place < 0)
-        return report_error("no command was given; see \"%s help\"", program);
+        return report_error("no command was given; see \"%s help\"", program_name());
     const struct command *command = find_command(argv[place]);
     memmove((void *)(argv + 1), (void *)argv, (size_t)place * sizeof *argv);
     return run_command(command, argc - 1, argv + 1);

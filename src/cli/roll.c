@@ -1,4 +1,5 @@
 #include "render/roll/roll.h"
+#include "cli/hint.h"
 #include "cli/roll_status.h"
 #include "control/roller/roller.h"
 #include "render/messages.h"
@@ -10,7 +11,8 @@ enum { REVISION_LENGTH_LIMIT = 253 };
 struct roll_flags {
     struct source_options source;
     struct eviction_flags eviction;
-    const char *selector, *command, *health_command, *revision, *max_unavailable, *lease_namespace, *bind_address;
+    const char *selector, *command, *health_command, *revision, *max_unavailable, *lease_namespace,
+        *bind_address;
     int64_t timeout_ms, update_timeout_ms, health_timeout_ms, job_wait_ms, metrics_port;
     int dry_run;
     bool plan, status, abandon, reboot, no_live_view;
@@ -94,14 +96,16 @@ static enum exit_status roll_live(const struct roll_flags *flags, const struct a
     options.policy.plan.config = &setting.config;
 
     struct roll_reporter *reporter = roll_reporter_new(&printer, connection.runtime, !flags->no_live_view);
-    struct roller *roller = roller_new(connection.runtime, &options, pool.value, roll_reporter_observer(reporter));
+    struct roller *roller =
+        roller_new(connection.runtime, &options, pool.value, roll_reporter_observer(reporter));
     struct task *task = roller_task(roller);
     bool stopped = !connection_run(&connection, task) && roller_revision(roller);
     enum exit_status status = stopped ? EXIT_NO : task_exit_status(task);
 
     roll_reporter_free(reporter);
     if (stopped)
-        print_roll_stop(roller_revision(roller), task->error.text);
+        print_roll_stop(roller_revision(roller), task->error.text,
+                        hint_for_same_nodes("roll --abandon", arguments));
     roller_wind_down(roller);
     roller_free(roller);
     return status;
@@ -156,7 +160,8 @@ static enum exit_status run(void *context, const struct arguments *arguments)
     if (flags->status && flags->metrics_port)
         return serve_status(flags, arguments);
     if (flags->status)
-        return print_roll_status(&flags->source, arguments, flags->selector, flags->revision, flags->lease_namespace);
+        return print_roll_status(&flags->source, arguments, flags->selector, flags->revision,
+                                 flags->lease_namespace);
     return flags->plan || flags->dry_run ? print_plan(flags, arguments, options)
                                          : roll_live(flags, arguments, options);
 }
@@ -176,7 +181,8 @@ static const struct flag own_flags[] = {
      .fallback = "1h"},
     {"update-timeout", "How long the command and the node's return may take; 0 for ever.",
      FLAG_DURATION(roll_flags, update_timeout_ms), .fallback = "1h"},
-    {"health-command", "A shell command that must pass before the next wave. The last wave's nodes are in $BERTH_NODES.",
+    {"health-command",
+     "A shell command that must pass before the next wave. The last wave's nodes are in $BERTH_NODES.",
      FLAG_STRING(roll_flags, health_command), .value_name = "COMMAND"},
     {"health-timeout", "For how long the health command is tried before the roll stops; 0 for ever.",
      FLAG_DURATION(roll_flags, health_timeout_ms), .fallback = "10m"},
@@ -185,7 +191,8 @@ static const struct flag own_flags[] = {
     {"no-live-view", "Print only lines, even on a terminal.", FLAG_BOOL(roll_flags, no_live_view)},
     {"plan", "Only print the waves.", FLAG_BOOL(roll_flags, plan)},
     DRY_RUN_FLAG(roll_flags, "The same as --plan."),
-    {"status", "Only say how far the roll has come, and whether it still runs.", FLAG_BOOL(roll_flags, status)},
+    {"status", "Only say how far the roll has come, and whether it still runs.",
+     FLAG_BOOL(roll_flags, status)},
     {"abandon", "Give up an unfinished roll: remove its marks, and lift the cordons that it set.",
      FLAG_BOOL(roll_flags, abandon)},
     {"metrics-port", "Serve /metrics over HTTP on this port. With --status, do so until stopped.",

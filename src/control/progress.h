@@ -32,7 +32,7 @@ enum news_kind {
     NEWS_DRAINED,
     NEWS_UPDATING,
     NEWS_REBOOTED, /* since an earlier run began the command, which is therefore not run again */
-    NEWS_UPDATED, /* `unchanged` if it is left cordoned */
+    NEWS_UPDATED,  /* `unchanged` if it is left cordoned */
     NEWS_DEGRADED,
     NEWS_RELEASED, /* by a roll that is given up; `unchanged` unless that lifted a cordon */
 

@@ -1,5 +1,5 @@
-/* footer.h: rows that stay at the foot of the terminal on standard output. The rest of the screen scrolls above
- * them, so child processes and the log can write to it as ever. A zeroed one is not shown. */
+/* footer.h: rows that stay at the foot of the terminal on standard output. The rest of the screen scrolls
+ * above them, so child processes and the log can write to it as ever. A zeroed one is not shown. */
 #pragma once
 #include "render/terminal.h"
 

@@ -83,8 +83,8 @@ static void print_aside_of(const struct progress_printer *printer, const struct 
     } else if (news->kind == NEWS_PROBLEM) {
         print_failure("%s", news->text);
     } else if (news->kind == NEWS_WAITING) {
-        print_aside("%swaiting (%s) for %s", atom_text(printer->stamp), duration_text(news->number / SECOND_MS * SECOND_MS).text,
-                    news->text);
+        print_aside("%swaiting (%s) for %s", atom_text(printer->stamp),
+                    duration_text(news->number / SECOND_MS * SECOND_MS).text, news->text);
     } else if (news->kind == NEWS_EVICTION_REFUSED) {
         print_aside("error when %s pods/\"%s\" -n \"%s\" (will retry after %s): %s",
                     printer->deletes ? "deleting" : "evicting", meta_of(news->object)->name,

@@ -2,12 +2,14 @@
 
 import re
 import signal
+import subprocess
 
 import pytest
 
-from lab import holds_for, wait_for
+from lab import binary, holds_for, wait_for
 from lab.maintenance import deployment, is_ready
 from lab.objects import HOST, make, node, node_of, pod, workload
+from lab.process import environment
 from lab.terminal import Terminal
 from rolls import POOL, Machines, counts, member, state_of
 
@@ -117,11 +119,16 @@ def test_the_status_tells_a_running_roll_from_a_stopped_or_a_dead_one(site):
     site.lab.add_user("viewer", {"apiGroups": [""], "resources": ["nodes"], "verbs": ["list"]})
     refused = site.berth.run("roll", "--status", "-ojson", f"--kubeconfig={site.lab.kubeconfig('viewer')}").json
     assert refused["run"] == "Unknown" and "forbidden" in refused["warnings"][0]
-    assert site.berth.run("roll", "--status", "-ojson", "-f-", stdin=site.run("snapshot").stdout).json["run"] == "Unknown"
+    assert (
+        site.berth.run("roll", "--status", "-ojson", "-f-", stdin=site.run("snapshot").stdout).json["run"] == "Unknown"
+    )
 
     roll.kill()
     dead = status(site)
-    assert (dead["run"], dead["lastSeen"][:19]) == ("Dead", site.lab.get(lease | {"kind": "Lease"})["spec"]["renewTime"][:19])
+    assert (dead["run"], dead["lastSeen"][:19]) == (
+        "Dead",
+        site.lab.get(lease | {"kind": "Lease"})["spec"]["renewTime"][:19],
+    )
 
     roll = site.start(*arguments)
     roll.wait_for_log("new boot ID", 30)
@@ -194,3 +201,29 @@ def test_jobs_get_their_time_to_finish_on_a_cordoned_node_and_no_more(site):
     assert f"no longer waiting, after 1s, for the pods of Jobs: default/{endless['metadata']['name']}" in result.stderr
     assert site.lab.find(endless | {"kind": "Pod"}) is None
     assert machines.rebooted() == ["n1", "n2"]
+
+
+@pytest.mark.parametrize(
+    ("program", "arguments"),
+    [
+        ("berth", ["roll", "-l", "pool in (web),!gpu", "--exec=false"]),
+        ("kubectl-berth", ["roll", "n1", "node/n2", "--context=lab", "--exec=false"]),
+        ("berth", ["drain", "n1", "--timeout=2s"]),
+    ],
+)
+def test_the_hint_after_a_stop_runs_as_printed(site, program, arguments):
+    site.populate(member("n1"), *([deployment("web")] if "drain" in arguments else []))
+    site.populate(member("n2"))
+    site.start_unready("web")
+    home = site.berth.home
+    (home / program).symlink_to(site.berth.path)
+    (home / "kubectl").symlink_to(binary("kubectl"))
+    (kubeconfig := home / "Ann's $HOME config").write_text(site.lab.kubeconfig().read_text())
+    options = {"env": environment(home, {"PATH": str(home)}), "capture_output": True, "text": True}
+
+    stopped = subprocess.run([program, *arguments, "--kubeconfig", kubeconfig], **options)
+    assert stopped.returncode == 1 and site.marks("n1")["cordoned"], stopped.stderr
+    undone = subprocess.run(stopped.stderr.partition(", run:\n")[2].splitlines()[0], shell=True, **options)
+
+    assert undone.returncode == 0, undone.stderr
+    assert site.marks("n1") == site.marks("n2") == {}

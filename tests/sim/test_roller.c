@@ -120,8 +120,9 @@ WORLD_TEST(a_node_that_is_in_mid_reboot_is_waited_for_however_often_the_roll_is_
 WORLD_TEST(a_node_that_comes_back_after_its_timeout_is_not_rebooted_again)
 {
     set_up(world);
-    await_failure(start_maintenance(world, (struct maintenance){POOL, "reboot 9m", .update_timeout_ms = 5 * MINUTE_MS}),
-                  6 * MINUTE_MS, "node n1 is degraded");
+    await_failure(
+        start_maintenance(world, (struct maintenance){POOL, "reboot 9m", .update_timeout_ms = 5 * MINUTE_MS}),
+        6 * MINUTE_MS, "node n1 is degraded");
     HOLDS_FOR(is_node_cordoned(world, "n1"), 5 * MINUTE_MS);
     await_success(roll(world, "reboot 1m"), 10 * MINUTE_MS);
     assert_int_equal(update_count(world, "n1"), 1);

@@ -159,7 +159,8 @@ static void warn_of_what_is_left(struct scope *scope, const struct host *host)
         }
     }
     if (daemons.length && scope->policy->holder == HOLDER_ROLL) /* the same words for every wave */
-        scope_warn(scope, ATOM("ignoring DaemonSet-managed Pods, which stay on each node through its update"));
+        scope_warn(scope,
+                   ATOM("ignoring DaemonSet-managed Pods, which stay on each node through its update"));
     else if (daemons.length)
         scope_warn(scope, atom_format("ignoring DaemonSet-managed Pods: %s", daemons.data));
     if (unmanaged.length)

@@ -19,7 +19,8 @@ struct health_check *health_check_new(const struct task *task, const struct roll
 
     *check = (struct health_check){.task = task, .options = options};
     EACH (name, nodes)
-        buffer_format(&check->nodes_variable, "%s%s", check->nodes_variable.length ? " " : "BERTH_NODES=", name);
+        buffer_format(&check->nodes_variable, "%s%s",
+                      check->nodes_variable.length ? " " : "BERTH_NODES=", name);
     return check;
 }
 

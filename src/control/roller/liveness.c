@@ -57,11 +57,13 @@ static bool watch_lease(struct roll_status *status, struct client *client, const
                error_set(err, "it has no Lease in %s, and may keep it in another namespace", namespace);
 
     bool may_live = first.holder && loop_unix_s(loop) - first.renewed_s < CLOCK_SLACK_S;
-    for (int64_t end_ms = loop_now_ms(loop) + ROLL_LEASE_DURATION_MS; may_live && loop_now_ms(loop) < end_ms;) {
+    for (int64_t end_ms = loop_now_ms(loop) + ROLL_LEASE_DURATION_MS;
+         may_live && loop_now_ms(loop) < end_ms;) {
         loop_run_until(loop, &(bool){false}, POLL_MS);
         if (!read_lease(client, namespace, status->revision, &latest, err))
             return false;
-        if (latest.renewal != first.renewal) { /* or it has just let go, having lived when the nodes were read */
+        if (latest.renewal !=
+            first.renewal) { /* or it has just let go, having lived when the nodes were read */
             status->run = RUN_RUNNING;
             status->runner = value_retain(latest.holder ? latest.holder : first.holder);
             return true;
@@ -78,6 +80,7 @@ void roll_status_ask_lease(struct roll_status *status, struct client *client, co
 {
     struct error err;
 
-    if (status->run != RUN_NONE && !watch_lease(status, client, namespace, &err) && status->run == RUN_UNKNOWN)
+    if (status->run != RUN_NONE && !watch_lease(status, client, namespace, &err) &&
+        status->run == RUN_UNKNOWN)
         warnings_add(warnings, "whether roll %s is running is unknown: %s", status->revision, err.text);
 }

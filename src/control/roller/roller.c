@@ -47,7 +47,7 @@ struct roller {
     atom_list agenda; /* the nodes that the phase works through */
     size_t next;
     atom_list wave;
-    LIST(pod) guards; /* that the wave began with */
+    LIST(pod) guards;          /* that the wave began with */
     struct kept_map left_pods; /* the names of those that have been warned of */
     struct health_check *health_check;
     bool is_healthy; /* the health command has only just passed */
@@ -107,7 +107,9 @@ static bool plan_is_clear(struct roller *roller, const struct roll_survey *surve
     AUTO(roll) roll = plan(roller, survey, 0);
 
     roll.blockers.count =
-        survey->resumes ? 0 : evacuation_keep_blockers(roller->task.runtime, roll.blockers.items, roll.blockers.count);
+        survey->resumes
+            ? 0
+            : evacuation_keep_blockers(roller->task.runtime, roll.blockers.items, roll.blockers.count);
     VEC_EACH (wave, roll.waves) {
         EACH (pod, wave->left)
             kept_map_add(&roller->left_pods, object_name(pod));
@@ -230,7 +232,8 @@ static enum progress begin_wave(struct roller *roller, const struct roll_survey 
     struct pointers undrained = {0};
 
     EACH (name, wave) {
-        if (!roll_only_awaits_return(cluster_host(roller->task.runtime->cluster, name)->node, &roller->options))
+        if (!roll_only_awaits_return(cluster_host(roller->task.runtime->cluster, name)->node,
+                                     &roller->options))
             pointers_add(&undrained, name);
     }
     observer_tell(&roller->task.observer, (struct news){NEWS_WAVE_BEGUN, survey->revision, wave,
@@ -305,8 +308,9 @@ static enum progress await_jobs(const struct roller *roller, struct error *err)
     if (loop_now_ms(runtime->loop) < roller->jobs_deadline_ms)
         return progress_wait(err, "the pods of Jobs to finish: %s", running);
     observer_tell(&roller->task.observer,
-                  (struct news){NEWS_WARNING, .text = atom_format("no longer waiting, after %s, for the pods of Jobs: %s",
-                                                                  duration_text(roller->options.job_wait_ms).text, running)});
+                  (struct news){NEWS_WARNING, .text = atom_format(
+                                                  "no longer waiting, after %s, for the pods of Jobs: %s",
+                                                  duration_text(roller->options.job_wait_ms).text, running)});
     return PROGRESS_DONE;
 }
 
@@ -502,7 +506,10 @@ struct roller *roller_new(struct runtime *runtime, const struct roller_options *
         .task = {runtime, observer, EVACUATION_KINDS, advance, recover, on_changed, .context = roller},
         .options = *options,
         .pool = value_retain(pool),
-        .transitions = {.errand = {.runtime = runtime}, .observer = &roller->task.observer, .reboots = options->reboot, .failed_step = ROLL_DRAINING}};
+        .transitions = {.errand = {.runtime = runtime},
+                        .observer = &roller->task.observer,
+                        .reboots = options->reboot,
+                        .failed_step = ROLL_DRAINING}};
     roller->options.policy = roll_policy(options);
     task_start(&roller->task);
     return roller;

@@ -46,8 +46,10 @@ bool roll_only_awaits_return(const struct node *node, const struct roller_option
     if (!record || record->state == ROLL_RETURNING)
         return record;
 
-    bool has_rebooted = options->reboot && record->boot_id && node->boot_id && node->boot_id != record->boot_id;
-    bool came_back_late = record->state == ROLL_DEGRADED && record->failed_step == ROLL_RETURNING && node->ready;
+    bool has_rebooted =
+        options->reboot && record->boot_id && node->boot_id && node->boot_id != record->boot_id;
+    bool came_back_late =
+        record->state == ROLL_DEGRADED && record->failed_step == ROLL_RETURNING && node->ready;
     return has_rebooted && (record->state == ROLL_UPDATING || came_back_late);
 }
 
@@ -77,7 +79,8 @@ bool roll_survey(const struct cluster *cluster, atom_list pool, const struct rol
             continue;
         pointers_add(&outdated, name);
         survey->resumes |= ours;
-        if (ours && record->state != ROLL_WAITING && (node->cordoned || roll_only_awaits_return(node, options)))
+        if (ours && record->state != ROLL_WAITING &&
+            (node->cordoned || roll_only_awaits_return(node, options)))
             pointers_add(&begun, name);
     }
     survey->present = list_from(present.items, present.count);

@@ -74,10 +74,12 @@ struct updates *updates_new(const struct task *task, const struct roller_options
     *updates =
         (struct updates){.task = task, .options = options, .started_ms = loop_now_ms(task->runtime->loop)};
     EACH (name, nodes) {
-        struct update update = {
-            .name = name,
-            .transitions = {.errand = errand, .observer = &task->observer, .revision = options->revision, .reboots = options->reboot},
-            .errand = errand};
+        struct update update = {.name = name,
+                                .transitions = {.errand = errand,
+                                                .observer = &task->observer,
+                                                .revision = options->revision,
+                                                .reboots = options->reboot},
+                                .errand = errand};
 
         if (!node_of(&update))
             continue;
@@ -152,8 +154,8 @@ static enum progress move_on(struct update *update, enum roll_state state, enum 
 static enum progress resume(const struct updates *updates, struct update *update, struct error *err)
 {
     const struct node *node = node_of(update);
-    bool was_down_before = node && node->ready_changed_s &&
-                           node->ready_changed_s < record_of(update).since_s - CLOCK_SLACK_S;
+    bool was_down_before =
+        node && node->ready_changed_s && node->ready_changed_s < record_of(update).since_s - CLOCK_SLACK_S;
 
     if (node && roll_only_awaits_return(node, updates->options)) {
         skip_command(update);

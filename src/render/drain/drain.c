@@ -122,11 +122,12 @@ void print_drain_check(const struct setting *setting, const struct drain *drain,
                     values_text(&drain->unknown));
 }
 
-void print_drain_stop(atom_list nodes, const char *why)
+void print_drain_stop(atom_list nodes, const char *why, const char *undo)
 {
     print_failure("the drain of %s has stopped: %s", nodes_text(nodes), why);
     print_aside("There are pending nodes to be drained:");
     EACH (name, nodes)
         print_aside(" %s", name);
-    print_aside("Run the same command to carry on, or \"berth uncordon\" to undo it.");
+    print_aside("Run the same command to carry on. To undo it, run:");
+    print_aside("  %s", undo);
 }

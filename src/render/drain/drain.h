@@ -10,4 +10,4 @@ void output_drain(const struct setting *setting, enum output_format format, cons
 
 /* Before a live drain: the warnings, and the refusal if anything blocks. */
 void print_drain_check(const struct setting *setting, const struct drain *drain, atom_list nodes);
-void print_drain_stop(atom_list nodes, const char *why);
+void print_drain_stop(atom_list nodes, const char *why, const char *undo); /* the command that does */

@@ -36,7 +36,8 @@ void pace_hear(struct pace *pace, const struct news *news, int64_t now_ms)
         pace->wave_ms = now_ms;
         if (++pace->wave == 1)
             pace->first_wave_ms = now_ms;
-        pace->waves = pace->wave + waves_for(pace, (size_t)news->number - list_count((atom_list)news->object));
+        pace->waves =
+            pace->wave + waves_for(pace, (size_t)news->number - list_count((atom_list)news->object));
         break;
     case NEWS_UPDATED:
         pace->done++;
@@ -61,7 +62,8 @@ static atom rough_duration(int64_t ms)
 
     if (seconds < 60)
         return atom_format("%llds", MAX(seconds, 1));
-    return minutes < 60 ? atom_format("%lldm", minutes) : atom_format("%lldh%02lldm", minutes / 60, minutes % 60);
+    return minutes < 60 ? atom_format("%lldm", minutes)
+                        : atom_format("%lldh%02lldm", minutes / 60, minutes % 60);
 }
 
 /* Each wave is taken to last as long as the finished ones have on average. */
@@ -71,8 +73,10 @@ static atom estimate(const struct pace *pace, int64_t now_ms)
         return NULL;
 
     int64_t mean_ms = (pace->wave_ms - pace->first_wave_ms) / (int64_t)(pace->wave - 1);
-    int64_t left_ms = mean_ms * (int64_t)(pace->waves - pace->wave) + MAX(mean_ms - (now_ms - pace->wave_ms), 0);
-    return left_ms > 0 ? atom_format(", about %s left", rough_duration(left_ms)) : ATOM(", longer than expected");
+    int64_t left_ms =
+        mean_ms * (int64_t)(pace->waves - pace->wave) + MAX(mean_ms - (now_ms - pace->wave_ms), 0);
+    return left_ms > 0 ? atom_format(", about %s left", rough_duration(left_ms))
+                       : ATOM(", longer than expected");
 }
 
 atom pace_text(const struct pace *pace, int64_t now_ms)

@@ -4,9 +4,9 @@
 #include "control/progress.h"
 
 struct pace {
-    size_t done, total; /* nodes */
-    size_t wave, waves; /* of this run, from 1; `waves` is an estimate */
-    VEC(size_t) planned; /* each wave's size */
+    size_t done, total;             /* nodes */
+    size_t wave, waves;             /* of this run, from 1; `waves` is an estimate */
+    VEC(size_t) planned;            /* each wave's size */
     int64_t first_wave_ms, wave_ms; /* when they began */
     bool finished;
 };

@@ -128,8 +128,9 @@ void print_roll_check(const struct setting *setting, const struct roll *roll)
         print_refusal("roll these nodes", roll->blockers.items, roll->blockers.count);
 }
 
-void print_roll_stop(const char *revision, const char *why)
+void print_roll_stop(const char *revision, const char *why, const char *abandon)
 {
     print_failure("roll %s has stopped: %s", revision, why);
-    print_aside("Run the same command to carry on, or \"berth roll --abandon\" to give it up.");
+    print_aside("Run the same command to carry on. To give it up, run:");
+    print_aside("  %s", abandon);
 }

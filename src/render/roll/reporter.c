@@ -22,7 +22,8 @@ static void redraw(void *context)
     timer_start(reporter->redraw, REDRAW_MS);
 }
 
-struct roll_reporter *roll_reporter_new(struct progress_printer *printer, const struct runtime *runtime, bool live_view)
+struct roll_reporter *roll_reporter_new(struct progress_printer *printer, const struct runtime *runtime,
+                                        bool live_view)
 {
     struct roll_reporter *reporter = NEW(roll_reporter);
 
@@ -64,8 +65,9 @@ static void hear(void *context, const struct news *news)
 
     struct short_text now = time_text(loop_unix_s(loop));
     bool says_pace = reporter->pace.wave > 0 && reporter->view.footer.height == 0;
-    reporter->printer->stamp = says_pace ? atom_format("%s [%s] ", now.text, pace_text(&reporter->pace, now_ms))
-                                         : atom_format("%s ", now.text);
+    reporter->printer->stamp = says_pace
+                                   ? atom_format("%s [%s] ", now.text, pace_text(&reporter->pace, now_ms))
+                                   : atom_format("%s ", now.text);
     observer_tell(&lines, *news);
     reporter->printer->stamp = NULL;
     if (news->kind == NEWS_ROLL_PLANNED) { /* it has printed these */

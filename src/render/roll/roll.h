@@ -15,13 +15,15 @@ void output_roll(const struct setting *setting, enum output_format format, const
 void output_roll_status(const struct setting *setting, enum output_format format,
                         const struct roll_status *status);
 
-/* Prints a live roll's news, each line with how far the roll has come, and each warning once. With `live_view`,
- * and on a terminal, it also keeps a picture of the roll below those lines. It borrows the rest. */
-struct roll_reporter *roll_reporter_new(struct progress_printer *printer, const struct runtime *runtime, bool live_view);
+/* Prints a live roll's news, each line with how far the roll has come, and each warning once. With
+ * `live_view`, and on a terminal, it also keeps a picture of the roll below those lines. It borrows the rest.
+ */
+struct roll_reporter *roll_reporter_new(struct progress_printer *printer, const struct runtime *runtime,
+                                        bool live_view);
 void roll_reporter_free(struct roll_reporter *reporter);
 struct observer roll_reporter_observer(struct roll_reporter *reporter);
 
 /* Before a live roll: the warnings, and the refusal if anything blocks. */
 void print_roll_check(const struct setting *setting, const struct roll *roll);
 void add_roll_warnings(struct warnings *warnings, const struct roll *roll);
-void print_roll_stop(const char *revision, const char *why);
+void print_roll_stop(const char *revision, const char *why, const char *abandon); /* the command that does */

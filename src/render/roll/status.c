@@ -9,8 +9,11 @@ static const char *state_of(const struct roll_status *status, const struct rolle
     return is_part ? roll_state_names[rolled->record.state] : NULL;
 }
 
-static const char *const run_names[] = {[RUN_FINISHED] = "Finished", [RUN_UNKNOWN] = "Unknown", [RUN_RUNNING] = "Running",
-                                        [RUN_STOPPED] = "Stopped", [RUN_DEAD] = "Dead"};
+static const char *const run_names[] = {[RUN_FINISHED] = "Finished",
+                                        [RUN_UNKNOWN] = "Unknown",
+                                        [RUN_RUNNING] = "Running",
+                                        [RUN_STOPPED] = "Stopped",
+                                        [RUN_DEAD] = "Dead"};
 
 static void write_status(const struct setting *setting, const struct roll_status *status)
 {
@@ -57,12 +60,14 @@ static void print_run(const struct roll_status *status)
     else if (status->run == RUN_RUNNING)
         print_line(STYLE_GOOD, "Roll %s is running, as %s.", status->revision, status->runner);
     else if (status->run == RUN_STOPPED)
-        print_line(STYLE_BAD, "Roll %s stopped at %s. %s", status->revision, time_text(status->last_seen_s).text, carry_on);
+        print_line(STYLE_BAD, "Roll %s stopped at %s. %s", status->revision,
+                   time_text(status->last_seen_s).text, carry_on);
     else if (status->run == RUN_DEAD)
         print_line(STYLE_BAD, "Roll %s is dead: it was last heard of at %s. %s", status->revision,
                    time_text(status->last_seen_s).text, carry_on);
     else
-        print_line(STYLE_WARNING, "Roll %s is unfinished. Whether it still runs is not known.", status->revision);
+        print_line(STYLE_WARNING, "Roll %s is unfinished. Whether it still runs is not known.",
+                   status->revision);
 }
 
 static void print_status(const struct roll_status *status)

@@ -40,17 +40,19 @@ static struct footer_row node_row(const struct host *host, int name_width, int64
 {
     const struct roll_record *record = host->node->marks.roll;
     const struct roll_record shown = record ? *record : (struct roll_record){.since_s = now_s};
-    static const enum style styles[ROLL_DEGRADED + 1] = {[ROLL_DONE] = STYLE_GOOD, [ROLL_DEGRADED] = STYLE_BAD};
+    static const enum style styles[ROLL_DEGRADED + 1] = {
+        [ROLL_DONE] = STYLE_GOOD, [ROLL_DEGRADED] = STYLE_BAD};
 
     return (struct footer_row){
         styles[shown.state],
         atom_format("  %-*s  %-9s %7s  %zu pod%s%s", name_width, host->name, roll_state_names[shown.state],
-                    whole_seconds((now_s - shown.since_s) * SECOND_MS), host->pods.count, plural(host->pods.count),
-                    host->node->ready ? "" : ", not Ready")};
+                    whole_seconds((now_s - shown.since_s) * SECOND_MS), host->pods.count,
+                    plural(host->pods.count), host->node->ready ? "" : ", not Ready")};
 }
 
 /* Nodes that are done come last, so that a large wave shows those that hold it up. Returns the rows used. */
-static size_t add_node_rows(const struct roll_view *view, const struct runtime *runtime, struct footer_row *rows)
+static size_t add_node_rows(const struct roll_view *view, const struct runtime *runtime,
+                            struct footer_row *rows)
 {
     AUTO(pointers) hosts = {0};
     size_t width = 0;
@@ -79,14 +81,16 @@ void roll_view_draw(struct roll_view *view, const struct pace *pace, const struc
 
     if (!view->revision)
         return;
-    rows[count++] = (struct footer_row){
-        STYLE_STRONG, atom_format("Roll %s, for %s", view->revision, whole_seconds(now_ms - view->started_ms))};
-    rows[count++] = (struct footer_row){STYLE_STRONG, atom_format("[%s] %s", bar_of(pace), pace_text(pace, now_ms))};
+    rows[count++] = (struct footer_row){STYLE_STRONG, atom_format("Roll %s, for %s", view->revision,
+                                                                  whole_seconds(now_ms - view->started_ms))};
+    rows[count++] =
+        (struct footer_row){STYLE_STRONG, atom_format("[%s] %s", bar_of(pace), pace_text(pace, now_ms))};
     count += add_node_rows(view, runtime, rows + count);
     rows[count++] = (struct footer_row){
-        STYLE_WARNING, view->awaited ? atom_format("Waiting %s for %s", whole_seconds(now_ms - view->awaited_since_ms),
-                                                   view->awaited)
-                                     : NULL};
+        STYLE_WARNING,
+        view->awaited
+            ? atom_format("Waiting %s for %s", whole_seconds(now_ms - view->awaited_since_ms), view->awaited)
+            : NULL};
     footer_draw(&view->footer, rows, MAX(count, view->footer.height)); /* so that it does not jump about */
 }
 
