@@ -1,7 +1,7 @@
 /* berth audit */
 #include "render/audit/audit.h"
 #include "base/nearest.h"
-#include "cli/source.h"
+#include "cli/upgrade_source.h"
 
 #include <strings.h>
 
@@ -44,12 +44,15 @@ static enum exit_status run(void *given, const struct arguments *arguments)
             return report_error("%s", err.text);
     }
     AUTO(source) source = {.kinds = audit_kinds(checks)};
+    AUTO(upgrade) upgrade = {0};
+    if (checks & CHECK_BIT(CHECK_STUCK_UPGRADE) && !options->source.namespace)
+        source_read_upgrade(&source, &upgrade);
     if (!source_load(&source, &options->source, &err))
         return report_error("%s", err.text);
 
     /* A context's namespace does not narrow an audit, which is of the cluster. */
     struct audit_scope scope = {checks, options->source.namespace ? source.namespace : NULL,
-                                (enum severity)options->min_severity};
+                                (enum severity)options->min_severity, &upgrade};
     if (scope.namespace && !cluster_get(source.setting.cluster, KIND_NAMESPACE, NULL, scope.namespace))
         warnings_add(&source.setting.warnings, "no pod or workload of namespace %s was read",
                      scope.namespace);
@@ -62,7 +65,7 @@ static enum exit_status run(void *given, const struct arguments *arguments)
 static const struct flag audit_flags[] = {
     {"checks",
      "Run only these: BudgetNeverAllows, OverlappingBudgets, MissingClaim, NodeLoss, ZoneLoss, "
-     "QuorumLoss, OneZone, ToleratesCordon, ShortLease.",
+     "QuorumLoss, OneZone, ToleratesCordon, ShortLease, StuckUpgrade.",
      FLAG_LIST(audit_options, checks), .value_name = "A,B"},
     {"min-severity", "Leave out milder findings.",
      FLAG_CHOICE(audit_options, min_severity, "critical", "warning", "info"), .fallback = "info"},
@@ -80,8 +83,8 @@ const struct command audit_command = {
     .summary = "Find what will block the next drain, upgrade or outage",
     .description =
         "Looks for budgets that refuse every eviction, pods that a drain cannot move, nodes and zones "
-        "that the cluster cannot lose, and leases too short for an API server outage. Each finding "
-        "comes with its remedy. -n keeps to the objects and workloads of one namespace.\n\n"
+        "that the cluster cannot lose, leases too short for an API server outage, and what holds up "
+        "an OpenShift upgrade. Each finding comes with its remedy. -n keeps to the objects and workloads of one namespace.\n\n"
         "It writes nothing to the cluster, and exits 1 if it finds anything.",
     .examples = "# Before an upgrade\n"
                 "berth audit\n\n"

@@ -1,5 +1,6 @@
 #include "cli/roll_status.h"
 
+#include "cli/upgrade_source.h"
 #include "control/roller/roller.h"
 #include "render/roll/roll.h"
 
@@ -9,8 +10,10 @@ enum exit_status print_roll_status(const struct source_options *options, const s
     AUTO(source) source = {.kinds = KIND_BIT(KIND_NODE)};
     AUTO(retained) pool = {0};
     AUTO(roll_status) status = {0};
+    AUTO(upgrade) upgrade = {0};
     struct error err;
 
+    source_read_upgrade(&source, &upgrade);
     if (options->output == OUTPUT_HTML)
         return report_error("-o html is for --plan");
     if (!source_load(&source, options, &err) ||
@@ -19,7 +22,9 @@ enum exit_status print_roll_status(const struct source_options *options, const s
         return report_error("%s", err.text);
     if (source.client)
         roll_status_ask_lease(&status, source.client, lease_namespace, &source.setting.warnings);
-    output_roll_status(&source.setting, options->output, &status);
+
+    AUTO(stalls) stalls = stalls_find(&upgrade, source.setting.cluster, &source.setting.warnings);
+    output_roll_status(&source.setting, options->output, &status, &stalls);
     return EXIT_YES;
 }
 

@@ -3,6 +3,7 @@
 
 #include "cli/source.h"
 #include "control/machines/machines.h"
+#include "control/upgrade_listing.h"
 
 /* An object that does not decode and has no stand-in is left out. The source warns of either. */
 static bool save_object(void *context, const struct input_object *object)
@@ -22,8 +23,11 @@ static bool save_decoded(void *context, const struct input_object *object)
     return true;
 }
 
-static bool save_machines(void *context, struct source *source, struct error *err)
+static bool save_other_kinds(void *context, struct source *source, struct error *err)
 {
+    AUTO(upgrade) upgrade = {0};
+
+    upgrade_list(&upgrade, source->client, context, &source->setting.warnings);
     return provider_read_once(source->client, &(struct provider_scope){0}, save_decoded, context,
                               &source->setting.warnings, err);
 }
@@ -35,7 +39,7 @@ static enum exit_status run(void *options, const struct arguments *arguments)
                            .document = save_object,
                            .whole_objects = true,
                            .documents_only = true,
-                           .list_more = save_machines,
+                           .list_more = save_other_kinds,
                            .context = &snapshot};
     const struct setting *setting = &source.setting;
     struct error err;

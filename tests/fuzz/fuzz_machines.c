@@ -1,7 +1,8 @@
 /* Any YAML, decoded as each kind of the machine APIs and as the priority ConfigMap, and then read as groups;
- * and decoded as a ProvisioningRequest and as a PodTemplate. */
+ * and decoded as a ProvisioningRequest, a PodTemplate and each kind of OpenShift's upgrade. */
 #include "codec/format/yaml.h"
 #include "codec/objects/objects.h"
+#include "plan/audit/audit.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -46,6 +47,21 @@ static void read_provisioning(struct doc *doc)
     doc->document->failed = false;
 }
 
+static void read_upgrade(struct doc *doc)
+{
+    AUTO(upgrade) upgrade = {0};
+    struct cluster *cluster = cluster_new();
+
+    for (enum upgrade_kind kind = 0; kind < UPGRADE_KIND_COUNT; kind++) {
+        upgrade_read(&upgrade, kind, doc);
+        doc->document->failed = false;
+    }
+    AUTO(stalls) stalls = stalls_find(&upgrade, cluster, NULL);
+    VEC_EACH (stall, stalls.found)
+        ASSERT(stall->name && stall->reason && stall->detail);
+    cluster_free(cluster);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO(document) document = {0};
@@ -54,6 +70,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (doc && doc->type == DOC_MAP) {
         read_provisioning(doc);
+        read_upgrade(doc);
         read_groups(doc);
     }
     value_sweep();

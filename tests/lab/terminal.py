@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import re
 import struct
 import termios
 
@@ -52,5 +53,6 @@ class Terminal:
         return "\n".join(gone + shown)
 
     def scrolls_whole(self) -> bool:
+        """By the last sequence that set the margins, since pyte overlooks the one without numbers."""
         self.rows()
-        return self._screen.margins in (None, (0, self._screen.lines - 1))
+        return bool(re.findall(rb"\x1b\[([\d;]*)r", self.received)[-1:] in ([], [b""]))

@@ -9,3 +9,4 @@
 #include "codec/objects/provisioning.h"
 #include "codec/objects/selectors.h"
 #include "codec/objects/snapshot.h"
+#include "codec/objects/upgrade.h"

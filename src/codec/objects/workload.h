@@ -3,6 +3,9 @@
 #include "codec/format/format.h"
 #include "model/workload.h"
 
+/* A number, or a percentage of at most `most_percent`. */
+struct portion decode_any_portion(struct doc *spec, const char *name, uint32_t number, long most_percent);
+
 const struct workload *decode_workload(struct doc *doc, const struct meta *meta, bool with_template,
                                        bool abridged);
 const struct replica_scaler *decode_pod_autoscaler(struct doc *doc, const struct meta *meta);

@@ -13,12 +13,26 @@
 #define PODS_AND_NODES (PODS | KIND_BIT(KIND_NODE))
 #define VOLUMES (KIND_BIT(KIND_CLAIM) | KIND_BIT(KIND_VOLUME))
 
+static void check_upgrade(const struct auditor *auditor)
+{
+    if (auditor->scope.namespace)
+        return;
+
+    AUTO(stalls) stalls = stalls_find(auditor->scope.upgrade, auditor->cluster, &auditor->setting->warnings);
+    if (stalls.is_incomplete)
+        auditor->audit->incomplete |= CHECK_BIT(auditor->check);
+    VEC_EACH (stall, stalls.found)
+        auditor_report(auditor, (struct finding){.severity = stall->severity, .kind = stall->kind, .name = stall->name,
+                                                 .detail = stall->detail, .advice = stall->advice});
+}
+
 static const struct {
     const char *name;
     void (*run)(const struct auditor *auditor);
     uint64_t needs; /* without all of these it would report what is not so */
     uint64_t uses;  /* without all of these it may miss something */
 } checks_table[CHECK_COUNT] = {
+    [CHECK_STUCK_UPGRADE] = {"StuckUpgrade", check_upgrade, 0, 0},
     [CHECK_BUDGET_NEVER_ALLOWS] = {"BudgetNeverAllows", check_budgets_allow, 0, PODS | KIND_BIT(KIND_BUDGET)},
     [CHECK_OVERLAPPING_BUDGETS] = {"OverlappingBudgets", check_budgets_overlap, 0,
                                    PODS | KIND_BIT(KIND_BUDGET)},

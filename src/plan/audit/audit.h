@@ -1,6 +1,7 @@
 /* audit.h: finds what will block the next drain, upgrade or outage. docs/audit.md defines each check. */
 #pragma once
 #include "plan/audit/findings.h"
+#include "plan/audit/stalls.h"
 #include "plan/setting.h"
 
 const char *check_name(enum check check);

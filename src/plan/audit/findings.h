@@ -4,6 +4,7 @@
 #include "base/value.h"
 
 enum check {
+    CHECK_STUCK_UPGRADE,
     CHECK_BUDGET_NEVER_ALLOWS,
     CHECK_OVERLAPPING_BUDGETS,
     CHECK_MISSING_CLAIM,
@@ -35,6 +36,7 @@ struct audit_scope {
     unsigned checks;           /* a CHECK_BIT for each */
     atom namespace;            /* whose objects and workloads to report on; NULL for all */
     enum severity least_grave; /* milder findings are left out */
+    const struct upgrade *upgrade;
 };
 
 /* It owns the texts of its findings. */

@@ -2,6 +2,7 @@
  */
 #pragma once
 #include "control/roller/roller.h"
+#include "plan/audit/audit.h"
 #include "plan/roll/roll.h"
 #include "render/output.h"
 
@@ -13,7 +14,7 @@ void output_roll(const struct setting *setting, enum output_format format, const
 
 /* As text or JSON. */
 void output_roll_status(const struct setting *setting, enum output_format format,
-                        const struct roll_status *status);
+                        const struct roll_status *status, const struct stalls *stalls);
 
 /* Prints a live roll's news, each line with how far the roll has come, and each warning once. With
  * `live_view`, and on a terminal, it also keeps a picture of the roll below those lines. It borrows the rest.

@@ -1,3 +1,4 @@
+#include "render/roll/openshift.h"
 #include "render/roll/roll.h"
 #include "render/terminal.h"
 
@@ -15,7 +16,7 @@ static const char *const run_names[] = {[RUN_FINISHED] = "Finished",
                                         [RUN_STOPPED] = "Stopped",
                                         [RUN_DEAD] = "Dead"};
 
-static void write_status(const struct setting *setting, const struct roll_status *status)
+static void write_status(const struct setting *setting, const struct roll_status *status, const struct stalls *stalls)
 {
     AUTO(buffer) text = {0};
     struct json json = begin_result(&text);
@@ -39,6 +40,7 @@ static void write_status(const struct setting *setting, const struct roll_status
         json_end_object(&json);
     }
     json_end_array(&json);
+    write_openshift(&json, stalls);
     end_result(&json, setting);
 }
 
@@ -97,12 +99,13 @@ static void print_status(const struct roll_status *status)
 }
 
 void output_roll_status(const struct setting *setting, enum output_format format,
-                        const struct roll_status *status)
+                        const struct roll_status *status, const struct stalls *stalls)
 {
     if (format == OUTPUT_JSON) {
-        write_status(setting, status);
+        write_status(setting, status, stalls);
     } else {
         print_warnings(setting);
         print_status(status);
+        print_openshift(stalls);
     }
 }
