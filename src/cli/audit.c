@@ -84,7 +84,8 @@ const struct command audit_command = {
     .description =
         "Looks for budgets that refuse every eviction, pods that a drain cannot move, nodes and zones "
         "that the cluster cannot lose, leases too short for an API server outage, and what holds up "
-        "an OpenShift upgrade. Each finding comes with its remedy. -n keeps to the objects and workloads of one namespace.\n\n"
+        "an OpenShift upgrade. Each finding comes with its remedy. -n keeps to the objects and workloads of "
+        "one namespace.\n\n"
         "It writes nothing to the cluster, and exits 1 if it finds anything.",
     .examples = "# Before an upgrade\n"
                 "berth audit\n\n"

@@ -2,8 +2,8 @@
 #include "cli/hint.h"
 #include "cli/roll_status.h"
 #include "control/roller/roller.h"
+#include "render/live_roll/live_roll.h"
 #include "render/messages.h"
-#include "render/progress.h"
 #include "render/terminal.h"
 
 enum { REVISION_LENGTH_LIMIT = 253 };

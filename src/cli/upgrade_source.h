@@ -1,4 +1,5 @@
-/* upgrade_source.h: has a source read what OpenShift says of its upgrade, from the files and the live cluster. */
+/* upgrade_source.h: has a source read what OpenShift says of its upgrade, from the files and the live
+ * cluster. */
 #pragma once
 #include "cli/source.h"
 #include "model/upgrade.h"

@@ -4,7 +4,8 @@
 
 const struct kind_info upgrade_kinds[UPGRADE_KIND_COUNT] = {
     [UPGRADE_VERSION] = {"ClusterVersion", "config.openshift.io", "v1", "clusterversions", false},
-    [UPGRADE_POOL] = {"MachineConfigPool", "machineconfiguration.openshift.io", "v1", "machineconfigpools", false},
+    [UPGRADE_POOL] = {"MachineConfigPool", "machineconfiguration.openshift.io", "v1", "machineconfigpools",
+                      false},
 };
 
 enum upgrade_kind upgrade_kind_find(const char *api_version, const char *name)
@@ -51,6 +52,7 @@ bool node_is_reconfiguring(const struct node *node)
 {
     LIST(label) annotations = node->meta->annotations;
 
-    return desired_config(node) != labels_get(annotations, ATOM(MACHINE_CONFIG_ANNOTATION("currentConfig"))) ||
+    return desired_config(node) !=
+               labels_get(annotations, ATOM(MACHINE_CONFIG_ANNOTATION("currentConfig"))) ||
            labels_get(annotations, ATOM(MACHINE_CONFIG_ANNOTATION("state"))) != ATOM("Done");
 }

@@ -1,5 +1,5 @@
-/* upgrade.h: what OpenShift says of its own upgrade, in its ClusterVersion and MachineConfigPools. Only reports
- * read these, so they are no part of a cluster. */
+/* upgrade.h: what OpenShift says of its own upgrade, in its ClusterVersion and MachineConfigPools. Only
+ * reports read these, so they are no part of a cluster. */
 #pragma once
 #include "base/kept_map.h"
 #include "model/node.h"

@@ -50,7 +50,9 @@ def answers(berth, *flags, stdin=""):
     stuck = openshift["stuck"] if openshift else []
     audit = berth.run("audit", "--checks=StuckUpgrade", "-ojson", *flags, stdin=stdin, status=int(bool(stuck))).json
     shared = ("object", "severity", "detail", "remedy")
-    assert [[each[key] for key in shared] for each in audit["findings"]] == [[each[key] for key in shared] for each in stuck]
+    assert [[each[key] for key in shared] for each in audit["findings"]] == [
+        [each[key] for key in shared] for each in stuck
+    ]
     assert audit["incomplete"] == (["StuckUpgrade"] if openshift and not openshift["complete"] else [])
     return openshift
 
@@ -62,7 +64,7 @@ def listed(*objects):
 UPDATING = machine("w1", desired="2", state="Working", cordoned=True)
 FORGOTTEN = machine("w1", cordoned=True)
 CASES = {
-    "under way": ([UPDATING], None),
+    "under way": ([UPDATING, version(Upgradeable="False")], None),
     "a cordon with nothing to update": ([FORGOTTEN, pool(4)], None),
     "a cordon in another pool": ([machine("w1", of="worker-gpu", cordoned=True)], None),
     "a cordon within the limit": ([FORGOTTEN, pool(spec={"maxUnavailable": "50%"})], None),
@@ -83,7 +85,10 @@ CASES = {
     ),
     "slow": ([version(Failing=("Unknown", "on etcd"))], ("ClusterVersion/version", "Failing", "warning", "on etcd")),
     "refused": ([version(ReleaseAccepted="False")], ("ClusterVersion/version", "ReleaseAccepted", "critical", SINCE)),
-    "held back": ([version(Upgradeable="False")], ("ClusterVersion/version", "Upgradeable", "warning", "minor")),
+    "held back": (
+        [version(Upgradeable="False", Progressing="False")],
+        ("ClusterVersion/version", "Upgradeable", "warning", "minor"),
+    ),
 }
 
 
@@ -123,7 +128,7 @@ def test_a_live_cluster_and_its_snapshot_agree_and_missing_rights_are_told(lab, 
     lab.add(machine("w1", state="Degraded", reason="failed to drain"))
     assert answers(berth, admin)["complete"]  # as with a hosted control plane, which has no pools
 
-    for each in (version(Upgradeable="False"), pool(NodeDegraded=("True", DRAIN_FAILED))):
+    for each in (version(Upgradeable="False", Progressing="False"), pool(NodeDegraded=("True", DRAIN_FAILED))):
         custom = definition(each["apiVersion"], each["kind"])
         custom["spec"]["scope"] = "Cluster"
         del custom["spec"]["versions"][0]["subresources"]  # so that the status is taken at once

@@ -8,7 +8,7 @@ import re
 import struct
 import termios
 
-import pyte
+import pyte  # type: ignore[import]  # it has no annotations
 
 
 class Terminal:

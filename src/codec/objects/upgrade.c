@@ -43,16 +43,16 @@ static const void *decode_pool(struct doc *doc, const struct meta *meta)
 {
     struct doc *spec = field_object(doc, "spec", 0), *status = field_object(doc, "status", 0);
 
-    return config_pool_intern(&(struct config_pool){
-        .meta = meta,
-        .conditions = decode_conditions(status),
-        .max_unavailable = decode_any_portion(spec, "maxUnavailable", 0, INT32_MAX),
-        .total = decode_count(status, "machineCount"),
-        .updated = decode_count(status, "updatedMachineCount"),
-        .ready = decode_count(status, "readyMachineCount"),
-        .unavailable = decode_count(status, "unavailableMachineCount"),
-        .degraded = decode_count(status, "degradedMachineCount"),
-        .paused = field_bool(spec, "paused", 0)});
+    return config_pool_intern(
+        &(struct config_pool){.meta = meta,
+                              .conditions = decode_conditions(status),
+                              .max_unavailable = decode_any_portion(spec, "maxUnavailable", 0, INT32_MAX),
+                              .total = decode_count(status, "machineCount"),
+                              .updated = decode_count(status, "updatedMachineCount"),
+                              .ready = decode_count(status, "readyMachineCount"),
+                              .unavailable = decode_count(status, "unavailableMachineCount"),
+                              .degraded = decode_count(status, "degradedMachineCount"),
+                              .paused = field_bool(spec, "paused", 0)});
 }
 
 static const void *decode_version(struct doc *doc, const struct meta *meta)

@@ -35,8 +35,7 @@ static int32_t decode_job_parallelism(struct doc *spec, struct doc *status)
 }
 
 /* An IntOrString, which protobuf writes as {1: is it a string, 2: number, 3: string}. */
-struct portion decode_any_portion(struct doc *spec, const char *name, uint32_t number,
-                                         long most_percent)
+struct portion decode_any_portion(struct doc *spec, const char *name, uint32_t number, long most_percent)
 {
     const char *text;
     char *end;

@@ -22,8 +22,11 @@ static void check_upgrade(const struct auditor *auditor)
     if (stalls.is_incomplete)
         auditor->audit->incomplete |= CHECK_BIT(auditor->check);
     VEC_EACH (stall, stalls.found)
-        auditor_report(auditor, (struct finding){.severity = stall->severity, .kind = stall->kind, .name = stall->name,
-                                                 .detail = stall->detail, .advice = stall->advice});
+        auditor_report(auditor, (struct finding){.severity = stall->severity,
+                                                 .kind = stall->kind,
+                                                 .name = stall->name,
+                                                 .detail = stall->detail,
+                                                 .advice = stall->advice});
 }
 
 static const struct {

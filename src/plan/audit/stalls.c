@@ -5,7 +5,9 @@
 
 #include <ctype.h>
 
-#define NODE_ADVICE "If the node's drain has failed, berth's plan for draining it names what blocks it. Otherwise read the log of its machine-config-daemon."
+#define NODE_ADVICE                                                                                          \
+    "If the node's drain has failed, berth's plan for draining it names what blocks it. Otherwise read the " \
+    "log of its machine-config-daemon."
 
 /* Operators write messages of several lines. */
 static atom detail_of(const char *what, int64_t since_s, const char *message)
@@ -37,20 +39,30 @@ static void judge_version(struct stalls *stalls, const struct cluster_version *v
          "Mend what it names. \"oc get clusteroperators\" has each operator's own message."},
         {"Failing", "Unknown", SEVERITY_WARNING, "It has been slower than expected",
          "Look at the operator that it waits for, with \"oc get clusteroperators\"."},
-        {"Invalid", "True", SEVERITY_CRITICAL, "Its spec has been invalid", "Correct the ClusterVersion's spec."},
+        {"Invalid", "True", SEVERITY_CRITICAL, "Its spec has been invalid",
+         "Correct the ClusterVersion's spec."},
         {"ReleaseAccepted", "False", SEVERITY_CRITICAL, "It has refused the release that was asked for",
-         "Mend what it names, or withdraw the request with \"oc adm upgrade --clear\"."},
+         "Mend what it names, or withdraw the request from its spec.desiredUpdate."},
         {"Upgradeable", "False", SEVERITY_WARNING, "It has ruled out the next minor release",
          "Mend what it names before that upgrade."},
     };
+    const struct upgrade_condition *progressing =
+        upgrade_condition_of(version->conditions, ATOM("Progressing"));
+    bool is_under_way = progressing && progressing->status == ATOM("True");
 
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        const struct upgrade_condition *condition = upgrade_condition_of(version->conditions, atom_from(rules[i].type));
+        const struct upgrade_condition *condition =
+            upgrade_condition_of(version->conditions, atom_from(rules[i].type));
 
-        if (condition && condition->status == atom_from(rules[i].status))
+        if (!condition ||
+            (is_under_way && condition->type == ATOM("Upgradeable"))) /* false in every upgrade */
+            continue;
+        if (condition->status == atom_from(rules[i].status))
             VEC_PUSH(stalls->found,
-                     (struct stall){rules[i].severity, upgrade_kinds[UPGRADE_VERSION].name, version->meta->name, condition->type,
-                                    detail_of(rules[i].what, condition->changed_s, condition->message), rules[i].advice});
+                     (struct stall){rules[i].severity, upgrade_kinds[UPGRADE_VERSION].name,
+                                    version->meta->name, condition->type,
+                                    detail_of(rules[i].what, condition->changed_s, condition->message),
+                                    rules[i].advice});
     }
 }
 
@@ -61,16 +73,19 @@ static void add_pool_stall(struct stalls *stalls, const struct config_pool *pool
     VEC_PUSH(stalls->found, stall);
 }
 
-static void add_pool_failure(struct stalls *stalls, const struct config_pool *pool, const struct upgrade_condition *condition)
+static void add_pool_failure(struct stalls *stalls, const struct config_pool *pool,
+                             const struct upgrade_condition *condition)
 {
-    atom what = atom_format("With %d of %d nodes updated, it has been %s", pool->updated, pool->total, condition->type);
+    atom what = atom_format("With %d of %d nodes updated, it has been %s", pool->updated, pool->total,
+                            condition->type);
 
-    add_pool_stall(stalls, pool,
-                   (struct stall){SEVERITY_CRITICAL, .reason = condition->type,
-                                  .detail = detail_of(what, condition->changed_s, condition->message),
-                                  .advice = condition->type == ATOM("NodeDegraded")
-                                                ? NODE_ADVICE
-                                                : "Mend what it names. The machine-config-controller's log says more."});
+    add_pool_stall(
+        stalls, pool,
+        (struct stall){SEVERITY_CRITICAL, .reason = condition->type,
+                       .detail = detail_of(what, condition->changed_s, condition->message),
+                       .advice = condition->type == ATOM("NodeDegraded")
+                                     ? NODE_ADVICE
+                                     : "Mend what it names. The machine-config-controller's log says more."});
 }
 
 /* Degraded only sums up the others, such as NodeDegraded and RenderDegraded, and often has no message. */
@@ -92,15 +107,19 @@ static void add_pause(struct stalls *stalls, const struct config_pool *pool)
 {
     bool is_behind = pool->updated < pool->total;
 
-    add_pool_stall(stalls, pool,
-                   (struct stall){is_behind ? SEVERITY_WARNING : SEVERITY_INFO, .reason = ATOM("Paused"),
-                                  .detail = is_behind ? atom_format("It is paused, with %d of %d nodes updated.", pool->updated, pool->total)
-                                                      : ATOM("It is paused, so the next upgrade will not reach its nodes."),
-                                  .advice = "Set its spec.paused to false once its nodes may reboot."});
+    add_pool_stall(
+        stalls, pool,
+        (struct stall){is_behind ? SEVERITY_WARNING : SEVERITY_INFO, .reason = ATOM("Paused"),
+                       .detail = is_behind
+                                     ? atom_format("It is paused, with %d of %d nodes updated.",
+                                                   pool->updated, pool->total)
+                                     : ATOM("It is paused, so the next upgrade will not reach its nodes."),
+                       .advice = "Set its spec.paused to false once its nodes may reboot."});
 }
 
 /* Such a pool says only that it is updating, for ever. */
-static void judge_down_nodes(struct stalls *stalls, const struct config_pool *pool, const struct pointers *down)
+static void judge_down_nodes(struct stalls *stalls, const struct config_pool *pool,
+                             const struct pointers *down)
 {
     size_t count = 0, most = roll_max_unavailable(pool->max_unavailable, (size_t)pool->total), named = 0;
     AUTO(buffer) names = {0};
@@ -111,14 +130,18 @@ static void judge_down_nodes(struct stalls *stalls, const struct config_pool *po
         return;
     VEC_EACH (node, *down) {
         if (node_config_pool(*node) == pool->meta->name)
-            list_name(&names, atom_format("%s (%s)", object_name(*node), node_unavailability(*node)), named++, count);
+            list_name(&names, atom_format("%s (%s)", object_name(*node), node_unavailability(*node)), named++,
+                      count);
     }
-    add_pool_stall(stalls, pool,
-                   (struct stall){SEVERITY_WARNING, .reason = ATOM("NodesUnavailable"),
-                                  .detail = atom_format("With %d of %d nodes updated, it can start on no other. Its maxUnavailable of %zu is "
-                                                        "used up by nodes that it is not updating: %s.",
-                                                        pool->updated, pool->total, most, names.data),
-                                  .advice = "Uncordon, repair or remove those nodes, or raise the pool's maxUnavailable."});
+    add_pool_stall(
+        stalls, pool,
+        (struct stall){
+            SEVERITY_WARNING, .reason = ATOM("NodesUnavailable"),
+            .detail = atom_format(
+                "With %d of %d nodes updated, it can start on no other. Its maxUnavailable of %zu is "
+                "used up by nodes that it is not updating: %s.",
+                pool->updated, pool->total, most, names.data),
+            .advice = "Uncordon, repair or remove those nodes, or raise the pool's maxUnavailable."});
 }
 
 static void judge_pools(struct stalls *stalls, const struct pointers *nodes)
@@ -149,7 +172,8 @@ static void judge_node_without_pool(struct stalls *stalls, const struct node *no
     if (state == ATOM("Degraded") || state == ATOM("Unreconcilable"))
         VEC_PUSH(stalls->found,
                  (struct stall){SEVERITY_CRITICAL, kinds[KIND_NODE].name, node->meta->name, state,
-                                detail_of(atom_format("Its machine config is %s", state), 0, reason), NODE_ADVICE});
+                                detail_of(atom_format("Its machine config is %s", state), 0, reason),
+                                NODE_ADVICE});
 }
 
 static void warn_of_gaps(struct stalls *stalls, const struct upgrade *upgrade, struct warnings *warnings)
@@ -164,10 +188,12 @@ static void warn_of_gaps(struct stalls *stalls, const struct upgrade *upgrade, s
     }
     stalls->is_incomplete = names.data != NULL;
     if (stalls->is_incomplete)
-        warnings_add(warnings, "a stuck OpenShift upgrade may be missed, because these kinds are unknown: %s", names.data);
+        warnings_add(warnings, "a stuck OpenShift upgrade may be missed, because these kinds are unknown: %s",
+                     names.data);
 }
 
-struct stalls stalls_find(const struct upgrade *upgrade, const struct cluster *cluster, struct warnings *warnings)
+struct stalls stalls_find(const struct upgrade *upgrade, const struct cluster *cluster,
+                          struct warnings *warnings)
 {
     struct stalls stalls = {0};
     AUTO(pointers) nodes = {0};

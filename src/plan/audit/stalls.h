@@ -23,5 +23,6 @@ struct stalls {
 };
 
 /* Warns if it is incomplete. */
-struct stalls stalls_find(const struct upgrade *upgrade, const struct cluster *cluster, struct warnings *warnings);
+struct stalls stalls_find(const struct upgrade *upgrade, const struct cluster *cluster,
+                          struct warnings *warnings);
 void stalls_free(struct stalls *stalls);

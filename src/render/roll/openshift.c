@@ -59,7 +59,8 @@ static void print_pools(const struct pointers *pools)
     VEC_EACH (item, *pools) {
         const struct config_pool *pool = *item;
         TABLE_ROW(&table, pool->meta->name, number_text(pool->total).text, number_text(pool->updated).text,
-                  number_text(pool->ready).text, number_text(pool->unavailable).text, number_text(pool->degraded).text);
+                  number_text(pool->ready).text, number_text(pool->unavailable).text,
+                  number_text(pool->degraded).text);
     }
     table_print(&table);
 }
@@ -68,11 +69,13 @@ void print_openshift(const struct stalls *stalls)
 {
     if (!stalls->is_openshift)
         return;
-    print_heading("OpenShift%s%s", progress_of(stalls->version) ? ": " : "", atom_text(progress_of(stalls->version)));
+    print_heading("OpenShift%s%s", progress_of(stalls->version) ? ": " : "",
+                  atom_text(progress_of(stalls->version)));
     if (stalls->pools.count > 0)
         print_pools(&stalls->pools);
     if (stalls->found.count == 0)
-        print_line(STYLE_PLAIN, "  Nothing%s says that it is stuck.", stalls->is_incomplete ? " that was read" : "");
+        print_line(STYLE_PLAIN, "  Nothing%s says that it is stuck.",
+                   stalls->is_incomplete ? " that was read" : "");
     VEC_EACH (stall, stalls->found) {
         print_heading("%s/%s: %s", stall->kind, stall->name, stall->reason);
         print_line(stall->severity == SEVERITY_CRITICAL ? STYLE_BAD : STYLE_WARNING, "  %s", stall->detail);

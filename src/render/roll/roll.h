@@ -6,23 +6,12 @@
 #include "plan/roll/roll.h"
 #include "render/output.h"
 
-struct progress_printer;
-struct roll_reporter;
-
 void output_roll(const struct setting *setting, enum output_format format, const struct roll *roll,
                  const struct roll_options *options);
 
 /* As text or JSON. */
 void output_roll_status(const struct setting *setting, enum output_format format,
                         const struct roll_status *status, const struct stalls *stalls);
-
-/* Prints a live roll's news, each line with how far the roll has come, and each warning once. With
- * `live_view`, and on a terminal, it also keeps a picture of the roll below those lines. It borrows the rest.
- */
-struct roll_reporter *roll_reporter_new(struct progress_printer *printer, const struct runtime *runtime,
-                                        bool live_view);
-void roll_reporter_free(struct roll_reporter *reporter);
-struct observer roll_reporter_observer(struct roll_reporter *reporter);
 
 /* Before a live roll: the warnings, and the refusal if anything blocks. */
 void print_roll_check(const struct setting *setting, const struct roll *roll);

@@ -16,7 +16,8 @@ static const char *const run_names[] = {[RUN_FINISHED] = "Finished",
                                         [RUN_STOPPED] = "Stopped",
                                         [RUN_DEAD] = "Dead"};
 
-static void write_status(const struct setting *setting, const struct roll_status *status, const struct stalls *stalls)
+static void write_status(const struct setting *setting, const struct roll_status *status,
+                         const struct stalls *stalls)
 {
     AUTO(buffer) text = {0};
     struct json json = begin_result(&text);

@@ -1,4 +1,4 @@
-#include "render/roll/pace.h"
+#include "render/live_roll/pace.h"
 
 #include "base/clock.h"
 #include "plan/roll/roll.h"

@@ -1,7 +1,7 @@
+#include "render/live_roll/live_roll.h"
+
 #include "base/kept_map.h"
-#include "render/progress.h"
-#include "render/roll/roll.h"
-#include "render/roll/view.h"
+#include "render/live_roll/view.h"
 
 enum { REDRAW_MS = 250 };
 

@@ -1,4 +1,4 @@
-#include "render/roll/view.h"
+#include "render/live_roll/view.h"
 
 enum { BAR_WIDTH = 20, MOST_NODE_ROWS = 5, MOST_NAME_WIDTH = 48, OTHER_ROWS = 4 };
 

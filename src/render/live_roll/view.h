@@ -2,7 +2,7 @@
 #pragma once
 #include "control/runtime.h"
 #include "render/footer.h"
-#include "render/roll/pace.h"
+#include "render/live_roll/pace.h"
 
 /* Its values are retained. */
 struct roll_view {
