@@ -80,6 +80,7 @@ bench: all
 package: all
 	@scripts/need package
 	cpack --config build/CPackConfig.cmake -B build/package
+	scripts/package-krew build/package "$(RELEASE_URL)"
 
 install: all
 	cmake --install build --prefix $(PREFIX) --strip

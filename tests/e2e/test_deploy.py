@@ -105,6 +105,8 @@ def test_the_manifests_name_this_version(berth):
         "Dockerfile",
     ):
         assert set(re.findall(r"(?:berth:|newTag: )([\d.]+)", (ROOT / "deploy" / name).read_text())) == {version}, name
+    chart = yaml.safe_load((ROOT / "deploy/Chart.yaml").read_text())
+    assert chart["version"] == chart["appVersion"] == version
 
 
 def test_alerts_use_series_that_exist_from_the_start(lab, scheduler):
