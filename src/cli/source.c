@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 const struct flag source_flags[] = {
-    {"filename", "Read the cluster from this file or folder, or from standard input if it is -. Repeatable.",
+    {"filename",
+     "Read the cluster from this file, folder or archive, or from standard input if it is -. Repeatable.",
      FLAG_REPEATED(source_options, files), .letter = 'f', .value_name = "PATH"},
     {"live", "Lay the files over the live cluster.", FLAG_BOOL(source_options, live)},
     CLUSTER_FLAGS(source_options, cluster, "the live cluster"),

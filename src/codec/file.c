@@ -1,49 +1,38 @@
 #include "codec/file.h"
 
-#include "codec/archives.h"
 #include "codec/format/format.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <iconv.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <zlib.h>
 
 enum { PART_BYTES = 64 << 10 };
 
 static const char utf8_mark[] = "\xEF\xBB\xBF";
 
 struct file {
-    gzFile stream; /* zlib passes through what is not gzipped */
+    struct bytes *bytes;
     iconv_t utf16; /* NULL for UTF-8 */
     bool started, ended;
     size_t held; /* the start of a character, kept at the front of `raw` until its end is read */
     char raw[PART_BYTES];
 };
 
-struct file *file_open(const char *path, struct error *err)
+struct file *file_open(struct bytes *bytes, struct error *err)
 {
-    int fd =
-        strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
+    if (!bytes)
+        return NULL;
+    if (bytes_are_archive(bytes)) {
+        bytes_close(bytes);
+        error_set(err, "is an archive, where text was expected");
+        return NULL;
+    }
 
-    if (fd < 0) {
-        error_set(err, "%s", strerror(errno));
-        return NULL;
-    }
-    if (fstat(fd, &status) == 0 && S_ISDIR(status.st_mode)) {
-        close(fd);
-        error_set(err, "is a folder, not a file");
-        return NULL;
-    }
     struct file *file = xmalloc(sizeof *file);
-    file->stream = gzdopen(fd, "rb");
+    file->bytes = bytes;
     file->utf16 = NULL;
     file->started = file->ended = false;
     file->held = 0;
-    ASSERT(file->stream);
     return file;
 }
 
@@ -53,7 +42,7 @@ void file_close(struct file *file)
         return;
     if (file->utf16)
         iconv_close(file->utf16);
-    gzclose(file->stream);
+    bytes_close(file->bytes);
     free(file);
 }
 
@@ -122,17 +111,14 @@ static void drop_marks(struct buffer *text, size_t from)
 bool file_read(struct file *file, struct buffer *out, struct error *err)
 {
     size_t wanted = PART_BYTES - file->held;
-    int got = gzread(file->stream, file->raw + file->held, (unsigned)wanted), cause = errno, code;
+    ssize_t got = bytes_read(file->bytes, file->raw + file->held, wanted, err);
 
-    gzerror(file->stream, &code);
-    if (code == Z_ERRNO)
-        return error_set(err, "%s", strerror(cause));
-    if (got < 0 || code != Z_OK)
-        return error_set(err, "the gzip data is %s", code == Z_BUF_ERROR ? "cut short" : "damaged");
+    if (got < 0)
+        return false;
 
     size_t length = file->held + (size_t)got;
     file->ended = (size_t)got < wanted;
-    if (!file->started && !(refuse_archive(file->raw, length, err) && choose_encoding(file, length, err)))
+    if (!file->started && !choose_encoding(file, length, err))
         return false;
     file->started = true;
 
@@ -147,9 +133,9 @@ bool file_read(struct file *file, struct buffer *out, struct error *err)
     return true;
 }
 
-bool file_read_whole(const char *path, int limit_mib, struct buffer *text, struct error *err)
+static bool read_whole(struct bytes *bytes, int limit_mib, struct buffer *text, struct error *err)
 {
-    struct file *file = file_open(path, err);
+    struct file *file = file_open(bytes, err);
     bool ok = file;
 
     while (ok && !file_ended(file)) {
@@ -161,22 +147,33 @@ bool file_read_whole(const char *path, int limit_mib, struct buffer *text, struc
     return ok;
 }
 
+bool file_read_whole(const char *path, int limit_mib, struct buffer *text, struct error *err)
+{
+    return read_whole(bytes_open(path, err), limit_mib, text, err);
+}
+
 bool file_blame_line(const char *path, uint32_t line, struct error *err)
 {
     return line ? error_wrap(err, "%.400s:%u", path, line) : error_wrap(err, "%.400s", path);
 }
 
-struct doc *file_parse(struct document *document, const char *path, struct error *err)
+struct doc *file_parse_bytes(struct document *document, struct bytes *bytes, const char *path,
+                             struct error *err)
 {
     AUTO(buffer) text = {0};
     uint32_t line = 0;
-    struct doc *top = file_read_whole(path, OBJECT_LIMIT_MIB, &text, err)
+    struct doc *top = read_whole(bytes, OBJECT_LIMIT_MIB, &text, err)
                           ? yaml_parse_with_line(document, text.data, text.length, &line, err)
                           : NULL;
 
     if (!top)
         file_blame_line(path, line, err);
     return top;
+}
+
+struct doc *file_parse(struct document *document, const char *path, struct error *err)
+{
+    return file_parse_bytes(document, bytes_open(path, err), path, err);
 }
 
 bool file_blame(const char *path, const struct document *document, struct error *err)

@@ -1,4 +1,4 @@
-/* A file of any bytes, through gzip, UTF-16, the JSON splitter and YAML, to the decoders. */
+/* A file of any bytes, through compression, archives, UTF-16, the JSON splitter and YAML, to the decoders. */
 #include "codec/input/input.h"
 #include "codec/objects/decode.h"
 

@@ -150,7 +150,7 @@ static const struct {
     {"a stop after a version", "kind: Pod\napiVersion: a/v1.",
      "f:2: Pod: apiVersion: \"a/v1.\" has a character that does not belong"},
     {"a comment before JSON", "// pods\n", "f:1: JSON has no // comments"},
-    {"a zip file", "PK\3\4", "f: is a zip archive; unpack it with unzip and pass the result"},
+    {"a zip file", "PK\3\4", "f: cannot read the archive: Truncated ZIP file header"},
 };
 
 TEST(files_give_their_objects_or_one_error)

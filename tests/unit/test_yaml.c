@@ -171,21 +171,19 @@ static const char *packed(int format, int filter, const struct buffer *content)
     return "f";
 }
 
-TEST(archives_are_refused_with_the_way_to_unpack_them)
+TEST(compression_is_undone_but_an_archive_is_no_text)
 {
     static const struct {
         int format, filter;
         size_t bytes;
         const char *want;
     } cases[] = {
-        {ARCHIVE_FORMAT_TAR_USTAR, ARCHIVE_FILTER_NONE, 9, "f: is a tar archive; unpack it with tar xf"},
-        {ARCHIVE_FORMAT_TAR_GNUTAR, ARCHIVE_FILTER_GZIP, 300000, "f: is a tar archive"},
-        {ARCHIVE_FORMAT_TAR_PAX_INTERCHANGE, ARCHIVE_FILTER_XZ, 9, "f: is a tar archive"},
-        {ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE, 300000, "f: is a zip archive; unpack it with unzip"},
-        {ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_XZ, 9, "f: is compressed with xz; unpack it with xz -d"},
-        {ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_ZSTD, 9, "f: is compressed with zstd"},
-        {ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_BZIP2, 9, "f: is compressed with bzip2;"},
-        {ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_BZIP2, 300000, "f: is compressed with bzip2, xz or zstd"},
+        {ARCHIVE_FORMAT_TAR_USTAR, ARCHIVE_FILTER_NONE, 9, "f: is an archive, where text was expected"},
+        {ARCHIVE_FORMAT_TAR_GNUTAR, ARCHIVE_FILTER_GZIP, 300000, "f: is an archive"},
+        {ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE, 300000, "f: is an archive"},
+        {ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_XZ, 9, NULL},
+        {ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_ZSTD, 300000, NULL},
+        {ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_BZIP2, 300000, NULL},
     };
     unsigned seed = 1;
 
@@ -193,7 +191,12 @@ TEST(archives_are_refused_with_the_way_to_unpack_them)
         AUTO(buffer) content = {0};
         while (content.length < cases[i].bytes)
             buffer_add_char(&content, (char)('a' + rand_r(&seed) % 26));
-        assert_contains(loaded(packed(cases[i].format, cases[i].filter, &content)), cases[i].want);
+        assert_contains(loaded(packed(cases[i].format, cases[i].filter, &content)),
+                        cases[i].want ? cases[i].want : content.data);
+        if (!cases[i].want) {
+            assert_int_equal(truncate("f", (off_t)MAX(cases[i].bytes / 3, 40)), 0);
+            assert_string_equal(loaded("f"), "f: the compressed data is damaged or cut short");
+        }
     }
 }
 
@@ -226,7 +229,7 @@ int main(void)
         cmocka_unit_test(nesting_and_aliases_are_limited),
         SCRATCH_TEST(encodings_change_nothing),
         SCRATCH_TEST(utf16_that_cannot_be_read_says_why),
-        SCRATCH_TEST(archives_are_refused_with_the_way_to_unpack_them),
+        SCRATCH_TEST(compression_is_undone_but_an_archive_is_no_text),
         cmocka_unit_test(json_nodes_know_their_lines),
         SCRATCH_TEST(gzip_is_read_and_its_damage_reported),
         SCRATCH_TEST(errors_name_the_file),

@@ -4,41 +4,25 @@
 #include "model/features.h"
 
 #include <fnmatch.h>
-#include <glob.h>
-#include <sys/stat.h>
 
-static bool holds(const char *folder, const char *pattern)
-{
-    AUTO(buffer) path = {0};
-    glob_t found;
-
-    for (const char *at = folder; *at; at++) {
-        buffer_add(&path, strchr("\\*?[]{},", *at) ? "\\" : "");
-        buffer_add_char(&path, *at);
-    }
-    buffer_format(&path, "/%s", pattern);
-    bool any = glob(path.data, GLOB_NOSORT | GLOB_BRACE, NULL, &found) == 0;
-    globfree(&found);
-    return any;
-}
-
-enum dump dump_detect(const char *folder)
+enum dump dump_detect(const struct file_tree *tree, const char *folder)
 {
     /* A repository of manifests may use any one of these names, so each layout needs two. */
     static const struct {
         enum dump dump;
         const char *first, *second;
     } signs[] = {
-        {DUMP_MUST_GATHER, "timestamp", "{,*/}{cluster-scoped-resources,namespaces}"},
-        {DUMP_MUST_GATHER, "cluster-scoped-resources/core",
-         "{cluster-scoped-resources/core/nodes,namespaces}"},
-        {DUMP_SUPPORT_BUNDLE, "cluster-resources/{nodes,namespaces}.json", "cluster-resources/pods"},
-        {DUMP_SUPPORT_BUNDLE, "{nodes,namespaces}.json", "{pvcs,pvs.json,storage-classes.json}"},
-        {DUMP_CLUSTER_INFO, "nodes.{json,yaml}", "*/replication-controllers.{json,yaml}"},
+        {DUMP_MUST_GATHER, "timestamp", "@(cluster-scoped-resources|namespaces)"},
+        {DUMP_MUST_GATHER, "timestamp", "*/@(cluster-scoped-resources|namespaces)"},
+        {DUMP_MUST_GATHER, "cluster-scoped-resources/core", "namespaces"},
+        {DUMP_MUST_GATHER, "cluster-scoped-resources/core", "cluster-scoped-resources/core/nodes"},
+        {DUMP_SUPPORT_BUNDLE, "cluster-resources/@(nodes|namespaces).json", "cluster-resources/pods"},
+        {DUMP_SUPPORT_BUNDLE, "@(nodes|namespaces).json", "@(pvcs|pvs.json|storage-classes.json)"},
+        {DUMP_CLUSTER_INFO, "nodes.@(json|yaml)", "*/replication-controllers.@(json|yaml)"},
     };
 
     for (size_t i = 0; i < COUNT_OF(signs); i++) {
-        if (holds(folder, signs[i].first) && holds(folder, signs[i].second))
+        if (file_tree_holds(tree, folder, signs[i].first) && file_tree_holds(tree, folder, signs[i].second))
             return signs[i].dump;
     }
     return DUMP_NONE;
@@ -58,16 +42,17 @@ const char *dump_caveat(enum dump dump)
 }
 
 /* A must-gather states only OpenShift's version, and a cluster-info dump none. */
-int dump_release(enum dump dump, const char *folder)
+int dump_release(enum dump dump, const struct file_tree *tree, const char *folder)
 {
     AUTO(document) document = {0};
     atom path = atom_format("%s/cluster-info/cluster_version.json", folder);
-    struct stat status;
     struct error err;
 
-    if (dump != DUMP_SUPPORT_BUNDLE || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (dump != DUMP_SUPPORT_BUNDLE || file_tree_find(tree, path).type != TREE_FILE)
         return 0;
-    return release_parse(doc_get_text(doc_get(file_parse(&document, path, &err), "info"), "gitVersion"));
+
+    const struct doc *version = file_parse_bytes(&document, file_tree_open(tree, path, &err), path, &err);
+    return release_parse(doc_get_text(doc_get(version, "info"), "gitVersion"));
 }
 
 static bool matches(const char *pattern, const char *path)

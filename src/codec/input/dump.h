@@ -1,14 +1,15 @@
 /* dump.h: the layouts of the folders that diagnostic tools write. */
 #pragma once
+#include "codec/input/file_tree.h"
 #include "model/object.h"
 
 enum dump { DUMP_NONE, DUMP_MUST_GATHER, DUMP_SUPPORT_BUNDLE, DUMP_CLUSTER_INFO };
 
-enum dump dump_detect(const char *folder);
+enum dump dump_detect(const struct file_tree *tree, const char *folder);
 const char *dump_caveat(enum dump dump); /* what to warn its reader of */
 
 /* The server's release, if the dump at `folder` has a sound file that states it; or 0. */
-int dump_release(enum dump dump, const char *folder);
+int dump_release(enum dump dump, const struct file_tree *tree, const char *folder);
 
 /* Whether a file or folder may hold objects worth reading. `within` is its path below the top of the dump. */
 bool dump_wants(enum dump dump, const char *within, bool is_folder);

@@ -4,15 +4,14 @@
 #include "codec/input/dump.h"
 #include "codec/input/stream.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 #define ALL_KINDS (KIND_BIT(KIND_COUNT) - 1)
 
 struct walk {
     struct tally tally;
+    struct file_tree tree;
     struct kept_map folders; /* those visited under the current path, by device and inode */
     enum dump dump;          /* that the walk is inside */
     size_t dump_path_length;
@@ -45,13 +44,12 @@ static void note_file(struct walk *walk, const struct text *text, const struct o
                    objects->first_stray_line);
 }
 
-static bool read_file(struct walk *walk, const char *path)
+/* Takes over `bytes`, which are NULL after a failure to open them. */
+static bool read_file(struct walk *walk, const char *path, struct bytes *bytes)
 {
-    AUTO(objects) objects = {.tally = &walk->tally,
-                             .source = strcmp(path, "-") == 0 ? "standard input" : path,
-                             .named_kind = dump_named_kind(path),
-                             .err = walk->err};
-    AUTO(text) text = {.file = file_open(path, walk->err)};
+    AUTO(objects) objects = {
+        .tally = &walk->tally, .source = path, .named_kind = dump_named_kind(path), .err = walk->err};
+    AUTO(text) text = {.file = file_open(bytes, walk->err)};
 
     if (text.file && stream_read(&text, &objects)) {
         note_file(walk, &text, &objects);
@@ -68,67 +66,57 @@ static bool read_file(struct walk *walk, const char *path)
 
 static bool has_manifest_name(const char *path)
 {
-    return fnmatch("*.@(yaml|yml|json|jsonl|ndjson)?(.gz)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    return fnmatch("*.@(yaml|yml|json|jsonl|ndjson)?(.gz|.xz|.bz2|.zst)", path,
+                   FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-static bool read_folder(struct walk *walk, const char *path, const struct stat *status);
+static bool read_folder(struct walk *walk, const char *path, struct file_tree_entry entry);
 
 static bool read_entry(struct walk *walk, const char *path)
 {
-    struct stat status;
+    struct file_tree_entry entry = file_tree_find(&walk->tree, path);
 
-    if (stat(path, &status) != 0)
+    if (entry.type == TREE_MISSING)
         return (errno != EACCES && errno != ENAMETOOLONG && !has_manifest_name(path)) ||
                error_set(walk->err, "%.800s: %s", path, strerror(errno));
-    if (!dump_wants(walk->dump, path + walk->dump_path_length, S_ISDIR(status.st_mode)))
+    if (!dump_wants(walk->dump, path + walk->dump_path_length, entry.type == TREE_FOLDER))
         return true;
-    if (S_ISDIR(status.st_mode))
-        return read_folder(walk, path, &status);
-    if (!S_ISREG(status.st_mode) || !has_manifest_name(path))
+    if (entry.type == TREE_FOLDER)
+        return read_folder(walk, path, entry);
+    if (entry.type == TREE_LINK)
+        tally_warn(&walk->tally, "%s: skipped a link, which is not followed in an archive", path);
+    if (entry.type != TREE_FILE || !has_manifest_name(path))
         return true;
 
     enum kind failed = walk->dump == DUMP_SUPPORT_BUNDLE ? dump_failed_kind(path) : KIND_COUNT;
     if (failed == KIND_COUNT)
-        return read_file(walk, path);
-    if (status.st_size > (off_t)strlen("null\n")) {
+        return read_file(walk, path, file_tree_open(&walk->tree, path, walk->err));
+    if (entry.size > (int64_t)strlen("null\n")) {
         walk->kinds_failed |= KIND_BIT(failed);
         tally_warn(&walk->tally, "%s: the bundle could not collect every %s", path, kinds[failed].name);
     }
     return true;
 }
 
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
-/* By bytes, so that the order does not depend on the locale. */
-static int compare_entries(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
 static bool read_entries(struct walk *walk, const char *folder)
 {
-    struct dirent **entries;
-    int count = scandir(folder, &entries, is_visible, compare_entries);
-    bool ok = true;
+    AUTO(file_tree_names) names = {0};
 
-    if (count < 0)
-        return error_set(walk->err, "%.800s: %s", folder, strerror(errno));
-    for (int i = 0; i < count; i++) {
-        char *path = xformat("%s%s", folder, entries[i]->d_name);
-        ok = ok && read_entry(walk, path);
-        free(path);
-        free(entries[i]);
+    if (!file_tree_list(&walk->tree, folder, &names, walk->err))
+        return error_wrap(walk->err, "%.800s", folder);
+    VEC_EACH (name, names) {
+        AUTO(buffer) path = {0};
+        buffer_format(&path, "%s%s", folder, *name);
+        if (!read_entry(walk, path.data))
+            return false;
+        value_sweep();
     }
-    free((void *)entries);
-    return ok;
+    return true;
 }
 
-static bool read_folder(struct walk *walk, const char *path, const struct stat *status)
+static bool read_folder(struct walk *walk, const char *path, struct file_tree_entry entry)
 {
-    atom identity = atom_format("%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+    atom identity = atom_format("%ju:%ju", entry.device, entry.inode);
     AUTO(buffer) folder = {0};
     enum dump outer = walk->dump;
 
@@ -136,9 +124,9 @@ static bool read_folder(struct walk *walk, const char *path, const struct stat *
         return true;
     buffer_format(&folder, "%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/");
     if (outer == DUMP_NONE) {
-        walk->dump = dump_detect(path);
+        walk->dump = dump_detect(&walk->tree, path);
         walk->dump_path_length = walk->dump == DUMP_NONE ? 0 : folder.length;
-        int release = dump_release(walk->dump, path);
+        int release = dump_release(walk->dump, &walk->tree, path);
         walk->tally.input->release = release ? release : walk->tally.input->release;
     }
     bool ok = read_entries(walk, folder.data);
@@ -147,13 +135,30 @@ static bool read_folder(struct walk *walk, const char *path, const struct stat *
     return ok;
 }
 
+static bool read_archive(struct walk *walk, const char *name, struct bytes *bytes)
+{
+    walk->tree.archive_name = name;
+
+    bool ok = packed_folder_read(&walk->tree.archive, bytes, has_manifest_name, walk->err)
+                  ? read_folder(walk, name, file_tree_find(&walk->tree, name))
+                  : error_wrap(walk->err, "%.300s", name);
+    bytes_close(bytes);
+    file_tree_free(&walk->tree);
+    walk->tree = (struct file_tree){0};
+    return ok;
+}
+
 static bool read_path(struct walk *walk, const char *path, bool is_last)
 {
     const struct tally before = walk->tally, *after = &walk->tally;
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
-    struct stat status;
-    bool is_folder = name == path && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-    bool ok = is_folder ? read_folder(walk, path, &status) : read_file(walk, path);
+    struct file_tree_entry entry = file_tree_find(&walk->tree, path);
+    bool is_folder = name == path && entry.type == TREE_FOLDER;
+    struct bytes *bytes = is_folder ? NULL : bytes_open(path, walk->err);
+    bool is_archive = bytes && bytes_are_archive(bytes);
+    bool ok = is_folder    ? read_folder(walk, path, entry)
+              : is_archive ? read_archive(walk, name, bytes)
+                           : read_file(walk, name, bytes);
 
     kept_map_free(&walk->folders);
     if (!ok || after->used_objects > before.used_objects)
@@ -161,10 +166,12 @@ static bool read_path(struct walk *walk, const char *path, bool is_last)
 
     /* A chart may render to nothing, so an empty file passes beside others that are not. */
     bool found_none = after->objects + after->lists == before.objects + before.lists;
-    if (found_none &&
-        (is_folder || after->strays > before.strays || (is_last && after->objects + after->lists == 0)))
+    if (found_none && (is_folder || is_archive || after->strays > before.strays ||
+                       (is_last && after->objects + after->lists == 0)))
         return error_set(walk->err, "%.800s: holds no Kubernetes objects%s", name,
-                         is_folder ? " in files named *.yaml, *.yml or *.json" : "");
+                         is_folder || is_archive
+                             ? " in files named *.yaml, *.yml or *.json; archives inside it are not opened"
+                             : "");
     tally_warn(&walk->tally, "%s: holds no object that bears on placement", name);
     return true;
 }
