@@ -88,9 +88,13 @@ bool connection_sync(struct connection *connection, int64_t patience_ms, struct 
 bool connection_open(struct connection *connection, const struct kubeconfig_options *where, uint64_t followed,
                      int64_t patience_ms, struct error *err)
 {
-    if (!connection_begin(connection, where, "drain", err))
-        return false;
+    return connection_begin(connection, where, "drain", err) &&
+           connection_follow(connection, followed, patience_ms, err);
+}
 
+bool connection_follow(struct connection *connection, uint64_t followed, int64_t patience_ms,
+                       struct error *err)
+{
     /* Nodes come first, so that they get their slots in order, and ties are broken as they are in --plan. */
     int64_t began_ms = loop_now_ms(connection->loop);
     mirror_need(connection->runtime->mirror, &(struct mirror_needs){.kinds = KIND_BIT(KIND_NODE)});

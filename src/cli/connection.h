@@ -22,5 +22,8 @@ void connection_free(struct connection *connection);
 bool connection_begin(struct connection *connection, const struct kubeconfig_options *where,
                       const char *component, struct error *err);
 bool connection_sync(struct connection *connection, int64_t patience_ms, struct error *err);
+/* In place of that second step, if no controller has said. */
+bool connection_follow(struct connection *connection, uint64_t followed, int64_t patience_ms,
+                       struct error *err);
 
 bool connection_run(struct connection *connection, struct task *task); /* returns whether it succeeded */

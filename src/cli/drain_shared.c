@@ -56,8 +56,8 @@ bool evacuation_policy_from(const struct eviction_flags *flags, int64_t seed,
     return true;
 }
 
-bool open_live(const struct source_options *options, int64_t timeout_ms, struct connection *connection,
-               struct setting *setting, struct error *err)
+bool prepare_live(const struct source_options *options, struct connection *connection,
+                  struct setting *setting, struct error *err)
 {
     if (options->files || options->live)
         return error_set(err, "-f and --live are for --plan; without it the live cluster is changed");
@@ -67,7 +67,14 @@ bool open_live(const struct source_options *options, int64_t timeout_ms, struct 
         !feature_flags_choose(&options->features, &connection->features, &setting->warnings, err))
         return false;
     log_configure(LOG_TEXT, -1); /* a person is watching, and wants only the log's warnings */
-    return connection_open(connection, &options->cluster, EVACUATION_KINDS,
+    return true;
+}
+
+bool open_live(const struct source_options *options, int64_t timeout_ms, struct connection *connection,
+               struct setting *setting, struct error *err)
+{
+    return prepare_live(options, connection, setting, err) &&
+           connection_open(connection, &options->cluster, EVACUATION_KINDS,
                            timeout_ms > 0 ? timeout_ms : 5 * MINUTE_MS, err);
 }
 

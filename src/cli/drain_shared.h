@@ -30,6 +30,10 @@ bool evacuation_policy_from(const struct eviction_flags *flags, int64_t seed,
 bool open_live(const struct source_options *options, int64_t timeout_ms, struct connection *connection,
                struct setting *setting, struct error *err);
 
+/* The same, short of connecting. */
+bool prepare_live(const struct source_options *options, struct connection *connection,
+                  struct setting *setting, struct error *err);
+
 /* Of a task that has ended, and whose failure needs no advice. */
 enum exit_status task_exit_status(const struct task *task);
 

@@ -2,6 +2,7 @@
 #include "cli/autoscale/autoscale.h"
 #include "cli/help/help.h"
 #include "cli/hint.h"
+#include "cli/rebalance/rebalance.h"
 #include "cli/schedule/schedule.h"
 
 #include <errno.h>
@@ -26,6 +27,7 @@ static const struct command *const commands[] = {
     &uncordon_command,
     &roll_command,
     &autoscale_command,
+    &rebalance_command,
     &completion_command,
     &man_command,
     &version_command,

@@ -44,6 +44,10 @@ enum news_kind {
     NEWS_SURGED, /* to `number` replicas */
     NEWS_RESTORED,
 
+    /* Of a rebalance. */
+    NEWS_MOVING,     /* `object` is a move of its plan, whose pod has just been evicted */
+    NEWS_REBALANCED, /* by `number` moves. `object` is its last plan, which has none */
+
     /* About the roll `name`, which has `number` of `total` nodes to update. */
     NEWS_ROLL_STARTED,
     NEWS_ROLL_RESUMED,

@@ -101,6 +101,14 @@ static void on_changed(void *context, const void *before, const void *after)
         task->changed(task->context, before, after);
 }
 
+static void abandon(void *context)
+{
+    const struct task *task = context;
+
+    if (task->abandon && !task->ended)
+        task->abandon(task->context);
+}
+
 void task_start(struct task *task)
 {
     task->controller = (struct controller){.needs = {.kinds = task->kinds},
@@ -108,6 +116,7 @@ void task_start(struct task *task)
                                            .step = step,
                                            .wait = wait,
                                            .changed = on_changed,
+                                           .abandon = abandon,
                                            .context = task};
     runtime_add(task->runtime, &task->controller);
 }

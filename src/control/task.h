@@ -14,6 +14,7 @@ struct task {
      * the task goes on, to tidy up, with no deadline unless it sets one. */
     bool (*recover)(void *context, struct error *err);
     mirror_observer *changed; /* optional */
+    loop_callback *abandon;   /* optional, and as a controller's */
     void *context;
 
     /* Results. */

@@ -14,9 +14,10 @@ bool hold_is_for(const struct hold *hold, const struct pod *pod)
 {
     const struct meta *meta = pod->meta;
 
-    return meta->controller && meta->controller->name == hold->controller_name &&
-           meta->controller->kind == hold->controller_kind && meta->namespace == hold->namespace &&
-           (!hold->pod_name || hold->pod_name == meta->name) && !hold->sealed;
+    return (meta->controller ? meta->controller->name : meta->name) == hold->controller_name &&
+           (meta->controller ? meta->controller->kind : HOLD_FOR_BARE_POD) == hold->controller_kind &&
+           meta->namespace == hold->namespace && (!hold->pod_name || hold->pod_name == meta->name) &&
+           !hold->sealed;
 }
 
 int64_t hold_amount(const struct hold *hold, atom resource)
@@ -67,7 +68,8 @@ const struct map *hold_index_of_controller(const struct hold_index *index, const
 {
     const struct owner *controller = pod->meta->controller;
 
-    return multimap_get(&index->by_controller, pod->meta->namespace, controller ? controller->name : NULL);
+    return multimap_get(&index->by_controller, pod->meta->namespace,
+                        controller ? controller->name : pod->meta->name);
 }
 
 const struct held *hold_index_at(const struct hold_index *index, atom source, size_t position)

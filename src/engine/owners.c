@@ -93,3 +93,11 @@ int64_t workload_ready_pods(struct cluster *cluster, const struct pod *pod)
 
     return cluster_count_pods(cluster, query_in_namespace(pod->meta->namespace, selector, POD_READY));
 }
+
+bool pod_is_last_ready(struct cluster *cluster, const struct pod *pod)
+{
+    const struct workload *workload = pod->ready ? workload_of(cluster, pod) : NULL;
+
+    return workload && workload->meta->kind != KIND_JOB && workload->replicas > 1 &&
+           workload_ready_pods(cluster, pod) == 1;
+}

@@ -21,3 +21,6 @@ bool pod_is_daemon(const struct pod *pod);
 
 /* Whether placement cannot tell two pending pods apart. */
 bool pods_are_twins(const struct pod *a, const struct pod *b);
+
+/* Of a workload that should have more. Its replacement might fare no better than the others have. */
+bool pod_is_last_ready(struct cluster *cluster, const struct pod *pod);

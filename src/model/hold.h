@@ -16,6 +16,12 @@
  * search for a place for the gang drops them. */
 #define HOLD_FOR_GANG ATOM("gang")
 
+/* The owner of a rebalance's list. Unlike the others, it does not mean that its node is being emptied. */
+#define HOLD_FOR_REBALANCE ATOM("rebalance")
+
+/* The `controller_kind` of a hold for a pod that has no controller, and goes by its own name. */
+#define HOLD_FOR_BARE_POD ATOM("Pod")
+
 /* Among a hold's requests, it keeps all the devices of the node, since they cannot be counted in advance. */
 #define HOLD_DEVICES ATOM("berth/devices")
 
@@ -41,7 +47,7 @@ struct hold {
 };
 
 struct hold_list {
-    atom owner;       /* for people: "drain", "roll" or "scale-down" */
+    atom owner;       /* for people: "drain", "roll", "scale-down" or "rebalance" */
     LIST(hold) holds; /* a pod that could use several takes the first */
     atom problem;     /* why the annotation, or a hold in it, could not be read; or NULL */
     int64_t until_s;

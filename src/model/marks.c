@@ -1,6 +1,6 @@
 #include "model/marks.h"
 
-const char *const holder_names[] = {"none", "drain", "roll", "scale-down", NULL};
+const char *const holder_names[] = {"none", "drain", "roll", "scale-down", "rebalance", NULL};
 const char *const roll_state_names[] = {"Waiting", "Draining", "Updating", "Returning",
                                         "Done",    "Degraded", NULL};
 
@@ -9,6 +9,13 @@ enum holder marks_maintainer(const struct marks *marks, bool cordoned)
     if (marks->roll && (marks->roll->problem || roll_is_unfinished(marks->roll)))
         return HOLDER_ROLL;
     return marks->drain && (cordoned || marks->drain->problem) ? HOLDER_DRAIN : HOLDER_NONE;
+}
+
+enum holder marks_holder(const struct marks *marks, bool cordoned)
+{
+    enum holder maintainer = marks_maintainer(marks, cordoned);
+
+    return !maintainer && marks->scale_down ? HOLDER_SCALE_DOWN : maintainer;
 }
 
 atom marks_problem(const struct marks *marks)

@@ -10,7 +10,7 @@
 #define ANNOTATION_SCALE_DOWN ATOM("berth/scale-down")
 #define ANNOTATION_DISTURBING ATOM("berth/disturbing")
 
-enum holder { HOLDER_NONE, HOLDER_DRAIN, HOLDER_ROLL, HOLDER_SCALE_DOWN };
+enum holder { HOLDER_NONE, HOLDER_DRAIN, HOLDER_ROLL, HOLDER_SCALE_DOWN, HOLDER_REBALANCE };
 enum roll_state { ROLL_WAITING, ROLL_DRAINING, ROLL_UPDATING, ROLL_RETURNING, ROLL_DONE, ROLL_DEGRADED };
 
 /* Each ends with NULL. */
@@ -85,6 +85,12 @@ VALUE_TYPE(scale_down_record, problem);
 VALUE_TYPE(disturbance, evacuation);
 VALUE_TYPE(disturbance_list, problem);
 
+/* A drain or a roll: someone has asked for it, and it keeps a drain's record on a cordoned node. */
+static inline bool holder_is_maintainer(enum holder holder)
+{
+    return holder == HOLDER_DRAIN || holder == HOLDER_ROLL;
+}
+
 /* Both take NULL. */
 static inline bool roll_is_unfinished(const struct roll_record *roll)
 {
@@ -100,6 +106,9 @@ static inline bool roll_has_begun(const struct roll_record *roll)
 /* The drain or roll that has a node, if any does. A drain has it for as long as the cordon stays. A record
  * that cannot be read counts, since a later berth may have written it. */
 enum holder marks_maintainer(const struct marks *marks, bool cordoned);
+
+/* The same, or else a scale-down. A rebalance gives way to any of them. */
+enum holder marks_holder(const struct marks *marks, bool cordoned);
 
 atom marks_problem(const struct marks *marks); /* of any of the records, or NULL */
 bool disturbance_has_lapsed(const struct disturbance *disturbance, int64_t now_s);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "render/drain/drain.h"
 #include "render/messages.h"
+#include "render/rebalance/rebalance.h"
 #include "render/roll/roll.h"
 #include "render/terminal.h"
 
@@ -22,6 +23,12 @@ static atom names_text(atom_list names)
     for (size_t i = 0; i < list_count(names); i++)
         list_name(&text, names[i], i, list_count(names));
     return atom_from(text.data);
+}
+
+static atom move_line(const struct rebalance_move *move)
+{
+    return atom_format("pod/%s moving from %s to %s (%s)", move->pod->meta->name, move->pod->node_name,
+                       move->replacement->node_name, goal_reason(move->goal));
 }
 
 /* Its line on standard output, or NULL. */
@@ -60,6 +67,8 @@ static atom line_of(const struct progress_printer *printer, const struct news *n
                            number_text(news->number).text);
     case NEWS_RESTORED:
         return atom_format("deployment.apps/%s restored", meta_of(news->object)->name);
+    case NEWS_MOVING:
+        return move_line(news->object);
     case NEWS_ROLL_STARTED:
     case NEWS_ROLL_RESUMED:
         return atom_format("roll %s %s: %zu of %zu node%s to update", news->name,
@@ -92,6 +101,8 @@ static void print_aside_of(const struct progress_printer *printer, const struct 
     } else if (news->kind == NEWS_DRAIN_PLANNED) {
         warnings_add_keys(&printer->setting->warnings, &((const struct drain *)news->object)->warnings);
         print_drain_check(printer->setting, news->object, printer->nodes);
+    } else if (news->kind == NEWS_REBALANCED) {
+        print_rebalance_end(news->object, (size_t)news->number);
     } else if (news->kind == NEWS_ROLL_PLANNED) {
         add_roll_warnings(&printer->setting->warnings, news->object);
         print_roll_check(printer->setting, news->object);

@@ -8,9 +8,6 @@
 
 #include <math.h>
 
-/* Checks for repeats are quadratic, and no real configuration comes near this. */
-enum { LIST_LIMIT = 1000 };
-
 bool election_config_check(const struct election_config *election, struct error *err)
 {
     if (!election->enabled)
@@ -126,45 +123,11 @@ static void read_profiles(struct config *config, struct doc *profiles)
     }
 }
 
-static void check_sizes(const struct doc *doc)
-{
-    if (doc_count(doc) > LIST_LIMIT)
-        doc_fail(doc, NULL, "has more than the limit of %d entries", LIST_LIMIT);
-    DOC_EACH (child, doc)
-        check_sizes(child);
-}
-
-static void check_type(struct doc *top)
-{
-    if (top->type != DOC_MAP) {
-        doc_fail(top, NULL, "expected a " CONFIG_KIND ", found %s",
-                 top->type == DOC_NULL   ? "nothing"
-                 : top->type == DOC_LIST ? "a list"
-                                         : "text");
-        return;
-    }
-    field_choice(top, "kind", 0, CHOICES(CONFIG_KIND), -1);
-    field_choice(top, "apiVersion", 0, CHOICES(CONFIG_API_VERSION), -1);
-}
-
-static void refuse_unread(const struct doc *top)
-{
-    const struct doc *unread = doc_first_unread(top);
-    const struct doc *last = unread && unread->key ? doc_get(unread->parent, unread->key) : unread;
-
-    if (unread != last)
-        doc_fail(last, NULL, "is given twice");
-    else if (unread)
-        doc_fail(unread, NULL, "unknown field");
-}
-
 bool config_decode(struct config *config, struct doc *top)
 {
     AUTO(config) fresh = {0};
 
-    check_type(top);
-    check_sizes(top);
-    if (top->document->failed)
+    if (!config_check_outline(top, CONFIG_API_VERSION, CONFIG_KIND))
         return false;
     config_init(&fresh);
     read_election(&fresh.election, field_object(top, "leaderElection", 0));
@@ -172,7 +135,7 @@ bool config_decode(struct config *config, struct doc *top)
     read_tuning(&fresh, top);
     read_profiles(&fresh, field_objects(top, "profiles", 0));
     config_read_extenders(&fresh, field_objects(top, "extenders", 0));
-    refuse_unread(top);
+    config_refuse_unread(top);
     if (top->document->failed)
         return false;
     config_free(config);

@@ -43,3 +43,40 @@ void config_check_label_name(const struct doc *doc, const char *key, const char 
         !is_word(last, strlen(last), 63, LOWER_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_."))
         doc_fail(doc, key, "\"%.80s\" is not a name such as zone or example.com/gpu", name);
 }
+
+/* Checks for repeats are quadratic, and no real configuration comes near this. */
+enum { LIST_LIMIT = 1000 };
+
+static void check_sizes(const struct doc *doc)
+{
+    if (doc_count(doc) > LIST_LIMIT)
+        doc_fail(doc, NULL, "has more than the limit of %d entries", LIST_LIMIT);
+    DOC_EACH (child, doc)
+        check_sizes(child);
+}
+
+bool config_check_outline(struct doc *top, const char *api_version, const char *kind)
+{
+    if (top->type != DOC_MAP) {
+        doc_fail(top, NULL, "expected a %s, found %s", kind,
+                 top->type == DOC_NULL   ? "nothing"
+                 : top->type == DOC_LIST ? "a list"
+                                         : "text");
+        return false;
+    }
+    field_choice(top, "kind", 0, CHOICES(kind), -1);
+    field_choice(top, "apiVersion", 0, CHOICES(api_version), -1);
+    check_sizes(top);
+    return !top->document->failed;
+}
+
+void config_refuse_unread(const struct doc *top)
+{
+    const struct doc *unread = doc_first_unread(top);
+    const struct doc *last = unread && unread->key ? doc_get(unread->parent, unread->key) : unread;
+
+    if (unread != last)
+        doc_fail(last, NULL, "is given twice");
+    else if (unread)
+        doc_fail(unread, NULL, "unknown field");
+}

@@ -13,3 +13,7 @@ void config_ignore(struct config *config, const struct doc *parent, const char *
 /* Zero also means `fallback`. */
 int64_t config_duration_ms(struct doc *parent, const char *name, int64_t fallback);
 void config_check_label_name(const struct doc *doc, const char *key, const char *name);
+
+/* Before and after a whole file is read. The first checks its kind and the sizes of its lists. */
+bool config_check_outline(struct doc *top, const char *api_version, const char *kind);
+void config_refuse_unread(const struct doc *top);

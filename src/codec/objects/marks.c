@@ -78,18 +78,33 @@ static const void *read_scale_down(struct doc *doc, atom problem)
         .problem = problem});
 }
 
+/* A berth that does not know `by` refuses the whole record, so a rebalance passes for a drain there. */
+static enum holder read_holder(struct doc *item)
+{
+    enum holder by = 1 + field_choice(item, "by", 0, holder_names + 1, -1);
+
+    return field_bool(item, "rebalance", 0) ? HOLDER_REBALANCE : by;
+}
+
+static void write_holder(struct json *json, enum holder holder)
+{
+    json_string(json, "by", holder_names[holder == HOLDER_REBALANCE ? HOLDER_DRAIN : holder]);
+    if (holder == HOLDER_REBALANCE)
+        json_bool(json, "rebalance", true);
+}
+
 static const void *read_disturbing(struct doc *doc, atom problem)
 {
     struct pointers items = {0};
 
     DOC_EACH (item, field_objects(doc, "workloads", 0))
-        pointers_add(&items, disturbance_intern(&(struct disturbance){
-                                 .awaited = read_awaited(item),
-                                 .pods = field_atoms(item, "pods", 0),
-                                 .evacuation = field_required_atom(item, "id", 0),
-                                 .holder = 1 + field_choice(item, "by", 0, holder_names + 1, -1),
-                                 .until_s = field_time(item, "until", 0),
-                                 .stranded = field_bool(item, "stranded", 0)}));
+        pointers_add(
+            &items, disturbance_intern(&(struct disturbance){.awaited = read_awaited(item),
+                                                             .pods = field_atoms(item, "pods", 0),
+                                                             .evacuation = field_required_atom(item, "id", 0),
+                                                             .holder = read_holder(item),
+                                                             .until_s = field_time(item, "until", 0),
+                                                             .stranded = field_bool(item, "stranded", 0)}));
     return disturbance_list_intern(&(struct disturbance_list){pointers_to_list(&items), problem});
 }
 
@@ -174,7 +189,7 @@ static void write_disturbing(struct json *json, const void *record)
     EACH (item, ((const struct disturbance_list *)record)->items) {
         json_begin_object(json, NULL);
         write_awaited(json, item->awaited);
-        json_string(json, "by", holder_names[item->holder]);
+        write_holder(json, item->holder);
         json_string(json, "id", item->evacuation);
         json_string(json, "until", time_text(item->until_s).text);
         json_begin_array(json, "pods");

@@ -14,6 +14,8 @@ static bool bears_on_decisions(const char *annotation)
         "autoscaling.x-k8s.io/consume-provisioning-request",
         "delay-deletion.cluster-autoscaler.kubernetes.io/",
         "karpenter.sh/do-not-",
+        "descheduler.alpha.kubernetes.io/evict",
+        "descheduler.alpha.kubernetes.io/prefer-no-eviction",
         "batch.kubernetes.io/job-index-failure-count",
         "cluster.x-k8s.io/machine",
         "cluster.x-k8s.io/cluster-namespace",

@@ -85,7 +85,7 @@ struct evacuation *evacuation_new(struct runtime *runtime, const struct evacuati
                                               .surger = &evacuation->surger,
                                               .errand = errand};
     scope_advance(scope);
-    enter(evacuation, MARKING, policy->holder == HOLDER_SCALE_DOWN ? NULL : nodes);
+    enter(evacuation, MARKING, holder_is_maintainer(policy->holder) ? nodes : NULL);
     return evacuation;
 }
 
@@ -271,7 +271,8 @@ static enum progress begin_wave(struct evacuation *evacuation, bool may_evict, s
 
     if (planned == PROGRESS_FAILED)
         return planned;
-    notices_set_holds(&evacuation->notices, &next.holds);
+    if (!next.keeps_holds)
+        notices_set_holds(&evacuation->notices, &next.holds);
     evacuation->holds_due_ms = 0;
 
     const struct workload *spare = planned == PROGRESS_DONE || next.relieved.count > 0
@@ -296,7 +297,8 @@ static bool review_holds(struct evacuation *evacuation)
 
     if (evacuation->shortfalls.keeps_a_pod_out) /* a pod that has been evicted comes before the later waves */
         notices_set_holds(&evacuation->notices, &holds);
-    if (!evacuation->shortfalls.all_placed || now_ms < evacuation->holds_due_ms)
+    if (!evacuation->shortfalls.all_placed || now_ms < evacuation->holds_due_ms ||
+        evacuation->scope.policy->choose)
         return false;
     evacuation->holds_due_ms = now_ms + HOLDS_REVIEW_MS;
     if (next_wave_replan_holds(&evacuation->planner, &evacuation->scope, &holds))
@@ -339,7 +341,7 @@ static enum progress part(struct evacuation *evacuation)
     const struct pod *pod = item_in_hand(evacuation);
 
     if (!pod)
-        return enter(evacuation, CONFIRMING, scope->nodes);
+        return enter(evacuation, CONFIRMING, scope->policy->choose ? NULL : scope->nodes);
     enum eviction_result result =
         evict(&evacuation->errand, pod, scope_eviction_options(scope), &(struct error){0});
     if (result == EVICTION_ACCEPTED)
@@ -395,10 +397,11 @@ static enum progress mark_ended(void *context, struct marking *marking, struct e
 {
     struct evacuation *evacuation = context;
 
-    if (!evacuation->stopped && notices_check_node(&evacuation->scope, marking->node, err) == PROGRESS_FAILED)
+    if (!evacuation->stopped && !evacuation->scope.policy->choose &&
+        notices_check_node(&evacuation->scope, marking->node, err) == PROGRESS_FAILED)
         return PROGRESS_FAILED;
     notices_take_down(&evacuation->notices, marking);
-    if (evacuation->scope.policy->holder == HOLDER_SCALE_DOWN)
+    if (!holder_is_maintainer(evacuation->scope.policy->holder))
         return PROGRESS_DONE;
     if (evacuation->stopped && !evacuation->planner.has_acted)
         evacuation->released |= marking_release_from_drain(marking, evacuation->scope.id);
@@ -431,7 +434,7 @@ static enum progress unmark(struct evacuation *evacuation, struct error *err)
 
     if (name)
         return unmark_node(evacuation, name, err);
-    EACH (drained, evacuation->stopped ? NULL : scope->nodes)
+    EACH (drained, evacuation->stopped || scope->policy->choose ? NULL : scope->nodes)
         observer_tell(&scope->observer, (struct news){NEWS_DRAINED, .name = drained});
     evacuation->notices.drained = true;
     return enter(evacuation, OVER, NULL);

@@ -1,4 +1,5 @@
-/* evacuation.h: empties nodes, for a drain, a roll or a scale-down alike.
+/* evacuation.h: empties nodes, for a drain, a roll or a scale-down alike, or takes from them the pods that a
+ * rebalance chooses.
  *
  * It marks the nodes, and then plans, publishes the plan's holds and its turns at the workloads, evicts one
  * wave and awaits the replacements, until the server confirms that the nodes are empty. It plans each wave

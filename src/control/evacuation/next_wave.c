@@ -14,6 +14,7 @@ void wave_planner_free(struct wave_planner *planner)
     kept_map_free(&planner->seen);
     kept_map_free(&planner->disturbed);
     kept_map_free(&planner->doubted);
+    kept_map_free(&planner->surged);
     value_release(planner->hold_keeper);
 }
 
@@ -258,12 +259,51 @@ static enum progress await_operator(const struct trial *trial, struct error *err
                          condition->detail);
 }
 
+/* A pod whose extra replica has come goes before anything else is chosen, which would count it twice. */
+static bool relieve_surged(const struct wave_planner *planner, const struct scope *scope,
+                           struct next_wave *next)
+{
+    MAP_EACH (entry, planner->surged.map) {
+        const struct pod *pod = mirror_reported(scope->runtime->mirror, entry->value);
+        const struct workload *workload = pod ? workload_of(scope->runtime->cluster, pod) : NULL;
+
+        if (!pod || !pod->ready || pod->meta->deletion_s || kept_map_has(&scope->departing, pod->meta->uid) ||
+            !scope_has_surge(scope, workload) || map_get(&next->relieved, workload, NULL))
+            continue;
+        map_put(&next->relieved, workload, NULL, pod);
+        pointers_add(&next->evictions, pod);
+    }
+    return next->relieved.count > 0;
+}
+
+static enum progress ask_policy(const struct wave_planner *planner, struct scope *scope,
+                                struct next_wave *next, struct error *err)
+{
+    struct chosen_wave chosen = {0};
+
+    next->keeps_holds = relieve_surged(planner, scope, next);
+    if (next->keeps_holds)
+        return check_surges(next, err);
+    EACH (name, scope->nodes) { /* the room that they leave may be held for another */
+        VEC_EACH (pod, cluster_host(scope->runtime->cluster, name)->pods) {
+            if (meta_of(*pod)->deletion_s && !victim_is_stuck(*pod, scope_now_s(scope)))
+                departures_add(scope, *pod);
+        }
+    }
+
+    enum progress progress = scope->policy->choose(scope->policy->plan.context, &chosen, err);
+    *next = (struct next_wave){.evictions = chosen.evictions, .surges = chosen.surges, .holds = chosen.holds};
+    return progress;
+}
+
 enum progress next_wave_plan(struct wave_planner *planner, struct scope *scope, struct next_wave *next,
                              struct error *err)
 {
     struct trial trial = {.planner = planner, .scope = scope, .next = next};
     const struct blocker *worst = &trial.worst;
 
+    if (scope->policy->choose)
+        return ask_policy(planner, scope, next, err);
     plan_on_best_footing(&trial);
     if (worst->pod)
         scope_blame(scope, DELAY_PERMISSION, worst->pod, worst->node);

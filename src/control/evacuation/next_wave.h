@@ -7,6 +7,7 @@ struct wave_planner {
     struct kept_map seen;      /* UIDs of the pods that were on the nodes before their workload lost one */
     struct kept_map disturbed; /* the workloads that have */
     struct kept_map doubted;   /* those that have sent a pod back, perhaps by chance */
+    struct kept_map surged;    /* by UID: the pods that it has begun a surge for */
     atom hold_keeper;          /* a scheduler that has been seen to keep holds; retained */
     int64_t operator_due_ms;   /* while an operator is waited for; else 0 */
     bool has_acted;            /* it has begun to evict or to surge */
@@ -26,6 +27,7 @@ struct next_wave {
     struct pointers with_gang;  /* those of them that must not go without the others of their gang */
     struct map relieved;        /* by surged Deployment: the pod that its extra replica stands in for */
     struct map holds;           /* for all the waves that are left, as in notices.h */
+    bool keeps_holds;           /* those of the last plan still stand */
     const struct pod *returned; /* it has come back to one of the nodes */
 };
 

@@ -74,6 +74,13 @@ static const struct notice *wanted_on(const struct notices *notices, atom node)
 
 enum progress notices_check_node(const struct scope *scope, const struct node *node, struct error *err)
 {
+    enum holder taker = marks_holder(&node->marks, node->cordoned);
+
+    if (scope->policy->holder == HOLDER_REBALANCE && taker)
+        error_set_code(err, ERROR_NODE_TAKEN, "a %s has taken node %s", holder_names[taker],
+                       node->meta->name);
+    if (scope->policy->holder == HOLDER_REBALANCE)
+        return taker ? PROGRESS_FAILED : PROGRESS_DONE;
     if (scope->policy->holder != HOLDER_SCALE_DOWN)
         return node->cordoned ? PROGRESS_DONE
                               : progress_fail(err, "node %s has been uncordoned", node->meta->name);
@@ -115,7 +122,7 @@ static enum progress post(void *context, struct marking *marking, struct error *
         marking->holds = notice.holds ? hold_list_intern(&holds) : NULL;
     }
     /* A drain that is killed still waits for them when it is run again. */
-    if (!board->notices->drained && holder != HOLDER_SCALE_DOWN)
+    if (!board->notices->drained && holder_is_maintainer(holder))
         marking->marks.drain =
             drain_record_intern(&(struct drain_record){.awaits = list_from(awaits.items, awaits.count)});
     VALUE_ASSIGN(board->sent, wanted);
@@ -201,7 +208,9 @@ void notices_take_down(const struct notices *notices, struct marking *marking)
         census_want(&taking_down.census, turn->awaited);
     census_take(&taking_down.census, notices->scope->runtime->cluster);
     marking_set_disturbances(marking, must_stay, &taking_down, NULL);
-    marking->holds = NULL;
+    if (notices->scope->policy->holder != HOLDER_REBALANCE ||
+        (marking->holds && marking->holds->owner == HOLD_FOR_REBALANCE))
+        marking->holds = NULL;
     census_free(&taking_down.census);
 }
 

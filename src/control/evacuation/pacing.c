@@ -109,7 +109,7 @@ static bool may_yet_gain_a_pod(struct pacing *pacing, const struct scope *scope,
     if (!since_ms)
         kept_map_put(&pacing->short_since, key, NULL, value_intern(&now_ms, sizeof now_ms, 0));
     return !since_ms || now_ms - *since_ms < CREATION_PATIENCE_MS ||
-           scope->policy->holder == HOLDER_SCALE_DOWN;
+           !holder_is_maintainer(scope->policy->holder);
 }
 
 /* The last Ready replica stays for as long as another is on its way. */
@@ -122,8 +122,8 @@ static bool may_take_last(struct pacing *pacing, const struct scope *scope,
     atom last =
         atom_format("since %s is the last Ready pod of %s", object_name(question->pod), awaited_title(key));
 
-    /* Nobody has asked for a scale-down, so it is never worth a workload's last replica. */
-    bool never_gives_up = scope->policy->holder == HOLDER_SCALE_DOWN || is_awaited_elsewhere(scope, key);
+    /* Nobody has asked for a scale-down or a rebalance, so neither is worth a workload's last replica. */
+    bool never_gives_up = !holder_is_maintainer(scope->policy->holder) || is_awaited_elsewhere(scope, key);
 
     if (question->taken > 0)
         return error_set(why, "the pods before it to be replaced, %s", last);

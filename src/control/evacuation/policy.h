@@ -1,10 +1,18 @@
-/* policy.h: what a drain, a roll or a scale-down decides about its evacuation, and what it is told. */
+/* policy.h: what a drain, a roll, a scale-down or a rebalance decides about its evacuation, and what it is
+ * told. */
 #pragma once
 #include "control/eviction.h"
 #include "plan/drain/drain.h"
 
+/* What a rebalance wants done next. A zeroed one is empty. It lasts until the next sweep. */
+struct chosen_wave {
+    struct pointers evictions, surges; /* pods of the evacuation's nodes, in order */
+    struct map holds;                  /* a LIST(hold) by the name of one of those nodes */
+};
+
 struct evacuation_policy {
-    /* A drain's evacuation takes its nodes. The others' nodes have been taken already. */
+    /* A drain's evacuation takes its nodes. A roll's and a scale-down's have been taken already. A
+     * rebalance's stay in use, and it stops if anyone takes them. */
     enum holder holder;
     struct drain_options plan; /* its judge also sees the pods that the server lists at the end */
     int64_t grace_s;           /* as in eviction.h */
@@ -18,6 +26,10 @@ struct evacuation_policy {
                     struct cluster *cluster); /* changes the what-if that each plan starts from */
     /* Of the pods that stay to the end, these are then asked to leave, once, and are not waited for. */
     bool (*leaves_last)(void *context, const struct pod *pod);
+
+    /* A rebalance's, in place of a plan that empties the nodes. It is asked before each wave, once the last
+     * is replaced. The evacuation ends when this is DONE and has chosen no pod. */
+    enum progress (*choose)(void *context, struct chosen_wave *wave, struct error *err);
 };
 
 enum delay_kind {

@@ -63,15 +63,27 @@ enum fate scope_judge(const struct scope *scope, const struct pod *pod, struct b
                        : drain_judge(scope->runtime->cluster, plan, pod, blocker);
 }
 
+/* That drain takes over the node's surges. */
+static bool node_is_being_drained(const struct node *node)
+{
+    return node->cordoned && node->marks.drain && !node->marks.drain->finished;
+}
+
 bool scope_has_surge(const struct scope *scope, const struct workload *workload)
 {
     atom uid = workload ? surge_of(workload).node_uid : NULL;
 
-    if (!uid || scope->policy->holder == HOLDER_SCALE_DOWN) /* which may not write to Deployments */
+    const struct evacuation_policy *policy = scope->policy;
+
+    /* Unless they are to surge, the others may not write to Deployments. */
+    if (!uid || (!holder_is_maintainer(policy->holder) && !policy->plan.surge))
         return false;
     MAP_EACH (entry, scope->runtime->cluster->objects[KIND_NODE]) {
-        if (meta_of(entry->value)->uid == uid)
-            return list_has(scope->nodes, entry->second);
+        const struct node *node = entry->value;
+
+        if (node->meta->uid == uid)
+            return list_has(scope->nodes, node->meta->name) &&
+                   (holder_is_maintainer(policy->holder) || !node_is_being_drained(node));
     }
     return true;
 }

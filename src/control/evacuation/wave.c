@@ -236,6 +236,7 @@ static enum progress act(struct eviction_wave *wave)
 
         if (!deployment || !host)
             return step_back(wave, "a new plan");
+        kept_map_put(&wave->planner->surged, pod->meta->uid, NULL, pod);
         surger_start(wave->surger, SURGE_BEGIN, deployment, host->node->meta->uid);
         return enter(wave, WAVE_SURGE);
     }

@@ -2,6 +2,8 @@
 #pragma once
 #include "engine/plugins/dynamic_resources.h"
 #include "engine/plugins/plugin.h"
+#include "engine/plugins/pod_affinity.h"
+#include "engine/plugins/topology_spread.h"
 #include "engine/plugins/volume_binding.h"
 
 extern const struct plugin *const plugins[PLUGIN_EXTENDER + 1];

@@ -1,7 +1,8 @@
 /* InterPodAffinity: the pod's terms about other pods, and their terms about it. */
+#include "engine/plugins/pod_affinity.h"
+
 #include "base/simd.h"
 #include "engine/columns.h"
-#include "engine/plugins/domains.h"
 
 /* One term, and the pods that it concerns. */
 struct rule {
@@ -163,6 +164,99 @@ static void filter(struct attempt *attempt)
                                         .curable = true,
                                         .describe = describe_avoider,
                                         .context = rule});
+    }
+}
+
+static bool has_term(const struct pod *pod, LIST(pod_term) terms, const struct placed_term *placed)
+{
+    EACH (term, terms) {
+        if (term->key == placed->key && query_of_term(term, pod->meta->namespace) == placed->query)
+            return true;
+    }
+    return false;
+}
+
+static struct neighbour_term measure_own(const struct attempt *attempt, const struct query *query, atom key,
+                                         bool attracts)
+{
+    struct pod_index *index = &attempt->cluster->pods;
+
+    return (struct neighbour_term){new_rule(attempt, query, pod_index_tally(index, query), key)->domains,
+                                   pod_index_answers(index, attempt->pod, query), attracts};
+}
+
+struct neighbour_terms pod_affinity_measure_ties(const struct attempt *attempt)
+{
+    const struct pod *pod = attempt->pod;
+    struct neighbour_terms terms = {
+        .items = arena_zeroed(attempt->arena, list_count(pod->shape->affinity), sizeof *terms.items)};
+    const struct query *all = NULL;
+
+    EACH (term, pod->shape->affinity)
+        all = own_query(pod, term, all);
+    if (all && pod_index_answers(&attempt->cluster->pods, pod, all) &&
+        cluster_count_pods(attempt->cluster, all) == 1) /* the first of its kind may be anywhere */
+        return terms;
+    EACH (term, pod->shape->affinity)
+        terms.items[terms.count++] = measure_own(attempt, all, term->key, true);
+    return terms;
+}
+
+struct neighbour_terms pod_affinity_measure_conflicts(const struct attempt *attempt)
+{
+    const struct pod *pod = attempt->pod;
+    const struct pod_index *index = &attempt->cluster->pods;
+    AUTO(pointers) placed = {0};
+
+    pod_index_terms_matching(index, pod, &placed);
+
+    size_t most = list_count(pod->shape->anti_affinity) + placed.count;
+    struct neighbour_terms terms = {.items = arena_zeroed(attempt->arena, most, sizeof *terms.items)};
+    EACH (term, pod->shape->anti_affinity)
+        terms.items[terms.count++] = measure_own(attempt, own_query(pod, term, NULL), term->key, false);
+    VEC_EACH (item, placed) {
+        const struct placed_term *term = *item;
+        if (term->role == TERM_ANTI_AFFINITY && !has_term(pod, pod->shape->anti_affinity, term))
+            terms.items[terms.count++] = (struct neighbour_term){
+                .domains = new_rule(attempt, term->query, ledger_get(&index->bearers, term, NULL), term->key)
+                               ->domains};
+    }
+    return terms;
+}
+
+int32_t pod_affinity_breaches(struct neighbour_terms terms, size_t slot)
+{
+    int32_t breaches = 0;
+
+    VEC_EACH (term, terms) {
+        int32_t others = MAX(term->domains.counts[term->domains.topology->domain_of[slot]] - term->own, 0);
+        breaches += term->attracts ? others == 0 : others;
+    }
+    return breaches;
+}
+
+void pod_affinity_keep_near(const struct attempt *attempt, const struct host *host, struct bitset near)
+{
+    struct pod_index *index = &attempt->cluster->pods;
+    AUTO(pointers) placed = {0};
+
+    pod_index_terms_matching(index, attempt->pod, &placed);
+    VEC_EACH (item, placed) {
+        const struct placed_term *term = *item;
+        if (term->role != TERM_AFFINITY)
+            continue;
+        struct domain_counts left =
+            new_rule(attempt, term->query, pod_index_tally(index, term->query), term->key)->domains;
+        struct domain_counts needy =
+            new_rule(attempt, term->query, ledger_get(&index->bearers, term, NULL), term->key)->domains;
+        const uint32_t *domain_of = left.topology->domain_of, home = domain_of[host->slot];
+        /* The one pod that is left may be the one in need. */
+        bool needs_its_like = has_term(attempt->pod, attempt->pod->shape->affinity, term);
+
+        if (needy.counts[home] == 0 || left.counts[home] > needs_its_like)
+            continue;
+        BITSET_EACH (slot, near)
+            bitset_set(near, slot, domain_of[slot] == home);
     }
 }
 

@@ -1,7 +1,8 @@
 /* PodTopologySpread: keeps matching pods evenly spread over zones, nodes or any other label. */
+#include "engine/plugins/topology_spread.h"
+
 #include "base/simd.h"
 #include "engine/columns.h"
-#include "engine/plugins/domains.h"
 
 #include <math.h>
 
@@ -122,6 +123,32 @@ static size_t survey_domains(const struct attempt *attempt, const struct domain_
     return found + (bitset_count(labelled) < bitset_count(nodes));
 }
 
+static void find_fewest(const struct attempt *attempt, struct rule *rule)
+{
+    if (survey_domains(attempt, &rule->domains, rule->eligible, &rule->fewest) <
+        (size_t)rule->spread->min_domains)
+        rule->fewest = 0;
+}
+
+struct spread_loads topology_spread_measure(const struct attempt *attempt, bool hard)
+{
+    struct rules rules = gather_rules(attempt, hard);
+    struct spread_loads loads = {.items = arena_zeroed(attempt->arena, rules.count, sizeof *loads.items)};
+
+    for (struct rule *rule = rules.items; rule < rules.items + rules.count; rule++) {
+        int32_t most = 0;
+
+        if (!rule->domains.any || !selector_matches(rule->selector, attempt->pod->meta->labels))
+            continue;
+        find_fewest(attempt, rule);
+        MAP_EACH (entry, rule->pods->slots)
+            most = MAX(most, rule->domains.counts[rule->domains.topology->domain_of[counted_slot(entry)]]);
+        loads.items[loads.count++] = (struct spread_load){rule->spread,   rule->selector, rule->domains,
+                                                          rule->eligible, rule->fewest,   most};
+    }
+    return loads;
+}
+
 static void describe_unlabelled(const struct attempt *attempt, const void *context, const struct host *host,
                                 struct buffer *out)
 {
@@ -157,9 +184,7 @@ static void filter(struct attempt *attempt)
                 .context = rule});
         if (!rule->domains.any)
             continue;
-        if (survey_domains(attempt, &rule->domains, rule->eligible, &rule->fewest) <
-            (size_t)rule->spread->min_domains)
-            rule->fewest = 0;
+        find_fewest(attempt, rule);
         int64_t too_many = (int64_t)rule->fewest + rule->spread->max_skew + 1 -
                            selector_matches(rule->selector, attempt->pod->meta->labels);
         attempt_reject(attempt,

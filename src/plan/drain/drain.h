@@ -10,6 +10,8 @@
 #pragma once
 #include "engine/placement.h"
 #include "plan/drain/anticipate.h"
+#include "plan/drain/devices.h"
+#include "plan/drain/disks.h"
 #include "plan/drain/holds.h"
 #include "plan/drain/plan.h"
 #include "plan/drain/taints.h"

@@ -363,28 +363,13 @@ static void set_pod(const struct drain *drain, struct displaced *displaced, cons
     displaced->profile = config_profile_or_first(drain->options->config, replacement->shape->scheduler_name);
 }
 
-/* The original of a surge still has its share of a quota, which one of the same name would take over. */
-static atom refusal_of(const struct drain *drain, const struct pod *replacement, bool surging)
-{
-    if (surging) {
-        struct pod extra = *replacement;
-        struct meta meta = *extra.meta;
-        meta.name = atom_format("%s-extra", meta.name);
-        extra.meta = meta_intern(&meta);
-        replacement = pod_intern(&extra);
-    }
-
-    atom refusal = admission_refuses_pod(drain->cluster, replacement);
-    return refusal ? atom_format("the API server would refuse its replacement: %s", refusal) : NULL;
-}
-
 static void preempted(void *context, struct displaced *victim, struct replacement replacement)
 {
     const struct placer *placer = context;
     struct drain *drain = placer->drain;
     const struct pod *successor =
         replacement_can_move(replacement) ? drain_replacement(drain, victim->original) : NULL;
-    atom why_lost = successor ? refusal_of(drain, successor, false) : replacement.why;
+    atom why_lost = successor ? replacement_refusal(drain->cluster, successor, false) : replacement.why;
 
     if (why_lost) {
         record(placer, victim, NULL);
@@ -443,7 +428,7 @@ struct relocator placer_relocator(struct placer *placer)
 
 bool placer_displace(const struct drain *drain, struct evictee *evictee, struct displaced *displaced)
 {
-    atom refusal = refusal_of(drain, evictee->replacement, evictee->surged);
+    atom refusal = replacement_refusal(drain->cluster, evictee->replacement, evictee->surged);
 
     *displaced = (struct displaced){.original = evictee->pod, .tag = evictee};
     set_pod(drain, displaced, evictee->replacement);

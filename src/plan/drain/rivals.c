@@ -24,8 +24,8 @@ static atom_list find_rivals(const struct cluster *cluster, atom_list nodes)
         VEC_EACH (item, *hold_index_on(&cluster->holds, name)) {
             const struct held *held = *item;
 
-            if (held->left > 0 && held->owner != HOLD_FOR_GANG && !list_has(nodes, held->source) &&
-                !pointers_has(&sources, held->source))
+            if (held->left > 0 && held->owner != HOLD_FOR_GANG && held->owner != HOLD_FOR_REBALANCE &&
+                !list_has(nodes, held->source) && !pointers_has(&sources, held->source))
                 pointers_add(&sources, held->source);
         }
     }

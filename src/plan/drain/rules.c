@@ -1,5 +1,7 @@
 #include "plan/drain/rules.h"
 
+#include "engine/owners.h"
+#include "plan/admission/admission.h"
 #include "plan/replacement.h"
 
 static enum fate blocks(struct blocker *blocker, enum blocker_reason reason, atom detail,
@@ -52,4 +54,32 @@ enum fate drain_judge(const struct cluster *cluster, const struct drain_options 
         return blocks(blocker, BLOCKER_UNMANAGED, ATOM("it has no controller, so nothing would replace it"),
                       REMEDY_FORCE);
     return replacement_can_move(replacement) ? FATE_MOVES : FATE_DELETED;
+}
+
+bool pod_may_surge(const struct cluster *cluster, const struct pod *pod)
+{
+    if (!pod->ready || !workload_may_surge(workload_of(cluster, pod)))
+        return false;
+    EACH (mount, pod->shape->mounts) {
+        const struct claim *claim = cluster_get(cluster, KIND_CLAIM, pod->meta->namespace, mount->claim_name);
+        if (!mount->ephemeral_claim && claim &&
+            !(claim->access_modes & (ACCESS_READ_WRITE_MANY | ACCESS_READ_ONLY_MANY)))
+            return false;
+    }
+    return true;
+}
+
+/* The original of a surge still has its share of a quota, which one of the same name would take over. */
+atom replacement_refusal(const struct cluster *cluster, const struct pod *replacement, bool surging)
+{
+    if (surging) {
+        struct pod extra = *replacement;
+        struct meta meta = *extra.meta;
+        meta.name = atom_format("%s-extra", meta.name);
+        extra.meta = meta_intern(&meta);
+        replacement = pod_intern(&extra);
+    }
+
+    atom refusal = admission_refuses_pod(cluster, replacement);
+    return refusal ? atom_format("the API server would refuse its replacement: %s", refusal) : NULL;
 }

@@ -59,6 +59,13 @@ static inline bool workload_may_surge(const struct workload *workload)
            workload->strategy.type != STRATEGY_RECREATE;
 }
 
+/* Whether it serves, and another could run beside it. A volume that attaches to one node would hold that up.
+ */
+bool pod_may_surge(const struct cluster *cluster, const struct pod *pod);
+
+/* Why the API server would refuse a replacement, or NULL. The original of a surge is still in the cluster. */
+atom replacement_refusal(const struct cluster *cluster, const struct pod *replacement, bool surging);
+
 /* Others may need it while they shut down, so it goes last. */
 static inline bool pod_is_critical(const struct pod *pod)
 {

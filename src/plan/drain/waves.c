@@ -48,23 +48,10 @@ static struct budget_state state_in_wave(struct drain *drain, struct wave *wave,
     return *(struct budget_state *)*slot;
 }
 
-/* Whether two of its pods could run at once. A volume that attaches to one node would hold the second up. */
 static bool can_surge(const struct drain *drain, const struct evictee *evictee)
 {
-    const struct pod *pod = evictee->pod;
-
-    if (!drain->options->surge || !pod->ready || !evictee->replaced || evictee->cannot_surge)
-        return false;
-    if (!workload_may_surge(workload_of(drain->cluster, pod)))
-        return false;
-    EACH (mount, pod->shape->mounts) {
-        const struct claim *claim =
-            cluster_get(drain->cluster, KIND_CLAIM, pod->meta->namespace, mount->claim_name);
-        if (!mount->ephemeral_claim && claim &&
-            !(claim->access_modes & (ACCESS_READ_WRITE_MANY | ACCESS_READ_ONLY_MANY)))
-            return false;
-    }
-    return true;
+    return drain->options->surge && evictee->replaced && !evictee->cannot_surge &&
+           pod_may_surge(drain->cluster, evictee->pod);
 }
 
 /* Takes the pod into the wave, if its budget allows and its workload keeps a Ready replica where it can. */

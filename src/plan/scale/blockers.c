@@ -38,15 +38,6 @@ static bool has_too_few_replicas(const struct scale_planner *planner, const stru
            owner->replicas < planner->options->min_replicas;
 }
 
-/* Its replacement might fare no better than the others have. */
-static bool is_last_ready(struct cluster *cluster, const struct pod *pod)
-{
-    const struct workload *workload = pod->ready ? workload_of(cluster, pod) : NULL;
-
-    return workload && workload->meta->kind != KIND_JOB && workload->replicas > 1 &&
-           workload_ready_pods(cluster, pod) == 1;
-}
-
 static struct scale_pin by_local_storage(const struct scale_planner *planner, const struct pod *pod)
 {
     atom safe = labels_get(pod->meta->annotations,
@@ -107,7 +98,7 @@ static struct scale_pin pin_of(const struct scale_planner *planner, const struct
         found = found.reason ? found : by_local_storage(planner, pod);
         found = found.reason ? found : by_budgets(planner, pod);
     }
-    if (!found.reason && is_last_ready(planner->cluster, pod))
+    if (!found.reason && pod_is_last_ready(planner->cluster, pod))
         return pin(PIN_LAST_READY, NULL);
     return !found.reason && has_too_few_replicas(planner, pod) ? pin(PIN_FEW_REPLICAS, NULL) : found;
 }
