@@ -49,6 +49,11 @@ static struct identity identify(const struct pod_index *index, atom namespace, L
     return (struct identity){namespace, labels, list_from(&name, 1)};
 }
 
+struct identity pod_index_identify(const struct pod_index *index, const struct pod *pod)
+{
+    return identify(index, pod->meta->namespace, pod->meta->labels);
+}
+
 bool pod_index_answers(const struct pod_index *index, const struct pod *pod, const struct query *query)
 {
     struct identity identity = identify(index, pod->meta->namespace, pod->meta->labels);

@@ -37,6 +37,8 @@ void pod_index_init(struct pod_index *index, const struct map *namespaces);
 void pod_index_free(struct pod_index *index); /* it must hold no pods */
 void pod_index_count(struct pod_index *index, const struct pod *pod, size_t slot, int sign);
 
+struct identity pod_index_identify(const struct pod_index *index, const struct pod *pod);
+
 /* Whatever the pod's state. */
 bool pod_index_answers(const struct pod_index *index, const struct pod *pod, const struct query *query);
 

@@ -54,6 +54,9 @@ static void gather_warnings(struct warnings *warnings, const struct scale_foreca
                      prices_are_given(request->options->prices) || request->search->filters
                          ? ""
                          : "; given prices, a plan treats like nodes as a group");
+    if (plan->cut_short)
+        warnings_add(warnings, "the search stopped at its limit on work: this plan is valid, but a cheaper "
+                               "one may exist");
     if (request->is_quiet)
         warnings_add(warnings,
                      "these are quiet hours: the autoscaler would move no running pod until they end");
@@ -67,6 +70,7 @@ bool scale_forecast_make(struct setting *setting, const struct scale_forecast_re
 {
     const struct scale_history history = {0};
     struct scale_options options = *request->options;
+    bool steers = scale_wants_holds(&options);
 
     if (!complete_workloads(setting, err))
         return false;
@@ -80,6 +84,7 @@ bool scale_forecast_make(struct setting *setting, const struct scale_forecast_re
                                                              .provisioning = request->provisioning,
                                                              .priorities = request->priorities,
                                                              .unknown_kinds = setting->unknown_kinds,
+.holds_kept = steers && scheduler_keeps_holds(setting, options.hold_keeping),
                                                              .now_s = setting->now_s,
                                                              .random = &setting->random,
                                                              .preview = request->preview,

@@ -24,7 +24,7 @@ static bool may_share_claims(const struct shape *shape)
     return shape->mounts != NULL;
 }
 
-static const void *likeness_key(const struct cluster *cluster, const struct pod *pod)
+const void *likeness_key(const struct cluster *cluster, const struct pod *pod)
 {
     const struct meta *meta = pod->meta;
     const void *parts[] = {pod->shape,
@@ -44,10 +44,12 @@ struct demand *demand_add(struct scale_planner *planner, struct demands *demands
     if (cluster_current(planner->cluster, pod) != pod)
         cluster_put(planner->cluster, pod);
 
-    void **known = map_slot(&planner->likenesses, likeness_key(planner->cluster, pod), demands);
+    const void *key = likeness_key(planner->cluster, pod);
+    void **known = map_slot(&planner->likenesses, key, demands);
     if (!*known) {
         struct likeness *likeness = arena_zeroed(&planner->arena, 1, sizeof *likeness);
         likeness->hopeless = bitset_new(&planner->arena, planner->plan->groups.count / 64 + 1);
+        likeness->key = key;
         likeness->rank = planner->likenesses.count;
         *known = likeness;
     }
@@ -62,6 +64,26 @@ struct demand *demand_add(struct scale_planner *planner, struct demands *demands
     planner->demand_count++;
     VEC_PUSH(*demands, demand);
     return &demands->items[demands->count - 1];
+}
+
+struct demands demands_copy(const struct demands *demands)
+{
+    struct demands copy = {0};
+
+    VEC_EACH (demand, *demands)
+        VEC_PUSH(copy, *demand);
+    return copy;
+}
+
+void demands_restore(struct demands *demands, const struct demands *copy)
+{
+    for (size_t i = 0; i < copy->count; i++)
+        demands->items[i] = copy->items[i];
+}
+
+void demands_free(struct demands *demands)
+{
+    VEC_FREE(*demands);
 }
 
 bool demand_commit(struct scale_planner *planner, struct demand *demand, const struct host *host)

@@ -4,6 +4,7 @@
 
 /* Pending pods that differ only in name, so that one's failure speaks for the others. */
 struct likeness {
+    const void *key;
     size_t rank;
     uint64_t failed_at;     /* the planner's `changes` when one last failed */
     struct bitset hopeless; /* the supplies whose nodes can never take one */
@@ -22,6 +23,13 @@ struct demand {
     bool passed_over; /* by that, although some group's node could take it */
     atom node_name;   /* where it is placed, or NULL */
 };
+
+const void *likeness_key(const struct cluster *cluster, const struct pod *pod); /* a value */
+
+/* For taking back where they were placed, and their order. */
+struct demands demands_copy(const struct demands *demands);
+void demands_restore(struct demands *demands, const struct demands *copy);
+void demands_free(struct demands *demands);
 
 /* To the planner's or a lot's. The pod is put in the cluster, with its claims. */
 struct demand *demand_add(struct scale_planner *planner, struct demands *demands, const struct pod *pod);

@@ -3,8 +3,15 @@
 #include "plan/scale/supply.h"
 #include "plan/scale/survey.h"
 
-/* The share of the resource that the nodes from `first` on leave unused by the pods that they are bought for.
- */
+#include <math.h>
+
+/* By the pods that the node is bought for. */
+static int64_t used_on(const struct imagined *node, atom resource)
+{
+    return host_requested(node->host, resource) - host_allocatable(node->host, resource) +
+           resources_get(node->supply->room, resource);
+}
+
 static double waste_of(const struct scale_planner *planner, size_t first, atom resource)
 {
     double capacity = 0, used = 0;
@@ -12,8 +19,7 @@ static double waste_of(const struct scale_planner *planner, size_t first, atom r
     for (size_t i = first; i < planner->imagined.count; i++) {
         const struct imagined *node = &planner->imagined.items[i];
         capacity += (double)scale_capacity(node->host->node, resource);
-        used += (double)(host_requested(node->host, resource) - host_allocatable(node->host, resource) +
-                         resources_get(node->supply->room, resource));
+        used += (double)used_on(node, resource);
     }
     return capacity > 0 ? 1 - used / capacity : 0;
 }
@@ -21,6 +27,19 @@ static double waste_of(const struct scale_planner *planner, size_t first, atom r
 double expanders_waste(const struct scale_planner *planner, size_t first)
 {
     return waste_of(planner, first, RESOURCE_CPU) + waste_of(planner, first, RESOURCE_MEMORY);
+}
+
+double expanders_price(const struct scale_planner *planner, size_t first)
+{
+    double price = 0, bulk = 0;
+
+    for (size_t i = first; i < planner->imagined.count; i++) {
+        const struct imagined *node = &planner->imagined.items[i];
+        price += node->supply->plan->price > 0 ? node->supply->plan->price : INFINITY;
+        bulk += scale_bulk(used_on(node, RESOURCE_CPU) + used_on(node, RESOURCE_PODS),
+                           used_on(node, RESOURCE_MEMORY));
+    }
+    return bulk > 0 ? price / bulk : INFINITY;
 }
 
 int expanders_compare(const struct scale_options *options, const struct appraisal *a,
@@ -41,6 +60,9 @@ int expanders_compare(const struct scale_options *options, const struct appraisa
             break;
         case EXPANDER_PRIORITY:
             order = COMPARE(b->priority, a->priority);
+            break;
+        case EXPANDER_PRICE:
+            order = COMPARE(a->price, b->price);
             break;
         default:
             return 0;

@@ -53,3 +53,8 @@ bool scale_uses_expander(const struct scale_options *options, enum expander expa
     }
     return false;
 }
+
+bool scale_wants_holds(const struct scale_options *options)
+{
+    return options->consolidate || scale_uses_expander(options, EXPANDER_PRICE);
+}

@@ -78,3 +78,6 @@ bool scale_must_move(const struct scale_options *options, const struct pod *pod)
 bool scale_holds_gang_together(const struct cluster *cluster, const struct pod *pod);
 
 bool scale_uses_expander(const struct scale_options *options, enum expander expander);
+
+/* Whether its plans are tighter than a scheduler would be by itself. */
+bool scale_wants_holds(const struct scale_options *options);

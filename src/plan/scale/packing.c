@@ -121,6 +121,7 @@ static void appraise(struct scale_planner *planner, struct offer *offer)
     offer->current = true;
     offer->appraisal.nodes = planner->imagined.count - first;
     offer->appraisal.pods = placed.count;
+    offer->appraisal.price = expanders_price(planner, first);
     offer->appraisal.waste = expanders_waste(planner, first);
     unplace(&placed);
     supply_forget_nodes(planner, first);
@@ -174,7 +175,7 @@ static void buy(struct scale_planner *planner)
     }
 }
 
-static void fill_existing_nodes(struct scale_planner *planner)
+void packing_fill(struct scale_planner *planner)
 {
     AUTO(pointers) placed = {0};
 
@@ -222,14 +223,14 @@ static void buy_and_check(struct scale_planner *planner, const struct pointers *
     size_t first = planner->imagined.count;
 
     demands_place_as_meant(planner);
-    fill_existing_nodes(planner);
+    packing_fill(planner);
     for (int check = 0; !planner->plan->halted; check++) {
         size_t before = planner->imagined.count;
         buy(planner);
         if (!planner->interdependent || planner->imagined.count == before || check == CHECK_LIMIT ||
             replay(planner, &whatif, first, waiting))
             break;
-        fill_existing_nodes(planner);
+        packing_fill(planner);
     }
     whatif_keep(&whatif);
 }

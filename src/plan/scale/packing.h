@@ -6,3 +6,5 @@
 
 /* It may reorder the demands. */
 void packing_buy(struct scale_planner *planner);
+
+void packing_fill(struct scale_planner *planner); /* only the nodes that there are */

@@ -29,6 +29,7 @@ void scale_plan_free(struct scale_plan *plan)
     VEC_FREE(plan->requests);
     VEC_FREE(plan->verdicts);
     VEC_FREE(plan->purchases);
+    pointers_free(&plan->consignments);
     VEC_FREE(plan->moves);
     VEC_FREE(plan->swaps);
     pointers_free(&plan->warnings);

@@ -172,6 +172,15 @@ struct scale_swap {
     size_t pod_count;
 };
 
+/* The pending pods that one new node is for. */
+struct consignment {
+    atom group_id;
+    atom node;               /* NULL until it has registered */
+    LIST(object) likenesses; /* one for each pod. Any like pod may take its place. */
+    LIST(pod) pods;          /* without stand-ins */
+};
+VALUE_TYPE(consignment, pods);
+
 /* A node that the plan buys. */
 struct purchase {
     const struct node *node; /* as it was imagined */
@@ -200,6 +209,7 @@ struct scale_plan {
     VEC(struct scale_verdict) verdicts; /* those that can go come in the order that they should */
     VEC(struct request_verdict) requests; /* the booked ones first, then the oldest */
     VEC(struct purchase) purchases;
+    struct pointers consignments; /* if it buys by price */
     VEC(struct scale_move) moves; /* sorted by pod */
     VEC(struct scale_swap) swaps; /* in the order in which they are made */
     struct bill bill;

@@ -6,6 +6,7 @@
 #include "model/group_priorities.h"
 #include "model/provisioning.h"
 #include "plan/scale/options.h"
+#include "plan/scale/plan.h"
 
 /* What earlier decisions have taught. It may be all empty.
  */
@@ -16,15 +17,18 @@ struct scale_history {
     struct kept_map stalled;    /* the ids of groups whose missing machines are no longer expected */
     struct kept_map meant_for;  /* the id of the group that grew for a pod, by the pod's namespace and name */
     struct kept_map unneeded;   /* since when, by the name of each node that could go before */
+    struct kept_map shunned;    /* why, by the id of a group or the name of a node that has failed a swap */
+    LIST(consignment) consignments; /* retained */
 };
 
 static inline void scale_history_free(struct scale_history *history)
 {
     struct kept_map *maps[] = {&history->templates, &history->slices,    &history->backed_off,
-                               &history->stalled,   &history->meant_for, &history->unneeded};
+                               &history->stalled,   &history->meant_for, &history->unneeded, &history->shunned};
 
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         kept_map_free(maps[i]);
+    VALUE_ASSIGN(history->consignments, NULL);
 }
 
 struct scale_request {

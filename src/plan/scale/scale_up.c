@@ -1,5 +1,7 @@
 #include "plan/scale/scale_up.h"
 
+#include "plan/scale/cheapest.h"
+#include "plan/scale/consignments.h"
 #include "plan/scale/lot_purchase.h"
 #include "plan/scale/packing.h"
 #include "plan/scale/survey.h"
@@ -48,6 +50,8 @@ static void serve_lot(struct scale_planner *planner, struct lot *lot)
 
 void scale_up(struct scale_planner *planner)
 {
+    bool by_price = scale_buys_by_price(planner->options);
+
     demands_sort_for_packing(planner);
     VEC_EACH (supply, planner->supplies)
         add_upcoming_nodes(planner, supply);
@@ -55,7 +59,9 @@ void scale_up(struct scale_planner *planner)
         if (planner->options->enforce_min_size && !planner->plan->halted)
             reach_minimum(planner, supply);
     }
-    lots_take_turns(planner, RANK_LAST, packing_buy, serve_lot);
+    lots_take_turns(planner, RANK_LAST, by_price ? cheapest_buy : packing_buy, serve_lot);
+    if (by_price)
+        consignments_list(planner);
     lots_dissolve(planner);
     VEC_EACH (supply, planner->supplies)
         supply->plan->increase = supply->bought;

@@ -380,3 +380,25 @@ struct group_refusal supply_refusal(const struct scale_planner *planner, const s
     }
     return refusal;
 }
+
+int32_t supply_headroom(const struct scale_planner *planner, const struct supply *supply)
+{
+    const struct node_template *template = supply->plan->template;
+    const double *total = planner->totals;
+    double room = supply->plan->group->max_size - supply->plan->group->target - supply->bought;
+
+    EACH (limit, planner->options->limits) {
+        int64_t more = scale_limited_amount(planner, template->node, template->slices, limit->resource);
+        room = more > 0 ? MIN(room, ((double)limit->most - *total) / (double)more) : room;
+        total++;
+    }
+    return (int32_t)MAX(0, room);
+}
+
+int64_t scale_headroom(const struct scale_planner *planner)
+{
+    const struct scale_options *options = planner->options;
+
+    return MIN(options->max_nodes ? options->max_nodes - planner->node_total : INT64_MAX,
+               options->max_nodes_per_step ? options->max_nodes_per_step - planner->bought : INT64_MAX);
+}

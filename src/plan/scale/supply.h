@@ -32,3 +32,13 @@ void supply_forget_nodes(struct scale_planner *planner,
 enum ceiling supply_ceiling(const struct scale_planner *planner, const struct supply *supply);
 struct group_refusal supply_refusal(const struct scale_planner *planner,
                                     const struct supply *supply); /* its ceiling */
+
+/* How many more nodes the limits allow: to one group if no other grows, and to all together. */
+int32_t supply_headroom(const struct scale_planner *planner, const struct supply *supply);
+int64_t scale_headroom(const struct scale_planner *planner);
+
+/* One number for some cpu and memory, in cores. Clouds ask about as much for 8 GiB as for a core. */
+static inline double scale_bulk(int64_t cpu_milli, int64_t memory_bytes)
+{
+    return (double)cpu_milli / 1000 + (double)memory_bytes / 0x1p33;
+}
