@@ -77,18 +77,20 @@ bool scale_forecast_make(struct setting *setting, const struct scale_forecast_re
     options.config = &setting->config;
     options.ignore_timers = true;
     forecast->groups = find_groups(setting->cluster, request);
-    forecast->plan = scale_plan_make(&(struct scale_request){.cluster = setting->cluster,
-                                                             .groups = &forecast->groups,
-                                                             .options = &options,
-                                                             .history = &history,
-                                                             .provisioning = request->provisioning,
-                                                             .priorities = request->priorities,
-                                                             .unknown_kinds = setting->unknown_kinds,
-.holds_kept = steers && scheduler_keeps_holds(setting, options.hold_keeping),
-                                                             .now_s = setting->now_s,
-                                                             .random = &setting->random,
-                                                             .preview = request->preview,
-                                                             .context = request->context});
+    forecast->plan = scale_plan_make(
+        &(struct scale_request){.cluster = setting->cluster,
+                                .groups = &forecast->groups,
+                                .options = &options,
+                                .history = &history,
+                                .provisioning = request->provisioning,
+                                .priorities = request->priorities,
+                                .unknown_kinds = setting->unknown_kinds,
+                                .holds_kept = steers && scheduler_keeps_holds(setting, options.hold_keeping),
+                                .swapping = SWAP_WHOLE_WAY,
+                                .now_s = setting->now_s,
+                                .random = &setting->random,
+                                .preview = request->preview,
+                                .context = request->context});
     gather_warnings(&setting->warnings, request, &forecast->plan);
     return true;
 }

@@ -113,10 +113,15 @@ static bool list_machines(void *context, struct source *source, struct error *er
     return read && (!planning->options->loop.scale.serves_requests || list_requests(planning, err));
 }
 
+static uint64_t lease_kinds(const struct scale_options *options)
+{
+    return scale_wants_holds(options) && options->hold_keeping == HOLDS_BY_LEASE ? KIND_BIT(KIND_LEASE) : 0;
+}
+
 enum exit_status autoscale_print_plan(struct autoscale_options *options)
 {
     AUTO(planning) planning = {.options = options,
-                               .source = {.kinds = EXPANSION_KINDS,
+                               .source = {.kinds = EXPANSION_KINDS | lease_kinds(&options->loop.scale),
                                           .document = take_object,
                                           .list_more = list_machines,
                                           .context = &planning}};

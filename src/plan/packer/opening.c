@@ -45,8 +45,8 @@ static size_t shortlist(struct packer *packer, const struct pile *anchor, double
 
     BITSET_EACH (site, anchor->sites) {
         packer->work += 2;
-        if (!can_open(packer, site) ||
-            !amounts_fit(&anchor->size, &packer->problem->sites.items[site].room, packer->problem->dimensions))
+        if (!can_open(packer, site) || !amounts_fit(&anchor->size, &packer->problem->sites.items[site].room,
+                                                    packer->problem->dimensions))
             continue;
         struct prospect prospect = prospect_of(packer, site, noise);
         size_t place = count;

@@ -1,7 +1,7 @@
 /* packer.h: looks for the cheapest bins that hold a problem's items.
  *
- * It fills bins greedily, and then again and again unpacks a few and packs their items afresh, keeping what is
- * no dearer. Its work is counted and its chance is seeded, so a problem always has the same answer. */
+ * It fills bins greedily, and then again and again unpacks a few and packs their items afresh, keeping what
+ * is no dearer. Its work is counted and its chance is seeded, so a problem always has the same answer. */
 #pragma once
 #include "plan/packer/problem.h"
 #include "plan/packer/unit_prices.h"

@@ -44,7 +44,7 @@ void packer_free(struct packer *packer);
 /* With a `sign` of 1 the bin opens and its items leave the pool, and with -1 the reverse. The bin is in no
  * list. */
 void packer_count_bin(struct packer *packer, const struct bin *bin, int sign);
-void packer_count_site(struct packer *packer, int32_t site, int sign); /* the same without its guests */
+void packer_count_site(struct packer *packer, int32_t site, int sign);  /* the same without its guests */
 void packer_loosen(struct packer *packer, int32_t pile, int32_t count); /* takes them, if it is negative */
 void packer_sort_pool(struct packer *packer);
 

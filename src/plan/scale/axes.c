@@ -44,8 +44,9 @@ struct amounts axes_free_room(const struct axes *axes, const struct cluster *clu
 
     for (size_t d = 0; d < axes->count; d++) {
         atom resource = axes->resources[d];
-        room.of[d] = MAX(0, (double)host_allocatable(host, resource) - (double)host_requested(host, resource) -
-                                (double)hold_index_amount(&cluster->holds, host->name, resource, INT32_MIN));
+        room.of[d] =
+            MAX(0, (double)host_allocatable(host, resource) - (double)host_requested(host, resource) -
+                       (double)hold_index_amount(&cluster->holds, host->name, resource, INT32_MIN));
     }
     return room;
 }

@@ -28,10 +28,8 @@ void scale_add_up_bill(const struct scale_options *options, struct scale_plan *p
 
     VEC_EACH (group, plan->groups)
         add_up_group(options, group, &bill);
-    VEC_EACH (verdict, plan->verdicts) {
-        verdict->price = price_of(options->prices, verdict->group->group, verdict->node);
+    VEC_EACH (verdict, plan->verdicts)
         bill.saving += verdict->kept ? 0 : verdict->price;
-    }
     VEC_EACH (purchase, plan->purchases) {
         bill.unpriced += purchase->group->price == 0;
         if (purchase->swap)

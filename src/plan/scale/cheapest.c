@@ -76,8 +76,8 @@ static bool any_pod(const struct pod *pod)
     return pod != NULL;
 }
 
-/* Buys the loads that have a place, and seats the pods. If a node is left without any, its load loses its place
- * and nothing else has changed. Returns whether none is. */
+/* Buys the loads that have a place, and seats the pods. If a node is left without any, its load loses its
+ * place and nothing else has changed. Returns whether none is. */
 static bool try_loads(struct stowage *stowage)
 {
     struct scale_planner *planner = stowage->planner;
@@ -89,7 +89,8 @@ static bool try_loads(struct stowage *stowage)
 
     VEC_EACH (load, stowage->loads) {
         struct supply *supply = load->place == PACK_NONE ? NULL : stowage->places.items[load->place].supply;
-        load->host = supply && !supply_ceiling(planner, supply) ? supply_add_node(planner, supply, false) : NULL;
+        load->host =
+            supply && !supply_ceiling(planner, supply) ? supply_add_node(planner, supply, false) : NULL;
     }
     if (planner->request->holds_kept)
         seat_as_stowed(stowage);

@@ -2,8 +2,8 @@
 
 #include "plan/scale/demand.h"
 
-/* The host of each consignment that has one. Those that have not seen their node yet take their group's upcoming
- * ones, which are all alike. */
+/* The host of each consignment that has one. Those that have not seen their node yet take their group's
+ * upcoming ones, which are all alike. */
 static void find_hosts(const struct scale_planner *planner, const struct host **hosts)
 {
     LIST(consignment) known = planner->request->history->consignments;
@@ -18,7 +18,8 @@ static void find_hosts(const struct scale_planner *planner, const struct host **
         hosts[i] = known[i]->node ? cluster_host(planner->cluster, known[i]->node) : NULL;
         for (; !known[i]->node && !hosts[i] && at < planner->imagined.count; at++) {
             const struct imagined *node = &planner->imagined.items[at];
-            if (node->supply->plan->group->id == known[i]->group_id && !map_get(&named, node->host->name, NULL))
+            if (node->supply->plan->group->id == known[i]->group_id &&
+                !map_get(&named, node->host->name, NULL))
                 hosts[i] = node->host;
         }
         map_add(&next, known[i]->group_id, NULL, (intptr_t)(at - from));
@@ -87,8 +88,8 @@ static void consign(struct scale_planner *planner, const struct multimap *seated
         if (!demand->stands_in)
             pointers_add(&pods, demand->pod);
     }
-    struct consignment consignment = {group_id, strchr(node, '/') ? NULL : node, pointers_to_list(&likenesses),
-                                      pointers_to_list(&pods)};
+    struct consignment consignment = {group_id, strchr(node, '/') ? NULL : node,
+                                      pointers_to_list(&likenesses), pointers_to_list(&pods)};
     if (consignment.likenesses)
         pointers_add(&planner->plan->consignments, consignment_intern(&consignment));
 }

@@ -1,5 +1,5 @@
-/* consignments.h: which pods each new node was bought for. A tight packing cannot be found twice by chance, so
- * each decision hands it on to the next. */
+/* consignments.h: which pods each new node was bought for. A tight packing cannot be found twice by chance,
+ * so each decision hands it on to the next. */
 #pragma once
 #include "plan/scale/planner.h"
 

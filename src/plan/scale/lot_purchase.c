@@ -33,7 +33,7 @@ static void measure(const struct scale_planner *planner, size_t first, struct tr
 
     *appraisal = (struct appraisal){.nodes = planner->imagined.count - first,
                                     .waste = expanders_waste(planner, first),
-.price = expanders_price(planner, first),
+                                    .price = expanders_price(planner, first),
                                     .priority = INT64_MAX};
     for (size_t i = first; i < planner->imagined.count; i++) {
         const struct imagined *node = &planner->imagined.items[i];

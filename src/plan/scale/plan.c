@@ -1,5 +1,7 @@
 #include "plan/scale/plan.h"
 
+#include "plan/drain/drain.h"
+
 const char *const keep_reason_names[KEEP_COUNT] = {
     [KEEP_DISABLED] = "ScaleDownDisabledAnnotation",
     [KEEP_UNREADY] = "ScaleDownUnreadyDisabled",
@@ -33,4 +35,14 @@ void scale_plan_free(struct scale_plan *plan)
     VEC_FREE(plan->moves);
     VEC_FREE(plan->swaps);
     pointers_free(&plan->warnings);
+}
+
+void scale_list_holds(struct cluster *cluster, const struct scale_move *moves, size_t count,
+                      struct map *holds)
+{
+    AUTO(drain) drain = {.cluster = cluster};
+
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(drain.moves, (struct move){.pod = moves[i].pod, .replacement = moves[i].replacement});
+    drain_list_holds(&drain, holds);
 }

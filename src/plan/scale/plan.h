@@ -1,5 +1,6 @@
 /* plan.h: what the autoscaler has decided. wording/scale.h makes the sentences. */
 #pragma once
+#include "engine/cluster.h"
 #include "model/device.h"
 #include "model/group.h"
 #include "model/provisioning.h"
@@ -151,6 +152,7 @@ struct scale_verdict {
     size_t swap;      /* the number of the swap that takes it away, from 1; or 0 */
     size_t pod_count; /* of those that would be evicted */
     bool ready, was_unneeded;
+    bool in_turn; /* of a swap: its pods fit only if such nodes are emptied one by one, in this order */
     bool leaving; /* its removal has begun; it is kept only if it could no longer be emptied */
     enum keep_reason kept;
     struct scale_pin pin; /* of KEEP_BLOCKED, if that is what blocks */
@@ -161,13 +163,13 @@ struct scale_verdict {
 struct scale_move {
     const struct pod *pod;
     atom to; /* a node's name, as in a scale_need; NULL if nothing replaces the pod */
+    const struct pod *replacement;
 };
 
 /* Nodes that go together, and the nodes that are bought first to take their pods. Each swap saves money
  * without those after it. */
 struct scale_swap {
     atom_list old_nodes, new_nodes; /* names */
-    LIST(hold) holds;               /* where the pods are to go; none unless the scheduler keeps holds */
     double old_price, new_price;
     size_t pod_count;
 };
@@ -218,3 +220,8 @@ struct scale_plan {
 };
 
 void scale_plan_free(struct scale_plan *plan);
+
+/* Puts in `holds` a LIST(hold) for the moves from each node, under its name. The cluster must not show them.
+ */
+void scale_list_holds(struct cluster *cluster, const struct scale_move *moves, size_t count,
+                      struct map *holds);

@@ -61,8 +61,9 @@ static double dearness(const struct inquiry *inquiry, const struct place *place)
     double turns = 1e-7 * (double)map_count_of(&inquiry->chosen, place, NULL);
 
     return place->tenure == TENURE_FOR_SALE
-               ? place->price / scale_bulk(resources_get(place->supply->room, RESOURCE_CPU),
-                                           resources_get(place->supply->room, RESOURCE_MEMORY)) *
+               ? place->price /
+                     scale_bulk(resources_get(place->supply->room, RESOURCE_CPU),
+                                resources_get(place->supply->room, RESOURCE_MEMORY)) *
                      (1 + turns)
                : turns - 1;
 }
@@ -75,7 +76,8 @@ static const struct place *choose_domain(const struct inquiry *inquiry, const st
     double least = 0;
 
     BITSET_EACH (i, fits) {
-        if (cargo->home != PACK_NONE && share_domain(keys, places[cargo->home].host->node, places[i].host->node))
+        if (cargo->home != PACK_NONE &&
+            share_domain(keys, places[cargo->home].host->node, places[i].host->node))
             return &places[i];
         double price = dearness(inquiry, &places[i]);
         if (!best || price < least) {
@@ -97,8 +99,9 @@ static atom sentry_of(struct inquiry *inquiry, const struct place *place)
         struct meta meta = {.kind = KIND_NODE,
                             .name = name,
                             .labels = labels_with(place->host->node->meta->labels, LABEL_HOSTNAME, name)};
-        cluster_put(inquiry->planner->cluster,
-                    node_intern(&(struct node){.meta = meta_intern(&meta), .taints = place->host->node->taints}));
+        cluster_put(
+            inquiry->planner->cluster,
+            node_intern(&(struct node){.meta = meta_intern(&meta), .taints = place->host->node->taints}));
         map_put(&inquiry->sentries, place, NULL, name);
     }
     return name;

@@ -18,18 +18,29 @@ struct scale_history {
     struct kept_map meant_for;  /* the id of the group that grew for a pod, by the pod's namespace and name */
     struct kept_map unneeded;   /* since when, by the name of each node that could go before */
     struct kept_map shunned;    /* why, by the id of a group or the name of a node that has failed a swap */
+    struct kept_map
+        swap; /* under way: a hold_list for its pods, by the name of each node that has yet to go */
     LIST(consignment) consignments; /* retained */
 };
 
 static inline void scale_history_free(struct scale_history *history)
 {
     struct kept_map *maps[] = {&history->templates, &history->slices,    &history->backed_off,
-                               &history->stalled,   &history->meant_for, &history->unneeded, &history->shunned};
+                               &history->stalled,   &history->meant_for, &history->unneeded,
+                               &history->shunned,   &history->swap};
 
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         kept_map_free(maps[i]);
     VALUE_ASSIGN(history->consignments, NULL);
 }
+
+/* What consolidation is to do, if the options ask for it. */
+enum swapping {
+    SWAP_NOTHING,
+    SWAP_NEXT,      /* look for one swap. What it would buy is no group's `increase`. */
+    SWAP_CARRY_ON,  /* with the history's, whose new nodes are ready */
+    SWAP_WHOLE_WAY, /* every swap, after the nodes that pending pods need */
+};
 
 struct scale_request {
     struct cluster *cluster;
@@ -40,6 +51,8 @@ struct scale_request {
     LIST(group_priority) priorities;
     uint64_t unknown_kinds; /* KIND_BITs */
     bool holds_kept;        /* by the scheduler */
+    enum swapping swapping;
+    size_t swap_cursor; /* of SWAP_NEXT: each value looks at another part of a large fleet */
     int64_t now_s;
     struct random *random;
 

@@ -118,7 +118,8 @@ static void prepare_supplies(struct scale_planner *planner)
     }
 }
 
-/* What goes must not rely on what is still to come, so the new nodes are gone again afterwards. */
+/* What goes must not rely on what is still to come, so the new nodes are gone again afterwards, unless the
+ * plan is for the whole way. */
 static void plan_growth(struct scale_planner *planner)
 {
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
@@ -130,7 +131,10 @@ static void plan_growth(struct scale_planner *planner)
     bookings_judge(planner);
     if (planner->request->preview)
         planner->request->preview(planner->request->context, planner->cluster);
-    planner->totals = totals;
+    if (planner->options->consolidate && planner->request->swapping == SWAP_WHOLE_WAY)
+        whatif_keep(&whatif);
+    else
+        planner->totals = totals;
 }
 
 /* A pod may need a ready node only once others are on new ones, as under a spread rule or in a gang. That

@@ -77,12 +77,15 @@ static void translate(const struct stowage *stowage, struct translation *transla
 
     VEC_EACH (cargo, stowage->cargo)
         axes_cover(&translation->axes, cargo->arrival);
-    *problem = (struct pack_problem){.dimensions = translation->axes.count,
-                                     .most_bought = scale_headroom(stowage->planner),
-                                     .work_limit = stowage->work_limit};
+    *problem =
+        (struct pack_problem){.dimensions = translation->axes.count,
+                              .most_bought = MIN(scale_headroom(stowage->planner),
+                                                 stowage->most_bought ? stowage->most_bought : INT64_MAX),
+                              .work_limit = stowage->work_limit};
     VEC_EACH (supply, stowage->planner->supplies)
-        VEC_PUSH(problem->families, (struct family){.size = supply->plan->group->target + supply->bought,
-                                                    .spare = stowage->spare ? stowage->spare[supply->index] : 0});
+        VEC_PUSH(problem->families,
+                 (struct family){.size = supply->plan->group->target + supply->bought,
+                                 .spare = stowage->spare ? stowage->spare[supply->index] : 0});
     VEC_EACH (place, stowage->places)
         VEC_PUSH(problem->sites, site_of(stowage, &translation->axes, place));
     pile_up(stowage, translation);
@@ -105,7 +108,8 @@ void stowage_search(struct stowage *stowage)
     VEC_EACH (bin, result.bins) {
         VEC_EACH (pile, bin->guests) {
             int32_t next = translation.problem.piles.items[*pile].count++;
-            ((struct cargo *)translation.members.items[*pile].items[next])->load = (int32_t)stowage->loads.count;
+            ((struct cargo *)translation.members.items[*pile].items[next])->load =
+                (int32_t)stowage->loads.count;
         }
         if (bin->guests.count > 0)
             VEC_PUSH(stowage->loads, (struct load){bin->site, stowage->places.items[bin->site].host});

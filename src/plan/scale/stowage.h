@@ -16,6 +16,7 @@ struct stowage {
     struct cargoes cargo;
     const int32_t *spare; /* by supply: how many of its nodes may go. NULL if no place is a home. */
     double slack;         /* the share of every place's room that is to be left alone */
+    int64_t most_bought;  /* or 0, if only the options limit that */
     int64_t work_limit;
 
     VEC(struct load) loads;
