@@ -1,4 +1,4 @@
-"""Draws the README's chart from the results of `make bench`.
+"""Draws the chart of docs/performance.md from the results of `make bench`.
 
 python -m bench.chart build/bench.json > docs/images/speed.svg
 """
