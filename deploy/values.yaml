@@ -5,6 +5,8 @@ image:
 
 # Each part below also takes these. Any that is set replaces what its folder's deployment.yaml has.
 #   replicas, resources, env, nodeSelector, tolerations, affinity, priorityClassName, podAnnotations
+# These add to it, for the files that extraArgs name:
+#   extraVolumes, extraVolumeMounts
 
 # A second scheduler. It places only the pods that have `schedulerName: berth`.
 scheduler:
@@ -26,3 +28,10 @@ shadow:
 autoscaler:
   enabled: false
   extraArgs: []
+
+# Moves pods to mend broken placement rules. Stop the descheduler first.
+rebalancer:
+  enabled: false
+  extraArgs: []
+  # Gives it --surge, and the right to patch Deployments and HorizontalPodAutoscalers.
+  surge: false

@@ -30,6 +30,15 @@
   {{- $repository := required "set image.repository to where you pushed berth's image" $image.repository }}
   {{- $_ := set $container "image" (printf "%s:%s" $repository ($image.tag | default .top.Chart.AppVersion)) }}
   {{- $_ := set $container "args" (concat $container.args (.part.extraArgs | default list)) }}
+  {{- if .part.surge }}
+    {{- $_ := set $container "args" (append $container.args "--surge") }}
+  {{- end }}
+  {{- with .part.extraVolumes }}
+    {{- $_ := set $pod.spec "volumes" (concat ($pod.spec.volumes | default list) .) }}
+  {{- end }}
+  {{- with .part.extraVolumeMounts }}
+    {{- $_ := set $container "volumeMounts" (concat ($container.volumeMounts | default list) .) }}
+  {{- end }}
   {{- range $image.pullSecrets }}
     {{- $_ := set $pod.spec "imagePullSecrets" (append ($pod.spec.imagePullSecrets | default list) (dict "name" .)) }}
   {{- end }}

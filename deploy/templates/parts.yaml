@@ -1,9 +1,11 @@
-{{- range $name := list "scheduler" "shadow" "autoscaler" }}
+{{- range $name := list "scheduler" "shadow" "autoscaler" "rebalancer" }}
   {{- $part := get $.Values $name }}
   {{- $config := mergeOverwrite ($.Files.Get (printf "%s/config.yaml" $name) | fromYaml) ($part.config | default dict) }}
   {{- $files := list "rbac" "rbac-machines" "deployment" }}
-  {{- if $part.volcano }}
-    {{- $files = append $files "rbac-volcano" }}
+  {{- range $option := list "volcano" "surge" }}
+    {{- if get $part $option }}
+      {{- $files = append $files (printf "rbac-%s" $option) }}
+    {{- end }}
   {{- end }}
   {{- range $file := ternary $files list $part.enabled }}
     {{- range $text := regexSplit "(?m)^---\\s*$" ($.Files.Get (printf "%s/%s.yaml" $name $file)) -1 | compact }}

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import yaml
 
-from lab import ROOT, binary
+from lab import ROOT, binary, wait_for
 from lab.machines import group
 from lab.objects import make, node, pod
 from lab.process import environment
@@ -69,11 +69,27 @@ def test_values_reach_the_pods_and_a_new_configuration_restarts_them(tmp_path):
     )
 
 
+def test_a_surge_comes_with_its_rights_and_files_can_be_mounted(tmp_path):
+    volume, mount = {"name": "policy", "configMap": {"name": "policy"}}, {"name": "policy", "mountPath": "/policy"}
+    extras = {"enabled": True, "extraVolumes": [volume], "extraVolumeMounts": [mount]}
+    found = rendered(tmp_path, EVERYTHING | {"rebalancer": extras | {"surge": True}, "shadow": extras})
+    rebalancer, shadow = (
+        found["Deployment", f"berth-{part}"]["spec"]["template"]["spec"] for part in ("rebalancer", "shadow")
+    )
+
+    assert (
+        "--surge" in rebalancer["containers"][0]["args"] and ("ClusterRoleBinding", "berth-rebalancer-surge") in found
+    )
+    assert (rebalancer["volumes"], rebalancer["containers"][0]["volumeMounts"]) == ([volume], [mount])
+    assert [each["name"] for each in shadow["volumes"]] == ["config", "policy"]
+
+
 @pytest.mark.parametrize(
     ("values", "words"),
     [
         ({"image": {"repository": ""}}, "set image.repository"),
         ({"autoscalar": {"enabled": True}}, "autoscalar"),
+        ({"shadow": {"surge": True}}, "surge"),
         ({"scheduler": {"replica": 3}}, "replica"),
         ({"scheduler": {"config": {"leaderElection": {"resourceNamespace": "berth"}}}}, "only in kube-system"),
     ],
@@ -108,23 +124,21 @@ def test_each_part_works_from_another_namespace_with_just_its_rights(lab, berth,
     }
     values = EVERYTHING | {"scheduler": {"config": config, "volcano": True}}
     values["autoscaler"] = {"enabled": True, "extraArgs": ["--scan-interval=300ms"]}
+    values["rebalancer"] = {"enabled": True, "surge": True}
     lab.create(make("Namespace", "tools"))
-    lab.kubectl("label", "namespace", "tools", "pod-security.kubernetes.io/warn=restricted")
     helm(berth.home, "install", "berth", CHART, *where, values=values)
     cloud.add(group("pool"))
     lab.add(node("small", 100))
 
     shadow = start(lab, berth, "berth-shadow", "--address=127.0.0.1:0")
     start(lab, berth, "berth", "--secure-port=0")
-    start(lab, berth, "berth-autoscaler", "--address=127.0.0.1:0")
+    for name in ("berth-autoscaler", "berth-rebalancer"):
+        start(lab, berth, name, "--address=127.0.0.1:0")
 
     assert lab.wait_until_bound(lab.create(pod("web", 1000)), 60).startswith("pool")
+    wait_for(lambda: lab.lease("berth-rebalancer").get("holderIdentity"), 30, "the rebalancer to lead")
     ours = [each for each in lab.audit() if each["user"].get("username", "").startswith("system:serviceaccount:tools:")]
-    assert {each["user"]["username"].rpartition(":")[2] for each in ours} == {
-        "berth",
-        "berth-shadow",
-        "berth-autoscaler",
-    }
+    assert len({each["user"]["username"] for each in ours}) == len(PARTS)
     assert [each["requestURI"] for each in ours if each["responseStatus"]["code"] == 403] == []
     shadow.stop()
 

@@ -67,6 +67,7 @@ def test_a_reader_gets_every_answer_and_can_change_nothing(site):
         ["roll", "n1", "--plan"],
         ["roll", "--status"],
         ["autoscale", "--plan"],
+        ["rebalance", "--plan"],
     ]
 
     for question in questions:
