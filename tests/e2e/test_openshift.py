@@ -121,6 +121,9 @@ def test_the_text_keeps_a_message_as_text_and_a_miswritten_pool_is_refused(berth
     assert "OpenShift: Working towards 4.16.2" in text and "MachineConfigPool/worker: RenderDegraded" in text
     assert "\x1b" not in text
     assert "MachineConfigPool worker: spec.paused" in refused.stderr
+    assert (
+        "metadata: is required" in berth.run("audit", "-f-", stdin=listed(pool() | {"metadata": None}), status=2).stderr
+    )
 
 
 def test_a_live_cluster_and_its_snapshot_agree_and_missing_rights_are_told(lab, berth):

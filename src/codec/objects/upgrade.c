@@ -69,6 +69,8 @@ bool upgrade_read(struct upgrade *upgrade, enum upgrade_kind kind, struct doc *d
         .kind = KIND_COUNT, .name = field_required_atom(field_object(doc, "metadata", 0), "name", 0)});
     const void *object = kind == UPGRADE_POOL ? decode_pool(doc, meta) : decode_version(doc, meta);
 
+    if (!meta->name)
+        doc_fail(doc, "metadata", "is required");
     if (!doc->document->failed)
         kept_map_put(&upgrade->objects[kind], meta->name, NULL, object);
     return !doc->document->failed;
