@@ -28,6 +28,8 @@ shadow:
 autoscaler:
   enabled: false
   extraArgs: []
+  # As the rebalancer's, below.
+  surge: false
 
 # Moves pods to mend broken placement rules. Stop the descheduler first.
 rebalancer:

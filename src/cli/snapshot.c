@@ -2,6 +2,7 @@
 #include "codec/objects/objects.h"
 
 #include "cli/source.h"
+#include "control/autoscaler/autoscaler.h"
 #include "control/machines/machines.h"
 #include "control/upgrade_listing.h"
 
@@ -23,13 +24,25 @@ static bool save_decoded(void *context, const struct input_object *object)
     return true;
 }
 
+static bool save_buffer_or_template(void *context, const struct input_object *object)
+{
+    AUTO(provisioning) scratch = {0};
+    bool decoded = strcmp(object->kind, "PodTemplate") == 0
+                       ? provisioning_read_template(&scratch, object->doc, NULL)
+                       : provisioning_read_buffer(&scratch, object->doc, NULL);
+
+    return decoded && save_decoded(context, object);
+}
+
 static bool save_other_kinds(void *context, struct source *source, struct error *err)
 {
     AUTO(upgrade) upgrade = {0};
 
     upgrade_list(&upgrade, source->client, context, &source->setting.warnings);
     return provider_read_once(source->client, &(struct provider_scope){0}, save_decoded, context,
-                              &source->setting.warnings, err);
+                              &source->setting.warnings, err) &&
+           buffers_read_once(source->client, save_buffer_or_template, context, &source->setting.warnings,
+                             err);
 }
 
 static enum exit_status run(void *options, const struct arguments *arguments)

@@ -3,16 +3,22 @@
 void provisioning_free(struct provisioning *provisioning)
 {
     kept_map_free(&provisioning->requests);
+    kept_map_free(&provisioning->buffers);
     kept_map_free(&provisioning->templates);
 }
 
-const struct request_condition *request_condition_of(const struct provisioning_request *request, atom type)
+static const struct request_condition *find_condition(LIST(request_condition) conditions, atom type)
 {
-    EACH (condition, request->conditions) {
+    EACH (condition, conditions) {
         if (condition->type == type)
             return condition;
     }
     return NULL;
+}
+
+const struct request_condition *request_condition_of(const struct provisioning_request *request, atom type)
+{
+    return find_condition(request->conditions, type);
 }
 
 bool request_is(const struct provisioning_request *request, atom type)
@@ -22,22 +28,34 @@ bool request_is(const struct provisioning_request *request, atom type)
     return condition && condition->status == ATOM("True");
 }
 
+atom condition_status(bool holds)
+{
+    return holds ? ATOM("True") : ATOM("False");
+}
+
+LIST(request_condition) conditions_with(LIST(request_condition) conditions,
+                                        struct request_condition condition, int64_t generation, int64_t now_s)
+{
+    const struct request_condition *old = find_condition(conditions, condition.type);
+    struct pointers all = {0};
+
+    condition.changed_s = old && old->status == condition.status ? old->changed_s : now_s;
+    condition.generation = generation;
+    EACH (other, conditions)
+        pointers_add(&all, other == old ? request_condition_intern(&condition) : other);
+    if (!old)
+        pointers_add(&all, request_condition_intern(&condition));
+    return pointers_to_list(&all);
+}
+
 const struct provisioning_request *request_with_condition(const struct provisioning_request *request,
                                                           atom type, bool holds, atom reason, atom message,
                                                           int64_t now_s)
 {
-    const struct request_condition *old = request_condition_of(request, type);
-    atom status = holds ? ATOM("True") : ATOM("False");
-    const struct request_condition *new = request_condition_intern(&(struct request_condition){
-        type, status, reason, message, old && old->status == status ? old->changed_s : now_s,
-        request->generation});
+    const struct request_condition condition = {type, condition_status(holds), reason, message, 0, 0};
     struct provisioning_request copy = *request;
 
-    copy.conditions = NULL;
-    EACH (condition, request->conditions)
-        copy.conditions = list_with(copy.conditions, condition == old ? new : condition);
-    if (!old)
-        copy.conditions = list_with(copy.conditions, new);
+    copy.conditions = conditions_with(request->conditions, condition, request->generation, now_s);
     return provisioning_request_intern(&copy);
 }
 

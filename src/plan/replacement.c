@@ -129,7 +129,7 @@ static const struct pod *make_successor(struct cluster *cluster, const struct po
                           warnings);
     if (controller && controller->template)
         return admit_successor(cluster, expand_again(cluster, controller, pod, warnings), pod);
-    if (pod->meta->controller)
+    if (pod->meta->controller && pod->meta->controller->kind != OWNER_OF_STAND_INS)
         warnings_add(warnings,
                      "%s %s/%s was not found, so copies of its pods stand in for their replacements",
                      atom_text(pod->meta->controller->kind), pod->meta->namespace,

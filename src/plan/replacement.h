@@ -4,6 +4,9 @@
 #include "engine/cluster.h"
 #include "plan/warnings.h"
 
+/* The kind of controller that pods have which are only imagined. Each is replaced by its copy. */
+#define OWNER_OF_STAND_INS ATOM("StandIns")
+
 enum replacement_outcome {
     REPLACEMENT_POD,
     REPLACEMENT_NOTHING, /* `absence` says why */

@@ -122,5 +122,9 @@ bool scale_plan_helps_all(const struct scale_plan *plan)
             verdict->state == REQUEST_UNUSABLE)
             return false;
     }
+    VEC_EACH (verdict, plan->buffers) {
+        if (verdict->problem)
+            return false;
+    }
     return scale_plan_unhelped(plan) == 0;
 }

@@ -31,5 +31,5 @@ void scale_forecast_free(struct scale_forecast *forecast);
 bool scale_plan_is_inferred(const struct scale_plan *plan); /* its groups are, from like nodes */
 size_t scale_plan_unhelped(const struct scale_plan *plan);  /* how many pending pods no group can take */
 
-/* Whether there is none, and no ProvisioningRequest goes without room. */
+/* Whether there is none, and no ProvisioningRequest or CapacityBuffer goes without room. */
 bool scale_plan_helps_all(const struct scale_plan *plan);

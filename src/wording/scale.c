@@ -102,3 +102,21 @@ atom scale_request_message(const struct scale_plan *plan, const struct request_v
     return verdict->state == REQUEST_NO_ROOM ? scale_need_message(plan, &verdict->lack, &worded)
                                              : verdict->lack.note;
 }
+
+atom scale_buffer_message(const struct buffer_verdict *verdict)
+{
+    int64_t lacking = verdict->count - verdict->ready - verdict->coming;
+    AUTO(buffer) text = {0};
+
+    if (verdict->problem)
+        return verdict->problem;
+    buffer_format(&text, "room for %d of %d pod%s is ready", (int)verdict->ready, (int)verdict->count,
+                  plural((size_t)verdict->count));
+    if (verdict->coming > 0)
+        buffer_format(&text, ", for %d it is on its way", (int)verdict->coming);
+    if (lacking > 0)
+        buffer_format(&text, ", for %d there is none", (int)lacking);
+    if (verdict->quota)
+        buffer_format(&text, "; ResourceQuota %s allows no more", verdict->quota);
+    return atom_from(text.data);
+}

@@ -9,3 +9,5 @@ atom scale_verdict_detail(const struct scale_verdict *verdict); /* why the node 
 atom scale_need_message(const struct scale_plan *plan, const struct scale_need *need, struct map *worded);
 
 atom scale_request_message(const struct scale_plan *plan, const struct request_verdict *verdict);
+
+atom scale_buffer_message(const struct buffer_verdict *verdict);

@@ -53,6 +53,16 @@ def disk(name, zone=None):
     return [bound, volume(name, "disk", "", nodeAffinity=reach), pod(name, **mounting(name))]
 
 
+def template(name="worker", millicpu=3000, notes=None, **more):
+    body = {"metadata": {"annotations": notes or {}}, "spec": pod(name, millicpu, **more)["spec"]}
+    return {
+        "apiVersion": "v1",
+        "kind": "PodTemplate",
+        "metadata": {"name": name, "namespace": "default"},
+        "template": body,
+    }
+
+
 def plan(berth, objects, *flags, status=None):
     cluster = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
     return berth.run("autoscale", "--plan", "-f-", "-o=json", *flags, stdin=cluster, status=status)

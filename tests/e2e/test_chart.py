@@ -84,6 +84,13 @@ def test_a_surge_comes_with_its_rights_and_files_can_be_mounted(tmp_path):
     assert [each["name"] for each in shadow["volumes"]] == ["config", "policy"]
 
 
+def test_the_autoscaler_gets_the_rights_to_surge_with_the_flag(tmp_path):
+    objects = rendered(tmp_path, EVERYTHING | {"autoscaler": {"enabled": True, "surge": True}})
+
+    assert "--surge" in objects["Deployment", "berth-autoscaler"]["spec"]["template"]["spec"]["containers"][0]["args"]
+    assert ("ClusterRoleBinding", "berth-autoscaler-surge") in objects
+
+
 @pytest.mark.parametrize(
     ("values", "words"),
     [

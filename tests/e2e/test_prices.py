@@ -5,8 +5,10 @@ import gzip
 import pytest
 
 from autoscale_plans import edited, full, growth, plan, pods, pool, running
+from lab import wait_for
+from lab.autoscaler import replica
 from lab.devices import GPU_DRIVER
-from lab.machines import described
+from lab.machines import described, group
 from lab.objects import ZONE, node
 
 TYPE, REGION = "node.kubernetes.io/instance-type", "topology.kubernetes.io/region"
@@ -310,3 +312,43 @@ def test_groups_are_inferred_only_given_prices_and_where_none_were_meant(berth):
     assert prices(plan(berth, [*pool("a", 1), typed("static")], *UNITS)) == {"a": 0.72}
     assert prices(plan(berth, pool("a", 1, bounds=(3, 2)), *UNITS)) == {}
     assert prices(plan(berth, pool("a", 1), *UNITS, "--node-group-auto-discovery=clusterapi:namespace=x")) == {}
+
+
+def test_metrics_give_the_cost_and_follow_the_price_file(lab, cloud, autoscaler, price_file):
+    def metric(series):
+        return autoscaler.metric(series, "berth_autoscaler_")
+
+    def listing(price):
+        return price_file(f"{HEADER}\n{row(price, 'metadata.labels.pool', 'a')}\n")
+
+    cloud.add(group("a", 2))
+    lab.add(replica("busy", cloud.created[0], 3000))
+    cloud.add(group("b", 1, (1, 1)))
+    process = autoscaler.start(listing(1.5), "--scale-down-unneeded-time=1h", "--emit-per-nodegroup-metrics")
+
+    process.wait_for_log("group default/b has no price", 20)
+    assert [metric(each) for each in ("hourly_cost", "planned_hourly_saving", "unpriced_nodes")] == [3, 1.5, 1]
+    assert metric('node_group_hourly_cost{node_group="MachineDeployment/default/a"}') == 3
+    assert 'hourly_cost{node_group="MachineDeployment/default/b"}' not in autoscaler.get("/metrics")
+
+    listing(2.25)
+    wait_for(lambda: metric("hourly_cost") == 4.5, 20, "the new price")
+    listing("soon")
+    process.wait_for_log("prices.csv:2: MarketPriceHourly", 20)
+    assert metric("hourly_cost") == 4.5
+
+
+def test_without_prices_no_metric_says_that_nodes_are_free(cloud, autoscaler):
+    cloud.add(group("a", 1))
+    autoscaler.start("--scale-down-unneeded-time=1h", "--quiet-hours=00:00-24:00").wait_for_log("is unneeded", 20)
+
+    assert "\nberth_autoscaler_hourly_cost " not in autoscaler.get("/metrics")
+    assert autoscaler.metric("quiet_hours", "berth_autoscaler_") == 1
+
+
+def test_a_plan_warns_of_quiet_hours_and_refuses_those_that_it_cannot_read(berth):
+    always = "--quiet-hours=Mon-Sun"
+
+    assert "these are quiet hours" in plan(berth, pool("a"), always, status=0).json["warnings"][0]
+    assert '--quiet-hours "9-5": expected a time' in plan(berth, [], "--quiet-hours=9-5", status=2).stderr
+    assert '"Mars/Base" is not a time zone' in plan(berth, [], always, "--quiet-hours-zone=Mars/Base", status=2).stderr

@@ -2,7 +2,7 @@
 
 import pytest
 
-from autoscale_plans import growth, plan, pool, running
+from autoscale_plans import growth, plan, pool, running, template
 from lab import holds_for, wait_for
 from lab.autoscaler import refused, replica
 from lab.devices import GPU_DRIVER, claiming_from, gpu_class, gpu_template
@@ -13,16 +13,6 @@ API = "autoscaling.x-k8s.io/v1"
 ATOMIC, CHECK = "best-effort-atomic-scale-up.autoscaling.x-k8s.io", "check-capacity.autoscaling.x-k8s.io"
 ON = "--enable-provisioning-requests"
 LONG_AGO = "2020-01-01T00:00:00Z"
-
-
-def template(name="worker", millicpu=3000, notes=None, **more):
-    body = {"metadata": {"annotations": notes or {}}, "spec": pod(name, millicpu, **more)["spec"]}
-    return {
-        "apiVersion": "v1",
-        "kind": "PodTemplate",
-        "metadata": {"name": name, "namespace": "default"},
-        "template": body,
-    }
 
 
 def request(name="job", kind=ATOMIC, parameters=None, **counts):

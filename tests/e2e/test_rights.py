@@ -5,8 +5,8 @@ from urllib.error import HTTPError
 import pytest
 import yaml
 
-from lab import holds_for, wait_for
-from lab.autoscaler import Autoscaler, refused, replica
+from lab import ROOT, holds_for, wait_for
+from lab.autoscaler import ACCOUNT, Autoscaler, refused, replica
 from lab.endpoints import Endpoints
 from lab.machines import group
 from lab.maintenance import CONDEMNED, deployment
@@ -213,3 +213,18 @@ def test_an_autoscaler_that_could_not_delete_the_machine_moves_no_pod(lab, cloud
     wait_for(lambda: process.log().count("missing rights") > 1, 40, "a removal to be refused")
     assert autoscaler.requests("pods/eviction") == []
     assert CONDEMNED not in str(autoscaler.requests("nodes", writes=True))
+
+
+def test_an_autoscaler_that_could_not_surge_says_so(lab, cloud, autoscaler):
+    def may(*words):
+        return lab.kubectl("auth", "can-i", f"--as={ACCOUNT}", *words).strip() == "yes"
+
+    cloud.add(group("pool", 2, (1, 2)))
+
+    process = autoscaler.start("--surge")
+
+    process.wait_for_log("narrower rights", 40)
+    assert "patch deployments" in process.log()
+    lab.kubectl("apply", "--validate=strict", "-f", ROOT / "deploy/autoscaler/rbac-surge.yaml")
+    assert all(may("patch", kind) for kind in ("deployments", "horizontalpodautoscalers"))
+    assert all(may("watch", f"leases/{name}", "-n=kube-system") for name in ("berth", "kube-scheduler"))

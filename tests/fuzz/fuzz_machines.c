@@ -1,5 +1,6 @@
 /* Any YAML, decoded as each kind of the machine APIs and as the priority ConfigMap, and then read as groups;
- * and decoded as a ProvisioningRequest, a PodTemplate and each kind of OpenShift's upgrade. */
+ * and decoded as a ProvisioningRequest, a CapacityBuffer, a PodTemplate and each kind of OpenShift's upgrade.
+ */
 #include "codec/format/yaml.h"
 #include "codec/objects/objects.h"
 #include "plan/audit/audit.h"
@@ -44,6 +45,9 @@ static void read_provisioning(struct doc *doc)
     doc->document->failed = false;
     if (provisioning_read_request(&provisioning, doc, NULL))
         encode_request_status(provisioning.requests.map.items[0].value, &patch);
+    doc->document->failed = false;
+    if (provisioning_read_buffer(&provisioning, doc, NULL))
+        encode_buffer_status(provisioning.buffers.map.items[0].value, &patch);
     doc->document->failed = false;
 }
 

@@ -44,8 +44,8 @@ class Autoscaler:
         with urllib.request.urlopen(f"http://127.0.0.1:{self.port}{path}", timeout=10) as reply:
             return str(reply.read().decode())
 
-    def metric(self, series: str) -> float:
-        found = re.search(rf"^cluster_autoscaler_{re.escape(series)} (\S+)$", self.get("/metrics"), re.M)
+    def metric(self, series: str, prefix: str = "cluster_autoscaler_") -> float:
+        found = re.search(rf"^{prefix}{re.escape(series)} (\S+)$", self.get("/metrics"), re.M)
         assert found, f"there is no series {series}"
         return float(found[1])
 

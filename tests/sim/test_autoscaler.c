@@ -56,6 +56,19 @@ WORLD_TEST(a_node_goes_after_ten_unneeded_minutes_and_only_when_its_pod_is_repla
     WAIT_FOR(!find(world, "Node", "g-1"), MINUTE_MS);
 }
 
+WORLD_TEST(in_quiet_hours_an_empty_node_goes_and_no_pod_moves_until_they_end)
+{
+    int hour = (int)(loop_unix_s(world->loop) / 3600 % 24);
+
+    set_up_spare_node(world, NULL);
+    machine_group_add(world->store, "idle", 1, 5, 100);
+    start_autoscaler(world, atom_format(HASTY " --quiet-hours=%d:00-%d:00", hour, (hour + 2) % 24));
+    WAIT_FOR(size_of(world, "idle") == 0, 2 * MINUTE_MS);
+    HOLDS_FOR(!is_node_tainted(world, "g-1", CONDEMNED), 55 * MINUTE_MS);
+    WAIT_FOR(size_of(world, "g") == 1, 70 * MINUTE_MS);
+    assert_int_equal(loop_unix_s(world->loop) / 3600 % 24, (hour + 2) % 24);
+}
+
 WORLD_TEST(a_shrink_keeps_one_replica_of_a_workload_without_a_budget)
 {
     machine_group_add(world->store, "g", 3, 5, 1000);
@@ -200,6 +213,7 @@ int main(void)
         IN_A_WORLD(a_group_grows_once_for_pending_pods_however_long_machines_take),
         IN_A_WORLD(a_machine_that_never_registers_is_given_up_for_another_group),
         IN_A_WORLD(a_node_goes_after_ten_unneeded_minutes_and_only_when_its_pod_is_replaced),
+        IN_A_WORLD(in_quiet_hours_an_empty_node_goes_and_no_pod_moves_until_they_end),
         IN_A_WORLD(a_shrink_keeps_one_replica_of_a_workload_without_a_budget),
         cmocka_unit_test(a_group_shrinks_by_exactly_the_emptied_node_wherever_the_autoscaler_is_killed),
         IN_A_WORLD(a_failed_removal_is_undone_but_for_a_cordon_that_was_there_before),

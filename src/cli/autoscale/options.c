@@ -10,9 +10,6 @@
 const struct flag autoscale_unsupported_flags[] = {
     {"enable-proactive-scaleup", NULL, FLAG_BOOL(autoscale_options, unsupported.proactive_scale_up)},
     {"capacity-quotas-enabled", NULL, FLAG_BOOL(autoscale_options, unsupported.capacity_quotas)},
-    {"capacity-buffer-controller-enabled", NULL, FLAG_BOOL(autoscale_options, unsupported.buffer_controller)},
-    {"capacity-buffer-pod-injection-enabled", NULL,
-     FLAG_BOOL(autoscale_options, unsupported.buffer_injection)},
     {"force-delete-unregistered-nodes", NULL,
      FLAG_BOOL(autoscale_options, unsupported.force_delete_unregistered)},
     {"force-delete-failed-nodes", NULL, FLAG_BOOL(autoscale_options, unsupported.force_delete_failed)},

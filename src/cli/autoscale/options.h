@@ -6,7 +6,7 @@
 
 /* Flags that ask for something berth does not do. Each is accepted only while it is off. */
 struct unsupported_flags {
-    bool proactive_scale_up, capacity_quotas, buffer_controller, buffer_injection;
+    bool proactive_scale_up, capacity_quotas;
     bool force_delete_unregistered, force_delete_failed, autoprovisioning;
     const char *drain_priorities, *grpc_url;
     atom_list nodes;

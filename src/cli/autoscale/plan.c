@@ -35,16 +35,21 @@ static bool holds_priorities(const struct planning *planning, const struct input
 static bool take_object(void *context, const struct input_object *input)
 {
     struct planning *planning = context;
+    const struct scale_options *scale = &planning->options->loop.scale;
 
     if (strcmp(input->kind, "ConfigMap") == 0 && holds_priorities(planning, input)) {
         VALUE_ASSIGN(planning->priorities, decode_group_priorities(input->doc));
         return true;
     }
-    if (planning->options->loop.scale.serves_requests && strcmp(input->kind, "PodTemplate") == 0) {
+    if ((scale->serves_requests || scale->keeps_buffers) && strcmp(input->kind, "PodTemplate") == 0) {
         provisioning_read_template(&planning->provisioning, input->doc, planning->source.namespace);
         return true;
     }
-    if (planning->options->loop.scale.serves_requests && strcmp(input->kind, "ProvisioningRequest") == 0) {
+    if (scale->keeps_buffers && strcmp(input->kind, "CapacityBuffer") == 0) {
+        provisioning_read_buffer(&planning->provisioning, input->doc, planning->source.namespace);
+        return true;
+    }
+    if (scale->serves_requests && strcmp(input->kind, "ProvisioningRequest") == 0) {
         provisioning_read_request(&planning->provisioning, input->doc, planning->source.namespace);
         return true;
     }
@@ -110,6 +115,8 @@ static bool list_machines(void *context, struct source *source, struct error *er
         client_free(management);
     if (read && scale_uses_expander(&planning->options->loop.scale, EXPANDER_PRIORITY))
         read_priorities(planning);
+    if (read && planning->options->loop.scale.keeps_buffers)
+        read = buffers_read_once(source->client, take_object, planning, &source->setting.warnings, err);
     return read && (!planning->options->loop.scale.serves_requests || list_requests(planning, err));
 }
 

@@ -25,9 +25,9 @@ static bool asks_for_pods(const struct doc *doc, int depth)
 /* These speak of replicas or containers, and make no pods. */
 static bool is_harmless(const struct input_object *object)
 {
-    static const char *const groups[] = {"apiextensions.k8s.io/", "cluster.x-k8s.io/",
-                                         "machine.openshift.io/", "autoscaling.k8s.io/",
-                                         "metrics.k8s.io/",       "kyverno.io/"};
+    static const char *const groups[] = {
+        "apiextensions.k8s.io/", "cluster.x-k8s.io/", "machine.openshift.io/", "autoscaling.k8s.io/",
+        "metrics.k8s.io/",       "kyverno.io/",       "autoscaling.x-k8s.io/"};
 
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         if (strstr(object->api_version, groups[i]))

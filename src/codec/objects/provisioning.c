@@ -2,6 +2,7 @@
 
 #include "codec/objects/meta.h"
 #include "codec/objects/pod.h"
+#include "codec/objects/resources.h"
 
 enum { POD_SET_LIMIT = 32, CONDITION_LIMIT = 64 };
 
@@ -77,6 +78,38 @@ bool provisioning_read_request(struct provisioning *provisioning, struct doc *do
     return keep(&provisioning->requests, doc, request.meta, provisioning_request_intern(&request));
 }
 
+static const struct owner *decode_scalable(struct doc *reference)
+{
+    atom group = field_atom(reference, "apiGroup", 0);
+
+    if (!reference)
+        return NULL;
+    return owner_intern(&(struct owner){.api_version = group ? atom_format("%s/v1", group) : ATOM("v1"),
+                                        .kind = field_required_atom(reference, "kind", 0),
+                                        .name = field_required_atom(reference, "name", 0)});
+}
+
+bool provisioning_read_buffer(struct provisioning *provisioning, struct doc *doc, atom default_namespace)
+{
+    struct doc *metadata = field_object(doc, "metadata", 0), *spec = field_object(doc, "spec", 0),
+               *status = field_object(doc, "status", 0);
+    atom strategy = field_atom(spec, "provisioningStrategy", 0);
+    const struct capacity_buffer buffer = {
+        .meta = decode_namespaced_meta(doc, default_namespace),
+        .resource_version = field_atom(metadata, "resourceVersion", 0),
+        .strategy = strategy ? strategy : BUFFER_ACTIVE_STRATEGY,
+        .template_name = field_atom(field_object(spec, "podTemplateRef", 0), "name", 0),
+        .scalable = decode_scalable(field_object(spec, "scalableRef", 0)),
+        .limits = decode_resources(spec, "limits", 0),
+        .conditions = decode_conditions(status),
+        .generation = field_integer(metadata, "generation", 0, 0, INT64_MAX, 0),
+        .replicas = (int32_t)field_integer(spec, "replicas", 0, 0, INT32_MAX, -1),
+        .percent = (int32_t)field_integer(spec, "percentage", 0, 0, INT32_MAX, -1),
+        .reported_replicas = (int32_t)field_integer(status, "replicas", 0, 0, INT32_MAX, -1)};
+
+    return keep(&provisioning->buffers, doc, buffer.meta, capacity_buffer_intern(&buffer));
+}
+
 bool provisioning_read_template(struct provisioning *provisioning, struct doc *doc, atom default_namespace)
 {
     const struct meta *meta = decode_namespaced_meta(doc, default_namespace);
@@ -90,28 +123,52 @@ bool provisioning_read_template(struct provisioning *provisioning, struct doc *d
                          : NULL);
 }
 
+/* Leaves the status open. */
+static void begin_status(struct json *json, atom resource_version, LIST(request_condition) conditions)
+{
+    json_begin_object(json, NULL);
+    json_begin_object(json, "metadata");
+    json_string(json, "resourceVersion", resource_version);
+    json_end_object(json);
+    json_begin_object(json, "status");
+    json_begin_array(json, "conditions");
+    EACH (condition, conditions) {
+        json_begin_object(json, NULL);
+        json_string(json, "type", condition->type);
+        json_string(json, "status", condition->status);
+        json_string(json, "reason", atom_text(condition->reason));
+        json_string(json, "message", atom_text(condition->message));
+        json_string(json, "lastTransitionTime", time_text(condition->changed_s).text);
+        if (condition->generation)
+            json_integer(json, "observedGeneration", condition->generation);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 void encode_request_status(const struct provisioning_request *request, struct buffer *out)
 {
     struct json json = {.out = out};
 
-    json_begin_object(&json, NULL);
-    json_begin_object(&json, "metadata");
-    json_string(&json, "resourceVersion", request->resource_version);
+    begin_status(&json, request->resource_version, request->conditions);
     json_end_object(&json);
-    json_begin_object(&json, "status");
-    json_begin_array(&json, "conditions");
-    EACH (condition, request->conditions) {
-        json_begin_object(&json, NULL);
-        json_string(&json, "type", condition->type);
-        json_string(&json, "status", condition->status);
-        json_string(&json, "reason", atom_text(condition->reason));
-        json_string(&json, "message", atom_text(condition->message));
-        json_string(&json, "lastTransitionTime", time_text(condition->changed_s).text);
-        if (condition->generation)
-            json_integer(&json, "observedGeneration", condition->generation);
+    json_end_object(&json);
+}
+
+void encode_buffer_status(const struct capacity_buffer *buffer, struct buffer *out)
+{
+    struct json json = {.out = out};
+
+    begin_status(&json, buffer->resource_version, buffer->conditions);
+    json_integer(&json, "replicas", buffer->reported_replicas);
+    json_string(&json, "provisioningStrategy", buffer->strategy);
+    if (buffer->template_name) {
+        json_begin_object(&json, "podTemplateRef");
+        json_string(&json, "name", buffer->template_name);
         json_end_object(&json);
+    } else {
+        json_string(&json, "podTemplateRef", NULL);
     }
-    json_end_array(&json);
     json_end_object(&json);
     json_end_object(&json);
 }

@@ -31,6 +31,7 @@ struct autoscaler {
     struct candidates candidates;
     struct device_memory device_memory;
     struct requests requests;
+    struct buffers buffers;
     struct informer *priority_informer;
     LIST(group_priority) priorities; /* retained */
     struct random random;
@@ -97,7 +98,9 @@ const char *autoscaler_readiness_problem(const struct autoscaler *autoscaler)
     if (!problem && autoscaler->priority_informer && !informer_has_synced(autoscaler->priority_informer))
         problem = "the priority expander's ConfigMap has not been read";
     if (!problem && !requests_are_known(&autoscaler->requests))
-        problem = "the ProvisioningRequests have not been read";
+        problem = "the ProvisioningRequests or PodTemplates have not been read";
+    if (!problem && !buffers_are_known(&autoscaler->buffers))
+        problem = "the CapacityBuffers have not been read";
     return problem;
 }
 
@@ -146,6 +149,7 @@ static void decide(struct autoscaler *autoscaler, const struct node_groups *grou
     shrink_apply(scaling, &plan);
     candidates_update(&autoscaler->candidates, scaling, &plan);
     requests_answer(&autoscaler->requests, &plan);
+    buffers_report(&autoscaler->buffers, &plan);
     status_write(scaling, &plan);
     device_memory_update(&autoscaler->device_memory, &plan);
     if (plan.retry_in_ms)
@@ -212,6 +216,7 @@ static void on_won(void *context)
 
     provider_catch_up(autoscaler->scaling.provider);
     requests_catch_up(&autoscaler->requests);
+    buffers_catch_up(&autoscaler->buffers);
     if (autoscaler->priority_informer)
         informer_catch_up(autoscaler->priority_informer);
 }
@@ -276,6 +281,7 @@ struct autoscaler *autoscaler_new(struct runtime *runtime, struct client *manage
                                            .context = autoscaler},
                             .device_memory = {.scaling = scaling},
                             .requests = {.scaling = scaling},
+                            .buffers = {.requests = &autoscaler->requests},
                             .surveyed = options->watch_only,
                             .random = {options->seed}};
     runtime_add(runtime, &autoscaler->controller);
@@ -292,6 +298,8 @@ struct autoscaler *autoscaler_new(struct runtime *runtime, struct client *manage
         follow_priorities(autoscaler);
     if (options->scale.serves_requests)
         requests_start(&autoscaler->requests);
+    if (options->scale.keeps_buffers)
+        buffers_start(&autoscaler->buffers);
     report_start();
     return autoscaler;
 }
@@ -312,6 +320,7 @@ void autoscaler_free(struct autoscaler *autoscaler)
     drop_work(autoscaler);
     runtime_remove(scaling->runtime, &autoscaler->controller);
     scaling_clearance_free(&autoscaler->survey);
+    buffers_free(&autoscaler->buffers);
     requests_free(&autoscaler->requests);
     device_memory_free(&autoscaler->device_memory);
     VEC_FREE(scaling->removals);

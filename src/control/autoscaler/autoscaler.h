@@ -1,6 +1,7 @@
 /* autoscaler.h: the loop that carries scale plans out. It keeps nothing that it cannot do without: what a
  * successor needs in order to finish or undo a removal is on the Node and the Machine (docs/autoscale.md). */
 #pragma once
+#include "control/autoscaler/buffers.h"
 #include "control/autoscaler/options.h"
 #include "control/autoscaler/requests.h"
 #include "control/runtime.h"

@@ -17,6 +17,7 @@ struct autoscaler_options {
 
     const char *namespace, *status_name;
     bool write_status, group_metrics;
+    bool controls_buffers; /* writes their status */
 
     int64_t scan_interval_ms, batch_window_ms;
     int64_t first_backoff_ms, max_backoff_ms, backoff_reset_ms;

@@ -246,3 +246,12 @@ void report_failure(const char *type)
 {
     add(&errors, type, 1);
 }
+
+void report_unreadable(const char *kind, const struct doc *doc)
+{
+    const struct doc *metadata = doc_get(doc, "metadata");
+
+    log_warning("Ignoring an object that cannot be read", "kind", kind, "namespace",
+                atom_text(doc_get_text(metadata, "namespace")), "name",
+                atom_text(doc_get_text(metadata, "name")), "err", doc->document->error.text);
+}

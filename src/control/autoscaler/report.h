@@ -13,3 +13,4 @@ void report_failed_scale_up(const char *reason);
 void report_swap(const char *outcome, double saving); /* "done" or "abandoned"; an hour's, if done */
 void report_evicted(void);
 void report_failure(const char *type);
+void report_unreadable(const char *kind, const struct doc *doc); /* whose document has failed */

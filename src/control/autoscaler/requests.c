@@ -19,21 +19,12 @@ struct answer_write {
     struct call *call;
 };
 
-static void warn_of(const char *kind, const struct doc *doc)
-{
-    const struct doc *metadata = doc_get(doc, "metadata");
-
-    log_warning("Ignoring an object that cannot be read", "kind", kind, "namespace",
-                atom_text(doc_get_text(metadata, "namespace")), "name",
-                atom_text(doc_get_text(metadata, "name")), "err", doc->document->error.text);
-}
-
 static void on_request(void *context, struct doc *doc)
 {
     struct requests *requests = context;
 
     if (!provisioning_read_request(&requests->known, doc, NULL))
-        warn_of("ProvisioningRequest", doc);
+        report_unreadable("ProvisioningRequest", doc);
     else if (!doc_first(doc_get(doc_get(doc, "status"), "conditions"))) /* it is new */
         scaling_scan_within(requests->scaling, requests->scaling->options->batch_window_ms);
 }
@@ -41,7 +32,7 @@ static void on_request(void *context, struct doc *doc)
 static void on_template(void *context, struct doc *doc)
 {
     if (!provisioning_read_template(&((struct requests *)context)->known, doc, NULL))
-        warn_of("PodTemplate", doc);
+        report_unreadable("PodTemplate", doc);
 }
 
 static void on_request_deleted(void *context, atom namespace, atom name)
@@ -54,37 +45,41 @@ static void on_template_deleted(void *context, atom namespace, atom name)
     kept_map_put(&((struct requests *)context)->known.templates, namespace, name, NULL);
 }
 
+void requests_follow_templates(struct requests *requests)
+{
+    if (!requests->template_informer)
+        requests->template_informer = informer_new(
+            requests->scaling->runtime->client, &(struct informer_options){.collection = template_collection,
+                                                                           .dispensable = true,
+                                                                           .updated = on_template,
+                                                                           .deleted = on_template_deleted,
+                                                                           .context = requests});
+}
+
 void requests_start(struct requests *requests)
 {
-    struct client *client = requests->scaling->runtime->client;
-
-    requests->request_informer =
-        informer_new(client, &(struct informer_options){.collection = request_collection,
-                                                        .optional = true,
-                                                        .dispensable = true,
-                                                        .updated = on_request,
-                                                        .deleted = on_request_deleted,
-                                                        .context = requests});
-    requests->template_informer =
-        informer_new(client, &(struct informer_options){.collection = template_collection,
-                                                        .dispensable = true,
-                                                        .updated = on_template,
-                                                        .deleted = on_template_deleted,
-                                                        .context = requests});
+    requests->request_informer = informer_new(requests->scaling->runtime->client,
+                                              &(struct informer_options){.collection = request_collection,
+                                                                         .optional = true,
+                                                                         .dispensable = true,
+                                                                         .updated = on_request,
+                                                                         .deleted = on_request_deleted,
+                                                                         .context = requests});
+    requests_follow_templates(requests);
 }
 
 void requests_catch_up(struct requests *requests)
 {
-    if (!requests->request_informer)
-        return;
-    informer_catch_up(requests->request_informer);
-    informer_catch_up(requests->template_informer);
+    if (requests->request_informer)
+        informer_catch_up(requests->request_informer);
+    if (requests->template_informer)
+        informer_catch_up(requests->template_informer);
 }
 
 bool requests_are_known(const struct requests *requests)
 {
-    return !requests->request_informer || (informer_has_synced(requests->request_informer) &&
-                                           informer_has_synced(requests->template_informer));
+    return (!requests->request_informer || informer_has_synced(requests->request_informer)) &&
+           (!requests->template_informer || informer_has_synced(requests->template_informer));
 }
 
 /* The reasons are cluster-autoscaler's, except REASON_COMING. */

@@ -14,6 +14,7 @@ struct requests {
 extern const struct collection request_collection, template_collection;
 
 void requests_start(struct requests *requests);
+void requests_follow_templates(struct requests *requests); /* starts that part alone, unless it has been */
 void requests_catch_up(struct requests *requests);
 bool requests_are_known(const struct requests *requests);
 void requests_answer(struct requests *requests, const struct scale_plan *plan);

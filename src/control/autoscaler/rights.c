@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "control/evacuation/evacuation.h"
+#include "engine/owners.h"
 
 void scaling_clearance_free(struct scaling_clearance *clearance)
 {
@@ -28,6 +29,15 @@ static void start(struct scaling_clearance *clearance, const struct scaling *sca
     clearance_start(&clearance->machines, runtime, scaling->management, pointers_to_list(at_machines));
 }
 
+static void add_rights_to_move(struct pointers *rights, const struct scaling *scaling, const struct pod *pod)
+{
+    const struct workload *workload = workload_of(scaling->runtime->cluster, pod);
+
+    pointers_add(rights, right_to_evict(pod));
+    if (scaling->options->scale.surge && workload_may_surge(workload))
+        evacuation_add_surge_rights(rights, workload);
+}
+
 enum progress clear_removal(struct scaling_clearance *clearance, const struct scaling *scaling,
                             const struct node_group *group, struct member member, struct error *err)
 {
@@ -38,7 +48,7 @@ enum progress clear_removal(struct scaling_clearance *clearance, const struct sc
         pointers_add(&in_cluster, right_to_mark(member.node->meta->name));
         VEC_EACH (pod, host->pods) {
             if (scale_must_move(&scaling->options->scale, *pod))
-                pointers_add(&in_cluster, right_to_evict(*pod));
+                add_rights_to_move(&in_cluster, scaling, *pod);
         }
         pointers_add(&at_machines, right_to_patch(member.machine->meta, NULL));
         pointers_add(&at_machines, right_to_patch(group->source->meta, "scale"));
@@ -59,6 +69,11 @@ static void start_survey(struct scaling_clearance *clearance, const struct scali
     if (scaling->options->scale.scale_down) {
         pointers_add(&in_cluster, right_to_mark(NULL));
         pointers_add(&in_cluster, right_to("create", api_resource_of(KIND_POD), "eviction", NULL, NULL));
+    }
+    if (scaling->options->scale.scale_down && scaling->options->scale.surge) {
+        pointers_add(&in_cluster, right_to("patch", api_resource_of(KIND_DEPLOYMENT), NULL, NULL, NULL));
+        pointers_add(&in_cluster, right_to("list", api_resource_of(KIND_POD_AUTOSCALER), NULL, NULL, NULL));
+        pointers_add(&in_cluster, right_to("patch", api_resource_of(KIND_POD_AUTOSCALER), NULL, NULL, NULL));
     }
     start(clearance, scaling, &in_cluster, &at_machines);
 }

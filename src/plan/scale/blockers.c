@@ -112,7 +112,7 @@ struct scale_pin scale_find_pin(const struct scale_planner *planner, const struc
         /* Even a daemon's stand-in hides how much of the node is used. */
         bool counts = pod->unreadable || scale_must_move(planner->options, pod) ||
                       scale_holds_gang_together(planner->cluster, pod);
-        if (!counts || (first.pod && objects_compare(&first.pod, &pod) < 0))
+        if (!counts || scale_is_stand_in(pod) || (first.pod && objects_compare(&first.pod, &pod) < 0))
             continue;
         struct scale_pin found = pin_of(planner, pod);
         if (found.reason) {

@@ -43,6 +43,7 @@ struct scale_options {
     atom_list bypassed_schedulers;
     bool from_zero, enforce_min_size;
     bool serves_requests;         /* ProvisioningRequests */
+    bool keeps_buffers;           /* CapacityBuffers */
     const char *request_instance; /* if it is set, only checks of capacity that name it are served */
 
     bool balance;

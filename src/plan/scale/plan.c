@@ -29,6 +29,7 @@ void scale_plan_free(struct scale_plan *plan)
     VEC_FREE(plan->groups);
     VEC_FREE(plan->needs);
     VEC_FREE(plan->requests);
+    VEC_FREE(plan->buffers);
     VEC_FREE(plan->verdicts);
     VEC_FREE(plan->purchases);
     pointers_free(&plan->consignments);

@@ -97,6 +97,17 @@ struct request_verdict {
     struct scale_need lack; /* why it has no room or cannot be judged; it has no pod */
 };
 
+/* On a CapacityBuffer. Those of its pods that are neither ready nor coming are among the unhelped needs. */
+struct buffer_verdict {
+    const struct capacity_buffer *buffer;
+    atom problem;            /* why it keeps no room, or NULL */
+    const struct pod *model; /* as admitted */
+    bool has_peers;          /* it is for a workload that has pods */
+    atom quota;              /* that has lowered the count, or NULL */
+    int64_t count;
+    int64_t ready, coming; /* of those, how many have room on ready nodes, and on new or upcoming ones */
+};
+
 /* Why a node stays. The names are those of cluster_autoscaler_unremovable_nodes_count. */
 enum keep_reason {
     KEEP_NONE,
@@ -210,6 +221,7 @@ struct scale_plan {
     VEC(struct scale_need) needs;       /* sorted by pod */
     VEC(struct scale_verdict) verdicts; /* those that can go come in the order that they should */
     VEC(struct request_verdict) requests; /* the booked ones first, then the oldest */
+    VEC(struct buffer_verdict) buffers;   /* sorted */
     VEC(struct purchase) purchases;
     struct pointers consignments; /* if it buys by price */
     VEC(struct scale_move) moves; /* sorted by pod */

@@ -47,7 +47,7 @@ struct scale_request {
     const struct node_groups *groups;
     const struct scale_options *options;
     const struct scale_history *history;
-    const struct provisioning *provisioning; /* if the options serve requests */
+    const struct provisioning *provisioning; /* if the options serve requests or keep buffers */
     LIST(group_priority) priorities;
     uint64_t unknown_kinds; /* KIND_BITs */
     bool holds_kept;        /* by the scheduler */

@@ -3,6 +3,7 @@
 #include "engine/pod_devices.h"
 #include "plan/scale/bill.h"
 #include "plan/scale/bookings.h"
+#include "plan/scale/buffers.h"
 #include "plan/scale/gather.h"
 #include "plan/scale/lot.h"
 #include "plan/scale/scale_down.h"
@@ -129,6 +130,7 @@ static void plan_growth(struct scale_planner *planner)
     scale_up(planner);
     scale_list_needs(planner);
     bookings_judge(planner);
+    buffers_judge(planner);
     if (planner->request->preview)
         planner->request->preview(planner->request->context, planner->cluster);
     if (planner->options->consolidate && planner->request->swapping == SWAP_WHOLE_WAY)
@@ -181,6 +183,7 @@ struct scale_plan scale_plan_make(const struct scale_request *request)
     seat_pods_with_a_node(&planner);
     scale_gather(&planner);
     bookings_gather(&planner);
+    buffers_gather(&planner);
     demands_place_on_ready_nodes(&planner, never_preempts);
     scale_drop_expendable(planner.cluster, planner.options, &planner.squatted);
     lots_take_turns(&planner, INT32_MIN, seat_singles, seat_lot);

@@ -1,5 +1,7 @@
 #include "plan/scale/stand_ins.h"
 
+#include "plan/replacement.h"
+
 enum { GRAINS_PER_NODE = 8, GRAIN_LIMIT = 4000 };
 
 static LIST(label) without(LIST(label) labels, atom key)
@@ -22,7 +24,7 @@ const struct meta *stand_in_meta(const struct meta *model, atom gang_name, size_
         .labels = without(model->labels, LABEL_COSCHEDULING_GROUP),
         .annotations = labels_with(without(model->annotations, ANNOTATION_VOLCANO_GROUP),
                                    ANNOTATION_GANG_SIZE, atom_format("%zu", size)),
-        .controller = owner_intern(&(struct owner){.kind = ATOM("StandIns"), .name = gang_name})});
+        .controller = owner_intern(&(struct owner){.kind = OWNER_OF_STAND_INS, .name = gang_name})});
 }
 
 void stand_in_add(struct scale_planner *planner, struct lot *lot, const struct pod *pod, bool extra)

@@ -90,7 +90,9 @@ static void explain_unhelped(struct scale_planner *planner)
 static struct scale_need need_of(const struct demand *demand, const struct imagined *node)
 {
     struct scale_need need = {.pod = demand->pod,
-                              .subject = demand->stands_in ? demand->lot->subject : demand->pod};
+                              .subject = !demand->stands_in ? demand->pod
+                                         : demand->lot      ? demand->lot->subject
+                                                            : NULL};
 
     if (node) {
         need.group = node->supply->plan;
@@ -118,7 +120,7 @@ void scale_list_needs(struct scale_planner *planner)
     }
     VEC_EACH (demand, planner->demands) {
         const struct imagined *node = map_get(&by_name, demand->node_name, NULL);
-        bool only_keeps_room = demand->stands_in && !demand->lot->may_buy;
+        bool only_keeps_room = demand->stands_in && demand->lot && !demand->lot->may_buy;
         if (node || (!demand->node_name && !only_keeps_room && !demand->extra))
             VEC_PUSH(plan->needs, need_of(demand, node));
     }

@@ -17,7 +17,7 @@ static double utilization_of(const struct scale_planner *planner, const struct n
         if (pod_is_mirror(pod) ? planner->options->ignore_mirror_utilization
                                : scale_is_resident(pod) && group->options.ignore_daemon_utilization)
             allocatable -= amount;
-        else if (!pod->meta->deletion_s)
+        else if (!pod->meta->deletion_s && !scale_is_stand_in(pod))
             requested += amount;
     }
     return allocatable > 0 ? requested / allocatable : requested > 0;
@@ -81,7 +81,7 @@ static bool judge_alone(const struct scale_planner *planner, const struct mainte
     atom why;
 
     VEC_EACH (pod, host->pods)
-        verdict->pod_count += scale_must_move(planner->options, *pod);
+        verdict->pod_count += scale_must_move(planner->options, *pod) && !scale_is_stand_in(*pod);
     if (labels_get(verdict->node->meta->annotations,
                    ATOM("cluster-autoscaler.kubernetes.io/scale-down-disabled")) == ATOM("true"))
         return verdict_keep(verdict, KEEP_DISABLED, ATOM("scale-down-disabled=true"));

@@ -108,6 +108,21 @@ static void write_requests(struct json *json, const struct scale_plan *plan)
     json_end_array(json);
 }
 
+static void write_buffers(struct json *json, const struct scale_plan *plan)
+{
+    json_begin_array(json, "capacityBuffers");
+    VEC_EACH (verdict, plan->buffers) {
+        json_begin_object(json, NULL);
+        json_string(json, "buffer", object_name(verdict->buffer));
+        json_integer(json, "replicas", verdict->count);
+        json_integer(json, "ready", verdict->ready);
+        json_integer(json, "coming", verdict->coming);
+        json_string(json, "message", scale_buffer_message(verdict));
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void write_moves(struct json *json, const struct scale_plan *plan)
 {
     json_begin_array(json, "moves");
@@ -172,6 +187,7 @@ void write_scale_plan(const struct scale_plan *plan, const struct setting *setti
     write_verdicts(&json, "kept", plan, true);
     write_groups(&json, plan);
     write_requests(&json, plan);
+    write_buffers(&json, plan);
     json_bool(&json, "halted", plan->halted != NULL);
     json_bool(&json, "cutShort", plan->cut_short);
     end_result(&json, setting);

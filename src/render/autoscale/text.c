@@ -130,6 +130,17 @@ static void print_requests(const struct scale_plan *plan)
     end_section(&section);
 }
 
+static void print_buffers(const struct scale_plan *plan)
+{
+    struct section section = {.heading = "Capacity buffers:"};
+
+    VEC_EACH (verdict, plan->buffers) {
+        if (shows_row(&section))
+            print_line(STYLE_PLAIN, "  %s: %s", object_name(verdict->buffer), scale_buffer_message(verdict));
+    }
+    end_section(&section);
+}
+
 static void print_unhelped(const struct scale_plan *plan)
 {
     struct section section = {.heading = "Cannot be helped:"};
@@ -243,6 +254,7 @@ void print_scale_plan(const struct scale_plan *plan)
     print_swaps(plan);
     print_moves(plan);
     print_requests(plan);
+    print_buffers(plan);
     print_unhelped(plan);
     print_kept(plan);
 }
