@@ -41,14 +41,7 @@ add_library(berth_core STATIC ${SOURCES})
 target_include_directories(berth_core PUBLIC src)
 target_link_libraries(berth_core PUBLIC PkgConfig::LIBRARIES simdjson::simdjson csv m)
 
-# The report's page, style sheet and script, as the bytes of C arrays.
-foreach(name report.html report.css report.js)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/render/page/${name})
-    file(READ src/render/page/${name} hex HEX)
-    string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${hex}")
-    file(CONFIGURE OUTPUT generated/page/${name}.inc CONTENT "${bytes}0\n")
-endforeach()
-set_source_files_properties(src/render/page/page.c PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+include(cmake/Page.cmake)
 
 add_executable(berth src/cli/main.c)
 target_link_libraries(berth PRIVATE berth_core)

@@ -1,5 +1,5 @@
 /* berth capacity */
-#include "render/capacity.h"
+#include "render/capacity/capacity.h"
 #include "cli/source.h"
 #include "plan/lookup.h"
 
@@ -54,7 +54,7 @@ static const struct flag own_flags[] = {
 };
 
 static const struct flag_group groups[] = {
-    {"Flags", own_flags, 0}, SOURCE_GROUPS(capacity_flags, source, output_flags), {0}};
+    {"Flags", own_flags, 0}, SOURCE_GROUPS(capacity_flags, source, output_flags_with_html), {0}};
 
 const struct command capacity_command = {
     .name = "capacity",

@@ -26,11 +26,12 @@ static enum exit_status print_plan(const struct drain_flags *flags, const struct
     options.config = &source.setting.config;
     options.unknown_kinds = source.setting.unknown_kinds;
 
+    AUTO(html_report) page = html_begin(flags->source.output, source.setting.cluster);
     AUTO(drain) drain = drain_begin(source.setting.cluster, &options);
     bool unblocked = drain_plan(&drain, nodes.value);
     drain_skip_finished(&drain);
     warnings_add_keys(&source.setting.warnings, &drain.warnings);
-    output_drain(&source.setting, flags->source.output, &drain, nodes.value);
+    output_drain(&source.setting, flags->source.output, &page, &drain, nodes.value);
     return unblocked && drain.unknown.count == 0 ? EXIT_YES : EXIT_NO;
 }
 

@@ -10,7 +10,8 @@ struct explain_options {
 
 /* `workload` is NULL where the question was about the pod itself. */
 static enum exit_status report_pod(const struct explain_options *options, struct source *source,
-                                   const struct workload *workload, const struct sample *sample)
+                                   const struct workload *workload, const struct sample *sample,
+                                   struct html_report *page)
 {
     const struct host *host =
         options->node ? cluster_host(source->setting.cluster, atom_from(options->node)) : NULL;
@@ -22,7 +23,8 @@ static enum exit_status report_pod(const struct explain_options *options, struct
                                             .suggestions = &suggestions,
                                             .workload = workload,
                                             .sample = sample,
-                                            .host = host});
+                                            .host = host,
+                                            .page = page});
     return explanation.node ? EXIT_YES : EXIT_NO;
 }
 
@@ -36,13 +38,15 @@ static enum exit_status report_subject(const struct explain_options *options, st
     if (!subject ||
         (options->node && !lookup(source->setting.cluster, KIND_NODE, NULL, atom_from(options->node), &err)))
         return source_report_error(source, &err);
+
+    AUTO(html_report) page = html_begin(options->source.output, source->setting.cluster);
     if (meta_of(subject)->kind == KIND_POD) {
         sample.pod = value_retain(subject);
-        return report_pod(options, source, NULL, &sample);
+        return report_pod(options, source, NULL, &sample, &page);
     }
     if (!explain_workload(&source->setting, subject, &sample, &err))
         return source_report_error(source, &err);
-    return report_pod(options, source, subject, &sample);
+    return report_pod(options, source, subject, &sample, &page);
 }
 
 static enum exit_status report_pending(const struct explain_options *options, struct source *source)
@@ -84,7 +88,7 @@ static const struct flag explain_flags[] = {
 };
 
 static const struct flag_group groups[] = {
-    {"Flags", explain_flags, 0}, SOURCE_GROUPS(explain_options, source, output_flags), {0}};
+    {"Flags", explain_flags, 0}, SOURCE_GROUPS(explain_options, source, output_flags_with_html), {0}};
 
 const struct command explain_command = {
     .name = "explain",

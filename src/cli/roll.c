@@ -71,9 +71,10 @@ static enum exit_status print_plan(const struct roll_flags *flags, const struct 
     options.policy.plan.unknown_kinds = setting->unknown_kinds;
 
     struct roll_options planning = roll_survey_options(&survey, &options, setting->now_s);
+    AUTO(html_report) page = html_begin(flags->source.output, setting->cluster);
     AUTO(roll) roll = roll_plan(setting->cluster, &planning);
     add_roll_warnings(&setting->warnings, &roll);
-    output_roll(setting, flags->source.output, &roll, &planning);
+    output_roll(setting, flags->source.output, &page, &roll, &planning);
     return roll.blockers.count == 0 ? EXIT_YES : EXIT_NO;
 }
 

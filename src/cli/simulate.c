@@ -67,9 +67,10 @@ static enum exit_status run_what_if(const struct simulate_flags *flags)
 
     struct simulate_options options = {
         .without = nodes.without.value, .unreachable = nodes.outage.value, .add_like = nodes.model.value};
+    AUTO(html_report) page = html_begin(flags->source.output, source.setting.cluster);
     if (!simulate(&source.setting, options, &simulation, &err))
         return report_error("%s", err.text);
-    output_simulation(&source.setting, flags->source.output, &simulation, options.add_like);
+    output_simulation(&source.setting, flags->source.output, &page, &simulation, options.add_like);
     if (!setting_took_all(&source.setting) || starts_a_stuck_rollout(&simulation))
         return EXIT_NO;
     return simulation.pending.count + simulation.stranded.count == 0 ? EXIT_YES : EXIT_NO;
@@ -90,9 +91,11 @@ static enum exit_status run_gate(const struct simulate_flags *flags)
             "--gate judges the cluster as it is, so it takes no --without, --outage or --add-node-like");
     if (!source_load(&source, &flags->source, &err))
         return report_error("%s", err.text);
+
+    AUTO(html_report) page = html_begin(flags->source.output, source.setting.cluster);
     if (!release_judge(&release, &source.setting, &simulation, &ruling, &err))
         return report_error("%s", err.text);
-    output_ruling(&source.setting, flags->source.output, &simulation, &ruling);
+    output_ruling(&source.setting, flags->source.output, &page, &simulation, &ruling);
     return ruling.faults.count == 0 ? EXIT_YES : EXIT_NO;
 }
 

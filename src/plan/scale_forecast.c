@@ -1,6 +1,7 @@
 #include "plan/scale_forecast.h"
 
 #include "model/prices.h"
+#include "plan/scale_outcome.h"
 #include "plan/workloads/workloads.h"
 
 /* Nodes are sized for where a rollout ends, not for its surge. */
@@ -70,6 +71,7 @@ bool scale_forecast_make(struct setting *setting, const struct scale_forecast_re
 {
     const struct scale_history history = {0};
     struct scale_options options = *request->options;
+    AUTO(growth) growth = {0};
     bool steers = scale_wants_holds(&options);
 
     if (!complete_workloads(setting, err))
@@ -89,8 +91,10 @@ bool scale_forecast_make(struct setting *setting, const struct scale_forecast_re
                                 .swapping = SWAP_WHOLE_WAY,
                                 .now_s = setting->now_s,
                                 .random = &setting->random,
-                                .preview = request->preview,
-                                .context = request->context});
+                                .preview = request->carries_out ? growth_record : NULL,
+                                .context = &growth});
+    if (request->carries_out)
+        scale_plan_carry_out(setting->cluster, &forecast->plan, &growth);
     gather_warnings(&setting->warnings, request, &forecast->plan);
     return true;
 }

@@ -10,11 +10,8 @@ struct scale_forecast_request {
     const struct scale_options *options; /* the setting's configuration is used in place of theirs */
     const struct provisioning *provisioning;
     LIST(group_priority) priorities;
-    bool is_quiet; /* the present is in quiet hours, which only a warning tells of */
-
-    /* Optional, and as in a scale_request. */
-    void (*preview)(void *context, const struct cluster *cluster);
-    void *context;
+    bool is_quiet;    /* the present is in quiet hours, which only a warning tells of */
+    bool carries_out; /* the cluster is left as the plan would leave it */
 };
 
 /* A zeroed one is empty. */

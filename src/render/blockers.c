@@ -48,9 +48,28 @@ void show_blockers(struct html_report *report, const struct blocker *blockers, s
         html_add_row(report,
                      CELLS(blocker->pod ? object_name(blocker->pod) : NULL, blocker->node,
                            blocker_names[blocker->reason], blocker_detail(blocker), blocker_remedy(blocker)));
+        html_add_step(report, blocker_remedy(blocker),
+                      blocker->pod ? object_name(blocker->pod) : blocker->node, blocker_detail(blocker));
         if (map_add(&marked, blocker->node, NULL, 1) == 1)
             html_mark_node(report, blocker->node, TONE_BAD, "blocked");
     }
+}
+
+enum tone plan_tone(size_t blocker_count, const struct map *unknown)
+{
+    return blocker_count > 0 ? TONE_BAD : unknown->count > 0 ? TONE_WARNING : TONE_GOOD;
+}
+
+void show_next_step(struct html_report *report, const char *command, size_t blocker_count,
+                    const struct map *unknown)
+{
+    if (unknown->count > 0)
+        html_add_step(report, atom_format("plan again with what is not known: %s", values_text(unknown)),
+                      NULL, NULL);
+    else if (blocker_count == 0)
+        html_add_step(report,
+                      atom_format("to carry it out, run this %s on the live cluster without --plan", command),
+                      NULL, "It plans again first, and changes nothing if anything blocks by then.");
 }
 
 void print_refusal(const char *what, const struct blocker *blockers, size_t count)

@@ -3,6 +3,58 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static struct transcript *recording; /* or NULL */
+
+static struct passage *last_passage(void)
+{
+    return &recording->passages.items[recording->passages.count - 1];
+}
+
+static void record_text(enum style style, const char *text)
+{
+    if (!recording->in_line)
+        VEC_PUSH(recording->passages, (struct passage){.kind = PASSAGE_LINE, .style = style});
+    recording->in_line = true;
+    buffer_add(&last_passage()->text, text);
+}
+
+static void record_table(const struct table *table)
+{
+    struct table copy = {.column_count = table->column_count, .has_header = table->has_header};
+
+    VEC_EACH (cell, table->cells)
+        VEC_PUSH(copy.cells, xstrdup(*cell));
+    VEC_PUSH(recording->passages, (struct passage){.kind = PASSAGE_TABLE, .table = copy});
+}
+
+void transcript_begin(struct transcript *transcript)
+{
+    ASSERT(!recording);
+    recording = transcript;
+}
+
+void transcript_end(void)
+{
+    recording = NULL;
+}
+
+void transcript_free(struct transcript *transcript)
+{
+    VEC_EACH (passage, transcript->passages) {
+        buffer_free(&passage->text);
+        table_free(&passage->table);
+    }
+    VEC_FREE(transcript->passages);
+}
+
+static void end_line(void)
+{
+    if (recording)
+        recording->in_line = false;
+    else
+        putchar('\n');
+}
+
 static bool uses_colour(void)
 {
     const char *refused = getenv("NO_COLOR"), *terminal = getenv("TERM");
@@ -18,7 +70,9 @@ static void put_styled(enum style style, const char *printable)
                                         [STYLE_WARNING] = "1;33",
                                         [STYLE_BAD] = "1;31"};
 
-    if (style != STYLE_PLAIN && uses_colour())
+    if (recording)
+        record_text(style, printable);
+    else if (style != STYLE_PLAIN && uses_colour())
         printf("\033[%sm%s\033[0m", codes[style], printable);
     else
         fputs(printable, stdout);
@@ -50,18 +104,20 @@ void print_line(enum style style, const char *format, ...)
     va_start(args, format);
     print_styled(style, format, args);
     va_end(args);
-    putchar('\n');
+    end_line();
 }
 
 void print_heading(const char *format, ...)
 {
     va_list args;
 
-    putchar('\n');
+    end_line();
     va_start(args, format);
     print_styled(STYLE_STRONG, format, args);
     va_end(args);
-    putchar('\n');
+    if (recording)
+        last_passage()->kind = PASSAGE_HEADING;
+    end_line();
 }
 
 void table_add(struct table *table, const char *const *cells, size_t count)
@@ -93,6 +149,10 @@ void table_print(const struct table *table)
 {
     if (table->column_count == 0)
         return;
+    if (recording) {
+        record_table(table);
+        return;
+    }
 
     size_t *widths = xcalloc(table->column_count, sizeof *widths);
     for (size_t i = 0; i < table->cells.count; i++)

@@ -26,3 +26,22 @@ void table_free(struct table *table);
 
 /* "a, b and 5 more", from the first few of `total` names. Long names leave room for fewer. */
 atom list_some(const struct pointers *names, size_t total);
+
+/* A line, a heading or a table, as it would have been printed. */
+struct passage {
+    enum { PASSAGE_LINE, PASSAGE_HEADING, PASSAGE_TABLE } kind;
+    enum style style; /* of a line: that of its start */
+    struct buffer text;
+    struct table table;
+};
+
+/* Takes the place of standard output from its beginning to its end, so that a page says exactly what the text
+ * does. They do not nest. */
+struct transcript {
+    VEC(struct passage) passages;
+    bool in_line; /* the last passage goes on */
+};
+
+void transcript_begin(struct transcript *transcript); /* a zeroed one */
+void transcript_end(void);
+void transcript_free(struct transcript *transcript);

@@ -468,7 +468,7 @@ def test_text_and_html_say_the_same(berth):
         "    default/a: max node group size reached (1)\n"
         "    default/b: Insufficient cpu (asks 3, 1 free)\n"
     )
-    for words in (text.splitlines()[0], "#1", "to remove", "max node group size reached"):
+    for words in (text.splitlines()[0], "#1", "Nodes to remove", "max node group size reached"):
         assert words in page
 
 

@@ -1,16 +1,23 @@
-"""The HTML report, in headless Chromium."""
+"""The pages of -o html, in headless Chromium."""
 
 import json
+import re
 
 import pytest
 
+from autoscale_plans import pods, pool, running
+from drain_cases import app, bare, nodes
 from lab import ROOT
 from lab.browser import Browser
 from lab.devices import GPU_DRIVER, claiming_from, gpu_class, gpu_template, gpus
-from lab.objects import mounting, node, pod
+from lab.machines import described
+from lab.objects import mounting, node, pod, workload
+from offline import ask, read, taint
+from page_cases import COMMANDS, LONG_NAMES, LONG_NODE, LONG_POD, MISFITS
 
 pytestmark = pytest.mark.xdist_group("browser")
 
+SHOP = ("-f", ROOT / "examples/shop")
 AWKWARD = [
     "</script><script>document.title='ran'</script>",
     "<img src=x onerror=document.title='ran'>",
@@ -37,65 +44,320 @@ def show(berth, browser, tmp_path):
         assert result.status != 2, result.stderr
         page.write_text(result.stdout)
         browser.open(page, **view)
+        return page
 
     yield show
     browser.evaluate("0")
     assert [event for event in browser.events if event["method"] in ("Runtime.exceptionThrown", "Log.entryAdded")] == []
     requests = [event["params"] for event in browser.events if event["method"] == "Network.requestWillBeSent"]
-    assert [request["request"]["url"] for request in requests] == [page.as_uri()]
+    assert {request["request"]["url"] for request in requests} == {page.as_uri()}
 
 
 def search(browser, query):
-    browser.press("Escape")
+    browser.evaluate("search.focus(), search.select()")
     browser.type(query)
     return browser.texts("#matches")[0]
 
 
+def rows(browser, title):
+    """Those that are shown of the table with this title, each by its columns."""
+    return browser.evaluate(f"""[...document.querySelectorAll(".listing")]
+        .filter(each => each.querySelector("h2 span").textContent === {json.dumps(title)})
+        .flatMap(each => [...each.querySelectorAll("tbody tr")])
+        .map(row => Object.fromEntries([...row.cells].map(cell => [cell.dataset.column, cell.textContent])))""")
+
+
+def column(browser, title, name):
+    return [row[name] for row in rows(browser, title)]
+
+
+def figures(browser):
+    return dict(zip(browser.texts(".figures dt"), browser.texts(".figures dd"), strict=True))
+
+
+def choose(browser, name, value):
+    browser.evaluate(f"""{{
+        const select = document.querySelector("select[name={name}]");
+        select.value = {json.dumps(value)};
+        select.dispatchEvent(new Event("change"));
+    }}""")
+
+
+def focused(browser):
+    return browser.evaluate("document.activeElement.textContent")
+
+
+def words(text):
+    return re.findall(r"[^\s-]+", text)
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[:24])
+def test_each_page_leads_with_its_answer_and_fits_a_phone_a_desktop_and_paper(berth, browser, show, command):
+    text = read(berth, LONG_NAMES, *command.split())
+    show(*command.split(), objects=LONG_NAMES)
+
+    verdict, steps = browser.texts("main > *")[:2]
+    assert browser.texts(".verdict .headline")[0] in text, verdict
+    assert steps.startswith("What to do") and browser.texts(".steps .action")
+    for place in ("#show=after", f"#node={LONG_NODE}", f"#pod={LONG_POD}", "#q=openshift&order=fullest"):
+        browser.follow(place)
+        assert "This page has no" not in browser.texts("main")[0]
+        for width, media in ((390, "screen"), (1280, "screen"), (700, "print")):
+            browser.resize(width, media=media)
+            assert browser.evaluate(MISFITS) == [], (place, width)
+
+
+def test_the_check_of_the_layout_finds_what_is_cut_off_collapsed_or_tiny(browser, show):
+    show("audit", objects=LONG_NAMES, width=390)
+
+    browser.evaluate("""document.querySelector(".card b").style.whiteSpace = "nowrap";
+        document.querySelector(".card .bar").style.width = "5px";
+        Object.assign(document.querySelector("select").style, {minHeight: 0, height: "12px"})""")
+    assert {misfit.split(":")[0] for misfit in browser.evaluate(MISFITS)} == {"cut off", "collapsed", "tiny"}
+
+
+def test_paper_has_the_rows_that_the_screen_folds_away(browser, show):
+    show("audit", "--checks=MissingClaim", objects=[node("n1"), *pods(40, 100, **mounting("data"))])
+    folded = len(browser.texts("tbody tr"))
+
+    browser.evaluate(
+        "addEventListener('beforeprint', () => { window.printed = document.querySelector('tbody').rows.length })"
+    )
+    browser.call("Page.printToPDF")
+    assert (folded, browser.evaluate("printed"), len(browser.texts("tbody tr"))) == (10, 40, 10)
+
+
 def test_a_simulation_shows_what_its_json_says(berth, browser, show):
-    answer = berth.run("simulate", "-f", ROOT / "examples", "-o", "json", status=1).json
-    show("simulate", "-f", ROOT / "examples")
+    answer = berth.run("simulate", *SHOP, "-o", "json", status=1).json
+    show("simulate", *SHOP)
+    browser.click(".listing.good .more")
 
     assert len(browser.texts(".card")) == answer["nodeCount"]
-    for pending in answer["pending"]:
-        search(browser, f'"{pending["pod"]}"')
-        assert pending["message"] in browser.texts("td")
-    for placed in answer["placed"]:
-        search(browser, f'"{placed["pod"]}"')
-        assert placed["node"] in browser.texts("td button")
-        assert browser.texts(".card > button") == [placed["node"]]
+    assert column(browser, "Pending", "Pod") == [each["pod"] for each in answer["pending"]]
+    assert {(row["Pod"], row["Node"]) for row in rows(browser, "Placed")} == {
+        (each["pod"], each["node"]) for each in answer["placed"]
+    }
 
 
-def test_nodes_are_drawn_by_zone_with_their_fill_and_marks(browser, show):
-    nodes = [node("n1", zone="east"), node("n2", zone="west", unschedulable=True), node("n3", zone="east")]
-    show("audit", objects=[*nodes, pod("web", 3000, 8192, nodeName="n1")])
+@pytest.mark.parametrize("command", ["simulate", "explain"])
+def test_a_pending_pod_has_the_cause_and_the_fixes_that_explain_prints(berth, browser, show, command):
+    objects = [*nodes(2), *bare("big", "n1", 3000), *bare("bigger", "n2", 3500), pod("web", 2000)]
+    text = read(berth, objects, "explain", "web", status=1)
+    show(command, objects=objects)
 
-    assert browser.texts(".zone h2") == [
-        "Zone east 2 nodes · cpu 38% · memory 13%",
-        "Zone west 1 node · cpu 0% · memory 0%",
+    assert browser.texts(".steps .action") == ["Lower its cpu request from 2 to 1 (then fits on n1)"]
+    browser.click(".listing a", "default/web")
+    assert words(browser.evaluate("document.querySelector('.passages').innerText"))[: len(words(text))] == words(text)
+    assert ask(berth, objects, "explain", "web")["message"] in browser.texts(".passages p")
+
+
+def test_the_page_of_one_pod_has_every_fix_and_a_verdict_on_every_node(berth, browser, show):
+    answer = berth.run("explain", "analytics/train-ranker", *SHOP, "-o", "json", status=1).json
+    show("explain", "analytics/train-ranker", *SHOP)
+
+    assert len(browser.texts(".steps .action")) == len(answer["suggestions"]) > 1
+    misses = column(browser, "Nodes that it does not fit, the nearest first", "Node")
+    assert misses[0] == "gpu-a1" and sorted(misses) == sorted(each["name"] for each in answer["nodes"])
+
+
+def test_nodes_come_in_natural_order_or_ranked_by_how_full_they_are(browser, show):
+    loads = [
+        pod("a", 1000, nodeName="node-1"),
+        pod("b", 100, 31130, nodeName="node-10"),
+        pod("c", 3000, nodeName="node-2"),
     ]
-    assert browser.texts(".card") == [
-        "n1cpu3 / 4memory8 / 32 Gipods1 / 110",
-        "n3cpu0 / 4memory0 / 32 Gipods0 / 110",
-        "n2cordonedcpu0 / 4memory0 / 32 Gipods0 / 110",
+    show("audit", objects=[node("node-10"), node("node-2"), node("node-1"), node("far", zone="b"), *loads])
+
+    assert browser.texts(".card b") == ["node-1", "node-2", "node-10", "far"]
+    assert browser.texts(".zone h3") == ["Zone a 3 nodes · cpu 34% · memory 32%", "Zone b 1 node · cpu 0% · memory 0%"]
+    assert browser.texts(".fullest span span") == ["node-10 (memory 95%)", "node-2 (cpu 75%)", "node-1 (cpu 25%)"]
+    assert browser.texts(".legend li") == ["share requested", "90% or more"]
+    assert browser.texts(".fill:has(.high)") == ["memory95%"]
+    choose(browser, "order", "fullest")
+    assert browser.texts(".card b") == ["node-10", "node-2", "node-1", "far"]
+    choose(browser, "order", "cpu")
+    assert browser.texts(".card b") == ["node-2", "node-1", "node-10", "far"]
+
+
+def test_a_drain_is_a_plan_whose_cordon_is_not_the_present(browser, show):
+    show("drain", "n1", "--plan", objects=[*nodes(2), node("n3", unschedulable=True), *app("web", "n1", 2000)])
+
+    assert browser.texts("#kind") == ["A plan: nothing has been changed"]
+    assert browser.texts(".mark:not(.planned)") == ["cordoned"]
+    assert browser.texts(".mark.planned") == ["would be cordoned", "to drain"]
+    assert browser.texts(".fill:first-child .share") == ["50% → 0%", "0% → 50%", "0%"]
+    choose(browser, "show", "now")
+    assert (browser.texts(".mark"), browser.texts(".fill:first-child .share")) == (["cordoned"], ["50%", "0%", "0%"])
+
+
+def test_simulated_taints_are_told_from_real_ones(browser, show):
+    page = show("simulate", "--outage=n1", objects=[node("n1", taints=[taint("own")]), node("n2")])
+    browser.open(page, "#node=n1")
+
+    notes = {row["Taint"]: row["Note"] for row in rows(browser, "Taints")}
+    assert notes.pop("own:NoSchedule") == ""
+    assert set(notes.values()) == {"would be added"}
+
+
+def test_a_roll_is_a_plan_with_waves(browser, show):
+    show("roll", "--plan", objects=[*nodes(2), *app("web", "n1")])
+
+    assert browser.texts("#kind") == ["A plan: nothing has been changed"]
+    assert sorted(column(browser, "Waves", "Nodes")) == ["n1", "n2"]
+    assert sorted(browser.texts(".mark.planned")) == sorted(browser.texts(".mark")) == ["wave 1", "wave 2"]
+
+
+def test_a_scale_plan_has_the_fleet_and_its_cost_before_and_after(berth, browser, show):
+    small = pool("small", 3, notes=described() | {"berth/price": "0.25"})
+    large = pool("large", 0, notes=described(8000) | {"berth/price": "2"})
+    loads = [running("pinned", "small0", owner=None), running("moves", "small1"), running("busy", "small2", 3000)]
+    objects = [*small, *large, *loads, pod("waits", 6000)]
+    answer = ask(berth, objects, "autoscale", "--plan")
+    show("autoscale", "--plan", objects=objects)
+
+    assert browser.texts("#kind") == ["A plan: nothing has been changed"]
+    assert figures(browser)["Cost an hour"] == "0.750 → 2.50" and figures(browser)["Pods pending"] == "1 → 0"
+    fleet = [
+        [row[key] for key in ("Group", "Nodes now", "Nodes after", "Cost after")] for row in rows(browser, "Fleet")
     ]
-    assert browser.evaluate("document.querySelector('.bar').style.getPropertyValue('--share')") == "75%"
+    assert fleet == [["default/large", "0", "1", "2.00"], ["default/small", "3", "2", "0.500"]]
+    assert rows(browser, "Moves") == [
+        {key.title(): move[key] for key in ("pod", "from", "to")} for move in answer["moves"]
+    ]
+    assert column(browser, "What keeps each node, by idle cost", "Node") == ["small0", "small2"]
+    assert browser.texts(".card:has(.planned) > :first-child") == [
+        "default/large#1 would be added",
+        "small1 would be gone",
+    ]
+    browser.click(".card b", answer["moves"][0]["to"])
+    assert f"would move from small1 to {answer['moves'][0]['to']}" in column(browser, "Pods", "Note")
+
+
+def test_capacity_has_the_free_room_and_the_spare_nodes_of_its_json(berth, browser, show):
+    objects = [*nodes(2), node("n3", zone="b"), *app("web", "n1", 1000), *bare("db", "n3", 2500)]
+    answer = ask(berth, objects, "capacity", "deploy/web")
+    show("capacity", "deploy/web", objects=objects)
+
+    assert browser.texts(".headline")[0].startswith("8 more pods")
+    assert column(browser, "Free room", "cpu") == ["7 of 8", "1500m of 4"]
+    assert column(browser, "Room for more of its pods", "Pods") == ["3", "4", "1"]
+    assert browser.texts(".card:has(.mark) b") == answer["spare"] != []
+    assert rows(browser, "Not spare, once the spare nodes have gone")[-1]["Pod"] == "default/db"
+
+
+def test_a_new_node_lists_all_its_pods(browser, show):
+    show("autoscale", "--plan", objects=[*pool("a"), *pods(30, 100)])
+
+    browser.click(".card b", "default/a#1")
+    assert column(browser, "Pods", "Pod") == [f"default/p{number}" for number in range(30)]
+
+
+def test_a_node_has_all_its_pods_and_each_resource_that_they_ask_for(browser, show):
+    hungry = app("web", "n1")
+    hungry[-1]["spec"]["containers"][0]["resources"]["requests"]["ephemeral-storage"] = "5Gi"
+    hosts = nodes(2, room={"ephemeral-storage": "20Gi"})
+    show(
+        "drain", "n1", "--plan", "--ignore-daemonsets", objects=[*hosts, *hungry, *app("agent", "n1", kind="DaemonSet")]
+    )
+    browser.click(".card b", "n1")
+
+    assert [(row["Pod"], row["ephemeral-storage"], row["Note"]) for row in rows(browser, "Pods")] == [
+        ("default/agent-0", "", ""),
+        ("default/web-0", "5Gi", "would move from n1 to n2"),
+    ]
+    assert column(browser, "Resources, now → after the plan", "Requested") == [
+        "0.2 → 0.1",
+        "200Mi → 100Mi",
+        "2 → 1",
+        "5Gi → 0",
+    ]
+    assert column(browser, "Not evicted", "Pod") == ["default/agent-0"]
+    assert column(browser, "Moves", "To") == ["n2"]
+
+
+def test_a_lost_empty_node_can_be_opened_and_left(browser, show):
+    show("simulate", "--without=n2", objects=nodes(2))
+
+    browser.click(".card b", "n2")
+    assert (browser.texts(".mark"), browser.texts(".facts dd")) == (["would be gone", "lost"], ["a", "none"])
+    browser.click(".back")
+    assert browser.texts(".card b") == ["n1", "n2"]
+
+
+def test_a_search_finds_titles_warnings_rows_nodes_and_pods(browser, show):
+    hosts = [node("n1", labels={"pool": "gpu"}), node("n10"), node("n2")]
+    show("drain", "n2", "--plan", objects=[*hosts, *app("web", "n2", absent=True), *bare("db", "n10")])
+    warning = browser.texts(".warnings li")[0]
+
+    assert "1 warning" in search(browser, warning.upper()) and browser.texts(".warnings li") == [warning]
+    assert search(browser, "moves") == "1 row" and column(browser, "Moves", "Pod") == ["default/web-0"]
+    assert search(browser, "draining safe") == "1 passage"
+    assert search(browser, "POOL=gpu") == "1 node"
+    assert "2 nodes" in search(browser, "n1") and "1 node" in search(browser, '"n1"')
+    assert search(browser, "default/db") == "1 pod" and column(browser, "Pods", "Node") == ["n10"]
+    assert search(browser, "(.*") == "Nothing matches"
+    browser.press("Escape")
+    assert len(browser.texts(".card")) == 3
+
+
+def test_back_reload_and_a_link_keep_the_place(browser, show):
+    page = show("simulate", objects=[*nodes(3), workload("Deployment", pod("web", 10), replicas=60)], height=400)
+    search(browser, "web")
+    browser.click(".listing.good .more")
+    name = column(browser, "Placed", "Pod")[45]
+    browser.click(".listing.good a", name)
+    link = browser.evaluate("location.hash")
+
+    def place():
+        return (browser.evaluate("[search.value, scrollY]"), len(rows(browser, "Placed")), focused(browser))
+
+    assert browser.texts(".subject h2") == [f"Pod {name}"]
+    browser.travel(-1)
+    left = place()
+    assert left[0][0] == "web" and left[0][1] > 400 and left[1:] == (60, name)
+    browser.reload()
+    assert place() == left
+    browser.travel(-1)
+    assert browser.evaluate("search.value") == "" and browser.texts(".figures")
+    browser.open(page, link)
+    assert browser.texts(".subject h2") == [f"Pod {name}"]
+
+
+def test_the_keyboard_reaches_a_node_among_5000_and_comes_back_to_it(browser, show):
+    hosts = [node(f"n{i}", zone=f"z{i % 3}", unschedulable=i == 4998) for i in range(5000)]
+    show("audit", "--checks=MissingClaim", objects=hosts + pods(2000, 100, **mounting("data")), width=390)
+
+    assert browser.evaluate("document.querySelectorAll('*').length") < 1500
+    assert browser.evaluate(MISFITS) == []
+    browser.evaluate("document.querySelector('select').focus()")
+    browser.press("Tab", "Enter")
+    assert browser.texts(".subject h2") == ["Node n4998"]
+    browser.travel(-1)
+    browser.press("ArrowRight", "ArrowRight", "Enter")
+    assert browser.texts(".subject h2") == ["Node n3"]
+    browser.travel(-1)
+    browser.press("Tab", "Enter")
+    assert len(browser.texts(".zone:first-child .tile")) == 700
+    browser.press("/")
+    browser.type("p1999")
+    assert column(browser, "Pods", "Pod") == ["default/p1999"]
 
 
 def test_names_and_labels_stay_text(browser, show):
-    nodes = [node(name, zone=name, labels={name: name}) for name in AWKWARD]
-    pods = [pod(name, **mounting(name)) for name in AWKWARD]
-    show("audit", objects=[*nodes, *pods, node("turned\u202eround\x1b")])
+    hosts = [node(name, zone=name, labels={name: name}) for name in AWKWARD]
+    waiting = [pod(name, **mounting(name)) for name in AWKWARD]
+    show("simulate", objects=[*hosts, *waiting, node("turned\u202eround\x1b")])
 
-    assert browser.evaluate("document.title") == "berth audit"
-    assert browser.evaluate("[document.scripts.length, document.images.length]") == [2, 0]
-    assert sorted(browser.texts(".card > button")) == sorted([*AWKWARD, "turned\\u202eround\\u001b"])
-    assert {f"default/{name}" for name in AWKWARD} <= set(browser.texts("td"))
+    assert sorted(browser.texts(".card b")) == sorted([*AWKWARD, "turned\\u202eround\\u001b"])
     for name in AWKWARD:
+        browser.click(".card b", name)
+        assert f"{name}={name}" in browser.texts("td")
         browser.press("Escape")
-        browser.evaluate(
-            f"[...document.querySelectorAll('button')].find(b => b.innerText == {json.dumps(name)}).click()"
-        )
-        assert f"{name}={name}" in browser.texts(".facts li")
+        browser.click("td a", f"default/{name}")
+        assert browser.texts(".subject h2") == [f"Pod default/{name}"] and browser.texts(".passages")
+        assert browser.evaluate("[document.scripts.length, document.images.length]") == [2, 0]
+        browser.press("Escape")
+    assert browser.evaluate("document.title") == "berth simulate"
 
 
 def test_the_page_runs_no_script_but_its_own(browser, show):
@@ -107,34 +369,6 @@ def test_the_page_runs_no_script_but_its_own(browser, show):
     browser.events[:] = [event for event in browser.events if event["method"] != "Log.entryAdded"]
 
 
-def test_searching_narrows_nodes_and_rows(browser, show):
-    nodes = [node("n1", labels={"pool": "gpu"}), node("n10"), node("n2")]
-    show("audit", objects=[*nodes, pod("web", **mounting("logs")), pod("db", **mounting("data"))])
-
-    assert search(browser, "POOL=gpu") == "1 node, 0 rows"
-    assert search(browser, "n1") == "2 nodes, 0 rows"
-    assert search(browser, '"n1"') == "1 node, 0 rows"
-    assert search(browser, "missingclaim") == "0 nodes, 2 rows"
-    assert search(browser, "missingclaim logs") == "0 nodes, 1 row"
-    assert "default/web" in browser.texts("td")
-    assert search(browser, "(.*") == "0 nodes, 0 rows"
-    browser.press("Escape")
-    assert (len(browser.texts(".card")), len(browser.texts("tbody tr"))) == (3, 2)
-
-
-def test_a_large_report_draws_little_and_works_from_the_keyboard(browser, show):
-    nodes = [node(f"n{i:04}", zone=f"z{i % 3}") for i in range(5000)]
-    pods = [pod(f"p{i:04}", **mounting("data")) for i in range(2000)]
-    show("audit", "--checks=MissingClaim", objects=nodes + pods)
-
-    assert (len(browser.texts(".tile")), len(browser.texts("tbody tr"))) == (5000, 25)
-    browser.press("/", "Tab", "ArrowRight", "Enter")
-    assert browser.texts(".card > button") == ["n0003"]
-    browser.press("Escape", "Tab", "Tab", "Tab", "Tab", "Enter")  # past three zones, to the table's button
-    assert len(browser.texts("tbody tr")) == 525
-    assert search(browser, "p1999") == "0 nodes, 1 row"
-
-
 def test_it_follows_a_dark_colour_scheme(browser, show):
     show("audit", objects=[node("n1")], scheme="dark")
 
@@ -142,10 +376,11 @@ def test_it_follows_a_dark_colour_scheme(browser, show):
 
 
 def test_devices_are_shown_on_nodes_in_causes_and_as_given(show, browser):
-    pods = [pod(name, **claiming_from("gpu")) for name in ("first", "second")]
-    show("simulate", objects=[gpu_class(), node("n1"), gpus("n1", 3), gpu_template("gpu", count=2), *pods])
-    cells = browser.texts("td")
+    claimants = [pod(name, **claiming_from("gpu")) for name in ("first", "second")]
+    show("simulate", objects=[gpu_class(), node("n1"), gpus("n1", 3), gpu_template("gpu", count=2), *claimants])
 
-    assert f"devices/{GPU_DRIVER}" in browser.texts(".fills span") and "2 / 3" in browser.texts(".fills span")
-    assert "n1/gpu-0, n1/gpu-1" in cells and "lower request gpu of claim template gpu from 2 to 1 device" in cells
-    assert any("2 in use by pod default/first" in cell for cell in cells)
+    assert f"devices/{GPU_DRIVER}0% → 67%" in browser.texts(".fill")
+    assert column(browser, "Devices given", "Devices") == ["n1/gpu-0, n1/gpu-1"]
+    assert browser.texts(".action")[0].startswith("Lower request gpu of claim template gpu from 2 to 1 device")
+    browser.click("td a", "default/second")
+    assert "2 in use by pod default/first" in browser.texts(".passages")[0]

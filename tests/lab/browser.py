@@ -72,16 +72,54 @@ class Browser:
         return dict(message["result"])
 
     def evaluate(self, expression: str) -> Any:
-        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
 
-    def open(self, page: Path, width: int = 1100, height: int = 800, scheme: str = "light") -> None:
+    def resize(self, width: int, height: int = 800, media: str = "screen", scheme: str = "light") -> None:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
-        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+        self.call(
+            "Emulation.setEmulatedMedia", media=media, features=[{"name": "prefers-color-scheme", "value": scheme}]
+        )
+
+    def open(self, page: Path, place: str = "", width: int = 1280, height: int = 800, scheme: str = "light") -> None:
+        """`place` starts with "#"."""
+        self.resize(width, height, scheme=scheme)
+        self.call("Page.navigate", url="about:blank")  # or a change of `place` alone would load nothing
+        self._wait_until("location.href === 'about:blank'")
         self.events.clear()
-        self.call("Page.navigate", url=page.as_uri())
-        wait_for(lambda: str(self.evaluate("document.readyState")) == "complete", 60, f"{page.name} to load")
+        self.call("Page.navigate", url=page.as_uri() + place)
+        self._wait_until("location.protocol === 'file:' && document.readyState === 'complete'")
+
+    def _wait_until(self, condition: str) -> None:
+        wait_for(lambda: bool(self.evaluate(condition)), 60, condition)
+
+    def reload(self) -> None:
+        self.evaluate("window.isStale = true")
+        self.call("Page.reload")
+        self._wait_until("!window.isStale && document.readyState === 'complete'")
+
+    def follow(self, place: str) -> None:
+        """As if the part of the address from "#" on had been edited."""
+        self.evaluate(f"location.hash = {json.dumps(place)}")
+        self._wait_until(f"location.href.endsWith({json.dumps(place)})")
+
+    def travel(self, steps: int) -> None:
+        """Goes back or forward in the history of one document."""
+        self.evaluate(f"new Promise(done => {{ addEventListener('popstate', () => done()); history.go({steps}) }})")
+
+    def click(self, selector: str, text: str | None = None) -> None:
+        """With the mouse, on the first such element that has this text."""
+        x, y = self.evaluate(f"""{{
+            const text = {json.dumps(text)};
+            const found = [...document.querySelectorAll({json.dumps(selector)})]
+                .find(each => text === null || each.textContent === text);
+            found.scrollIntoView({{block: "nearest"}});
+            const box = found.getClientRects()[0];
+            [box.x + box.width / 2, box.y + box.height / 2]
+        }}""")
+        for kind in ("mousePressed", "mouseReleased"):
+            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
 
     def texts(self, selector: str) -> list[str]:
         return list(self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map(e => e.textContent)"))

@@ -133,24 +133,23 @@ enum exit_status autoscale_print_plan(struct autoscale_options *options)
                                           .list_more = list_machines,
                                           .context = &planning}};
     struct setting *setting = &planning.source.setting;
-    AUTO(html_report) report = {0};
     AUTO(scale_forecast) forecast = {0};
     struct error err;
 
     if (!source_load(&planning.source, &options->source, &err))
         return report_error("%s", err.text);
 
-    struct scale_forecast_request request = {
-        .inventory = &planning.inventory,
-        .search = &options->loop.search,
-        .options = &options->loop.scale,
-        .provisioning = &planning.provisioning,
-        .priorities = planning.priorities,
-        .is_quiet = quiet_hours_include(&options->loop.quiet_hours, unix_s()),
-        .preview = options->source.output == OUTPUT_HTML ? draw_scaled_cluster : NULL,
-        .context = &report};
+    AUTO(html_report) page = html_begin(options->source.output, setting->cluster);
+    struct scale_forecast_request request = {.inventory = &planning.inventory,
+                                             .search = &options->loop.search,
+                                             .options = &options->loop.scale,
+                                             .provisioning = &planning.provisioning,
+                                             .priorities = planning.priorities,
+                                             .is_quiet =
+                                                 quiet_hours_include(&options->loop.quiet_hours, unix_s()),
+                                             .carries_out = options->source.output == OUTPUT_HTML};
     if (!scale_forecast_make(setting, &request, &forecast, &err))
         return report_error("%s", err.text);
-    output_scale_plan(setting, options->source.output, &forecast.plan, &report);
+    output_scale_plan(setting, options->source.output, &page, &forecast.plan);
     return scale_plan_helps_all(&forecast.plan) ? EXIT_YES : EXIT_NO;
 }

@@ -36,6 +36,7 @@ struct group_plan {
     double cost;  /* of all its machines now, as the bill counts them */
     bool healthy;
     const struct node_template *template; /* NULL if nothing is known of its nodes */
+    LIST(pod) residents;                  /* that each new node starts with */
     bool sampled;                         /* the template is that of a member in good health */
     struct pointers stuck;                /* machines that failed, or that never registered in time */
 };

@@ -246,6 +246,7 @@ void supply_prepare(struct scale_planner *planner, struct supply *supply)
     choose_template(planner, plan);
     if (plan->template) {
         find_residents(planner, supply);
+        plan->residents = supply->residents;
         plan->price = price_of(planner->options->prices, plan->group, plan->template->node);
     }
     supply->closed = why_closed(planner, plan);

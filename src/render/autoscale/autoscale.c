@@ -4,18 +4,13 @@
 #include "render/autoscale/page.h"
 #include "render/autoscale/text.h"
 
-void draw_scaled_cluster(void *report, const struct cluster *cluster)
-{
-    html_add_cluster(report, cluster);
-}
-
-void output_scale_plan(const struct setting *setting, enum output_format format,
-                       const struct scale_plan *plan, struct html_report *nodes)
+void output_scale_plan(const struct setting *setting, enum output_format format, struct html_report *page,
+                       const struct scale_plan *plan)
 {
     if (format == OUTPUT_JSON) {
         write_scale_plan(plan, setting);
     } else if (format == OUTPUT_HTML) {
-        show_scale_plan(plan, setting, nodes);
+        show_scale_plan(page, setting, plan);
     } else {
         print_warnings(setting);
         print_scale_plan(plan);

@@ -4,4 +4,5 @@
 #include "plan/setting.h"
 #include "render/page/page.h"
 
-void show_scale_plan(const struct scale_plan *plan, const struct setting *setting, struct html_report *nodes);
+void show_scale_plan(struct html_report *report, const struct setting *setting,
+                     const struct scale_plan *plan);

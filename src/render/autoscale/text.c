@@ -166,15 +166,6 @@ static void print_unhelped(const struct scale_plan *plan)
     end_section(&section);
 }
 
-static int compare_idle_costs(const void *a, const void *b)
-{
-    const struct scale_verdict *first = *(const struct scale_verdict *const *)a,
-                               *second = *(const struct scale_verdict *const *)b;
-    int order = COMPARE(second->idle_cost, first->idle_cost);
-
-    return order ? order : COMPARE(first, second);
-}
-
 static void print_kept_node(const struct scale_verdict *verdict)
 {
     print_text(STYLE_PLAIN, "  %s (%s)", verdict->node->meta->name, verdict->group->group->name);
@@ -218,14 +209,9 @@ static void print_kept(const struct scale_plan *plan)
 {
     struct tally rest[KEEP_COUNT] = {0};
     bool named[KEEP_COUNT] = {0};
-    AUTO(pointers) kept = {0};
+    AUTO(pointers) kept = kept_by_idle_cost(plan);
     size_t rows = 0;
 
-    VEC_EACH (verdict, plan->verdicts) {
-        if (verdict->kept)
-            pointers_add(&kept, verdict);
-    }
-    VEC_SORT(kept, compare_idle_costs);
     if (kept.count > 0)
         printf("\n%s\n", plan->bill.known ? "Kept, by idle cost an hour:" : "Kept:");
     VEC_EACH (item, kept) {

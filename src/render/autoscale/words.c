@@ -85,3 +85,24 @@ atom reason_to_go(const struct scale_verdict *verdict)
     return atom_format("%s%.3g%% requested, %s to move", state, 100 * verdict->utilization,
                        counted(verdict->pod_count, "pod"));
 }
+
+static int compare_idle_costs(const void *a, const void *b)
+{
+    const struct scale_verdict *first = *(const struct scale_verdict *const *)a,
+                               *second = *(const struct scale_verdict *const *)b;
+    int order = COMPARE(second->idle_cost, first->idle_cost);
+
+    return order ? order : COMPARE(first, second);
+}
+
+struct pointers kept_by_idle_cost(const struct scale_plan *plan)
+{
+    struct pointers kept = {0};
+
+    VEC_EACH (verdict, plan->verdicts) {
+        if (verdict->kept)
+            pointers_add(&kept, verdict);
+    }
+    VEC_SORT(kept, compare_idle_costs);
+    return kept;
+}

@@ -11,3 +11,5 @@ atom name_some(const struct pointers *pods); /* "shop/a, shop/b and 3 more" */
 atom scale_headline(const struct scale_plan *plan);
 atom reason_to_grow(const struct scale_plan *plan, const struct group_plan *group);
 atom reason_to_go(const struct scale_verdict *verdict);
+
+struct pointers kept_by_idle_cost(const struct scale_plan *plan); /* verdicts, the dearest first */

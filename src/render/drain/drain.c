@@ -98,13 +98,13 @@ static void write_drain(const struct setting *setting, const struct drain *drain
     end_result(&json, setting);
 }
 
-void output_drain(const struct setting *setting, enum output_format format, const struct drain *drain,
-                  atom_list nodes)
+void output_drain(const struct setting *setting, enum output_format format, struct html_report *page,
+                  const struct drain *drain, atom_list nodes)
 {
     if (format == OUTPUT_JSON) {
         write_drain(setting, drain);
     } else if (format == OUTPUT_HTML) {
-        show_drain(setting, drain, nodes);
+        show_drain(page, setting, drain, nodes);
     } else {
         print_warnings(setting);
         print_drain(drain, nodes);

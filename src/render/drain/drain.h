@@ -2,11 +2,11 @@
 #pragma once
 #include "plan/drain/drain.h"
 #include "render/drain/words.h"
-#include "render/output.h"
+#include "render/page/page.h"
 
-/* The page shows the cluster as the plan has left it. */
-void output_drain(const struct setting *setting, enum output_format format, const struct drain *drain,
-                  atom_list nodes);
+/* The cluster is as the plan has left it, and `page` was begun before. */
+void output_drain(const struct setting *setting, enum output_format format, struct html_report *page,
+                  const struct drain *drain, atom_list nodes);
 
 /* Before a live drain: the warnings, and the refusal if anything blocks. */
 void print_drain_check(const struct setting *setting, const struct drain *drain, atom_list nodes);

@@ -4,31 +4,38 @@
 #include "render/drain/words.h"
 #include "render/stoppages.h"
 
-void show_drain(const struct setting *setting, const struct drain *drain, atom_list nodes)
+static void add_moves(struct html_report *report, const struct drain *drain)
 {
-    AUTO(html_report) report = {0};
-    AUTO(map) arrivals = {0};
+    html_add_table(report, "Moves", TONE_GOOD, CELLS("Wave", "Pod", "From", "To", "Note"));
+    VEC_EACH (move, drain->moves)
+        html_add_row(report, CELLS(number_text(move->wave).text, object_name(move->pod), move->pod->node_name,
+                                   destination_of(move), note_on_move(move)));
+}
 
-    html_add_cluster(&report, drain->cluster);
+static void add_unevicted(struct html_report *report, const struct drain *drain)
+{
+    html_add_table(report, "Not evicted", TONE_NOTE, CELLS("Pod", "Node", "Why"));
+    VEC_EACH (item, drain->skipped) {
+        const struct pod *pod = *item;
+        html_add_row(report, CELLS(object_name(pod), pod->node_name, why_skipped(pod)));
+    }
+    VEC_EACH (item, drain->leaving) {
+        const struct pod *pod = *item;
+        html_add_row(report, CELLS(object_name(pod), pod->node_name, "terminating already"));
+    }
+}
+
+void show_drain(struct html_report *report, const struct setting *setting, const struct drain *drain,
+                atom_list nodes)
+{
+    html_say(report, plan_tone(drain->blockers.count, &drain->unknown), drain_headline(drain, nodes));
     EACH (name, nodes)
-        html_mark_node(&report, name, TONE_NOTE, "draining");
-    show_blockers(&report, drain->blockers.items, drain->blockers.count);
-    show_stoppages(&report, &drain->stoppages);
-    html_add_table(&report, "Moves", TONE_GOOD, CELLS("Wave", "Pod", "From", "To", "Note"));
-    VEC_EACH (move, drain->moves) {
-        html_add_row(&report, CELLS(number_text(move->wave).text, object_name(move->pod),
-                                    move->pod->node_name, destination_of(move), note_on_move(move)));
-        if (move_destination(move))
-            map_add(&arrivals, move_destination(move), NULL, 1);
-    }
-    MAP_EACH (entry, arrivals) {
-        size_t count = (size_t)map_count_of(&arrivals, entry->first, NULL);
-        html_mark_node(&report, entry->first, TONE_GOOD, atom_format("+%zu pod%s", count, plural(count)));
-    }
-    html_add_table(&report, "Not evicted", TONE_NOTE, CELLS("Pod", "Why"));
-    VEC_EACH (pod, drain->skipped)
-        html_add_row(&report, CELLS(object_name(*pod), why_skipped(*pod)));
-    VEC_EACH (pod, drain->leaving)
-        html_add_row(&report, CELLS(object_name(*pod), "terminating already"));
-    html_print(&report, "berth drain", drain_headline(drain, nodes), &setting->warnings);
+        html_mark_node(report, name, TONE_NOTE, "to drain");
+    show_blockers(report, drain->blockers.items, drain->blockers.count);
+    show_next_step(report, "drain", drain->blockers.count, &drain->unknown);
+    show_stoppages(report, &drain->stoppages);
+    add_moves(report, drain);
+    add_unevicted(report, drain);
+    html_add_outcome(report, drain->cluster);
+    html_print(report, "berth drain", PAGE_PLAN, &setting->warnings);
 }

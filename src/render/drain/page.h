@@ -1,6 +1,7 @@
 /* page.h: a drain's plan as a page. */
 #pragma once
 #include "plan/drain/drain.h"
-#include "plan/setting.h"
+#include "render/page/page.h"
 
-void show_drain(const struct setting *setting, const struct drain *drain, atom_list nodes);
+void show_drain(struct html_report *report, const struct setting *setting, const struct drain *drain,
+                atom_list nodes);

@@ -5,7 +5,7 @@
 #include "render/terminal.h"
 #include "wording/explain.h"
 
-enum { CAUSES_SHOWN = 6, CAUSES_ON_PAGE = 20, NAMES_SHOWN = 4 };
+enum { CAUSES_SHOWN = 6, NAMES_SHOWN = 4 };
 
 /* "Deployment shop/web (3), shop/debug" */
 static atom list_owners(const struct cluster *cluster, const struct pointers *pods)
@@ -71,23 +71,6 @@ void print_causes(struct setting *setting, const struct causes *causes)
         print_heading("%zu more pending, with other causes; -o json lists all", rest);
 }
 
-void html_add_causes(struct html_report *report, struct setting *setting, const struct causes *causes)
-{
-    html_add_table(report, "Causes", TONE_BAD,
-                   CELLS("Pending", "Why", "Nearest miss", "What it lacks", "To make it fit"));
-    for (size_t i = 0; i < MIN(causes->count, CAUSES_ON_PAGE); i++) {
-        const struct pod *pod = causes->items[i].pods.items[0];
-        AUTO(explanation) explanation = explain_pod(setting, pod, DEPTH_FULL);
-        AUTO(suggestions) suggestions = suggest(setting, &explanation, NULL);
-        const struct verdict *nearest = nearest_miss(&explanation);
-        html_add_row(report,
-                     CELLS(list_owners(setting->cluster, &causes->items[i].pods),
-                           atom_format("%s %s.", object_name(pod), explanation.cause),
-                           nearest ? nearest->node->meta->name : NULL, nearest ? verdict_text(nearest) : NULL,
-                           suggestions.count > 0 ? suggestion_describe(&suggestions.items[0], pod) : NULL));
-    }
-}
-
 static void print_headline(const struct setting *setting, const struct causes *causes)
 {
     size_t count = causes->pod_count;
@@ -125,6 +108,19 @@ static void write_causes(const struct setting *setting, const struct causes *cau
     end_result(&json, setting);
 }
 
+static void show_causes(struct setting *setting, const struct causes *causes)
+{
+    AUTO(html_report) report = html_begin(OUTPUT_HTML, setting->cluster);
+    AUTO(transcript) headline = {0};
+
+    transcript_begin(&headline);
+    print_headline(setting, causes);
+    transcript_end();
+    html_say_all(&report, &headline);
+    html_add_pending(&report, setting, causes);
+    html_print(&report, "berth explain", PAGE_REPORT, &setting->warnings);
+}
+
 void output_causes(struct setting *setting, enum output_format format, const struct causes *causes)
 {
     if (format == OUTPUT_JSON) {
@@ -132,6 +128,10 @@ void output_causes(struct setting *setting, enum output_format format, const str
         return;
     }
     print_warnings(setting);
+    if (format == OUTPUT_HTML) {
+        show_causes(setting, causes);
+        return;
+    }
     print_headline(setting, causes);
     print_causes(setting, causes);
 }

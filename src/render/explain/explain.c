@@ -43,6 +43,31 @@ static void write_answer(const struct setting *setting, const struct pod_answer 
     end_result(&json, setting);
 }
 
+static void print_answer(const struct pod_answer *answer, const struct suggestions *suggestions)
+{
+    if (answer->workload)
+        print_workload(answer->workload, answer->sample);
+    if (answer->host)
+        explanation_print_node(answer->explanation, suggestions, answer->host);
+    else
+        explanation_print(answer->explanation, suggestions);
+}
+
+static void show_answer(const struct setting *setting, const struct pod_answer *answer)
+{
+    bool has_placed = answer->workload && answer->sample->placed > 0;
+    AUTO(transcript) transcript = {0};
+
+    transcript_begin(&transcript);
+    print_answer(answer, &(struct suggestions){0}); /* a page has them nearer its top */
+    transcript_end();
+    html_add_transcript(answer->page, &transcript);
+    html_add_explanation(answer->page, answer->explanation, answer->suggestions);
+    if (has_placed)
+        html_add_outcome(answer->page, setting->cluster);
+    html_print(answer->page, "berth explain", has_placed ? PAGE_SIMULATION : PAGE_REPORT, &setting->warnings);
+}
+
 void output_explanation(const struct setting *setting, enum output_format format,
                         const struct pod_answer *answer)
 {
@@ -51,10 +76,8 @@ void output_explanation(const struct setting *setting, enum output_format format
         return;
     }
     print_warnings(setting);
-    if (answer->workload)
-        print_workload(answer->workload, answer->sample);
-    if (answer->host)
-        explanation_print_node(answer->explanation, answer->suggestions, answer->host);
+    if (format == OUTPUT_HTML)
+        show_answer(setting, answer);
     else
-        explanation_print(answer->explanation, answer->suggestions);
+        print_answer(answer, answer->suggestions);
 }

@@ -1,9 +1,8 @@
-/* explain.h: explanations on standard output, as text or JSON. However many nodes and pods there are, the
- * text stays about one screen long. */
+/* explain.h: explanations on standard output, as text, JSON or a page. However many nodes and pods there
+ * are, the text stays about one screen long. */
 #pragma once
 #include "plan/explain/explain.h"
-#include "render/output.h"
-#include "render/page/page.h"
+#include "render/explain/page.h"
 
 struct pod_answer {
     const struct explanation *explanation;
@@ -11,6 +10,7 @@ struct pod_answer {
     const struct workload *workload; /* NULL if the question was about the pod itself */
     const struct sample *sample;     /* of the workload */
     const struct host *host;         /* to show in full, or NULL */
+    struct html_report *page;        /* begun before the sample was taken */
 };
 
 void output_explanation(const struct setting *setting, enum output_format format,
@@ -19,4 +19,3 @@ void output_explanation(const struct setting *setting, enum output_format format
 /* In text, these explain one pod of each cause that they show. */
 void output_causes(struct setting *setting, enum output_format format, const struct causes *causes);
 void print_causes(struct setting *setting, const struct causes *causes); /* without a headline or warnings */
-void html_add_causes(struct html_report *report, struct setting *setting, const struct causes *causes);

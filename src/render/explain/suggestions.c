@@ -3,15 +3,17 @@
 #include "render/terminal.h"
 #include "wording/explain.h"
 
+atom suggestion_result(const struct suggestion *suggestion)
+{
+    if (suggestion->fit_count > 1)
+        return atom_format(" (then fits on %zu nodes)", suggestion->fit_count);
+    return suggestion->node ? atom_format(" (then fits on %s)", suggestion->node) : NULL;
+}
+
 void print_suggestion(const char *lead, const struct suggestion *suggestion, const struct pod *pod)
 {
     print_text(STYLE_PLAIN, "%s%s", lead, suggestion_describe(suggestion, pod));
-    if (suggestion->fit_count > 1)
-        print_line(STYLE_FAINT, " (then fits on %zu nodes)", suggestion->fit_count);
-    else if (suggestion->node)
-        print_line(STYLE_FAINT, " (then fits on %s)", suggestion->node);
-    else
-        print_line(STYLE_PLAIN, "%s", "");
+    print_line(STYLE_FAINT, "%s", atom_text(suggestion_result(suggestion)));
 }
 
 void print_suggestions(const struct suggestions *suggestions, const struct pod *pod)

@@ -1,6 +1,7 @@
 /* page.h: a roll's plan as a page. */
 #pragma once
 #include "plan/roll/roll.h"
-#include "plan/setting.h"
+#include "render/page/page.h"
 
-void show_roll(const struct setting *setting, const struct roll *roll, const struct roll_options *options);
+void show_roll(struct html_report *report, const struct setting *setting, const struct roll *roll,
+               const struct roll_options *options);

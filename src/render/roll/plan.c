@@ -108,13 +108,13 @@ static void write_roll(const struct setting *setting, const struct roll *roll,
     end_result(&json, setting);
 }
 
-void output_roll(const struct setting *setting, enum output_format format, const struct roll *roll,
-                 const struct roll_options *options)
+void output_roll(const struct setting *setting, enum output_format format, struct html_report *page,
+                 const struct roll *roll, const struct roll_options *options)
 {
     if (format == OUTPUT_JSON) {
         write_roll(setting, roll, options);
     } else if (format == OUTPUT_HTML) {
-        show_roll(setting, roll, options);
+        show_roll(page, setting, roll, options);
     } else {
         print_warnings(setting);
         print_roll(roll, options);

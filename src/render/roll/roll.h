@@ -4,10 +4,10 @@
 #include "control/roller/roller.h"
 #include "plan/audit/audit.h"
 #include "plan/roll/roll.h"
-#include "render/output.h"
+#include "render/page/page.h"
 
-void output_roll(const struct setting *setting, enum output_format format, const struct roll *roll,
-                 const struct roll_options *options);
+void output_roll(const struct setting *setting, enum output_format format, struct html_report *page,
+                 const struct roll *roll, const struct roll_options *options);
 
 /* As text or JSON. */
 void output_roll_status(const struct setting *setting, enum output_format format,

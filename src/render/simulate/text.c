@@ -226,11 +226,11 @@ static void print_untaken(const struct setting *setting)
                    plural(unconfirmed));
 }
 
-void simulation_print(const struct simulation *simulation, struct setting *setting, const struct node *model)
+void simulation_print_verdict(const struct simulation *simulation, const struct setting *setting,
+                              const struct node *model)
 {
     bool costs_pods = simulation->preempted.count + simulation->lost_pods.count + simulation->stuck.count > 0;
 
-    print_warnings(setting);
     print_untaken(setting);
     print_line(simulation->pending.count + simulation->stranded.count > 0 ? STYLE_BAD
                : costs_pods                                               ? STYLE_WARNING
@@ -238,6 +238,12 @@ void simulation_print(const struct simulation *simulation, struct setting *setti
                "%s", simulation_headline(simulation, model));
     if (model && simulation->pending.count > 0 && simulation->added_nodes.count < ADDED_NODE_LIMIT)
         print_line(STYLE_PLAIN, "Another such node would not help those that are pending.");
+}
+
+void simulation_print(const struct simulation *simulation, struct setting *setting, const struct node *model)
+{
+    print_warnings(setting);
+    simulation_print_verdict(simulation, setting, model);
     print_stuck(simulation);
     print_pending(simulation, setting);
     print_waiting(simulation);

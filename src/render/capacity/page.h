@@ -1,0 +1,5 @@
+/* page.h: a capacity as a page. */
+#pragma once
+#include "plan/capacity/capacity.h"
+
+void show_capacity(const struct setting *setting, const struct capacity *capacity);
