@@ -3,7 +3,7 @@
 from autoscale_plans import pool
 from drain_cases import app, bare, limit
 from lab.machines import described
-from lab.objects import mounting, node, pod
+from lab.objects import HOST, mounting, node, pod, spread
 from offline import taint
 
 GROUP = "ci-op-7f3k2v9x-4c1d8-openshift-worker-memoryoptimized-us-central1-a"
@@ -19,6 +19,7 @@ LONG_NAMES = [
     *app(OPERATOR, f"{LONG_NODE} {LONG_NODE}", 1500),
     *limit(OPERATOR, maxUnavailable=0),
     *app(f"{OPERATOR}2", f"{LONG_NODE} {GROUP}1", absent=True),
+    *app("openshift-spread", f"{GROUP}2 {GROUP}2 {GROUP}2", **spread("openshift-spread", HOST)),
     *app("openshift-daemon", LONG_NODE, kind="DaemonSet"),
     *bare(f"installer-9-{LONG_NODE}", LONG_NODE),
     pod(LONG_POD.split("/")[1], 9000, app="large", limits={RESOURCE: "1"}),
@@ -37,6 +38,8 @@ COMMANDS = [
     f"drain {LONG_NODE} --plan --ignore-daemonsets",
     "roll --plan",
     "autoscale --plan",
+    "autoscale --plan --consolidate",
+    "rebalance --plan",
 ]
 
 # What sticks out of its box or the window, bars too short to read, and targets under 24 px that are not in a sentence.

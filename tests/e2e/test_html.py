@@ -11,7 +11,7 @@ from lab import ROOT
 from lab.browser import Browser
 from lab.devices import GPU_DRIVER, claiming_from, gpu_class, gpu_template, gpus
 from lab.machines import described
-from lab.objects import mounting, node, pod, workload
+from lab.objects import mounting, node, pod, spread, workload
 from offline import ask, read, taint
 from page_cases import COMMANDS, LONG_NAMES, LONG_NODE, LONG_POD, MISFITS
 
@@ -231,6 +231,29 @@ def test_a_scale_plan_has_the_fleet_and_its_cost_before_and_after(berth, browser
     ]
     browser.click(".card b", answer["moves"][0]["to"])
     assert f"would move from small1 to {answer['moves'][0]['to']}" in column(browser, "Pods", "Note")
+
+
+def test_a_swap_shows_the_new_node_with_its_daemons_and_the_pods_that_move(berth, browser, show):
+    dear = pool("dear", 1, notes=described(8000) | {"berth/price": "1"}, millicpu=8000)
+    cheap = pool("cheap", notes=described() | {"berth/price": "0.25"})
+    objects = [*dear, *cheap, *app("web", "dear0 dear0", 1500), *app("agent", "dear0", 500, kind="DaemonSet")]
+    show("autoscale", "--plan", "--consolidate", objects=objects)
+
+    assert browser.texts(".headline")[1] == "It saves 547.50 a month, or 75.0%."
+    assert [(row["Add"], row["Remove"]) for row in rows(browser, "Swaps, in order")] == [("default/cheap#1", "dear0")]
+    assert (figures(browser)["Pods on nodes"], figures(browser)["cpu requested"]) == ("3", "44% → 88%")
+    browser.click(".card b", "default/cheap#1")
+    assert column(browser, "Pods", "Workload") == ["DaemonSet default/agent", *["Deployment default/web"] * 2]
+
+
+def test_a_rebalance_is_a_plan_with_the_moves_of_its_json(berth, browser, show):
+    objects = [node("n1"), node("n2", zone="b"), *app("web", "n1 n1 n1 n1", 1000, **spread("web"))]
+    answer = ask(berth, objects, "rebalance", "--plan")
+    show("rebalance", "--plan", objects=objects)
+
+    assert browser.texts("#kind") == ["A plan: nothing has been changed"]
+    assert sorted(column(browser, "Moves", "Pod")) == sorted(move["pod"] for move in answer["moves"])
+    assert browser.texts(".fill:first-child .share") == ["100% → 50%", "0% → 50%"]
 
 
 def test_capacity_has_the_free_room_and_the_spare_nodes_of_its_json(berth, browser, show):

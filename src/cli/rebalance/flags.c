@@ -50,11 +50,12 @@ static const struct flag controller_flags[] = {
     {0},
 };
 
-const struct flag_group rebalance_flag_groups[] = {{"What to mend", what_flags, 0},
-                                                   {"Moving", how_flags, 0},
-                                                   {"Running", controller_flags, 0},
-                                                   SOURCE_GROUPS(rebalance_flags, source, output_flags),
-                                                   {0}};
+const struct flag_group rebalance_flag_groups[] = {
+    {"What to mend", what_flags, 0},
+    {"Moving", how_flags, 0},
+    {"Running", controller_flags, 0},
+    SOURCE_GROUPS(rebalance_flags, source, output_flags_with_html),
+    {0}};
 
 static const struct rebalance_policy *own_policy(const struct rebalance_flags *flags)
 {

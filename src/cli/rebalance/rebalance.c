@@ -19,8 +19,9 @@ static enum exit_status print_plan(const struct rebalance_flags *flags, struct r
         return report_error("%s", err.text);
     options.keeps_holds = scheduler_keeps_holds(&source.setting, flags->scheduler);
 
+    AUTO(html_report) page = html_begin(flags->source.output, source.setting.cluster);
     AUTO(rebalance) plan = rebalance_plan(&source.setting, &options);
-    output_rebalance(&source.setting, flags->source.output, &plan);
+    output_rebalance(&source.setting, flags->source.output, &page, &plan);
     return plan.unmended.count == 0 ? EXIT_YES : EXIT_NO;
 }
 

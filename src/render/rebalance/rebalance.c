@@ -1,24 +1,7 @@
 #include "render/rebalance/rebalance.h"
 
-#include "render/terminal.h"
-
-static atom what_is_left(const struct rebalance *plan)
-{
-    size_t left = plan->unmended.count;
-
-    return left > 0 ? atom_format(" %zu problem%s cannot be mended.", left, plural(left)) : "";
-}
-
-atom rebalance_headline(const struct rebalance *plan)
-{
-    size_t moves = plan->moves.count, waves = (size_t)plan->wave_count;
-
-    if (moves == 0)
-        return atom_format("Nothing %s.%s", plan->unmended.count > 0 ? "can move" : "needs to move",
-                           what_is_left(plan));
-    return atom_format("%zu pod%s would move, in %zu wave%s.%s", moves, plural(moves), waves, plural(waves),
-                       what_is_left(plan));
-}
+#include "render/rebalance/page.h"
+#include "render/rebalance/words.h"
 
 static void print_unmended(const struct rebalance *plan)
 {
@@ -46,9 +29,7 @@ static void print_plan(const struct rebalance *plan)
         TABLE_ROW(&moves, "WAVE", "POD", "FROM", "TO", "REASON", NULL);
         VEC_EACH (move, plan->moves)
             TABLE_ROW(&moves, number_text(move->wave).text, object_name(move->pod), move->pod->node_name,
-                      move->replacement->node_name, goal_reason(move->goal),
-                      atom_format("%s%s", atom_text(move->detail),
-                                  move->surged ? "; its replacement starts first" : ""));
+                      move->replacement->node_name, goal_reason(move->goal), why_it_moves(move));
         table_print(&moves);
     }
     if (plan->arrivals.count > 0) {
@@ -106,10 +87,13 @@ static void write_plan(const struct setting *setting, const struct rebalance *pl
     end_result(&json, setting);
 }
 
-void output_rebalance(const struct setting *setting, enum output_format format, const struct rebalance *plan)
+void output_rebalance(const struct setting *setting, enum output_format format, struct html_report *page,
+                      const struct rebalance *plan)
 {
     if (format == OUTPUT_JSON) {
         write_plan(setting, plan);
+    } else if (format == OUTPUT_HTML) {
+        show_rebalance(page, setting, plan);
     } else {
         print_warnings(setting);
         print_plan(plan);

@@ -1,9 +1,10 @@
 /* rebalance.h: a rebalance's plan, and what is left when one has run. */
 #pragma once
 #include "plan/rebalance/rebalance.h"
-#include "render/output.h"
+#include "render/page/page.h"
 
-void output_rebalance(const struct setting *setting, enum output_format format, const struct rebalance *plan);
+/* The cluster is as the plan has left it, and `page` was begun before. */
+void output_rebalance(const struct setting *setting, enum output_format format, struct html_report *page,
+                      const struct rebalance *plan);
 
-atom rebalance_headline(const struct rebalance *plan);
 void print_rebalance_end(const struct rebalance *last, size_t moved);
