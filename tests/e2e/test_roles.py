@@ -57,6 +57,7 @@ def test_a_reader_gets_every_answer_and_can_change_nothing(site):
     site.populate(member("n1"), deployment("web"))
     site.populate(member("n2"))
     site.run("roll", "n2", "--exec=false", status=1)
+    site.lab.define("autoscaling.x-k8s.io/v1", "ProvisioningRequest")
     reader, before = Operator(site, "berth-read"), site.marks("n1")
     questions = [
         ["explain", site.pods("web")[0]["metadata"]["name"]],
@@ -66,7 +67,7 @@ def test_a_reader_gets_every_answer_and_can_change_nothing(site):
         ["drain", "n1", "--plan"],
         ["roll", "n1", "--plan"],
         ["roll", "--status"],
-        ["autoscale", "--plan"],
+        ["autoscale", "--plan", "--enable-provisioning-requests"],
         ["rebalance", "--plan"],
     ]
 
