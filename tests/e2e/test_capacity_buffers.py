@@ -115,7 +115,8 @@ def test_real_pods_go_first_whatever_the_buffers_priority(berth):
 
     assert [each["pod"] for each in result.json["helped"]] == ["default/real"]
     assert [each["pod"] for each in result.json["unhelped"]] == ["default/spare/buffer-0"]
-    assert "default/spare: room for 0 of 1 pod is ready, for 1 there is none" in plan(berth, objects, "-o=text").stdout
+    for form in ("-o=text", "-o=html"):
+        assert "room for 0 of 1 pod is ready, for 1 there is none" in plan(berth, objects, form, status=1).stdout
 
 
 def test_no_real_pod_is_placed_beside_one_that_does_not_exist(berth):

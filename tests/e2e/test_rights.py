@@ -215,16 +215,19 @@ def test_an_autoscaler_that_could_not_delete_the_machine_moves_no_pod(lab, cloud
     assert CONDEMNED not in str(autoscaler.requests("nodes", writes=True))
 
 
-def test_an_autoscaler_that_could_not_surge_says_so(lab, cloud, autoscaler):
+def test_an_autoscaler_that_could_not_surge_says_so_and_moves_no_pod(lab, cloud, autoscaler):
     def may(*words):
         return lab.kubectl("auth", "can-i", f"--as={ACCOUNT}", *words).strip() == "yes"
 
     cloud.add(group("pool", 2, (1, 2)))
+    lab.create(deployment("web", 2))
+    lab.add(*(replica(f"web-{i}", name, app="web") for i, name in enumerate(cloud.created)))
 
     process = autoscaler.start("--surge")
 
     process.wait_for_log("narrower rights", 40)
-    assert "patch deployments" in process.log()
+    wait_for(lambda: process.log().count("patch deployments") > 1, 40, "a removal to be refused")
+    assert autoscaler.requests("pods/eviction") == []
     lab.kubectl("apply", "--validate=strict", "-f", ROOT / "deploy/autoscaler/rbac-surge.yaml")
     assert all(may("patch", kind) for kind in ("deployments", "horizontalpodautoscalers"))
     assert all(may("watch", f"leases/{name}", "-n=kube-system") for name in ("berth", "kube-scheduler"))

@@ -107,6 +107,9 @@ static void add_changes(struct html_report *report, const struct scale_plan *pla
     html_add_table(report, "Provisioning requests", TONE_NOTE, CELLS("Request", "State"));
     VEC_EACH (verdict, plan->requests)
         html_add_row(report, CELLS(object_name(verdict->request), scale_request_message(plan, verdict)));
+    html_add_table(report, "Capacity buffers", TONE_NOTE, CELLS("Buffer", "State"));
+    VEC_EACH (verdict, plan->buffers)
+        html_add_row(report, CELLS(object_name(verdict->buffer), scale_buffer_message(verdict)));
 }
 
 /* Whether the operator, and not the shape of the pods, decides that the node stays. */
