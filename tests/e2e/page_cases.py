@@ -42,14 +42,15 @@ COMMANDS = [
     "rebalance --plan",
 ]
 
-# What sticks out of its box or the window, bars too short to read, and targets under 24 px that are not in a sentence.
+# What sticks out of its box or the window, squeezed bars and words, and targets under 24 px outside sentences.
 MISFITS = """[...document.querySelectorAll("html, body *")].flatMap((each) => {
     const box = each.getBoundingClientRect();
     const isInline = getComputedStyle(each).display === "inline";
     const faults = {
         "cut off": box.left < 0 || box.right > document.documentElement.clientWidth + 1
             || (!isInline && !each.matches("select, input, .bar") && each.scrollWidth > each.clientWidth + 1),
-        "collapsed": each.matches(".card .bar") && box.width < 60,
+        "collapsed": each.matches(".card .bar") ? box.width < 60
+            : each.matches("th > div") && each.textContent.length < 9 && box.height > 25,
         "tiny": each.matches(isInline ? "td a" : "a, button, select, input") && box.height < 24,
     };
     return Object.keys(faults).filter((fault) => box.width > 0 && faults[fault])

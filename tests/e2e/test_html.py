@@ -18,6 +18,7 @@ from page_cases import COMMANDS, LONG_NAMES, LONG_NODE, LONG_POD, MISFITS
 pytestmark = pytest.mark.xdist_group("browser")
 
 SHOP = ("-f", ROOT / "examples/shop")
+IN_OVERVIEW = "document.querySelector('.verdict') !== null"
 AWKWARD = [
     "</script><script>document.title='ran'</script>",
     "<img src=x onerror=document.title='ran'>",
@@ -83,6 +84,11 @@ def choose(browser, name, value):
     }}""")
 
 
+def leave(browser):
+    browser.press("Escape")
+    browser.wait_until(IN_OVERVIEW)
+
+
 def focused(browser):
     return browser.evaluate("document.activeElement.textContent")
 
@@ -139,16 +145,29 @@ def test_a_simulation_shows_what_its_json_says(berth, browser, show):
     }
 
 
-@pytest.mark.parametrize("command", ["simulate", "explain"])
+@pytest.mark.parametrize(
+    "command", ["simulate", "explain", "audit", "capacity", "rebalance --plan", "autoscale --plan"]
+)
 def test_a_pending_pod_has_the_cause_and_the_fixes_that_explain_prints(berth, browser, show, command):
     objects = [*nodes(2), *bare("big", "n1", 3000), *bare("bigger", "n2", 3500), pod("web", 2000)]
     text = read(berth, objects, "explain", "web", status=1)
-    show(command, objects=objects)
+    show(*command.split(), objects=objects)
 
-    assert browser.texts(".steps .action") == ["Lower its cpu request from 2 to 1 (then fits on n1)"]
+    if command in ("simulate", "explain"):
+        assert browser.texts(".steps .action") == ["Lower its cpu request from 2 to 1 (then fits on n1)"]
+    else:
+        search(browser, "pending")
     browser.click(".listing a", "default/web")
     assert words(browser.evaluate("document.querySelector('.passages').innerText"))[: len(words(text))] == words(text)
     assert ask(berth, objects, "explain", "web")["message"] in browser.texts(".passages p")
+
+
+def test_pods_beyond_the_limit_on_explanations_still_have_their_cause(browser, show):
+    page = show("explain", objects=[node("n1"), *(pod(f"p{i:03}", 5000 + i) for i in range(503))])
+
+    assert "For 3 of the pods this page has the cause but no fix" in browser.texts(".verdict")[0]
+    browser.open(page, "#pod=default/p502")
+    assert "too little cpu" in browser.texts(".passages")[0] and browser.texts(".item") == []
 
 
 def test_the_page_of_one_pod_has_every_fix_and_a_verdict_on_every_node(berth, browser, show):
@@ -191,12 +210,13 @@ def test_a_drain_is_a_plan_whose_cordon_is_not_the_present(browser, show):
 
 
 def test_simulated_taints_are_told_from_real_ones(browser, show):
-    page = show("simulate", "--outage=n1", objects=[node("n1", taints=[taint("own")]), node("n2")])
+    page = show("simulate", "--outage=n1", objects=[node("n1", taints=[taint("own")]), node("n2"), *app("web", "n1")])
     browser.open(page, "#node=n1")
 
     notes = {row["Taint"]: row["Note"] for row in rows(browser, "Taints")}
     assert notes.pop("own:NoSchedule") == ""
     assert set(notes.values()) == {"would be added"}
+    assert column(browser, "Pods", "Note") == ["would move from n1 to n2", "would be terminating"]
 
 
 def test_a_roll_is_a_plan_with_waves(browser, show):
@@ -218,7 +238,8 @@ def test_a_scale_plan_has_the_fleet_and_its_cost_before_and_after(berth, browser
     assert browser.texts("#kind") == ["A plan: nothing has been changed"]
     assert figures(browser)["Cost an hour"] == "0.750 → 2.50" and figures(browser)["Pods pending"] == "1 → 0"
     fleet = [
-        [row[key] for key in ("Group", "Nodes now", "Nodes after", "Cost after")] for row in rows(browser, "Fleet")
+        [row[key] for key in ("Group", "Nodes now", "Nodes after", "Cost after")]
+        for row in rows(browser, "Fleet, with costs for an hour")
     ]
     assert fleet == [["default/large", "0", "1", "2.00"], ["default/small", "3", "2", "0.500"]]
     assert rows(browser, "Moves") == [
@@ -304,6 +325,7 @@ def test_a_lost_empty_node_can_be_opened_and_left(browser, show):
     browser.click(".card b", "n2")
     assert (browser.texts(".mark"), browser.texts(".facts dd")) == (["would be gone", "lost"], ["a", "none"])
     browser.click(".back")
+    browser.wait_until(IN_OVERVIEW)
     assert browser.texts(".card b") == ["n1", "n2"]
 
 
@@ -338,6 +360,10 @@ def test_back_reload_and_a_link_keep_the_place(browser, show):
     browser.travel(-1)
     left = place()
     assert left[0][0] == "web" and left[0][1] > 400 and left[1:] == (60, name)
+    browser.press("Enter")
+    browser.click(".facts a")
+    leave(browser)
+    assert place() == left
     browser.reload()
     assert place() == left
     browser.travel(-1)
@@ -375,11 +401,11 @@ def test_names_and_labels_stay_text(browser, show):
     for name in AWKWARD:
         browser.click(".card b", name)
         assert f"{name}={name}" in browser.texts("td")
-        browser.press("Escape")
+        leave(browser)
         browser.click("td a", f"default/{name}")
         assert browser.texts(".subject h2") == [f"Pod default/{name}"] and browser.texts(".passages")
         assert browser.evaluate("[document.scripts.length, document.images.length]") == [2, 0]
-        browser.press("Escape")
+        leave(browser)
     assert browser.evaluate("document.title") == "berth simulate"
 
 

@@ -86,23 +86,23 @@ class Browser:
         """`place` starts with "#"."""
         self.resize(width, height, scheme=scheme)
         self.call("Page.navigate", url="about:blank")  # or a change of `place` alone would load nothing
-        self._wait_until("location.href === 'about:blank'")
+        self.wait_until("location.href === 'about:blank'")
         self.events.clear()
         self.call("Page.navigate", url=page.as_uri() + place)
-        self._wait_until("location.protocol === 'file:' && document.readyState === 'complete'")
+        self.wait_until("location.protocol === 'file:' && document.readyState === 'complete'")
 
-    def _wait_until(self, condition: str) -> None:
+    def wait_until(self, condition: str) -> None:
         wait_for(lambda: bool(self.evaluate(condition)), 60, condition)
 
     def reload(self) -> None:
         self.evaluate("window.isStale = true")
         self.call("Page.reload")
-        self._wait_until("!window.isStale && document.readyState === 'complete'")
+        self.wait_until("!window.isStale && document.readyState === 'complete'")
 
     def follow(self, place: str) -> None:
         """As if the part of the address from "#" on had been edited."""
         self.evaluate(f"location.hash = {json.dumps(place)}")
-        self._wait_until(f"location.href.endsWith({json.dumps(place)})")
+        self.wait_until(f"location.href.endsWith({json.dumps(place)})")
 
     def travel(self, steps: int) -> None:
         """Goes back or forward in the history of one document."""

@@ -74,8 +74,7 @@ static void print_json(const struct audit *audit, const struct setting *setting)
     end_result(&json, setting);
 }
 
-void output_audit(const struct setting *setting, enum output_format format, const struct audit *audit,
-                  bool in_full)
+void output_audit(struct setting *setting, enum output_format format, const struct audit *audit, bool in_full)
 {
     if (format == OUTPUT_JSON)
         print_json(audit, setting);

@@ -4,5 +4,5 @@
 #include "render/output.h"
 
 /* Unless `in_full`, text shows only the first findings of each check. */
-void output_audit(const struct setting *setting, enum output_format format, const struct audit *audit,
+void output_audit(struct setting *setting, enum output_format format, const struct audit *audit,
                   bool in_full);

@@ -1,6 +1,7 @@
 #include "render/audit/page.h"
 
 #include "render/audit/headline.h"
+#include "render/explain/explain.h"
 #include "render/page/page.h"
 #include "wording/findings.h"
 
@@ -33,7 +34,7 @@ static void add_findings(struct html_report *report, const struct audit *audit, 
     }
 }
 
-void show_audit(const struct audit *audit, const struct setting *setting)
+void show_audit(const struct audit *audit, struct setting *setting)
 {
     AUTO(html_report) report = html_begin(OUTPUT_HTML, setting->cluster);
 
@@ -43,5 +44,6 @@ void show_audit(const struct audit *audit, const struct setting *setting)
         add_findings(&report, audit, severity);
     if (audit->incomplete)
         html_add_step(&report, "audit again with what the warnings say is missing", NULL, NULL);
+    html_explain_pending(&report, setting);
     html_print(&report, "berth audit", PAGE_REPORT, &setting->warnings);
 }

@@ -2,4 +2,4 @@
 #pragma once
 #include "plan/audit/audit.h"
 
-void show_audit(const struct audit *audit, const struct setting *setting);
+void show_audit(const struct audit *audit, struct setting *setting);

@@ -4,7 +4,7 @@
 #include "render/autoscale/page.h"
 #include "render/autoscale/text.h"
 
-void output_scale_plan(const struct setting *setting, enum output_format format, struct html_report *page,
+void output_scale_plan(struct setting *setting, enum output_format format, struct html_report *page,
                        const struct scale_plan *plan)
 {
     if (format == OUTPUT_JSON) {

@@ -5,5 +5,5 @@
 #include "render/page/page.h"
 
 /* For a page the plan has been carried out on the cluster, and `page` was begun before. */
-void output_scale_plan(const struct setting *setting, enum output_format format, struct html_report *page,
+void output_scale_plan(struct setting *setting, enum output_format format, struct html_report *page,
                        const struct scale_plan *plan);

@@ -2,6 +2,7 @@
 
 #include "plan/scale_forecast.h"
 #include "render/autoscale/words.h"
+#include "render/explain/explain.h"
 #include "wording/scale.h"
 
 #include <math.h>
@@ -62,7 +63,7 @@ static void add_fleet(struct html_report *report, const struct scale_plan *plan)
         loss->cost += verdict->kept ? 0 : verdict->price;
     }
     html_add_table(
-        report, "Fleet", TONE_NOTE,
+        report, plan->bill.known ? "Fleet, with costs for an hour" : "Fleet", TONE_NOTE,
         CELLS("Group", "Nodes now", "Nodes after", "Price", "Cost now", "Cost after", "Why it grows"));
     VEC_EACH (group, plan->groups) {
         const struct loss *loss = &losses[group - plan->groups.items];
@@ -148,7 +149,7 @@ static bool changes_anything(const struct scale_plan *plan)
     return plan->purchases.count > 0;
 }
 
-void show_scale_plan(struct html_report *report, const struct setting *setting, const struct scale_plan *plan)
+void show_scale_plan(struct html_report *report, struct setting *setting, const struct scale_plan *plan)
 {
     html_say(report,
              !scale_plan_helps_all(plan)               ? TONE_BAD
@@ -165,5 +166,6 @@ void show_scale_plan(struct html_report *report, const struct setting *setting, 
     add_changes(report, plan);
     add_kept(report, plan);
     html_add_outcome(report, setting->cluster);
+    html_explain_pending(report, setting);
     html_print(report, "berth autoscale", PAGE_PLAN, &setting->warnings);
 }

@@ -4,5 +4,4 @@
 #include "plan/setting.h"
 #include "render/page/page.h"
 
-void show_scale_plan(struct html_report *report, const struct setting *setting,
-                     const struct scale_plan *plan);
+void show_scale_plan(struct html_report *report, struct setting *setting, const struct scale_plan *plan);

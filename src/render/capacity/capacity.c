@@ -146,8 +146,7 @@ static void print_json(const struct setting *setting, const struct capacity *cap
     end_result(&json, setting);
 }
 
-void output_capacity(const struct setting *setting, enum output_format format,
-                     const struct capacity *capacity)
+void output_capacity(struct setting *setting, enum output_format format, const struct capacity *capacity)
 {
     if (format == OUTPUT_JSON)
         print_json(setting, capacity);

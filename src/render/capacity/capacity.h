@@ -3,5 +3,4 @@
 #include "plan/capacity/capacity.h"
 #include "render/output.h"
 
-void output_capacity(const struct setting *setting, enum output_format format,
-                     const struct capacity *capacity);
+void output_capacity(struct setting *setting, enum output_format format, const struct capacity *capacity);

@@ -1,6 +1,7 @@
 #include "render/capacity/page.h"
 
 #include "render/capacity/words.h"
+#include "render/explain/explain.h"
 #include "render/page/page.h"
 
 static void add_verdict(struct html_report *report, const struct capacity *capacity)
@@ -19,8 +20,13 @@ static void add_steps(struct html_report *report, const struct capacity *capacit
         html_add_step(report, "before you scale it up, see to what limits it", NULL, capacity->more.limit);
     if (capacity->pending > 0)
         html_add_step(report, "ask berth explain why pending pods find no room", NULL, NULL);
+    if (capacity->missing > 0)
+        html_add_step(report, "count again with --with-missing-pods, since workloads still lack some", NULL,
+                      NULL);
     if (capacity->more.unknown_kinds)
         html_add_step(report, "count again with what the dump leaves out", NULL, NULL);
+    if (capacity->options.workload || capacity->missing > 0) /* the spare nodes' room may be needed */
+        return;
     EACH (name, spare_names(&capacity->spare))
         html_add_step(report, "drain and remove the spare nodes, unless you keep them for growth or failures",
                       name, NULL);
@@ -64,7 +70,7 @@ static void add_nodes(struct html_report *report, const struct capacity *capacit
     }
 }
 
-void show_capacity(const struct setting *setting, const struct capacity *capacity)
+void show_capacity(struct setting *setting, const struct capacity *capacity)
 {
     AUTO(html_report) report = html_begin(OUTPUT_HTML, setting->cluster);
 
@@ -72,5 +78,6 @@ void show_capacity(const struct setting *setting, const struct capacity *capacit
     add_steps(&report, capacity);
     add_groups(&report, capacity);
     add_nodes(&report, capacity);
+    html_explain_pending(&report, setting);
     html_print(&report, "berth capacity", PAGE_REPORT, &setting->warnings);
 }

@@ -2,4 +2,4 @@
 #pragma once
 #include "plan/capacity/capacity.h"
 
-void show_capacity(const struct setting *setting, const struct capacity *capacity);
+void show_capacity(struct setting *setting, const struct capacity *capacity);

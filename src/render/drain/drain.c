@@ -98,7 +98,7 @@ static void write_drain(const struct setting *setting, const struct drain *drain
     end_result(&json, setting);
 }
 
-void output_drain(const struct setting *setting, enum output_format format, struct html_report *page,
+void output_drain(struct setting *setting, enum output_format format, struct html_report *page,
                   const struct drain *drain, atom_list nodes)
 {
     if (format == OUTPUT_JSON) {

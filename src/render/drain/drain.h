@@ -5,7 +5,7 @@
 #include "render/page/page.h"
 
 /* The cluster is as the plan has left it, and `page` was begun before. */
-void output_drain(const struct setting *setting, enum output_format format, struct html_report *page,
+void output_drain(struct setting *setting, enum output_format format, struct html_report *page,
                   const struct drain *drain, atom_list nodes);
 
 /* Before a live drain: the warnings, and the refusal if anything blocks. */

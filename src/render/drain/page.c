@@ -2,6 +2,7 @@
 
 #include "render/blockers.h"
 #include "render/drain/words.h"
+#include "render/explain/explain.h"
 #include "render/stoppages.h"
 
 static void add_moves(struct html_report *report, const struct drain *drain)
@@ -25,7 +26,7 @@ static void add_unevicted(struct html_report *report, const struct drain *drain)
     }
 }
 
-void show_drain(struct html_report *report, const struct setting *setting, const struct drain *drain,
+void show_drain(struct html_report *report, struct setting *setting, const struct drain *drain,
                 atom_list nodes)
 {
     html_say(report, plan_tone(drain->blockers.count, &drain->unknown), drain_headline(drain, nodes));
@@ -37,5 +38,6 @@ void show_drain(struct html_report *report, const struct setting *setting, const
     add_moves(report, drain);
     add_unevicted(report, drain);
     html_add_outcome(report, drain->cluster);
+    html_explain_pending(report, setting);
     html_print(report, "berth drain", PAGE_PLAN, &setting->warnings);
 }

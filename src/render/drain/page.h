@@ -3,5 +3,5 @@
 #include "plan/drain/drain.h"
 #include "render/page/page.h"
 
-void show_drain(struct html_report *report, const struct setting *setting, const struct drain *drain,
+void show_drain(struct html_report *report, struct setting *setting, const struct drain *drain,
                 atom_list nodes);

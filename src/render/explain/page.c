@@ -109,6 +109,25 @@ static void add_next_run(struct html_report *report, struct setting *setting, co
                       atom_format("%s %s.", object_name(pod), explanation.cause));
 }
 
+/* Those from `first` on get their cause alone. */
+static void add_rest(struct html_report *report, const struct cause *cause, size_t first,
+                     struct kept_map *whys)
+{
+    struct pointers rest = {.items = cause->pods.items + first, .count = cause->pods.count - first};
+    AUTO(transcript) transcript = {0};
+
+    if (rest.count == 0)
+        return;
+    VEC_EACH (pod, rest)
+        kept_map_put(whys, object_name(*pod), NULL, cause->summary);
+    transcript_begin(&transcript);
+    print_line(STYLE_PLAIN, "%s %s.", object_name(rest.items[0]), cause->summary);
+    print_line(STYLE_PLAIN,
+               "This page has too many pending pods to try fixes for each. Name it to berth explain.");
+    transcript_end();
+    html_add_account(report, &rest, &transcript);
+}
+
 void html_add_causes(struct html_report *report, struct setting *setting, const struct causes *causes,
                      bool with_steps, struct kept_map *whys)
 {
@@ -128,16 +147,24 @@ void html_add_causes(struct html_report *report, struct setting *setting, const 
         }
     }
     for (size_t i = 0; i < causes->count; i++) {
-        for (const struct cause *cause = &causes->items[i]; next[i] < cause->pods.count; unexplained++)
-            kept_map_put(whys, object_name(cause->pods.items[next[i]++]), NULL, cause->summary);
+        unexplained += causes->items[i].pods.count - next[i];
+        add_rest(report, &causes->items[i], next[i], whys);
     }
     free(next);
-    if (unexplained > 0)
+    if (unexplained > 0 && with_steps)
         html_say(
             report, TONE_NOTE,
             atom_format("For %zu of the pods this page has the cause but no fix. Name one to berth explain "
                         "for its own.",
                         unexplained));
+}
+
+void html_explain_pending(struct html_report *report, struct setting *setting)
+{
+    AUTO(causes) causes = explain_pending(setting, NULL);
+    AUTO(kept_map) whys = {0};
+
+    html_add_causes(report, setting, &causes, false, &whys);
 }
 
 void html_add_pending(struct html_report *report, struct setting *setting, const struct causes *causes)

@@ -14,3 +14,6 @@ void html_add_causes(struct html_report *report, struct setting *setting, const 
 
 /* The same, with a table of the pods. */
 void html_add_pending(struct html_report *report, struct setting *setting, const struct causes *causes);
+
+/* Only the accounts, of every pod that the cluster has pending. It sweeps values, so it comes last. */
+void html_explain_pending(struct html_report *report, struct setting *setting);

@@ -1,5 +1,6 @@
 #include "render/rebalance/page.h"
 
+#include "render/explain/explain.h"
 #include "render/rebalance/words.h"
 
 static void add_unmended(struct html_report *report, const struct rebalance *plan)
@@ -10,7 +11,7 @@ static void add_unmended(struct html_report *report, const struct rebalance *pla
                                    left->pod ? object_name(left->pod) : NULL, left->detail));
         html_add_step(report,
                       left->goal == GOAL_ROOM
-                          ? "add room, or let the pods that are in the way move"
+                          ? "choose a pending pod to see what would make it fit"
                           : "change the rule, add nodes that meet it, or let the pods move",
                       left->object, left->detail);
     }
@@ -29,7 +30,7 @@ static void add_moves(struct html_report *report, const struct rebalance *plan)
                                    arrival->pod->node_name));
 }
 
-void show_rebalance(struct html_report *report, const struct setting *setting, const struct rebalance *plan)
+void show_rebalance(struct html_report *report, struct setting *setting, const struct rebalance *plan)
 {
     html_say(report, plan->unmended.count > 0 ? TONE_BAD : TONE_GOOD, rebalance_headline(plan));
     if (plan->moves.count > 0)
@@ -38,5 +39,6 @@ void show_rebalance(struct html_report *report, const struct setting *setting, c
     add_unmended(report, plan);
     add_moves(report, plan);
     html_add_outcome(report, setting->cluster);
+    html_explain_pending(report, setting);
     html_print(report, "berth rebalance", PAGE_PLAN, &setting->warnings);
 }

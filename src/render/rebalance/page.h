@@ -3,4 +3,4 @@
 #include "plan/rebalance/rebalance.h"
 #include "render/page/page.h"
 
-void show_rebalance(struct html_report *report, const struct setting *setting, const struct rebalance *plan);
+void show_rebalance(struct html_report *report, struct setting *setting, const struct rebalance *plan);

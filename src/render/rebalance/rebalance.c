@@ -87,7 +87,7 @@ static void write_plan(const struct setting *setting, const struct rebalance *pl
     end_result(&json, setting);
 }
 
-void output_rebalance(const struct setting *setting, enum output_format format, struct html_report *page,
+void output_rebalance(struct setting *setting, enum output_format format, struct html_report *page,
                       const struct rebalance *plan)
 {
     if (format == OUTPUT_JSON) {

@@ -1,6 +1,7 @@
 #include "render/roll/page.h"
 
 #include "render/blockers.h"
+#include "render/explain/explain.h"
 #include "render/roll/words.h"
 #include "render/stoppages.h"
 
@@ -26,7 +27,7 @@ static void add_waves(struct html_report *report, const struct roll *roll)
     }
 }
 
-void show_roll(struct html_report *report, const struct setting *setting, const struct roll *roll,
+void show_roll(struct html_report *report, struct setting *setting, const struct roll *roll,
                const struct roll_options *options)
 {
     html_say(report, plan_tone(roll->blockers.count, &roll->unknown), roll_headline(roll, options));
@@ -38,5 +39,6 @@ void show_roll(struct html_report *report, const struct setting *setting, const 
         show_pods(report, roll, &pod_lists[i]);
     show_stoppages(report, &roll->stoppages);
     html_add_outcome(report, setting->cluster);
+    html_explain_pending(report, setting);
     html_print(report, "berth roll", PAGE_PLAN, &setting->warnings);
 }

@@ -3,5 +3,5 @@
 #include "plan/roll/roll.h"
 #include "render/page/page.h"
 
-void show_roll(struct html_report *report, const struct setting *setting, const struct roll *roll,
+void show_roll(struct html_report *report, struct setting *setting, const struct roll *roll,
                const struct roll_options *options);

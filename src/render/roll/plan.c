@@ -108,7 +108,7 @@ static void write_roll(const struct setting *setting, const struct roll *roll,
     end_result(&json, setting);
 }
 
-void output_roll(const struct setting *setting, enum output_format format, struct html_report *page,
+void output_roll(struct setting *setting, enum output_format format, struct html_report *page,
                  const struct roll *roll, const struct roll_options *options)
 {
     if (format == OUTPUT_JSON) {

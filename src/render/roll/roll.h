@@ -6,7 +6,7 @@
 #include "plan/roll/roll.h"
 #include "render/page/page.h"
 
-void output_roll(const struct setting *setting, enum output_format format, struct html_report *page,
+void output_roll(struct setting *setting, enum output_format format, struct html_report *page,
                  const struct roll *roll, const struct roll_options *options);
 
 /* As text or JSON. */

@@ -74,7 +74,9 @@ function indexHosts() {
 function locate(some, moment, nodeName) {
   for (const data of some) {
     const pod = pods.get(data[0]) ?? { data };
+    pod.data = data;
     pod[moment] = nodeName;
+    if (data[3] && !pod.terminatingFrom) pod.terminatingFrom = moment;
     pods.set(data[0], pod);
   }
 }

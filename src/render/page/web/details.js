@@ -10,6 +10,7 @@ import { report } from "./report.js";
 import { drawRows, drawTable } from "./tables.js";
 import { amount, change, compareNames, percent } from "./words.js";
 
+const FIRST_MENTIONS = 4;
 const PODS_OF_A_NODE = 250;
 
 /** @param {string} title @param {Content[]} marks @param {string[][]} facts each a name and a value */
@@ -26,8 +27,9 @@ function drawHead(title, marks, facts) {
  */
 function drawMentions(names) {
   const wanted = new Set(names);
-  return report.tables.flatMap((table) => drawTable(table, table.rows.filter((row) =>
-    row.some((cell) => namesIn(cell).some((name) => wanted.has(name))))));
+  /** @param {string[]} row */
+  const mentions = (row) => row.some((cell) => namesIn(cell).some((name) => wanted.has(name)));
+  return report.tables.flatMap((table) => drawTable(table, table.rows.filter(mentions), FIRST_MENTIONS));
 }
 
 /** @param {Host} host @param {string} resource */
@@ -83,7 +85,9 @@ export function drawPod(name) {
   const pod = pods.get(name);
   if (!pod) return drawHead(`This page has no pod ${name}`, [], []);
   const asks = requestsOf(pod.data).map((request) => `${request[0]} ${amount(...request)}`).join(", ");
-  const marks = drawMarks(pod.data[3] ? [{ tone: "warning", text: "terminating", planned: false }] : []);
+  const planned = pod.terminatingFrom === "after";
+  const text = planned ? "would be terminating" : "terminating";
+  const marks = drawMarks(pod.terminatingFrom ? [{ tone: "warning", text, planned }] : []);
   return [
     ...drawHead(`Pod ${name}`, marks, [
       ["Workload", ownerOf(pod.data)],

@@ -5,7 +5,7 @@ import { drawNode, drawPod } from "./details.js";
 import { byId } from "./dom.js";
 import { drawMatches, drawOverview } from "./overview.js";
 import { paper } from "./paging.js";
-import { addressOf, go, place, restorePosition, savePosition } from "./place.js";
+import { addressOf, chosenName, go, goToOverview, place, restorePosition, savePosition } from "./place.js";
 import { report } from "./report.js";
 import { sortTable } from "./tables.js";
 import { visible } from "./words.js";
@@ -17,8 +17,6 @@ const KIND_NOTES = {
   simulation: "A simulation: nothing has been changed",
 };
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
-
-const chosenName = () => place("node") || place("pod");
 
 function drawView() {
   if (place("node")) return { summary: "", sections: drawNode(place("node")) };
@@ -54,14 +52,16 @@ function followLink(event) {
   if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
   anchor.focus({ preventScroll: true });
-  go(anchor.href);
+  if (anchor.matches(".back")) goToOverview();
+  else go(anchor.href);
 }
 
 /** @param {KeyboardEvent} event */
 function followKey(event) {
   if (event.key === "Escape" && (chosenName() || place("q"))) {
     event.preventDefault();
-    go(addressOf(chosenName() ? {} : { q: "" }));
+    if (chosenName()) goToOverview();
+    else go(addressOf({ q: "" }));
   } else if (event.key === "/" && event.target !== searchBox) {
     event.preventDefault();
     searchBox.focus();

@@ -10,14 +10,16 @@ import { matcherOf } from "./search.js";
 import { drawTable } from "./tables.js";
 import { compareNames, count } from "./words.js";
 
+const MOST_PODS_LISTED = 2000;
+
 export function drawOverview() {
   const tables = report.tables.filter(({ rows }) => rows.length > 0);
   // Before the nodes come the tables of what is wrong, or else the first.
   const leading = Math.max(tables.map(({ tone }) => tone).lastIndexOf("bad") + 1, 1);
   const drawn = tables.flatMap((table) => drawTable(table, table.rows));
   return [
-    drawVerdict(), ...drawSteps(report.steps), ...drawNothingToDo(), ...drawWarnings(report.warnings), drawFigures(),
-    ...drawPassages(report.passages), ...drawn.slice(0, leading),
+    drawVerdict(), ...drawSteps(report.steps), ...drawNothingToDo(), ...drawWarnings(report.warnings),
+    ...drawPassages(report.passages), drawFigures(), ...drawn.slice(0, leading),
     ...drawNodes([...hosts.values()]), ...drawn.slice(leading),
   ];
 }
@@ -26,11 +28,19 @@ export function drawOverview() {
 const textsOfHost = ({ name, now, latest, marks }) =>
   [name, latest.zone, ...labelsOf(latest), ...latest.taints, ...now?.taints ?? [], ...marks.map(({ text }) => text)];
 
+/** @param {Pod} pod */
+const textsOfPod = (pod) => [pod.data[0], ownerOf(pod.data), pod.now === "" || pod.after === "" ? "pending" : ""];
+
 /** @param {Matcher} matches */
 function findPods(matches) {
   const explained = new Set(report.accounts.flatMap((each) => (matches(textsOf(each.passages)) ? each.pods : [])));
-  return [...pods.values()].filter(({ data }) => explained.has(data[0]) || matches([data[0], ownerOf(data)]))
-    .sort((a, b) => compareNames(a.data[0], b.data[0]));
+  return [...pods.values()].filter((pod) => explained.has(pod.data[0]) || matches(textsOfPod(pod)));
+}
+
+/** @param {Pod[]} found */
+function drawFoundPods(found) {
+  const listed = found.slice(0, MOST_PODS_LISTED).sort((a, b) => compareNames(a.data[0], b.data[0]));
+  return drawPods(listed.length < found.length ? "Some pods; narrow the search for others" : "Pods", listed, true);
 }
 
 /**
@@ -55,7 +65,7 @@ export function drawMatches(query) {
     sections: [
       drawVerdict(), ...drawSteps(steps), ...drawWarnings(warnings), ...passages.flatMap(drawPassages),
       ...report.tables.flatMap((table, at) => drawTable(table, rows[at] ?? [])),
-      ...drawNodes(someHosts), ...drawPods("Pods", somePods, true),
+      ...drawNodes(someHosts), ...drawFoundPods(somePods),
       ...summary ? [] : [element("p", "faint", `Nothing on this page has all of: ${query}`)],
     ],
   };

@@ -1,5 +1,5 @@
 // Where the reader is. The address holds what is shown, so that a link or a reload shows it again, and the
-// history holds the scroll position and the focus.
+// history holds the scroll position, the focus, and how many steps back the overview is.
 import { byId, element } from "./dom.js";
 
 /** @typedef {Record<string, string>} Changes An empty value takes its key away. */
@@ -10,6 +10,8 @@ const placeParameters = () => new URLSearchParams(location.hash.slice(1));
 
 /** @param {string} key */
 export const place = (key) => placeParameters().get(key) ?? "";
+
+export const chosenName = () => place("node") || place("pod");
 
 /** @param {Changes} changes */
 function address(changes) {
@@ -42,7 +44,7 @@ const controls = () => [...byId("main").querySelectorAll("a, button, select")];
 
 export function savePosition() {
   const focus = controls().findIndex((control) => control === document.activeElement);
-  history.replaceState({ top: scrollY, focus }, "");
+  history.replaceState({ ...history.state, top: scrollY, focus }, "");
 }
 
 export function restorePosition() {
@@ -57,9 +59,16 @@ const announce = () => dispatchEvent(new PopStateEvent("popstate"));
 
 /** @param {string} to an address */
 export function go(to) {
+  const overviewDistance = chosenName() ? history.state?.overviewDistance : 0;
   savePosition();
-  history.pushState(null, "", to);
+  history.pushState(overviewDistance === undefined ? null : { overviewDistance: overviewDistance + 1 }, "", to);
   announce();
+}
+
+/** From a node or a pod to the overview or the search, where the reader left that. */
+export function goToOverview() {
+  if (history.state?.overviewDistance) history.go(-history.state.overviewDistance);
+  else go(addressOf({}));
 }
 
 /**

@@ -12,8 +12,10 @@ export const whereabouts = (nodeName) => (nodeName === undefined ? "does not exi
  * What the plan does to it, in a few words.
  * @param {Pod} pod
  */
-export function fateOf({ now, after, data: [, , , terminating] }) {
-  if (now === after) return terminating ? "terminating" : now ? "" : "pending";
+export function fateOf({ now, after, terminatingFrom }) {
+  if (terminatingFrom === "after") return "would be terminating";
+  if (now === after && terminatingFrom) return "terminating";
+  if (now === after) return now ? "" : "pending";
   if (after === undefined) return "would be gone";
   if (after === "") return "would be pending";
   return now ? `would move from ${now} to ${after}` : `would start on ${after}`;

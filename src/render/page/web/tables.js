@@ -8,6 +8,7 @@ const FIRST_ROWS = 10;
 const ROWS_MEASURED = 2000;
 // In characters, as in tables.css.
 const SHORT_CELL = 16;
+const WRAPPED_CELL = 24;
 const CELL_PADDING = 3;
 const TABLE_WIDTHS = [40, 60, 85, 120];
 
@@ -20,26 +21,23 @@ function layOut({ columns, rows }) {
   return (rows[0] ?? []).flatMap((_, at) => {
     if (!rows.some((row) => row[at])) return [];
     const name = columns[at] ?? "";
-    const longest = longestIn(sample, at);
-    const width = Math.min(Math.max(longest, ...name.split(" ").map((word) => word.length)), 2 * SHORT_CELL);
-    const isNumeric = at > 0 && sample.every((row) => /^(-?[\d.,]+(%|[KMGTPE]i)?( (→|of) .*)?)?$/.test(row[at] ?? ""));
-    return [{ at, name, width, className: isNumeric ? "number" : "" }];
+    return [{ at, name, width: Math.min(Math.max(longestIn(sample, at), name.length), WRAPPED_CELL) }];
   });
 }
 
-/** @param {string} text @param {string} className */
-const cellClass = (text, className) => `${className} ${text.length > SHORT_CELL ? "long" : "short"}`;
+/** @param {"th" | "td"} tag @param {string} text */
+const drawCell = (tag, text) =>
+  element(tag, text.length > SHORT_CELL ? "long" : "short", text ? element("div", "", linked(text)) : []);
 
 /** @param {string} key @param {Grid} grid @param {number} first how many rows to show at first */
 export function drawGrid(key, grid, first = FIRST_ROWS) {
   const columns = layOut(grid);
-  const width = columns.reduce((sum, column) => sum + Math.min(column.width, SHORT_CELL + 8) + CELL_PADDING, 0);
-  const names = columns.map(({ name, className }) => element("th", className, name));
+  const width = columns.reduce((sum, column) => sum + column.width + CELL_PADDING, 0);
+  const names = columns.map(({ name }) => drawCell("th", name));
   const head = grid.columns.length > 0 ? [element("thead", "", element("tr", "", names))] : [];
   const body = element("tbody", "");
-  const more = paged(key, body, grid.rows, first, (row) => element("tr", "", columns.map(({ at, name, className }) => {
-    const text = row[at] ?? "";
-    const cell = element("td", cellClass(text, className), text ? element("div", "", linked(text)) : []);
+  const more = paged(key, body, grid.rows, first, (row) => element("tr", "", columns.map(({ at, name }) => {
+    const cell = drawCell("td", row[at] ?? "");
     if (name) cell.dataset.column = name;
     return cell;
   })));

@@ -77,9 +77,11 @@ interface Host {
 
 /** `now` and `after` name its node. They are empty while it is pending, and missing while it does not exist. */
 interface Pod {
+  /** As the plan leaves it. */
   data: PodData;
   now?: string;
   after?: string;
+  terminatingFrom?: Moment;
 }
 
 type Moment = "now" | "after";
