@@ -101,3 +101,16 @@ bool pod_is_last_ready(struct cluster *cluster, const struct pod *pod)
     return workload && workload->meta->kind != KIND_JOB && workload->replicas > 1 &&
            workload_ready_pods(cluster, pod) == 1;
 }
+
+int32_t host_count_siblings(const struct host *host, const struct pod *pod)
+{
+    int32_t count = 0;
+
+    for (size_t i = 0; host && i < host->pods.count; i++) {
+        const struct meta *meta = meta_of(host->pods.items[i]);
+
+        count += meta->controller == pod->meta->controller && meta->namespace == pod->meta->namespace &&
+                 !meta->deletion_s;
+    }
+    return count;
+}

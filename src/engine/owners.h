@@ -24,3 +24,6 @@ bool pods_are_twins(const struct pod *a, const struct pod *b);
 
 /* Of a workload that should have more. Its replacement might fare no better than the others have. */
 bool pod_is_last_ready(struct cluster *cluster, const struct pod *pod);
+
+/* How many pods of the pod's controller the host has, but for terminating ones. Takes a NULL host. */
+int32_t host_count_siblings(const struct host *host, const struct pod *pod);

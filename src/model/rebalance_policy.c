@@ -33,6 +33,7 @@ const char *goal_reason(enum rebalance_goal goal)
         [GOAL_PREFERRED_NODES] = "NodeAffinity",
         [GOAL_SOFT_SPREAD] = "TopologySpread",
         [GOAL_NO_DUPLICATES] = "TopologySpread",
+        [GOAL_RELIEF] = "Utilization",
     };
 
     return reasons[goal];

@@ -2,11 +2,13 @@
  * default, or comes from a DeschedulerPolicy. */
 #pragma once
 #include "model/labels.h"
+#include "model/quantity.h"
 
 #define ANNOTATION_EVICT ATOM("descheduler.alpha.kubernetes.io/evict")
 #define ANNOTATION_PREFER_NO_EVICTION ATOM("descheduler.alpha.kubernetes.io/prefer-no-eviction")
 
 #define NO_MOVE_LIMIT INT32_MAX
+#define BAND_WHOLE 100000 /* all of a resource, in a band */
 
 /* The weightiest first. A move for one goal never sets back an earlier one. */
 enum rebalance_goal {
@@ -20,6 +22,7 @@ enum rebalance_goal {
     GOAL_PREFERRED_NODES,
     GOAL_SOFT_SPREAD,
     GOAL_NO_DUPLICATES,
+    GOAL_RELIEF, /* of the nodes that are fuller than others */
     GOAL_COUNT,
 };
 
@@ -40,6 +43,16 @@ struct protections {
     char padding[1];
 };
 
+/* How much of its resources a node should have requested. */
+struct use_band {
+    LIST(resource) low;  /* a node that is above none of these may take pods */
+    LIST(resource) high; /* from one that is above any of these */
+    int32_t spare_nodes; /* nothing moves unless more may take pods */
+    int32_t most_per_node;
+    bool around_mean; /* both are distances from the mean */
+    char padding[7];
+};
+
 /* One goal, and the pods that it is pursued for. */
 struct mandate {
     const struct protections *protections;
@@ -47,6 +60,7 @@ struct mandate {
     atom_list namespaces, excluded_namespaces;
     atom_list taints, excluded_taints; /* KEY or KEY=VALUE */
     atom_list excluded_owner_kinds;
+    const struct use_band *band; /* of GOAL_RELIEF */
     enum rebalance_goal goal;
     char padding[4];
 };
@@ -62,7 +76,8 @@ struct rebalance_policy {
 };
 VALUES_END
 VALUE_TYPE(protections, threshold_class);
-VALUE_TYPE(mandate, excluded_owner_kinds);
+VALUE_TYPE(use_band, high);
+VALUE_TYPE(mandate, band);
 VALUE_TYPE(rebalance_policy, warnings);
 
 const struct rebalance_policy *rebalance_policy_empty(void);

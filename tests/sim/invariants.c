@@ -180,9 +180,9 @@ static void check_pod(struct invariants *invariants, const struct change *change
         set_number(&invariants->crashed, before, true);
     else if (number_for(&invariants->crashed, before) && (!after || is_serving(after)))
         set_number(&invariants->crashed, before, false);
-    if (is_by(change, "autoscaler") && is_in_gang(before) && node_of(before) && !is_terminating(before) &&
-        (!after || is_terminating(after)))
-        breach(invariants, "a scale-down took pod %s from its gang", name_of(before));
+    if ((is_by(change, "autoscaler") || is_by(change, "rebalance")) && is_in_gang(before) &&
+        node_of(before) && !is_terminating(before) && (!after || is_terminating(after)))
+        breach(invariants, "%s took pod %s from its gang", change->actor, name_of(before));
     if (!workload || !is_serving(before) || is_serving(after))
         return;
     note_loss(invariants, before, workload);

@@ -28,16 +28,17 @@ TEST(every_seed_keeps_the_invariants)
         sum.machines_deleted += result.machines_deleted;
         sum.surges += result.surges;
         sum.gang_pods_bound += result.gang_pods_bound;
+        sum.pods_rebalanced += result.pods_rebalanced;
         sum.holds_kept += result.holds_kept;
     }
     print_message("%d drains and %d rolls succeeded, with %d surges and %d holds kept; %d machines came and "
-                  "%d went; %d pods of gangs were bound\n",
+                  "%d went; %d pods of gangs were bound, and %d pods rebalanced\n",
                   sum.drains_done, sum.rolls_done, sum.surges, sum.holds_kept, sum.machines_added,
-                  sum.machines_deleted, sum.gang_pods_bound);
+                  sum.machines_deleted, sum.gang_pods_bound, sum.pods_rebalanced);
     assert_int_equal(failures, 0);
     if (!seeds) /* doing nothing would keep the invariants too */
         assert_true(sum.drains_done && sum.rolls_done && sum.surges && sum.holds_kept && sum.machines_added &&
-                    sum.gang_pods_bound && sum.machines_deleted);
+                    sum.gang_pods_bound && sum.pods_rebalanced && sum.machines_deleted);
 }
 
 TEST(a_seed_gives_the_same_trace_each_time)

@@ -4,7 +4,7 @@
 
 #include <strings.h>
 
-#define REASONS "Taint, NodeAffinity, PodAffinity, TopologySpread, MakeRoom"
+#define REASONS "Taint, NodeAffinity, PodAffinity, TopologySpread, MakeRoom, Utilization"
 
 static const struct flag what_flags[] = {
     {"plan", "Only print the moves.", FLAG_BOOL(rebalance_flags, plan)},

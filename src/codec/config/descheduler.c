@@ -38,6 +38,11 @@ static const struct selector *read_selector_text(struct doc *parent, const char 
     return selector;
 }
 
+static int32_t read_limit(struct doc *parent, const char *name)
+{
+    return (int32_t)field_integer(parent, name, 0, 0, NO_MOVE_LIMIT, NO_MOVE_LIMIT);
+}
+
 /* A bit for each of the list's items, by its position in `choices`. */
 static unsigned read_choices(struct doc *parent, const char *name, const char *const *choices)
 {
@@ -172,6 +177,63 @@ static void read_duplicates(struct reader *reader, struct doc *args, struct mand
     add_mandate(reader, mandate, GOAL_NO_DUPLICATES);
 }
 
+static LIST(resource) read_percentages(struct doc *args, const char *name)
+{
+    LIST(resource) percentages = NULL;
+
+    DOC_EACH (entry, field_quantities(args, name, 0)) {
+        nanos percent = doc_quantity(entry);
+
+        if (!*entry->key || percent < 0 || percent > (nanos)100 * NANOS_PER_UNIT)
+            doc_fail(entry, NULL, "expected a resource with a percentage from 0 to 100");
+        else
+            percentages = resources_with(percentages, atom_from(entry->key),
+                                         (int64_t)(percent * (BAND_WHOLE / 100) / NANOS_PER_UNIT));
+    }
+    return percentages;
+}
+
+static void check_band(const struct doc *args, const struct use_band *band)
+{
+    bool same_resources = band->low && list_count(band->low) == list_count(band->high);
+
+    EACH (low, band->low) {
+        const struct resource *high = resources_find(band->high, low->name);
+
+        same_resources &= high != NULL;
+        if (high && low->amount > high->amount && !band->around_mean)
+            doc_fail(args, "thresholds", "%.80s is above that of targetThresholds", low->name);
+    }
+    if (!same_resources)
+        doc_fail(args, NULL,
+                 "thresholds and targetThresholds must name the same resources, and at least one");
+}
+
+static void read_relief(struct reader *reader, struct doc *args, struct mandate mandate)
+{
+    struct doc *metrics = field_object(args, "metricsUtilization", 0);
+    const struct use_band band = {
+        .low = read_percentages(args, "thresholds"),
+        .high = read_percentages(args, "targetThresholds"),
+        .spare_nodes = (int32_t)field_integer(args, "numberOfNodes", 0, 0, INT32_MAX, 0),
+        .most_per_node = read_limit(field_object(args, "evictionLimits", 0), "node"),
+        .around_mean = field_bool(args, "useDeviationThresholds", 0)};
+
+    mandate.band = use_band_intern(&band);
+    atom_list spared = field_atoms(field_object(args, "evictableNamespaces", 0), "exclude", 0);
+    EACH (namespace, spared)
+        mandate.excluded_namespaces = list_with(mandate.excluded_namespaces, namespace);
+    pass_over(metrics);
+    if (!args || metrics) {
+        warn(reader,
+             atom_format("the policy's plugin LowNodeUtilization is not run, since %s",
+                         args ? "berth goes by requests and reads no metrics" : "it has no thresholds"));
+        return;
+    }
+    check_band(args, &band);
+    add_mandate(reader, mandate, GOAL_RELIEF);
+}
+
 static const struct {
     const char *name;
     void (*read)(struct reader *reader, struct doc *args, struct mandate mandate);
@@ -181,6 +243,7 @@ static const struct {
     {"RemovePodsViolatingInterPodAntiAffinity", read_anti_affinity},
     {"RemovePodsViolatingTopologySpreadConstraint", read_spread},
     {"RemoveDuplicates", read_duplicates},
+    {"LowNodeUtilization", read_relief},
 };
 
 static struct mandate read_scope(const struct reader *reader, struct doc *args)
@@ -247,7 +310,10 @@ static void read_profile(struct reader *reader, struct doc *profile)
         if (read_plugin(reader, name, map_get(&configs, name, NULL)))
             map_remove(&configs, name, NULL);
         else
-            warn(reader, atom_format("the policy's plugin %.80s is not run", atom_text(name)));
+            warn(reader, atom_format("the policy's plugin %.80s is not run%s", atom_text(name),
+                                     name == ATOM("HighNodeUtilization")
+                                         ? "; berth autoscale --consolidate empties nodes"
+                                         : ""));
     }
     MAP_EACH (entry, configs) {
         if (!list_has(enabled, entry->first)) /* as when DefaultEvictor is misspelt */
@@ -255,11 +321,6 @@ static void read_profile(struct reader *reader, struct doc *profile)
                  atom_format("the policy configures %.80s, and does not enable it", atom_text(entry->first)));
         pass_over(entry->value);
     }
-}
-
-static int32_t read_limit(struct doc *top, const char *name)
-{
-    return (int32_t)field_integer(top, name, 0, 0, NO_MOVE_LIMIT, NO_MOVE_LIMIT);
 }
 
 const struct rebalance_policy *descheduler_policy_decode(struct doc *top)

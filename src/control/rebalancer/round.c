@@ -1,6 +1,7 @@
 #include "control/rebalancer/round.h"
 
 #include "control/surge.h"
+#include "engine/owners.h"
 
 #define ARRIVAL_PATIENCE_MS (15 * SECOND_MS) /* a scheduler's longest backoff is 10 s */
 
@@ -26,19 +27,9 @@ bool round_has_evicted(const struct round *round, const struct round_move *move)
     return move->accepted || !now || now->meta->deletion_s; /* a reply may have been lost */
 }
 
-static bool are_siblings(const struct pod *a, const struct pod *b)
-{
-    return a->meta->controller == b->meta->controller && a->meta->namespace == b->meta->namespace;
-}
-
 static int32_t count_siblings(const struct cluster *cluster, const struct pod *pod)
 {
-    const struct host *host = cluster_host(cluster, pod->node_name);
-    int32_t count = 0;
-
-    for (size_t i = 0; host && i < host->pods.count; i++)
-        count += are_siblings(host->pods.items[i], pod) && !meta_of(host->pods.items[i])->deletion_s;
-    return count;
+    return host_count_siblings(cluster_host(cluster, pod->node_name), pod);
 }
 
 bool round_has_brought_back(const struct round *round, const struct round_move *move)
@@ -47,8 +38,8 @@ bool round_has_brought_back(const struct round *round, const struct round_move *
     int32_t expected = move->siblings_to_stay;
 
     VEC_EACH (other, round->moves)
-        expected += other->move.pod->node_name == pod->node_name && are_siblings(other->move.pod, pod) &&
-                    !round_has_evicted(round, other);
+        expected += other->move.pod->node_name == pod->node_name &&
+                    other->move.workload == move->move.workload && !round_has_evicted(round, other);
     return count_siblings(round->runtime->cluster, pod) > expected;
 }
 

@@ -1,5 +1,7 @@
 #include "plan/rebalance/cover.h"
 
+#include "plan/rebalance/planner.h"
+
 enum { MOST_SHORTAGES = 8, MOST_STEPS = 5000 };
 
 struct shortages {
@@ -31,7 +33,7 @@ static struct shortages shortages_on(const struct host *host, const struct pod *
 
 static double amount_of(const struct pod *pod, atom resource)
 {
-    return resource == RESOURCE_PODS ? 1 : (double)shape_amount(pod->shape, resource);
+    return (double)pod_amount(pod, resource);
 }
 
 /* Each shortage that it would end counts 1. */

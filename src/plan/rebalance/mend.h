@@ -11,5 +11,5 @@ struct families {
 struct families families_find(const struct rebalancing *planner);
 void families_free(struct families *families);
 
-/* For any goal but GOAL_ROOM. */
+/* For a goal that has a gauge. */
 void mend(struct rebalancing *planner, const struct families *families, const struct mandate *mandate);

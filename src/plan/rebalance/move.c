@@ -33,9 +33,9 @@ static void take_gauges(struct trial *trial, const struct attempt *survey)
 
         if (goal == order->mandate->goal)
             mandate = order->mandate;
-        else if (goal_is_preference(goal) && goal != GOAL_NO_DUPLICATES)
+        else if (goal_is_preference(goal) && goal < GOAL_NO_DUPLICATES)
             mandate = rebalancing_mandate(trial->planner, goal, order->pod);
-        if (mandate && goal != GOAL_ROOM)
+        if (mandate && goal != GOAL_ROOM && goal != GOAL_RELIEF)
             trial->gauges[goal] = gauge_take(survey, mandate, order->siblings);
     }
 }
@@ -67,8 +67,8 @@ static struct bitset better_nodes(const struct trial *trial, const struct attemp
     bitset_intersect(better, trial->planner->open);
     bitset_intersect(better, trial->near);
     bitset_set(better, trial->home->slot, false);
-    for (size_t i = 0; order->shunned && i < order->shunned->count; i++)
-        bitset_set(better, ((const struct host *)order->shunned->items[i])->slot, false);
+    if (order->among)
+        bitset_intersect(better, *order->among);
     for (size_t slot = 0; allowed && (slot = bitset_next(better, slot)) != BITSET_END; slot++)
         bitset_set(better, slot, selector_matches(allowed, attempt_host(attempt, slot)->node->meta->labels));
     for (enum rebalance_goal goal = 0; goal <= order->mandate->goal; goal++) {
@@ -210,6 +210,8 @@ static atom describe_purpose(const struct trial *trial)
 {
     const struct pod *waiting = trial->order->beneficiary;
 
+    if (trial->order->purpose)
+        return trial->order->purpose;
     if (!waiting)
         return gauge_describe_fault(&trial->gauges[trial->order->mandate->goal], trial->home);
     return pod_gang(waiting) ? atom_format("gang %s needs its room", gang_name(pod_gang(waiting)))

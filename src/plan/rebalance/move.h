@@ -7,10 +7,11 @@ struct move_order {
     const struct mandate *mandate;
     const struct map *siblings; /* as in gauge.h */
 
-    /* For GOAL_ROOM, where any other node is better. */
+    /* For GOAL_ROOM and GOAL_RELIEF, which have no gauge. */
+    atom purpose;               /* unless it has a beneficiary */
+    const struct bitset *among; /* the nodes that are better; NULL for any other */
     const struct pod *beneficiary;
-    const struct pointers *shunned; /* hosts; may be NULL */
-    atom destination;               /* to take if a hold can send it there; or NULL */
+    atom destination; /* to take if a hold can send it there; or NULL */
 };
 
 /* Makes the move in the cluster and records it, or else changes nothing and returns why not. */

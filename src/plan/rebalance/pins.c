@@ -6,7 +6,7 @@
 #include "plan/forfeit.h"
 #include "plan/scale/scale.h"
 
-/* A wave takes at most this part of a workload's Ready pods, as a Deployment's rollout does by default. */
+/* At most this part of a workload is out of service at once, as in a Deployment's rollout by default. */
 enum { WAVE_SHARE = 4 };
 
 static bool consents(const struct pod *pod)
@@ -150,6 +150,43 @@ static atom by_budgets(struct rebalancing *planner, const struct pod *pod, const
     return atom_from(why.data);
 }
 
+/* How many of its workload's Ready pods may be away at once, given those that have a node and do not serve.
+ */
+static int32_t count_spare(struct rebalancing *planner, const struct pod *pod)
+{
+    struct cluster *cluster = planner->cluster;
+    const struct workload *workload = workload_of(cluster, pod);
+    AUTO(pointers) pods = {0};
+    int32_t placed = 0, unready = 0;
+
+    if (!workload || !workload->selector || workload->meta->kind == KIND_JOB)
+        return (int32_t)MAX(workload_ready_pods(cluster, pod) / WAVE_SHARE, 1);
+    if (map_get(&planner->spare, workload, NULL))
+        return (int32_t)map_count_of(&planner->spare, workload, NULL) - 1;
+    cluster_find_placed(cluster, pod->meta->namespace, workload->selector, &pods);
+    VEC_EACH (item, pods) {
+        const struct pod *sibling = *item;
+        const struct meta *meta = sibling->meta;
+
+        if (meta->deletion_s || !pod_belongs_to(cluster, sibling, workload) ||
+            map_get(&planner->newcomers, meta->namespace, meta->name))
+            continue;
+        placed++;
+        unready += !sibling->ready;
+    }
+    return (int32_t)map_add(&planner->spare, workload, NULL,
+                            MAX(MAX(placed / WAVE_SHARE, 1) - unready, 0) + 1) -
+           1;
+}
+
+static atom by_siblings(struct rebalancing *planner, const struct pod *pod)
+{
+    if (pod_is_last_ready(planner->cluster, pod))
+        return ATOM("it is the last Ready pod of its workload");
+    return pod->ready && count_spare(planner, pod) == 0 ? ATOM("too many pods of its workload are not Ready")
+                                                        : NULL;
+}
+
 static atom find_pin(struct rebalancing *planner, const struct protections *protections,
                      const struct pod *pod)
 {
@@ -162,8 +199,7 @@ static atom find_pin(struct rebalancing *planner, const struct protections *prot
     pin = pin ? pin : by_wish(planner, pod, node);
     pin = pin ? pin : by_policy(planner, protections, pod, budgets.count > 0);
     pin = pin ? pin : by_budgets(planner, pod, &budgets);
-    return !pin && pod_is_last_ready(planner->cluster, pod) ? ATOM("it is the last Ready pod of its workload")
-                                                            : pin;
+    return pin ? pin : by_siblings(planner, pod);
 }
 
 atom pin_on(struct rebalancing *planner, const struct protections *protections, const struct pod *pod)
@@ -201,5 +237,5 @@ void pace_move(struct rebalancing *planner, struct rebalance_move *move)
     }
     /* Without holds, a plan knows only where one replacement would go while the other pods stay. */
     bool singly = move->surged || !rebalancing_steers(planner, pod) || ordered_set_of(cluster, pod, &ordinal);
-    move->workload_pace = singly ? 1 : (int32_t)MAX(ready / WAVE_SHARE, 1);
+    move->workload_pace = singly ? 1 : MAX(count_spare(planner, pod), 1);
 }

@@ -37,6 +37,7 @@ void rebalancing_free(struct rebalancing *planner)
     map_free(&planner->moved);
     map_free(&planner->newcomers);
     map_free(&planner->pins);
+    map_free(&planner->spare);
     map_free(&planner->standards);
     map_free(&planner->reported);
 }

@@ -10,13 +10,13 @@ struct rebalancing {
     struct rebalance plan;
 
     struct arena arena;
-    struct bitset open;   /* the nodes that pods may leave and go to */
-    struct map spent;     /* moves: by (node, NULL), by (NULL, namespace), and in all */
-    struct map moved;     /* how often, by namespace and name */
-    struct map newcomers; /* likewise: pods that are on a node only in this plan */
-    struct map pins;      /* for pins.c */
-    struct map standards; /* for budget_measure */
-    struct map reported;  /* by (object, reason) */
+    struct bitset open;     /* the nodes that pods may leave and go to */
+    struct map spent;       /* moves: by (node, NULL), by (NULL, namespace), and in all */
+    struct map moved;       /* how often, by namespace and name */
+    struct map newcomers;   /* likewise: pods that are on a node only in this plan */
+    struct map pins, spare; /* for pins.c */
+    struct map standards;   /* for budget_measure */
+    struct map reported;    /* by (object, reason) */
     int64_t work_left;
 };
 
@@ -44,3 +44,8 @@ atom rebalancing_limit_on(const struct rebalancing *planner,
 /* Once for each workload and reason. */
 void rebalancing_give_up(struct rebalancing *planner, const struct pod *pod, enum rebalance_goal goal,
                          atom detail);
+
+static inline int64_t pod_amount(const struct pod *pod, atom resource)
+{
+    return resource == RESOURCE_PODS ? 1 : shape_amount(pod->shape, resource);
+}

@@ -3,6 +3,7 @@
 #include "engine/holds.h"
 #include "plan/drain/drain.h"
 #include "plan/rebalance/mend.h"
+#include "plan/rebalance/relief.h"
 #include "plan/rebalance/room.h"
 #include "plan/rebalance/waves.h"
 
@@ -34,6 +35,8 @@ static bool run_pass(struct rebalancing *planner, const struct families *familie
         EACH (mandate, planner->options->policy->mandates) {
             if (mandate->goal == goal && goal == GOAL_ROOM)
                 make_room(planner, waiting, mandate);
+            else if (mandate->goal == goal && goal == GOAL_RELIEF)
+                relieve_nodes(planner, mandate);
             else if (mandate->goal == goal)
                 mend(planner, families, mandate);
         }

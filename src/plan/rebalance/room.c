@@ -230,20 +230,24 @@ static atom replay_best(const struct gang_search *search)
     struct rebalancing *planner = search->planner;
     size_t moves_before = planner->plan.moves.count;
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
-    AUTO(pointers) cleared = {0};
+    AUTO(arena) arena = {0};
+    struct bitset elsewhere = bitset_copy(&arena, planner->open);
     bool outranks = false; /* so its holds keep a replacement even out of the room that is held for that */
     atom why = NULL;
 
     VEC_EACH (move, search->best) {
         outranks |= search->leader->shape->priority > move->replacement->shape->priority;
         if (!rebalancing_steers(planner, move->pod))
-            pointers_add(&cleared, cluster_host(planner->cluster, move->pod->node_name));
+            bitset_set(elsewhere, cluster_host(planner->cluster, move->pod->node_name)->slot, false);
     }
     if (!outranks)
         drop_own_holds(search);
     VEC_EACH (move, search->best) {
-        struct move_order order = {move->pod,      search->mandate, NULL,
-                                   search->leader, &cleared,        move->replacement->node_name};
+        struct move_order order = {.pod = move->pod,
+                                   .mandate = search->mandate,
+                                   .among = &elsewhere,
+                                   .beneficiary = search->leader,
+                                   .destination = move->replacement->node_name};
 
         if (!why && (why = try_move(planner, &order)))
             why = atom_format("pod %s stays on %s, since %s", object_name(move->pod), move->pod->node_name,

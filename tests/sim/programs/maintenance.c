@@ -2,6 +2,7 @@
 
 #include "apps.h"
 #include "control/drainer/drainer.h"
+#include "control/rebalancer/rebalancer.h"
 #include "control/roller/roller.h"
 #include "programs/update_command.h"
 #include "trace.h"
@@ -9,8 +10,10 @@
 struct program {
     struct instance *instance;
     struct config config;
-    struct drainer *drainer; /* or else */
+    struct drainer *drainer; /* or one of the next two */
     struct roller *roller;
+    struct rebalancer *rebalancer;
+    const struct rebalance_policy *policy; /* retained */
 };
 
 static struct world *roll_world; /* a roller's launcher has no context */
@@ -39,6 +42,8 @@ static void free_program(void *context)
 
     drainer_free(program->drainer);
     roller_free(program->roller);
+    rebalancer_free(program->rebalancer);
+    value_release(program->policy);
     config_free(&program->config);
     free(program);
 }
@@ -70,10 +75,37 @@ static struct roller_options roller_options_for(struct maintenance maintenance,
                                    .cancel = update_command_cancel};
 }
 
+static void start_rebalancer(struct program *program, struct maintenance maintenance,
+                             struct observer observer)
+{
+    const struct rebalance_policy *policy = rebalance_policy_empty();
+    struct election_config election = program->config.election;
+
+    for (enum rebalance_goal goal = 0; goal < GOAL_NO_DUPLICATES; goal++)
+        policy = rebalance_policy_with(policy, goal);
+    program->policy = value_retain(policy);
+    election.name = ATOM("berth-rebalancer");
+    program->rebalancer =
+        rebalancer_new(program->instance->runtime,
+                       &(struct rebalancer_options){.plan = {.policy = policy, .surge = maintenance.surge},
+                                                    .config = &program->config,
+                                                    .election = election,
+                                                    .interval_ms = maintenance.interval_ms,
+                                                    .wave_timeout_ms = maintenance.timeout_ms},
+                       observer);
+}
+
+const char *verb_of(const struct maintenance *maintenance)
+{
+    if (maintenance->rebalances)
+        return "rebalance";
+    return maintenance->command ? "roll" : "drain";
+}
+
 struct instance *start_maintenance(struct world *world, struct maintenance maintenance)
 {
-    const char *verb = maintenance.command ? "roll" : "drain";
-    struct instance *instance = instance_new(world, maintenance.name ? maintenance.name : verb);
+    struct instance *instance =
+        instance_new(world, maintenance.name ? maintenance.name : verb_of(&maintenance));
     struct program *program = NEW(program);
     struct evacuation_policy policy = {
         .plan = {.config = &program->config,
@@ -91,7 +123,9 @@ struct instance *start_maintenance(struct world *world, struct maintenance maint
     program->instance = instance;
     instance->program = program;
     instance->free_program = free_program;
-    if (maintenance.command) {
+    if (maintenance.rebalances) {
+        start_rebalancer(program, maintenance, observer);
+    } else if (maintenance.command) {
         struct roller_options options = roller_options_for(maintenance, policy);
         roll_world = world;
         program->roller = roller_new(instance->runtime, &options, nodes, observer);
@@ -109,6 +143,8 @@ static struct task *task_of(const struct instance *instance)
 {
     const struct program *program = instance->program;
 
+    if (program->rebalancer)
+        return rebalancer_task(program->rebalancer);
     return program->roller ? roller_task(program->roller) : drainer_task(program->drainer);
 }
 
@@ -134,6 +170,8 @@ struct verdict reap(struct instance *instance)
           verdict.succeeded ? "succeeds" : "fails: ", verdict.succeeded ? "" : verdict.error.text);
     if (program->roller)
         roller_wind_down(program->roller);
+    if (program->rebalancer)
+        runtime_wind_down(instance->runtime, 2 * SECOND_MS);
     instance_kill(instance);
     return verdict;
 }

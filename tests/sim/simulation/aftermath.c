@@ -34,8 +34,7 @@ static bool has_answered(const struct world *world, const struct role *role, str
 static bool is_lapsed_remnant(const struct cast *cast, atom owner, const struct tree *notice)
 {
     VEC_EACH (role, cast->roles) {
-        if (role->part == PART_MAINTENANCE &&
-            owner == (role->maintenance.command ? ATOM("roll") : ATOM("drain")) &&
+        if (role->part == PART_MAINTENANCE && owner == atom_from(verb_of(&role->maintenance)) &&
             time_at(notice, "until") <= role->stopped_short_s + 60)
             return true;
     }
@@ -56,7 +55,9 @@ static bool is_unclaimed(const struct cast *cast, const struct tree *node, struc
         return error_set(err, "node %s is left with holds", name_of(node));
     EACH (turn,
           tree_items(tree_parse(node_annotation(world, name_of(node), "berth/disturbing")), "workloads")) {
-        if (!is_lapsed_remnant(cast, tree_text(turn, "by"), turn))
+        atom by = tree_at(turn, "rebalance") ? ATOM("rebalance") : tree_text(turn, "by");
+
+        if (!is_lapsed_remnant(cast, by, turn))
             return error_set(err, "node %s is left with a turn at %s", name_of(node),
                              tree_text(turn, "name"));
     }

@@ -75,6 +75,12 @@ struct cast cast_at_random(struct world *world, int64_t within_ms)
     add_role(&cast, (struct role){PART_MAINTENANCE, .maintenance = random_drain(world, "drain-b")}, from_ms,
              spread_ms);
     add_role(&cast, (struct role){PART_MAINTENANCE, .maintenance = random_roll(world)}, from_ms, spread_ms);
+    add_role(&cast,
+             (struct role){PART_MAINTENANCE, .maintenance = {.name = "rebalance",
+                                                             .rebalances = true,
+                                                             .surge = one_in(world, 2),
+                                                             .timeout_ms = COMMAND_TIMEOUT_MS}},
+             from_ms, spread_ms);
     return cast;
 }
 
@@ -108,7 +114,8 @@ static void note_exit(struct cast *cast, struct role *role)
     role->instance = NULL;
     if (!role->verdict.succeeded)
         role->stopped_short_s = loop_unix_s(cast->world->loop);
-    if (!role->verdict.succeeded && role->calm_runs == 0)
+    /* A rebalance runs again and again, as from a CronJob. */
+    if ((!role->verdict.succeeded || role->maintenance.rebalances) && role->calm_runs == 0)
         role->start_ms = world_now_ms(cast->world) +
                          between(cast->world, 0, one_in(cast->world, 2) ? SECOND_MS : 90 * SECOND_MS);
 }
@@ -132,6 +139,7 @@ int64_t cast_attend(struct cast *cast)
 void cast_kill(struct cast *cast, struct role *role)
 {
     instance_kill(role->instance);
+    role->verdict.succeeded = false;
     note_exit(cast, role);
 }
 

@@ -23,7 +23,7 @@ struct cast {
     bool calm;
 };
 
-/* Schedulers, autoscalers, two drains and a roll, which all start within `within_ms`. */
+/* Schedulers, autoscalers, two drains, a roll and a rebalance, which all start within `within_ms`. */
 struct cast cast_at_random(struct world *world, int64_t within_ms);
 void cast_free(struct cast *cast); /* before its world */
 
@@ -32,4 +32,4 @@ int64_t cast_attend(struct cast *cast);
 
 void cast_kill(struct cast *cast, struct role *role);
 void cast_signal(struct cast *cast, struct role *role); /* SIGTERM */
-bool cast_is_finished(const struct cast *cast);         /* no drain or roll runs, or will again */
+bool cast_is_finished(const struct cast *cast);         /* no drain, roll or rebalance runs, or will again */

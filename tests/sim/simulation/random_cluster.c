@@ -75,8 +75,14 @@ static const char *random_template(const struct world *world, const char *name, 
                     " [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: %s}}}]}}",
                     name);
 
-    return atom_format("{metadata: {annotations: {sim/start: %ds, sim/stop: %ds}}, spec: {affinity: %s}}",
-                       start_s, stop_s, apart ? affinity : "null");
+    const char *spread =
+        atom_format("[{topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway,"
+                    " labelSelector: {matchLabels: {app: %s}}}]",
+                    name);
+
+    return atom_format("{metadata: {annotations: {sim/start: %ds, sim/stop: %ds}}, spec: {affinity: %s, "
+                       "topologySpreadConstraints: %s}}",
+                       start_s, stop_s, apart ? affinity : "null", one_in(world, 2) ? spread : "null");
 }
 
 /* Returns the cpu that it takes. */

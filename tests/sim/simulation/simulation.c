@@ -65,7 +65,7 @@ static bool play_calm(struct cast *cast, struct error *err)
     cast->calm = true;
     for (int64_t end_ms = world_now_ms(world) + LONGEST_CALM_MS; !cast_is_finished(cast);) {
         if (world_now_ms(world) >= end_ms)
-            return error_set(err, "a drain or the roll never ends");
+            return error_set(err, "a drain, the roll or the rebalance never ends");
         hand_nodes_back(cast);
         if (!play(cast, world_now_ms(world) + MINUTE_MS, true, err))
             return false;
@@ -84,8 +84,13 @@ static int count_gains(const struct world *world, const char *kind, const char *
 
 static void take_stock(const struct cast *cast, struct simulation_result *result)
 {
-    VEC_EACH (role, cast->roles)
-        *(role->maintenance.command ? &result->rolls_done : &result->drains_done) += role->verdict.succeeded;
+    VEC_EACH (role, cast->roles) {
+        if (!role->maintenance.rebalances)
+            *(role->maintenance.command ? &result->rolls_done : &result->drains_done) +=
+                role->verdict.succeeded;
+    }
+    VEC_EACH (change, *store_history(cast->world->store, "Pod"))
+        result->pods_rebalanced += strcmp(change->actor, "rebalance") == 0;
     result->machines_added += count_gains(cast->world, "Machine", "metadata.uid");
     result->machines_deleted = count_gains(cast->world, "Machine", "metadata.deletionTimestamp");
     result->surges = count_gains(cast->world, "Deployment", "metadata.labels.berth/surge");
