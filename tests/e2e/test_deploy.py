@@ -101,6 +101,7 @@ def test_the_manifests_name_this_version(berth):
     for name in (
         "scheduler/kustomization.yaml",
         "shadow/kustomization.yaml",
+        "rebalancer/kustomization.yaml",
         "static-pod/kube-scheduler.yaml",
         "Dockerfile",
     ):

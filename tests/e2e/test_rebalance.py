@@ -8,7 +8,7 @@ import pytest
 
 from lab import ROOT, wait_for
 from lab.maintenance import Watcher, deployment, is_ready, ready_by_app
-from lab.objects import budget, make, node, node_of, pod, spread
+from lab.objects import budget, condition, make, node, node_of, pod, spread
 from lab.process import free_port
 from offline import ask, listing, owned, taint
 
@@ -75,6 +75,7 @@ def test_only_a_scheduler_that_keeps_holds_lets_room_be_made_against_its_scores(
         deployment("small", 2, 1500, **spread("small", "kubernetes.io/hostname", "ScheduleAnyway")),
     )
     large = site.lab.create(pod("large", 4000))
+    wait_for(lambda: condition(site.lab.get(large), "PodScheduled"), 30, "the scheduler to try it")
 
     assert "keeps no holds" in site.run("rebalance", status=1).stdout  # no Lease says that berth schedules
     assert site.evictions() == []

@@ -15,6 +15,7 @@ struct invariants {
     struct map wanted;          /* workloads' replicas as the operator set them, so without any surge */
     struct map excused_ms;      /* workloads that have lost pods to a crash or the operator: until when */
     struct map lost_from;       /* workloads: the one node where they have lost pods since they were whole */
+    struct map most_serving;    /* workloads: what counts as whole, since the operator scaled them */
     struct map crashed;         /* pods */
     struct map foreign_cordons; /* nodes */
     struct map busy_ms;         /* nodes that are being updated: until when */
@@ -66,6 +67,7 @@ static void note_replicas(struct invariants *invariants, const struct change *ch
     if (change->before)
         excuse(invariants, change->after);
     set_number(&invariants->wanted, change->after, replicas);
+    set_number(&invariants->most_serving, change->after, 0);
 }
 
 static int64_t serving_count(const struct store *store, const struct tree *selecting)
@@ -117,9 +119,11 @@ static bool has_nowhere_to_go(const struct invariants *invariants, const struct 
 static void note_loss(struct invariants *invariants, const struct tree *pod, const struct tree *workload)
 {
     void **node = map_slot(&invariants->lost_from, uid_of(workload), NULL);
-    bool was_whole =
-        serving_count(invariants->store, workload) + 1 >= number_for(&invariants->wanted, workload);
+    int64_t serving = serving_count(invariants->store, workload) + 1,
+            most = number_for(&invariants->most_serving, workload);
+    bool was_whole = serving >= MIN(number_for(&invariants->wanted, workload), most);
 
+    set_number(&invariants->most_serving, workload, MAX(most, serving));
     *node = was_whole || *node == node_of(pod) ? (void *)node_of(pod) : NULL;
 }
 
@@ -343,6 +347,7 @@ void invariants_free(struct invariants *invariants)
     map_free(&invariants->excused_ms);
     map_free(&invariants->crashed);
     map_free(&invariants->lost_from);
+    map_free(&invariants->most_serving);
     map_free(&invariants->busy_ms);
     map_free(&invariants->foreign_cordons);
     free(invariants);

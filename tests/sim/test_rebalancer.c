@@ -65,6 +65,7 @@ WORLD_TEST(the_room_that_is_made_is_kept_for_the_pod_that_it_is_made_for)
     add_app(world, (struct app){"slow", .replicas = 1, .millicpu = 400, .on = "n1", .pod = STOPS_IN("25s")});
     add_app(world, (struct app){"db", .replicas = 1, .millicpu = 600, .on = "n2"});
     add_app(world, (struct app){"large", .replicas = 1, .millicpu = 1000});
+    pass_time(world, 5 * SECOND_MS);
 
     struct instance *rebalancer = rebalance(world, (struct maintenance){0});
     WAIT_FOR(count_evictions(world) == 1, MINUTE_MS);
@@ -156,6 +157,34 @@ WORLD_TEST(one_of_two_controllers_acts_and_then_they_rest)
     assert_int_equal(await_failure(standby, SECOND_MS, "interrupted"), ERROR_INTERRUPTED);
 }
 
+WORLD_TEST(a_pod_stays_until_the_room_for_its_replacement_is_really_free)
+{
+    set_up(world, 2);
+    add_app(world, (struct app){"old", .replicas = 1, .millicpu = 900, .on = "n2", .pod = STOPS_IN("25s")});
+    add_app(world, (struct app){"web", .replicas = 1, .millicpu = 500, .on = "n1"});
+    taint(world, "n1");
+    edit(world, "Deployment", "old", "spec: {replicas: 0}");
+    pass_time(world, SECOND_MS);
+
+    struct instance *rebalancer = rebalance(world, (struct maintenance){0});
+    HOLDS_FOR(count_evictions(world) == 0, 20 * SECOND_MS);
+    await_success(rebalancer, MINUTE_MS);
+    assert_int_equal(count_pods(world, "web", "n2"), 1);
+}
+
+WORLD_TEST(no_room_is_made_for_a_pod_that_no_scheduler_tries)
+{
+    set_up(world, 2);
+    add_app(world, (struct app){"web", .replicas = 2, .millicpu = 500, .on = "n1 n2"});
+    add_app(world,
+            (struct app){"large", .replicas = 1, .millicpu = 1000, .pod = "spec: {schedulerName: absent}"});
+    pass_time(world, 5 * SECOND_MS);
+
+    assert_int_equal(await_failure(rebalance(world, (struct maintenance){0}), MINUTE_MS, "mended"),
+                     ERROR_TOLD);
+    assert_int_equal(count_evictions(world), 0);
+}
+
 WORLD_TEST(a_rebalance_gives_way_to_a_drain)
 {
     set_up(world, 3);
@@ -180,6 +209,8 @@ int main(void)
         IN_A_WORLD(a_replacement_that_never_starts_costs_its_workload_one_pod),
         IN_A_WORLD(a_workload_whose_replacement_comes_back_is_left_alone),
         IN_A_WORLD(one_of_two_controllers_acts_and_then_they_rest),
+        IN_A_WORLD(a_pod_stays_until_the_room_for_its_replacement_is_really_free),
+        IN_A_WORLD(no_room_is_made_for_a_pod_that_no_scheduler_tries),
         IN_A_WORLD(a_rebalance_gives_way_to_a_drain),
     };
 

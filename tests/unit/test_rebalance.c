@@ -129,7 +129,8 @@ static const char *moves(struct scene *scene)
 
     AUTO(rebalance) second = rebalance_plan(&scene->setting, &again);
     if (!scene->plan.stopped && second.moves.count > 0)
-        fail_msg("after %s, a second run moves %s", text.data, object_name(second.moves.items->pod));
+        fail_msg("after %s, a second run moves %s: %s", text.data, object_name(second.moves.items->pod),
+                 second.moves.items->detail);
     return atom_text(atom_from(text.data));
 }
 
@@ -501,6 +502,56 @@ TEST(a_search_that_is_cut_short_keeps_its_moves_and_says_so)
     assert_contains(scene.plan.unmended.items[0].detail, "stopped at its limit");
 }
 
+static void add_random_app(struct scene *scene, struct random *random, const char *name)
+{
+    static const char *const specs[] = {
+        "",
+        "tolerations: [{operator: Exists}]",
+        "nodeSelector: {zone: b}",
+        REQUIRES("podAntiAffinity", "api", "host"),
+        REQUIRES("podAffinity", "db", "zone"),
+        REQUIRES("podAntiAffinity", "web", "zone"),
+        "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 5, preference: "
+        "{matchExpressions: [{key: zone, operator: In, values: [c]}]}}]}}"};
+    static const char *const spreads[] = {BY_ZONE, SPREAD("host", "DoNotSchedule"),
+                                          SPREAD("zone", "ScheduleAnyway")};
+    static const char *const places[] = {"a1", "a1", "a2", "b1", "b1", "b2", "c1", "c2"};
+    const char *spread =
+        strcmp(name, "web") == 0 ? spreads[random_below(random, COUNT_OF(spreads))] : "priority: 0";
+    AUTO(buffer) on = {0};
+
+    for (uint64_t left = 1 + random_below(random, 6); left > 0; left--)
+        buffer_format(&on, "%s ", places[random_below(random, COUNT_OF(places))]);
+
+    int cpu = 1 + (int)random_below(random, 3);
+    pods(scene,
+         (struct app){name, on.data, cpu,
+                      .spec = atom_format("%s, %s", spread, specs[random_below(random, COUNT_OF(specs))])});
+}
+
+TEST(whatever_the_rules_a_second_run_moves_nothing)
+{
+    size_t moved = 0;
+
+    for (uint64_t seed = 1; seed <= 200; seed++) {
+        AUTO(scene) scene = scene_new();
+        struct random random = {seed};
+        const char *names = "web api db cache";
+
+        nodes(&scene, "a2 b1 b2 c1 c2", 8, "");
+        nodes(&scene, "a1", 8, seed % 3 ? "" : TAINTED);
+        for (atom name; (name = next_word(&names));)
+            add_random_app(&scene, &random, name);
+        pods(&scene, (struct app){"large", "-", .cpu = 7});
+        for (enum rebalance_goal goal = GOAL_SOFT_TAINTS; seed % 2 && goal <= GOAL_NO_DUPLICATES; goal++)
+            scene.options.policy = rebalance_policy_with(scene.options.policy, goal);
+        scene.options.keeps_holds = seed % 5;
+        moved += count_moves(&scene);
+        assert_false(scene.plan.stopped);
+    }
+    assert_true(moved > 200);
+}
+
 TEST(a_faulty_policy_is_refused_with_the_place_and_the_cause)
 {
     const struct {
@@ -547,6 +598,7 @@ int main(void)
         cmocka_unit_test(a_pod_that_has_the_port_makes_way),
         cmocka_unit_test(a_gang_gets_its_cheapest_domain_or_nothing_moves),
         cmocka_unit_test(a_search_that_is_cut_short_keeps_its_moves_and_says_so),
+        cmocka_unit_test(whatever_the_rules_a_second_run_moves_nothing),
         cmocka_unit_test(a_faulty_policy_is_refused_with_the_place_and_the_cause),
     };
 

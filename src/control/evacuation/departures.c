@@ -73,9 +73,11 @@ enum progress departures_await(struct scope *scope, struct error *err)
         EACH (finalizer, pod->meta->finalizers)
             buffer_format(&why, " %s", atom_text(finalizer));
     } else {
-        buffer_format(
-            &why, "it is stuck past its grace period, and %s; --skip-wait-for-delete-timeout passes over it",
-            host && host->node->ready ? "its kubelet has not stopped it" : "its node is not Ready");
+        buffer_format(&why, "it is stuck past its grace period, and %s%s",
+                      host && host->node->ready ? "its kubelet has not stopped it" : "its node is not Ready",
+                      holder_is_maintainer(scope->policy->holder)
+                          ? "; --skip-wait-for-delete-timeout passes over it"
+                          : "");
     }
     scope_blame(scope, DELAY_DEPARTURE, pod, pod->node_name);
     return progress_wait(err, "pod %s to leave %s: %s", object_name(pod), pod->node_name, why.data);

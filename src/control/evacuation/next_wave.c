@@ -284,12 +284,6 @@ static enum progress ask_policy(const struct wave_planner *planner, struct scope
     next->keeps_holds = relieve_surged(planner, scope, next);
     if (next->keeps_holds)
         return check_surges(next, err);
-    EACH (name, scope->nodes) { /* the room that they leave may be held for another */
-        VEC_EACH (pod, cluster_host(scope->runtime->cluster, name)->pods) {
-            if (meta_of(*pod)->deletion_s && !victim_is_stuck(*pod, scope_now_s(scope)))
-                departures_add(scope, *pod);
-        }
-    }
 
     enum progress progress = scope->policy->choose(scope->policy->plan.context, &chosen, err);
     *next = (struct next_wave){.evictions = chosen.evictions, .surges = chosen.surges, .holds = chosen.holds};

@@ -121,6 +121,7 @@ static struct rebalance make_plan(struct rebalancer *rebalancer)
     AUTO(whatif) whatif = whatif_begin(runtime->cluster);
 
     options.keeps_holds = hold_keeper_is_berth(rebalancer->hold_keeper);
+    options.awaits_refusal = true;
     options.evicted = &rebalancer->history.evicted;
     options.resting = &rebalancer->history.resting;
 

@@ -62,6 +62,30 @@ static enum progress await_arrivals(const struct round *round, struct error *err
     return PROGRESS_DONE;
 }
 
+static bool is_short_of(const struct round *round, const struct host *host, atom resource)
+{
+    int64_t allocatable = host_allocatable(host, resource), wanted = host_requested(host, resource);
+
+    VEC_EACH (entry, round->moves)
+        wanted += entry->move.replacement->node_name == host->name
+                      ? pod_amount(entry->move.replacement, resource)
+                      : 0;
+    return allocatable > 0 && wanted > allocatable;
+}
+
+/* A plan counts on the room of terminating pods, but a replacement would not wait for it. */
+static bool awaits_room(const struct round *round, const struct pod *replacement)
+{
+    const struct host *host = cluster_host(round->runtime->cluster, replacement->node_name);
+    bool is_being_left = false, is_short = host && is_short_of(round, host, RESOURCE_PODS);
+
+    for (size_t i = 0; host && i < host->pods.count; i++)
+        is_being_left |= meta_of(host->pods.items[i])->deletion_s != 0;
+    EACH (request, is_being_left ? replacement->shape->requests : NULL)
+        is_short |= request->amount > 0 && is_short_of(round, host, request->resource);
+    return is_being_left && is_short;
+}
+
 static enum progress choose(void *context, struct chosen_wave *wave, struct error *err)
 {
     struct round *round = context;
@@ -71,8 +95,13 @@ static enum progress choose(void *context, struct chosen_wave *wave, struct erro
     if (round->offered)
         return await_arrivals(round, err);
     round->offered = true;
-    VEC_EACH (entry, round->moves)
-        pointers_add(entry->move.surged ? &wave->surges : &wave->evictions, entry->move.pod);
+    VEC_EACH (entry, round->moves) {
+        if (!awaits_room(round, entry->move.replacement))
+            pointers_add(entry->move.surged ? &wave->surges : &wave->evictions, entry->move.pod);
+        else
+            VALUE_ASSIGN(round->hindrance, atom_format("terminating pods to leave node %s",
+                                                       entry->move.replacement->node_name));
+    }
     return PROGRESS_DONE;
 }
 

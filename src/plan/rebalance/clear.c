@@ -89,6 +89,19 @@ static void blame(struct clearing *clearing, const struct pod *pod, atom why)
     clearing->obstacle = atom_format("pod %s stays on %s, since %s", object_name(pod), pod->node_name, why);
 }
 
+/* For another pod of the same gang. */
+static bool has_just_moved(const struct clearing *clearing, const struct pod *pod)
+{
+    const struct rebalance *plan = &clearing->planner->plan;
+
+    for (size_t i = rebalancing_has_moved(clearing->planner, pod) ? plan->moves.count : 0;
+         i-- > 0 && plan->moves.items[i].beneficiary == clearing->order->beneficiary;) {
+        if (plan->moves.items[i].replacement == pod)
+            return true;
+    }
+    return false;
+}
+
 static atom why_it_stays(struct clearing *clearing, const struct pod *pod)
 {
     struct rebalancing *planner = clearing->planner;
@@ -96,7 +109,7 @@ static atom why_it_stays(struct clearing *clearing, const struct pod *pod)
 
     if (!mandate_covers(planner, mandate, pod))
         return ATOM("this rebalance leaves it out");
-    if (rebalancing_has_moved(planner, pod))
+    if (has_just_moved(clearing, pod))
         return ATOM("it has only just moved there");
     if (is_too_large_to_move(clearing, pod))
         return ATOM("no other node has room for it");

@@ -1,6 +1,6 @@
 #include "plan/rebalance/cover.h"
 
-#include "plan/rebalance/planner.h"
+#include "plan/rebalance/plan.h"
 
 enum { MOST_SHORTAGES = 8, MOST_STEPS = 5000 };
 

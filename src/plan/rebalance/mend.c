@@ -29,6 +29,13 @@ static const void *family_key(const struct pod *pod)
     return value_intern(parts, sizeof parts, COUNT_OF(parts));
 }
 
+static const void *controller_key(const struct pod *pod)
+{
+    const void *parts[] = {pod->meta->namespace, pod->meta->controller};
+
+    return value_intern(parts, sizeof parts, COUNT_OF(parts));
+}
+
 static bool is_concerned(const struct rebalancing *planner, const struct pod *pod)
 {
     const struct host *host = cluster_host(planner->cluster, pod->node_name);
@@ -39,7 +46,8 @@ static bool is_concerned(const struct rebalancing *planner, const struct pod *po
            (!nodes || selector_matches(nodes, host->node->meta->labels));
 }
 
-struct families families_find(const struct rebalancing *planner)
+static struct families group_by(const struct rebalancing *planner,
+                                const void *(*key_of)(const struct pod *pod))
 {
     struct families families = {0};
     AUTO(pointers) pods = {0};
@@ -49,7 +57,7 @@ struct families families_find(const struct rebalancing *planner)
     VEC_EACH (pod, pods) {
         if (!is_concerned(planner, *pod))
             continue;
-        const void *key = family_key(*pod);
+        const void *key = key_of(*pod);
         intptr_t number = map_count_of(&numbers, key, NULL);
 
         if (number == 0) {
@@ -59,6 +67,11 @@ struct families families_find(const struct rebalancing *planner)
         pointers_add(&families.items[number - 1].pods, *pod);
     }
     return families;
+}
+
+struct families families_find(const struct rebalancing *planner)
+{
+    return group_by(planner, family_key);
 }
 
 void families_free(struct families *families)
@@ -182,8 +195,11 @@ void mend(struct rebalancing *planner, const struct families *families, const st
 {
     struct mending mending = {.planner = planner, .mandate = mandate};
     AUTO(heap) queue = {.before = is_worse};
+    /* Pods are duplicates however they differ. */
+    AUTO(families) siblings =
+        mandate->goal == GOAL_NO_DUPLICATES ? group_by(planner, controller_key) : (struct families){0};
 
-    VEC_EACH (family, *families) {
+    VEC_EACH (family, *(mandate->goal == GOAL_NO_DUPLICATES ? &siblings : families)) {
         AUTO(survey) survey = survey_family(&mending, family);
 
         if (family->worst > 0)

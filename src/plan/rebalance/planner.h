@@ -44,8 +44,3 @@ atom rebalancing_limit_on(const struct rebalancing *planner,
 /* Once for each workload and reason. */
 void rebalancing_give_up(struct rebalancing *planner, const struct pod *pod, enum rebalance_goal goal,
                          atom detail);
-
-static inline int64_t pod_amount(const struct pod *pod, atom resource)
-{
-    return resource == RESOURCE_PODS ? 1 : shape_amount(pod->shape, resource);
-}

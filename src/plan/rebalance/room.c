@@ -301,8 +301,11 @@ void make_room(struct rebalancing *planner, const struct pointers *waiting, cons
             admit(planner, pod, NULL))
             continue;
         bool as_gang = gang_is_forming(planner->cluster, pod);
-        atom why =
-            as_gang ? make_room_for_gang(planner, pod, mandate) : make_room_for_pod(planner, pod, mandate);
+        atom why = ATOM("its scheduler has yet to try it"); /* and may preempt, or may not be running */
+
+        if (pod->refusal || !planner->options->awaits_refusal)
+            why = as_gang ? make_room_for_gang(planner, pod, mandate)
+                          : make_room_for_pod(planner, pod, mandate);
 
         if (!why)
             continue;
