@@ -11,19 +11,19 @@ enum { PART_BYTES = 64 << 10 };
 static const char utf8_mark[] = "\xEF\xBB\xBF";
 
 struct file {
-    struct bytes *bytes;
+    struct byte_stream *bytes;
     iconv_t utf16; /* NULL for UTF-8 */
     bool started, ended;
     size_t held; /* the start of a character, kept at the front of `raw` until its end is read */
     char raw[PART_BYTES];
 };
 
-struct file *file_open(struct bytes *bytes, struct error *err)
+struct file *file_open(struct byte_stream *bytes, struct error *err)
 {
     if (!bytes)
         return NULL;
-    if (bytes_are_archive(bytes)) {
-        bytes_close(bytes);
+    if (byte_stream_is_archive(bytes)) {
+        byte_stream_close(bytes);
         error_set(err, "is an archive, where text was expected");
         return NULL;
     }
@@ -42,7 +42,7 @@ void file_close(struct file *file)
         return;
     if (file->utf16)
         iconv_close(file->utf16);
-    bytes_close(file->bytes);
+    byte_stream_close(file->bytes);
     free(file);
 }
 
@@ -111,7 +111,7 @@ static void drop_marks(struct buffer *text, size_t from)
 bool file_read(struct file *file, struct buffer *out, struct error *err)
 {
     size_t wanted = PART_BYTES - file->held;
-    ssize_t got = bytes_read(file->bytes, file->raw + file->held, wanted, err);
+    ssize_t got = byte_stream_read(file->bytes, file->raw + file->held, wanted, err);
 
     if (got < 0)
         return false;
@@ -133,7 +133,7 @@ bool file_read(struct file *file, struct buffer *out, struct error *err)
     return true;
 }
 
-static bool read_whole(struct bytes *bytes, int limit_mib, struct buffer *text, struct error *err)
+static bool read_whole(struct byte_stream *bytes, int limit_mib, struct buffer *text, struct error *err)
 {
     struct file *file = file_open(bytes, err);
     bool ok = file;
@@ -149,7 +149,7 @@ static bool read_whole(struct bytes *bytes, int limit_mib, struct buffer *text, 
 
 bool file_read_whole(const char *path, int limit_mib, struct buffer *text, struct error *err)
 {
-    return read_whole(bytes_open(path, err), limit_mib, text, err);
+    return read_whole(byte_stream_open(path, err), limit_mib, text, err);
 }
 
 bool file_blame_line(const char *path, uint32_t line, struct error *err)
@@ -157,8 +157,8 @@ bool file_blame_line(const char *path, uint32_t line, struct error *err)
     return line ? error_wrap(err, "%.400s:%u", path, line) : error_wrap(err, "%.400s", path);
 }
 
-struct doc *file_parse_bytes(struct document *document, struct bytes *bytes, const char *path,
-                             struct error *err)
+struct doc *file_parse_stream(struct document *document, struct byte_stream *bytes, const char *path,
+                              struct error *err)
 {
     AUTO(buffer) text = {0};
     uint32_t line = 0;
@@ -173,7 +173,7 @@ struct doc *file_parse_bytes(struct document *document, struct bytes *bytes, con
 
 struct doc *file_parse(struct document *document, const char *path, struct error *err)
 {
-    return file_parse_bytes(document, bytes_open(path, err), path, err);
+    return file_parse_stream(document, byte_stream_open(path, err), path, err);
 }
 
 bool file_blame(const char *path, const struct document *document, struct error *err)

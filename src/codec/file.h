@@ -1,7 +1,7 @@
 /* file.h: files as people save them. Compression is undone, UTF-16 is known by its byte-order mark, and what
  * is read is plain UTF-8 without marks. The path "-" is standard input. */
 #pragma once
-#include "codec/bytes.h"
+#include "codec/byte_stream.h"
 #include "codec/format/format.h"
 
 /* Parses a small file of one YAML or JSON document. An empty file gives a DOC_NULL. On failure it returns
@@ -9,8 +9,8 @@
 struct doc *file_parse(struct document *document, const char *path, struct error *err);
 
 /* The same, taking `bytes` as file_open does. */
-struct doc *file_parse_bytes(struct document *document, struct bytes *bytes, const char *path,
-                             struct error *err);
+struct doc *file_parse_stream(struct document *document, struct byte_stream *bytes, const char *path,
+                              struct error *err);
 
 /* Sets `err` to the error of a failed document, as "PATH:LINE: field.path: cause". Returns false. */
 bool file_blame(const char *path, const struct document *document, struct error *err);
@@ -20,7 +20,7 @@ bool file_blame_line(const char *path, uint32_t line, struct error *err); /* pre
 bool file_read_whole(const char *path, int limit_mib, struct buffer *text, struct error *err);
 
 /* Takes over `bytes`. If they are NULL, so is the result, and `err` stays as it is. */
-struct file *file_open(struct bytes *bytes, struct error *err);
+struct file *file_open(struct byte_stream *bytes, struct error *err);
 void file_close(struct file *file); /* takes NULL */
 
 /* Appends the next part of the text to `out`. It may be empty before the end. */

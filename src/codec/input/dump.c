@@ -51,7 +51,7 @@ int dump_release(enum dump dump, const struct file_tree *tree, const char *folde
     if (dump != DUMP_SUPPORT_BUNDLE || file_tree_find(tree, path).type != TREE_FILE)
         return 0;
 
-    const struct doc *version = file_parse_bytes(&document, file_tree_open(tree, path, &err), path, &err);
+    const struct doc *version = file_parse_stream(&document, file_tree_open(tree, path, &err), path, &err);
     return release_parse(doc_get_text(doc_get(version, "info"), "gitVersion"));
 }
 

@@ -108,14 +108,14 @@ bool file_tree_holds(const struct file_tree *tree, const char *folder, const cha
     return false;
 }
 
-struct bytes *file_tree_open(const struct file_tree *tree, const char *path, struct error *err)
+struct byte_stream *file_tree_open(const struct file_tree *tree, const char *path, struct error *err)
 {
     if (!tree->archive_name)
-        return bytes_open(path, err);
+        return byte_stream_open(path, err);
 
     const struct packed_entry *entry = find_packed(tree, path);
     ASSERT(entry && entry->content);
-    return bytes_open_memory(entry->content, entry->content_length, err);
+    return byte_stream_open_memory(entry->content, entry->content_length, err);
 }
 
 void file_tree_free(struct file_tree *tree)

@@ -36,5 +36,5 @@ void file_tree_names_free(struct file_tree_names *names);
 
 /* Whether some path below `folder` matches `pattern`, each of whose parts is as for FNM_EXTMATCH. */
 bool file_tree_holds(const struct file_tree *tree, const char *folder, const char *pattern);
-struct bytes *file_tree_open(const struct file_tree *tree, const char *path, struct error *err);
+struct byte_stream *file_tree_open(const struct file_tree *tree, const char *path, struct error *err);
 void file_tree_free(struct file_tree *tree);

@@ -45,7 +45,7 @@ static void note_file(struct walk *walk, const struct text *text, const struct o
 }
 
 /* Takes over `bytes`, which are NULL after a failure to open them. */
-static bool read_file(struct walk *walk, const char *path, struct bytes *bytes)
+static bool read_file(struct walk *walk, const char *path, struct byte_stream *bytes)
 {
     AUTO(objects) objects = {
         .tally = &walk->tally, .source = path, .named_kind = dump_named_kind(path), .err = walk->err};
@@ -135,14 +135,14 @@ static bool read_folder(struct walk *walk, const char *path, struct file_tree_en
     return ok;
 }
 
-static bool read_archive(struct walk *walk, const char *name, struct bytes *bytes)
+static bool read_archive(struct walk *walk, const char *name, struct byte_stream *bytes)
 {
     walk->tree.archive_name = name;
 
     bool ok = packed_folder_read(&walk->tree.archive, bytes, has_manifest_name, walk->err)
                   ? read_folder(walk, name, file_tree_find(&walk->tree, name))
                   : error_wrap(walk->err, "%.300s", name);
-    bytes_close(bytes);
+    byte_stream_close(bytes);
     file_tree_free(&walk->tree);
     walk->tree = (struct file_tree){0};
     return ok;
@@ -154,8 +154,8 @@ static bool read_path(struct walk *walk, const char *path, bool is_last)
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
     struct file_tree_entry entry = file_tree_find(&walk->tree, path);
     bool is_folder = name == path && entry.type == TREE_FOLDER;
-    struct bytes *bytes = is_folder ? NULL : bytes_open(path, walk->err);
-    bool is_archive = bytes && bytes_are_archive(bytes);
+    struct byte_stream *bytes = is_folder ? NULL : byte_stream_open(path, walk->err);
+    bool is_archive = bytes && byte_stream_is_archive(bytes);
     bool ok = is_folder    ? read_folder(walk, path, entry)
               : is_archive ? read_archive(walk, name, bytes)
                            : read_file(walk, name, bytes);

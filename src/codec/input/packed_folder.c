@@ -20,7 +20,7 @@ enum {
 
 struct packer {
     struct packed_folder *folder;
-    struct bytes *bytes;
+    struct byte_stream *bytes;
     struct archive *reader;
     bool (*keeps)(const char *path);
     int64_t entries, unpacked_bytes, kept_bytes, memory_bytes;
@@ -38,7 +38,7 @@ static la_ssize_t read_input(struct archive *reader, void *context, const void *
 {
     struct packer *packer = context;
     ssize_t got =
-        packer->input_failed ? -1 : bytes_read(packer->bytes, packer->input, BLOCK_BYTES, packer->err);
+        packer->input_failed ? -1 : byte_stream_read(packer->bytes, packer->input, BLOCK_BYTES, packer->err);
 
     (void)reader;
     *block = packer->input;
@@ -223,8 +223,8 @@ static bool read_entries(struct packer *packer)
     return !packer->input_failed && (!lacks_end || error_set(packer->err, "the archive is cut short"));
 }
 
-bool packed_folder_read(struct packed_folder *folder, struct bytes *bytes, bool (*keeps)(const char *path),
-                        struct error *err)
+bool packed_folder_read(struct packed_folder *folder, struct byte_stream *bytes,
+                        bool (*keeps)(const char *path), struct error *err)
 {
     struct packer *packer = NEW(packer);
     /* libarchive gives names in the locale's encoding, and none that it cannot write so. */
@@ -232,7 +232,7 @@ bool packed_folder_read(struct packed_folder *folder, struct bytes *bytes, bool 
 
     packer->folder = folder;
     packer->bytes = bytes;
-    packer->reader = bytes_new_archive_reader();
+    packer->reader = byte_stream_new_archive_reader();
     packer->keeps = keeps;
     packer->err = err;
     find_or_add(packer, NULL)->is_folder = true;

@@ -1,4 +1,4 @@
-#include "codec/bytes.h"
+#include "codec/byte_stream.h"
 
 #include <archive.h>
 #include <errno.h>
@@ -10,7 +10,7 @@
 
 enum { BLOCK_BYTES = 64 << 10, START_BYTES = 1 << 10 };
 
-struct bytes {
+struct byte_stream {
     gzFile stream; /* zlib goes first, because libarchive does not verify gzip's checksum */
     char *block;
     struct error stream_failure; /* its text is empty until then */
@@ -22,7 +22,7 @@ struct bytes {
 
 static la_ssize_t read_stream(struct archive *filters, void *context, const void **block)
 {
-    struct bytes *bytes = context;
+    struct byte_stream *bytes = context;
     int got = gzread(bytes->stream, bytes->block, BLOCK_BYTES), cause = errno, code;
 
     (void)filters;
@@ -36,14 +36,14 @@ static la_ssize_t read_stream(struct archive *filters, void *context, const void
     return *bytes->stream_failure.text ? ARCHIVE_FATAL : got;
 }
 
-static bool fail(const struct bytes *bytes, struct error *err)
+static bool fail(const struct byte_stream *bytes, struct error *err)
 {
     return error_set(err, "%s",
                      *bytes->stream_failure.text ? bytes->stream_failure.text
                                                  : "the compressed data is damaged or cut short");
 }
 
-static ssize_t read_filtered(struct bytes *bytes, char *into, size_t wanted, struct error *err)
+static ssize_t read_filtered(struct byte_stream *bytes, char *into, size_t wanted, struct error *err)
 {
     ssize_t got = bytes->ended ? 0 : archive_read_data(bytes->filters, into, wanted);
 
@@ -56,7 +56,7 @@ static ssize_t read_filtered(struct bytes *bytes, char *into, size_t wanted, str
 }
 
 /* Not all that libarchive knows: some formats take plain text for theirs, and some filters run programs. */
-struct archive *bytes_new_archive_reader(void)
+struct archive *byte_stream_new_archive_reader(void)
 {
     struct archive *reader = archive_read_new();
 
@@ -66,9 +66,9 @@ struct archive *bytes_new_archive_reader(void)
     return reader;
 }
 
-static struct bytes *bytes_new(void)
+static struct byte_stream *byte_stream_new(void)
 {
-    struct bytes *bytes = NEW(bytes);
+    struct byte_stream *bytes = NEW(byte_stream);
 
     bytes->filters = archive_read_new();
     ASSERT(bytes->filters);
@@ -81,7 +81,7 @@ static struct bytes *bytes_new(void)
     return bytes;
 }
 
-static bool read_start(struct bytes *bytes, struct error *err)
+static bool read_start(struct byte_stream *bytes, struct error *err)
 {
     struct archive_entry *entry;
     int status = archive_read_next_header(bytes->filters, &entry);
@@ -95,21 +95,21 @@ static bool read_start(struct bytes *bytes, struct error *err)
         return got == 0;
     bytes->start_length = (size_t)got;
 
-    struct archive *reader = bytes_new_archive_reader();
+    struct archive *reader = byte_stream_new_archive_reader();
     bytes->is_archive = archive_read_open_memory(reader, bytes->start, bytes->start_length) == ARCHIVE_OK;
     archive_read_free(reader);
     return true;
 }
 
-static struct bytes *begin(struct bytes *bytes, int open_status, struct error *err)
+static struct byte_stream *begin(struct byte_stream *bytes, int open_status, struct error *err)
 {
     if (open_status == ARCHIVE_OK ? read_start(bytes, err) : fail(bytes, err))
         return bytes;
-    bytes_close(bytes);
+    byte_stream_close(bytes);
     return NULL;
 }
 
-struct bytes *bytes_open(const char *path, struct error *err)
+struct byte_stream *byte_stream_open(const char *path, struct error *err)
 {
     int fd =
         strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
@@ -125,21 +125,21 @@ struct bytes *bytes_open(const char *path, struct error *err)
         return NULL;
     }
 
-    struct bytes *bytes = bytes_new();
+    struct byte_stream *bytes = byte_stream_new();
     bytes->stream = gzdopen(fd, "rb"); /* it passes through what is not gzipped */
     bytes->block = xmalloc(BLOCK_BYTES);
     ASSERT(bytes->stream);
     return begin(bytes, archive_read_open(bytes->filters, bytes, NULL, read_stream, NULL), err);
 }
 
-struct bytes *bytes_open_memory(const void *data, size_t length, struct error *err)
+struct byte_stream *byte_stream_open_memory(const void *data, size_t length, struct error *err)
 {
-    struct bytes *bytes = bytes_new();
+    struct byte_stream *bytes = byte_stream_new();
 
     return begin(bytes, archive_read_open_memory(bytes->filters, data, length), err);
 }
 
-void bytes_close(struct bytes *bytes)
+void byte_stream_close(struct byte_stream *bytes)
 {
     if (!bytes)
         return;
@@ -150,7 +150,7 @@ void bytes_close(struct bytes *bytes)
     free(bytes);
 }
 
-ssize_t bytes_read(struct bytes *bytes, char *into, size_t wanted, struct error *err)
+ssize_t byte_stream_read(struct byte_stream *bytes, char *into, size_t wanted, struct error *err)
 {
     size_t early = MIN(wanted, bytes->start_length - bytes->start_given);
 
@@ -161,7 +161,7 @@ ssize_t bytes_read(struct bytes *bytes, char *into, size_t wanted, struct error 
     return got < 0 ? got : got + (ssize_t)early;
 }
 
-bool bytes_are_archive(const struct bytes *bytes)
+bool byte_stream_is_archive(const struct byte_stream *bytes)
 {
     return bytes->is_archive;
 }
