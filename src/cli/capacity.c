@@ -1,6 +1,6 @@
 /* berth capacity */
 #include "render/capacity/capacity.h"
-#include "cli/source.h"
+#include "cli/named_object.h"
 #include "plan/lookup.h"
 
 struct capacity_flags {
@@ -13,6 +13,8 @@ static enum exit_status run(void *context, const struct arguments *arguments)
 {
     const struct capacity_flags *flags = context;
     AUTO(source) source = {.kinds = EXPANSION_KINDS};
+    AUTO(named_object) subject = {.text = arguments->positional.count > 0 ? arguments->positional.items[0]
+                                                                          : NULL};
     AUTO(retained) by = retain(atom_from(flags->by));
     AUTO(retained) workload = {0};
     AUTO(capacity) capacity = {0};
@@ -20,12 +22,13 @@ static enum exit_status run(void *context, const struct arguments *arguments)
 
     if (!by.value)
         return report_error("--by: name a label");
+    named_object_prepare(&subject, &source);
     if (!source_load(&source, &flags->source, &err))
         return report_error("%s", err.text);
-    if (arguments->positional.count > 0 &&
-        !(workload = retain(lookup_scalable(source.setting.cluster, source.namespace,
-                                            arguments->positional.items[0], &err)))
-             .value)
+
+    const void *found = subject.text ? named_object_find(&subject, &err) : NULL;
+    workload = retain(found ? lookup_scalable(source.setting.cluster, found, &err) : NULL);
+    if (subject.text && !workload.value)
         return source_report_error(&source, &err);
 
     struct capacity_options options = {.by = by.value,

@@ -3,6 +3,7 @@
 #pragma once
 #include "base/log.h"
 #include "cli/feature_flags.h"
+#include "cli/kubectl_flags.h"
 #include "kube/kubeconfig.h"
 #include "model/profile.h"
 

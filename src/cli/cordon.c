@@ -32,10 +32,15 @@ static const struct flag flags[] = {
      .value_name = "SELECTOR"},
     DRY_RUN_FLAG(cordon_flags, "Change nothing; with server, the API server checks each step."),
     CLUSTER_FLAGS(cordon_flags, cluster, "the cluster"),
+    IGNORED_NAMESPACE_FLAG("nodes have none"),
     {0},
 };
 
-static const struct flag_group groups[] = {{"Flags", flags, 0}, {0}};
+static const struct flag_group groups[] = {{"Flags", flags, 0},
+                                           KUBECTL_GROUP(cordon_flags, cluster),
+                                           KUBECTL_VERBOSITY_GROUP,
+                                           KUBECTL_LOG_GROUP,
+                                           {0}};
 
 const struct command cordon_command = {
     .name = "cordon",

@@ -1,11 +1,13 @@
 /* berth explain */
 #include "render/explain/explain.h"
-#include "cli/source.h"
+#include "cli/named_object.h"
+#include "model/selector_text.h"
 #include "plan/lookup.h"
 
 struct explain_options {
     struct source_options source;
-    const char *node;
+    const char *node, *selector;
+    bool all_namespaces;
 };
 
 /* `workload` is NULL where the question was about the pod itself. */
@@ -29,11 +31,11 @@ static enum exit_status report_pod(const struct explain_options *options, struct
 }
 
 static enum exit_status report_subject(const struct explain_options *options, struct source *source,
-                                       const char *name)
+                                       const struct named_object *named)
 {
     AUTO(sample) sample = {0};
     struct error err;
-    const void *subject = lookup_subject(source->setting.cluster, source->namespace, name, &err);
+    const void *subject = named_object_find(named, &err);
 
     if (!subject ||
         (options->node && !lookup(source->setting.cluster, KIND_NODE, NULL, atom_from(options->node), &err)))
@@ -49,11 +51,17 @@ static enum exit_status report_subject(const struct explain_options *options, st
     return report_pod(options, source, subject, &sample, &page);
 }
 
-static enum exit_status report_pending(const struct explain_options *options, struct source *source)
+static enum exit_status report_pending(const struct explain_options *options, struct source *source,
+                                       const struct selector *selector)
 {
-    AUTO(causes) causes =
-        explain_pending(&source->setting, options->source.namespace ? source->namespace : NULL);
+    atom namespace = options->source.namespace && !options->all_namespaces ? source->namespace : NULL;
+    AUTO(pointers) pods = {0};
+    struct error err;
 
+    if (!lookup_pods(source->setting.cluster, namespace, selector, &pods, &err))
+        return source_report_error(source, &err);
+
+    AUTO(causes) causes = explain_pending(&source->setting, &pods);
     output_causes(&source->setting, options->source.output, &causes);
     return causes.fit_count == causes.pod_count ? EXIT_YES : EXIT_NO;
 }
@@ -64,26 +72,34 @@ static enum exit_status run(void *context, const struct arguments *arguments)
     const char *const *operands = arguments->positional.items;
     size_t count = arguments->positional.count;
     AUTO(source) source = {.kinds = EXPANSION_KINDS};
-    AUTO(buffer) name = {0};
+    AUTO(named_object) subject = {.kind = count == 2 ? operands[0] : NULL,
+                                  .text = count > 0 ? operands[count - 1] : NULL,
+                                  .any_namespace = options->all_namespaces};
+    AUTO(retained) selector = {0};
     struct error err;
 
     if (count == 0 && options->node)
         return report_error("--node needs a pod or a workload to explain");
-    if (count == 2 && (strchr(operands[0], '/') || lookup_kind(operands[0]) == KIND_COUNT))
+    if (count == 2 && (strchr(operands[0], '/') || !names_a_kind(operands[0])))
         return report_error("unexpected argument \"%.100s\"; explain takes one pod or workload", operands[1]);
+    if (count > 0 && options->selector)
+        return report_error("-l chooses the pods, so it takes no name");
+    if (options->selector && !(selector = retain(selector_parse(options->selector, &err))).value)
+        return report_error("%s", err.text);
+    named_object_prepare(&subject, &source);
     if (!source_load(&source, &options->source, &err))
         return report_error("%s", err.text);
-    if (count == 0)
-        return report_pending(options, &source);
-    if (count == 2)
-        buffer_format(&name, "%s/%s/", source.namespace, operands[0]);
-    buffer_add(&name, operands[count - 1]);
-    return report_subject(options, &source, buffer_text(&name));
+    return count == 0 ? report_pending(options, &source, selector.value)
+                      : report_subject(options, &source, &subject);
 }
 
 static const struct flag explain_flags[] = {
     {"node", "Show this node in full, and what would make the pod fit there.",
      FLAG_STRING(explain_options, node), .value_name = "NODE"},
+    {"selector", "Explain the pending pods with these labels.", FLAG_STRING(explain_options, selector),
+     .letter = 'l', .value_name = "SELECTOR"},
+    {"all-namespaces", "Look in every namespace, whatever -n or the kubeconfig says.",
+     FLAG_BOOL(explain_options, all_namespaces), .letter = 'A'},
     {0},
 };
 
@@ -102,6 +118,7 @@ const struct command explain_command = {
         "The exit status is 0 if the pod fits without preemption, 1 if not, and 2 if there is no answer.",
     .examples = "# Why is anything pending?\n"
                 "berth explain\n"
+                "berth explain -A -l app=web\n"
                 "\n"
                 "# Why this pod, and why not on that node?\n"
                 "berth explain shop/web-0\n"

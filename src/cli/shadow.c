@@ -105,6 +105,7 @@ static const struct flag flags[] = {
     {"lag", "How far a watch, berth's or the other scheduler's, may trail the API server.",
      FLAG_DURATION(shadow_flags, shadow.lag_ms), .fallback = "2s"},
     CLUSTER_FLAGS(shadow_flags, cluster, "the cluster"),
+    IGNORED_NAMESPACE_FLAG("a scheduler works in all of them"),
     {0},
 };
 
@@ -118,7 +119,11 @@ static const struct flag reporting_flags[] = {
     {0},
 };
 
-static const struct flag_group groups[] = {{"Flags", flags, 0}, {"Output", reporting_flags, 0}, {0}};
+static const struct flag_group groups[] = {{"Flags", flags, 0},
+                                           {"Output", reporting_flags, 0},
+                                           KUBECTL_GROUP(shadow_flags, cluster),
+                                           KUBECTL_LOG_GROUP,
+                                           {0}};
 
 const struct command shadow_command = {
     .name = "shadow",

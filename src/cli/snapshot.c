@@ -76,7 +76,11 @@ static const struct flag snapshot_flags[] = {
     {0},
 };
 
-static const struct flag_group groups[] = {{"Flags", snapshot_flags, 0}, {0}};
+static const struct flag_group groups[] = {{"Flags", snapshot_flags, 0},
+                                           KUBECTL_GROUP(source_options, cluster),
+                                           KUBECTL_VERBOSITY_GROUP,
+                                           KUBECTL_LOG_GROUP,
+                                           {0}};
 
 const struct command snapshot_command = {
     .name = "snapshot",

@@ -291,6 +291,8 @@ bool source_load(struct source *source, const struct source_options *options, st
     if (features_caveat(&setting->cluster->features) && !source->documents_only)
         warnings_add(&setting->warnings, "%s", features_caveat(&setting->cluster->features));
     dry_runs_apply(&loader.dry_run, source->client, setting);
+    if (source->add_more)
+        source->add_more(source->context, source);
     if (!source->documents_only)
         setting_prepare(setting);
     return true;

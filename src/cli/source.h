@@ -33,9 +33,14 @@ extern const struct flag output_flags[], output_flags_with_html[];
 
 // clang-format off
 #define SOURCE_GROUPS(tag, field, outputs)                                                                   \
+    LOGGING_SOURCE_GROUPS(tag, field, outputs), KUBECTL_VERBOSITY_GROUP, KUBECTL_LOG_GROUP
+
+/* For a command that has log flags of its own. */
+#define LOGGING_SOURCE_GROUPS(tag, field, outputs)                                                           \
     {"Input", source_flags, offsetof(struct tag, field)},                                                    \
     {"Scheduler", judging_flags, offsetof(struct tag, field)},                                               \
-    {"Output", outputs, offsetof(struct tag, field)}
+    {"Output", outputs, offsetof(struct tag, field)},                                                        \
+    KUBECTL_GROUP(tag, field.cluster) /* NOLINT(bugprone-macro-parentheses): it is a field */
 // clang-format on
 
 /* Zero it, and set the first fields. */
@@ -51,6 +56,9 @@ struct source {
 
     /* Optional. Lists more from `client`, after the known kinds and before the files. */
     bool (*list_more)(void *context, struct source *source, struct error *err);
+
+    /* Optional. Adds to the cluster once all has been read. */
+    void (*add_more)(void *context, struct source *source);
     void *context;
 
     struct release *release; /* optional: it gets the last file, of which there must be one */

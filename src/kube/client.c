@@ -323,7 +323,8 @@ static struct call *call_new(struct client *client, struct request request)
     request.accept = request.accept ? request.accept : CONTENT_JSON;
     request.body = atom_text(request.body);
     request.length = request.length ? request.length : strlen(request.body);
-    request.timeout_ms = request.timeout_ms > 0 ? request.timeout_ms : DEFAULT_TIMEOUT_MS;
+    request.timeout_ms =
+        request.timeout_ms > 0 ? request.timeout_ms : client_timeout_ms(client, DEFAULT_TIMEOUT_MS);
 
     size_t size = request.length;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -493,6 +494,12 @@ struct client *client_open(struct loop *loop, const struct kubeconfig_options *w
     struct kubeconfig *config = kubeconfig_load(where, err);
 
     return config ? client_new(loop, config, options, err) : NULL;
+}
+
+int64_t client_timeout_ms(const struct client *client, int64_t usual_ms)
+{
+    return client->config && client->config->request_timeout_ms > 0 ? client->config->request_timeout_ms
+                                                                    : usual_ms;
 }
 
 static void cancel_all(struct calls *calls)

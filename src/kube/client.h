@@ -69,6 +69,7 @@ void client_free(struct client *client); /* after its informers, election and re
 
 struct loop *client_loop(const struct client *client);
 const struct kubeconfig *client_config(const struct client *client);
+int64_t client_timeout_ms(const struct client *client, int64_t usual_ms); /* unless the user chose another */
 
 /* Copies the request. The handle ends just before `done` is called. */
 struct call *client_send(struct client *client, const struct request *request);

@@ -5,6 +5,7 @@
 #include "codec/format/format.h"
 #include "io/http.h"
 #include "io/pem.h"
+#include "kube/overrides.h"
 
 #include <unistd.h>
 
@@ -212,16 +213,17 @@ static void read_user(struct reader *reader, struct doc *user, const char *clust
         config->exec = read_exec(reader, exec, cluster_config);
 }
 
-static void set_server(struct reader *reader, const char *server)
+static void complete_server(struct kubeconfig *config)
 {
-    const struct tls_settings *tls = &reader->config->tls;
+    const struct tls_settings *tls = &config->tls;
+    const char *server = config->server;
     bool wants_tls = tls->ca_file || tls->ca_data || tls->cert_file || tls->cert_data || tls->insecure;
     const char *scheme = strstr(server, "://") ? "" : wants_tls ? "https://" : "http://";
     size_t length = strlen(server);
 
     while (length > 0 && server[length - 1] == '/')
         length--;
-    reader->config->server = arena_format(&reader->config->arena, "%s%.*s", scheme, (int)length, server);
+    config->server = arena_format(&config->arena, "%s%.*s", scheme, (int)length, server);
 }
 
 static const char *current_context(struct reader *reader)
@@ -257,13 +259,15 @@ static bool read_context(struct reader *reader, const struct kubeconfig_options 
     const char *name = *atom_text(options->context) ? options->context : current_context(reader);
     struct doc *context = name ? find_entry(reader, "contexts", "context", name) : NULL;
 
-    if (!context && (name || !server))
+    if (!context && (name || (!server && !atom_from(options->cluster))))
         return fail(reader, name ? "context" : "current-context", name, err);
     reader->config->namespace = read_text(reader, context, "namespace");
 
-    const char *cluster_name = field_text(context, "cluster", 0), *user_name = field_text(context, "user", 0);
+    const char *cluster_name =
+        atom_from(options->cluster) ? options->cluster : field_text(context, "cluster", 0);
+    const char *user_name = atom_from(options->user) ? options->user : field_text(context, "user", 0);
     struct doc *cluster = find_entry(reader, "clusters", "cluster", atom_text(cluster_name));
-    if (!cluster && !server)
+    if (!cluster && (!server || atom_from(options->cluster)))
         return fail(reader, "cluster", cluster_name, err);
     read_cluster(reader, cluster);
 
@@ -276,7 +280,7 @@ static bool read_context(struct reader *reader, const struct kubeconfig_options 
     server = server ? server : reader->config->server;
     if (!server || reader->document.failed)
         return fail(reader, "server", NULL, err);
-    set_server(reader, server);
+    reader->config->server = server;
     return true;
 }
 
@@ -318,7 +322,7 @@ static bool is_in_cluster(void)
            access(SERVICE_ACCOUNT "/token", F_OK) == 0;
 }
 
-static void read_service_account(struct reader *reader, const char *server)
+static void read_service_account(struct reader *reader)
 {
     struct kubeconfig *config = reader->config;
     const char *host = atom_text(getenv("KUBERNETES_SERVICE_HOST")), *own = getenv("POD_NAMESPACE");
@@ -330,10 +334,8 @@ static void read_service_account(struct reader *reader, const char *server)
     if (!*atom_text(own) && read_small_file(SERVICE_ACCOUNT "/namespace", &text, &ignored))
         own = trimmed(text.data);
     config->namespace = keep(reader, own);
-    if (!server)
-        server =
-            atom_format(strchr(host, ':') ? "[%s]:%s" : "%s:%s", host, getenv("KUBERNETES_SERVICE_PORT"));
-    set_server(reader, server);
+    config->server =
+        atom_format(strchr(host, ':') ? "[%s]:%s" : "%s:%s", host, getenv("KUBERNETES_SERVICE_PORT"));
 }
 
 static bool load(struct reader *reader, const struct kubeconfig_options *options, struct error *err)
@@ -346,14 +348,14 @@ static bool load(struct reader *reader, const struct kubeconfig_options *options
         !add_default_files(reader, err))
         return false;
 
-    bool may_fall_back =
-        !*atom_text(options->context) && !current_context(reader) && !reader->document.failed;
-    if (may_fall_back && !(options->component && server) && is_in_cluster())
-        read_service_account(reader, server);
+    bool may_fall_back = !*atom_text(options->context) && !atom_from(options->cluster) &&
+                         !atom_from(options->user) && !current_context(reader) && !reader->document.failed;
+    if (may_fall_back && !server && is_in_cluster())
+        read_service_account(reader);
     else if (reader->sources.count > 0)
         return read_context(reader, options, err);
     else if (may_fall_back && server)
-        set_server(reader, server);
+        reader->config->server = server;
     else if (options->component)
         return error_set(err,
                          "no cluster to connect to: give --kubeconfig, or run in a pod that has a service "
@@ -364,12 +366,14 @@ static bool load(struct reader *reader, const struct kubeconfig_options *options
     return true;
 }
 
-static struct kubeconfig *finish(struct kubeconfig *config, bool ok)
+static struct kubeconfig *finish(struct kubeconfig *config, bool ok, const struct kubeconfig_options *options,
+                                 struct error *err)
 {
-    if (!ok) {
+    if (!ok || !kubeconfig_override(config, options, err)) {
         kubeconfig_free(config);
         return NULL;
     }
+    complete_server(config);
     if (!config->namespace)
         config->namespace = "default";
     if (strncasecmp(config->server, "https://", strlen("https://")) !=
@@ -385,7 +389,7 @@ struct kubeconfig *kubeconfig_load(const struct kubeconfig_options *options, str
 {
     AUTO(reader) reader = {.config = NEW(kubeconfig)};
 
-    return finish(reader.config, load(&reader, options, err));
+    return finish(reader.config, load(&reader, options, err), options, err);
 }
 
 struct kubeconfig *kubeconfig_parse(const char *text, size_t length, const struct kubeconfig_options *options,
@@ -397,7 +401,8 @@ struct kubeconfig *kubeconfig_parse(const char *text, size_t length, const struc
 
     if (!root)
         error_wrap(err, "%s", path);
-    return finish(reader.config, add_source(&reader, path, root, err) && read_context(&reader, options, err));
+    return finish(reader.config, add_source(&reader, path, root, err) && read_context(&reader, options, err),
+                  options, err);
 }
 
 void kubeconfig_free(struct kubeconfig *config)

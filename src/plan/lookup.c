@@ -26,14 +26,32 @@ static const void *nearest_object(const struct cluster *cluster, enum kind kind,
     return best_here ? best_here : best;
 }
 
+static void find_anywhere(const struct cluster *cluster, enum kind kind, atom name, struct pointers *found)
+{
+    MAP_EACH (entry, cluster->objects[kind]) {
+        if (meta_of(entry->value)->name == name)
+            pointers_add(found, entry->value);
+    }
+    VEC_SORT(*found, objects_compare);
+}
+
 const void *lookup(const struct cluster *cluster, enum kind kind, atom namespace, atom name,
                    struct error *err)
 {
     const void *found = cluster_get(cluster, kind, namespace, name);
+    AUTO(pointers) namesakes = {0};
     AUTO(buffer) text = {0};
 
-    if (found)
-        return found;
+    if (!found && !namespace)
+        find_anywhere(cluster, kind, name, &namesakes);
+    if (found || namesakes.count == 1)
+        return found ? found : namesakes.items[0];
+    if (namesakes.count > 1) {
+        error_set(err, "%zu namespaces have a %s \"%s\", such as %s and %s; name one", namesakes.count,
+                  kinds[kind].name, name, meta_of(namesakes.items[0])->namespace,
+                  meta_of(namesakes.items[1])->namespace);
+        return NULL;
+    }
     buffer_format(&text, "%s \"%.253s\" was not found", kinds[kind].name, atom_text(name));
     if (namespace)
         buffer_format(&text, " in namespace %.63s", namespace);
@@ -79,19 +97,15 @@ const void *lookup_subject(const struct cluster *cluster, atom namespace, const 
         atom_text(first == last ? head : atom_from_bytes(first + 1, (size_t)(last - first - 1)));
     if (lookup_kind(word) != KIND_COUNT)
         return lookup(cluster, lookup_kind(word), first == last ? namespace : head, name, err);
-    error_set(err, "\"%.100s\" is neither a pod nor a workload; expected deploy, sts, ds, job, rs, rc or pod",
-              word);
+    error_set(
+        err,
+        "\"%.100s\" is neither a pod nor a workload; expected deploy, sts, ds, job, cronjob, rs, rc or pod",
+        word);
     return NULL;
 }
 
-const struct workload *lookup_scalable(const struct cluster *cluster, atom namespace, const char *text,
-                                       struct error *err)
+const struct workload *lookup_scalable(const struct cluster *cluster, const void *found, struct error *err)
 {
-    const void *found = lookup_subject(cluster, namespace, text, err);
-
-    if (!found)
-        return NULL;
-
     const struct workload *workload = meta_of(found)->kind == KIND_POD ? workload_of(cluster, found) : found;
     if (!workload)
         error_set(err, "pod %s has no workload that could make more", object_name(found));
@@ -186,4 +200,22 @@ bool lookup_node_names(const struct cluster *cluster, const char *const *given, 
     VEC_SORT(sorted, atoms_compare);
     *names = retain(pointers_to_list(&sorted));
     return names->value || error_set(err, "no node matches \"%.300s\"", atom_text(selector));
+}
+
+bool lookup_pods(const struct cluster *cluster, atom namespace, const struct selector *selector,
+                 struct pointers *pods, struct error *err)
+{
+    AUTO(buffer) text = {0};
+
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        const struct meta *meta = meta_of(entry->value);
+        if ((!namespace || meta->namespace == namespace) &&
+            (!selector || selector_matches(selector, meta->labels)))
+            pointers_add(pods, entry->value);
+    }
+    if (!selector || pods->count > 0)
+        return true;
+    selector_describe(selector, &text);
+    return error_set(err, "no pod matches %.300s%s%.63s", buffer_text(&text),
+                     namespace ? " in namespace " : "", atom_text(namespace));
 }

@@ -78,7 +78,9 @@ static atom remedy_describe(const struct remedy *remedy, const struct pod *pod)
     case ACTION_DELETE_CLAIM:
         return atom_format("delete claim %s, which no pod uses", object_name(remedy->claim));
     case ACTION_MOVE_POD:
-        return atom_format("take pod %s off %s", object_name(remedy->pod), remedy->pod->node_name);
+        return atom_format(remedy->pod->meta->deletion_s ? "wait for terminating pod %s to leave %s"
+                                                         : "take pod %s off %s",
+                           object_name(remedy->pod), remedy->pod->node_name);
     case ACTION_ADD_NODE:
         return remedy->number ? atom_format("add %d nodes like %s", (int)remedy->number, remedy->node)
                               : atom_format("add a node like %s", remedy->node);

@@ -405,3 +405,16 @@ def test_kinds_that_may_not_be_listed_are_said_and_not_guessed(lab, berth):
     assert "PersistentVolumeClaim" in answer["unknown"]
     assert any("MissingClaim was not run" in warning for warning in answer["warnings"])
     assert lab.audit(user="system:serviceaccount:default:viewer", writes=True) == []
+
+
+def test_a_zone_loss_names_the_pods_left_pending(audit, berth):
+    objects = [*TWO_NODES, *replicas("big", ["n1"] * 4 + ["n2"] * 4, 900)]
+    objects += [*replicas("apart", ["n1", "n2"], **apart("apart")), *replicas("small", ["n1"], 1)]
+    finding = audit(objects, "--checks=ZoneLoss")["findings"][0]
+    pending = ["default/apart-0", *(f"default/big-{i}" for i in range(4))]
+
+    assert (finding["object"], finding["pending"]) == ("Zone/a", pending)
+    assert finding["detail"].endswith("Left pending in all: default/apart-0, default/big-0, default/big-1 and 2 more.")
+    text = berth.run("simulate", f"--without={ZONE}=a", "-f-", stdin=json.dumps(objects), status=1).stdout
+    rows = text.partition("Left pending by the loss\n")[2].partition("\n\n")[0].splitlines()
+    assert sorted(row.split() for row in rows) == [[name, "was", "on", "n1"] for name in pending]

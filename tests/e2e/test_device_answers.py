@@ -87,7 +87,8 @@ def test_explain_names_the_request_the_false_term_and_the_holder(berth):
     ]
     text = read(berth, objects, "explain", "p", status=1)
 
-    assert text.splitlines()[0] == (
+    assert text.splitlines()[0] == "default/p fits on no node, because of insufficient matching devices."
+    assert ask(berth, objects, "explain", "p")["cause"] == (
         "default/p fits on no node: both nodes meant for it have too few free devices that match "
         "(nearest is c: request gpu needs 2 of class gpu: 2 of 4 match, 1 is available)."
     )

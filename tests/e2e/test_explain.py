@@ -108,8 +108,8 @@ CAUSES = {
 @pytest.mark.parametrize(("objects", "cause", "remedy"), CAUSES.values(), ids=CAUSES)
 def test_leads_with_the_cause_and_offers_the_mildest_remedy(berth, objects, cause, remedy):
     text, answer = read(berth, objects, "explain", "web", status=1), ask(berth, objects, "explain", "web", status=1)
-    assert cause in text.splitlines()[0]
-    assert answer["cause"] == text.splitlines()[0]
+    assert cause in answer["cause"]
+    assert answer["headline"] == text.splitlines()[0]
     assert answer["node"] is None
     assert answer["message"]
     assert [each["text"] for each in answer["suggestions"][:1]] == ([remedy] if remedy else [])
@@ -133,7 +133,7 @@ def test_a_bound_pod_is_judged_off_its_node(berth):
     assert ask(berth, alone, "explain", "web", status=0)["cause"] == "default/web is on n1, the only node that it fits."
     assert "still fits there, but would now go to n2" in read(berth, [*alone, node("n2", 16000)], "explain", "web")
     tainted = [*alone, node("n1", taints=[taint("team")])]
-    assert "would not be put there now: the node has a taint" in read(berth, tainted, "explain", "web", status=1)
+    assert "would not be put there now, because of taints." in read(berth, tainted, "explain", "web", status=1)
 
 
 def test_names_the_victim_even_when_it_is_the_last_to_hold_a_term(berth):
@@ -159,9 +159,10 @@ def test_a_waiting_preemptor_names_its_victim(berth):
         "conditions": [{"type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler"}]
     }
     waiting = pod("web", priority=9) | {"status": {"nominatedNodeName": "n1"}}
-    first_line = read(berth, [node("n1"), victim, waiting], "explain", "web", status=1).splitlines()[0]
-    assert "is waiting for pod default/old to leave node n1: it has been terminating for" in first_line
-    assert "example.test/hold" in first_line
+    headline, detail, *_ = read(berth, [node("n1"), victim, waiting], "explain", "web", status=1).splitlines()
+    assert headline == "default/web is waiting for a pod that it preempted to leave."
+    assert "is waiting for pod default/old to leave node n1: it has been terminating for" in detail
+    assert "example.test/hold" in detail
 
 
 def test_stays_one_screen_long_at_5000_nodes(berth):

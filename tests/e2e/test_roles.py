@@ -74,6 +74,7 @@ def test_a_reader_gets_every_answer_and_can_change_nothing(site):
     for question in questions:
         assert reader.run(*question, "-ojson", status=None).json == site.run(*question, "-ojson", status=None).json
     assert reader.run("snapshot").json["berthSource"]["warnings"] == []
+    assert "was not found" in reader.run("explain", "cronjob/nightly", status=2).stderr
     reader.run("shadow", "--for=1s")
     # A kind that the server lacks is never watched.
     reader.has_used_just({right for right in rights_of("berth-read") if right[0] != "watch"})

@@ -57,17 +57,13 @@ static bool listen_at(struct wiring *wiring, const char *address, struct error *
 
 static bool start(struct wiring *wiring, struct autoscale_options *options, struct error *err)
 {
-    struct kubeconfig_options where = {
-        .path = *atom_text(options->source.cluster.path) ? options->source.cluster.path : NULL,
-        .context = options->source.cluster.context,
-        .server = *atom_text(options->server) ? options->server : NULL,
-        .component = true,
-        .no_variable = true};
+    struct kubeconfig_options where = options->source.cluster;
     struct client_options limits = {
         .qps = options->qps, .burst = (int)options->burst, .component = "autoscaler"};
     struct features features = {0};
     AUTO(warnings) warnings = {0};
 
+    where.component = where.no_variable = true;
     if (!scheduler_config_load(&wiring->config, options->source.config, CONFIG_FOR_AUTOSCALING, NULL, err) ||
         !feature_flags_choose(&options->source.features, &features, &warnings, err))
         return false;

@@ -188,7 +188,7 @@ static const struct flag removal_flags[] = {
 };
 
 static const struct flag running_flags[] = {
-    {"kubernetes", "The API server, in place of the kubeconfig's.", OPTION(STRING, server),
+    {"kubernetes", "cluster-autoscaler's name for --server.", OPTION(STRING, source.cluster.server),
      .value_name = "URL"},
     {"kube-client-qps", "Requests a second to the API server.", OPTION(REAL, qps), .fallback = "50"},
     {"kube-client-burst", "Requests that may go at once, above that rate.",
@@ -288,7 +288,7 @@ static const struct flag ignored_flags[] = {
 
 const struct flag_group autoscale_flag_groups[] = {
     {"Flags", main_flags, 0},
-    SOURCE_GROUPS(autoscale_options, source, output_flags_with_html),
+    LOGGING_SOURCE_GROUPS(autoscale_options, source, output_flags_with_html),
     {"Limits", limit_flags, 0},
     {"Scaling up", up_flags, 0},
     {"Scaling down", down_flags, 0},

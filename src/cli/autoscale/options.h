@@ -19,7 +19,7 @@ struct autoscale_options {
     struct prices prices;
 
     /* As they are typed. autoscale_options_resolve() turns them into the above. */
-    const char *cloud_provider, *cloud_config, *server, *content_type, *address;
+    const char *cloud_provider, *cloud_config, *content_type, *address;
     const char *cores_total, *memory_total, *estimator, *time_zone, *price_file;
     atom_list discoveries, expanders, gpu_totals, ignored_taints, quiet_hours;
     bool cloud_config_authoritative;

@@ -54,7 +54,8 @@ const struct flag_group rebalance_flag_groups[] = {
     {"What to mend", what_flags, 0},
     {"Moving", how_flags, 0},
     {"Running", controller_flags, 0},
-    SOURCE_GROUPS(rebalance_flags, source, output_flags_with_html),
+    LOGGING_SOURCE_GROUPS(rebalance_flags, source, output_flags_with_html),
+    KUBECTL_LOG_GROUP,
     {0}};
 
 static const struct rebalance_policy *own_policy(const struct rebalance_flags *flags)

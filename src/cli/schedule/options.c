@@ -106,7 +106,6 @@ bool schedule_options_finish(struct schedule_options *options, const struct argu
     const struct schedule_settings *settings = &options->settings;
 
     config_init(&options->config);
-    options->master = is_set(options->master) ? options->master : NULL;
     options->write_config_to = is_set(options->write_config_to) ? options->write_config_to : NULL;
     if (options->check && options->write_config_to)
         return error_set(err, "--check changes nothing, so it cannot go with --write-config-to");

@@ -19,8 +19,8 @@ struct schedule_settings {
 struct schedule_options {
     struct config config; /* the file's or the defaults, with the flags applied */
     struct features features;
-    const char *master;
-    const char *write_config_to; /* NULL unless the command should only call schedule_write_config */
+    struct kubeconfig_options cluster; /* but for its path, which is in `config` */
+    const char *write_config_to;       /* NULL unless the command should only call schedule_write_config */
     int64_t hold_room_after_ms;
     bool check;
     int output; /* enum output_format, of the check */

@@ -62,10 +62,11 @@ static struct client *open_client(struct loop *loop, const struct schedule_optio
                                   struct error *err)
 {
     const struct config *config = &options->config;
-    struct kubeconfig_options where = {
-        .path = config->kubeconfig, .server = options->master, .component = true};
+    struct kubeconfig_options where = options->cluster;
     struct client_options limits = {.qps = config->qps, .burst = config->burst, .component = "scheduler"};
 
+    where.path = config->kubeconfig;
+    where.component = true;
     return client_open(loop, &where, &limits, err);
 }
 

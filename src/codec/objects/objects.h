@@ -1,5 +1,6 @@
 /* objects.h: Kubernetes objects to the model, and back into snapshots. */
 #pragma once
+#include "codec/objects/cron_job.h"
 #include "codec/objects/decode.h"
 #include "codec/objects/device_claims.h"
 #include "codec/objects/device_record.h"

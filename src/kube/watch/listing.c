@@ -179,7 +179,7 @@ static void request_page(struct listing *listing, const char *next)
                   : protobuf ? CONTENT_PROTOBUF "," CONTENT_JSON
                              : CONTENT_JSON,
         .lane = LANE_WATCHES,
-        .timeout_ms = 65 * SECOND_MS, /* the server gives up at 60 */
+        .timeout_ms = client_timeout_ms(listing->client, 65 * SECOND_MS), /* the server gives up at 60 */
         .done = on_page,
         .context = listing,
     };

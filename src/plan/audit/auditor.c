@@ -32,6 +32,11 @@ void auditor_report(const struct auditor *auditor, struct finding finding)
     finding.name = arena_format(texts, "%s", finding.name);
     finding.detail = arena_format(texts, "%s", finding.detail);
     finding.advice = arena_format(texts, "%s", finding.advice);
+
+    const char **pending = arena_zeroed(texts, finding.pending_count + 1, sizeof *pending);
+    for (size_t i = 0; i < finding.pending_count; i++)
+        pending[i] = arena_format(texts, "%s", finding.pending[i]);
+    finding.pending = pending;
     VEC_PUSH(auditor->audit->findings, finding);
 }
 

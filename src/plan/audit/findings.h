@@ -29,6 +29,8 @@ struct finding {
     enum severity severity;
     const char *kind, *name;     /* as in Pod and shop/web-0 */
     const char *detail, *advice; /* people are shown finding_remedy() */
+    const char **pending;        /* the pods that a loss would leave pending, in order */
+    size_t pending_count;
     bool by_design; /* no surprise to whoever built the cluster so, who may prefer to skip the check */
 };
 

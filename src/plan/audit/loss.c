@@ -21,6 +21,7 @@ struct loss {
     struct pointers lacking; /* those resources */
     bool stopped_preempting;
     struct pointers starving; /* the replacements that lack one */
+    struct pointers pending;  /* the names of all that found no node */
     struct map short_already; /* the gangs that were below their minimum before the loss */
     struct map refusals;      /* by pod, of a gang that could not be placed whole: why */
 };
@@ -34,6 +35,7 @@ static void loss_free(struct loss *loss)
     map_free(&loss->refusals);
     pointers_free(&loss->lacking);
     pointers_free(&loss->starving);
+    pointers_free(&loss->pending);
 }
 
 static bool counts_as_running(const struct cluster *cluster, const struct pod *pod)
@@ -163,6 +165,8 @@ static void strand(struct loss *loss, const struct displaced *next)
     }
     if (is_covered && !map_get(&loss->stranded, next->tag, NULL))
         map_put(&loss->stranded, next->tag, NULL, pod);
+    if (is_covered)
+        pointers_add(&loss->pending, object_name(pod));
     if (verdict != &no_resource)
         pointers_add(&loss->starving, pod);
 }
@@ -319,6 +323,24 @@ static bool describe_stopped_gangs(const struct loss *loss, struct buffer *out)
     return true;
 }
 
+/* Its detail already has `named` of the pods. */
+static void report_with_pending(struct loss *loss, struct finding finding, size_t named)
+{
+    AUTO(buffer) detail = {0};
+
+    VEC_SORT(loss->pending, atoms_compare);
+    buffer_add(&detail, finding.detail);
+    if (loss->pending.count > named && !finding.by_design) {
+        buffer_format(&detail, " Left pending%s: ", named > 0 ? " in all" : "");
+        list_names(&detail, &loss->pending);
+        buffer_add(&detail, ".");
+    }
+    finding.detail = detail.data;
+    finding.pending = (const char **)loss->pending.items;
+    finding.pending_count = loss->pending.count;
+    auditor_report(loss->auditor, finding);
+}
+
 static void report_loss(struct loss *loss, const char *kind, atom name)
 {
     const char *unit = loss->auditor->check == CHECK_NODE_LOSS ? "node" : "zone";
@@ -357,7 +379,7 @@ static void report_loss(struct loss *loss, const char *kind, atom name)
         finding.detail = atom_format("It is the only %s, so every workload depends on it.", unit);
         finding.by_design = true;
     }
-    auditor_report(loss->auditor, finding);
+    report_with_pending(loss, finding, loss->starving.count);
 }
 
 /* How many members the pod's StatefulSet has, or 0 if it has none. */
@@ -370,7 +392,7 @@ static int64_t member_count(const struct loss *loss, atom workload, const struct
     return set ? set->replicas : map_count_of(loss->running, workload, NULL);
 }
 
-static void report_quorums(const struct loss *loss, const char *kind, atom name)
+static void report_quorums(struct loss *loss, const char *kind, atom name)
 {
     bool was_only_zone = loss->auditor->cluster->nodes.count == 0;
     AUTO(pointers) broken = {0};
@@ -393,15 +415,16 @@ static void report_quorums(const struct loss *loss, const char *kind, atom name)
     }
     buffer_add(&detail, " would have no majority.");
     describe_obstacle(loss, broken.items[0], &detail);
-    auditor_report(
-        loss->auditor,
+    report_with_pending(
+        loss,
         (struct finding){
             .severity = was_only_zone ? SEVERITY_INFO : SEVERITY_CRITICAL,
             .kind = kind,
             .name = name,
             .detail = detail.data,
             .advice = "Spread the members and their volumes over three zones, so that none has half of them.",
-            .by_design = was_only_zone});
+            .by_design = was_only_zone},
+        0);
 }
 
 /* Each loss starts from the same seed, so that its outcome does not depend on which others are tried. */

@@ -73,7 +73,7 @@ static int64_t count_on(const struct cluster *cluster, const struct host *host, 
             map_add(scarce, request->resource, NULL, 1);
     }
     if (least == slots)
-        map_add(scarce, TERM_POD_SLOTS, NULL, 1);
+        map_add(scarce, ATOM(TERM_POD_SLOTS), NULL, 1);
     return least;
 }
 
@@ -101,7 +101,7 @@ static bool count_by_division(struct counter *counter, const struct profile *pro
         map_free(&more->by_node);
         stop(counter, atom_format("quota %s (%s)", quota.quota->meta->name, quota.limit->name));
     } else {
-        stop(counter, terms_describe(&scarce, bitset_count(attempt.fits)));
+        stop(counter, terms_describe(&scarce, bitset_count(attempt.fits), true));
     }
     return true;
 }
@@ -122,8 +122,8 @@ static bool stop_at_pod(struct counter *counter, const struct pod *pod)
 
     AUTO(explanation) explanation = explain_pod(counter->setting, pod, DEPTH_BRIEF);
     counter->more->at_least = explanation.undecided;
-    stop(counter, explanation.obstacle && !explanation_waits_for_gang(&explanation)
-                      ? explanation.obstacle
+    stop(counter, explanation.limit && !explanation_waits_for_gang(&explanation)
+                      ? explanation.limit
                       : atom_format("it %s", explanation.cause));
     return false;
 }

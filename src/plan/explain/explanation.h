@@ -43,6 +43,13 @@ struct gang_verdict {
     const struct pod *next; /* the first that did not fit there; or NULL */
 };
 
+/* Once some pods that are terminating have gone, there is room. */
+struct terminating_obstacle {
+    const struct pod *pod; /* one of them; NULL if there are none */
+    atom node;             /* that then fits */
+    bool is_alone;
+};
+
 struct explanation {
     const struct pod *pod; /* taken off its node */
     const struct pod
@@ -59,10 +66,15 @@ struct explanation {
     const struct candidate *preemption; /* or NULL */
     atom waiting;                       /* the victim that it waits for, described; or NULL */
 
-    atom cause;     /* what follows the pod's name in one sentence: "fits on no node: ..." */
-    atom summary;   /* the same without names or amounts, so that pods can be grouped by it */
-    atom obstacle;  /* what rules out the nodes meant for it, as terms_describe says it; or NULL */
-    bool refused;   /* for a reason that concerns no node in particular */
+    struct terminating_obstacle terminating; /* not sought if the explanation is brief */
+
+    atom headline; /* what follows the pod's name in one short sentence: "fits on no node, because of taints"
+                    */
+    atom detail;   /* a sentence with what neither that nor the verdicts say; or NULL */
+    atom cause;    /* as the headline, but in full, with names and amounts */
+    atom summary;  /* the same without those, so that pods can be grouped by it */
+    atom obstacle, limit; /* what rules out the nodes meant for it, both ways that terms.h says it; or NULL */
+    bool refused;         /* for a reason that concerns no node in particular */
     bool undecided; /* no node was found, but a search stopped at its limit or what it needs is unknown */
 
     struct verdict_groups set_aside; /* in the order in which they were ruled out */

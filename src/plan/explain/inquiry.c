@@ -5,6 +5,7 @@
 #include "engine/reserve.h"
 #include "plan/explain/devices.h"
 #include "plan/explain/gang.h"
+#include "plan/explain/terminating.h"
 #include "plan/explain/terms.h"
 #include "plan/explain/words.h"
 #include "plan/gates.h"
@@ -289,7 +290,7 @@ static int compare_groups(const void *a, const void *b)
                                          : atom_compare(first->phrase, second->phrase);
 }
 
-static atom describe_obstacle(const struct parts *parts, size_t node_count)
+static void describe_obstacle(struct explanation *explanation, const struct parts *parts)
 {
     AUTO(map) counts = {0};
 
@@ -302,7 +303,8 @@ static atom describe_obstacle(const struct parts *parts, size_t node_count)
             map_add(&counts, reason_term(reason), NULL, (intptr_t)bitset_count(part->nodes));
         }
     }
-    return terms_describe(&counts, node_count);
+    explanation->obstacle = terms_describe(&counts, explanation->meant_count, false);
+    explanation->limit = terms_describe(&counts, explanation->meant_count, true);
 }
 
 /* Returns the reasons that every node meant for the pod gives. */
@@ -324,7 +326,7 @@ static atom_list group_rejected(struct inquiry *inquiry)
     }
     VEC_SORT(inquiry->explanation->rejected, compare_groups);
     if (!inquiry->explanation->refused && !inquiry->explanation->node)
-        inquiry->explanation->obstacle = describe_obstacle(&parts, inquiry->explanation->meant_count);
+        describe_obstacle(inquiry->explanation, &parts);
     EACH (reason, parts.items[0].reasons) {
         bool everywhere = true;
         VEC_EACH (part, parts)
@@ -461,7 +463,10 @@ struct explanation explain_pod(struct setting *setting, const struct pod *pod, e
     VEC_SORT(explanation.misses, compare_misses);
 
     atom_list shared = group_rejected(&inquiry);
-    explanation_word(&explanation, setting, attempt.refusal, shared,
-                     describe_nearest(&attempt, &explanation, shared));
+    atom nearest = describe_nearest(&attempt, &explanation, shared);
+    if (depth == DEPTH_FULL && explanation.obstacle && !explanation.gang.decides && !explanation.waiting &&
+        !explanation.bound_to)
+        explanation.terminating = find_terminating_obstacle(setting->cluster, explanation.profile, pod);
+    explanation_word(&explanation, setting, attempt.refusal, shared, nearest);
     return explanation;
 }

@@ -167,18 +167,20 @@ static void propose_lower_request(const struct proposal *proposal, atom resource
         offer(proposal, (struct remedy){.action = ACTION_LOWER_REQUEST, .key = resource, .number = free});
 }
 
-/* The least important first, and then the smallest. */
+/* Those that are leaving anyway first, then the least important, and then the smallest. */
 static int compare_worth(const void *a, const void *b)
 {
     const struct shape *first = (*(const struct pod *const *)a)->shape,
                        *second = (*(const struct pod *const *)b)->shape;
-    int order = COMPARE(first->priority, second->priority);
+    int order =
+        COMPARE(!meta_of(*(const void *const *)a)->deletion_s, !meta_of(*(const void *const *)b)->deletion_s);
 
+    order = order ? order : COMPARE(first->priority, second->priority);
     order = order ? order : COMPARE(shape_amount(first, RESOURCE_CPU), shape_amount(second, RESOURCE_CPU));
     return order ? order : objects_compare(a, b);
 }
 
-/* Never a pod of the same workload, which would only trade places with this one. */
+/* Never a running pod of the same workload, which would only trade places with this one. */
 static struct pointers find_movable(const struct proposal *proposal)
 {
     const struct pod *pod = proposal->trial.pod;
@@ -189,7 +191,8 @@ static struct pointers find_movable(const struct proposal *proposal)
         bool is_sibling = other->meta->controller && other->meta->controller == pod->meta->controller &&
                           other->meta->namespace == pod->meta->namespace;
         bool is_fellow = pod_gang(pod) && pod_gang(other) == pod_gang(pod);
-        if (!is_sibling && !is_fellow && !pod_is_daemon(other) && !pod_is_mirror(other))
+        if (other->meta->deletion_s ||
+            (!is_sibling && !is_fellow && !pod_is_daemon(other) && !pod_is_mirror(other)))
             pointers_add(&movable, other);
     }
     VEC_SORT(movable, compare_worth);

@@ -253,6 +253,8 @@ double remedy_cost(const struct remedy *remedy, const struct pod *pod)
         [ACTION_LOWER_MINIMUM] = 1.9,
     };
 
+    if (remedy->action == ACTION_MOVE_POD && remedy->pod->meta->deletion_s)
+        return 0.2;
     if (remedy->action != ACTION_LOWER_REQUEST)
         return costs[remedy->action];
     return 1.9 - 1.4 * (double)remedy->number / (double)shape_amount(pod->shape, remedy->key);

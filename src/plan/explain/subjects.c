@@ -68,13 +68,13 @@ struct causes explain_pods(struct setting *setting, const struct pointers *pods)
     return sorter.causes;
 }
 
-struct causes explain_pending(struct setting *setting, atom namespace)
+struct causes explain_pending(struct setting *setting, const struct pointers *among)
 {
     AUTO(pointers) pods = {0};
 
-    MAP_EACH (entry, setting->cluster->objects[KIND_POD]) {
-        if (pod_is_pending(entry->value) && (!namespace || meta_of(entry->value)->namespace == namespace))
-            pointers_add(&pods, entry->value);
+    VEC_EACH (pod, *among) {
+        if (pod_is_pending(*pod))
+            pointers_add(&pods, *pod);
     }
     VEC_SORT(pods, objects_compare);
     return explain_pods(setting, &pods);

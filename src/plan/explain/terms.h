@@ -3,8 +3,10 @@
 #include "base/map.h"
 #include "base/value.h"
 
-#define TERM_POD_SLOTS ATOM("pod slots")
+#define TERM_SHORTAGE "insufficient " /* starts a term for something that has run out */
+#define TERM_POD_SLOTS "pod slots"
 
 /* `counts` has, by term, how many of `node_count` nodes it rules out. Those that rule out all are enough:
- * "cpu and memory", or else "anti-affinity on 2 nodes, and cpu on 1". NULL if there are none. */
-atom terms_describe(const struct map *counts, size_t node_count);
+ * "insufficient cpu and memory", or else "anti-affinity on 2 nodes, and insufficient cpu on 1". As a limit, a
+ * shortage is just "cpu". NULL if there are none. */
+atom terms_describe(const struct map *counts, size_t node_count, bool as_limit);

@@ -1,6 +1,7 @@
 #include "plan/explain/words.h"
 
 #include "plan/explain/gang.h"
+#include "plan/explain/terms.h"
 #include "plan/gates.h"
 
 static const struct {
@@ -13,13 +14,13 @@ static const struct {
     {"scheduler-enforced", "is", "are", "outside its scheduler profile's node affinity",
      "the profile's node affinity"},
     {"Pod's node affinity", "is", "are", "ruled out by its node selector or affinity",
-     "node selector or affinity"},
+     "its node selector or affinity"},
     {"[NodeAffinity]", "is", "are", "ruled out by its node selector or affinity",
-     "node selector or affinity"},
+     "its node selector or affinity"},
     {"free ports", "has", "have", "its host port taken", "host ports"},
     {"an object that berth cannot read", "is", "are", "closed by an object that berth cannot read",
      "unreadable objects"},
-    {"Too many pods", "has", "have", "no room for another pod", "pod slots"},
+    {"Too many pods", "has", "have", "no room for another pod", TERM_SHORTAGE TERM_POD_SLOTS},
     {"no available disk", "has", "have", "its disk in use", "a disk in use"},
     {"ReadWriteOncePod", "is", "are", "ruled out while another pod uses its ReadWriteOncePod claim",
      "a ReadWriteOncePod claim"},
@@ -27,7 +28,7 @@ static const struct {
     {"PersistentVolume's node affinity", "is", "are", "out of reach of its volume", "volume node affinity"},
     {"volume zone", "is", "are", "outside its volume's zone", "volume zone"},
     {"persistent volumes to bind", "has", "have", "no volume for its claim", "no volume to bind"},
-    {"enough free storage", "has", "have", "too little storage for its claim", "storage capacity"},
+    {"enough free storage", "has", "have", "too little storage for its claim", TERM_SHORTAGE "storage"},
     {"non-existent pv", "is", "are", "ruled out because its claim's volume does not exist",
      "a missing volume"},
     {"missing required label", "lacks", "lack", "the label that it spreads over", "a missing topology label"},
@@ -36,7 +37,8 @@ static const struct {
     {"existing pods anti-affinity", "is", "are", "near a pod that keeps it away",
      "another pod's anti-affinity"},
     {"pod anti-affinity rules", "is", "are", "near a pod that it must avoid", "anti-affinity"},
-    {REASON_DEVICES_LACKING, "has", "have", "too few free devices that match", "devices"},
+    {REASON_DEVICES_LACKING, "has", "have", "too few free devices that match",
+     TERM_SHORTAGE "matching devices"},
     {REASON_DEVICES_UNDECIDED, "was", "were", "not searched to the end for devices",
      "an unfinished device search"},
     {"resourceclaim not available", "is", "are", "out of reach of the devices that its claim has already",
@@ -52,7 +54,8 @@ static const struct {
      "reserved devices"},
     {"devices held for a gang", "has", "have", "devices that are held for a gang", "held devices"},
     {"gang's topology", "is", "are", "outside its gang's domain", "gang topology"},
-    {REASON_WITHOUT_GANG, "has", "have", "room for it, but not for its gang", "room for its gang"},
+    {REASON_WITHOUT_GANG, "has", "have", "room for it, but not for its gang",
+     TERM_SHORTAGE "room for its gang"},
 };
 
 atom reason_phrase(atom reason, size_t count)
@@ -66,15 +69,35 @@ atom reason_phrase(atom reason, size_t count)
     return atom_format("%s ruled out (%s)", count == 1 ? "is" : "are", reason);
 }
 
+/* Of a long text, and with the next if it is too short to say much. A short text stays whole. */
+static atom first_clause(atom text)
+{
+    enum { LEAST_BYTES = 40, MOST_BYTES = 100 };
+    static const char *const breaks[] = {": ", "; ", ", ", " ("};
+    size_t length = strlen(atom_text(text)), cut = MOST_BYTES;
+
+    if (length <= MOST_BYTES)
+        return text;
+    for (size_t i = 0; i < COUNT_OF(breaks); i++) {
+        const char *found = strstr(text + LEAST_BYTES, breaks[i]);
+        length = found ? MIN(length, (size_t)(found - text)) : length;
+    }
+    if (length <= MOST_BYTES)
+        return atom_from_bytes(text, length);
+    while (cut > 1 && text[cut] != ' ')
+        cut--;
+    return atom_format("%.*s ..", (int)cut, text); /* the sentence's full stop is the third */
+}
+
 atom reason_term(atom reason)
 {
     if (reason_shortage(reason))
-        return atom_from(reason_shortage(reason));
+        return atom_format(TERM_SHORTAGE "%s", reason_shortage(reason));
     for (size_t i = 0; i < COUNT_OF(phrases); i++) {
         if (strstr(reason, phrases[i].clue))
             return atom_from(phrases[i].term);
     }
-    return reason;
+    return first_clause(reason);
 }
 
 atom reasons_phrase(atom_list reasons, size_t count)
@@ -161,6 +184,18 @@ static atom describe_missing_template(const struct setting *setting, const struc
     return NULL;
 }
 
+static void lead_with(struct explanation *explanation, atom verdict, atom why)
+{
+    explanation->headline = atom_format("%s: %s", verdict, atom_text(first_clause(why)));
+    explanation->detail = first_clause(why) == why ? NULL : atom_format("In full: %s", why);
+}
+
+static atom with_obstacle(const struct explanation *explanation, const char *verdict)
+{
+    return explanation->obstacle ? atom_format("%s, because of %s", verdict, explanation->obstacle)
+                                 : atom_from(verdict);
+}
+
 static void word_refusal(struct explanation *explanation, const struct setting *setting, const char *refusal)
 {
     atom unbound =
@@ -171,6 +206,8 @@ static void word_refusal(struct explanation *explanation, const struct setting *
     refusal = missing ? missing : refusal;
     explanation->cause = atom_format("cannot be %s: %s", explanation->undecided ? "judged" : "placed",
                                      unbound ? unbound : refusal);
+    lead_with(explanation, explanation->undecided ? ATOM("cannot be judged") : ATOM("cannot be placed"),
+              unbound ? unbound : atom_from(refusal));
     explanation->summary = unbound ? ATOM("cannot be placed: a claim has no volume yet") : explanation->cause;
 }
 
@@ -206,6 +243,15 @@ static void word_fit(struct explanation *explanation)
                                          explanation->into_hold ? ", where room is held for it" : "");
 }
 
+static atom terms_of(const struct verdict *verdict)
+{
+    AUTO(map) terms = {0};
+
+    VEC_EACH (objection, verdict->objections)
+        map_add(&terms, reason_term(objection->reason), NULL, 1);
+    return terms_describe(&terms, 1, false);
+}
+
 static void word_bound(struct explanation *explanation)
 {
     const struct verdict *own = explanation_verdict(explanation, explanation->bound_to);
@@ -215,12 +261,18 @@ static void word_bound(struct explanation *explanation)
     atom_list reasons = NULL;
 
     if (!own || explanation->refused) {
-        explanation->cause = atom_format("%s%s; without a node, it %s", where,
-                                         own ? "" : ", which is not among the nodes", explanation->cause);
+        atom lead =
+            atom_format("%s%s; without a node, it", where, own ? "" : ", which is not among the nodes");
+        explanation->cause = atom_format("%s %s", lead, explanation->cause);
+        explanation->headline =
+            explanation->headline ? atom_format("%s %s", lead, explanation->headline) : NULL;
         return;
     }
     VEC_EACH (objection, own->objections)
         reasons = list_with(reasons, objection->reason);
+    explanation->headline =
+        reasons ? atom_format("%s, but would not be put there now, because of %s", where, terms_of(own))
+                : NULL;
     if (reasons)
         explanation->cause =
             atom_format("%s, but would not be put there now: the node %s", where, reasons_phrase(reasons, 1));
@@ -247,17 +299,36 @@ static void word_failure(struct explanation *explanation, atom_list shared, atom
     if (preemption) {
         size_t victims = list_count(preemption->victims);
         explanation->summary = atom_format("fits only by preemption: %s", nodes);
-        explanation->cause = atom_format("fits only by preempting %zu pod%s on %s: %s", victims,
-                                         victims > 1 ? "s" : "", preemption->node_name, detailed);
+        atom verdict = atom_format("fits only by preempting %zu pod%s on %s", victims, plural(victims),
+                                   preemption->node_name);
+        explanation->cause = atom_format("%s: %s", verdict, detailed);
+        explanation->headline = with_obstacle(explanation, verdict);
     } else if (is_alone && explanation->waiting) {
         explanation->summary = ATOM("is waiting for a pod that it preempted to leave");
         explanation->cause = atom_format("is %s", explanation->waiting);
+        explanation->headline = explanation->summary;
+        explanation->detail = atom_format("It %s", explanation->cause);
     } else {
         bool is_open = is_alone || strstr(atom_text(explanation->message), REASON_DEVICES_UNDECIDED);
         const char *verdict = explanation->undecided && is_open ? "is not known to fit" : "fits on no node";
         explanation->summary = atom_format("%s: %s", verdict, nodes);
         explanation->cause = atom_format("%s: %s", verdict, detailed);
+        explanation->headline = with_obstacle(explanation, verdict);
     }
+}
+
+static void word_terminating(struct explanation *explanation, int64_t now_s)
+{
+    const struct terminating_obstacle *obstacle = &explanation->terminating;
+    atom clause = atom_format(obstacle->is_alone ? "the pod in the way, %s, is already terminating"
+                                                 : "the pods in the way, such as %s, are already terminating",
+                              object_name(obstacle->pod));
+    AUTO(buffer) progress = {0};
+
+    victim_describe(obstacle->pod, now_s, &progress);
+    explanation->headline = atom_format("%s; %s", explanation->headline, clause);
+    explanation->cause = atom_format("%s; %s", explanation->cause, clause);
+    explanation->detail = atom_format("To fit on %s, it is %s", obstacle->node, progress.data);
 }
 
 static atom gang_lead(const struct explanation *explanation)
@@ -282,10 +353,24 @@ static void word_gang(struct explanation *explanation)
                                           gang->domain ? ", at best in " : "", atom_text(gang->domain))
                             : gang->cause;
 
+    if (gang->next) {
+        explanation->headline = with_obstacle(explanation, atom_format("%s: %s", first_clause(lead), reach));
+        explanation->detail = atom_format("The next, %s, %s", gang->next->meta->name, explanation->cause);
+    } else {
+        lead_with(explanation, first_clause(lead), reach);
+    }
     explanation->summary = atom_format("%s: %s", lead, reach);
     explanation->cause = gang->next ? atom_format("%s. The next, %s, %s", explanation->summary,
                                                   gang->next->meta->name, explanation->cause)
                                     : explanation->summary;
+}
+
+static void word_left_over(struct explanation *explanation)
+{
+    atom lead = atom_format("is left over once its gang %s has started", gang_name(explanation->gang.key));
+
+    explanation->cause = atom_format("%s, and %s", lead, explanation->cause);
+    explanation->headline = with_obstacle(explanation, lead);
 }
 
 void explanation_word(struct explanation *explanation, const struct setting *setting, const char *refusal,
@@ -303,11 +388,14 @@ void explanation_word(struct explanation *explanation, const struct setting *set
         word_refusal(explanation, setting, refusal);
     else
         word_failure(explanation, shared, nearest);
+    if (explanation->terminating.pod)
+        word_terminating(explanation, setting->now_s);
     if (explanation_waits_for_gang(explanation))
         word_gang(explanation);
     else if (explanation->gang.decides && !explanation->node)
-        explanation->cause = atom_format("is left over once its gang %s has started, and %s",
-                                         gang_name(explanation->gang.key), explanation->cause);
+        word_left_over(explanation);
     if (explanation->bound_to && explanation->verdicts.count > 0)
         word_bound(explanation);
+    if (!explanation->headline)
+        explanation->headline = explanation->cause;
 }

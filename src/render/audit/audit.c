@@ -60,6 +60,12 @@ static void print_json(const struct audit *audit, const struct setting *setting)
         json_string(&json, "object", atom_format("%s/%s", finding->kind, finding->name));
         json_string(&json, "detail", finding->detail);
         json_string(&json, "remedy", finding_remedy(finding));
+        if (finding->pending_count > 0) {
+            json_begin_array(&json, "pending");
+            for (size_t i = 0; i < finding->pending_count; i++)
+                json_string(&json, NULL, finding->pending[i]);
+            json_end_array(&json);
+        }
         json_end_object(&json);
         print_json_so_far(&json);
     }

@@ -32,29 +32,19 @@ static const struct verdict *nearest_miss(const struct explanation *explanation)
                : explanation->misses.items[0];
 }
 
-/* A headline has no room for what keeps each device. */
-static atom device_detail(const struct explanation *explanation)
-{
-    const struct verdict *nearest = nearest_miss(explanation);
-
-    for (size_t i = 0; nearest && i < nearest->objections.count; i++) {
-        const struct objection *objection = &nearest->objections.items[i];
-        if (objection->reason == ATOM(REASON_DEVICES_LACKING) && objection->detail)
-            return atom_format("On %s: %s", nearest->node->meta->name, objection->detail);
-    }
-    return NULL;
-}
-
 static void print_cause(const struct cause *cause, struct setting *setting)
 {
     const struct pod *pod = cause->pods.items[0];
     AUTO(explanation) explanation = explain_pod(setting, pod, DEPTH_FULL);
     AUTO(suggestions) suggestions = suggest(setting, &explanation, NULL);
+    const struct verdict *nearest = nearest_miss(&explanation);
 
     print_heading("%zu pending: %s", cause->pods.count, list_owners(setting->cluster, &cause->pods));
-    print_line(STYLE_PLAIN, "  %s %s.", object_name(pod), explanation.cause);
-    if (device_detail(&explanation))
-        print_line(STYLE_PLAIN, "  %s.", device_detail(&explanation));
+    print_line(STYLE_PLAIN, "  %s %s.", object_name(pod), explanation.headline);
+    if (explanation.detail)
+        print_line(STYLE_PLAIN, "  %s.", explanation.detail);
+    if (nearest)
+        print_line(STYLE_PLAIN, "  On %s: %s.", nearest->node->meta->name, verdict_text(nearest));
     if (suggestions.count > 0)
         print_suggestion("  To make it fit: ", &suggestions.items[0], pod);
 }

@@ -169,9 +169,12 @@ void explanation_write(const struct explanation *explanation, const struct sugge
     json_string(json, "pod", name);
     json_string(json, "node", explanation->node);
     json_string(json, "boundTo", explanation->bound_to);
+    json_string(json, "headline", atom_format("%s %s.", name, explanation->headline));
     json_string(json, "cause", atom_format("%s %s.", name, explanation->cause));
     json_string(json, "message", explanation->message);
     json_string(json, "waiting", explanation->waiting);
+    json_string(json, "terminating",
+                explanation->terminating.pod ? object_name(explanation->terminating.pod) : NULL);
     json_bool(json, "undecided", explanation->undecided);
     write_devices(json, explanation->claims);
     write_gang(&explanation->gang, json);

@@ -102,7 +102,7 @@ void explanation_print_node(const struct explanation *explanation, const struct 
         better += ((const struct verdict *)*other)->total > verdict->total;
     if (explanation->gang.decides)
         print_line(STYLE_PLAIN, "%s %s. With the pods before it placed:", object_name(explanation->pod),
-                   explanation->cause);
+                   explanation->headline);
     if (verdict->objections.count > 0)
         print_line(STYLE_BAD, "%s does not fit on %s: %s.", object_name(explanation->judged), host->name,
                    verdict_text(verdict));

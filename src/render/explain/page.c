@@ -96,7 +96,7 @@ static void add_next_run(struct html_report *report, struct setting *setting, co
 
     do {
         pointers_add(&alike, cause->pods.items[*next]);
-        kept_map_put(whys, object_name(cause->pods.items[*next]), NULL, explanation.cause);
+        kept_map_put(whys, object_name(cause->pods.items[*next]), NULL, explanation.headline);
     } while (++*next < cause->pods.count &&
              pods_fare_alike(setting->cluster, pod, cause->pods.items[*next]) &&
              (!pod_gang(pod) || explanation_waits_for_gang(&explanation)));
@@ -106,7 +106,7 @@ static void add_next_run(struct html_report *report, struct setting *setting, co
                       alike.count > 1
                           ? atom_format("%s (the first of %zu alike)", object_name(pod), alike.count)
                           : object_name(pod),
-                      atom_format("%s %s.", object_name(pod), explanation.cause));
+                      atom_format("%s %s.", object_name(pod), explanation.headline));
 }
 
 /* Those from `first` on get their cause alone. */

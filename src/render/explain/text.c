@@ -186,7 +186,9 @@ void explanation_print(const struct explanation *explanation, const struct sugge
                            ? STYLE_WARNING
                            : STYLE_BAD;
 
-    print_line(style, "%s %s.", object_name(explanation->pod), explanation->cause);
+    print_line(style, "%s %s.", object_name(explanation->pod), explanation->headline);
+    if (explanation->detail)
+        print_line(STYLE_PLAIN, "%s.", explanation->detail);
     print_notes(explanation);
     print_devices(explanation);
     print_gang(explanation);

@@ -110,6 +110,22 @@ static void print_stuck(const struct simulation *simulation)
     }
 }
 
+static void print_left_pending(const struct simulation *simulation)
+{
+    AUTO(table) table = {0};
+    size_t count = 0;
+
+    VEC_EACH (placing, simulation->pending) {
+        if (placing->from && ++count <= ROWS_SHOWN)
+            TABLE_ROW(&table, object_name(placing->pod), atom_format("was on %s", placing->from));
+    }
+    if (count == 0)
+        return;
+    print_heading("Left pending by the loss");
+    table_print(&table);
+    print_others(count - MIN(count, ROWS_SHOWN));
+}
+
 static void print_waiting(const struct simulation *simulation)
 {
     AUTO(table) table = {0};
@@ -244,6 +260,7 @@ void simulation_print(const struct simulation *simulation, struct setting *setti
 {
     print_warnings(setting);
     simulation_print_verdict(simulation, setting, model);
+    print_left_pending(simulation);
     print_stuck(simulation);
     print_pending(simulation, setting);
     print_waiting(simulation);
