@@ -70,8 +70,14 @@ struct causes explain_pods(struct setting *setting, const struct pointers *pods)
 
 struct causes explain_pending(struct setting *setting, const struct pointers *among)
 {
+    AUTO(pointers) all = {0};
     AUTO(pointers) pods = {0};
 
+    if (!among) { /* NULL takes them all */
+        MAP_EACH (entry, setting->cluster->objects[KIND_POD])
+            pointers_add(&all, entry->value);
+        among = &all;
+    }
     VEC_EACH (pod, *among) {
         if (pod_is_pending(*pod))
             pointers_add(&pods, *pod);
