@@ -12,7 +12,7 @@ from lab.browser import Browser
 from lab.devices import GPU_DRIVER, claiming_from, gpu_class, gpu_template, gpus
 from lab.machines import described
 from lab.objects import mounting, node, pod, spread, workload
-from offline import ask, read, taint
+from offline import ask, listing, read, taint
 from page_cases import COMMANDS, LONG_NAMES, LONG_NODE, LONG_POD, MISFITS
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -111,6 +111,17 @@ def test_each_page_leads_with_its_answer_and_fits_a_phone_a_desktop_and_paper(be
         for width, media in ((390, "screen"), (1280, "screen"), (700, "print")):
             browser.resize(width, media=media)
             assert browser.evaluate(MISFITS) == [], (place, width)
+
+
+def test_the_gate_asks_only_for_what_the_release_lacks(browser, show, tmp_path):
+    (cluster := tmp_path / "cluster.json").write_text(listing(LONG_NAMES))
+    show("simulate", "--gate", "-f", cluster, objects=[workload("Deployment", pod("w" * 63, 5000), replicas=1)])
+
+    assert browser.texts(".verdict.bad .headline") == ["The release fails: 1 problem."]
+    assert browser.texts(".steps .subjects") == [f"Deployment/default/{'w' * 63}"]
+    assert browser.evaluate(MISFITS) == []
+    browser.resize(390)
+    assert browser.evaluate(MISFITS) == []
 
 
 def test_the_check_of_the_layout_finds_what_is_cut_off_collapsed_or_tiny(browser, show):
