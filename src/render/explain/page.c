@@ -161,13 +161,9 @@ void html_add_causes(struct html_report *report, struct setting *setting, const 
 
 void html_explain_pending(struct html_report *report, struct setting *setting)
 {
-    AUTO(pointers) pods = {0};
+    AUTO(causes) causes = explain_pending(setting, NULL);
     AUTO(kept_map) whys = {0};
 
-    MAP_EACH (entry, setting->cluster->objects[KIND_POD])
-        pointers_add(&pods, entry->value);
-
-    AUTO(causes) causes = explain_pending(setting, &pods);
     html_add_causes(report, setting, &causes, false, &whys);
 }
 
