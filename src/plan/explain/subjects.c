@@ -73,7 +73,7 @@ struct causes explain_pending(struct setting *setting, const struct pointers *am
     AUTO(pointers) all = {0};
     AUTO(pointers) pods = {0};
 
-    if (!among) { /* NULL takes them all */
+    if (!among) {
         MAP_EACH (entry, setting->cluster->objects[KIND_POD])
             pointers_add(&all, entry->value);
         among = &all;

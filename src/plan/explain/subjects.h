@@ -20,7 +20,8 @@ struct causes {
 
 /* Each pod is judged by itself, against the cluster as it is. */
 struct causes explain_pods(struct setting *setting, const struct pointers *pods);
-struct causes explain_pending(struct setting *setting, const struct pointers *among);
+struct causes explain_pending(struct setting *setting,
+                              const struct pointers *among); /* NULL takes all pods */
 struct causes explain_unplaced(struct setting *setting,
                                const struct simulation *simulation); /* by the scheduler */
 void causes_free(struct causes *causes);
