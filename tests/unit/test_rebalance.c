@@ -11,6 +11,9 @@
 #define REQUIRES(kind, app, key)                                                                             \
     "affinity: {" kind ": {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: " key              \
     ", labelSelector: {matchLabels: {app: " app "}}}]}}"
+#define PREFERS_ZONE_C                                                                                       \
+    "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 5, preference: "   \
+    "{matchExpressions: [{key: zone, operator: In, values: [c]}]}}]}}"
 #define TAINTED "taints: [{key: team, value: ml, effect: NoSchedule}]"
 
 struct scene {
@@ -500,19 +503,22 @@ TEST(a_search_that_is_cut_short_keeps_its_moves_and_says_so)
     assert_in_range(count_moves(&scene), 1, 4);
     assert_true(scene.plan.stopped);
     assert_contains(scene.plan.unmended.items[0].detail, "stopped at its limit");
+    assert_contains(scene.setting.warnings.texts.items[0], "stopped at its limit");
+
+    scene.options = (struct rebalance_options){.policy = scene.options.policy, .enough_moves = 3};
+    assert_int_equal(count_moves(&scene), 3);
+    assert_true(scene.plan.stopped);
 }
 
 static void add_random_app(struct scene *scene, struct random *random, const char *name)
 {
-    static const char *const specs[] = {
-        "",
-        "tolerations: [{operator: Exists}]",
-        "nodeSelector: {zone: b}",
-        REQUIRES("podAntiAffinity", "api", "host"),
-        REQUIRES("podAffinity", "db", "zone"),
-        REQUIRES("podAntiAffinity", "web", "zone"),
-        "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 5, preference: "
-        "{matchExpressions: [{key: zone, operator: In, values: [c]}]}}]}}"};
+    static const char *const specs[] = {"",
+                                        "tolerations: [{operator: Exists}]",
+                                        "nodeSelector: {zone: b}",
+                                        REQUIRES("podAntiAffinity", "api", "host"),
+                                        REQUIRES("podAffinity", "db", "zone"),
+                                        REQUIRES("podAntiAffinity", "web", "zone"),
+                                        PREFERS_ZONE_C};
     static const char *const spreads[] = {BY_ZONE, SPREAD("host", "DoNotSchedule"),
                                           SPREAD("zone", "ScheduleAnyway")};
     static const char *const places[] = {"a1", "a1", "a2", "b1", "b1", "b2", "c1", "c2"};

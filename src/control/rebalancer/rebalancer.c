@@ -6,6 +6,8 @@
 
 #define RETRY_MS (2 * SECOND_MS) /* after a round in which no pod went */
 
+enum { WAVES_AHEAD = 10 }; /* only the first wave is made, so a large plan need not be whole */
+
 enum rebalancer_phase {
     CLEARING,
     STARTING_RUN,
@@ -121,6 +123,7 @@ static struct rebalance make_plan(struct rebalancer *rebalancer)
     AUTO(whatif) whatif = whatif_begin(runtime->cluster);
 
     options.keeps_holds = hold_keeper_is_berth(rebalancer->hold_keeper);
+    options.enough_moves = (size_t)options.wave_size * WAVES_AHEAD;
     options.awaits_refusal = true;
     options.evicted = &rebalancer->history.evicted;
     options.resting = &rebalancer->history.resting;

@@ -205,7 +205,8 @@ void mend(struct rebalancing *planner, const struct families *families, const st
         if (family->worst > 0)
             heap_push(&queue, &family->link);
     }
-    for (struct family *family; (family = (struct family *)heap_top(&queue));) {
+    for (struct family *family;
+         !rebalancing_has_enough(planner) && (family = (struct family *)heap_top(&queue));) {
         int32_t expected = family->worst;
 
         heap_remove(&queue, &family->link);

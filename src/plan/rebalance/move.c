@@ -188,7 +188,7 @@ static atom replace(const struct trial *trial, struct rebalance_move *move)
     else
         cluster_remove(cluster, move->pod);
 
-    struct pod replacement = *replacement_make(cluster, move->pod, &setting->warnings);
+    struct pod replacement = *replacement_make(cluster, move->pod, &trial->planner->guesses);
     replacement.phase = move->pod->phase;
     replacement.ready = move->pod->ready;
     replacement.started_s = setting->now_s;

@@ -13,6 +13,7 @@ struct rebalance_options {
     int64_t work_limit; /* in nodes and pods that are looked at; 0 for the usual */
 
     /* Optional, for a run that is under way. */
+    size_t enough_moves;            /* it stops once it has so many, with `unmended` incomplete */
     bool awaits_refusal;            /* a pending pod gets room only once its scheduler has turned it away */
     const struct pointers *evicted; /* pods, which count against the policy's limits */
     const struct kept_map *resting; /* by workload_title: why its pods are left alone */
@@ -53,7 +54,7 @@ struct rebalance {
     VEC(struct arrival) arrivals;
     VEC(struct unmended) unmended;
     int wave_count;
-    bool stopped; /* the search reached its limit on work. The moves are valid, and more may be possible */
+    bool stopped; /* the search reached a limit. The moves are valid, and more may be possible */
 };
 
 static inline int64_t pod_amount(const struct pod *pod, atom resource)

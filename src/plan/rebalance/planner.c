@@ -2,7 +2,7 @@
 
 #include "engine/owners.h"
 
-#define USUAL_WORK_LIMIT INT64_C(200000000)
+#define USUAL_WORK_LIMIT INT64_C(100000000) /* a few seconds, so that a Lease outlasts it */
 
 /* A second move can follow from other pods' moves. More would mean that two rules pull against each other. */
 enum { MOST_MOVES_OF_A_POD = 2 };
@@ -40,6 +40,7 @@ void rebalancing_free(struct rebalancing *planner)
     map_free(&planner->spare);
     map_free(&planner->standards);
     map_free(&planner->reported);
+    warnings_free(&planner->guesses);
 }
 
 atom why_node_is_closed(const struct rebalancing *planner, const struct node *node)
@@ -93,6 +94,11 @@ bool rebalancing_works(struct rebalancing *planner, size_t amount)
     planner->plan.stopped |= planner->work_left <= 0;
     planner->work_left -= (int64_t)amount;
     return !planner->plan.stopped;
+}
+
+bool rebalancing_has_enough(const struct rebalancing *planner)
+{
+    return planner->options->enough_moves > 0 && planner->plan.moves.count >= planner->options->enough_moves;
 }
 
 void rebalancing_record(struct rebalancing *planner, struct rebalance_move move)

@@ -10,13 +10,14 @@ struct rebalancing {
     struct rebalance plan;
 
     struct arena arena;
-    struct bitset open;     /* the nodes that pods may leave and go to */
-    struct map spent;       /* moves: by (node, NULL), by (NULL, namespace), and in all */
-    struct map moved;       /* how often, by namespace and name */
-    struct map newcomers;   /* likewise: pods that are on a node only in this plan */
-    struct map pins, spare; /* for pins.c */
-    struct map standards;   /* for budget_measure */
-    struct map reported;    /* by (object, reason) */
+    struct bitset open;      /* the nodes that pods may leave and go to */
+    struct map spent;        /* moves: by (node, NULL), by (NULL, namespace), and in all */
+    struct map moved;        /* how often, by namespace and name */
+    struct map newcomers;    /* likewise: pods that are on a node only in this plan */
+    struct map pins, spare;  /* for pins.c */
+    struct map standards;    /* for budget_measure */
+    struct map reported;     /* by (object, reason) */
+    struct warnings guesses; /* about replacements. They can be many, so they come last */
     int64_t work_left;
 };
 
@@ -33,6 +34,7 @@ bool rebalancing_steers(const struct rebalancing *planner, const struct pod *pod
 
 /* Counts work, and returns whether there was any left. */
 bool rebalancing_works(struct rebalancing *planner, size_t amount);
+bool rebalancing_has_enough(const struct rebalancing *planner);
 #define SEARCH_STOPPED ATOM("the search stopped at its limit")
 
 void rebalancing_record(struct rebalancing *planner, struct rebalance_move move);

@@ -58,7 +58,7 @@ struct rebalance rebalance_plan(struct setting *setting, const struct rebalance_
 
     admit_pending(&planner, &waiting);
     /* One move can make way for another, so that only a pass without any shows that a second run has none. */
-    for (int pass = 1; run_pass(&planner, &families, &waiting); pass++) {
+    for (int pass = 1; run_pass(&planner, &families, &waiting) && !rebalancing_has_enough(&planner); pass++) {
         if (pass == MOST_PASSES)
             planner.work_left = 0;
     }
@@ -66,6 +66,9 @@ struct rebalance rebalance_plan(struct setting *setting, const struct rebalance_
     if (planner.plan.stopped)
         warnings_add(&setting->warnings,
                      "the search stopped at its limit, so another run may find more moves");
+    VEC_EACH (text, planner.guesses.texts)
+        warnings_add(&setting->warnings, "%s", (atom)*text);
+    planner.plan.stopped |= rebalancing_has_enough(&planner);
     return planner.plan;
 }
 

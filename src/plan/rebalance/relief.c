@@ -166,7 +166,8 @@ static void relieve_node(struct relief *relief, const struct host *host)
         const struct bounds *excess = worst_excess(relief, host, NULL);
         const struct pod *pod = excess ? next_to_go(relief, host, excess->resource, &tried) : NULL;
 
-        if (!pod || !rebalancing_works(planner, 10 * (relief->underused.count + host->pods.count)))
+        if (!pod || rebalancing_has_enough(planner) ||
+            !rebalancing_works(planner, 10 * (relief->underused.count + host->pods.count)))
             return;
         map_put(&tried, pod, NULL, pod);
         if (try_pod(relief, host, pod, excess))

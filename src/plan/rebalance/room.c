@@ -297,8 +297,8 @@ void make_room(struct rebalancing *planner, const struct pointers *waiting, cons
     VEC_EACH (item, *waiting) {
         const struct pod *pod = if_still_pending(planner, *item);
 
-        if (!pod || !mandate_covers(planner, mandate, pod) || map_get(&failed, lot_of(planner, pod), NULL) ||
-            admit(planner, pod, NULL))
+        if (!pod || rebalancing_has_enough(planner) || !mandate_covers(planner, mandate, pod) ||
+            map_get(&failed, lot_of(planner, pod), NULL) || admit(planner, pod, NULL))
             continue;
         bool as_gang = gang_is_forming(planner->cluster, pod);
         atom why = ATOM("its scheduler has yet to try it"); /* and may preempt, or may not be running */

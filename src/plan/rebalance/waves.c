@@ -6,7 +6,7 @@ struct timetable {
     struct map filled; /* how many moves a workload or a budget has in its latest wave */
     struct multimap moves; /* by namespace: the last move of each workload */
     struct map last_moves; /* by workload */
-    VEC(int32_t) sizes;    /* by wave, from 0 */
+    int32_t *sizes;        /* by wave. Each wave has a move, so there are no more of them than of moves */
 };
 
 static void timetable_free(struct timetable *table)
@@ -15,7 +15,7 @@ static void timetable_free(struct timetable *table)
     map_free(&table->filled);
     multimap_free(&table->moves);
     map_free(&table->last_moves);
-    VEC_FREE(table->sizes);
+    free(table->sizes);
 }
 
 static int latest(const struct timetable *table, const void *first, const void *second)
@@ -88,9 +88,7 @@ static void enter(struct timetable *table, const struct rebalance_move *move)
     const struct meta *meta = move->pod->meta;
     const struct rebalance_move *before = map_get(&table->last_moves, move->workload, NULL);
 
-    while (table->sizes.count <= (size_t)move->wave)
-        VEC_PUSH(table->sizes, 0);
-    table->sizes.items[move->wave]++;
+    table->sizes[move->wave]++;
     fill(table, move->workload, move->wave);
     fill(table, move->budget, move->wave);
     raise_latest(table, NULL, move->pod->node_name, move->wave);
@@ -113,12 +111,11 @@ static int compare_waves(const void *a, const void *b)
 
 void rebalance_arrange_waves(struct rebalance *plan, int32_t wave_size)
 {
-    AUTO(timetable) table = {0};
+    AUTO(timetable) table = {.sizes = xcalloc(plan->moves.count + 1, sizeof *table.sizes)};
 
     VEC_EACH (move, plan->moves) {
         move->wave = earliest_wave(&table, move);
-        while (wave_size > 0 && (size_t)move->wave < table.sizes.count &&
-               table.sizes.items[move->wave] >= wave_size)
+        while (wave_size > 0 && table.sizes[move->wave] >= wave_size)
             move->wave++;
         enter(&table, move);
         plan->wave_count = MAX(plan->wave_count, move->wave);
