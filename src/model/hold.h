@@ -22,6 +22,9 @@
 /* The `controller_kind` of a hold for a pod that has no controller, and goes by its own name. */
 #define HOLD_FOR_BARE_POD ATOM("Pod")
 
+/* The owner of a new node's list, which is for the pending pods that it was bought for. */
+#define HOLD_FOR_SCALE_UP ATOM("scale-up")
+
 /* Among a hold's requests, it keeps all the devices of the node, since they cannot be counted in advance. */
 #define HOLD_DEVICES ATOM("berth/devices")
 

@@ -120,3 +120,13 @@ atom scale_buffer_message(const struct buffer_verdict *verdict)
         buffer_format(&text, "; ResourceQuota %s allows no more", verdict->quota);
     return atom_from(text.data);
 }
+
+atom money_text(double amount)
+{
+    return atom_format("%.*f",
+                       amount >= 1000               ? 0
+                       : amount >= 1 || amount == 0 ? 2
+                       : amount >= 0.1              ? 3
+                                                    : 4,
+                       amount);
+}

@@ -11,3 +11,4 @@ atom scale_need_message(const struct scale_plan *plan, const struct scale_need *
 atom scale_request_message(const struct scale_plan *plan, const struct request_verdict *verdict);
 
 atom scale_buffer_message(const struct buffer_verdict *verdict);
+atom money_text(double amount); /* in whatever currency the prices are */

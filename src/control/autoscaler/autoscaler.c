@@ -10,8 +10,11 @@
 #include "control/autoscaler/grow.h"
 #include "control/autoscaler/removal.h"
 #include "control/autoscaler/report.h"
+#include "control/autoscaler/reservations.h"
 #include "control/autoscaler/shrink.h"
 #include "control/autoscaler/status.h"
+#include "control/autoscaler/swaps.h"
+#include "control/hold_keeper.h"
 #include "kube/watch/watch.h"
 
 enum {
@@ -29,6 +32,7 @@ struct autoscaler {
     struct controller controller;
     struct scaling_clearance survey;
     struct candidates candidates;
+    struct reservations reservations;
     struct device_memory device_memory;
     struct requests requests;
     struct buffers buffers;
@@ -53,6 +57,8 @@ static void on_cluster_changed(void *context, const void *before, const void *af
     int64_t window_ms = autoscaler->scaling.options->batch_window_ms;
 
     removals_observe(&autoscaler->scaling, before, after);
+    if (!before && meta_of(after)->kind == KIND_NODE && autoscaler->scaling.history.consignments)
+        scaling_scan_within(&autoscaler->scaling, 0); /* its holds must be there before it is ready */
     if (!autoscaler->acting || !is_demand(autoscaler, after) || is_demand(autoscaler, before))
         return;
     int64_t now_ms = scaling_now_ms(&autoscaler->scaling);
@@ -97,6 +103,8 @@ const char *autoscaler_readiness_problem(const struct autoscaler *autoscaler)
         problem = "the machines are not known, or not lately";
     if (!problem && autoscaler->priority_informer && !informer_has_synced(autoscaler->priority_informer))
         problem = "the priority expander's ConfigMap has not been read";
+    if (!problem && autoscaler->scaling.hold_keeper && !hold_keeper_is_known(autoscaler->scaling.hold_keeper))
+        problem = "the scheduler's Lease has not been read";
     if (!problem && !requests_are_known(&autoscaler->requests))
         problem = "the ProvisioningRequests or PodTemplates have not been read";
     if (!problem && !buffers_are_known(&autoscaler->buffers))
@@ -116,6 +124,8 @@ static void pause_scaling(struct autoscaler *autoscaler, const char *why)
     autoscaler->acting = false;
     autoscaler->batch_started_ms = autoscaler->scaling.scan_due_ms = 0;
     kept_map_free(&autoscaler->scaling.history.unneeded);
+    if (autoscaler->scaling.swap.stage == SWAP_LOOKING)
+        autoscaler->scaling.swap.since_ms = 0;
 }
 
 static void decide(struct autoscaler *autoscaler, const struct node_groups *groups)
@@ -123,6 +133,7 @@ static void decide(struct autoscaler *autoscaler, const struct node_groups *grou
     struct scaling *scaling = &autoscaler->scaling;
     const struct loop *loop = scaling->runtime->loop;
     int64_t started_us = loop_now_us(loop);
+    enum swapping swapping = swaps_prepare(scaling);
     AUTO(scale_plan) plan = scale_plan_make(
         &(struct scale_request){.cluster = scaling->runtime->cluster,
                                 .groups = groups,
@@ -131,6 +142,9 @@ static void decide(struct autoscaler *autoscaler, const struct node_groups *grou
                                 .provisioning = &autoscaler->requests.known,
                                 .priorities = autoscaler->priorities,
                                 .unknown_kinds = scaling->runtime->cluster->unknown_kinds & DEVICE_KINDS,
+                                .holds_kept = scaling_holds_are_kept(scaling),
+                                .swapping = swapping,
+                                .swap_cursor = scaling->swap.cursor,
                                 .now_s = loop_unix_s(loop),
                                 .random = &autoscaler->random});
 
@@ -146,6 +160,8 @@ static void decide(struct autoscaler *autoscaler, const struct node_groups *grou
     report_plan(scaling, &plan, loop_now_us(loop) - started_us);
     shrink_review(scaling, &plan);
     growth_apply(scaling, &plan);
+    reservations_update(&autoscaler->reservations, scaling);
+    swaps_review(scaling, &plan);
     shrink_apply(scaling, &plan);
     candidates_update(&autoscaler->candidates, scaling, &plan);
     requests_answer(&autoscaler->requests, &plan);
@@ -205,8 +221,11 @@ static int64_t step(void *context, int64_t now_ms)
         scan(autoscaler);
     removals_step(&autoscaler->scaling);
     candidates_step(&autoscaler->candidates);
+    reservations_step(&autoscaler->reservations);
 
-    bool busy = autoscaler->scaling.removals.count + autoscaler->candidates.changes.count > 0;
+    bool busy = autoscaler->scaling.removals.count + autoscaler->candidates.changes.count +
+                    autoscaler->reservations.by_node.count >
+                0;
     return MIN(scan_due_ms(autoscaler), busy ? now_ms + TICK_MS : INT64_MAX);
 }
 
@@ -230,6 +249,8 @@ static void drop_work(struct autoscaler *autoscaler)
 {
     removals_abandon(&autoscaler->scaling);
     candidates_free(&autoscaler->candidates);
+    reservations_free(&autoscaler->reservations);
+    swaps_forget(&autoscaler->scaling);
 }
 
 static void abandon(void *context)
@@ -296,6 +317,9 @@ struct autoscaler *autoscaler_new(struct runtime *runtime, struct client *manage
         client_guard_writes(runtime->client, may_write, scaling);
     if (scale_uses_expander(&options->scale, EXPANDER_PRIORITY))
         follow_priorities(autoscaler);
+    if (scale_wants_holds(&options->scale))
+        scaling->hold_keeper =
+            hold_keeper_new(runtime->client, &options->scale.config->election, options->scale.hold_keeping);
     if (options->scale.serves_requests)
         requests_start(&autoscaler->requests);
     if (options->scale.keeps_buffers)
@@ -331,6 +355,7 @@ void autoscaler_free(struct autoscaler *autoscaler)
     value_release(scaling->status_uid);
     call_cancel(scaling->status_call);
     informer_free(autoscaler->priority_informer);
+    hold_keeper_free(scaling->hold_keeper);
     provider_free(scaling->provider);
     free(autoscaler);
 }

@@ -29,8 +29,13 @@ static void prepare(void *context, struct cluster *cluster)
 {
     const struct emptying *emptying = context;
     AUTO(map) squatted = {0};
+    atom name = emptying->node->meta->name;
+    const struct hold_list *planned = kept_map_get(&emptying->scaling->history.swap, name, NULL);
+    const struct node *node = cluster_get(cluster, KIND_NODE, NULL, name);
 
     scale_drop_expendable(cluster, &emptying->scaling->options->scale, &squatted);
+    if (planned && node) /* the last decision has packed them with the pods of the swap's other nodes */
+        cluster_put(cluster, node_with_holds(node, planned));
 }
 
 static bool leaves_last(void *context, const struct pod *pod)
@@ -82,11 +87,13 @@ void emptying_begin(struct emptying *emptying, const struct scaling *scaling, co
                                              .plan = {.config = options->scale.config,
                                                       .seed = options->seed,
                                                       .no_preemption = true,
+                                                      .surge = options->scale.surge,
                                                       .may_fail_evictable_jobs = true,
                                                       .judge = judge,
                                                       .context = emptying},
                                              .grace_s = options->max_grace_s,
                                              .grace_is_limit = true,
+                                             .holds_are_kept = scaling_holds_are_kept(scaling),
                                              .prepare = prepare,
                                              .leaves_last = leaves_last}};
     VEC_EACH (item, cluster_host(scaling->runtime->cluster, node->meta->name)->pods) {

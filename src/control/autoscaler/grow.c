@@ -91,6 +91,14 @@ static void resize(struct group_state *state, const struct node_group *group, in
     state->resize = provider_resize(state->scaling->provider, group->source, to, on_resized, state);
 }
 
+void growth_order(struct scaling *scaling, const struct node_group *group, int32_t count)
+{
+    struct group_state *state = group_state_of(scaling, group);
+
+    if (!state->resize)
+        resize(state, group, group->target + count);
+}
+
 static bool notice_stuck_machines(struct group_state *state, const struct group_plan *plan)
 {
     struct pointers names = {0};
@@ -207,6 +215,8 @@ void growth_apply(struct scaling *scaling, const struct scale_plan *plan)
         scaling_scan_within(scaling, SECOND_MS);
         return;
     }
+    VALUE_ASSIGN(scaling->history.consignments,
+                 list_from(plan->consignments.items, plan->consignments.count));
     kept_map_free(&scaling->history.meant_for);
     VEC_EACH (need, plan->needs) {
         const struct meta *meta = need->pod->meta;

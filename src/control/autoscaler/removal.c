@@ -21,6 +21,7 @@ static void removal_enter(struct removal *removal, enum removal_step step)
     errand_free(&removal->errand);
     scaling_clearance_free(&removal->clearance);
     emptying_free(&removal->emptying);
+    surger_free(&removal->surger);
     VALUE_ASSIGN(removal->trouble, NULL);
     removal->step = step;
     removal->step_ms = scaling_now_ms(removal->scaling);
@@ -38,7 +39,8 @@ struct removal *removal_begin(struct scaling *scaling, const struct node_group *
                                 .machine = value_retain(member.machine),
                                 .node = value_retain(member.node),
                                 .reason = reason,
-                                .errand = {.runtime = scaling->runtime}};
+                                .errand = {.runtime = scaling->runtime},
+                                .surger = {.errand = {.runtime = scaling->runtime}}};
     removal->group->removal_count++;
     VEC_PUSH(scaling->removals, removal);
     removal_enter(removal, step);
@@ -74,6 +76,8 @@ static void removal_fail(struct removal *removal, const char *why)
     report_event(scaling, removal->node, true, "ScaleDownFailed", "failed to remove %s: %s", title(removal),
                  why);
     report_failure("cloudProviderError");
+    scaling_shun(scaling, title(removal));
+    scaling->swap.has_failed |= removal->swapped_price > 0;
     scaling->pauses.failed_ms = removal->group->pauses.failed_ms = scaling_now_ms(scaling);
     removal_enter(removal, STEP_UNDO);
 }
@@ -91,6 +95,10 @@ static void succeed(struct removal *removal)
     } else {
         report_event(scaling, NULL, false, "DeleteUnregistered", "Removed unregistered machine %s",
                      title(removal));
+    }
+    if (removal->swapped_price > 0) {
+        scaling->swap.left--;
+        scaling->swap.saving += removal->swapped_price;
     }
     report_scaled_down(removal->reason);
     removal_enter(removal, STEP_DONE);
@@ -332,6 +340,36 @@ static void shrink(struct removal *removal, struct scene now)
             provider_resize(provider, now.group->source, now.group->target - 1, on_lowered, removal);
 }
 
+static bool has_surge_for(const struct cluster *cluster, const struct node *node)
+{
+    MAP_EACH (entry, cluster->objects[KIND_DEPLOYMENT]) {
+        if (surge_of(entry->value).node_uid == node->meta->uid)
+            return true;
+    }
+    return false;
+}
+
+/* Before the node is given back, since its record is what brings a successor here. Returns whether it is
+ * done.
+ */
+static bool end_surges(struct removal *removal, const struct node *node)
+{
+    const struct scaling *scaling = removal->scaling;
+    struct error err;
+
+    if (!removal->surges_ended && !removal->surger.change) {
+        if (scaling->options->scale.surge || has_surge_for(scaling->runtime->cluster, node))
+            surger_start(&removal->surger, SURGE_END_ALL, NULL, node->meta->uid);
+    }
+
+    enum progress progress = surger_step(&removal->surger, &err);
+    if (progress == PROGRESS_FAILED) {
+        log_warning("Cannot undo a removal", "node", title(removal), "err", err.text);
+        surger_free(&removal->surger);
+    }
+    return removal->surges_ended = progress == PROGRESS_DONE || progress == PROGRESS_FAILED;
+}
+
 static void undo(struct removal *removal, struct scene now)
 {
     struct scaling *scaling = removal->scaling;
@@ -345,8 +383,8 @@ static void undo(struct removal *removal, struct scene now)
     } else if (marked) {
         if (scaling_now_ms(scaling) >= removal->uncertain_until_ms && is_time_to_write(removal, now.machine))
             removal->call = provider_unmark(scaling->provider, now.machine, on_written, removal);
-    } else if (!now.node ||
-               (scaling_now_ms(scaling) >= removal->retry_ms && change_node(removal, now.node))) {
+    } else if (!now.node || (scaling_now_ms(scaling) >= removal->retry_ms && end_surges(removal, now.node) &&
+                             change_node(removal, now.node))) {
         removal_enter(removal, STEP_DONE);
     }
 }

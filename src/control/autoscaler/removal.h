@@ -7,6 +7,7 @@
 #include "control/autoscaler/emptying.h"
 #include "control/autoscaler/groups.h"
 #include "control/autoscaler/rights.h"
+#include "control/surge.h"
 
 /* kube-apiserver gives up on a request after a minute. */
 #define ORPHANED_WRITE_MS INT64_C(70000)
@@ -29,12 +30,15 @@ struct removal {
     const struct node *node;       /* likewise; NULL if it never registered */
     const char *reason;            /* as in cluster_autoscaler_scaled_down_nodes_total; NULL without a node */
     bool occupied, delayed;
+    double swapped_price; /* of the node, if it goes in the swap that is under way; or 0 */
 
     enum removal_step step;
     int64_t step_ms;      /* when that began */
     struct errand errand; /* for the node */
     struct scaling_clearance clearance;
     struct emptying emptying;
+    struct surger surger; /* ends what an emptying that stopped has left */
+    bool surges_ended;
 
     /* For the machine and its group. */
     struct call *call;

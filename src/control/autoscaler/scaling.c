@@ -1,5 +1,6 @@
 #include "control/autoscaler/scaling.h"
 
+#include "control/hold_keeper.h"
 #include "model/prices.h"
 
 int64_t scaling_now_ms(const struct scaling *scaling)
@@ -46,4 +47,16 @@ bool scaling_is_cooling_down(const struct scaling *scaling, const struct pauses 
 bool scaling_is_quiet(const struct scaling *scaling)
 {
     return quiet_hours_include(&scaling->options->quiet_hours, loop_unix_s(scaling->runtime->loop));
+}
+
+bool scaling_holds_are_kept(const struct scaling *scaling)
+{
+    return scaling->hold_keeper && hold_keeper_is_berth(scaling->hold_keeper);
+}
+
+void scaling_shun(struct scaling *scaling, atom id_or_name)
+{
+    int64_t now_ms = scaling_now_ms(scaling);
+
+    kept_map_put(&scaling->history.shunned, id_or_name, NULL, value_intern(&now_ms, sizeof now_ms, 0));
 }

@@ -2,6 +2,7 @@
  * loop's, and 0 is never. */
 #pragma once
 #include "control/autoscaler/options.h"
+#include "control/autoscaler/swap_state.h"
 #include "control/runtime.h"
 
 /* When scaling last did something, for the pauses that follow. */
@@ -24,10 +25,12 @@ struct scaling {
     struct runtime *runtime;
     struct client *management; /* of the cluster that has the machines */
     struct provider *provider;
+    struct hold_keeper *hold_keeper; /* NULL unless its plans want holds */
 
     struct scale_history history;
     struct map groups; /* group_states, by id */
     VEC(struct removal *) removals;
+    struct swap_state swap;
     struct pauses pauses;
     bool halted;         /* by the last decision */
     int64_t scan_due_ms; /* at the latest */
@@ -46,3 +49,7 @@ struct node_groups scaling_find_groups(const struct scaling *scaling);
 bool scaling_is_cooling_down(const struct scaling *scaling, const struct pauses *group_pauses);
 
 bool scaling_is_quiet(const struct scaling *scaling); /* so that no running pod may begin to move */
+bool scaling_holds_are_kept(const struct scaling *scaling);
+
+/* Leaves a group or a node out of swaps, until backoffs are forgotten. */
+void scaling_shun(struct scaling *scaling, atom id_or_name);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "control/autoscaler/removal.h"
+#include "control/autoscaler/swaps.h"
 #include "wording/scale.h"
 
 /* What an earlier leader began. Before the mark nothing is committed, so the node is judged afresh. */
@@ -25,6 +26,11 @@ static void adopt(struct scaling *scaling, const struct node_group *group, struc
         removal->uncertain_until_ms = scaling_now_ms(scaling) + ORPHANED_WRITE_MS;
 }
 
+static bool has_waited_too_long(const struct removal *removal)
+{
+    return !scaling_is_within(removal->scaling, removal->step_ms, removal->scaling->options->replacement_ms);
+}
+
 static void check_again(struct removal *removal, const struct scale_plan *plan)
 {
     const struct scale_verdict *found = NULL;
@@ -33,6 +39,8 @@ static void check_again(struct removal *removal, const struct scale_plan *plan)
         if (verdict->node->meta->uid == removal->node->meta->uid)
             found = verdict;
     }
+    if (found && found->kept && found->swap && !has_waited_too_long(removal))
+        return; /* for another node of its swap */
     if (!found || found->kept)
         removal_cancel(removal, found ? scale_verdict_detail(found) : "it is no longer a candidate");
     else if (!removal->occupied && found->pod_count > 0)
@@ -52,9 +60,9 @@ void shrink_review(struct scaling *scaling, const struct scale_plan *plan)
             removal_cancel(removal, plan->halted);
         else if (removal->step == STEP_CHECK)
             check_again(removal, plan);
+        int64_t left_ms = scaling->options->after_taint_ms - (scaling_now_ms(scaling) - removal->step_ms);
         if (removal->step == STEP_CHECK)
-            scaling_scan_within(scaling, scaling->options->after_taint_ms -
-                                             (scaling_now_ms(scaling) - removal->step_ms));
+            scaling_scan_within(scaling, left_ms > 0 ? left_ms : SECOND_MS);
     }
     VEC_EACH (group, plan->groups) {
         VEC_EACH (member, group->group->members)
@@ -122,33 +130,46 @@ static bool has_capacity(const struct scaling *scaling, bool occupied)
     return all < scaling->options->max_removals && (!occupied || drains < scaling->options->max_drains);
 }
 
-static void consider(struct scaling *scaling, const struct scale_verdict *verdict)
+/* A swap has had its wait as a whole. */
+static bool is_due(struct scaling *scaling, const struct scale_verdict *verdict)
+{
+    const struct node_group *group = verdict->group->group;
+    const int64_t *since_ms = kept_map_get(&scaling->history.unneeded, verdict->node->meta->name, NULL);
+
+    return verdict->swap ||
+           (!scaling_is_within(scaling, *since_ms,
+                               verdict->ready ? group->options.unneeded_ms : group->options.unready_ms) &&
+            !scaling_is_cooling_down(scaling, &group_state_of(scaling, group)->pauses));
+}
+
+static void consider(struct scaling *scaling, const struct scale_plan *plan,
+                     const struct scale_verdict *verdict)
 {
     const struct node_group *group = verdict->group->group;
     atom name = verdict->node->meta->name;
-    const int64_t *since_ms = kept_map_get(&scaling->history.unneeded, name, NULL);
     bool occupied = verdict->pod_count > 0;
 
-    if (scaling_is_within(scaling, *since_ms,
-                          verdict->ready ? group->options.unneeded_ms : group->options.unready_ms) ||
-        scaling_is_cooling_down(scaling, &group_state_of(scaling, group)->pauses) ||
-        removal_of(scaling, verdict->machine) || !has_capacity(scaling, occupied) ||
-        (occupied && scaling_is_quiet(scaling)))
+    if (!is_due(scaling, verdict) || removal_of(scaling, verdict->machine) ||
+        !has_capacity(scaling, occupied) || (occupied && scaling_is_quiet(scaling)) ||
+        !swaps_allow(scaling, plan, verdict))
         return;
     log_info(scaling->options->watch_only ? "Would remove a node" : "Removing a node", "node", name, "group",
              group->name, "pods", number_text((int64_t)verdict->pod_count).text);
     if (scaling->options->watch_only)
         return;
     const char *reason = !verdict->ready ? "unready" : occupied ? "underutilized" : "empty";
-    removal_begin(scaling, group, (struct member){verdict->machine, verdict->node}, reason, STEP_TAKE)
-        ->occupied = occupied;
+    struct removal *removal =
+        removal_begin(scaling, group, (struct member){verdict->machine, verdict->node}, reason, STEP_TAKE);
+    removal->occupied = occupied;
+    removal->swapped_price = verdict->swap ? verdict->price : 0;
 }
 
 void shrink_apply(struct scaling *scaling, const struct scale_plan *plan)
 {
-    bool growing = false;
+    bool growing = false, buying = scaling->swap.stage == SWAP_BUYING;
 
-    run_timers(scaling, plan);
+    if (!buying) /* the swap's new nodes would look unneeded, and its old ones needed */
+        run_timers(scaling, plan);
     if (plan->halted)
         return;
     VEC_EACH (group, plan->groups) {
@@ -156,7 +177,7 @@ void shrink_apply(struct scaling *scaling, const struct scale_plan *plan)
         remove_stuck_machines(scaling, group);
     }
     VEC_EACH (verdict, plan->verdicts) {
-        if (is_unneeded(verdict) && !growing)
-            consider(scaling, verdict);
+        if (is_unneeded(verdict) && !growing && !buying)
+            consider(scaling, plan, verdict);
     }
 }

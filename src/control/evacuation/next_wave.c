@@ -99,6 +99,14 @@ static enum fate judge(void *context, const struct pod *pod, struct blocker *blo
     return FATE_DELETED;
 }
 
+static bool can_steer(const struct trial *trial, const struct pod *pod)
+{
+    const struct evacuation_policy *policy = trial->scope->policy;
+
+    return wave_planner_can_steer(trial->planner, pod) ||
+           (policy->holds_are_kept && config_profile(policy->plan.config, pod->shape->scheduler_name));
+}
+
 static void take_in(struct trial *trial, const struct drain *plan)
 {
     VEC_EACH (pod, plan->leaving)
@@ -110,7 +118,7 @@ static void take_in(struct trial *trial, const struct drain *plan)
             pointers_add(&trial->next->with_gang, move->pod);
         if (move->why_lost)
             pointers_add(&trial->next->forfeited, move->pod);
-        trial->steerable &= !move->replacement || wave_planner_can_steer(trial->planner, move->replacement);
+        trial->steerable &= !move->replacement || can_steer(trial, move->replacement);
     }
     trial->condition = plan->conditions.count > 0 ? plan->conditions.items[0] : (struct blocker){0};
     /* Pods that are on their way to health may yet restore a budget. Nothing else gets better by waiting. */
@@ -178,7 +186,7 @@ static bool is_stopped(const struct trial *trial)
 
 static void plan_on_best_footing(struct trial *trial)
 {
-    if (trial->planner->hold_keeper)
+    if (trial->planner->hold_keeper || trial->scope->policy->holds_are_kept)
         try_plan(trial, FOOTING_OWN_HOLDS);
     if (!trial->steerable || is_stopped(trial))
         try_plan(trial, FOOTING_SCHEDULER);

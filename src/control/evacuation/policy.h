@@ -17,6 +17,7 @@ struct evacuation_policy {
     struct drain_options plan; /* its judge also sees the pods that the server lists at the end */
     int64_t grace_s;           /* as in eviction.h */
     bool grace_is_limit;
+    bool holds_are_kept; /* by the scheduler of `plan.config`, although no pod has shown that yet */
     int64_t skip_wait_s; /* pods that are this far past their deletion time are not waited for; 0 for never */
     int64_t operator_timeout_ms; /* for the plan's conditions, during which nothing is evicted */
     bool on_trial;               /* a drain that stops before its first eviction takes its own cordons back */

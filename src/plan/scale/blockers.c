@@ -2,6 +2,7 @@
 
 #include "engine/budget.h"
 #include "engine/owners.h"
+#include "plan/drain/drain.h"
 #include "plan/replacement.h"
 
 static bool lists(const char *list, const char *name)
@@ -62,6 +63,8 @@ static bool is_guarded_system_pod(const struct scale_planner *planner, const str
 static struct scale_pin by_budgets(const struct scale_planner *planner, const struct pod *pod)
 {
     AUTO(pointers) budgets = {0};
+    /* Whether a surge would get past the budget is for the drain planner to say. */
+    bool may_surge = planner->options->surge && workload_may_surge(workload_of(planner->cluster, pod));
 
     if (planner->request->unknown_kinds & KIND_BIT(KIND_BUDGET))
         return pin(PIN_UNKNOWN_BUDGETS, NULL);
@@ -69,7 +72,7 @@ static struct scale_pin by_budgets(const struct scale_planner *planner, const st
     if (budgets.count == 0 && is_guarded_system_pod(planner, pod))
         return pin(PIN_SYSTEM_POD, NULL);
     VEC_EACH (budget, budgets) {
-        if (!budget_allows_now(planner->cluster, *budget, pod))
+        if (!budget_allows_now(planner->cluster, *budget, pod) && !may_surge)
             return pin(PIN_BUDGET, object_name(*budget));
     }
     return pin(PIN_NONE, NULL);

@@ -65,7 +65,8 @@ static void seat_as_stowed(const struct stowage *stowage)
         before = planner->changes;
         VEC_EACH (cargo, stowage->cargo) {
             struct demand *demand = cargo->tag;
-            if (!demand->node_name && cargo->load != PACK_NONE && stowage->loads.items[cargo->load].host)
+            if (!demand->node_name && cargo->load != PACK_NONE && stowage->loads.items[cargo->load].host &&
+                stowage_can_steer(planner, demand->pod))
                 demand_place_on(planner, demand, stowage->loads.items[cargo->load].host);
         }
     } while (planner->interdependent && planner->changes != before);
@@ -92,10 +93,8 @@ static bool try_loads(struct stowage *stowage)
         load->host =
             supply && !supply_ceiling(planner, supply) ? supply_add_node(planner, supply, false) : NULL;
     }
-    if (planner->request->holds_kept)
-        seat_as_stowed(stowage);
-    else
-        demands_place_on_ready_nodes(planner, any_pod);
+    seat_as_stowed(stowage);
+    demands_place_on_ready_nodes(planner, any_pod);
     VEC_EACH (demand, planner->demands)
         map_put(&used, demand->node_name, NULL, demand);
     VEC_EACH (load, stowage->loads) {

@@ -71,5 +71,7 @@ atom maintenance_need_of(const struct maintenance *maintenance, const struct nod
         return atom_format("roll %s has not finished, and counts on its room", roll->revision);
     if (source && strchr(source, '/'))
         return atom_format("it has room that is held for the gang of pod %s", source);
+    if (source == node->meta->name)
+        return ATOM("it has room that is held for the pending pods that it was bought for");
     return source ? atom_format("it has room that the pods of node %s are to move to", source) : NULL;
 }

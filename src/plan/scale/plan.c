@@ -38,12 +38,14 @@ void scale_plan_free(struct scale_plan *plan)
     pointers_free(&plan->warnings);
 }
 
-void scale_list_holds(struct cluster *cluster, const struct scale_move *moves, size_t count,
-                      struct map *holds)
+void scale_list_holds(struct cluster *cluster, const struct config *config, const struct scale_move *moves,
+                      size_t count, struct map *holds)
 {
     AUTO(drain) drain = {.cluster = cluster};
 
-    for (size_t i = 0; i < count; i++)
-        VEC_PUSH(drain.moves, (struct move){.pod = moves[i].pod, .replacement = moves[i].replacement});
+    for (size_t i = 0; i < count; i++) {
+        if (config_profile(config, moves[i].pod->shape->scheduler_name))
+            VEC_PUSH(drain.moves, (struct move){.pod = moves[i].pod, .replacement = moves[i].replacement});
+    }
     drain_list_holds(&drain, holds);
 }

@@ -3,6 +3,7 @@
 #include "engine/cluster.h"
 #include "model/device.h"
 #include "model/group.h"
+#include "model/profile.h"
 #include "model/provisioning.h"
 
 /* What a group's next node would be like. */
@@ -235,6 +236,6 @@ struct scale_plan {
 void scale_plan_free(struct scale_plan *plan);
 
 /* Puts in `holds` a LIST(hold) for the moves from each node, under its name. The cluster must not show them.
- */
-void scale_list_holds(struct cluster *cluster, const struct scale_move *moves, size_t count,
-                      struct map *holds);
+ * Pods of other schedulers than the configuration's get none. */
+void scale_list_holds(struct cluster *cluster, const struct config *config, const struct scale_move *moves,
+                      size_t count, struct map *holds);

@@ -17,7 +17,7 @@ struct scale_history {
     struct kept_map stalled;    /* the ids of groups whose missing machines are no longer expected */
     struct kept_map meant_for;  /* the id of the group that grew for a pod, by the pod's namespace and name */
     struct kept_map unneeded;   /* since when, by the name of each node that could go before */
-    struct kept_map shunned;    /* why, by the id of a group or the name of a node that has failed a swap */
+    struct kept_map shunned;    /* since when, by the id of a group or the name of a node that has failed */
     struct kept_map
         swap; /* under way: a hold_list for its pods, by the name of each node that has yet to go */
     LIST(consignment) consignments; /* retained */

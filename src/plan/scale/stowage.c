@@ -24,6 +24,12 @@ bool stowage_may_buy(const struct scale_planner *planner, const struct supply *s
     return supply->plan->price > 0 && !supply->last_resort && !supply_ceiling(planner, supply);
 }
 
+bool stowage_can_steer(const struct scale_planner *planner, const struct pod *pod)
+{
+    return planner->request->holds_kept &&
+           config_profile(planner->options->config, pod->shape->scheduler_name);
+}
+
 void stowage_offer(struct stowage *stowage, struct supply *supply)
 {
     VEC_PUSH(stowage->places,

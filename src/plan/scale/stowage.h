@@ -31,3 +31,6 @@ void stowage_offer(struct stowage *stowage, struct supply *supply);
 /* Sets `loads`, and each cargo's `load`. The cluster is left as it was. */
 void stowage_search(struct stowage *stowage);
 void stowage_free(struct stowage *stowage);
+
+/* Whether its scheduler keeps holds, which would bring the pod to its load. */
+bool stowage_can_steer(const struct scale_planner *planner, const struct pod *pod);

@@ -43,7 +43,7 @@ static void list_stowed_holds(struct cluster *cluster, const struct stowage *sto
         atom to = stowage->loads.items[cargo->load].host->name;
         VEC_PUSH(moves, (struct scale_move){cargo->pod, to, pod_on_node(cargo->arrival, to)});
     }
-    scale_list_holds(cluster, moves.items, moves.count, holds);
+    scale_list_holds(cluster, stowage->planner->options->config, moves.items, moves.count, holds);
     VEC_FREE(moves);
 }
 

@@ -182,6 +182,15 @@ static void add_supplies(struct stowage *stowage)
     }
 }
 
+static bool is_steered(const struct stowage *stowage)
+{
+    VEC_EACH (cargo, stowage->cargo) {
+        if (!stowage_can_steer(stowage->planner, cargo->pod))
+            return false;
+    }
+    return true;
+}
+
 static void propose(const struct round *round, struct stowage *stowage)
 {
     struct swap_search *search = round->search;
@@ -199,7 +208,7 @@ static void propose(const struct round *round, struct stowage *stowage)
     if (round->may_buy)
         add_supplies(stowage);
     stowage->spare = spare;
-    stowage->slack = planner->request->holds_kept ? 0 : SLACK_STEP * round->number;
+    stowage->slack = is_steered(stowage) ? 0 : SLACK_STEP * round->number;
     stowage->most_bought = round->most_bought;
     stowage->work_limit = search->work_limit;
     stowage_search(stowage);
@@ -236,8 +245,7 @@ static bool pays(const struct stowage *stowage)
  * move. A donor that then still has no room is left out, unless more slack may help. */
 static void learn(struct round *round, struct swap_trial *trial)
 {
-    const struct scale_planner *planner = trial->shrinkage->planner;
-    bool may_find_room = round->number < (planner->request->holds_kept ? 1 : 3);
+    bool may_find_room = round->number < (is_steered(trial->stowage) ? 1 : 3);
     AUTO(map) left_out = {0};
 
     if (trial->at_limit) {

@@ -43,16 +43,6 @@ atom name_some(const struct pointers *pods)
     return atom_from(buffer_text(&text));
 }
 
-atom money_text(double amount)
-{
-    return atom_format("%.*f",
-                       amount >= 1000               ? 0
-                       : amount >= 1 || amount == 0 ? 2
-                       : amount >= 0.1              ? 3
-                                                    : 4,
-                       amount);
-}
-
 atom reason_to_grow(const struct scale_plan *plan, const struct group_plan *group)
 {
     AUTO(pointers) pods = {0};

@@ -1,10 +1,10 @@
 /* words.h: what a scale plan's text and its page both say. */
 #pragma once
 #include "plan/scale/scale.h"
+#include "wording/scale.h"
 
 enum { MONTH_HOURS = 730 };
 
-atom money_text(double amount); /* in whatever currency the prices are */
 atom counted(size_t count, const char *noun);
 atom name_some(const struct pointers *pods); /* "shop/a, shop/b and 3 more" */
 
