@@ -108,6 +108,8 @@ class MachineController:
         self.failing: set[str] = set()  # groups whose new machines fail
         self.silent: set[str] = set()  # groups whose new machines never register
         self.stalled: set[str] = set()  # groups that it leaves alone
+        self.millicpu: dict[str, int] = {}  # of the nodes of groups that differ
+        self.join_with: list[Object] = []  # the taints that new nodes have
         self.created: list[str] = []
         self.deleted: list[str] = []
         self._lab, self._workload = lab, workload or lab
@@ -185,4 +187,6 @@ class MachineController:
         self._create(made)
         self.created.append(name)
         if works:
-            self._workload.create(member(name, pool, zone=zone))
+            joined = member(name, pool, self.millicpu.get(pool, NODE_MILLICPU), zone)
+            joined["spec"]["taints"] = self.join_with
+            self._workload.create(joined)

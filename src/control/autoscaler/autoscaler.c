@@ -161,8 +161,8 @@ static void decide(struct autoscaler *autoscaler, const struct node_groups *grou
     shrink_review(scaling, &plan);
     growth_apply(scaling, &plan);
     reservations_update(&autoscaler->reservations, scaling);
-    swaps_review(scaling, &plan);
     shrink_apply(scaling, &plan);
+    swaps_review(scaling, &plan);
     candidates_update(&autoscaler->candidates, scaling, &plan);
     requests_answer(&autoscaler->requests, &plan);
     buffers_report(&autoscaler->buffers, &plan);

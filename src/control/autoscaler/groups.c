@@ -48,7 +48,7 @@ void group_back_off(struct group_state *state, const char *metric_reason, atom w
     state->failed_ms = now_ms;
     state->failure_code = metric_reason;
     kept_map_put(&scaling->history.backed_off, state->id, NULL, why);
-    scaling_shun(scaling, state->id);
+    scaling_stamp(scaling, &scaling->history.shunned, state->id);
     report_failed_scale_up(metric_reason);
     log_warning("Backing off from a group", "group", state->name, "for",
                 duration_text(state->backoff_ms).text, "reason", why);

@@ -76,7 +76,7 @@ static void removal_fail(struct removal *removal, const char *why)
     report_event(scaling, removal->node, true, "ScaleDownFailed", "failed to remove %s: %s", title(removal),
                  why);
     report_failure("cloudProviderError");
-    scaling_shun(scaling, title(removal));
+    scaling_stamp(scaling, &scaling->history.shunned, title(removal));
     scaling->swap.has_failed |= removal->swapped_price > 0;
     scaling->pauses.failed_ms = removal->group->pauses.failed_ms = scaling_now_ms(scaling);
     removal_enter(removal, STEP_UNDO);

@@ -54,9 +54,9 @@ bool scaling_holds_are_kept(const struct scaling *scaling)
     return scaling->hold_keeper && hold_keeper_is_berth(scaling->hold_keeper);
 }
 
-void scaling_shun(struct scaling *scaling, atom id_or_name)
+void scaling_stamp(const struct scaling *scaling, struct kept_map *times, atom key)
 {
     int64_t now_ms = scaling_now_ms(scaling);
 
-    kept_map_put(&scaling->history.shunned, id_or_name, NULL, value_intern(&now_ms, sizeof now_ms, 0));
+    kept_map_put(times, key, NULL, value_intern(&now_ms, sizeof now_ms, 0));
 }

@@ -51,5 +51,4 @@ bool scaling_is_cooling_down(const struct scaling *scaling, const struct pauses 
 bool scaling_is_quiet(const struct scaling *scaling); /* so that no running pod may begin to move */
 bool scaling_holds_are_kept(const struct scaling *scaling);
 
-/* Leaves a group or a node out of swaps, until backoffs are forgotten. */
-void scaling_shun(struct scaling *scaling, atom id_or_name);
+void scaling_stamp(const struct scaling *scaling, struct kept_map *times, atom key); /* with the present */

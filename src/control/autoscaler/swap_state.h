@@ -14,6 +14,6 @@ struct swap_state {
     struct kept_map awaited; /* a group's id, by the plan's name for each node that was ordered */
     struct kept_map present; /* the names of the nodes that those groups had before */
     size_t left;             /* old nodes that have yet to go */
-    double saving;           /* so far, for an hour */
+    double saving;           /* for an hour: when it was first found; or later, so far */
     bool has_failed;         /* the removal of one of those */
 };

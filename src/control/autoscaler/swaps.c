@@ -7,6 +7,8 @@
 #include "control/autoscaler/report.h"
 #include "wording/scale.h"
 
+/* A saving that has grown by this factor is a new one: the load is still falling, or has only dipped. */
+#define STILL_FALLING 1.25
 #define STALL_MS (10 * MINUTE_MS) /* with no old node that can be emptied */
 
 void swaps_forget(struct scaling *scaling)
@@ -28,20 +30,19 @@ static void call_off(struct scaling *scaling, const char *why)
     swaps_forget(scaling);
 }
 
-static void end_shunning(struct scaling *scaling)
+static void forget_older(const struct scaling *scaling, struct kept_map *times, int64_t age_ms)
 {
-    struct kept_map *shunned = &scaling->history.shunned;
-
-    for (size_t i = shunned->map.count; i-- > 0;) {
-        const struct map_entry entry = shunned->map.items[i];
-        if (!scaling_is_within(scaling, *(const int64_t *)entry.value, scaling->options->backoff_reset_ms))
-            kept_map_put(shunned, entry.first, NULL, NULL);
+    for (size_t i = times->map.count; i-- > 0;) {
+        const struct map_entry entry = times->map.items[i];
+        if (!scaling_is_within(scaling, *(const int64_t *)entry.value, age_ms))
+            kept_map_put(times, entry.first, NULL, NULL);
     }
 }
 
 enum swapping swaps_prepare(struct scaling *scaling)
 {
-    end_shunning(scaling);
+    forget_older(scaling, &scaling->history.shunned, scaling->options->backoff_reset_ms);
+    forget_older(scaling, &scaling->history.swapped_in, HOUR_MS);
     if (scaling->swap.stage == SWAP_LOOKING)
         return scaling_is_quiet(scaling) ? SWAP_NOTHING : SWAP_NEXT;
     return scaling->swap.stage == SWAP_MOVING ? SWAP_CARRY_ON : SWAP_NOTHING;
@@ -118,6 +119,7 @@ static void begin(struct scaling *scaling, const struct scale_plan *plan)
     scaling->swap.saving = -swap->new_price;
     remember_moves(scaling, plan);
     order_nodes(scaling, plan);
+    scaling_scan_within(scaling, 0);
 }
 
 /* The nodes of a swap differ from one decision to the next, so it is the saving that has to last. */
@@ -127,8 +129,12 @@ static void look(struct scaling *scaling, const struct scale_plan *plan)
         swaps_forget(scaling);
         return;
     }
-    if (!scaling->swap.since_ms)
+
+    double saving = plan->swaps.items[0].old_price - plan->swaps.items[0].new_price;
+    if (!scaling->swap.since_ms || saving > scaling->swap.saving * STILL_FALLING) {
         scaling->swap.since_ms = scaling_now_ms(scaling);
+        scaling->swap.saving = saving;
+    }
     if (may_begin(scaling, plan))
         begin(scaling, plan);
 }
@@ -188,13 +194,15 @@ static void await_nodes(struct scaling *scaling, const struct scale_plan *plan)
     MAP_EACH (entry, swap->awaited.map) {
         atom why = map_get(&names, entry->first, NULL) ? NULL : why_not_coming(scaling, plan, entry->value);
         if (why) {
-            scaling_shun(scaling, entry->value);
+            scaling_stamp(scaling, &scaling->history.shunned, entry->value);
             call_off(scaling, why);
             return;
         }
     }
     if (names.count < swap->awaited.map.count)
         return;
+    MAP_EACH (entry, names)
+        scaling_stamp(scaling, &scaling->history.swapped_in, entry->value);
     rename_destinations(&scaling->history.swap, &names);
     swap->stage = SWAP_MOVING;
     swap->since_ms = scaling_now_ms(scaling);

@@ -11,7 +11,7 @@ enum {
 struct choice {
     const struct pile *pile;
     struct amounts pull; /* its appeal, for each unit of room that is left */
-    double worth;        /* with its urgency */
+    double worth;        /* with its urgency and its luck */
     int32_t left;
 };
 
@@ -60,15 +60,16 @@ static void offer(struct filling *filling, int32_t index, const struct amounts *
 {
     const struct pile_state *state = &filling->packer->piles[index];
     struct choice *choice = &filling->choices[filling->choice_count++];
+    double favour = state->urgency * (1 + noise * packer_chance(filling->packer));
 
     *choice = (struct choice){.pile = &filling->packer->problem->piles.items[index],
-                              .worth = state->worth * state->urgency,
+                              .worth = state->worth * favour,
                               .left = state->loose};
     for (size_t d = 0; d < filling->dimensions; d++)
         choice->pull.of[d] = choice->pile->size.of[d] * weights->of[d];
 
     double length = sqrt(amounts_dot(&choice->pull, &choice->pile->size, filling->dimensions));
-    double scale = state->urgency * (1 + noise * packer_chance(filling->packer)) / sqrt(length);
+    double scale = favour / sqrt(length);
     for (size_t d = 0; d < filling->dimensions; d++)
         choice->pull.of[d] *= scale;
 }

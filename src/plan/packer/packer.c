@@ -153,7 +153,7 @@ static bool families_are_in_order(const struct packer *packer, const struct bins
 /* Returns whether every loose item has a place again, for no more than `budget`. */
 static bool repack(struct packer *packer, struct repacking *repacking, double budget)
 {
-    static const double noises[] = {0.01, 0.03, 0.1, 0.6};
+    static const double noises[] = {0.01, 0.01, 0.03, 0.1, 0.5, 4};
     double noise = noises[random_below(&packer->random, COUNT_OF(noises))];
 
     while (repacking->staying.count > 0) {

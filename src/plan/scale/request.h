@@ -20,6 +20,7 @@ struct scale_history {
     struct kept_map shunned;    /* since when, by the id of a group or the name of a node that has failed */
     struct kept_map
         swap; /* under way: a hold_list for its pods, by the name of each node that has yet to go */
+    struct kept_map swapped_in;     /* since when, by the name of each node that a swap has lately bought */
     LIST(consignment) consignments; /* retained */
 };
 
@@ -27,7 +28,7 @@ static inline void scale_history_free(struct scale_history *history)
 {
     struct kept_map *maps[] = {&history->templates, &history->slices,    &history->backed_off,
                                &history->stalled,   &history->meant_for, &history->unneeded,
-                               &history->shunned,   &history->swap};
+                               &history->shunned,   &history->swap,      &history->swapped_in};
 
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         kept_map_free(maps[i]);

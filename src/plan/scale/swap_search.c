@@ -11,6 +11,7 @@ enum {
     WORK_FOR_EACH_MOVE = 10000, /* that the engine checks, in the packer's units */
 };
 
+#define SAVING_TO_UNDO 0.2
 #define SLACK_STEP 0.08 /* for a scheduler that spreads pods as it likes, each time that they do not fit */
 
 /* One try, and what it has learnt from those before. */
@@ -41,6 +42,14 @@ bool verdict_has_cargo(const struct scale_planner *planner, const struct scale_v
     return false;
 }
 
+/* A later search may be luckier than the one that bought a node. Only a change of load should undo that. */
+static double least_saving(const struct scale_planner *planner, const struct scale_verdict *verdict)
+{
+    bool is_new = kept_map_get(&planner->request->history->swapped_in, verdict->node->meta->name, NULL);
+
+    return MAX(planner->options->min_saving, is_new ? SAVING_TO_UNDO : 0);
+}
+
 /* Keeping a node spares its moves, and is owed the minimum saving. So whatever the packer finds cheaper is
  * worth the disturbance. */
 static void add_candidates(const struct round *round, struct stowage *stowage)
@@ -55,6 +64,7 @@ static void add_candidates(const struct round *round, struct stowage *stowage)
     VEC_EACH (item, round->candidates) {
         const struct scale_verdict *verdict = *item;
         double moves = planner->options->move_cost * price / MAX(pods, 1) * (double)verdict->pod_count;
+        double owed = least_saving(planner, verdict);
         AUTO(pointers) natives = {0};
 
         VEC_EACH (pod, host_of(planner, verdict)->pods) {
@@ -64,11 +74,10 @@ static void add_candidates(const struct round *round, struct stowage *stowage)
         VEC_SORT(natives, objects_compare);
         VEC_EACH (pod, natives)
             VEC_PUSH(stowage->cargo, (struct cargo){.pod = *pod, .home = (int32_t)stowage->places.count});
-        VEC_PUSH(
-            stowage->places,
-            (struct place){
-                TENURE_OCCUPIED, supply_of(planner, verdict->group), host_of(planner, verdict),
-                MAX(0, verdict->price - weight * (planner->options->min_saving * verdict->price + moves))});
+        VEC_PUSH(stowage->places,
+                 (struct place){TENURE_OCCUPIED, supply_of(planner, verdict->group),
+                                host_of(planner, verdict),
+                                MAX(0, verdict->price - weight * (owed * verdict->price + moves))});
     }
 }
 
