@@ -88,8 +88,9 @@ def test_the_important_pod_gets_the_last_node(berth):
 
 
 def test_kube_scheduler_is_not_counted_on_to_pack(berth):
-    """It gives each node one small pod, and then has room for a large one on neither."""
-    objects = [*priced("a", 4, 1), *pods(2, 2000, "first"), pod("last", 4000)]
+    """It gives each node one of the pods that go first, and then has room for the large one on neither."""
+    first = pods(2, 2000, "first", priorityClassName="high")
+    objects = [*priorities(high=10), *priced("a", 4, 1), *first, pod("last", 4000)]
 
     assert growth(plan(berth, objects, PRICE, status=0)) == {"a": 2}
     assert growth(plan(berth, objects, PRICE, KUBE_SCHEDULER, status=0)) == {"a": 3}

@@ -11,6 +11,7 @@ from lab.machines import described, group
 from lab.maintenance import CONDEMNED, Watcher, deployment, ready_by_app, taints
 from lab.objects import make, name_of, node_of
 
+# Tests name `autoscaler` before `site`, whose controllers would make pods for its manifest.
 THRIFTY = ("--expander=price", "--consolidate", "--scheduler=berth", "--leader-elect=false")
 BOOTING = {"key": "startup-taint.cluster-autoscaler.kubernetes.io/lab", "effect": "NoSchedule"}
 
@@ -24,7 +25,7 @@ def names(cloud, pool):
     return [name_of(each) for each in cloud.machines(pool)]
 
 
-def test_pods_land_on_the_nodes_that_were_bought_for_them(site, lab, cloud, autoscaler):
+def test_pods_land_on_the_nodes_that_were_bought_for_them(autoscaler, site, lab, cloud):
     """By itself a scheduler would give each node a small pod, and leave no room for the large one."""
     pool = add_group(cloud, "a", 1)
     cloud.join_with = [BOOTING]
@@ -57,7 +58,7 @@ def dear_fleet(site, cloud):
     return dear, cheap
 
 
-def test_a_swap_buys_first_moves_each_pod_once_and_then_rests(site, lab, cloud, autoscaler, dear_fleet):
+def test_a_swap_buys_first_moves_each_pod_once_and_then_rests(autoscaler, site, lab, cloud, dear_fleet):
     dear, cheap = dear_fleet
     (old,) = names(cloud, dear)
     cloud.join_with = [BOOTING]
@@ -70,7 +71,7 @@ def test_a_swap_buys_first_moves_each_pod_once_and_then_rests(site, lab, cloud, 
     lab.patch(make("Node", first), {"spec": {"taints": None}})
     holds_for(lambda: CONDEMNED not in taints(lab, old), 2, "the old node is left alone until both are ready")
     lab.patch(make("Node", second), {"spec": {"taints": None}})
-    lab.wait_for_event(STATUS, "Swapped", "saves 7.00 an hour", timeout=60)
+    lab.wait_for_event(STATUS, "Swapped", "saves 7.00 an hour", seconds=60)
     assert site.apps_on(first) == site.apps_on(second) == ["large", "small"]
     holds_for(lambda: autoscaler.resizes() == [("cheap", 2), ("dear", 0)], 3, "nothing more is done")
     assert len(site.evictions()) == 4
@@ -79,7 +80,7 @@ def test_a_swap_buys_first_moves_each_pod_once_and_then_rests(site, lab, cloud, 
 
 
 @pytest.mark.parametrize("step", ["/scale", "/eviction"])
-def test_a_successor_finishes_a_swap_with_the_nodes_that_were_bought(site, lab, cloud, autoscaler, dear_fleet, step):
+def test_a_successor_finishes_a_swap_with_the_nodes_that_were_bought(autoscaler, site, lab, cloud, dear_fleet, step):
     dear, cheap = dear_fleet
     with FaultyProxy(lab) as proxy:
         doomed = autoscaler.start(*THRIFTY, f"--kubeconfig={proxy.kubeconfig('autoscaler')}")
@@ -100,13 +101,13 @@ def test_a_successor_finishes_a_swap_with_the_nodes_that_were_bought(site, lab, 
     assert cloud.replicas(cheap) == 2
 
 
-def test_a_sold_out_group_is_tried_once_and_the_old_node_keeps_running(site, lab, cloud, autoscaler, dear_fleet):
+def test_a_sold_out_group_is_tried_once_and_the_old_node_keeps_running(autoscaler, site, lab, cloud, dear_fleet):
     dear, cheap = dear_fleet
     cloud.failing.add("cheap")
 
     autoscaler.start(*THRIFTY, "--initial-node-group-backoff-duration=500ms")
 
-    lab.wait_for_event(STATUS, "SwapAbandoned", "out of stock", timeout=30)
+    lab.wait_for_event(STATUS, "SwapAbandoned", "out of stock", seconds=30)
     wait_for(lambda: cloud.replicas(cheap) == 0 and not cloud.machines(cheap), 30, "the failed machines to go")
     holds_for(lambda: cloud.replicas(cheap) == 0, 4, "the group is not asked again when its backoff ends")
     assert len(cloud.created) == 3

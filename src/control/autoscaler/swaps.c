@@ -9,6 +9,7 @@
 
 /* A saving that has grown by this factor is a new one: the load is still falling, or has only dipped. */
 #define STILL_FALLING 1.25
+#define NEW_NODE_MS (60 * MINUTE_MS)
 #define STALL_MS (10 * MINUTE_MS) /* with no old node that can be emptied */
 
 void swaps_forget(struct scaling *scaling)
@@ -42,7 +43,7 @@ static void forget_older(const struct scaling *scaling, struct kept_map *times, 
 enum swapping swaps_prepare(struct scaling *scaling)
 {
     forget_older(scaling, &scaling->history.shunned, scaling->options->backoff_reset_ms);
-    forget_older(scaling, &scaling->history.swapped_in, HOUR_MS);
+    forget_older(scaling, &scaling->history.swapped_in, NEW_NODE_MS);
     if (scaling->swap.stage == SWAP_LOOKING)
         return scaling_is_quiet(scaling) ? SWAP_NOTHING : SWAP_NEXT;
     return scaling->swap.stage == SWAP_MOVING ? SWAP_CARRY_ON : SWAP_NOTHING;

@@ -7,7 +7,7 @@ enum { SHORTLIST = 6 };
 struct prospect {
     int32_t site;
     double most_worth; /* that the pool could fill it with */
-    double price;      /* with chance and ties counted in */
+    double price;      /* with chance counted in */
     double hope;
 };
 
@@ -18,7 +18,7 @@ static bool can_open(const struct packer *packer, size_t index)
     if (site->tenure != TENURE_FOR_SALE)
         return site->tenure == TENURE_IDLE && !packer->sites[index].open;
     return packer->sites[index].open < site->stock && packer->bought < packer->problem->most_bought &&
-           (site->family == PACK_NONE || packer->families[site->family].closed == 0);
+           packer->families[site->family].closed == 0;
 }
 
 static struct prospect prospect_of(struct packer *packer, size_t index, double noise)
@@ -26,11 +26,9 @@ static struct prospect prospect_of(struct packer *packer, size_t index, double n
     const struct pack_problem *problem = packer->problem;
     const struct site *site = &problem->sites.items[index];
     struct prospect prospect = {.site = (int32_t)index,
-                                .price = site->price * (1 + noise * packer_chance(packer))};
+                                .price = (packer->ignores_prices ? 1 : site->price) *
+                                         (1 + noise * packer_chance(packer))};
 
-    if (site->tenure == TENURE_FOR_SALE && site->family != PACK_NONE)
-        prospect.price *= 1 + 1e-7 * (1 + problem->families.items[site->family].size +
-                                      packer->families[site->family].bought);
     for (size_t d = 0; d < problem->dimensions; d++)
         prospect.most_worth += MIN(site->room.of[d], packer->loose.of[d]) * packer->prices.of[d];
     prospect.hope = prospect.most_worth * packer->sites[index].yield / prospect.price;
@@ -82,4 +80,40 @@ struct bin bin_choose(struct packer *packer, double noise)
         }
     }
     return best;
+}
+
+static bool could_take_over(const struct packer *packer, const struct bin *bin, size_t site)
+{
+    const struct pack_problem *problem = packer->problem;
+    struct amounts load = {0};
+
+    VEC_EACH (pile, bin->guests) {
+        if (!bitset_has(problem->piles.items[*pile].sites, site))
+            return false;
+        amounts_add(&load, &problem->piles.items[*pile].size, 1, problem->dimensions);
+    }
+    return amounts_fit(&load, &problem->sites.items[site].room, problem->dimensions);
+}
+
+static int32_t family_size(const struct packer *packer, const struct site *site)
+{
+    return packer->problem->families.items[site->family].size + packer->families[site->family].bought;
+}
+
+void bins_even_out(struct packer *packer)
+{
+    const struct site *sites = packer->problem->sites.items;
+
+    VEC_EACH (bin, packer->bins) {
+        if (sites[bin->site].tenure != TENURE_FOR_SALE)
+            continue;
+        packer_count_site(packer, bin->site, -1);
+        for (size_t other = 0; other < packer->problem->sites.count; other++) {
+            if (sites[other].tenure == TENURE_FOR_SALE && sites[other].price == sites[bin->site].price &&
+                family_size(packer, &sites[other]) < family_size(packer, &sites[bin->site]) &&
+                can_open(packer, other) && could_take_over(packer, bin, other))
+                bin->site = (int32_t)other;
+        }
+        packer_count_site(packer, bin->site, 1);
+    }
 }

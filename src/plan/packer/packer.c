@@ -53,8 +53,11 @@ static void open_bin(struct packer *packer, struct bins *bins, struct bin bin)
     VEC_PUSH(*bins, bin);
 }
 
-static void pack_homeless(struct packer *packer)
+/* Returns how many items have no place. */
+static int64_t pack_homeless(struct packer *packer)
 {
+    int64_t left_out = 0;
+
     while (packer->pool.count > 0) {
         struct bin bin = bin_choose(packer, 0);
         int32_t hardest = packer->pool.items[0];
@@ -62,10 +65,28 @@ static void pack_homeless(struct packer *packer)
         if (bin.site != PACK_NONE) {
             open_bin(packer, &packer->bins, bin);
         } else {
+            left_out += packer->piles[hardest].loose;
             packer_loosen(packer, hardest, -packer->piles[hardest].loose);
             packer_sort_pool(packer);
         }
     }
+    return left_out;
+}
+
+static struct packer first_packing(const struct pack_problem *problem)
+{
+    struct packer thrifty = packer_begin(problem);
+    int64_t left_out = pack_homeless(&thrifty);
+
+    if (left_out == 0 || !problem->limit_lasts || thrifty.bought < problem->most_bought)
+        return thrifty;
+
+    struct packer roomy = packer_begin(problem);
+    roomy.ignores_prices = true;
+    bool helps = pack_homeless(&roomy) < left_out;
+    roomy.ignores_prices = false;
+    packer_free(helps ? &thrifty : &roomy);
+    return helps ? roomy : thrifty;
 }
 
 static bool may_close(const struct packer *packer, const struct site *site)
@@ -223,14 +244,14 @@ static int compare_sites(const void *a, const void *b)
 
 struct pack_result pack_cheaply(const struct pack_problem *problem)
 {
-    AUTO(packer) packer = packer_begin(problem);
+    AUTO(packer) packer = first_packing(problem);
     struct pack_result result = {0};
     size_t fruitless = 0;
 
-    pack_homeless(&packer);
     while (packer.bins.count > 0 && fruitless < PATIENCE + PATIENCE_PER_BIN * packer.bins.count &&
            !(result.cut_short = packer.work >= problem->work_limit))
         fruitless = try_repacking(&packer) ? 0 : fruitless + 1;
+    bins_even_out(&packer);
     VEC_SORT(packer.bins, compare_sites);
     result.bins = packer.bins;
     result.work = packer.work;

@@ -37,12 +37,12 @@ struct site {
     struct amounts room; /* beside the items whose home it is */
     double price;        /* what it adds to a packing's cost while it is open */
     int32_t stock;       /* if it is for sale */
-    int32_t family;      /* or PACK_NONE */
+    int32_t family;      /* may be PACK_NONE, unless it is for sale */
 };
 
 /* No packing both buys from a family and closes one of its homes. */
 struct family {
-    int32_t size;  /* the smaller wins a tie */
+    int32_t size;  /* the smaller gets a bin that either could supply */
     int32_t spare; /* how many of its homes may close */
 };
 
@@ -53,6 +53,7 @@ struct pack_problem {
     VEC(struct site) sites;
     VEC(struct family) families;
     int64_t most_bought;
+    bool limit_lasts;   /* so dearer bins are worth buying if more items fit in that many */
     int64_t work_limit; /* about one for each test of an item against a bin */
 };
 

@@ -56,7 +56,7 @@ void packer_count_site(struct packer *packer, int32_t site, int sign)
     VEC_EACH (pile, packer->sites[site].natives)
         packer_loosen(packer, *pile, -sign * packer->problem->piles.items[*pile].count);
     packer->bought += given->tenure == TENURE_FOR_SALE ? sign : 0;
-    if (given->family != PACK_NONE && given->tenure == TENURE_FOR_SALE)
+    if (given->tenure == TENURE_FOR_SALE)
         packer->families[given->family].bought += sign;
     if (given->family != PACK_NONE && given->tenure == TENURE_OCCUPIED)
         packer->families[given->family].closed -= sign;

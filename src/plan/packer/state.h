@@ -29,6 +29,7 @@ struct packer {
     struct family_state *families;
     struct bins bins;
     int64_t bought;
+    bool ignores_prices; /* so that the roomiest bins are opened */
 
     VEC(int32_t) pool;    /* piles. After packer_sort_pool, each that has loose items, by rank. */
     struct amounts loose; /* the sum of those items */

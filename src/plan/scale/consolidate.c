@@ -114,8 +114,10 @@ static struct pointers neighbourhood(const struct pointers *candidates, size_t c
     size_t end = candidates->count * (first + width) / count;
     struct pointers members = {0};
 
-    for (size_t i = candidates->count * first / count + number - first; i < end; i += width)
-        pointers_add(&members, candidates->items[i]);
+    for (size_t i = candidates->count * first / count + number - first; i < end; i += width) {
+        if (verdict_is_open(candidates->items[i])) /* or else an earlier swap's pods have gone there */
+            pointers_add(&members, candidates->items[i]);
+    }
     VEC_SORT(members, compare_addresses);
     return members;
 }

@@ -88,6 +88,8 @@ static void translate(const struct stowage *stowage, struct translation *transla
                               .most_bought = MIN(scale_headroom(stowage->planner),
                                                  stowage->most_bought ? stowage->most_bought : INT64_MAX),
                               .work_limit = stowage->work_limit};
+    problem->limit_lasts =
+        problem->most_bought == stowage->planner->options->max_nodes - stowage->planner->node_total;
     VEC_EACH (supply, stowage->planner->supplies)
         VEC_PUSH(problem->families,
                  (struct family){.size = supply->plan->group->target + supply->bought,
