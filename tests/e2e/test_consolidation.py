@@ -8,12 +8,18 @@ from lab import holds_for, wait_for
 from lab.autoscaler import STATUS
 from lab.faults import Fault, FaultyProxy
 from lab.machines import described, group
-from lab.maintenance import CONDEMNED, Watcher, deployment, ready_by_app, taints
+from lab.maintenance import CONDEMNED, Site, Watcher, deployment, ready_by_app, taints
 from lab.objects import make, name_of, node_of
 
-# Tests name `autoscaler` before `site`, whose controllers would make pods for its manifest.
 THRIFTY = ("--expander=price", "--consolidate", "--scheduler=berth", "--leader-elect=false")
 BOOTING = {"key": "startup-taint.cluster-autoscaler.kubernetes.io/lab", "effect": "NoSchedule"}
+
+
+@pytest.fixture
+def site(autoscaler, lab, request):
+    """Its controllers start only once the autoscaler's own Deployment and budget are gone."""
+    lab.each(lab.remove, lab.items("PodDisruptionBudget"))
+    return Site(lab, *map(request.getfixturevalue, ("kubelet", "berth", "scheduler")))
 
 
 def add_group(cloud, name, price, replicas=0, cores=4):

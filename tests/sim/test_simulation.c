@@ -29,16 +29,17 @@ TEST(every_seed_keeps_the_invariants)
         sum.surges += result.surges;
         sum.gang_pods_bound += result.gang_pods_bound;
         sum.pods_rebalanced += result.pods_rebalanced;
+        sum.swaps_done += result.swaps_done;
         sum.holds_kept += result.holds_kept;
     }
     print_message("%d drains and %d rolls succeeded, with %d surges and %d holds kept; %d machines came and "
-                  "%d went; %d pods of gangs were bound, and %d pods rebalanced\n",
+                  "%d went; %d pods of gangs were bound, and %d pods rebalanced; %d swaps were made\n",
                   sum.drains_done, sum.rolls_done, sum.surges, sum.holds_kept, sum.machines_added,
-                  sum.machines_deleted, sum.gang_pods_bound, sum.pods_rebalanced);
+                  sum.machines_deleted, sum.gang_pods_bound, sum.pods_rebalanced, sum.swaps_done);
     assert_int_equal(failures, 0);
     if (!seeds) /* doing nothing would keep the invariants too */
         assert_true(sum.drains_done && sum.rolls_done && sum.surges && sum.holds_kept && sum.machines_added &&
-                    sum.gang_pods_bound && sum.pods_rebalanced && sum.machines_deleted);
+                    sum.gang_pods_bound && sum.pods_rebalanced && sum.swaps_done && sum.machines_deleted);
 }
 
 TEST(a_seed_gives_the_same_trace_each_time)

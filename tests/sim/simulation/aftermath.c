@@ -34,6 +34,9 @@ static bool has_answered(const struct world *world, const struct role *role, str
 static bool is_lapsed_remnant(const struct cast *cast, atom owner, const struct tree *notice)
 {
     VEC_EACH (role, cast->roles) {
+        if (role->part == PART_AUTOSCALER && owner == ATOM("scale-up") &&
+            time_at(notice, "until") <= role->stopped_short_s + 60)
+            return true;
         if (role->part == PART_MAINTENANCE && owner == atom_from(verb_of(&role->maintenance)) &&
             time_at(notice, "until") <= role->stopped_short_s + 60)
             return true;

@@ -15,12 +15,15 @@ static atom random_autoscaler_flags(const struct world *world)
 {
     int unneeded_s = (int)between(world, 5, 120), threshold = (int)between(world, 4, 9),
         drains = (int)between(world, 1, 3);
+    const char *thrift = one_in(world, 3)   ? ""
+                         : one_in(world, 2) ? " --expander=price --consolidate"
+                                            : " --expander=price --consolidate --surge";
 
     return atom_format(
         "--scale-down-unneeded-time=%ds --scale-down-utilization-threshold=0.%d --max-drain-parallelism=%d"
         " --scale-down-delay-after-add=1m --scale-down-delay-after-failure=30s "
-        "--cordon-node-before-terminating=%s",
-        unneeded_s, threshold, drains, one_in(world, 4) ? "false" : "true");
+        "--cordon-node-before-terminating=%s%s",
+        unneeded_s, threshold, drains, one_in(world, 4) ? "false" : "true", thrift);
 }
 
 static struct maintenance random_drain(const struct world *world, const char *name)

@@ -124,6 +124,19 @@ static void add_gangs(struct world *world)
                                     .pod = templates[i]});
 }
 
+/* Its nodes are smaller or larger, and may be sold out. Only an autoscaler that goes by price prefers them.
+ */
+static void add_cheaper_group(struct world *world)
+{
+    int halves = one_in(world, 2) ? 1 : 3, cents = halves * (int)between(world, 25, 48);
+
+    machine_group_add(world->store, "bargain", 0, SPARE_MACHINES, halves * NODE_MILLICPU / 2);
+    edit(world, "MachineDeployment", NODE_GROUP, "metadata: {annotations: {berth/price: '100'}}");
+    edit(world, "MachineDeployment", "bargain",
+         atom_format("metadata: {annotations: {berth/price: '%d', sim/boot: %s}}", cents,
+                     one_in(world, 6) ? "99h" : "30s"));
+}
+
 void fill_at_random(struct world *world)
 {
     struct room room = {.node_count = (int)between(world, 4, MOST_NODES)};
@@ -132,6 +145,7 @@ void fill_at_random(struct world *world)
 
     machine_group_add(world->store, NODE_GROUP, room.node_count, room.node_count + SPARE_MACHINES,
                       NODE_MILLICPU);
+    add_cheaper_group(world);
     for (int i = 0; i < room.node_count; i++)
         room.free_millicpu[i] = NODE_MILLICPU;
     if (one_in(world, 2))

@@ -98,6 +98,8 @@ static void take_stock(const struct cast *cast, struct simulation_result *result
     VEC_EACH (change, *store_history(cast->world->store, "Pod"))
         result->gang_pods_bound += !node_of(change->before) && node_of(change->after) &&
                                    text_starts_with(name_of(change->after), "gang-");
+    EACH (event, store_list(cast->world->store, "Event"))
+        result->swaps_done += tree_is(event, "reason", "Swapped");
     result->digest = trace_digest();
 }
 

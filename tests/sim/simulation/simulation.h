@@ -8,7 +8,7 @@ struct simulation_result {
     struct error failure;
     uint64_t digest; /* of the trace */
     int drains_done, rolls_done, machines_added, machines_deleted, surges, holds_kept, gang_pods_bound;
-    int pods_rebalanced;
+    int pods_rebalanced, swaps_done;
 };
 
 struct simulation_result simulate_seed(uint64_t seed);
