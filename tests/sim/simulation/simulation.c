@@ -1,5 +1,6 @@
 #include "simulation/simulation.h"
 
+#include "apps.h"
 #include "simulation/aftermath.h"
 #include "simulation/mishaps.h"
 #include "simulation/random_cluster.h"
@@ -7,7 +8,7 @@
 
 #define STORM_MS (5 * MINUTE_MS)
 #define LONGEST_CALM_MS (2 * HOUR_MS)
-#define SETTLING_MS (90 * SECOND_MS) /* so what the dead have left has lapsed */
+#define SETTLING_MS (200 * SECOND_MS) /* so what the dead have left has lapsed, and every timer has run */
 
 enum { MOST_TURNS_A_SECOND = 20000 };
 
@@ -53,6 +54,22 @@ static bool play_storm(struct cast *cast, struct error *err)
     return true;
 }
 
+static bool play_until_rest(struct cast *cast, struct error *err)
+{
+    struct world *world = cast->world;
+    int64_t end_ms = world_now_ms(world) + LONGEST_CALM_MS;
+    size_t writes;
+
+    do {
+        writes = count_writes(world, "autoscaler");
+        if (world_now_ms(world) >= end_ms)
+            return error_set(err, "the autoscaler never comes to rest");
+        if (!play(cast, world_now_ms(world) + SETTLING_MS, false, err))
+            return false;
+    } while (count_writes(world, "autoscaler") > writes);
+    return true;
+}
+
 static bool play_calm(struct cast *cast, struct error *err)
 {
     struct world *world = cast->world;
@@ -70,7 +87,7 @@ static bool play_calm(struct cast *cast, struct error *err)
         if (!play(cast, world_now_ms(world) + MINUTE_MS, true, err))
             return false;
     }
-    return play(cast, world_now_ms(world) + SETTLING_MS, false, err) && aftermath_is_sound(cast, err);
+    return play_until_rest(cast, err) && aftermath_is_sound(cast, err);
 }
 
 static int count_gains(const struct world *world, const char *kind, const char *path)
