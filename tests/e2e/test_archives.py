@@ -122,6 +122,33 @@ def test_a_changed_byte_is_noticed(berth, form):
     assert "damaged" in stderr or "CRC" in stderr
 
 
+def overwritten(archive, at, length):
+    return archive[:at] + bytes(length) + archive[at + length :]
+
+
+LOSSES = {
+    "wiped tar header": overwritten(tarred(PLAIN), tarred(PLAIN).index(b"./p.yaml"), 512),
+    "joined tars": tarred(PLAIN, "gz") + tarred({"b.yaml": json.dumps(budget("web", minAvailable=1))}, "gz"),
+    "damaged zip header": overwritten(zipped(PLAIN), zipped(PLAIN).rindex(b"PK\3\4"), 1),
+    "zip cut in its index": zipped(PLAIN)[:-30],
+}
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_no_entry_is_lost_in_silence(berth, loss):
+    assert "standard input: the archive is " in simulate(berth, LOSSES[loss], status=2).stderr
+
+
+@pytest.mark.parametrize(("logs", "comment"), [(0, 65535), (65534, 0)], ids=["comment", "zip64"])
+def test_a_whole_zip_is_read_however_it_ends(berth, logs, comment):
+    out = io.BytesIO(zipped(PLAIN | {f"{i}.log": "" for i in range(logs)}, zipfile.ZIP_STORED))
+    if comment:
+        with zipfile.ZipFile(out, "a") as archive:
+            archive.comment = b"x" * comment
+
+    assert simulate(berth, out.getvalue()).json["podCount"] == 1
+
+
 def test_an_error_names_the_entry_and_its_line(berth):
     stderr = simulate(berth, zipped(PLAIN | {"app/web.yaml": "\na: b: c"}), status=2).stderr
 

@@ -4,6 +4,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <endian.h>
 #include <locale.h>
 
 enum {
@@ -14,6 +15,7 @@ enum {
     MEMORY_LIMIT_GIB = 1,
     BLOCK_BYTES = 64 << 10,
     TAR_BLOCK_BYTES = 512,
+    TAIL_BYTES = 2 * BLOCK_BYTES, /* a zip's closing records, with the longest comment */
 };
 
 #define GIB(count) ((int64_t)(count) << 30)
@@ -24,6 +26,8 @@ struct packer {
     struct archive *reader;
     bool (*keeps)(const char *path);
     int64_t entries, unpacked_bytes, kept_bytes, memory_bytes;
+    int64_t data_end; /* only zeros have been read past this offset */
+    struct buffer tail;
     bool input_failed; /* and `err` says why */
     struct error *err;
     char input[BLOCK_BYTES], text[BLOCK_BYTES];
@@ -34,6 +38,20 @@ static bool fail_unpacked_size(struct packer *packer)
     return error_set(packer->err, "unpacks to more than the limit of %d GiB", UNPACKED_LIMIT_GIB);
 }
 
+static void note_input(struct packer *packer, size_t length)
+{
+    size_t end = length;
+
+    while (end > 0 && !packer->input[end - 1])
+        end--;
+    if (end > 0)
+        packer->data_end = packer->unpacked_bytes + (int64_t)end;
+    packer->unpacked_bytes += (int64_t)length;
+    if (packer->tail.length > (size_t)8 * TAIL_BYTES)
+        buffer_drop_front(&packer->tail, packer->tail.length - TAIL_BYTES);
+    buffer_append(&packer->tail, packer->input, length);
+}
+
 static la_ssize_t read_input(struct archive *reader, void *context, const void **block)
 {
     struct packer *packer = context;
@@ -42,7 +60,7 @@ static la_ssize_t read_input(struct archive *reader, void *context, const void *
 
     (void)reader;
     *block = packer->input;
-    packer->unpacked_bytes += MAX(got, 0);
+    note_input(packer, (size_t)MAX(got, 0));
     packer->input_failed =
         got < 0 || (packer->unpacked_bytes > GIB(UNPACKED_LIMIT_GIB) && !fail_unpacked_size(packer));
     return packer->input_failed ? ARCHIVE_FATAL : got;
@@ -199,6 +217,36 @@ static bool read_entry(struct packer *packer, struct archive_entry *header)
     return is_within_limits(packer);
 }
 
+/* libarchive lets a tar stop after any entry, and takes a header that was wiped for its end. */
+static bool check_tar_end(struct packer *packer)
+{
+    int64_t end = archive_read_header_position(packer->reader);
+
+    if (packer->unpacked_bytes - end < TAR_BLOCK_BYTES)
+        return error_set(packer->err, "the archive is cut short");
+    return packer->data_end <= end ||
+           error_set(packer->err, "the archive is damaged, or is several joined: data follows its end");
+}
+
+/* libarchive passes over a zip's entry whose header is damaged, and does not read as far as the count. */
+static bool check_zip_end(struct packer *packer)
+{
+    enum { RECORD_BYTES = 22, COUNT_AT = 10, ZIP64_BEFORE = 76, ZIP64_COUNT_AT = 32 };
+    const char *tail = packer->tail.data;
+    ptrdiff_t at = (ptrdiff_t)packer->tail.length - RECORD_BYTES;
+    uint16_t count; /* some writers let it wrap around, so the low bits must do */
+
+    while (at >= 0 && memcmp(tail + at, "PK\5\6", 4) != 0)
+        at--;
+    if (at < 0)
+        return error_set(packer->err, "the archive is cut short");
+
+    bool is_zip64 = at >= ZIP64_BEFORE && memcmp(tail + at - ZIP64_BEFORE, "PK\6\6", 4) == 0;
+    memcpy(&count, tail + at + (is_zip64 ? ZIP64_COUNT_AT - ZIP64_BEFORE : COUNT_AT), sizeof count);
+    return le16toh(count) == (uint16_t)packer->entries ||
+           error_set(packer->err, "the archive is damaged: its entries are not as many as it lists");
+}
+
 static bool read_entries(struct packer *packer)
 {
     struct archive *reader = packer->reader;
@@ -214,13 +262,11 @@ static bool read_entries(struct packer *packer)
     }
     if (status != ARCHIVE_EOF)
         return fail_reading(packer);
-
-    /* libarchive lets a tar archive stop after any entry. */
-    bool lacks_end = (archive_format(reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
-                     archive_filter_bytes(reader, 0) - archive_read_header_position(reader) < TAR_BLOCK_BYTES;
     while (read_input(reader, packer, &block) > 0)
         continue; /* to the checksum */
-    return !packer->input_failed && (!lacks_end || error_set(packer->err, "the archive is cut short"));
+
+    bool is_tar = (archive_format(reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
+    return !packer->input_failed && (is_tar ? check_tar_end(packer) : check_zip_end(packer));
 }
 
 bool packed_folder_read(struct packed_folder *folder, struct byte_stream *bytes,
@@ -239,6 +285,7 @@ bool packed_folder_read(struct packed_folder *folder, struct byte_stream *bytes,
 
     bool ok = read_entries(packer);
     archive_read_free(packer->reader);
+    buffer_free(&packer->tail);
     free(packer);
     uselocale(usual);
     if (utf8)
