@@ -6,6 +6,7 @@
 #include "plan/drain/devices.h"
 #include "plan/drain/disks.h"
 #include "plan/drain/gangs.h"
+#include "plan/drain/lineup.h"
 #include "plan/drain/record.h"
 #include "plan/forfeit.h"
 #include "plan/relocate.h"
@@ -48,33 +49,29 @@ static struct budget_state state_in_wave(struct drain *drain, struct wave *wave,
     return *(struct budget_state *)*slot;
 }
 
-static bool can_surge(const struct drain *drain, const struct evictee *evictee)
-{
-    return drain->options->surge && evictee->replaced && !evictee->cannot_surge &&
-           pod_may_surge(drain->cluster, evictee->pod);
-}
-
-/* Takes the pod into the wave, if its budget allows and its workload keeps a Ready replica where it can. */
-static void admit(struct drain *drain, struct wave *wave, struct evictee *evictee, struct wave_rules rules)
+/* Takes the pod into the wave, if its budget allows and its workload keeps a Ready replica where it can.
+ * Returns false if the wave can take no pod of its lane any more. */
+static bool admit(struct drain *drain, struct wave *wave, struct evictee *evictee, struct wave_rules rules)
 {
     const struct pod *pod = evictee->pod;
     const struct budget *budget = evictee->budget;
     bool serves = pod->ready && evictee->workload && controller_kind(pod->meta) != KIND_JOB;
     intptr_t siblings_taken = serves ? map_count_of(&wave->ready, evictee->workload, NULL) : 0;
-    bool may_surge = !rules.stranding && siblings_taken == 0 && can_surge(drain, evictee);
+    bool may_surge = !rules.stranding && siblings_taken == 0 && evictee_can_surge(drain, evictee);
     int64_t ordinal;
     const struct workload *ordered = evictee->replaced ? ordered_set_of(drain->cluster, pod, &ordinal) : NULL;
 
-    if ((ordered && map_get(&wave->ordered, ordered, NULL)) ||
-        (siblings_taken > 0 && workload_ready_pods(drain->cluster, pod) - siblings_taken <= 1))
-        return;
+    if ((!rules.critical_too && pod_is_critical(pod)) || (ordered && map_get(&wave->ordered, ordered, NULL)))
+        return false;
+    if (siblings_taken > 0 && workload_ready_pods(drain->cluster, pod) - siblings_taken <= 1)
+        return true;
     evictee->surged = may_surge && workload_ready_pods(drain->cluster, pod) == 1;
     if (budget) {
         struct budget_state state = state_in_wave(drain, wave, budget);
         intptr_t spent = map_count_of(&wave->spent, budget, NULL);
         if (!budget_lets_go_free(budget, state, pod)) {
             if (spent >= state.allowed && !(may_surge && spent < budget_with_surge(budget, state).allowed))
-                return;
+                return false;
             evictee->surged |= spent >= state.allowed;
             map_add(&wave->spent, budget, NULL, 1);
         }
@@ -84,6 +81,7 @@ static void admit(struct drain *drain, struct wave *wave, struct evictee *evicte
     if (ordered)
         map_put(&wave->ordered, ordered, NULL, ordered);
     pointers_add(&wave->members, evictee);
+    return true;
 }
 
 /* Extra replicas come first, while every pod of the wave is still in its place. Returns whether all fit. */
@@ -276,38 +274,18 @@ static bool run_wave(struct drain *drain, const struct wave *wave, struct wave_r
     return any_left;
 }
 
-/* Once it is pending, an ordered StatefulSet makes none of its later pods, so those must be stranded first.
- */
-static bool may_strand(const struct drain *drain, const struct evictees *evictees,
-                       const struct evictee *evictee)
-{
-    int64_t ordinal, others;
-    const struct workload *set = ordered_set_of(drain->cluster, evictee->pod, &ordinal);
-
-    for (size_t i = 0; set && i < evictees->count; i++) {
-        const struct evictee *other = &evictees->items[i];
-        if (!other->gone && evictee_could_wait(other) &&
-            ordered_set_of(drain->cluster, other->pod, &others) == set && others > ordinal)
-            return false;
-    }
-    return evictee_could_wait(evictee);
-}
-
 /* Runs waves for as long as there are pods that the rules let go. Returns whether any left. */
 static bool run_waves(struct drain *drain, struct evictees *evictees, struct wave_rules rules)
 {
+    AUTO(lineup) lineup = lineup_begin(drain, evictees, rules.stranding);
     bool any_left = false;
 
     for (;;) {
         AUTO(wave) wave = {0};
-        VEC_EACH (evictee, *evictees) {
-            /* It may have gone with its gang, as the victim of a preemption elsewhere. */
-            evictee->gone |=
-                pod_gang(evictee->pod) && cluster_current(drain->cluster, evictee->pod) != evictee->pod;
-            if (!evictee->gone &&
-                (rules.stranding ? may_strand(drain, evictees, evictee) : !evictee->obstacle.pod) &&
-                (rules.critical_too || !pod_is_critical(evictee->pod)))
-                admit(drain, &wave, evictee, rules);
+        lineup_rewind(&lineup);
+        for (struct evictee *evictee; (evictee = lineup_next(&lineup));) {
+            if (!admit(drain, &wave, evictee, rules))
+                lineup_shut_lane(&lineup);
         }
         if (wave.members.count == 0)
             return any_left;

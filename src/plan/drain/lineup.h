@@ -1,0 +1,33 @@
+/* lineup.h: the evictees that wait for a wave, in their order. Those that the same things hold back share a
+ * lane, so that a wave which refuses one need not look at the rest. */
+#pragma once
+#include "base/heap.h"
+#include "plan/drain/place.h"
+
+struct lineup {
+    const struct drain *drain;
+    bool stranding; /* it has the pods that found no room, and not those that have yet to try */
+
+    struct map lanes;
+    struct heap open;         /* lanes, by the evictee at their head */
+    struct pointers shut;     /* lanes, until the next wave */
+    struct pointers called;   /* the tickets of this wave */
+    struct pointers in_gangs; /* evictees that have not gone */
+    struct lane *last;        /* of the evictee that was called last, unless it is open or shut */
+    struct arena arena;
+};
+
+struct lineup lineup_begin(const struct drain *drain, struct evictees *evictees, bool stranding);
+void lineup_free(struct lineup *lineup);
+
+/* Before each wave. Those that were called for the last one, and still wait, get their places back. */
+void lineup_rewind(struct lineup *lineup);
+
+struct evictee *lineup_next(struct lineup *lineup); /* NULL at the end */
+
+/* Passes over the lane of the last evictee for the rest of the wave. A lane's pods have one budget and one
+ * ordered StatefulSet, and are alike in being Ready and being critical. If they can surge they have one
+ * workload. */
+void lineup_shut_lane(struct lineup *lineup);
+
+bool evictee_can_surge(const struct drain *drain, const struct evictee *evictee);
