@@ -537,3 +537,16 @@ def test_a_node_stays_if_a_replacement_would_wait_at_a_scheduling_gate(berth, ga
 
     assert answer["scaleDown"] == [{"node": "w0"}] * goes
     assert goes or "scheduling gate" in answer["kept"][0]["detail"]
+
+
+@pytest.mark.parametrize(("count", "sampled"), [(20, False), (2000, True)])
+def test_many_groups_are_ranked_by_a_sample_and_the_plan_says_so(berth, count, sampled):
+    loose = [each for i in range(250) for each in pool(f"loose{i}", 0, (0, 999), millicpu=20300 + i)]
+    rare = pod("rare", 100, nodeSelector={ZONE: "b"})
+    groups = [*loose, *pool("snug", 0, (0, 999), millicpu=20000), *pool("tiny", zone="b", millicpu=900)]
+
+    result = plan(berth, [*groups, *pods(count, 1000), rare], "--expander=least-waste", status=0)
+
+    assert growth(result) == {"snug": count // 20, "tiny": 1}
+    assert result.json["cutShort"] == sampled
+    assert any("limit on work" in warning for warning in result.json["warnings"]) == sampled

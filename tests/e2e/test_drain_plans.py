@@ -27,6 +27,18 @@ DRAINS = {
     "a replica elsewhere is enough": (app("a", "n1 n1 n2"), "", "a-0>n2@1 a-1>n2@1"),
     "critical pods go last": (app("a", "n1", priority=2000000000) + app("b", "n1"), "", "b-0>n2@1 a-0>n2@2"),
     "a budget only slows": (app("a", "n1 n1 n2") + limit("a", minAvailable=2), "", "a-0>n2@1 a-1>n2@2"),
+    "a spent budget holds back no other pod": (
+        app("a", "n1 n1 n1 n2") + limit("a", maxUnavailable=1) + app("b", "n1 n1 n2"),
+        "", "a-0>n2@1 b-0>n2@1 b-1>n2@1 a-1>n2@2 a-2>n2@3"),
+    "nor an unready one of its own": (
+        app("a", "n1 n1 n1? n2") + limit("a", minAvailable=2), "", "a-0>n2@1 a-2>n2@1 a-1>n2@2"),
+    "nor one that can surge": (
+        app("a", "n1 n1", kind="ReplicaSet") + app("b", "n1")
+        + [make("PodDisruptionBudget", "x", spec={"minAvailable": 3, "selector": {}})],
+        "--surge", "b-0+n2@1 a-0!DisruptionBudget a-1!DisruptionBudget"),
+    "an ordered set is stranded from its last pod": (
+        [node("n1"), node("n2", 50), *app("a", "n1 n1 n1", kind="StatefulSet")],
+        "--allow-pending", "a-2>pending@1 a-1>pending@2 a-0>pending@3"),
     "maxUnavailable rounds up": (app("a", "n1 n1 n2") + limit("a", maxUnavailable="34%"), "", "a-0>n2@1 a-1>n2@1"),
     "minAvailable rounds up": (app("a", "n1 n2 n2") + limit("a", minAvailable="67%"), "", "a-0!DisruptionBudget"),
     "a budget that never allows": (app("a", "n1 n2") + limit("a", maxUnavailable=0), "", "a-0!DisruptionBudget"),

@@ -7,6 +7,10 @@
 enum {
     /* After this many attempts, an offer is packed again only when it wins. That bounds a plan's cost. */
     EXACT_ATTEMPTS = 100000,
+    /* If packing every offer once would take more attempts than this, they are ranked by a sample. */
+    ROUND_ATTEMPTS = 400000,
+    SAMPLED_DEMANDS = 100000, /* for all the offers together */
+    SHORTLIST = 4,
     CHECK_LIMIT = 4,
 };
 
@@ -14,7 +18,7 @@ enum {
 struct offer {
     VEC(struct supply *) supplies;
     struct appraisal appraisal;
-    bool current; /* it was packed since the last purchase */
+    bool current; /* it was packed in full since the last purchase */
 };
 
 struct offers {
@@ -84,20 +88,34 @@ static bool is_hopeless(const struct demand *demand, const struct offer *offer)
     return offer->supplies.count > 0;
 }
 
-/* Places all it can, on the nodes there are and on new ones from the offer. Adds those demands to `placed`.
- */
-static void pack(struct scale_planner *planner, struct offer *offer, struct pointers *placed)
+static int64_t offer_headroom(const struct scale_planner *planner, const struct offer *offer)
 {
+    int64_t room = 0;
+
+    VEC_EACH (supply, offer->supplies)
+        room += supply_ceiling(planner, *supply) ? 0 : MAX(supply_headroom(planner, *supply), 1);
+    return MIN(room, scale_headroom(planner));
+}
+
+/* Places all it can, on the nodes there are and on new ones from the offer. Adds those demands to `placed`.
+ * A `stride` above 1 packs a sample: one in so many demands, on as small a share of the nodes allowed. */
+static void pack(struct scale_planner *planner, struct offer *offer, size_t stride, struct pointers *placed)
+{
+    size_t most_nodes =
+        stride > 1 ? planner->imagined.count + ((size_t)offer_headroom(planner, offer) + stride - 1) / stride
+                   : SIZE_MAX;
     uint64_t before;
 
     planner->changes++;
     do {
         before = planner->changes;
-        VEC_EACH (demand, planner->demands) {
+        for (size_t i = stride / 2; i < planner->demands.count; i += stride) {
+            struct demand *demand = &planner->demands.items[i];
             if (demand->node_name || demand->likeness->failed_at == planner->changes ||
                 (!planner->interdependent && is_hopeless(demand, offer)))
                 continue;
-            if (demand_place_anywhere(planner, demand) || place_on_new_node(planner, demand, offer))
+            if (demand_place_anywhere(planner, demand) ||
+                (planner->imagined.count < most_nodes && place_on_new_node(planner, demand, offer)))
                 pointers_add(placed, demand);
             else
                 demand->likeness->failed_at = planner->changes;
@@ -111,29 +129,33 @@ static void unplace(const struct pointers *demands)
         ((struct demand *)*demand)->node_name = NULL;
 }
 
-static void appraise(struct scale_planner *planner, struct offer *offer)
+static void appraise(struct scale_planner *planner, struct offer *offer, size_t stride)
 {
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
     AUTO(pointers) placed = {0};
     size_t first = planner->imagined.count;
 
-    pack(planner, offer, &placed);
-    offer->current = true;
-    offer->appraisal.nodes = planner->imagined.count - first;
-    offer->appraisal.pods = placed.count;
+    if (offer_headroom(planner, offer) > 0)
+        pack(planner, offer, stride, &placed);
+    offer->current = stride == 1;
+    offer->appraisal.nodes = (planner->imagined.count - first) * stride;
+    offer->appraisal.pods = placed.count * stride;
     offer->appraisal.price = expanders_price(planner, first);
     offer->appraisal.waste = expanders_waste(planner, first);
     unplace(&placed);
     supply_forget_nodes(planner, first);
 }
 
-static struct offer *best_offer(const struct scale_planner *planner, const struct offers *offers)
+enum freshness { CURRENT = 1, OUTDATED = 2, EITHER = CURRENT | OUTDATED };
+
+static struct offer *best_offer(const struct scale_planner *planner, const struct offers *offers,
+                                enum freshness among)
 {
     struct offer *best = NULL;
     uint64_t ties = 0;
 
     VEC_EACH (offer, *offers) {
-        if (offer->appraisal.nodes == 0)
+        if (offer->appraisal.nodes == 0 || !(among & (offer->current ? CURRENT : OUTDATED)))
             continue;
         int order = best ? expanders_compare(planner->options, &offer->appraisal, &best->appraisal) : -1;
         ties = order < 0 ? 1 : ties + (order == 0);
@@ -141,6 +163,56 @@ static struct offer *best_offer(const struct scale_planner *planner, const struc
             best = offer;
     }
     return best;
+}
+
+/* Packs a sample into each offer that is not current, and everything into the most promising. */
+static void shortlist(struct scale_planner *planner, struct offers *offers)
+{
+    size_t stride = MIN(planner->demands.count * offers->count / SAMPLED_DEMANDS + 2, planner->demands.count);
+
+    VEC_EACH (offer, *offers) {
+        if (!offer->current)
+            appraise(planner, offer, stride);
+        if (!offer->current && offer->appraisal.nodes == 0) /* it may suit pods that the sample lacks */
+            appraise(planner, offer, 1);
+    }
+    for (int found = 0; found < SHORTLIST;) {
+        struct offer *offer = best_offer(planner, offers, OUTDATED);
+        if (!offer)
+            return;
+        appraise(planner, offer, 1);
+        found += offer->appraisal.nodes > 0;
+    }
+    planner->plan->cut_short = true;
+}
+
+/* Brings the offers up to date, as far as the limit on work allows. */
+static void appraise_all(struct scale_planner *planner, struct offers *offers)
+{
+    uint64_t start = planner->attempts, packed = 0, outdated = 0;
+
+    VEC_EACH (offer, *offers)
+        outdated += !offer->current;
+    VEC_EACH (offer, *offers) {
+        if (offer->current)
+            continue;
+        if (outdated - packed > SHORTLIST &&
+            (planner->attempts - start) * outdated > ROUND_ATTEMPTS * packed) {
+            shortlist(planner, offers);
+            return;
+        }
+        appraise(planner, offer, 1);
+        packed++;
+    }
+}
+
+static struct offer *choose_offer(struct scale_planner *planner, struct offers *offers)
+{
+    if (planner->attempts < EXACT_ATTEMPTS || !best_offer(planner, offers, EITHER)) {
+        appraise_all(planner, offers);
+        return best_offer(planner, offers, CURRENT);
+    }
+    return best_offer(planner, offers, EITHER);
 }
 
 static bool has_unplaced(const struct scale_planner *planner)
@@ -157,17 +229,14 @@ static void buy(struct scale_planner *planner)
     AUTO(offers) offers = gather_offers(planner);
 
     while (has_unplaced(planner)) {
-        bool exact = planner->attempts < EXACT_ATTEMPTS || !best_offer(planner, &offers);
-        VEC_EACH (offer, offers) {
-            if (exact && !offer->current)
-                appraise(planner, offer);
-        }
-        struct offer *best = best_offer(planner, &offers);
+        struct offer *best = choose_offer(planner, &offers);
         if (!best)
             return;
 
         AUTO(pointers) placed = {0};
-        pack(planner, best, &placed);
+        bool guessed = !best->current && offers.count > 1;
+        pack(planner, best, 1, &placed);
+        planner->plan->cut_short |= guessed && placed.count > 0;
         VEC_EACH (offer, offers)
             offer->current &= placed.count == 0;
         best->current = true;
@@ -179,7 +248,7 @@ void packing_fill(struct scale_planner *planner)
 {
     AUTO(pointers) placed = {0};
 
-    pack(planner, &(struct offer){0}, &placed);
+    pack(planner, &(struct offer){0}, 1, &placed);
 }
 
 /* Adds all the nodes before any pod, and then puts each pod back where it was if it still fits. Returns
