@@ -6,8 +6,8 @@
 #include "plan/drain/devices.h"
 #include "plan/drain/disks.h"
 #include "plan/drain/gangs.h"
-#include "plan/drain/lineup.h"
 #include "plan/drain/record.h"
+#include "plan/drain/wave_queue.h"
 #include "plan/forfeit.h"
 #include "plan/relocate.h"
 
@@ -277,15 +277,15 @@ static bool run_wave(struct drain *drain, const struct wave *wave, struct wave_r
 /* Runs waves for as long as there are pods that the rules let go. Returns whether any left. */
 static bool run_waves(struct drain *drain, struct evictees *evictees, struct wave_rules rules)
 {
-    AUTO(lineup) lineup = lineup_begin(drain, evictees, rules.stranding);
+    AUTO(wave_queue) queue = wave_queue_begin(drain, evictees, rules.stranding);
     bool any_left = false;
 
     for (;;) {
         AUTO(wave) wave = {0};
-        lineup_rewind(&lineup);
-        for (struct evictee *evictee; (evictee = lineup_next(&lineup));) {
+        wave_queue_rewind(&queue);
+        for (struct evictee *evictee; (evictee = wave_queue_next(&queue));) {
             if (!admit(drain, &wave, evictee, rules))
-                lineup_shut_lane(&lineup);
+                wave_queue_shut_lane(&queue);
         }
         if (wave.members.count == 0)
             return any_left;

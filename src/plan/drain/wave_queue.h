@@ -1,10 +1,10 @@
-/* lineup.h: the evictees that wait for a wave, in their order. Those that the same things hold back share a
- * lane, so that a wave which refuses one need not look at the rest. */
+/* wave_queue.h: the evictees that wait for a wave, in their order. Those that the same things hold back share
+ * a lane, so that a wave which refuses one need not look at the rest. */
 #pragma once
 #include "base/heap.h"
 #include "plan/drain/place.h"
 
-struct lineup {
+struct wave_queue {
     const struct drain *drain;
     bool stranding; /* it has the pods that found no room, and not those that have yet to try */
 
@@ -13,21 +13,21 @@ struct lineup {
     struct pointers shut;     /* lanes, until the next wave */
     struct pointers called;   /* the tickets of this wave */
     struct pointers in_gangs; /* evictees that have not gone */
-    struct lane *last;        /* of the evictee that was called last, unless it is open or shut */
+    struct wave_lane *last;   /* of the evictee that was called last, unless it is open or shut */
     struct arena arena;
 };
 
-struct lineup lineup_begin(const struct drain *drain, struct evictees *evictees, bool stranding);
-void lineup_free(struct lineup *lineup);
+struct wave_queue wave_queue_begin(const struct drain *drain, struct evictees *evictees, bool stranding);
+void wave_queue_free(struct wave_queue *queue);
 
 /* Before each wave. Those that were called for the last one, and still wait, get their places back. */
-void lineup_rewind(struct lineup *lineup);
+void wave_queue_rewind(struct wave_queue *queue);
 
-struct evictee *lineup_next(struct lineup *lineup); /* NULL at the end */
+struct evictee *wave_queue_next(struct wave_queue *queue); /* NULL at the end */
 
 /* Passes over the lane of the last evictee for the rest of the wave. A lane's pods have one budget and one
  * ordered StatefulSet, and are alike in being Ready and being critical. If they can surge they have one
  * workload. */
-void lineup_shut_lane(struct lineup *lineup);
+void wave_queue_shut_lane(struct wave_queue *queue);
 
 bool evictee_can_surge(const struct drain *drain, const struct evictee *evictee);
