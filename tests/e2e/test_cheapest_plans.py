@@ -6,9 +6,9 @@ from collections import Counter
 
 import pytest
 
-from autoscale_plans import growth, plan, pods, pool, running
+from autoscale_plans import edited, growth, plan, pods, pool, running
 from lab.machines import described
-from lab.objects import HOST, ZONE, apart, budget, make, millicpu_of, name_of, pod, priorities, spread
+from lab.objects import HOST, ZONE, apart, budget, make, millicpu_of, name_of, pod, priorities, spread, term
 
 PRICE, SWAP = "--expander=price", "--consolidate"
 KUBE_SCHEDULER = "--scheduler=kube-scheduler"
@@ -169,6 +169,25 @@ def test_nodes_are_swapped_when_that_pays_and_may_be(berth, objects, flags, boug
 
     assert (growth(result), gone(result)) == (bought, removed)
     assert {move["from"] for move in result.json["moves"]} == set(removed)
+
+
+BY_CACHE = {"affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term("cache", ZONE)]}}}
+FOLLOWED = {
+    "it stays in their zone": (priced("near", 4, 1.5), False, {"near": 1}),
+    "or where it is": ([], False, {}),
+    "even if it could not come back there": ([], True, {}),
+}
+
+
+@pytest.mark.parametrize(("groups", "cordoned", "bought"), FOLLOWED.values(), ids=FOLLOWED)
+def test_a_swap_takes_no_pod_from_those_that_must_be_near_it(berth, groups, cordoned, bought):
+    objects = edited(priced("dear", 4, 2, 1), "Node", "dear0", spec={"unschedulable": cordoned})
+    objects += [*priced("far", 4, 1, zone="b"), *priced("own", 4, 3, 1, (1, 1)), *groups]
+    objects += [*replicas("cache", 4000, "dear0"), *replicas("web", 4000, "own0", **BY_CACHE)]
+
+    result = plan(berth, objects, SWAP, status=0)
+
+    assert (growth(result), gone(result)) == (bought, ["dear0"] if bought else [])
 
 
 def test_a_plan_says_what_keeps_each_node_and_what_that_costs(berth):

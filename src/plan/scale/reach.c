@@ -145,6 +145,8 @@ static void find_reach(struct inquiry *inquiry, struct cargo *cargo)
                                                              : pod_on_node(pod, NULL);
 
     atom_list keys = wide_keys_of(inquiry->planner->options, cargo->arrival);
+    keys = pod->node_name ? wide_keys_with_followers(cluster, pod, keys) : keys;
+
     bool is_in_own_way = pod->node_name && (keys || pod->shape->mounts);
     if (is_in_own_way)
         cluster_remove(cluster, pod);

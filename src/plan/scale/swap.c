@@ -1,5 +1,7 @@
 #include "plan/scale/swap.h"
 
+#include "engine/attempt.h"
+#include "engine/plugins/pod_affinity.h"
 #include "plan/scale/taints.h"
 #include "plan/scale/verdicts.h"
 #include "plan/scale/wide_rules.h"
@@ -81,6 +83,39 @@ static void empty_donors(struct swap_trial *trial, struct drain *drain)
             VEC_PUSH(trial->refused, refused);
         }
         shrinkage_count_removal(trial->shrinkage, *donor, 1);
+    }
+}
+
+static bool strands_followers(const struct scale_planner *planner, const struct move *move)
+{
+    struct cluster *cluster = planner->cluster;
+    const struct host *home = cluster_host(cluster, move->pod->node_name),
+                      *host = cluster_host(cluster, move_destination(move));
+
+    if (!host || share_domain(wide_keys_with_followers(cluster, move->pod, NULL), home->node, host->node))
+        return false;
+
+    AUTO(attempt) attempt = attempt_begin(
+        cluster, config_profile_or_first(planner->options->config, move->pod->shape->scheduler_name),
+        move->pod);
+    attempt_only(&attempt, host);
+    pod_affinity_keep_near(&attempt, home, attempt.among);
+    return bitset_is_empty(attempt.among);
+}
+
+/* No filter looks at the pods that one leaves behind. They would run on, but could not be replaced there. */
+static void refuse_stranding(struct swap_trial *trial, const struct drain *drain)
+{
+    VEC_EACH (move, drain->moves) {
+        struct scale_verdict *donor = map_get(&trial->shrinkage->verdicts, move->pod->node_name, NULL);
+
+        if (!donor || !strands_followers(trial->shrinkage->planner, move))
+            continue;
+        struct refused refused = {donor, *donor, false};
+        verdict_keep(&refused.as_kept, KEEP_BLOCKED,
+                     atom_format("other pods must be near pod %s, and no room near them was found for it",
+                                 object_name(move->pod)));
+        VEC_PUSH(trial->refused, refused);
     }
 }
 
@@ -168,6 +203,8 @@ bool swap_try(struct swap_trial *trial)
     options.among = &open;
     close_donors(trial);
     empty_donors(trial, &drain);
+    if (trial->refused.count == 0)
+        refuse_stranding(trial, &drain);
     if (trial->refused.count == 0 && uses_every_new_node(planner, &drain, first_new)) {
         record(trial, &drain, first_new);
         whatif_keep(&whatif);

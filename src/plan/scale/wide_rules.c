@@ -26,6 +26,18 @@ atom_list wide_keys_of(const struct scale_options *options, const struct pod *po
     return keys;
 }
 
+atom_list wide_keys_with_followers(const struct cluster *cluster, const struct pod *pod, atom_list keys)
+{
+    AUTO(pointers) terms = {0};
+
+    pod_index_terms_matching(&cluster->pods, pod, &terms);
+    VEC_EACH (item, terms) {
+        const struct placed_term *term = *item;
+        keys = term->role == TERM_AFFINITY ? with_key(keys, term->key) : keys;
+    }
+    return keys;
+}
+
 bool share_domain(atom_list keys, const struct node *a, const struct node *b)
 {
     EACH (key, keys) {

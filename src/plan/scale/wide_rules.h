@@ -8,3 +8,6 @@ atom_list wide_keys_of(const struct scale_options *options, const struct pod *po
 bool share_domain(atom_list keys, const struct node *a, const struct node *b);
 
 LIST(spread) spreads_of(const struct scale_options *options, const struct pod *pod); /* or its profile's */
+
+/* Adds to `keys` those by which placed pods must be near this one. */
+atom_list wide_keys_with_followers(const struct cluster *cluster, const struct pod *pod, atom_list keys);
