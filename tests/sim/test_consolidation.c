@@ -99,6 +99,24 @@ WORLD_TEST(a_sold_out_group_leaves_the_old_nodes_running_and_is_not_asked_again_
     WAIT_FOR(size_of(world, "dear") == 0, 30 * MINUTE_MS);
 }
 
+WORLD_TEST(a_group_whose_nodes_come_and_are_of_no_use_is_not_bought_from_in_a_loop)
+{
+    add_group(world, "dear", 1, 1000, "2");
+    add_group(world, "cheap", 0, 1000, "1");
+    add_app(world, (struct app){"web", .replicas = 1, .millicpu = 900, .on = "dear-1"});
+    start_scheduler(world);
+    start_autoscaler(world, THRIFTY);
+    for (int64_t end_ms = world_now_ms(world) + HOUR_MS; fixture_step(world, end_ms);) {
+        EACH (node, store_list(world->store, "Node")) {
+            if (text_starts_with(name_of(node), "cheap") && !tree_at(node, "spec.unschedulable"))
+                edit(world, "Node", name_of(node), "spec: {unschedulable: true}");
+        }
+    }
+    assert_int_equal(count_machines_made(world, "cheap"), 2);
+    assert_int_equal(size_of(world, "cheap"), 0);
+    assert_int_equal(count_pods(world, "web", "dear-1"), 1);
+}
+
 WORLD_TEST(pods_that_arrive_in_mid_swap_keep_the_node_that_they_need)
 {
     set_up_dear_fleet(world);
@@ -151,6 +169,7 @@ int main(void)
         IN_A_WORLD(new_nodes_come_first_and_then_nothing_moves_again),
         cmocka_unit_test(a_swap_ends_the_same_wherever_the_autoscaler_is_killed),
         IN_A_WORLD(a_sold_out_group_leaves_the_old_nodes_running_and_is_not_asked_again_for_hours),
+        IN_A_WORLD(a_group_whose_nodes_come_and_are_of_no_use_is_not_bought_from_in_a_loop),
         IN_A_WORLD(pods_that_arrive_in_mid_swap_keep_the_node_that_they_need),
         IN_A_WORLD(a_lone_replica_under_a_strict_budget_moves_only_by_a_surge),
         IN_A_WORLD(a_successor_ends_the_surge_of_an_autoscaler_that_was_killed),

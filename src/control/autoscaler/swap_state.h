@@ -10,6 +10,7 @@ struct swap_state {
     enum swap_stage stage;
     int64_t since_ms; /* when a swap was first found; or later, when this one last got on */
     size_t cursor;
+    int losses; /* swaps in a row that were called off with the bill higher than before */
 
     struct kept_map awaited; /* a group's id, by the plan's name for each node that was ordered */
     struct kept_map present; /* the names of the nodes that those groups had before */

@@ -19,7 +19,7 @@ void swaps_forget(struct scaling *scaling)
     kept_map_free(&scaling->history.swap);
     kept_map_free(&scaling->swap.awaited);
     kept_map_free(&scaling->swap.present);
-    scaling->swap = (struct swap_state){.cursor = scaling->swap.cursor + 1};
+    scaling->swap = (struct swap_state){.cursor = scaling->swap.cursor + 1, .losses = scaling->swap.losses};
 }
 
 static void call_off(struct scaling *scaling, const char *why)
@@ -29,6 +29,19 @@ static void call_off(struct scaling *scaling, const char *why)
     report_event(scaling, NULL, true, "SwapAbandoned", "Consolidation: a swap was called off: %s", why);
     report_swap("abandoned", 0);
     swaps_forget(scaling);
+}
+
+/* Once may be chance. Twice, and the new nodes are probably not what the plans take them for. */
+static void give_up(struct scaling *scaling, const char *why)
+{
+    struct swap_state *swap = &scaling->swap;
+
+    swap->losses += swap->saving < 0;
+    if (swap->saving < 0 && swap->losses >= 2) {
+        MAP_EACH (entry, swap->awaited.map)
+            scaling_stamp(scaling, &scaling->history.shunned, entry->value);
+    }
+    call_off(scaling, why);
 }
 
 static void forget_older(const struct scaling *scaling, struct kept_map *times, int64_t age_ms)
@@ -218,6 +231,7 @@ static void finish(struct scaling *scaling)
     report_event(scaling, NULL, false, "Swapped", "Consolidation: the swap is done, and saves %s an hour",
                  saving);
     report_swap("done", scaling->swap.saving);
+    scaling->swap.losses = 0;
     swaps_forget(scaling);
 }
 
@@ -232,15 +246,15 @@ static void carry_on(struct scaling *scaling, const struct scale_plan *plan)
         swap->since_ms = scaling_now_ms(scaling);
     remember_moves(scaling, plan);
     if (swap->has_failed)
-        call_off(scaling, "a node could not be removed");
+        give_up(scaling, "a node could not be removed");
     else if (swap->left == 0)
         finish(scaling);
     else if (!busy && scaling->history.swap.map.count == 0)
-        call_off(scaling, "the cluster has changed, and the rest of its nodes can no longer go");
+        give_up(scaling, "the cluster has changed, and the rest of its nodes can no longer go");
     else if (!busy && scaling_is_quiet(scaling))
         call_off(scaling, "quiet hours have begun");
     else if (!scaling_is_within(scaling, swap->since_ms, STALL_MS))
-        call_off(scaling, "the rest of its nodes have been blocked for too long");
+        give_up(scaling, "the rest of its nodes have been blocked for too long");
 }
 
 void swaps_review(struct scaling *scaling, const struct scale_plan *plan)
