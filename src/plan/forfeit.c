@@ -93,6 +93,15 @@ const struct workload *ordered_set_of(const struct cluster *cluster, const struc
     return *ordinal >= 0 && !set->strategy.parallel ? set : NULL;
 }
 
+bool stateful_set_wants(const struct cluster *cluster, const struct pod *pod)
+{
+    const struct workload *set =
+        controller_kind(pod->meta) == KIND_STATEFUL_SET ? controller_of(cluster, pod) : NULL;
+    int64_t slot = set ? ordinal_in(set, pod) - set->first_ordinal : -1;
+
+    return slot >= 0 && slot < set->replicas && !set->meta->deletion_s;
+}
+
 static atom by_stateful_set(const struct cluster *cluster, const struct workload *set, const struct pod *pod)
 {
     int64_t ordinal = ordinal_in(set, pod);

@@ -28,3 +28,6 @@ void forfeit_fail_job(struct cluster *cluster, const struct pod *pod);
 
 /* The pod's StatefulSet if that makes its pods in order, with the pod's `*ordinal`; or NULL. */
 const struct workload *ordered_set_of(const struct cluster *cluster, const struct pod *pod, int64_t *ordinal);
+
+/* Whether it is one of the pods that a StatefulSet keeps, and so would be made again. */
+bool stateful_set_wants(const struct cluster *cluster, const struct pod *pod);

@@ -138,6 +138,72 @@ def test_a_disk_that_attaches_to_one_node_limits_the_count(berth):
     assert "Multi-Attach" in answer["more"]["limit"]
 
 
+DOWN = node("a1", taints=[taint("node.kubernetes.io/unreachable")])
+DOWN["status"]["conditions"] = [{"type": "Ready", "status": "Unknown"}]
+TOLERANT = {"tolerations": [{"key": "node.kubernetes.io/unreachable", "operator": "Exists"}]}
+
+
+@pytest.mark.parametrize(
+    ("template", "count"),
+    [
+        (web(**TOLERANT), 6),
+        (web(**TOLERANT, **apart("web")), 2),
+        (web(**TOLERANT, nodeSelector={HOST: "a1"}), 0),
+        (with_gang(web(**TOLERANT), 4), 6),
+        (with_gang(web(**TOLERANT), 7), 0),
+    ],
+)
+def test_a_node_that_is_down_has_no_room(berth, template, count):
+    more = ask(berth, [*NODES, DOWN, template], "capacity", "deploy/web")["more"]
+
+    assert more["count"] == count
+    assert count == 6 or "not Ready" in more["limit"]
+
+
+def test_no_node_is_spare_thanks_to_one_that_is_down(berth):
+    objects = [DOWN, node("a2"), pod("anchor", nodeName="a1"), *running("app", 100, "a2", **TOLERANT)]
+
+    assert ask(berth, objects, "capacity")["spare"] == []
+
+
+@pytest.mark.parametrize(("claims", "waiting", "count"), [(1, 0, 6), (2, 0, 2), (1, 2, 4)])
+def test_new_volumes_use_up_the_storage_that_is_reported(berth, claims, waiting, count):
+    disks = storage_class("local")
+    storage = {"apiVersion": "storage.k8s.io/v1"}
+    objects = [*NODES, disks, web(100, kind="StatefulSet")]
+    objects[-1]["spec"]["volumeClaimTemplates"] = [claim(f"data{i}", "local") for i in range(claims)]
+    driver = {"kind": "CSIDriver", "metadata": {"name": disks["provisioner"]}, "spec": {"storageCapacity": True}}
+    objects.append(storage | driver)
+    for zone in "ab":
+        pool = {"storageClassName": "local", "capacity": "3Gi", "nodeTopology": {"matchLabels": {ZONE: zone}}}
+        objects.append(storage | pool | {"kind": "CSIStorageCapacity", "metadata": {"name": zone}})
+    for i in range(waiting):
+        objects += [claim(f"old{i}", "local"), pod(f"old{i}", **mounting(f"old{i}"))]
+    more = ask(berth, objects, "capacity", "sts/web")["more"]
+
+    assert more["count"] == count
+    assert "storage" in more["limit"]
+
+
+@pytest.mark.parametrize(("replicas", "spare"), [(1, []), (0, ["a1"])])
+def test_the_successor_of_a_terminating_pod_keeps_its_room(berth, replicas, spare):
+    controller = workload("StatefulSet", pod("db", 3000), replicas=replicas)
+    leaving = owned(pod("db-0", 3000, app="db", nodeName="a1"), controller)
+    leaving["metadata"]["deletionTimestamp"] = "2020-01-01T00:00:00Z"
+
+    assert ask(berth, [node("a1"), controller, leaving], "capacity")["spare"] == spare
+
+
+def test_data_that_would_go_with_the_spare_nodes_is_named(berth):
+    objects = [*NODES, pod("anchor", nodeName="a1"), LOCAL]
+    for host in ("a1", "b1"):
+        objects += [volume(host, "local", host), claim(f"on-{host}", "local", volumeName=host)]
+    answer = ask(berth, objects, "capacity")
+
+    assert answer["spare"] == ["a2", "b1"]
+    assert answer["warnings"] == ["only spare nodes can reach the data of claim default/on-b1, which no pod uses now"]
+
+
 def test_a_huge_count_is_worked_out(berth):
     nodes = [node(f"n{i}", 10**9, room={"pods": "2G", "memory": "4Pi"}) for i in range(3)]
 

@@ -294,7 +294,7 @@ def test_capacity_has_the_free_room_and_the_spare_nodes_of_its_json(berth, brows
     show("capacity", "deploy/web", objects=objects)
 
     assert browser.texts(".headline")[0].startswith("8 more pods")
-    assert column(browser, "Free room", "cpu") == ["7 of 8", "1500m of 4"]
+    assert column(browser, "Free room", "cpu") == ["7 of 8", "1.5 of 4"]
     assert column(browser, "Room for more of its pods", "Pods") == ["3", "4", "1"]
     assert browser.texts(".card:has(.mark) b") == answer["spare"] != []
     assert rows(browser, "Not spare, once the spare nodes have gone")[-1]["Pod"] == "default/db"

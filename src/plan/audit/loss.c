@@ -215,8 +215,7 @@ static void await_turn(const struct setting *setting, struct casualty *casualty)
     int64_t ordinal;
     const struct workload *set = ordered_set_of(cluster, casualty->pod, &ordinal);
 
-    if (!casualty->replacement.why || !set || set->meta->deletion_s || ordinal < set->first_ordinal ||
-        ordinal - set->first_ordinal >= set->replicas)
+    if (!casualty->replacement.why || !set || !stateful_set_wants(cluster, casualty->pod))
         return;
     casualty->replacement = replacement_judge(casualty->pod, setting->unknown_kinds);
     casualty->successor = admission_judge_pod(cluster, replacement_make(cluster, casualty->pod, NULL));

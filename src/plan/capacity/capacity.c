@@ -1,5 +1,8 @@
 #include "plan/capacity/capacity.h"
 
+#include "plan/admission/admission.h"
+#include "plan/capacity/storage.h"
+#include "plan/forfeit.h"
 #include "plan/simulate/simulate.h"
 
 static size_t count_missing(const struct setting *setting, const struct workload *except)
@@ -17,12 +20,28 @@ static size_t count_missing(const struct setting *setting, const struct workload
     return count;
 }
 
+/* A StatefulSet makes a successor only once the pod has gone, so nothing else shows that it needs room. */
+static void await_successors(struct setting *setting)
+{
+    struct cluster *cluster = setting->cluster;
+    AUTO(pointers) leaving = {0};
+
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        if (meta_of(entry->value)->deletion_s && stateful_set_wants(cluster, entry->value))
+            pointers_add(&leaving, entry->value);
+    }
+    VEC_EACH (pod, leaving)
+        cluster_put(cluster,
+                    admission_judge_pod(cluster, replacement_make(cluster, *pod, &setting->warnings)));
+}
+
 static bool measure_after_placing(struct setting *setting, struct capacity *capacity, struct error *err)
 {
     const struct capacity_options *options = &capacity->options;
     AUTO(whatif) whatif = whatif_begin(setting->cluster);
     AUTO(simulation) simulation = {0};
 
+    await_successors(setting);
     if (!simulate(setting, (struct simulate_options){.makes_no_pods = !options->with_missing}, &simulation,
                   err))
         return false;
@@ -45,6 +64,7 @@ bool capacity_measure(struct setting *setting, struct capacity_options options, 
         return false;
     if (capacity->placed > 0) /* a drain that began now would not find those pods on their nodes */
         spare_confirm(setting, options.spare, &capacity->spare);
+    storage_warn_of_stranded(setting, &capacity->spare.names);
     VEC_EACH (group, capacity->groups) {
         VEC_EACH (node, group->nodes) {
             group->spare += !kept_map_get(&capacity->spare.kept, meta_of(*node)->name, NULL);

@@ -20,6 +20,15 @@ int64_t free_for_pod(const struct cluster *cluster, const struct host *host, con
     return MAX(MIN(free, unheld), 0);
 }
 
+struct bitset ready_nodes(const struct cluster *cluster, struct arena *arena)
+{
+    struct bitset ready = bitset_copy(arena, cluster->nodes.present);
+
+    BITSET_EACH (slot, cluster->nodes.present)
+        bitset_set(ready, slot, cluster->nodes.hosts[slot]->node->ready);
+    return ready;
+}
+
 static atom pool_of(const struct node *node)
 {
     static const char *const keys[] = {"karpenter.sh/nodepool", "eks.amazonaws.com/nodegroup",

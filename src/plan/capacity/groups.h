@@ -32,3 +32,5 @@ void room_groups_free(struct room_groups *groups);
 /* What is neither requested there, nor kept from this pod for nominated pods and by holds. Never negative. */
 int64_t free_for_pod(const struct cluster *cluster, const struct host *host, const struct pod *pod,
                      atom resource);
+
+struct bitset ready_nodes(const struct cluster *cluster, struct arena *arena);

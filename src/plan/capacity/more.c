@@ -3,6 +3,7 @@
 #include "engine/pod_devices.h"
 #include "plan/admission/admission.h"
 #include "plan/capacity/groups.h"
+#include "plan/capacity/storage.h"
 #include "plan/explain/explain.h"
 #include "plan/gates.h"
 #include "plan/simulate/simulate.h"
@@ -13,6 +14,8 @@ struct counter {
     const struct workload *maker; /* a Deployment's ReplicaSet, or else the workload; the cluster holds it */
     unsigned serial;
     struct random random;
+    struct bitset ready;
+    struct map *charged; /* see storage.h */
 };
 
 static void stop(struct counter *counter, atom limit)
@@ -85,6 +88,7 @@ static bool count_by_division(struct counter *counter, const struct profile *pro
     AUTO(attempt) attempt = attempt_begin(cluster, profile, pod);
     AUTO(map) scarce = {0};
 
+    bitset_intersect(attempt.among, counter->ready);
     attempt_filter(&attempt);
     BITSET_EACH (slot, attempt.fits) {
         const struct host *host = attempt_host(&attempt, slot);
@@ -128,6 +132,21 @@ static bool stop_at_pod(struct counter *counter, const struct pod *pod)
     return false;
 }
 
+/* A scheduler sends a pod to a node that is down if it tolerates that, but it does not run there. */
+static bool stop_at_unready(struct counter *counter)
+{
+    stop(counter, ATOM("more would need nodes that are not Ready"));
+    return false;
+}
+
+static bool stop_for_room(struct counter *counter, const struct profile *profile, const struct pod *pod)
+{
+    struct decision anywhere = cluster_decide(counter->setting->cluster, profile, pod,
+                                              (struct decision_options){0}, &counter->random);
+
+    return anywhere.host ? stop_at_unready(counter) : stop_at_pod(counter, pod);
+}
+
 static bool place(struct counter *counter, struct placement placement)
 {
     atom obstacle = late_obstacle(counter->setting, placement);
@@ -137,6 +156,8 @@ static bool place(struct counter *counter, struct placement placement)
         return false;
     }
     cluster_place(counter->setting->cluster, placement.profile, placement.pod, placement.host);
+    if (!storage_charge_pod(counter->setting->cluster, counter->charged, placement.pod))
+        return true; /* it would never start, but the next may find another node */
     map_add(&counter->more->by_node, placement.host->name, NULL, 1);
     counter->more->count++;
     return true;
@@ -156,10 +177,14 @@ static bool form_gang(struct counter *counter, const struct profile *profile, co
         cluster_put(cluster, pod);
     }
 
-    AUTO(gang_plan) plan =
-        gang_decide(cluster, profile, pod, (struct decision_options){0}, false, &counter->random);
-    if (plan.result != GANG_FITS || plan.placements.count == 0)
-        return stop_at_pod(counter, pod);
+    AUTO(gang_plan) plan = gang_decide(
+        cluster, profile, pod, (struct decision_options){.among = &counter->ready}, false, &counter->random);
+    if (plan.result != GANG_FITS || plan.placements.count == 0) {
+        AUTO(gang_plan) anywhere =
+            gang_decide(cluster, profile, pod, (struct decision_options){0}, false, &counter->random);
+        return anywhere.result == GANG_FITS && anywhere.placements.count > 0 ? stop_at_unready(counter)
+                                                                             : stop_at_pod(counter, pod);
+    }
     VEC_EACH (placement, plan.placements) {
         if (!place(counter, *placement)) {
             counter->more->count = 0;
@@ -182,11 +207,14 @@ static bool count_one(struct counter *counter)
     if (gang_is_forming(cluster, pod))
         return form_gang(counter, profile, pod);
     if (counter->more->count == 0 && is_independent(cluster, profile, pod))
-        return !count_by_division(counter, profile, pod) && stop_at_pod(counter, pod);
+        return !count_by_division(counter, profile, pod) && stop_for_room(counter, profile, pod);
 
     const struct host *host =
-        cluster_decide(cluster, profile, pod, (struct decision_options){0}, &counter->random).host;
-    return host ? place(counter, (struct placement){profile, pod, host}) : stop_at_pod(counter, pod);
+        cluster_decide(cluster, profile, pod, (struct decision_options){.among = &counter->ready},
+                       &counter->random)
+            .host;
+    return host ? place(counter, (struct placement){profile, pod, host})
+                : stop_for_room(counter, profile, pod);
 }
 
 static bool makes_claims(const struct cluster *cluster, const struct workload *workload)
@@ -211,8 +239,14 @@ struct more more_count(struct setting *setting, const struct workload *workload)
     struct cluster *cluster = setting->cluster;
     AUTO(whatif) whatif = whatif_begin(cluster);
     struct more more = {.unknown_kinds = setting->unknown_kinds & kinds_at_stake(workload)};
-    struct counter counter = {
-        .setting = setting, .more = &more, .maker = workload, .random = setting->random};
+    AUTO(arena) arena = {0};
+    AUTO(map) charged = {0};
+    struct counter counter = {.setting = setting,
+                              .more = &more,
+                              .maker = workload,
+                              .random = setting->random,
+                              .ready = ready_nodes(cluster, &arena),
+                              .charged = &charged};
     int64_t most = makes_claims(cluster, workload) ? MORE_CLAIMING_LIMIT : MORE_PLACED_LIMIT;
 
     MAP_EACH (entry, cluster->objects[KIND_POD]) {
@@ -222,6 +256,7 @@ struct more more_count(struct setting *setting, const struct workload *workload)
     }
     if (workload->meta->kind == KIND_DEPLOYMENT)
         counter.maker = scaled_replica_set(cluster, workload);
+    storage_charge_all(cluster, &charged);
     while (more.count < most && count_one(&counter))
         value_sweep();
     if (!more.limit) {

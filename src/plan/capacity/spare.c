@@ -2,6 +2,7 @@
 
 #include "engine/holds.h"
 #include "engine/owners.h"
+#include "plan/capacity/groups.h"
 
 struct candidate_node {
     atom name;
@@ -121,14 +122,14 @@ static void empty_one_by_one(struct setting *setting, struct spare_options given
     AUTO(whatif) whatif = whatif_begin(cluster);
     AUTO(arena) arena = {0};
     AUTO(map) standards = {0};
-    struct bitset staying = bitset_copy(&arena, cluster->nodes.present);
+    struct bitset staying = ready_nodes(cluster, &arena);
     struct drain_options options = drain_options_for(setting, given);
     VEC(struct candidate_node) candidates = {0};
 
     options.among = &staying;
     options.standards = &standards;
     holds_seal(cluster, NULL, false);
-    BITSET_EACH (slot, staying)
+    BITSET_EACH (slot, cluster->nodes.present)
         VEC_PUSH(candidates, weigh(cluster->nodes.hosts[slot]));
     VEC_SORT(candidates, compare_candidates);
     VEC_EACH (candidate, candidates) {

@@ -114,6 +114,14 @@ static void list_columns(const struct room_groups *groups, struct pointers *reso
     }
 }
 
+/* Both in one unit: "9.72 of 14", not "9720m of 14". */
+static atom share_text(atom resource, int64_t free, int64_t whole)
+{
+    if (resource == RESOURCE_CPU)
+        return atom_format("%.15g of %.15g", (double)free / 1000, (double)whole / 1000);
+    return atom_format("%s of %s", rounded_amount(resource, free), rounded_amount(resource, whole));
+}
+
 static void add_group(struct table *table, const struct room_group *group, const struct pointers *resources,
                       bool with_more)
 {
@@ -125,10 +133,7 @@ static void add_group(struct table *table, const struct room_group *group, const
     VEC_EACH (resource, *resources) {
         int64_t whole = resources_get(group->allocatable, *resource);
         pointers_add(&cells,
-                     whole ? atom_format("%s of %s",
-                                         rounded_amount(*resource, resources_get(group->free, *resource)),
-                                         rounded_amount(*resource, whole))
-                           : "-");
+                     whole ? share_text(*resource, resources_get(group->free, *resource), whole) : "-");
     }
     pointers_add(&cells, atom_format("%zu", group->spare));
     if (with_more)
