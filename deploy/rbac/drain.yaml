@@ -1,4 +1,5 @@
-# With berth-read: drain, cordon and uncordon. It cannot delete a pod, so every budget holds.
+# With berth-read: drain, cordon and uncordon.
+# It cannot delete a pod, but whoever may patch a node can taint its pods away, whatever their budgets say.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
