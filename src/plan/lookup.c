@@ -81,17 +81,33 @@ enum kind lookup_kind(const char *text)
     return KIND_COUNT;
 }
 
+/* Whoever leaves out the kind may mean a workload. */
+static const void *lookup_pod(const struct cluster *cluster, atom namespace, atom name, struct error *err)
+{
+    static const enum kind likely[] = {KIND_DEPLOYMENT, KIND_STATEFUL_SET, KIND_DAEMON_SET, KIND_JOB};
+    const void *pod = lookup(cluster, KIND_POD, namespace, name, err);
+
+    for (size_t i = 0; !pod && i < COUNT_OF(likely); i++) {
+        if (cluster_get(cluster, likely[i], namespace, name)) {
+            error_set(err, "Pod \"%s\" was not found in namespace %s; did you mean %s/%s/%s?", name,
+                      namespace, namespace, kinds[likely[i]].plural, name);
+            break;
+        }
+    }
+    return pod;
+}
+
 const void *lookup_subject(const struct cluster *cluster, atom namespace, const char *text, struct error *err)
 {
     const char *first = strchr(text, '/'), *last = strrchr(text, '/');
 
     if (!first)
-        return lookup(cluster, KIND_POD, namespace, atom_from(text), err);
+        return lookup_pod(cluster, namespace, atom_from(text), err);
 
     atom head = atom_from_bytes(text, (size_t)(first - text)), name = atom_from(last + 1);
     if (first == last &&
         (cluster_get(cluster, KIND_POD, head, name) || lookup_kind(atom_text(head)) == KIND_COUNT))
-        return lookup(cluster, KIND_POD, head, name, err);
+        return lookup_pod(cluster, head, name, err);
 
     const char *word =
         atom_text(first == last ? head : atom_from_bytes(first + 1, (size_t)(last - first - 1)));

@@ -103,7 +103,7 @@ MORE = {
         with_claims(web(kind="StatefulSet")),
         [LOCAL, volume("v1", "local", "a1"), volume("v2", "local", "b1")],
         2,
-        "no volume to bind",
+        "a claim with no volume",
     ),
     "pending_first": (web(), [pod("waiting", 3000)], 7, "cpu"),
     "nominee": (web(), [NOMINEE], 7, "cpu"),
@@ -306,6 +306,15 @@ def test_the_spare_nodes_can_be_drained_together(berth, seed, size):
             found += 1
             assert ask(berth, objects, "drain", "--plan", *spare, status=0)["preempted"] == []
     assert found > 3
+
+
+@pytest.mark.parametrize("command", ["capacity", "explain"])
+@pytest.mark.parametrize("name", ["web", "default/web"])
+def test_a_workload_named_without_its_kind_is_offered(berth, command, name):
+    objects = [*NODES, scaled(web(), 1)]
+    error = berth.run(command, name, "-f", "-", stdin=listing(objects), status=2).stderr
+
+    ask(berth, objects, command, error.split("did you mean ")[1].rstrip("?\n"), status=0)
 
 
 def test_text(berth):

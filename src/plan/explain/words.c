@@ -27,7 +27,7 @@ static const struct {
     {"max volume count", "is", "are", "at the limit of attached volumes", "volume attachment limit"},
     {"PersistentVolume's node affinity", "is", "are", "out of reach of its volume", "volume node affinity"},
     {"volume zone", "is", "are", "outside its volume's zone", "volume zone"},
-    {"persistent volumes to bind", "has", "have", "no volume for its claim", "no volume to bind"},
+    {"persistent volumes to bind", "has", "have", "no volume for its claim", "a claim with no volume"},
     {"enough free storage", "has", "have", "too little storage for its claim", TERM_SHORTAGE "storage"},
     {"non-existent pv", "is", "are", "ruled out because its claim's volume does not exist",
      "a missing volume"},
