@@ -251,4 +251,5 @@ def test_the_end_of_a_random_plan_breaks_no_rule(berth, seed, scheduler):
     assert max(on_host.values()) <= 1
     assert all(abs(in_zone[app, "a"] - in_zone[app, "b"]) <= 1 for app in spreading)
     assert answer["swaps"]
+    assert answer["cost"]["after"] <= plan(berth, objects, PRICE, f"--scheduler={scheduler}").json["cost"]["after"]
     assert all(swap["saving"] > 0 for swap in answer["swaps"])

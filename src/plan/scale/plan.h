@@ -172,7 +172,7 @@ struct scale_verdict {
     atom note; /* what the reason and the pin leave unsaid; people are shown scale_verdict_detail() */
 };
 
-/* A pod of a node that goes. Each moves once. */
+/* A pod of a node that goes, and where it ends. */
 struct scale_move {
     const struct pod *pod;
     atom to; /* a node's name, as in a scale_need; NULL if nothing replaces the pod */

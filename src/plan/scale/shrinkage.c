@@ -39,6 +39,7 @@ void shrinkage_free(struct shrinkage *shrinkage)
     pointers_free(&shrinkage->unusable);
     map_free(&shrinkage->removed);
     map_free(&shrinkage->warned);
+    map_free(&shrinkage->moved);
 }
 
 struct bitset shrinkage_open_nodes(const struct shrinkage *shrinkage)
@@ -109,6 +110,29 @@ void verdict_blame(struct scale_verdict *verdict, const struct blocker *blocker)
                              roomless ? "has nowhere to go" : "cannot be evicted", blocker->detail));
 }
 
+/* A replacement has its original's name, so a pod that moves again is listed once, with where it ends. */
+static void list_move(struct shrinkage *shrinkage, const struct move *move)
+{
+    struct scale_plan *plan = shrinkage->planner->plan;
+    const struct meta *meta = move->pod->meta;
+    intptr_t number = map_count_of(&shrinkage->moved, meta->namespace, meta->name);
+
+    if (number == 0) {
+        VEC_PUSH(plan->moves, (struct scale_move){.pod = move->pod});
+        number = map_add(&shrinkage->moved, meta->namespace, meta->name, (intptr_t)plan->moves.count);
+    }
+    plan->moves.items[number - 1].to = move_destination(move);
+    plan->moves.items[number - 1].replacement = move->replacement;
+}
+
+/* kube-scheduler sends pods to the emptiest nodes, which are the next to go. The whole way then has to move
+ * them again. */
+static bool keeps_receivers(const struct scale_planner *planner)
+{
+    return planner->options->consolidate &&
+           (planner->request->holds_kept || planner->request->swapping != SWAP_WHOLE_WAY);
+}
+
 void shrinkage_adopt(struct shrinkage *shrinkage, const struct drain *drain)
 {
     struct scale_plan *plan = shrinkage->planner->plan;
@@ -117,8 +141,8 @@ void shrinkage_adopt(struct shrinkage *shrinkage, const struct drain *drain)
         struct scale_verdict *receiver = map_get(&shrinkage->verdicts, move_destination(move), NULL);
 
         if (!scale_is_stand_in(move->pod))
-            VEC_PUSH(plan->moves, (struct scale_move){move->pod, move_destination(move), move->replacement});
-        if (shrinkage->planner->options->consolidate && receiver &&
+            list_move(shrinkage, move);
+        if (keeps_receivers(shrinkage->planner) && receiver &&
             (verdict_is_open(receiver) || receiver->kept == KEEP_NO_SAVING))
             verdict_keep(receiver, KEEP_RECEIVING, ATOM("it is to take the pods of nodes that go"));
     }

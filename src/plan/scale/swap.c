@@ -151,7 +151,6 @@ static void record(const struct swap_trial *trial, const struct drain *drain, si
         verdict_keep(donor, KEEP_NONE, NULL);
         donor->swap = plan->swaps.count + 1;
         swap.old_price += donor->price;
-        swap.pod_count += donor->pod_count;
         pointers_add(&old_nodes, donor->node->meta->name);
         cluster_put(planner->cluster, node_with_holds(node_now(planner->cluster, donor), NULL));
     }
@@ -163,6 +162,8 @@ static void record(const struct swap_trial *trial, const struct drain *drain, si
         swap.new_price += node->supply->plan->price;
         pointers_add(&new_nodes, node->host->name);
     }
+    VEC_EACH (move, drain->moves)
+        swap.pod_count += !scale_is_stand_in(move->pod);
     swap.old_nodes = pointers_to_list(&old_nodes);
     swap.new_nodes = pointers_to_list(&new_nodes);
     VEC_PUSH(plan->swaps, swap);
