@@ -36,6 +36,10 @@ DRAINS = {
         app("a", "n1 n1", kind="ReplicaSet") + app("b", "n1")
         + [make("PodDisruptionBudget", "x", spec={"minAvailable": 3, "selector": {}})],
         "--surge", "b-0+n2@1 a-0!DisruptionBudget a-1!DisruptionBudget"),
+    "a budget that gains a pod lets its own go in the next wave": (
+        app("a", "n1") + limit("a", minAvailable=1) + app("c", "n1 n1 n1 n2") + limit("c", maxUnavailable=1)
+        + app("b", "n1", kind="StatefulSet", template=pod("b", labels={"app": "a"})),
+        "", "b-0>n2@1 c-0>n2@1 a-0>n2@2 c-1>n2@2 c-2>n2@3"),
     "an ordered set is stranded from its last pod": (
         [node("n1"), node("n2", 50), *app("a", "n1 n1 n1", kind="StatefulSet")],
         "--allow-pending", "a-2>pending@1 a-1>pending@2 a-0>pending@3"),

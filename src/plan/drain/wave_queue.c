@@ -13,6 +13,7 @@ struct ticket {
 struct wave_lane {
     struct heap_link link;
     struct heap tickets;
+    struct wave_lane *next_parked;
     /* Once a pod is pending, an ordered StatefulSet makes none of its later pods. So those must be stranded
      * first, and a wave is offered only the latest. */
     bool by_ordinal;
@@ -58,7 +59,7 @@ static const void *lane_key(const struct wave_queue *queue, const struct evictee
     return list_from(parts, COUNT_OF(parts));
 }
 
-/* Between waves, when every lane that has a ticket is shut. */
+/* Between waves, when every lane that has a ticket is shut or parked. */
 static void join(struct wave_queue *queue, struct ticket *ticket)
 {
     const struct evictee *evictee = ticket->evictee;
@@ -80,7 +81,11 @@ static void join(struct wave_queue *queue, struct ticket *ticket)
 
 struct wave_queue wave_queue_begin(const struct drain *drain, struct evictees *evictees, bool stranding)
 {
-    struct wave_queue queue = {.drain = drain, .stranding = stranding, .open.before = lane_is_before};
+    struct wave_queue queue = {.drain = drain,
+                               .stranding = stranding,
+                               .open.before = lane_is_before,
+                               .moves_seen = drain->moves.count,
+                               .revisions_seen = drain->revisions.count};
 
     VEC_EACH (evictee, *evictees) {
         struct ticket *ticket = arena_alloc(&queue.arena, sizeof *ticket);
@@ -97,6 +102,7 @@ void wave_queue_free(struct wave_queue *queue)
     MAP_EACH (entry, queue->lanes)
         heap_free(&((struct wave_lane *)entry->value)->tickets);
     map_free(&queue->lanes);
+    map_free(&queue->parked);
     heap_free(&queue->open);
     pointers_free(&queue->shut);
     pointers_free(&queue->called);
@@ -126,10 +132,34 @@ static void open_lane(struct wave_queue *queue, struct wave_lane *lane)
         heap_push(&queue->open, &lane->link);
 }
 
+static void unpark_for(struct wave_queue *queue, const struct move *move)
+{
+    AUTO(pointers) budgets = {0};
+
+    if (queue->parked.count > 0 && move_destination(move))
+        cluster_find_selecting(&queue->drain->cluster->budgets, move->replacement, &budgets);
+    VEC_EACH (budget, budgets) {
+        for (struct wave_lane *lane = map_remove(&queue->parked, *budget, NULL); lane;
+             lane = lane->next_parked)
+            pointers_add(&queue->shut, lane);
+    }
+}
+
+static void unpark(struct wave_queue *queue)
+{
+    const struct drain *drain = queue->drain;
+
+    while (queue->moves_seen < drain->moves.count)
+        unpark_for(queue, &drain->moves.items[queue->moves_seen++]);
+    while (queue->revisions_seen < drain->revisions.count)
+        unpark_for(queue, &drain->moves.items[drain->revisions.items[queue->revisions_seen++].position]);
+}
+
 void wave_queue_rewind(struct wave_queue *queue)
 {
     ASSERT(!queue->last && !heap_top(&queue->open));
     note_gang_victims(queue);
+    unpark(queue);
     VEC_EACH (item, queue->called) {
         struct ticket *ticket = (struct ticket *)*item;
         if (waits(queue, ticket->evictee))
@@ -162,5 +192,20 @@ void wave_queue_shut_lane(struct wave_queue *queue)
 {
     if (queue->last && head_of(queue->last))
         pointers_add(&queue->shut, queue->last);
+    queue->last = NULL;
+}
+
+void wave_queue_park_lane(struct wave_queue *queue)
+{
+    struct wave_lane *lane = queue->last;
+
+    if (!lane) /* it goes by ordinal, so its pods may differ in their budgets */
+        return;
+
+    struct ticket *ticket = (struct ticket *)queue->called.items[--queue->called.count];
+    void **first = map_slot(&queue->parked, ticket->evictee->budget, NULL);
+    heap_push(&lane->tickets, &ticket->link);
+    lane->next_parked = *first;
+    *first = lane;
     queue->last = NULL;
 }

@@ -14,6 +14,8 @@ struct wave_queue {
     struct pointers called;   /* the tickets of this wave */
     struct pointers in_gangs; /* evictees that have not gone */
     struct wave_lane *last;   /* of the evictee that was called last, unless it is open or shut */
+    struct map parked;        /* by budget: the first of its lanes */
+    size_t moves_seen, revisions_seen;
     struct arena arena;
 };
 
@@ -29,5 +31,8 @@ struct evictee *wave_queue_next(struct wave_queue *queue); /* NULL at the end */
  * ordered StatefulSet, and are alike in being Ready and being critical. If they can surge they have one
  * workload. */
 void wave_queue_shut_lane(struct wave_queue *queue);
+
+/* The same, but until a pod is placed that the lane's budget selects. */
+void wave_queue_park_lane(struct wave_queue *queue);
 
 bool evictee_can_surge(const struct drain *drain, const struct evictee *evictee);

@@ -49,9 +49,12 @@ static struct budget_state state_in_wave(struct drain *drain, struct wave *wave,
     return *(struct budget_state *)*slot;
 }
 
-/* Takes the pod into the wave, if its budget allows and its workload keeps a Ready replica where it can.
- * Returns false if the wave can take no pod of its lane any more. */
-static bool admit(struct drain *drain, struct wave *wave, struct evictee *evictee, struct wave_rules rules)
+/* What one pod's turn shows of the others in its lane. */
+enum prospects { MAY_GO_NOW, NOT_IN_THIS_WAVE, NOT_UNTIL_BUDGET_GAINS };
+
+/* Takes the pod into the wave, if its budget allows and its workload keeps a Ready replica where it can. */
+static enum prospects admit(struct drain *drain, struct wave *wave, struct evictee *evictee,
+                            struct wave_rules rules)
 {
     const struct pod *pod = evictee->pod;
     const struct budget *budget = evictee->budget;
@@ -62,16 +65,16 @@ static bool admit(struct drain *drain, struct wave *wave, struct evictee *evicte
     const struct workload *ordered = evictee->replaced ? ordered_set_of(drain->cluster, pod, &ordinal) : NULL;
 
     if ((!rules.critical_too && pod_is_critical(pod)) || (ordered && map_get(&wave->ordered, ordered, NULL)))
-        return false;
+        return NOT_IN_THIS_WAVE;
     if (siblings_taken > 0 && workload_ready_pods(drain->cluster, pod) - siblings_taken <= 1)
-        return true;
+        return MAY_GO_NOW;
     evictee->surged = may_surge && workload_ready_pods(drain->cluster, pod) == 1;
     if (budget) {
         struct budget_state state = state_in_wave(drain, wave, budget);
         intptr_t spent = map_count_of(&wave->spent, budget, NULL);
         if (!budget_lets_go_free(budget, state, pod)) {
             if (spent >= state.allowed && !(may_surge && spent < budget_with_surge(budget, state).allowed))
-                return false;
+                return spent == 0 && siblings_taken == 0 ? NOT_UNTIL_BUDGET_GAINS : NOT_IN_THIS_WAVE;
             evictee->surged |= spent >= state.allowed;
             map_add(&wave->spent, budget, NULL, 1);
         }
@@ -81,7 +84,7 @@ static bool admit(struct drain *drain, struct wave *wave, struct evictee *evicte
     if (ordered)
         map_put(&wave->ordered, ordered, NULL, ordered);
     pointers_add(&wave->members, evictee);
-    return true;
+    return MAY_GO_NOW;
 }
 
 /* Extra replicas come first, while every pod of the wave is still in its place. Returns whether all fit. */
@@ -284,8 +287,11 @@ static bool run_waves(struct drain *drain, struct evictees *evictees, struct wav
         AUTO(wave) wave = {0};
         wave_queue_rewind(&queue);
         for (struct evictee *evictee; (evictee = wave_queue_next(&queue));) {
-            if (!admit(drain, &wave, evictee, rules))
+            enum prospects prospects = admit(drain, &wave, evictee, rules);
+            if (prospects == NOT_IN_THIS_WAVE)
                 wave_queue_shut_lane(&queue);
+            else if (prospects == NOT_UNTIL_BUDGET_GAINS)
+                wave_queue_park_lane(&queue);
         }
         if (wave.members.count == 0)
             return any_left;
