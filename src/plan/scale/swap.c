@@ -1,7 +1,7 @@
 #include "plan/scale/swap.h"
 
 #include "engine/attempt.h"
-#include "engine/plugins/pod_affinity.h"
+#include "engine/plugins/plugins.h"
 #include "plan/scale/taints.h"
 #include "plan/scale/verdicts.h"
 #include "plan/scale/wide_rules.h"
