@@ -166,12 +166,16 @@ def test_no_node_is_spare_thanks_to_one_that_is_down(berth):
     assert ask(berth, objects, "capacity")["spare"] == []
 
 
-@pytest.mark.parametrize(("claims", "waiting", "count"), [(1, 0, 6), (2, 0, 2), (1, 2, 4)])
-def test_new_volumes_use_up_the_storage_that_is_reported(berth, claims, waiting, count):
+@pytest.mark.parametrize(
+    ("claims", "waiting", "gang", "count"), [(1, 0, 0, 6), (2, 0, 0, 2), (1, 2, 0, 4), (1, 0, 7, 0)]
+)
+def test_new_volumes_use_up_the_storage_that_is_reported(berth, claims, waiting, gang, count):
     disks = storage_class("local")
     storage = {"apiVersion": "storage.k8s.io/v1"}
     objects = [*NODES, disks, web(100, kind="StatefulSet")]
     objects[-1]["spec"]["volumeClaimTemplates"] = [claim(f"data{i}", "local") for i in range(claims)]
+    if gang:
+        with_gang(objects[-1], gang)
     driver = {"kind": "CSIDriver", "metadata": {"name": disks["provisioner"]}, "spec": {"storageCapacity": True}}
     objects.append(storage | driver)
     for zone in "ab":

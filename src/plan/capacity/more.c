@@ -186,7 +186,10 @@ static bool form_gang(struct counter *counter, const struct profile *profile, co
                                                                              : stop_at_pod(counter, pod);
     }
     VEC_EACH (placement, plan.placements) {
-        if (!place(counter, *placement)) {
+        int64_t before = counter->more->count;
+        if (place(counter, *placement) && counter->more->count == before)
+            stop(counter, ATOM("storage, of which its gang needs more than is reported free"));
+        if (counter->more->limit) {
             counter->more->count = 0;
             map_free(&counter->more->by_node);
             return false;

@@ -19,7 +19,10 @@ static bool is_metered(const struct cluster *cluster, const struct claim *claim)
     const struct csi_driver *driver =
         class ? cluster_get(cluster, KIND_CSI_DRIVER, NULL, class->provisioner) : NULL;
 
-    return driver && driver->reports_capacity && claim->bytes > 0 && !claim->volume_name;
+    return driver && driver->reports_capacity && class->waits_for_consumer && claim->bytes > 0 &&
+           !claim->volume_name &&
+           multimap_get(&cluster->storage.promised_volumes, claim->meta->namespace, claim->meta->name)
+                   ->count == 0;
 }
 
 static bool charge(struct cluster *cluster, struct map *charged, const struct claim *claim)
@@ -28,10 +31,11 @@ static bool charge(struct cluster *cluster, struct map *charged, const struct cl
     const struct node *node =
         cluster_get(cluster, KIND_NODE, NULL, labels_get(meta->annotations, ANNOTATION_SELECTED_NODE));
 
-    if (!node || !is_metered(cluster, claim) || map_get(charged, meta->namespace, meta->name))
+    if (!is_metered(cluster, claim) || map_get(charged, meta->namespace, meta->name))
         return true;
 
-    const struct storage_capacity *pool = pool_for(cluster, claim, node);
+    /* It has no node if the storage ran out after its gang was decided on. */
+    const struct storage_capacity *pool = node ? pool_for(cluster, claim, node) : NULL;
     if (!pool)
         return false;
     map_add(charged, meta->namespace, meta->name, 1);
