@@ -134,6 +134,12 @@ SWAPS = {
     "not for a group without a price": ([*priced("dear", 4, 2, 1), *priced("cheap", 4, None), *FULL], (), {}, []),
     "not below a minimum": ([*priced("dear", 4, 2, 1, (1, 9)), *priced("cheap", 4, 1), *FULL], (), {}, []),
     "not if both cannot be there at once": ([*DEAR, *FULL], ("--max-nodes-total=1",), {}, []),
+    "one after another where only one more may be there": (
+        [*priced("dear", 4, 2, 3), *priced("cheap", 4, 1), *replicas("web", 4000, "dear0", "dear1", "dear2")],
+        ("--max-nodes-total=4",),
+        {"cheap": 3},
+        ["dear0", "dear1", "dear2"],
+    ),
     "not beyond the cores": ([*DEAR, *FULL], ("--cores-total=0:7",), {}, []),
     "not against a budget": ([*DEAR, *FULL, budget("web", minAvailable=1)], (), {}, []),
     "not against a pod's wish": ([*DEAR, *replicas("web", 4000, "dear0", notes=STAY)], (), {}, []),
@@ -200,6 +206,12 @@ def test_a_plan_says_what_keeps_each_node_and_what_that_costs(berth):
     assert (result.json["cost"]["before"], result.json["cost"]["after"]) == (4, 3)
     assert kept(result) == {"a0": "BlockedByPod", "a2": "NoCheaperFleet", "a3": "BlockedByPod"}
     assert {each["node"]: each["idleCost"] for each in result.json["kept"]} == {"a0": 0, "a2": 0, "a3": 0.25}
+
+
+def test_a_limit_that_keeps_a_cheaper_node_away_is_named(berth):
+    (stays,) = plan(berth, [*DEAR, *FULL], SWAP, "--max-nodes-total=1", status=0).json["kept"]
+
+    assert "a limit keeps default/cheap from growing" in stays["detail"]
 
 
 def random_fleet(seed):

@@ -122,18 +122,61 @@ static struct pointers neighbourhood(const struct pointers *candidates, size_t c
     return members;
 }
 
-static void search_neighbourhood(struct swap_search *search, struct map *reserved,
-                                 const struct pointers *members)
+static void drop_settled(struct pointers *members)
 {
-    VEC_EACH (member, *members)
-        map_remove(reserved, ((const struct scale_verdict *)*member)->node->meta->name, NULL);
-    swap_search_among(search, members);
+    size_t kept = 0;
+
+    VEC_EACH (member, *members) {
+        const struct scale_verdict *verdict = *member;
+        if (verdict_is_open(verdict) && !verdict->swap)
+            members->items[kept++] = verdict;
+    }
+    members->count = kept;
+}
+
+/* Of the groups with a price that a limit keeps from growing; or NULL. */
+static const struct supply *cheapest_at_ceiling(const struct scale_planner *planner)
+{
+    const struct supply *found = NULL;
+
+    VEC_EACH (supply, planner->supplies) {
+        if (supply->plan->price > 0 && (!found || supply->plan->price < found->plan->price) &&
+            supply_ceiling(planner, supply) != CEILING_NONE &&
+            supply_ceiling(planner, supply) != CEILING_CLOSED)
+            found = supply;
+    }
+    return found;
+}
+
+static void explain_staying(const struct shrinkage *shrinkage, const struct pointers *members)
+{
+    const struct supply *capped = cheapest_at_ceiling(shrinkage->planner);
+
     VEC_EACH (member, *members) {
         struct scale_verdict *verdict = (struct scale_verdict *)*member;
-        if (verdict->kept == KEEP_UTILIZED && !shrinkage_is_at_minimum(search->shrinkage, verdict))
-            verdict_keep(verdict, KEEP_NO_SAVING,
-                         ATOM("no swap was found that saves enough to be worth moving its pods"));
+
+        if (verdict->kept != KEEP_UTILIZED || shrinkage_is_at_minimum(shrinkage, verdict))
+            continue;
+        verdict_keep(
+            verdict, KEEP_NO_SAVING,
+            capped && capped->plan->price < verdict->price
+                ? atom_format("no swap was found that saves enough, and a limit keeps %s from growing",
+                              capped->plan->group->name)
+                : ATOM("no swap was found that saves enough to be worth moving its pods"));
     }
+}
+
+/* A swap may make way for another, as under a limit on nodes. A running autoscaler finds that next time. */
+static void search_neighbourhood(struct swap_search *search, struct map *reserved, struct pointers *members)
+{
+    bool whole_way = search->shrinkage->planner->request->swapping == SWAP_WHOLE_WAY;
+    int64_t enough = search->work + search->work_limit;
+
+    VEC_EACH (member, *members)
+        map_remove(reserved, ((const struct scale_verdict *)*member)->node->meta->name, NULL);
+    while (swap_search_among(search, members) && whole_way && search->work < enough)
+        drop_settled(members);
+    explain_staying(search->shrinkage, members);
 }
 
 static bool is_growing(const struct scale_plan *plan)
