@@ -271,6 +271,23 @@ TEST(a_pod_follows_the_one_that_it_needs_which_is_never_taken_from_it)
     assert_string_equal(moves(&scene), "db-0:b1>b2@1");
 }
 
+TEST(a_run_sends_no_pod_after_one_that_has_no_node_yet)
+{
+    AUTO(scene) scene = scene_new();
+
+    nodes(&scene, "a1 b1", 8, "");
+    pods(&scene, (struct app){"db", "-", 1, .spec = "nodeSelector: {zone: b}"});
+    pods(&scene, (struct app){"web", "a1", 1, .spec = REQUIRES("podAffinity", "db", "zone")});
+    assert_string_equal(moves(&scene), "web-0:a1>b1@1");
+
+    scene.options.awaits_refusal = true;
+    rebalance_free(&scene.plan);
+    scene.plan = rebalance_plan(&scene.setting, &scene.options);
+    assert_int_equal(scene.plan.moves.count, 0);
+    assert_contains(scene.plan.unmended.items[0].detail, "has yet to be scheduled");
+    assert_string_equal(moves(&scene), "web-0:a1>b1@1"); /* that plan has left it on its node */
+}
+
 TEST(a_protected_pod_stays_and_the_plan_says_why)
 {
     static const struct {
@@ -594,6 +611,7 @@ int main(void)
         cmocka_unit_test(a_move_waits_for_the_one_that_frees_its_room),
         cmocka_unit_test(of_pods_that_must_be_apart_the_one_in_most_conflicts_goes),
         cmocka_unit_test(a_pod_follows_the_one_that_it_needs_which_is_never_taken_from_it),
+        cmocka_unit_test(a_run_sends_no_pod_after_one_that_has_no_node_yet),
         cmocka_unit_test(a_protected_pod_stays_and_the_plan_says_why),
         cmocka_unit_test(a_budget_sets_the_waves_and_blocks_only_if_it_allows_nothing),
         cmocka_unit_test(a_policy_chooses_pods_and_taints_and_limits_the_moves),

@@ -9,6 +9,7 @@
 
 enum {
     WORK_OF_A_TRY = 500, /* besides its nodes */
+    WORK_OF_A_NEWCOMER = 5,
     ALWAYS_SCORED = 100, /* of more nodes that fit, kube-scheduler may score only some */
 };
 
@@ -157,6 +158,24 @@ static atom choose_node(const struct trial *trial, const struct pod *replacement
     return NULL;
 }
 
+/* Pending pods that fit have been given a node, but their scheduler may choose another, or none. */
+static bool leans_on_newcomers(struct rebalancing *planner, const struct pod *pod, const struct host *host)
+{
+    if (!planner->options->awaits_refusal || !pod->shape->affinity || planner->newcomers.count == 0)
+        return false;
+
+    AUTO(whatif) whatif = whatif_begin(planner->cluster);
+    rebalancing_works(planner, WORK_OF_A_NEWCOMER * planner->newcomers.count);
+    MAP_EACH (entry, planner->newcomers) {
+        if (terms_select(pod->shape->affinity, entry->value))
+            cluster_remove(planner->cluster, cluster_current(planner->cluster, entry->value));
+    }
+
+    AUTO(attempt) attempt = attempt_begin(planner->cluster, setting_profile(planner->setting, pod), pod);
+    attempt_only(&attempt, host);
+    return !attempt_filter(&attempt);
+}
+
 static atom doubt_about(const struct cluster *cluster, const struct rebalance_move *move)
 {
     atom container = admission_doubtful_container(cluster, move->replacement, move->pod);
@@ -197,6 +216,8 @@ static atom replace(const struct trial *trial, struct rebalance_move *move)
     why = why ? why : choose_node(trial, move->replacement, &host);
     if (!host)
         return why;
+    if (leans_on_newcomers(trial->planner, move->replacement, host))
+        return ATOM("a pod that it must be near has yet to be scheduled");
     if ((why = extended_claim_refusal(cluster, move->replacement, host->node)))
         return atom_format("the API server would refuse %s", why);
     move->replacement =

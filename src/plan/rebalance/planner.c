@@ -61,6 +61,15 @@ atom why_node_is_closed(const struct rebalancing *planner, const struct node *no
     return NULL;
 }
 
+bool terms_select(LIST(pod_term) terms, const struct pod *pod)
+{
+    EACH (term, terms) {
+        if (selector_matches(term->selector, pod->meta->labels))
+            return true;
+    }
+    return false;
+}
+
 bool mandate_covers(const struct rebalancing *planner, const struct mandate *mandate, const struct pod *pod)
 {
     const struct meta *meta = pod->meta;

@@ -46,3 +46,5 @@ atom rebalancing_limit_on(const struct rebalancing *planner,
 /* Once for each workload and reason. */
 void rebalancing_give_up(struct rebalancing *planner, const struct pod *pod, enum rebalance_goal goal,
                          atom detail);
+
+bool terms_select(LIST(pod_term) terms, const struct pod *pod); /* any of them, by its labels alone */

@@ -1,5 +1,7 @@
 #include "plan/rebalance/waves.h"
 
+#include "plan/rebalance/planner.h"
+
 /* The waves that earlier moves have. */
 struct timetable {
     struct map latest; /* by workload, budget, (NULL, node that is left), (namespace, name) and beneficiary */
@@ -43,15 +45,6 @@ static void fill(struct timetable *table, const void *key, int wave)
     raise_latest(table, key, NULL, wave);
 }
 
-static bool any_selects(LIST(pod_term) terms, const struct pod *pod)
-{
-    EACH (term, terms) {
-        if (selector_matches(term->selector, pod->meta->labels))
-            return true;
-    }
-    return false;
-}
-
 /* A pod that is terminating still counts for affinity. It does not for spreading, so siblings go together. */
 static bool depends_on(const struct rebalance_move *move, const struct rebalance_move *earlier)
 {
@@ -61,8 +54,8 @@ static bool depends_on(const struct rebalance_move *move, const struct rebalance
         if (spread->hard && selector_matches(spread->selector, earlier->pod->meta->labels))
             return true;
     }
-    return any_selects(shape->affinity, earlier->pod) || any_selects(shape->anti_affinity, earlier->pod) ||
-           any_selects(earlier->pod->shape->anti_affinity, move->replacement);
+    return terms_select(shape->affinity, earlier->pod) || terms_select(shape->anti_affinity, earlier->pod) ||
+           terms_select(earlier->pod->shape->anti_affinity, move->replacement);
 }
 
 static int earliest_wave(const struct timetable *table, const struct rebalance_move *move)
