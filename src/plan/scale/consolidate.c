@@ -166,15 +166,17 @@ static void explain_staying(const struct shrinkage *shrinkage, const struct poin
     }
 }
 
-/* A swap may make way for another, as under a limit on nodes. A running autoscaler finds that next time. */
+/* A swap may make way for another, as under a limit on nodes. A running autoscaler finds that next time.
+ * Without holds, the pods that have just moved would only move again. */
 static void search_neighbourhood(struct swap_search *search, struct map *reserved, struct pointers *members)
 {
-    bool whole_way = search->shrinkage->planner->request->swapping == SWAP_WHOLE_WAY;
+    const struct scale_request *request = search->shrinkage->planner->request;
+    bool goes_on = request->swapping == SWAP_WHOLE_WAY && request->holds_kept;
     int64_t enough = search->work + search->work_limit;
 
     VEC_EACH (member, *members)
         map_remove(reserved, ((const struct scale_verdict *)*member)->node->meta->name, NULL);
-    while (swap_search_among(search, members) && whole_way && search->work < enough)
+    while (swap_search_among(search, members) && goes_on && search->work < enough)
         drop_settled(members);
     explain_staying(search->shrinkage, members);
 }
