@@ -17,15 +17,18 @@ void cache_put(struct cache *cache, const void *key, const void *tag, struct cac
     map_put(&cache->items, value_retain(key), tag, item);
 }
 
+void cache_remove(struct cache *cache, const void *key, const void *tag)
+{
+    cache->evict(cache->context, map_remove(&cache->items, key, tag));
+    value_release(key);
+}
+
 static void evict_until(struct cache *cache, uint64_t used)
 {
     for (size_t i = cache->items.count; i-- > 0;) {
         struct map_entry entry = cache->items.items[i];
-        if (((struct cached *)entry.value)->used > used)
-            continue;
-        map_remove(&cache->items, entry.first, entry.second);
-        cache->evict(cache->context, entry.value);
-        value_release(entry.first);
+        if (((struct cached *)entry.value)->used <= used)
+            cache_remove(cache, entry.first, entry.second);
     }
 }
 

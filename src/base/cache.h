@@ -18,6 +18,7 @@ struct cache {
 
 void *cache_get(struct cache *cache, const void *key, const void *tag); /* or NULL */
 void cache_put(struct cache *cache, const void *key, const void *tag, struct cached *item);
+void cache_remove(struct cache *cache, const void *key, const void *tag); /* evicts one that it holds */
 
 void cache_trim(struct cache *cache);   /* past the limit, evicts the least recently used half */
 void cache_expire(struct cache *cache); /* evicts what has not been used since the last expiry */

@@ -7,6 +7,7 @@
 #define PLUGIN_EXTENDER PLUGIN_COUNT
 
 struct attempt;
+struct room;
 
 /* One rule, and the nodes that fail it. */
 struct rejection {
@@ -36,8 +37,9 @@ struct attempt {
     /* Options, set before filtering. */
     bool thorough; /* try every rule on every node, and keep each plugin's scores */
     bool ignores_holds;
-    int64_t now_s;       /* if set, devices that have not been prepared in time are given up on */
-    struct bitset among; /* the nodes to try; all of them at first */
+    const struct room *room; /* if set, each node is taken to have this much free (resources_fit.h) */
+    int64_t now_s;           /* if set, devices that have not been prepared in time are given up on */
+    struct bitset among;     /* the nodes to try; all of them at first */
 
     /* Results of filtering. */
     struct bitset fits;

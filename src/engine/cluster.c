@@ -1,5 +1,13 @@
 #include "engine/cluster.h"
 
+enum { LINEUPS_KEPT = 16384 };
+
+static void free_lineup(void *context, struct cached *item)
+{
+    (void)context;
+    free(item);
+}
+
 struct cluster *cluster_new(void)
 {
     struct cluster *cluster = NEW(cluster);
@@ -10,6 +18,7 @@ struct cluster *cluster_new(void)
     hold_index_init(&cluster->holds, &cluster->nodes);
     cluster->storage = (struct storage_index){.objects = cluster->objects, .nodes = &cluster->nodes};
     cluster->devices = device_index_new(cluster->objects, &cluster->nodes, &cluster->features);
+    cluster->lineups = (struct cache){.limit = LINEUPS_KEPT, .evict = free_lineup};
     return cluster;
 }
 
@@ -27,6 +36,7 @@ void cluster_free(struct cluster *cluster)
     ASSERT(cluster->ports.keys.count == 0 && cluster->priorities.count == 0);
     ASSERT(cluster->services.filings.count == 0 && cluster->budgets.filings.count == 0);
     ASSERT(storage_index_is_empty(&cluster->storage) && gang_index_is_empty(&cluster->gangs));
+    cache_clear(&cluster->lineups);
     cache_clear(&cluster->views.sets);
     cache_clear(&cluster->views.topologies);
     admission_index_free(&cluster->admission);
@@ -87,6 +97,7 @@ static void index_object(struct cluster *cluster, const void *object, struct hos
         index_selector(&cluster->services, object, ((const struct service *)object)->selector, sign);
         break;
     case KIND_BUDGET:
+        cluster->budget_changes++;
         index_selector(&cluster->budgets, object, ((const struct budget *)object)->selector, sign);
         break;
     default:
@@ -202,12 +213,7 @@ bool cluster_mount_is_exclusive(const struct cluster *cluster, const struct pod 
 
 int64_t cluster_count_pods(struct cluster *cluster, const struct query *query)
 {
-    const struct counts *counts = pod_index_tally(&cluster->pods, query);
-    int64_t total = 0;
-
-    MAP_EACH (entry, counts->slots)
-        total += counted_number(entry);
-    return total;
+    return pod_index_tally(&cluster->pods, query)->total;
 }
 
 void cluster_find_placed(struct cluster *cluster, atom namespace, const struct selector *selector,
@@ -248,6 +254,7 @@ static void for_each_cache(struct cluster *cluster, void (*action)(struct cache 
     action(&cluster->views.sets);
     action(&cluster->views.topologies);
     action(&cluster->pods.tallies);
+    action(&cluster->lineups);
 }
 
 void cluster_trim_caches(struct cluster *cluster)

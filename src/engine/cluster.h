@@ -8,7 +8,7 @@
 #include "engine/devices/devices.h"
 #include "engine/gang_index.h"
 #include "engine/hold_index.h"
-#include "engine/node_views.h"
+#include "engine/node_tests.h"
 #include "engine/pod_index.h"
 #include "engine/storage_index.h"
 #include "model/features.h"
@@ -35,6 +35,8 @@ struct cluster {
     struct ledger ports;   /* by the port as it would be on all addresses */
     struct map priorities; /* how many placed pods have each */
     struct query_index services, budgets;
+    uint64_t budget_changes;
+    struct cache lineups; /* lineup.h */
     struct arena scratch; /* for attempts, which nest */
     size_t open_attempts;
 

@@ -7,11 +7,13 @@ void counts_add(struct counts *counts, size_t slot, intptr_t change)
     intptr_t count = map_add(&counts->slots, (const void *)slot, NULL, change);
 
     ASSERT(count >= 0);
+    counts->total += change;
 }
 
 void counts_free(struct counts *counts)
 {
     map_free(&counts->slots);
+    counts->total = 0;
 }
 
 void ledger_add(struct ledger *ledger, const void *first, const void *second, size_t slot, int change)

@@ -5,6 +5,7 @@
 
 struct counts {
     struct map slots;
+    int64_t total;
 };
 
 void counts_add(struct counts *counts, size_t slot, intptr_t change);

@@ -13,7 +13,7 @@ static bool lacks_amount(const void *resource, const struct node *node)
 /* Up to Kubernetes 1.34, a node that lists none of the resource still keeps the class from serving it. */
 static const struct node_test *lack_test(const struct cluster *cluster)
 {
-    static const struct node_test entry = {lacks_entry}, amount = {lacks_amount};
+    static const struct node_test entry = {.passes = lacks_entry}, amount = {.passes = lacks_amount};
 
     return features_release(&cluster->features) < 35 ? &entry : &amount;
 }

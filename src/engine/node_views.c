@@ -57,6 +57,12 @@ static bool must_rebuild(const struct view *view, const struct nodes *nodes)
     return view->capacity != nodes->capacity || nodes->changes - view->changes_seen > NODE_CHANGES_KEPT;
 }
 
+static void mark_current(struct view *view, const struct nodes *nodes)
+{
+    view->capacity = nodes->capacity;
+    view->changes_seen = nodes->changes;
+}
+
 /* Calls `update` for each slot that the view has not seen as it is now. */
 static void catch_up(struct view *view, const struct nodes *nodes,
                      void (*update)(struct view *view, size_t slot, const struct node *node))
@@ -70,8 +76,7 @@ static void catch_up(struct view *view, const struct nodes *nodes,
             update(view, slot, nodes->hosts[slot] ? nodes->hosts[slot]->node : NULL);
         }
     }
-    view->capacity = nodes->capacity;
-    view->changes_seen = nodes->changes;
+    mark_current(view, nodes);
 }
 
 static struct bitset empty_set(const struct nodes *nodes)
@@ -99,12 +104,17 @@ struct bitset node_views_set(struct node_views *views, const struct node_test *t
     if (must_rebuild(&self->view, views->nodes)) {
         free(self->set.words);
         self->set = empty_set(views->nodes);
+        if (test->narrow) {
+            bitset_assign(self->set, views->nodes->present);
+            test->narrow(views, input, self->set);
+            mark_current(&self->view, views->nodes);
+        }
     }
     catch_up(&self->view, views->nodes, update_set);
     return self->set;
 }
 
-static uint32_t join_domain(struct topology *topology, atom value)
+static uint32_t join_domain(struct topology *topology, atom value, size_t slot)
 {
     uint32_t number = (uint32_t)map_count_of(&topology->numbers, value, NULL);
 
@@ -119,14 +129,19 @@ static uint32_t join_domain(struct topology *topology, atom value)
         map_add(&topology->numbers, value, NULL, number);
     }
     topology->domains.items[number].nodes++;
+    topology->domains.items[number].slot_sum += slot;
     return number;
 }
 
-static void leave_domain(struct topology *topology, uint32_t number)
+static void leave_domain(struct topology *topology, size_t slot)
 {
+    uint32_t number = topology->domain_of[slot];
     struct domain *domain = &topology->domains.items[number];
 
-    if (number == 0 || --domain->nodes > 0)
+    if (number == 0)
+        return;
+    domain->slot_sum -= slot;
+    if (--domain->nodes > 0)
         return;
     map_remove(&topology->numbers, domain->value, NULL);
     VALUE_ASSIGN(domain->value, NULL);
@@ -138,8 +153,8 @@ static void update_topology(struct view *view, size_t slot, const struct node *n
     struct topology *topology = &((struct topology_view *)view)->topology;
     const struct label *label = node ? labels_find(node->meta->labels, view->input) : NULL;
 
-    leave_domain(topology, topology->domain_of[slot]);
-    topology->domain_of[slot] = label ? join_domain(topology, label->value) : 0;
+    leave_domain(topology, slot);
+    topology->domain_of[slot] = label ? join_domain(topology, label->value, slot) : 0;
     bitset_set(topology->labelled, slot, label != NULL);
 }
 
@@ -161,23 +176,3 @@ const struct topology *node_views_topology(struct node_views *views, atom key)
     catch_up(&self->view, views->nodes, update_topology);
     return &self->topology;
 }
-
-static bool test_cordoned(const void *input, const struct node *node)
-{
-    (void)input;
-    return node->cordoned;
-}
-
-static bool test_selector(const void *selector, const struct node *node)
-{
-    return node_selector_matches(selector, node);
-}
-
-static bool test_tolerations(const void *tolerations, const struct node *node)
-{
-    return !untolerated_taint(tolerations, node);
-}
-
-const struct node_test is_cordoned = {test_cordoned};
-const struct node_test matches_selector = {test_selector};
-const struct node_test is_tolerated_by = {test_tolerations};

@@ -4,13 +4,19 @@
 #pragma once
 #include "engine/nodes.h"
 
+struct node_views;
+
 struct node_test {
     bool (*passes)(const void *input, const struct node *node);
+
+    /* Takes out of `nodes` all that do not pass, without visiting them. May be NULL. */
+    void (*narrow)(struct node_views *views, const void *input, struct bitset nodes);
 };
 
 struct domain {
     atom value;
-    size_t nodes; /* 0 if its number is unused */
+    size_t nodes;    /* 0 if its number is unused */
+    size_t slot_sum; /* so the slot of its node, if it has only one */
 };
 
 /* The nodes grouped by their value for one label. Domain 0 holds those without it. */
@@ -32,8 +38,3 @@ void node_views_init(struct node_views *views, struct nodes *nodes);
 /* `input` is a value, or NULL. The set must not be changed. */
 struct bitset node_views_set(struct node_views *views, const struct node_test *test, const void *input);
 const struct topology *node_views_topology(struct node_views *views, atom key);
-
-/* Tests that more than one plugin applies. */
-extern const struct node_test is_cordoned;      /* takes no input */
-extern const struct node_test matches_selector; /* a node_selector */
-extern const struct node_test is_tolerated_by;  /* a list of tolerations */

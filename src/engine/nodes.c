@@ -41,7 +41,9 @@ void nodes_init(struct nodes *nodes)
 
 void nodes_free(struct nodes *nodes)
 {
-    ASSERT(nodes->by_name.count == 0 && nodes->images.count == 0 && nodes->soft_taints.count == 0);
+    ASSERT(nodes->by_name.count == 0 && nodes->images.count == 0);
+    taint_index_free(&nodes->hard_taints);
+    taint_index_free(&nodes->soft_taints);
     cache_clear(&nodes->columns);
     VEC_FREE(nodes->free_slots);
     free(nodes->hosts);
@@ -161,10 +163,10 @@ void nodes_count_node(struct nodes *nodes, struct host *host, const struct node 
         count_stand_in(nodes, host, sign);
     EACH (image, node->images)
         map_add(&nodes->images, image->name, NULL, sign);
-    EACH (taint, node->taints) {
-        if (taint->effect == EFFECT_PREFER_NO_SCHEDULE)
-            map_add(&nodes->soft_taints, taint, NULL, sign);
-    }
+    EACH (taint, node->taints)
+        taint_index_count(taint->effect == EFFECT_PREFER_NO_SCHEDULE ? &nodes->soft_taints
+                                                                     : &nodes->hard_taints,
+                          taint, host->slot, sign);
     fill_row(nodes, host);
 }
 
@@ -184,6 +186,7 @@ static void count_member(struct pointers *pods, const struct pod *pod, int sign)
 void nodes_count_pod(struct nodes *nodes, struct host *host, const struct pod *pod, int sign)
 {
     count_member(&host->pods, pod, sign);
+    host->pods_changed = ++nodes->pod_changes;
     if (pod->unreadable)
         count_stand_in(nodes, host, sign);
     EACH (request, pod->shape->requests) {

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/bitset.h"
 #include "base/cache.h"
+#include "engine/taint_index.h"
 #include "model/pod.h"
 #include "model/storage.h"
 
@@ -29,6 +30,7 @@ struct host {
     struct pointers pods;     /* bound or assumed, and not finished */
     struct pointers nominees; /* pending pods that wait for room here */
     size_t stand_ins;         /* among its node and pods: objects that could not be read */
+    uint64_t pods_changed;    /* the table's `pod_changes` when `pods` last changed */
     VEC(struct usage) usage;
     struct attached attached;
 };
@@ -51,8 +53,9 @@ struct nodes {
     struct bitset present, nominated;
     struct bitset unreadable; /* hosts with stand-ins */
     struct cache columns;
-    struct map images;      /* how many nodes hold each */
-    struct map soft_taints; /* how many nodes have each PreferNoSchedule taint */
+    struct map images;                           /* how many nodes hold each */
+    struct taint_index hard_taints, soft_taints; /* the soft ones are PreferNoSchedule */
+    uint64_t pod_changes;
 
     /* The slots whose node last changed, for what is derived from nodes to catch up on. */
     size_t changed[NODE_CHANGES_KEPT];

@@ -36,6 +36,7 @@ void pod_index_free(struct pod_index *index)
     pointers_free(&index->found);
     ASSERT(index->cohorts.count == 0 && index->by_label.sets.count == 0 && index->bearers.keys.count == 0);
     ASSERT(index->tally_queries.by_anchor.sets.count == 0 && index->placed_queries.by_anchor.sets.count == 0);
+    ASSERT(index->divided_queries.filings.count == 0 && index->part_queries.filings.count == 0);
 }
 
 static struct identity identify(const struct pod_index *index, atom namespace, LIST(label) labels)
@@ -102,17 +103,36 @@ static void count_in_tallies(struct pod_index *index, const struct pod *pod, siz
     }
 }
 
+static void count_bearer(struct pod_index *index, struct query_index *queries, struct placed_term term,
+                         size_t slot, int sign)
+{
+    const struct placed_term *placed = placed_term_intern(&term);
+
+    if (!map_get(&index->bearers.keys, placed, NULL))
+        query_index_add(queries, placed, placed->query);
+    ledger_add(&index->bearers, placed, NULL, slot, sign);
+    if (!map_get(&index->bearers.keys, placed, NULL))
+        query_index_remove(queries, placed);
+}
+
 static void count_terms(struct pod_index *index, const struct pod *pod, LIST(pod_term) terms,
                         enum term_role role, size_t slot, int sign)
 {
     EACH (term, terms) {
-        const struct placed_term *placed = placed_term_intern(&(struct placed_term){
-            query_of_term(term, pod->meta->namespace), term->key, (int32_t)term->weight, role});
-        if (!map_get(&index->bearers.keys, placed, NULL))
-            query_index_add(&index->placed_queries, placed, placed->query);
-        ledger_add(&index->bearers, placed, NULL, slot, sign);
-        if (!map_get(&index->bearers.keys, placed, NULL))
-            query_index_remove(&index->placed_queries, placed);
+        struct placed_term placed = {query_of_term(term, pod->meta->namespace), term->key,
+                                     (int32_t)term->weight, role, 0};
+        AUTO(pointers) exceptions = {0};
+        const struct query *broad = query_split(placed.query, &exceptions);
+
+        count_bearer(index, exceptions.count ? &index->divided_queries : &index->placed_queries, placed, slot,
+                     sign);
+        if (exceptions.count == 0)
+            continue;
+        count_bearer(index, &index->part_queries,
+                     (struct placed_term){broad, placed.key, placed.weight, role, 1}, slot, sign);
+        VEC_EACH (exception, exceptions)
+            count_bearer(index, &index->part_queries,
+                         (struct placed_term){*exception, placed.key, placed.weight, role, -1}, slot, sign);
     }
 }
 
@@ -173,10 +193,22 @@ const struct counts *pod_index_tally(struct pod_index *index, const struct query
     return &tally->counts;
 }
 
-void pod_index_terms_matching(const struct pod_index *index, const struct pod *pod, struct pointers *terms)
+static void find_terms(const struct pod_index *index, const struct query_index *others, const struct pod *pod,
+                       struct pointers *terms)
 {
     if (index->bearers.keys.count == 0)
         return;
     struct identity identity = identify(index, pod->meta->namespace, pod->meta->labels);
     query_index_find(&index->placed_queries, &identity, terms);
+    query_index_find(others, &identity, terms);
+}
+
+void pod_index_terms_matching(const struct pod_index *index, const struct pod *pod, struct pointers *terms)
+{
+    find_terms(index, &index->divided_queries, pod, terms);
+}
+
+void pod_index_parts_matching(const struct pod_index *index, const struct pod *pod, struct pointers *terms)
+{
+    find_terms(index, &index->part_queries, pod, terms);
 }

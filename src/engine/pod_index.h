@@ -15,6 +15,7 @@ struct placed_term {
     atom key;
     int32_t weight;
     enum term_role role;
+    int64_t part; /* 0 for a whole term. Of one that query_split divides: 1, or -1 for an exception. */
 };
 VALUES_END
 VALUE_TYPE(placed_term, key);
@@ -27,8 +28,9 @@ struct pod_index {
     struct cache tallies;     /* by query */
     struct query_index tally_queries;
 
-    struct ledger bearers; /* by placed term */
-    struct query_index placed_queries;
+    struct ledger bearers;             /* by placed term */
+    struct query_index placed_queries; /* the terms that do not divide */
+    struct query_index divided_queries, part_queries;
 
     struct pointers found; /* reused, to spare an allocation for each pod */
 };
@@ -47,3 +49,7 @@ const struct counts *pod_index_tally(struct pod_index *index, const struct query
 
 /* The placed terms that `pod` answers. `bearers` has the pods that bear each. */
 void pod_index_terms_matching(const struct pod_index *index, const struct pod *pod, struct pointers *terms);
+
+/* The same, with parts in place of the terms that divide. Those are far fewer, but only their sum has
+ * meaning. */
+void pod_index_parts_matching(const struct pod_index *index, const struct pod *pod, struct pointers *terms);

@@ -1,19 +1,35 @@
 #include "engine/preemption.h"
 
 #include "engine/gang_rules.h"
+#include "engine/lineup.h"
 #include "engine/plugins/dynamic_resources.h"
+#include "engine/plugins/plugins.h"
 #include "engine/plugins/resources_fit.h"
 #include "engine/pod_devices.h"
 #include "engine/victim_budgets.h"
 
-/* The search on one node. */
+/* A pod that might have to go. */
+struct suspect {
+    const struct lineup_entry *entry;
+    bool bystander; /* it is only counted out of the room, and stays in the cluster */
+    bool protected;
+};
+
 struct search {
     const struct attempt *attempt;
-    const struct host *host;
     struct preemption *preemption;
-    struct bitset
-        too_full; /* the nodes that were passed over without a reason; NULL words to pass over none */
-    struct allowances *allowances;
+    int64_t now_s;
+    struct allowances allowances;
+    struct heeded heeded;
+    bool has_bystanders;          /* false if any pod may bear on the preemptor */
+    struct bitset lack_only_room; /* as things stand */
+    struct bitset unexplained;    /* the nodes that were passed over without a reason */
+
+    /* On the node at hand. */
+    const struct host *host;
+    VEC(struct suspect) suspects;
+    struct room room;
+    bool by_room; /* `room` stands for the node's resources */
 };
 
 bool victim_is_stuck(const struct pod *victim, int64_t now_s)
@@ -36,25 +52,9 @@ void victim_describe(const struct pod *victim, int64_t now_s, struct buffer *out
         buffer_format(out, ", and has finalizer %s", atom_text(meta->finalizers[0]));
 }
 
-/* A pod that has not started yet counts as the newest. */
-static int64_t start_of(const struct pod *pod)
-{
-    return pod->started_s ? pod->started_s : INT64_MAX;
-}
-
-static int compare_importance(const void *a, const void *b)
-{
-    const struct pod *first = *(const struct pod *const *)a, *second = *(const struct pod *const *)b;
-
-    if (first->shape->priority != second->shape->priority)
-        return COMPARE(second->shape->priority, first->shape->priority);
-    return start_of(first) != start_of(second) ? COMPARE(start_of(first), start_of(second))
-                                               : objects_compare(a, b);
-}
-
 const struct candidate *candidate_of(atom node_name, struct pointers *victims, int64_t violations)
 {
-    VEC_SORT(*victims, compare_importance);
+    VEC_SORT(*victims, pods_compare_importance);
     return candidate_intern(
         &(struct candidate){node_name, list_from(victims->items, victims->count), violations});
 }
@@ -75,6 +75,7 @@ static bool fits_now(const struct search *search, struct reason_counts *reasons)
         attempt_begin(search->attempt->cluster, search->attempt->profile, search->attempt->pod);
 
     attempt_only(&again, search->host);
+    again.room = search->by_room ? &search->room : NULL;
     if (attempt_filter(&again))
         return true;
     if (reasons)
@@ -82,18 +83,42 @@ static bool fits_now(const struct search *search, struct reason_counts *reasons)
     return false;
 }
 
-/* Puts back each of the pods that leaves room, and adds the others to `victims`. */
-static void reprieve(const struct search *search, const struct pointers *pods, struct pointers *victims)
+/* Takes a suspect off the node (`sign` -1), or puts it back (1). */
+static void move(struct search *search, const struct suspect *suspect, int sign)
 {
-    VEC_EACH (pod, *pods) {
-        if (resources_may_fit(search->attempt, search->host, pod, 1, 1)) {
-            cluster_put(search->attempt->cluster, *pod);
-            if (fits_now(search, NULL))
-                continue;
-            cluster_remove(search->attempt->cluster, *pod);
-        }
-        pointers_add(victims, *pod);
+    if (search->by_room)
+        room_count(&search->room, suspect->entry->pod, sign);
+    if (!suspect->bystander)
+        (sign > 0 ? cluster_put : cluster_remove)(search->attempt->cluster, suspect->entry->pod);
+}
+
+static bool may_stay(struct search *search, const struct suspect *suspect)
+{
+    const void *pod = suspect->entry->pod;
+
+    if (!search->by_room && !resources_may_fit(search->attempt, search->host, &pod, 1, 1))
+        return false;
+    move(search, suspect, 1);
+    if ((!search->by_room || room_holds(&search->room, 1)) && (suspect->bystander || fits_now(search, NULL)))
+        return true;
+    move(search, suspect, -1);
+    return false;
+}
+
+/* Puts back each of the protected pods, or of the others, that leaves room. Adds the rest to `victims`. */
+static void reprieve(struct search *search, bool protected, struct pointers *victims)
+{
+    VEC_EACH (suspect, search->suspects) {
+        if (suspect->protected == protected && !may_stay(search, suspect))
+            pointers_add(victims, suspect->entry->pod);
     }
+}
+
+/* Call it in a what-if. */
+static void remove_suspects(struct search *search)
+{
+    VEC_EACH (suspect, search->suspects)
+        move(search, suspect, -1);
 }
 
 static bool pods_reach_priority(const struct pointers *pods, int32_t priority)
@@ -105,23 +130,11 @@ static bool pods_reach_priority(const struct pointers *pods, int32_t priority)
     return false;
 }
 
-/* Among equals, a gang's pod may take others with it. */
-static int compare_claims_to_stay(const void *a, const void *b)
-{
-    const struct pod *first = *(const struct pod *const *)a, *second = *(const struct pod *const *)b;
-    int order =
-        first->shape->priority == second->shape->priority ? COMPARE(!pod_gang(first), !pod_gang(second)) : 0;
-
-    return order ? order : compare_importance(a, b);
-}
-
 /* Whether it is in the preemptor's own gang, or its gang would lose a pod that is too important. */
 static bool is_shielded(const struct search *search, const struct pod *pod)
 {
     AUTO(pointers) lost = {0};
 
-    if (!pod_gang(pod))
-        return false;
     if (pod_gang(pod) == pod_gang(search->attempt->pod) && !pod->meta->deletion_s)
         return true;
     pointers_add(&lost, pod);
@@ -129,41 +142,37 @@ static bool is_shielded(const struct search *search, const struct pod *pod)
     return pods_reach_priority(&lost, search->attempt->pod->shape->priority);
 }
 
-/* Removes all the `lesser` pods, then puts back as many as it can: first those that budgets protect. */
-static const struct candidate *select_victims(const struct search *search, struct pointers *lesser)
+/* Removes all the suspects, then puts back as many as it can: first those that budgets protect. */
+static const struct candidate *select_victims(struct search *search, bool known_to_fit)
 {
     bool strict = search->attempt->profile->strict_budgets;
-    AUTO(pointers) protected = {0};
-    AUTO(pointers) unprotected = {0};
     AUTO(pointers) victims = {0};
     AUTO(map) spent = {0};
 
-    VEC_SORT(*lesser, compare_claims_to_stay);
-    VEC_EACH (pod, *lesser)
-        pointers_add(
-            allowances_overdrawn(search->allowances, *pod, &spent, strict) ? &protected : &unprotected, *pod);
+    VEC_EACH (suspect, search->suspects)
+        suspect->protected = allowances_charge(&search->allowances, suspect->entry->budgets,
+                                               suspect->entry->budget_count, &spent);
 
     AUTO(whatif) whatif = whatif_begin(search->attempt->cluster);
-    VEC_EACH (pod, *lesser)
-        cluster_remove(search->attempt->cluster, *pod);
-    if (!fits_now(search, &search->preemption->reasons))
+    remove_suspects(search);
+    if (!known_to_fit && !fits_now(search, &search->preemption->reasons))
         return NULL;
-    reprieve(search, &protected, &victims);
+    reprieve(search, true, &victims);
     size_t violations = strict ? 0 : victims.count;
-    reprieve(search, &unprotected, &victims);
+    reprieve(search, false, &victims);
     whatif_free(&whatif);
 
     size_t on_node = victims.count;
     gang_add_fellow_victims(search->attempt->cluster, &victims);
     if (victims.count > on_node && !strict)
-        violations = (size_t)allowances_violations(search->allowances, &victims, false);
+        violations = (size_t)allowances_violations(&search->allowances, &victims, false);
     /* With none, only an extender objects to this node. */
     if (victims.count == 0 || pods_reach_priority(&victims, search->attempt->pod->shape->priority)) {
         reason_counts_add(&search->preemption->reasons, ATOM("No preemption victims found for incoming pod"),
                           1);
         return NULL;
     }
-    if (strict && allowances_violations(search->allowances, &victims, true) > 0) {
+    if (strict && allowances_violations(&search->allowances, &victims, true) > 0) {
         reason_counts_add(&search->preemption->reasons,
                           ATOM("Preemption would violate a PodDisruptionBudget"), 1);
         search->preemption->barred_by_budget = true;
@@ -172,44 +181,118 @@ static const struct candidate *select_victims(const struct search *search, struc
     return candidate_of(search->host->name, &victims, (int64_t)violations);
 }
 
-static const struct candidate *search_node(const struct search *search, int64_t now_s)
+/* Turns to a node, and finds the pods there that may be evicted. Says whether all are bystanders. */
+static bool find_suspects(struct search *search, size_t slot)
 {
-    AUTO(pointers) lesser = {0};
+    const struct attempt *attempt = search->attempt;
+    const struct host *host = search->host = attempt_host(attempt, slot);
+    const struct lineup *lineup = lineup_of(attempt->cluster, host, attempt->profile->strict_budgets);
 
-    VEC_EACH (item, search->host->pods) {
-        const struct pod *pod = *item;
-        bool given_up_on = search->preemption->awaited && victim_is_stuck(pod, now_s);
-        if (pod->shape->priority < search->attempt->pod->shape->priority && !given_up_on &&
-            !is_shielded(search, pod))
-            pointers_add(&lesser, pod);
+    search->by_room =
+        search->has_bystanders && host->stand_ins == 0 && room_decides_on(attempt, host, &search->room);
+    search->suspects.count = 0;
+
+    bool only_bystanders = search->by_room;
+    for (const struct lineup_entry *entry = lineup->items; entry < lineup->items + lineup->count; entry++) {
+        if (entry->priority >= attempt->pod->shape->priority ||
+            (search->preemption->awaited && victim_is_stuck(entry->pod, search->now_s)) ||
+            (entry->in_gang && is_shielded(search, entry->pod)))
+            continue;
+        bool bystander =
+            search->by_room && !heeded_has(&search->heeded, attempt->cluster, attempt->pod, entry->pod, slot);
+        VEC_PUSH(search->suspects, (struct suspect){.entry = entry, .bystander = bystander});
+        only_bystanders &= bystander;
     }
-    if (lesser.count == 0)
+    return only_bystanders;
+}
+
+/* Exact if `by_room`. Otherwise false only if there would be no room. */
+static bool suspects_free_enough(const struct search *search)
+{
+    AUTO(pointers) pods = {0};
+
+    if (search->by_room) {
+        struct room room = search->room;
+        VEC_EACH (suspect, search->suspects)
+            room_count(&room, suspect->entry->pod, -1);
+        return room_holds(&room, 1);
+    }
+    VEC_EACH (suspect, search->suspects)
+        pointers_add(&pods, suspect->entry->pod);
+    return resources_may_fit(search->attempt, search->host, pods.items, pods.count, -1);
+}
+
+static const struct candidate *search_node(struct search *search, size_t slot)
+{
+    bool only_bystanders = find_suspects(search, slot);
+
+    if (search->suspects.count == 0)
         reason_counts_add(&search->preemption->reasons, ATOM("No preemption victims found for incoming pod"),
                           1);
-    else if (search->too_full.words &&
-             !resources_may_fit(search->attempt, search->host, lesser.items, lesser.count, -1))
-        bitset_set(search->too_full, search->host->slot, true);
+    else if ((only_bystanders && !bitset_has(search->lack_only_room, slot)) || !suspects_free_enough(search))
+        bitset_set(search->unexplained, slot, true);
     else
-        return select_victims(search, &lesser);
+        return select_victims(search, only_bystanders);
     return NULL;
+}
+
+static void explain_node(struct search *search, size_t slot)
+{
+    AUTO(whatif) whatif = whatif_begin(search->attempt->cluster);
+
+    find_suspects(search, slot);
+    remove_suspects(search);
+    fits_now(search, &search->preemption->reasons);
+}
+
+/* Judges all nodes at once by the rules that bystanders do not bear on. */
+static void survey(struct search *search, struct bitset nodes)
+{
+    const struct attempt *attempt = search->attempt;
+    AUTO(attempt) roomy = attempt_begin(attempt->cluster, attempt->profile, attempt->pod);
+
+    for (enum plugin_id id = 0; id < PLUGIN_COUNT; id++) {
+        if (plugins[id]->heed)
+            plugins[id]->heed(&roomy, &search->heeded);
+    }
+    roomy.room = &(struct room){0};
+    bitset_intersect(roomy.among, nodes);
+    bitset_subtract(roomy.among, attempt->cluster->nodes.nominated);
+    attempt_filter(&roomy);
+    bitset_assign(search->lack_only_room, roomy.fits);
+}
+
+static void search_free(struct search *search)
+{
+    allowances_free(&search->allowances);
+    heeded_free(&search->heeded);
+    VEC_FREE(search->suspects);
 }
 
 /* From a random node on, until it has enough candidates and one of them breaks no budget. */
 static void search_nodes(struct preemption *preemption, const struct attempt *attempt, struct bitset nodes,
-                         int64_t now_s, struct random *random)
+                         struct preemption_options options, struct random *random)
 {
     size_t count = bitset_count(nodes);
     size_t enough = MAX(count * (size_t)attempt->profile->min_candidates_percent / 100,
                         (size_t)attempt->profile->min_candidates);
     size_t slot = bitset_nth(nodes, random_below(random, count));
     struct pointers found = {0};
-    AUTO(allowances) allowances = {.cluster = attempt->cluster};
-    struct search search = {attempt, NULL, preemption, attempt_empty_set(attempt), &allowances};
+    AUTO(search) search = {.attempt = attempt,
+                           .preemption = preemption,
+                           .now_s = options.now_s,
+                           .allowances = {.cluster = attempt->cluster},
+                           .heeded = {.nodes = attempt_empty_set(attempt)},
+                           .has_bystanders = !options.heeds_every_pod && !pod_gang(attempt->pod) &&
+                                             !pod_uses_devices(attempt->cluster, attempt->pod),
+                           .lack_only_room = attempt_empty_set(attempt),
+                           .unexplained = attempt_empty_set(attempt)};
     bool any_harmless = false;
 
+    if (search.has_bystanders && count > 0)
+        survey(&search, nodes);
     for (size_t tried = 0; tried < count && !(any_harmless && found.count >= enough); tried++) {
-        search.host = attempt_host(attempt, slot);
-        const struct candidate *candidate = search_node(&search, now_s);
+        const struct candidate *candidate = search_node(&search, slot);
         if (candidate) {
             pointers_add(&found, candidate);
             any_harmless |= candidate->violations == 0;
@@ -219,12 +302,8 @@ static void search_nodes(struct preemption *preemption, const struct attempt *at
     }
     if ((preemption->candidates = pointers_to_list(&found)))
         return;
-    struct bitset unexplained = search.too_full; /* only now are their reasons needed */
-    search.too_full.words = NULL;
-    BITSET_EACH (skipped, unexplained) {
-        search.host = attempt_host(attempt, skipped);
-        search_node(&search, now_s);
-    }
+    BITSET_EACH (skipped, search.unexplained) /* only now are their reasons needed */
+        explain_node(&search, skipped);
 }
 
 /* The victim on the nominated node that is due to go first, or NULL. */
@@ -279,7 +358,7 @@ struct preemption preemption_plan(const struct attempt *attempt, struct preempti
     if (preemption.awaited)
         bitset_set(nodes, cluster_host(attempt->cluster, preemption.awaited->node_name)->slot, false);
     if (cluster_has_pod_below(attempt->cluster, attempt->pod->shape->priority))
-        search_nodes(&preemption, attempt, nodes, options.now_s, random);
+        search_nodes(&preemption, attempt, nodes, options, random);
     else
         reason_counts_add(&preemption.reasons, ATOM("No preemption victims found for incoming pod"),
                           bitset_count(nodes));
@@ -310,7 +389,7 @@ static void measure_harm(const struct candidate *candidate, int64_t harm[HARM_ME
     harm[1] = top->shape->priority;
     harm[2] = priorities;
     harm[3] = (int64_t)list_count(candidate->victims);
-    harm[4] = -start_of(top);
+    harm[4] = -pod_start_s(top);
 }
 
 const struct candidate *preemption_choose(LIST(candidate) candidates)

@@ -20,8 +20,9 @@ const struct candidate *candidate_of(atom node_name, struct pointers *victims,
 
 struct preemption_options {
     int64_t now_s;
-    bool gave_up_once; /* on a stuck victim. It will not do so twice, so that it never kills victim after
-                          victim. */
+    bool gave_up_once;    /* on a stuck victim. It will not do so twice, so that it never kills victim after
+                             victim. */
+    bool heeds_every_pod; /* takes none for a bystander (heeded.h): the same plan, found slowly */
 };
 
 enum preemption_result {

@@ -40,6 +40,30 @@ bool query_matches(const struct query *query, const struct identity *identity)
     return true;
 }
 
+static const struct query *with_requirements(const struct query *query, LIST(requirement) requirements)
+{
+    struct query copy = *query;
+
+    copy.selector = selector_intern(&(struct selector){requirements});
+    return query_intern(&copy);
+}
+
+const struct query *query_split(const struct query *query, struct pointers *exceptions)
+{
+    LIST(requirement) requirements = query->selector ? query->selector->requirements : NULL;
+
+    EACH (requirement, requirements) {
+        if (requirement->match != MATCH_NOT_IN || !list_has(query->selector->requirements, requirement))
+            continue;
+        struct requirement opposite = *requirement;
+        LIST(requirement) others = list_without(query->selector->requirements, requirement);
+        opposite.match = MATCH_IN;
+        pointers_add(exceptions, with_requirements(query, list_with(others, requirement_intern(&opposite))));
+        query = with_requirements(query, others);
+    }
+    return query;
+}
+
 atom query_only_namespace(const struct query *query)
 {
     return !query->namespace_selector && list_count(query->namespaces) == 1 ? query->namespaces[0] : NULL;

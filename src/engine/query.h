@@ -29,6 +29,11 @@ const struct query *query_in_namespace(atom namespace, const struct selector *se
 const struct query *query_of_term(const struct pod_term *term, atom own_namespace);
 bool query_matches(const struct query *query, const struct identity *identity);
 
+/* A query with NotIn matches nearly every pod, and each tenant may have its own. This returns the query
+ * without those requirements, which many share, and adds to `exceptions` queries that few pods answer. A pod
+ * answers `query` if it answers the result and no exception, and it never answers two of them. */
+const struct query *query_split(const struct query *query, struct pointers *exceptions);
+
 /* The only namespace that can match, or NULL. */
 atom query_only_namespace(const struct query *query);
 

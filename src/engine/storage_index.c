@@ -27,6 +27,17 @@ static void forget_around(const struct storage_index *index, const void *object)
         storage_index_forget(index->nodes->hosts[counted_slot(entry)]);
 }
 
+static void count_offered(struct storage_index *index, const struct volume *volume, int sign)
+{
+    if (sign > 0)
+        multimap_put(&index->offered_volumes, volume->class_name, volume->affinity, volume);
+    const struct map *offer = multimap_get(&index->offered_volumes, volume->class_name, volume->affinity);
+    if (offer->count == 1)
+        multimap_change(&index->offers, volume->class_name, NULL, offer, sign);
+    if (sign < 0)
+        multimap_remove(&index->offered_volumes, volume->class_name, volume->affinity, volume);
+}
+
 static void count_volume(struct storage_index *index, const struct volume *volume, int sign)
 {
     const struct map *dependents = multimap_get(&index->volume_dependents, volume->meta->name, NULL);
@@ -36,7 +47,7 @@ static void count_volume(struct storage_index *index, const struct volume *volum
     if (volume->claim_name)
         multimap_change(&index->promised_volumes, volume->claim_namespace, volume->claim_name, volume, sign);
     else if (volume->available)
-        multimap_change(&index->offered_volumes, volume->class_name, NULL, volume, sign);
+        count_offered(index, volume, sign);
 }
 
 void storage_index_count(struct storage_index *index, const void *object, int sign)
@@ -87,7 +98,7 @@ void storage_index_count_pod(struct storage_index *index, struct host *host, con
 bool storage_index_is_empty(const struct storage_index *index)
 {
     return index->claim_users.keys.count + index->disk_users.keys.count + index->offered_volumes.sets.count +
-               index->promised_volumes.sets.count + index->capacities.sets.count +
+               index->offers.sets.count + index->promised_volumes.sets.count + index->capacities.sets.count +
                index->volume_dependents.sets.count + index->attachments_by_node.sets.count ==
            0;
 }

@@ -10,7 +10,8 @@ struct storage_index {
 
     struct ledger claim_users;         /* by (namespace, claim) */
     struct ledger disk_users;          /* of inline disks, by handle */
-    struct multimap offered_volumes;   /* available and unpromised, by class */
+    struct multimap offered_volumes;   /* available and unpromised, by (class, node affinity) */
+    struct multimap offers;            /* those sets of volumes, each a map, by class */
     struct multimap promised_volumes;  /* by (namespace, claim) */
     struct multimap capacities;        /* by class */
     struct multimap volume_dependents; /* claims and attachments, by volume */

@@ -19,21 +19,39 @@ static int64_t allowance_of(struct allowances *allowances, const struct budget *
     return stored - 1;
 }
 
+void budgets_charged_for(const struct cluster *cluster, const struct pod *pod, bool strictly,
+                         struct pointers *budgets)
+{
+    size_t kept = budgets->count;
+
+    if (strictly ? !pod->meta->deletion_s : pod->meta->labels != NULL)
+        cluster_find_selecting(&cluster->budgets, pod, budgets);
+    for (size_t i = kept; i < budgets->count; i++) {
+        const struct budget *budget = budgets->items[i];
+        if ((strictly || budget->selector->requirements) &&
+            !list_has(budget->disrupted_pods, pod->meta->name))
+            budgets->items[kept++] = budget;
+    }
+    budgets->count = kept;
+}
+
+bool allowances_charge(struct allowances *allowances, const void *const *budgets, size_t count,
+                       struct map *spent)
+{
+    bool overdrawn = false;
+
+    for (size_t i = 0; i < count; i++)
+        overdrawn |= map_add(spent, budgets[i], NULL, 1) > allowance_of(allowances, budgets[i]);
+    return overdrawn;
+}
+
 bool allowances_overdrawn(struct allowances *allowances, const struct pod *pod, struct map *spent,
                           bool strictly)
 {
     AUTO(pointers) budgets = {0};
-    bool overdrawn = false;
 
-    if (strictly ? !pod->meta->deletion_s : pod->meta->labels != NULL)
-        cluster_find_selecting(&allowances->cluster->budgets, pod, &budgets);
-    VEC_EACH (item, budgets) {
-        const struct budget *budget = *item;
-        if ((strictly || budget->selector->requirements) &&
-            !list_has(budget->disrupted_pods, pod->meta->name))
-            overdrawn |= map_add(spent, budget, NULL, 1) > allowance_of(allowances, budget);
-    }
-    return overdrawn;
+    budgets_charged_for(allowances->cluster, pod, strictly, &budgets);
+    return allowances_charge(allowances, budgets.items, budgets.count, spent);
 }
 
 int64_t allowances_violations(struct allowances *allowances, const struct pointers *victims, bool strictly)

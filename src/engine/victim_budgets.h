@@ -11,8 +11,16 @@ struct allowances {
 
 void allowances_free(struct allowances *allowances);
 
-/* Charges the pod's removal to its budgets in `spent`, and says whether that overdraws any. Only `strictly`
- * do the budgets that select every pod count, and pods that are already leaving not. */
+/* Adds the budgets that the pod's removal is charged to. Only `strictly` do the budgets that select every pod
+ * count, and pods that are already leaving not. */
+void budgets_charged_for(const struct cluster *cluster, const struct pod *pod, bool strictly,
+                         struct pointers *budgets);
+
+/* Charges one removal to each of the budgets in `spent`, and says whether that overdraws any. */
+bool allowances_charge(struct allowances *allowances, const void *const *budgets, size_t count,
+                       struct map *spent);
+
+/* The same for the budgets that the pod's removal is charged to. */
 bool allowances_overdrawn(struct allowances *allowances, const struct pod *pod, struct map *spent,
                           bool strictly);
 

@@ -321,7 +321,9 @@ static void assert_empty(const struct cluster *cluster)
     const struct map *const tables[] = {
         &cluster->nodes.by_name,
         &cluster->nodes.images,
-        &cluster->nodes.soft_taints,
+        &cluster->nodes.soft_taints.bearers.keys,
+        &cluster->nodes.hard_taints.bearers.keys,
+        &cluster->lineups.items,
         &cluster->nodes.columns.items,
         &cluster->views.sets.items,
         &cluster->views.topologies.items,

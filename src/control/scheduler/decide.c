@@ -53,8 +53,9 @@ static void decide_without_node(struct decider *decider, const struct cycle *cyc
     /* A doomed pod's bind would be refused, so no pod should die for it. */
     if (!doomed && can_choose_victims(cluster_of(decider))) {
         int64_t start_us = cycle_now_us(cycle), now_s = loop_unix_s(decider->pending->runtime->loop);
-        preemption = preemption_plan(attempt, (struct preemption_options){now_s, entry->gave_up_on_victim},
-                                     &decider->random);
+        preemption = preemption_plan(
+            attempt, (struct preemption_options){.now_s = now_s, .gave_up_once = entry->gave_up_on_victim},
+            &decider->random);
         measure_preemption(cycle->profile, &preemption, cycle_now_us(cycle) - start_us);
     }
     preemption_describe_failure(&preemption, attempt, &message);

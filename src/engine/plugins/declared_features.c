@@ -25,7 +25,7 @@ static void describe(const struct attempt *attempt, const void *context, const s
 
 static void filter(struct attempt *attempt)
 {
-    static const struct node_test declares = {test_features};
+    static const struct node_test declares = {.passes = test_features};
     atom_list features = attempt->pod->shape->node_features;
 
     if (!features || feature_is_switched_off(&attempt->cluster->features, FEATURE_DECLARED_FEATURES))

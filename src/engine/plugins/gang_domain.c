@@ -15,7 +15,7 @@ static bool test_label(const void *label, const struct node *node)
 /* Without an anchor, any node that has the label. */
 static struct bitset beside(const struct attempt *attempt, const struct node *anchor, atom key)
 {
-    static const struct node_test has_label = {test_label};
+    static const struct node_test has_label = {.passes = test_label};
     const struct label *label = anchor ? labels_find(anchor->meta->labels, key) : NULL;
 
     if (label)

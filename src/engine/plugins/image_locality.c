@@ -40,7 +40,7 @@ VECTORISED static void scale(const double *sums, double most_bytes, struct bitse
 /* `sums` is NULL until some node has one of the images. */
 static double *add_image(const struct attempt *attempt, atom name, double *sums)
 {
-    static const struct node_test has_image = {test_image};
+    static const struct node_test has_image = {.passes = test_image};
     struct cluster *cluster = attempt->cluster;
 
     if (!map_get(&cluster->nodes.images, name, NULL))

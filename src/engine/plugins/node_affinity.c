@@ -76,15 +76,8 @@ static void filter(struct attempt *attempt)
     require(attempt, attempt->pod->shape->node_selector, "node(s) didn't match Pod's node affinity/selector");
 }
 
-static bool test_term(const void *term, const struct node *node)
-{
-    return node_term_matches(term, node);
-}
-
 static void add_weights(const struct attempt *attempt, LIST(node_term) preferences, int32_t *scores)
 {
-    static const struct node_test matches_term = {test_term};
-
     EACH (term, preferences)
         column_add_on(scores, attempt_passing(attempt, &matches_term, term), (int32_t)term->weight);
 }

@@ -4,6 +4,7 @@
 #pragma once
 #include "engine/attempt_state.h"
 #include "engine/change.h"
+#include "engine/heeded.h"
 
 enum { MAX_SCORE = 100, SCORED_BY_NODE = -1 };
 
@@ -14,6 +15,9 @@ struct plugin {
     /* Rejects those of attempt->candidates on which the pod cannot run. */
     void (*filter)(struct attempt *attempt);
     bool reports_every_reason; /* rather than only its first on each node */
+
+    /* Adds the placed pods that `filter` counts by their labels or terms. NULL if it counts none. */
+    void (*heed)(const struct attempt *attempt, struct heeded *heeded);
 
     /* Returns a score that holds for all nodes, or SCORED_BY_NODE once `scores` has one for each node that
      * fits. Elsewhere in a word with such a node it may write any score. */

@@ -34,6 +34,44 @@ static struct rule *new_rule(const struct attempt *attempt, const struct query *
     return rule;
 }
 
+/* The sum of the weights in each domain, for each key in use. */
+struct pulls {
+    struct domain_counts *items;
+    size_t count, capacity;
+};
+
+static void add_pull(const struct attempt *attempt, struct pulls *pulls, atom key, const struct counts *pods,
+                     int32_t weight)
+{
+    size_t index = 0;
+
+    if (weight == 0 || pods->slots.count == 0)
+        return;
+    while (index < pulls->count && pulls->items[index].key != key)
+        index++;
+    if (index == pulls->count)
+        VEC_PUSH(*pulls, domain_counts_new(attempt, key));
+    domain_counts_add(&pulls->items[index], pods, weight, attempt->cluster->nodes.present);
+}
+
+static void add_answering(const struct attempt *attempt, struct pulls *pulls, atom key,
+                          const struct query *query, int32_t weight)
+{
+    struct pod_index *index = &attempt->cluster->pods;
+    AUTO(pointers) exceptions = {0};
+
+    add_pull(attempt, pulls, key, pod_index_tally(index, query_split(query, &exceptions)), weight);
+    VEC_EACH (exception, exceptions)
+        add_pull(attempt, pulls, key, pod_index_tally(index, *exception), -weight);
+}
+
+static void add_bearers(const struct attempt *attempt, struct pulls *pulls, const struct placed_term *term,
+                        int32_t weight)
+{
+    add_pull(attempt, pulls, term->key, ledger_get(&attempt->cluster->pods.bearers, term, NULL),
+             term->part < 0 ? -weight : weight);
+}
+
 static void describe_absent(const struct attempt *attempt, const void *context, const struct host *host,
                             struct buffer *out)
 {
@@ -134,36 +172,90 @@ static void describe_avoider(const struct attempt *attempt, const void *rule, co
     describe_rival(attempt, rule, host, true, out);
 }
 
+/* For a sum of parts, which does not say whose term is in the way. */
+static void describe_any_avoider(const struct attempt *attempt, const void *context, const struct host *host,
+                                 struct buffer *out)
+{
+    const struct pod_index *index = &attempt->cluster->pods;
+    struct rule rule = *(const struct rule *)context;
+    const uint32_t *domain_of = rule.domains.topology->domain_of;
+    AUTO(pointers) placed = {0};
+
+    pod_index_terms_matching(index, attempt->pod, &placed);
+    VEC_EACH (item, placed) {
+        rule.placed = *item;
+        rule.query = rule.placed->query;
+        if (rule.placed->role != TERM_ANTI_AFFINITY || rule.placed->key != rule.domains.key)
+            continue;
+        const struct counts *bearers = ledger_get(&index->bearers, rule.placed, NULL);
+        MAP_EACH (entry, bearers->slots) {
+            if (domain_of[counted_slot(entry)] == domain_of[host->slot]) {
+                describe_rival(attempt, &rule, host, true, out);
+                return;
+            }
+        }
+    }
+}
+
+/* Rejects the domains that count any pod, and empties `pulls`. */
+static void reject_occupied(struct attempt *attempt, struct pulls *pulls, struct rule about,
+                            struct rejection rejection)
+{
+    VEC_EACH (pull, *pulls) {
+        struct rule *rule = arena_alloc(attempt->arena, sizeof *rule);
+        *rule = (struct rule){about.query, about.placed, *pull};
+        rejection.nodes = domain_counts_reaching(attempt, pull, 1);
+        rejection.curable = true;
+        rejection.context = rule;
+        attempt_reject(attempt, rejection);
+    }
+    pulls->count = 0;
+}
+
 static void filter(struct attempt *attempt)
 {
-    struct pod_index *index = &attempt->cluster->pods;
+    const char *avoided = "node(s) didn't match pod anti-affinity rules";
+    const char *avoider = "node(s) didn't satisfy existing pods anti-affinity rules";
     AUTO(pointers) placed = {0};
+    struct pulls whole = {0}, parts = {0};
 
     filter_affinity(attempt);
     EACH (term, attempt->pod->shape->anti_affinity) {
         const struct query *query = own_query(attempt->pod, term, NULL);
-        const struct rule *rule = new_rule(attempt, query, pod_index_tally(index, query), term->key);
-        attempt_reject(attempt,
-                       (struct rejection){.reason = "node(s) didn't match pod anti-affinity rules",
-                                          .nodes = domain_counts_reaching(attempt, &rule->domains, 1),
-                                          .curable = true,
-                                          .describe = describe_avoided,
-                                          .context = rule});
+        add_answering(attempt, &whole, term->key, query, 1);
+        reject_occupied(attempt, &whole, (struct rule){.query = query},
+                        (struct rejection){.reason = avoided, .describe = describe_avoided});
     }
-    pod_index_terms_matching(index, attempt->pod, &placed);
+    (attempt->thorough ? pod_index_terms_matching : pod_index_parts_matching)(&attempt->cluster->pods,
+                                                                              attempt->pod, &placed);
     VEC_EACH (item, placed) {
         const struct placed_term *term = *item;
         if (term->role != TERM_ANTI_AFFINITY)
             continue;
-        struct rule *rule =
-            new_rule(attempt, term->query, ledger_get(&index->bearers, term, NULL), term->key);
-        rule->placed = term;
-        attempt_reject(
-            attempt, (struct rejection){.reason = "node(s) didn't satisfy existing pods anti-affinity rules",
-                                        .nodes = domain_counts_reaching(attempt, &rule->domains, 1),
-                                        .curable = true,
-                                        .describe = describe_avoider,
-                                        .context = rule});
+        add_bearers(attempt, term->part ? &parts : &whole, term, 1);
+        reject_occupied(attempt, &whole, (struct rule){.query = term->query, .placed = term},
+                        (struct rejection){.reason = avoider, .describe = describe_avoider});
+    }
+    reject_occupied(attempt, &parts, (struct rule){0},
+                    (struct rejection){.reason = avoider, .describe = describe_any_avoider});
+    VEC_FREE(whole);
+    VEC_FREE(parts);
+}
+
+static void heed(const struct attempt *attempt, struct heeded *heeded)
+{
+    const struct pod *pod = attempt->pod;
+    AUTO(pointers) placed = {0};
+
+    EACH (term, pod->shape->affinity)
+        heeded_add_query(heeded, attempt->cluster, own_query(pod, term, NULL));
+    EACH (term, pod->shape->anti_affinity)
+        heeded_add_query(heeded, attempt->cluster, own_query(pod, term, NULL));
+    pod_index_parts_matching(&attempt->cluster->pods, pod, &placed);
+    VEC_EACH (item, placed) {
+        const struct placed_term *term = *item;
+        if (term->role == TERM_ANTI_AFFINITY)
+            heeded_add_nodes(heeded, ledger_get(&attempt->cluster->pods.bearers, term, NULL));
     }
 }
 
@@ -260,26 +352,6 @@ void pod_affinity_keep_near(const struct attempt *attempt, const struct host *ho
     }
 }
 
-/* The sum of the weights in each domain, for each key in use. */
-struct pulls {
-    struct domain_counts *items;
-    size_t count, capacity;
-};
-
-static void add_pull(const struct attempt *attempt, struct pulls *pulls, atom key, const struct counts *pods,
-                     int32_t weight)
-{
-    size_t index = 0;
-
-    if (weight == 0 || pods->slots.count == 0)
-        return;
-    while (index < pulls->count && pulls->items[index].key != key)
-        index++;
-    if (index == pulls->count)
-        VEC_PUSH(*pulls, domain_counts_new(attempt, key));
-    domain_counts_add(&pulls->items[index], pods, weight, attempt->cluster->nodes.present);
-}
-
 VECTORISED static void stretch(int32_t *scores, struct range range, struct bitset nodes)
 {
     double least = range.least, span = (double)range.most - least;
@@ -300,13 +372,12 @@ static int32_t score(struct attempt *attempt, int32_t *scores)
     if (attempt->profile->ignore_existing_preferences && !pod->shape->pod_preferences)
         return 0;
     EACH (term, pod->shape->pod_preferences)
-        add_pull(attempt, &pulls, term->key, pod_index_tally(index, own_query(pod, term, NULL)),
-                 (int32_t)term->weight);
-    pod_index_terms_matching(index, pod, &placed);
+        add_answering(attempt, &pulls, term->key, own_query(pod, term, NULL), (int32_t)term->weight);
+    pod_index_parts_matching(index, pod, &placed);
     VEC_EACH (item, placed) {
         const struct placed_term *term = *item;
-        add_pull(attempt, &pulls, term->key, ledger_get(&index->bearers, term, NULL),
-                 term->role == TERM_AFFINITY ? attempt->profile->hard_affinity_weight : term->weight);
+        add_bearers(attempt, &pulls, term,
+                    term->role == TERM_AFFINITY ? attempt->profile->hard_affinity_weight : term->weight);
     }
     if (!pulls.items)
         return 0;
@@ -348,6 +419,7 @@ static bool may_help(const struct change *change, const struct pod *pod)
 }
 
 const struct plugin pod_affinity_plugin = {.filter = filter,
+                                           .heed = heed,
                                            .score = score,
                                            .retry_on = CHANGE_NODE_REMOVED | CHANGE_NODE_LABELS |
                                                        CHANGE_POD_ARRIVED | CHANGE_POD_LEFT |

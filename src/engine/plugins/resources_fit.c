@@ -85,11 +85,22 @@ static void add_held(struct attempt *attempt, const struct resource_column *colu
     bitset_unite(lacking, held);
 }
 
+static void reject_short(struct attempt *attempt, atom resource, struct bitset lacking)
+{
+    bool pod_slots = resource == RESOURCE_PODS;
+
+    attempt_reject(attempt, (struct rejection){.reason = pod_slots ? "Too many pods" : "Insufficient ",
+                                               .subject = pod_slots ? NULL : resource,
+                                               .nodes = lacking,
+                                               .curable = true,
+                                               .describe = describe,
+                                               .context = resource});
+}
+
 static void require_room(struct attempt *attempt, atom resource, int64_t asked)
 {
     const struct resource_column *column = nodes_column(&attempt->cluster->nodes, resource);
     struct bitset lacking = bitset_copy(attempt->arena, attempt->candidates);
-    bool pod_slots = resource == RESOURCE_PODS;
 
     find_short(column->allocatable, column->requested, (double)asked, lacking);
     if (!hold_index_is_empty(&attempt->cluster->holds) && !attempt->ignores_holds)
@@ -100,17 +111,12 @@ static void require_room(struct attempt *attempt, atom resource, int64_t asked)
     struct bitset served = extended_nodes(attempt->cluster, resource); /* by DynamicResources */
     if (served.words && attempt_allocates_devices(attempt))
         bitset_subtract(lacking, served);
-    if (!pod_slots) {
+    if (resource != RESOURCE_PODS) {
         struct bitset too_small = bitset_copy(attempt->arena, lacking);
         find_short(column->allocatable, NULL, (double)asked, too_small);
         attempt_give_up_on(attempt, too_small);
     }
-    attempt_reject(attempt, (struct rejection){.reason = pod_slots ? "Too many pods" : "Insufficient ",
-                                               .subject = pod_slots ? NULL : resource,
-                                               .nodes = lacking,
-                                               .curable = true,
-                                               .describe = describe,
-                                               .context = resource});
+    reject_short(attempt, resource, lacking);
 }
 
 static bool is_ignored(const struct profile *profile, atom resource)
@@ -123,6 +129,14 @@ static bool is_ignored(const struct profile *profile, atom resource)
 
 static void filter(struct attempt *attempt)
 {
+    if (attempt->room) {
+        for (size_t i = 0; i < attempt->room->count; i++) {
+            if (attempt->room->items[i].free < attempt->room->items[i].asked)
+                reject_short(attempt, attempt->room->items[i].resource,
+                             bitset_copy(attempt->arena, attempt->candidates));
+        }
+        return;
+    }
     require_room(attempt, RESOURCE_PODS, 1);
     EACH (request, attempt->pod->shape->requests) {
         if (request->amount > 0 &&
@@ -288,6 +302,18 @@ struct room room_on(const struct profile *profile, const struct host *host, cons
                                                                   : (nanos)INT64_MAX * GANG_SIZE_LIMIT;
     }
     return room;
+}
+
+bool room_decides_on(const struct attempt *attempt, const struct host *host, struct room *room)
+{
+    *room = room_asked(attempt->profile, attempt->pod);
+    for (size_t i = 0; i < room->count; i++) {
+        if (host_requested(host, room->items[i].resource) >= AMOUNT_LIMIT)
+            return false;
+        room->items[i].free = free_on(host, room->items[i].resource);
+    }
+    return room->count < COUNT_OF(room->items) && host->nominees.count == 0 &&
+           hold_index_on(&attempt->cluster->holds, host->name)->count == 0;
 }
 
 void room_count(struct room *room, const struct pod *other, int sign)

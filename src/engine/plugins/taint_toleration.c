@@ -19,26 +19,13 @@ static void filter(struct attempt *attempt)
                                                .describe = describe});
 }
 
-static bool test_has_taint(const void *taint, const struct node *node)
-{
-    return list_has(node->taints, taint);
-}
-
 static int32_t score(struct attempt *attempt, int32_t *scores)
 {
-    static const struct node_test has_taint = {test_has_taint};
-    struct cluster *cluster = attempt->cluster;
-    bool any = false;
-
-    MAP_EACH (entry, cluster->nodes.soft_taints) {
-        if (tolerates(attempt->pod->shape->tolerations, entry->first))
-            continue;
-        if (!any)
-            memset(scores, 0, cluster->nodes.capacity * sizeof *scores);
-        any = true;
-        column_add_on(scores, node_views_set(&cluster->views, &has_taint, entry->first), 1);
-    }
+    const struct nodes *nodes = &attempt->cluster->nodes;
+    bool any = taint_index_untolerated(&nodes->soft_taints, attempt->pod->shape->tolerations, scores,
+                                       nodes->capacity);
     int32_t most = any ? column_range(scores, attempt->fits).most : 0;
+
     if (most <= 0)
         return MAX_SCORE;
     column_normalise(scores, most, true, attempt->fits);

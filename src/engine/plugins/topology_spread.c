@@ -197,6 +197,17 @@ static void filter(struct attempt *attempt)
     }
 }
 
+static void heed(const struct attempt *attempt, struct heeded *heeded)
+{
+    struct rules rules = gather_rules(attempt, true);
+
+    VEC_EACH (rule, rules) {
+        if (rule->pods)
+            heeded_add_query(heeded, attempt->cluster,
+                             query_in_namespace(attempt->pod->meta->namespace, rule->selector, POD_UNREADY));
+    }
+}
+
 VECTORISED static void add_crowding(double *restrict crowding, const int32_t *restrict pods,
                                     const uint32_t *restrict domain_of, double weight, double slack,
                                     struct bitset nodes)
@@ -292,6 +303,7 @@ static bool may_help(const struct change *change, const struct pod *pod)
 
 const struct plugin topology_spread_plugin = {
     .filter = filter,
+    .heed = heed,
     .score = score,
     .retry_on = CHANGE_NODE_REMOVED | CHANGE_NODE_LABELS | CHANGE_NODE_TAINTS | CHANGE_POD_ARRIVED |
                 CHANGE_POD_LEFT | CHANGE_POD_IDENTITY | CHANGE_SELECTOR,

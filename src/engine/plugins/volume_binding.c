@@ -13,8 +13,8 @@ struct wish {
     const struct storage_class *class;
     const struct label *selected_node; /* where it is being provisioned already */
     struct bitset unmatched;           /* the nodes on which no volume suits it */
-    const struct volume *last_match;
-    int64_t *bytes; /* for the score, by slot; or NULL */
+    const struct volume **matches;     /* by slot; NULL if there is none on any node */
+    int64_t *bytes;                    /* for the score, by slot; or NULL */
 };
 
 struct wishes {
@@ -179,28 +179,48 @@ static int compare_sizes(const void *a, const void *b)
     return order ? order : objects_compare(a, b);
 }
 
-void volume_binding_find(const struct storage_index *index, const struct claim *claim,
-                         struct pointers *volumes)
+static bool is_smaller(const struct volume *volume, const struct volume *other)
+{
+    return !other || compare_sizes(&volume, &other) < 0;
+}
+
+/* The smallest volume that is promised to the claim, which may then have no other; or NULL. */
+static const struct volume *find_promised(const struct storage_index *index, const struct claim *claim)
 {
     const struct map *promised =
         multimap_get(&index->promised_volumes, claim->meta->namespace, claim->meta->name);
-    const struct map *offered = multimap_get(&index->offered_volumes, claim->class_name, NULL);
+    const struct volume *smallest = NULL;
 
     MAP_EACH (entry, *promised) {
-        if (could_serve(entry->value, claim) && volume_is_promised_to(entry->value, claim))
-            pointers_add(volumes, entry->value);
+        if (could_serve(entry->value, claim) && volume_is_promised_to(entry->value, claim) &&
+            is_smaller(entry->value, smallest))
+            smallest = entry->value;
     }
-    if (volumes->count > 0) {
-        VEC_SORT(*volumes, compare_sizes);
-        volumes->count = 1;
+    return smallest;
+}
+
+static bool suits(const struct volume *offered, const struct claim *claim)
+{
+    return could_serve(offered, claim) &&
+           (offered->access_modes & claim->access_modes) == claim->access_modes &&
+           (!claim->selector || selector_matches(claim->selector, offered->meta->labels));
+}
+
+void volume_binding_find(const struct storage_index *index, const struct claim *claim,
+                         struct pointers *volumes)
+{
+    const struct volume *promised = find_promised(index, claim);
+    const struct map *offers = multimap_get(&index->offers, claim->class_name, NULL);
+
+    if (promised) {
+        pointers_add(volumes, promised);
         return;
     }
-    MAP_EACH (entry, *offered) {
-        const struct volume *volume = entry->value;
-        if (could_serve(volume, claim) &&
-            (volume->access_modes & claim->access_modes) == claim->access_modes &&
-            (!claim->selector || selector_matches(claim->selector, volume->meta->labels)))
-            pointers_add(volumes, volume);
+    MAP_EACH (offer, *offers) {
+        MAP_EACH (entry, *(const struct map *)offer->value) {
+            if (suits(entry->value, claim))
+                pointers_add(volumes, entry->value);
+        }
     }
     VEC_SORT(*volumes, compare_sizes);
 }
@@ -213,32 +233,89 @@ static void note_bytes(const struct wish *wish, struct bitset nodes, int64_t byt
         wish->bytes[slot] = MAX(wish->bytes[slot], bytes);
 }
 
-/* On every candidate at once, gives each claim the smallest volume that an earlier one has not taken there.
- */
+static bool is_taken(struct wishes earlier, const struct volume *volume, size_t slot)
+{
+    VEC_EACH (wish, earlier) {
+        if (wish->matches && wish->matches[slot] == volume)
+            return true;
+    }
+    return false;
+}
+
+/* On each of `nodes`, the first of `volumes` that is not taken there replaces a larger match. */
+static void propose(const struct attempt *attempt, struct wishes earlier, struct wish *wish,
+                    const struct pointers *volumes, struct bitset nodes)
+{
+    if (volumes->count == 0)
+        return;
+    if (!wish->matches)
+        wish->matches = arena_zeroed(attempt->arena, attempt->cluster->nodes.capacity, sizeof *wish->matches);
+    BITSET_EACH (slot, nodes) {
+        size_t i = 0;
+        while (i < volumes->count && is_taken(earlier, volumes->items[i], slot))
+            i++;
+        if (i < volumes->count && is_smaller(volumes->items[i], wish->matches[slot]))
+            wish->matches[slot] = volumes->items[i];
+    }
+}
+
+/* Sets `smallest` to the first `most` of the offer's volumes that suit the claim, by size. */
+static void shortlist(const struct map *offer, const struct claim *claim, size_t most,
+                      struct pointers *smallest)
+{
+    smallest->count = 0;
+    MAP_EACH (entry, *offer) {
+        if (!suits(entry->value, claim))
+            continue;
+        size_t place = smallest->count;
+        pointers_add(smallest, entry->value);
+        for (; place > 0 && is_smaller(entry->value, smallest->items[place - 1]); place--)
+            smallest->items[place] = smallest->items[place - 1];
+        smallest->items[place] = entry->value;
+        smallest->count = MIN(smallest->count, most);
+    }
+}
+
+/* The volumes of one offer reach the same nodes, where each earlier claim has taken one of them at most. */
+static void match_wish(const struct attempt *attempt, struct wishes earlier, struct wish *wish)
+{
+    const struct storage_index *index = &attempt->cluster->storage;
+    const struct volume *promised = find_promised(index, wish->claim);
+    const struct map *offers = multimap_get(&index->offers, wish->claim->class_name, NULL);
+    struct bitset reached = attempt_empty_set(attempt);
+    AUTO(pointers) volumes = {0};
+
+    if (promised) {
+        pointers_add(&volumes, promised);
+        propose(attempt, earlier, wish, &volumes,
+                attempt_passing(attempt, &matches_selector, promised->affinity));
+        return;
+    }
+    MAP_EACH (entry, *offers) {
+        const struct map *offer = entry->value;
+        const struct volume *any = offer->items[0].value;
+        bitset_assign(reached, attempt->candidates);
+        bitset_intersect(reached, node_views_set(&attempt->cluster->views, &matches_selector, any->affinity));
+        if (bitset_is_empty(reached))
+            continue;
+        shortlist(offer, wish->claim, earlier.count + 1, &volumes);
+        propose(attempt, earlier, wish, &volumes, reached);
+    }
+}
+
+/* On every candidate, gives each claim the smallest volume that an earlier one has not taken there. */
 static void match_volumes(const struct attempt *attempt, struct wishes wishes)
 {
-    AUTO(map) taken_on = {0}; /* by volume: the words of a node set */
-
-    for (struct wish *wish = wishes.items; wish < wishes.items + wishes.count; wish++) {
-        AUTO(pointers) volumes = {0};
+    for (size_t i = 0; i < wishes.count; i++) {
+        struct wish *wish = &wishes.items[i];
         if (!wish->selected_node)
-            volume_binding_find(&attempt->cluster->storage, wish->claim, &volumes);
-        for (size_t i = 0; i < volumes.count && !bitset_is_empty(wish->unmatched); i++) {
-            const struct volume *volume = volumes.items[i];
-            struct bitset matched = attempt_passing(attempt, &matches_selector, volume->affinity);
-            struct bitset taken = {map_get(&taken_on, volume, NULL), matched.word_count};
-            bitset_intersect(matched, wish->unmatched);
-            if (taken.words)
-                bitset_subtract(matched, taken);
-            if (bitset_is_empty(matched))
-                continue;
-            wish->last_match = volume;
-            note_bytes(wish, matched, volume->bytes);
-            bitset_subtract(wish->unmatched, matched);
-            if (taken.words)
-                bitset_unite(taken, matched);
-            else
-                map_put(&taken_on, volume, NULL, matched.words);
+            match_wish(attempt, (struct wishes){wishes.items, i}, wish);
+        if (!wish->matches)
+            continue;
+        BITSET_EACH (slot, attempt->candidates) {
+            bitset_set(wish->unmatched, slot, !wish->matches[slot]);
+            if (wish->matches[slot] && wish->bytes)
+                wish->bytes[slot] = wish->matches[slot]->bytes;
         }
     }
 }
@@ -264,11 +341,6 @@ static void describe_unprovided(const struct attempt *attempt, const void *conte
     }
 }
 
-static bool test_labels(const void *selector, const struct node *node)
-{
-    return selector_matches(selector, node->meta->labels);
-}
-
 static bool needs_capacity(const struct attempt *attempt, const struct wish *wish)
 {
     const struct csi_driver *driver =
@@ -279,7 +351,6 @@ static bool needs_capacity(const struct attempt *attempt, const struct wish *wis
 
 static struct bitset lacking_capacity(const struct attempt *attempt, const struct wish *wish)
 {
-    static const struct node_test has_labels = {test_labels};
     const struct map *capacities =
         multimap_get(&attempt->cluster->storage.capacities, wish->class->meta->name, NULL);
 
@@ -290,7 +361,7 @@ static struct bitset lacking_capacity(const struct attempt *attempt, const struc
         const struct storage_capacity *capacity = entry->value;
         if (capacity->largest_volume_bytes < wish->claim->bytes)
             continue;
-        struct bitset served = attempt_passing(attempt, &has_labels, capacity->nodes);
+        struct bitset served = attempt_passing(attempt, &matches_labels, capacity->nodes);
         bitset_intersect(served, wish->unmatched);
         note_bytes(wish, served, capacity->free_bytes);
         bitset_subtract(lacking, served);
@@ -395,8 +466,8 @@ static atom reserve(struct cluster *cluster, const struct profile *profile, cons
     if (attempt.rejections)
         return atom_from(attempt.rejections->reason);
     for (const struct wish *wish = wishes.items; wish < wishes.items + wishes.count; wish++) {
-        if (wish->last_match)
-            pointers_add(objects, promised_to(wish->last_match, wish->claim));
+        if (wish->matches && wish->matches[host->slot])
+            pointers_add(objects, promised_to(wish->matches[host->slot], wish->claim));
         else
             pointers_add(objects, provisioned_for(wish->claim, host->name));
     }

@@ -57,7 +57,7 @@ static void describe(const struct attempt *attempt, const void *context, const s
 
 static void filter(struct attempt *attempt)
 {
-    static const struct node_test is_in_zone = {test_zone};
+    static const struct node_test is_in_zone = {.passes = test_zone};
 
     EACH (mount, attempt->pod->shape->mounts) {
         const struct claim *claim = mount->ephemeral_claim ? NULL : attempt_claim(attempt, mount);

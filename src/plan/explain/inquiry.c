@@ -168,7 +168,8 @@ static struct bitset nodes_without_class(const struct attempt *attempt, const st
 /* The nodes that a rejection shows to be for other pods, rather than unable to take this one just now. */
 static struct bitset foreign_nodes(const struct attempt *attempt, const struct rejection *rejection)
 {
-    static const struct node_test pool_taint = {has_pool_taint}, no_resource = {lacks_resource};
+    static const struct node_test pool_taint = {.passes = has_pool_taint},
+                                  no_resource = {.passes = lacks_resource};
     struct node_views *views = &attempt->cluster->views;
     struct bitset nodes = bitset_copy(attempt->arena, rejection->nodes);
 

@@ -2,8 +2,6 @@
 
 #include "manifests.h"
 
-/* In a template, <a|b|c> is one of the choices, which nest; $ is the salt; and ^ is some node's name. */
-
 #define APP "app: <web|db|job>$"
 #define NAMESPACE "namespace: <shop|shop|lab>$"
 #define ZONE "z<0|1|2>$"
@@ -139,6 +137,14 @@ static void expand(struct generator *generator, const char *at, struct buffer *o
     }
 }
 
+const void *random_from_template(struct generator *generator, const char *template)
+{
+    AUTO(buffer) text = {0};
+
+    expand(generator, template, &text);
+    return object_from_yaml(text.data);
+}
+
 const void *random_node(struct generator *generator)
 {
     AUTO(buffer) name = {0};
@@ -183,7 +189,6 @@ const struct pod *random_incoming_pod(struct generator *generator)
 const void *random_object(struct generator *generator)
 {
     uint64_t lot = random_below(&generator->random, 10);
-    AUTO(buffer) text = {0};
 
     if (lot < 2)
         return random_node(generator);
@@ -193,8 +198,8 @@ const void *random_object(struct generator *generator)
         pod.unreadable = random_below(&generator->random, 40) ? NULL : ATOM("too odd");
         return pod_intern(&pod);
     }
-    expand(generator, other_kinds[random_below(&generator->random, COUNT_OF(other_kinds))], &text);
-    return object_from_yaml(text.data);
+    return random_from_template(generator,
+                                other_kinds[random_below(&generator->random, COUNT_OF(other_kinds))]);
 }
 
 void random_profile(struct generator *generator, struct profile *profile)

@@ -12,6 +12,9 @@ struct generator {
     unsigned salt;                  /* goes into each name and label, and changes nothing else */
 };
 
+/* In a template, <a|b|c> is one of the choices, which nest; $ is the salt; and ^ is some node's name. */
+const void *random_from_template(struct generator *generator, const char *template);
+
 const void *random_object(struct generator *generator);
 const void *random_node(struct generator *generator);
 

@@ -1,0 +1,25 @@
+/* lineup.h: a node's pods in the order in which preemption spares them, each with its budgets. It is the same
+ * for every preemptor, so it is kept until the node's pods or any budget change. */
+#pragma once
+#include "engine/cluster.h"
+
+struct lineup_entry {
+    const struct pod *pod;
+    const void *const *budgets; /* that its removal is charged to */
+    uint32_t budget_count;
+    int32_t priority;
+    bool in_gang;
+};
+
+struct lineup {
+    struct cached cached;
+    uint64_t pods_changed, budget_changes;
+    size_t count;
+    struct lineup_entry items[]; /* followed by their budgets */
+};
+
+/* `strictly` is as in victim_budgets.h. It lasts until the next call or trim, even through a what-if. */
+const struct lineup *lineup_of(struct cluster *cluster, const struct host *host, bool strictly);
+
+int64_t pod_start_s(const struct pod *pod); /* one that has not started yet counts as the newest */
+int pods_compare_importance(const void *a, const void *b); /* for qsort: the most important first */
