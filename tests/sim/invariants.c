@@ -121,7 +121,8 @@ static void note_loss(struct invariants *invariants, const struct tree *pod, con
     void **node = map_slot(&invariants->lost_from, uid_of(workload), NULL);
     int64_t serving = serving_count(invariants->store, workload) + 1,
             most = number_for(&invariants->most_serving, workload);
-    bool was_whole = serving >= MIN(number_for(&invariants->wanted, workload), most);
+    /* The loss of the last pod is no fresh start: those that wait were not left without room by it. */
+    bool was_whole = serving >= MAX(2, MIN(number_for(&invariants->wanted, workload), most));
 
     set_number(&invariants->most_serving, workload, MAX(most, serving));
     *node = was_whole || *node == node_of(pod) ? (void *)node_of(pod) : NULL;

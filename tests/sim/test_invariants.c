@@ -90,6 +90,17 @@ TEST(only_a_roll_may_take_the_last_replica_and_only_from_the_one_node_that_had_t
     }
 }
 
+WORLD_TEST(a_roll_may_not_take_the_only_replica_while_a_new_one_may_yet_find_room)
+{
+    add_nodes(world, 1, 1000);
+    add_app(world, (struct app){"web", .replicas = 2, .on = "n1"});
+    workloads_reconcile(world->store);
+    patch(world, "Pod", name_of(pods_of(world, "web", "")[0]),
+          "status: {conditions: [{type: PodScheduled, reason: Unschedulable}]}");
+    object_delete(world->store, "roll", pods_of(world, "web", "n1")[0], NULL);
+    assert_contains(invariants_breach(world->invariants), "web has no Ready replica");
+}
+
 WORLD_TEST(a_drain_that_says_yes_too_soon_is_noticed)
 {
     add_nodes(world, 1, 1000);
@@ -204,6 +215,7 @@ int main(void)
         IN_A_WORLD(a_scale_down_that_takes_a_gangs_pod_is_noticed),
         IN_A_WORLD(a_workload_at_zero_is_noticed_unless_it_has_one_replica_or_has_crashed),
         cmocka_unit_test(only_a_roll_may_take_the_last_replica_and_only_from_the_one_node_that_had_them_all),
+        IN_A_WORLD(a_roll_may_not_take_the_only_replica_while_a_new_one_may_yet_find_room),
         IN_A_WORLD(a_drain_that_says_yes_too_soon_is_noticed),
         IN_A_WORLD(a_pod_that_lands_in_the_middle_of_an_update_is_noticed),
         IN_A_WORLD(an_overcommitted_node_is_noticed),
