@@ -300,7 +300,7 @@ static void search_nodes(struct preemption *preemption, const struct attempt *at
         if ((slot = bitset_next(nodes, slot + 1)) == BITSET_END)
             slot = bitset_next(nodes, 0);
     }
-    if ((preemption->candidates = pointers_to_list(&found)))
+    if ((preemption->candidates = pointers_to_list(&found)) || options.without_reasons)
         return;
     BITSET_EACH (skipped, search.unexplained) /* only now are their reasons needed */
         explain_node(&search, skipped);

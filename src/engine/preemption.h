@@ -23,6 +23,7 @@ struct preemption_options {
     bool gave_up_once;    /* on a stuck victim. It will not do so twice, so that it never kills victim after
                              victim. */
     bool heeds_every_pod; /* takes none for a bystander (heeded.h): the same plan, found slowly */
+    bool without_reasons; /* the caller will not describe a failure, so `reasons` may be incomplete */
 };
 
 enum preemption_result {

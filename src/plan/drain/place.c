@@ -243,8 +243,9 @@ static struct decision find_node(struct placer *placer, const struct displaced *
     }
     bitset_unite(attempt.hopeless, drain->closed);
     if (!drain->options->no_preemption && !placer->surging)
-        preemption = preemption_plan(&attempt, (struct preemption_options){.now_s = drain->options->now_s},
-                                     &drain->random);
+        preemption = preemption_plan(
+            &attempt, (struct preemption_options){.now_s = drain->options->now_s, .without_reasons = true},
+            &drain->random);
     if (preemption.result != PREEMPTION_POSSIBLE) {
         finds_no_room(placer, displaced, &attempt);
         return (struct decision){0};
