@@ -1,13 +1,5 @@
 #include "engine/cluster.h"
 
-enum { LINEUPS_KEPT = 16384 };
-
-static void free_lineup(void *context, struct cached *item)
-{
-    (void)context;
-    free(item);
-}
-
 struct cluster *cluster_new(void)
 {
     struct cluster *cluster = NEW(cluster);
@@ -18,7 +10,6 @@ struct cluster *cluster_new(void)
     hold_index_init(&cluster->holds, &cluster->nodes);
     cluster->storage = (struct storage_index){.objects = cluster->objects, .nodes = &cluster->nodes};
     cluster->devices = device_index_new(cluster->objects, &cluster->nodes, &cluster->features);
-    cluster->lineups = (struct cache){.limit = LINEUPS_KEPT, .evict = free_lineup};
     return cluster;
 }
 

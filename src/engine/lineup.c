@@ -1,7 +1,8 @@
 #include "engine/lineup.h"
 
 #include "engine/gang_rules.h"
-#include "engine/victim_budgets.h"
+
+enum { LINEUPS_KEPT = 16384 };
 
 int64_t pod_start_s(const struct pod *pod)
 {
@@ -28,30 +29,45 @@ static int compare_claims_to_stay(const void *a, const void *b)
     return order ? order : pods_compare_importance(a, b);
 }
 
+static void free_lineup(void *context, struct cached *item)
+{
+    (void)context;
+    budget_charges_free(&((struct lineup *)item)->charges);
+    free(item);
+}
+
+static void mark_lone_charges(struct budget_charges *charges)
+{
+    AUTO(map) pods_by_budget = {0};
+
+    VEC_EACH (charge, *charges)
+        map_add(&pods_by_budget, charge->budget, NULL, 1);
+    VEC_EACH (charge, *charges)
+        charge->alone = map_count_of(&pods_by_budget, charge->budget, NULL) == 1;
+}
+
 static struct lineup *line_up(const struct cluster *cluster, const struct host *host, bool strictly)
 {
     AUTO(pointers) pods = {0};
-    AUTO(pointers) budgets = {0};
-    size_t entries_size = sizeof(struct lineup) + host->pods.count * sizeof(struct lineup_entry);
-    struct lineup *lineup = xcalloc(1, entries_size);
+    struct lineup *lineup = xcalloc(1, sizeof *lineup + host->pods.count * sizeof *lineup->items);
 
     VEC_EACH (pod, host->pods)
         pointers_add(&pods, *pod);
     VEC_SORT(pods, compare_claims_to_stay);
     VEC_EACH (item, pods) {
         const struct pod *pod = *item;
-        size_t before = budgets.count;
-        budgets_charged_for(cluster, pod, strictly, &budgets);
-        lineup->items[lineup->count++] = (struct lineup_entry){pod, NULL, (uint32_t)(budgets.count - before),
-                                                               pod->shape->priority, pod_gang(pod) != NULL};
+        size_t before = lineup->charges.count;
+        budget_charges_add(&lineup->charges, cluster, pod, strictly);
+        lineup->items[lineup->count++] =
+            (struct lineup_entry){.pod = pod,
+                                  .shape = pod->shape,
+                                  .charge_count = (uint32_t)(lineup->charges.count - before),
+                                  .priority = pod->shape->priority,
+                                  .in_gang = pod_gang(pod) != NULL};
     }
-    lineup = xrealloc(lineup, 1, entries_size + budgets.count * sizeof *budgets.items);
-
-    const void **stored = (const void **)(lineup->items + lineup->count);
-    for (size_t i = 0; i < budgets.count; i++)
-        stored[i] = budgets.items[i];
-    for (size_t i = 0; i < lineup->count; stored += lineup->items[i++].budget_count)
-        lineup->items[i].budgets = stored;
+    mark_lone_charges(&lineup->charges);
+    for (size_t i = 0, first = 0; first < lineup->charges.count; first += lineup->items[i++].charge_count)
+        lineup->items[i].charges = &lineup->charges.items[first];
     lineup->pods_changed = host->pods_changed;
     lineup->budget_changes = cluster->budget_changes;
     return lineup;
@@ -68,6 +84,8 @@ const struct lineup *lineup_of(struct cluster *cluster, const struct host *host,
     if (lineup)
         cache_remove(&cluster->lineups, host->name, tag);
     lineup = line_up(cluster, host, strictly);
+    cluster->lineups.limit = LINEUPS_KEPT; /* the cluster keeps them without knowing what they are */
+    cluster->lineups.evict = free_lineup;
     cache_put(&cluster->lineups, host->name, tag, &lineup->cached);
     return lineup;
 }

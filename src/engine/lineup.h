@@ -1,12 +1,13 @@
 /* lineup.h: a node's pods in the order in which preemption spares them, each with its budgets. It is the same
  * for every preemptor, so it is kept until the node's pods or any budget change. */
 #pragma once
-#include "engine/cluster.h"
+#include "engine/victim_budgets.h"
 
 struct lineup_entry {
     const struct pod *pod;
-    const void *const *budgets; /* that its removal is charged to */
-    uint32_t budget_count;
+    const struct shape *shape;
+    const struct budget_charge *charges;
+    uint32_t charge_count;
     int32_t priority;
     bool in_gang;
 };
@@ -14,8 +15,9 @@ struct lineup_entry {
 struct lineup {
     struct cached cached;
     uint64_t pods_changed, budget_changes;
+    struct budget_charges charges;
     size_t count;
-    struct lineup_entry items[]; /* followed by their budgets */
+    struct lineup_entry items[];
 };
 
 /* `strictly` is as in victim_budgets.h. It lasts until the next call or trim, even through a what-if. */

@@ -87,7 +87,7 @@ static bool fits_now(const struct search *search, struct reason_counts *reasons)
 static void move(struct search *search, const struct suspect *suspect, int sign)
 {
     if (search->by_room)
-        room_count(&search->room, suspect->entry->pod, sign);
+        room_count_shape(&search->room, suspect->entry->shape, sign);
     if (!suspect->bystander)
         (sign > 0 ? cluster_put : cluster_remove)(search->attempt->cluster, suspect->entry->pod);
 }
@@ -150,8 +150,8 @@ static const struct candidate *select_victims(struct search *search, bool known_
     AUTO(map) spent = {0};
 
     VEC_EACH (suspect, search->suspects)
-        suspect->protected = allowances_charge(&search->allowances, suspect->entry->budgets,
-                                               suspect->entry->budget_count, &spent);
+        suspect->protected = allowances_charge(&search->allowances, suspect->entry->charges,
+                                               suspect->entry->charge_count, &spent);
 
     AUTO(whatif) whatif = whatif_begin(search->attempt->cluster);
     remove_suspects(search);
@@ -214,7 +214,7 @@ static bool suspects_free_enough(const struct search *search)
     if (search->by_room) {
         struct room room = search->room;
         VEC_EACH (suspect, search->suspects)
-            room_count(&room, suspect->entry->pod, -1);
+            room_count_shape(&room, suspect->entry->shape, -1);
         return room_holds(&room, 1);
     }
     VEC_EACH (suspect, search->suspects)

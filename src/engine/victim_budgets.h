@@ -11,13 +11,29 @@ struct allowances {
 
 void allowances_free(struct allowances *allowances);
 
-/* Adds the budgets that the pod's removal is charged to. Only `strictly` do the budgets that select every pod
- * count, and pods that are already leaving not. */
-void budgets_charged_for(const struct cluster *cluster, const struct pod *pod, bool strictly,
-                         struct pointers *budgets);
+/* A budget that a pod's removal is charged to, with what is read of it, so that a search need not visit it.
+ */
+struct budget_charge {
+    const struct budget *budget;
+    const struct query *healthy; /* retained */
+    int32_t allowed, was_healthy;
+    bool alone; /* no other pod is charged to it in the same `spent` */
+};
 
-/* Charges one removal to each of the budgets in `spent`, and says whether that overdraws any. */
-bool allowances_charge(struct allowances *allowances, const void *const *budgets, size_t count,
+struct budget_charges {
+    struct budget_charge *items;
+    size_t count, capacity;
+};
+
+void budget_charges_free(struct budget_charges *charges);
+
+/* Adds the pod's. Only `strictly` do the budgets that select every pod count, and pods that are already
+ * leaving not. */
+void budget_charges_add(struct budget_charges *charges, const struct cluster *cluster, const struct pod *pod,
+                        bool strictly);
+
+/* Enters one pod's charges in `spent`, and says whether that overdraws any budget. */
+bool allowances_charge(struct allowances *allowances, const struct budget_charge *charges, size_t count,
                        struct map *spent);
 
 /* The same for the budgets that the pod's removal is charged to. */

@@ -318,10 +318,14 @@ bool room_decides_on(const struct attempt *attempt, const struct host *host, str
 
 void room_count(struct room *room, const struct pod *other, int sign)
 {
+    room_count_shape(room, other->shape, sign);
+}
+
+void room_count_shape(struct room *room, const struct shape *other, int sign)
+{
     for (size_t i = 0; i < room->count; i++) {
         atom resource = room->items[i].resource;
-        room->items[i].free -=
-            (nanos)sign * (resource == RESOURCE_PODS ? 1 : shape_amount(other->shape, resource));
+        room->items[i].free -= (nanos)sign * (resource == RESOURCE_PODS ? 1 : shape_amount(other, resource));
     }
 }
 

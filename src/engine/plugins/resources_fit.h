@@ -27,4 +27,5 @@ struct room room_on(const struct profile *profile, const struct host *host, cons
 bool room_decides_on(const struct attempt *attempt, const struct host *host, struct room *room);
 
 void room_count(struct room *room, const struct pod *other, int sign); /* 1 if it arrives, -1 if it leaves */
+void room_count_shape(struct room *room, const struct shape *other, int sign);
 int32_t room_holds(const struct room *room, int32_t most);
