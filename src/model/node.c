@@ -175,3 +175,12 @@ bool node_has_taint(const struct node *node, atom key)
     }
     return false;
 }
+
+bool tolerates_for_ever(LIST(toleration) tolerations, const struct taint *taint)
+{
+    EACH (toleration, tolerations) {
+        if (tolerates(list_with(NULL, toleration), taint))
+            return !toleration->has_time_limit;
+    }
+    return false;
+}

@@ -73,6 +73,8 @@ atom image_name(const char *reference); /* as nodes list it; takes NULL */
 
 bool node_has_taint(const struct node *node, atom key);
 bool tolerates(LIST(toleration) tolerations, const struct taint *taint);
+bool tolerates_for_ever(LIST(toleration) tolerations,
+                        const struct taint *taint); /* the first match decides */
 bool tolerates_cordon(LIST(toleration) tolerations);
 
 /* The first NoSchedule or NoExecute taint that is not tolerated, or NULL. */

@@ -109,8 +109,8 @@ atom price_why_missing(const struct prices *prices, const struct node_group *gro
     case LACK_SOURCE:
         return atom_format("it has no annotation %s", ANNOTATION_PRICE);
     case LACK_ANNOTATION:
-        return atom_format("annotation %s: \"%.100s\" is not a number above 0, such as 0.192",
-                           ANNOTATION_PRICE, quote.subject);
+        return atom_format("annotation %s: \"%.100s\" is not a number above 0 and up to %g, such as 0.192",
+                           ANNOTATION_PRICE, quote.subject, PRICE_LIMIT);
     case LACK_ROW:
         return why_unlisted(node);
     case LACK_GPU_ROW:

@@ -228,6 +228,21 @@ TEST(only_a_lasting_taint_drives_pods_away)
     }
 }
 
+TEST(a_node_that_would_soon_evict_the_pod_is_no_better)
+{
+    for (size_t lasts = 0; lasts <= 1; lasts++) {
+        AUTO(scene) scene = scene_new();
+
+        nodes(&scene, "a1", 4, TAINTED);
+        nodes(&scene, "a2", 4, "taints: [{key: spot, effect: NoExecute}]");
+        pods(&scene, (struct app){"web", "a1", .cpu = 1,
+                                  .spec = atom_format(
+                                      "tolerations: [{key: spot, operator: Exists, effect: NoExecute%s}]",
+                                      lasts ? "" : ", tolerationSeconds: 60")});
+        assert_int_equal(count_moves(&scene), lasts);
+    }
+}
+
 TEST(a_move_waits_for_the_one_that_frees_its_room)
 {
     AUTO(scene) scene = scene_new();
@@ -608,6 +623,7 @@ int main(void)
         cmocka_unit_test(any_skew_is_mended_with_the_fewest_moves),
         cmocka_unit_test(a_zone_that_is_full_or_still_away_takes_nothing),
         cmocka_unit_test(only_a_lasting_taint_drives_pods_away),
+        cmocka_unit_test(a_node_that_would_soon_evict_the_pod_is_no_better),
         cmocka_unit_test(a_move_waits_for_the_one_that_frees_its_room),
         cmocka_unit_test(of_pods_that_must_be_apart_the_one_in_most_conflicts_goes),
         cmocka_unit_test(a_pod_follows_the_one_that_it_needs_which_is_never_taken_from_it),

@@ -59,6 +59,17 @@ static void keep_outlook(const struct trial *trial, const struct gauge *gauge, e
     }
 }
 
+static bool would_not_evict(const void *tolerations, const struct node *node)
+{
+    EACH (taint, node->taints) {
+        if (taint->effect == EFFECT_NO_EXECUTE && !tolerates_for_ever(tolerations, taint))
+            return false;
+    }
+    return true;
+}
+
+static const struct node_test is_lasting_home = {.passes = would_not_evict};
+
 static struct bitset better_nodes(const struct trial *trial, const struct attempt *attempt)
 {
     const struct move_order *order = trial->order;
@@ -67,6 +78,8 @@ static struct bitset better_nodes(const struct trial *trial, const struct attemp
 
     bitset_intersect(better, trial->planner->open);
     bitset_intersect(better, trial->near);
+    bitset_intersect(
+        better, node_views_set(&attempt->cluster->views, &is_lasting_home, attempt->pod->shape->tolerations));
     bitset_set(better, trial->home->slot, false);
     if (order->among)
         bitset_intersect(better, *order->among);

@@ -109,6 +109,7 @@ void stowage_search(struct stowage *stowage)
         return;
     cargo_find_reach(stowage->planner, &stowage->places, &stowage->cargo, &stowage->arena);
     translate(stowage, &translation);
+    ASSERT(translation.problem.piles.items && translation.members.items);
 
     AUTO(pack_result) result = pack_cheaply(&translation.problem);
     VEC_EACH (pile, translation.problem.piles)

@@ -64,14 +64,9 @@ static atom reason_to_hold_back(const struct census *census, const struct node *
     return NULL;
 }
 
-/* The first toleration that matches decides. */
 static bool stays_for_ever(const struct pod *pod)
 {
-    EACH (toleration, pod->shape->tolerations) {
-        if (tolerates(list_with(NULL, toleration), unreachable(EFFECT_NO_EXECUTE)))
-            return !toleration->has_time_limit;
-    }
-    return false;
+    return tolerates_for_ever(pod->shape->tolerations, unreachable(EFFECT_NO_EXECUTE));
 }
 
 /* Why no other pod would take an evicted one's place, or NULL. */
