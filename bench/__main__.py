@@ -14,7 +14,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import autoscale_plan, live, offline, priced_plan
+from bench import autoscale_plan, awkward, live, offline, priced_plan
+from bench.awkward import AWKWARD
 from bench.fleets import FLEETS
 from bench.live import Figures
 from bench.workloads import FULL_SIZE, GANGS, LIVE, OFFLINE, Workload, uniform
@@ -22,7 +23,7 @@ from lab import Object, binary
 
 QUESTIONS = {"explain": ["explain", "pod-0"], "audit": ["audit"], "drain-plan": ["drain", "node-0", "--plan"]}
 AUTOSCALE = {"autoscale-plan": False, "autoscale-plan-idle": True}
-NAMES = [*LIVE, *GANGS, "latency", "latency-parked", "memory", *OFFLINE, *QUESTIONS, *AUTOSCALE, *FLEETS]
+NAMES = [*LIVE, *GANGS, "latency", "latency-parked", "memory", *OFFLINE, *QUESTIONS, *AUTOSCALE, *FLEETS, *AWKWARD]
 
 
 def contenders(name: str, berth: str, nodes: int) -> dict[str, Callable[[], Figures]]:
@@ -38,6 +39,8 @@ def contenders(name: str, berth: str, nodes: int) -> dict[str, Callable[[], Figu
         return {"berth": lambda: autoscale_plan.measure(berth, nodes // 5, idle=AUTOSCALE[name])}
     if name in FLEETS:
         return {"berth": lambda: priced_plan.measure(berth, name, nodes)}
+    if name in AWKWARD:
+        return {"berth": lambda: awkward.measure(berth, AWKWARD[name], nodes)}
     if name in QUESTIONS:
         return {"berth": lambda: offline.question(berth, OFFLINE["apps"](nodes), QUESTIONS[name])}
 
