@@ -109,16 +109,17 @@ TEST(a_preemptor_gives_up_on_a_stuck_victim_once)
 #define ANOTHER NODE("n2") FIXTURE("n2") POD("job", "n2", "9", "job")
     enum { STUCK_S = DUE_S + VICTIM_PATIENCE_S };
     static const struct row rows[] = {
-        {"within the grace period", AWAITED ANOTHER, "wait for old", .options = {DUE_S - 1, false}},
-        {"at the end of its patience", AWAITED ANOTHER, "wait for old", .options = {STUCK_S - 1, false}},
-        {"stuck", AWAITED ANOTHER, "evict job", .options = {STUCK_S, false}},
-        {"stuck, a second time", AWAITED ANOTHER, "wait for old", .options = {STUCK_S, true}},
-        {"stuck, with no way round", AWAITED, "wait for old", .options = {STUCK_S, false}},
+        {"within the grace period", AWAITED ANOTHER, "wait for old", .options = {.now_s = DUE_S - 1}},
+        {"at the end of its patience", AWAITED ANOTHER, "wait for old", .options = {.now_s = STUCK_S - 1}},
+        {"stuck", AWAITED ANOTHER, "evict job", .options = {.now_s = STUCK_S}},
+        {"stuck, a second time", AWAITED ANOTHER, "wait for old",
+         .options = {.now_s = STUCK_S, .gave_up_once = true}},
+        {"stuck, with no way round", AWAITED, "wait for old", .options = {.now_s = STUCK_S}},
         {"another stuck pod is no way round", AWAITED NODE("n2") FIXTURE("n2") VICTIM("older", "n2"),
-         "wait for old", .options = {STUCK_S, false}},
+         "wait for old", .options = {.now_s = STUCK_S}},
         {"nor is a second victim beside the first",
          NODE("n1") VICTIM("old", "n1") POD("job", "n1", "9", "job"), "wait for old",
-         .options = {STUCK_S, false}},
+         .options = {.now_s = STUCK_S}},
     };
 
     check_rows(rows, COUNT_OF(rows), ATOM("n1"));
