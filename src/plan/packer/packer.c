@@ -3,8 +3,6 @@
 #include "plan/packer/fill.h"
 #include "plan/packer/opening.h"
 
-#include <math.h>
-
 enum {
     UNPACK_LIMIT = 8,
     PATIENCE = 300, /* tries without a saving before the search ends, and more for each bin */

@@ -72,11 +72,6 @@ static void seat_as_stowed(const struct stowage *stowage)
     } while (planner->interdependent && planner->changes != before);
 }
 
-static bool any_pod(const struct pod *pod)
-{
-    return pod != NULL;
-}
-
 /* Buys the loads that have a place, and seats the pods. If a node is left without any, its load loses its
  * place and nothing else has changed. Returns whether none is. */
 static bool try_loads(struct stowage *stowage)
@@ -94,7 +89,7 @@ static bool try_loads(struct stowage *stowage)
             supply && !supply_ceiling(planner, supply) ? supply_add_node(planner, supply, false) : NULL;
     }
     seat_as_stowed(stowage);
-    demands_place_on_ready_nodes(planner, any_pod);
+    demands_place_on_ready_nodes(planner, NULL);
     VEC_EACH (demand, planner->demands)
         map_put(&used, demand->node_name, NULL, demand);
     VEC_EACH (load, stowage->loads) {

@@ -125,7 +125,8 @@ void demands_place_on_ready_nodes(struct scale_planner *planner, bool (*chosen)(
     do {
         before = planner->changes;
         VEC_EACH (demand, planner->demands) {
-            if (demand->node_name || demand->likeness->failed_at == planner->changes || !chosen(demand->pod))
+            if (demand->node_name || demand->likeness->failed_at == planner->changes ||
+                (chosen && !chosen(demand->pod)))
                 continue;
             AUTO(attempt) attempt = begin(planner, demand);
             if (attempt_filter(&attempt))

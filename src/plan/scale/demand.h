@@ -39,6 +39,7 @@ void demand_narrow(const struct scale_planner *planner, const struct demand *dem
 bool demand_commit(struct scale_planner *planner, struct demand *demand,
                    const struct host *host); /* false for NULL */
 
+/* A NULL `chosen` takes them all. */
 void demands_place_on_ready_nodes(struct scale_planner *planner, bool (*chosen)(const struct pod *pod));
 void demands_sort_for_packing(struct scale_planner *planner);
 void demands_place_as_meant(

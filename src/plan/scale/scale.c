@@ -82,14 +82,9 @@ static bool never_preempts(const struct pod *pod)
     return pod->shape->never_preempts;
 }
 
-static bool any_pod(const struct pod *pod)
-{
-    return pod != NULL;
-}
-
 static void seat_singles(struct scale_planner *planner)
 {
-    demands_place_on_ready_nodes(planner, any_pod);
+    demands_place_on_ready_nodes(planner, NULL);
 }
 
 static void seat_lot(struct scale_planner *planner, struct lot *lot)

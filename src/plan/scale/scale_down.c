@@ -123,6 +123,7 @@ void scale_down(struct scale_planner *planner)
     } else {
         remove_unneeded(&shrinkage, is_any);
     }
-    scale_find_idle_costs(planner);
+    if (planner->request->swapping == SWAP_WHOLE_WAY) /* a running autoscaler shows none */
+        scale_find_idle_costs(planner);
     VEC_SORT(planner->plan->moves, objects_compare); /* a move starts with its pod */
 }

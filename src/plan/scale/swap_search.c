@@ -224,25 +224,26 @@ static void propose(const struct round *round, struct stowage *stowage)
     search->work += stowage->work + WORK_FOR_EACH_MOVE * (int64_t)stowage->cargo.count;
 }
 
-static void find_donors(const struct round *round, struct swap_trial *trial)
+/* Returns what keeping them would count as. */
+static double find_donors(const struct round *round, struct swap_trial *trial)
 {
     int32_t last = PACK_NONE;
+    double price = 0;
 
     VEC_EACH (cargo, trial->stowage->cargo) {
-        if (cargo->load != PACK_NONE && cargo->home != last)
-            pointers_add(&trial->donors, round->candidates.items[last = cargo->home]);
+        if (cargo->load == PACK_NONE || cargo->home == last)
+            continue;
+        last = cargo->home;
+        pointers_add(&trial->donors, round->candidates.items[last]);
+        price += trial->stowage->places.items[last].price;
     }
+    return price;
 }
 
-static bool pays(const struct stowage *stowage)
+static bool pays(const struct stowage *stowage, double before)
 {
-    double before = 0, after = 0;
-    int32_t last = PACK_NONE;
+    double after = 0;
 
-    VEC_EACH (cargo, stowage->cargo) {
-        if (cargo->load != PACK_NONE && cargo->home != last)
-            before += stowage->places.items[last = cargo->home].price;
-    }
     VEC_EACH (load, stowage->loads) {
         const struct place *place = &stowage->places.items[load->place];
         after += place->tenure < TENURE_OCCUPIED ? place->price : 0;
@@ -290,8 +291,7 @@ bool swap_search_among(struct swap_search *search, const struct pointers *candid
         AUTO(swap_trial) trial = {.shrinkage = search->shrinkage, .stowage = &stowage};
 
         propose(&round, &stowage);
-        find_donors(&round, &trial);
-        hopeful = pays(&stowage);
+        hopeful = pays(&stowage, find_donors(&round, &trial));
         made = hopeful && swap_try(&trial);
         learn(&round, &trial);
     }
