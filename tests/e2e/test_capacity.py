@@ -284,6 +284,21 @@ def test_what_keeps_a_node(berth, reason):
     assert {each["node"]: each["reason"] for each in answer["kept"]} == {"a1": "Unmanaged", "b1": reason}
 
 
+@pytest.mark.parametrize(
+    "role",
+    [
+        "node-role.kubernetes.io/etcd",
+        "node-role.kubernetes.io/controlplane",
+        "node.kubernetes.io/microk8s-controlplane",
+    ],
+)
+def test_no_part_of_the_control_plane_is_spare(berth, role):
+    answer = ask(berth, [node("plain"), node("special", labels={role: "true"})], "capacity", status=0)
+
+    assert answer["spare"] == ["plain"]
+    assert [(each["node"], each["reason"]) for each in answer["kept"]] == [("special", "ControlPlane")]
+
+
 def test_empty_dirs_may_be_given_up(berth):
     objects = [*NODES, pod("anchor", nodeName="a1"), *KEPT["LocalStorage"]]
 

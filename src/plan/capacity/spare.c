@@ -2,6 +2,7 @@
 
 #include "engine/holds.h"
 #include "engine/owners.h"
+#include "model/node_facts.h"
 #include "plan/capacity/groups.h"
 
 struct candidate_node {
@@ -89,12 +90,6 @@ static struct drain_options drain_options_for(const struct setting *setting, str
                                   .judge = judge};
 }
 
-static bool runs_control_plane(const struct node *node)
-{
-    return labels_find(node->meta->labels, ATOM("node-role.kubernetes.io/control-plane")) ||
-           labels_find(node->meta->labels, ATOM("node-role.kubernetes.io/master"));
-}
-
 /* If it can be emptied, it stays so. */
 static bool try_emptying(struct cluster *cluster, struct drain_options options, struct spare *spare,
                          atom name)
@@ -103,7 +98,7 @@ static bool try_emptying(struct cluster *cluster, struct drain_options options, 
     AUTO(drain) drain = drain_begin(cluster, &options);
 
     options.context = &drain;
-    if (runs_control_plane(cluster_host(cluster, name)->node)) {
+    if (node_is_control_plane(cluster_host(cluster, name)->node)) {
         keep(spare, name, (struct kept_node){ATOM("ControlPlane"), NULL, ATOM("it runs the control plane")});
     } else if (!drain_empty(&drain, list_with(NULL, name))) {
         keep(spare, name, blocked_by(&drain.blockers.items[0]));
