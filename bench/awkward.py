@@ -7,52 +7,38 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from bench.fleets import RUNNING
 from bench.live import Figures
 from bench.offline import run_on
+from bench.shapes import REQUIRED, plain_nodes, replicas, tens
 from lab import Object
 from lab.machines import OPENSHIFT, described, group
-from lab.objects import HOST, ZONE, apart, budget, claim, mounting, node, pod, spread, storage_class, volume, workload
+from lab.objects import HOST, ZONE, apart, budget, claim, mounting, node, pod, spread, storage_class, volume
 
 DRAIN_ZONE = ("drain", "--plan", "-l", f"{ZONE}=a")
-REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-
-
-def _nodes(count: int) -> Iterator[Object]:
-    return (node(f"node-{i}", 4000, zone="abc"[i % 3]) for i in range(count))
 
 
 def _app(name: str, hosts: list[int], millicpu: int, **spec: Any) -> Iterator[Object]:
-    """A ReplicaSet, its running pods, and a budget that lets one go at a time."""
-    yield workload("ReplicaSet", pod(name, millicpu, 64, **spec), replicas=len(hosts))
+    """Running pods, and a budget that lets one go at a time."""
     yield budget(name, maxUnavailable=1)
-    for index, host in enumerate(hosts):
-        made = pod(f"{name}-{index}", millicpu, 64, app=name, nodeName=f"node-{host}", **spec)
-        owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": name, "controller": True}
-        made["metadata"]["ownerReferences"] = [owner]
-        yield made | {"status": RUNNING}
-
-
-def _tens(index: int, nodes: int) -> list[int]:
-    return [(10 * index + i) % nodes for i in range(10)]
+    yield from replicas(name, hosts, millicpu, **spec)
 
 
 def tight(size: int) -> Iterator[Object]:
     """A fifth as many nodes, 97% full, with three priorities."""
     nodes = size // 5
-    yield from _nodes(nodes)
+    yield from plain_nodes(nodes)
     for i in range(2 * nodes):
-        yield from _app(f"app-{i}", _tens(i, nodes), 194, priority=100 * (i % 3), **spread(f"app-{i}"))
+        yield from _app(f"app-{i}", tens(i, nodes), 194, priority=100 * (i % 3), **spread(f"app-{i}"))
 
 
 def one_app(nodes: int) -> Iterator[Object]:
-    yield from _nodes(nodes)
+    yield from plain_nodes(nodes)
     yield from _app("web", [i % nodes for i in range(10 * nodes)], 100)
 
 
 def tenants(count: int) -> Iterator[Object]:
     """No tenant shares a node with another."""
-    yield from _nodes(count * 3 // 2)
+    yield from plain_nodes(count * 3 // 2)
     for i in range(10 * count):
         tenant = f"tenant-{i // 10}"
         others = [{"key": "app", "operator": "Exists"}, {"key": "app", "operator": "NotIn", "values": [tenant]}]
@@ -71,7 +57,7 @@ def own_rules(nodes: int) -> Iterator[Object]:
 
 
 def local_volumes(nodes: int) -> Iterator[Object]:
-    yield from _nodes(nodes)
+    yield from plain_nodes(nodes)
     yield storage_class("local", "kubernetes.io/no-provisioner")
     for i in range(4 * nodes):
         yield volume(f"disk-{i}", "local", f"node-{i // 4}") | {"status": {"phase": "Available"}}
@@ -81,9 +67,9 @@ def local_volumes(nodes: int) -> Iterator[Object]:
 
 def preemptors(nodes: int) -> Iterator[Object]:
     """Full nodes with budgets, and an urgent pod for every fifth."""
-    yield from _nodes(nodes)
+    yield from plain_nodes(nodes)
     for i in range(3 * nodes):
-        yield from _app(f"app-{i}", _tens(i, nodes), 131)
+        yield from _app(f"app-{i}", tens(i, nodes), 131)
     yield from (pod(f"urgent-{i}", 500, app="urgent", priority=100, **spread("urgent")) for i in range(nodes // 5))
 
 
