@@ -45,10 +45,18 @@ void queue_free(struct queue *queue)
     for (enum queue_state state = 0; state < QUEUE_STATE_COUNT; state++)
         heap_free(&queue->heaps[state]);
     heap_free(&queue->early);
+    map_free(&queue->contenders);
+}
+
+static void count_contender(struct queue *queue, const struct queued *entry, int change)
+{
+    if (entry->state == QUEUE_ACTIVE || entry->state == QUEUE_BACKOFF)
+        map_add(&queue->contenders, entry->pod->meta->namespace, NULL, change);
 }
 
 static void leave(struct queue *queue, struct queued *entry)
 {
+    count_contender(queue, entry, -1);
     if (queue->heaps[entry->state].before)
         heap_remove(&queue->heaps[entry->state], &entry->link);
     if (entry->state == QUEUE_BACKOFF)
@@ -61,6 +69,7 @@ static void enter(struct queue *queue, struct queued *entry, enum queue_state st
 {
     entry->state = state;
     queue->counts[state]++;
+    count_contender(queue, entry, 1);
     if (queue->heaps[state].before)
         heap_push(&queue->heaps[state], &entry->link);
     if (state == QUEUE_BACKOFF)
@@ -153,7 +162,7 @@ void queue_unpark(struct queue *queue, struct queued *entry, const char *cause)
         start_backoff(queue, entry, cause);
 }
 
-struct queued *queue_take(struct queue *queue, int64_t now_ms)
+struct queued *queue_peek(struct queue *queue, int64_t now_ms)
 {
     struct queued *entry;
 
@@ -164,12 +173,12 @@ struct queued *queue_take(struct queue *queue, int64_t now_ms)
     if (!(entry = top(queue, QUEUE_ACTIVE)) && (entry = early_entry_of(heap_top(&queue->early))) &&
         entry->early_ms > now_ms)
         return NULL;
-    return move(queue, entry, QUEUE_TAKEN, NULL);
+    return entry;
 }
 
-struct queued *queue_take_deferred(struct queue *queue)
+struct queued *queue_peek_deferred(const struct queue *queue)
 {
-    return move(queue, top(queue, QUEUE_DEFERRED), QUEUE_TAKEN, NULL);
+    return top(queue, QUEUE_DEFERRED);
 }
 
 void queue_claim(struct queue *queue, struct queued *entry)

@@ -46,7 +46,8 @@ struct queue {
     struct map entries; /* by (namespace, name) */
     struct heap heaps[QUEUE_STATE_COUNT], early;
     size_t counts[QUEUE_STATE_COUNT];
-    unsigned awaited; /* at least the changes that parked pods wait for */
+    struct map contenders; /* how many are active or backing off, by namespace */
+    unsigned awaited;      /* at least the changes that parked pods wait for */
     uint64_t turns;
 };
 
@@ -57,11 +58,11 @@ struct queued *queue_find(const struct queue *queue, const struct pod *pod); /* 
 void queue_put(struct queue *queue, const struct pod *pod, bool gated, int64_t now_ms); /* adds or updates */
 void queue_remove(struct queue *queue, const struct pod *pod);                          /* if it is there */
 
-/* Takes the most important pod that is due, or returns NULL. It stays taken until it is removed or given
- * back. */
-struct queued *queue_take(struct queue *queue, int64_t now_ms);
-struct queued *queue_take_deferred(struct queue *queue);
-void queue_claim(struct queue *queue, struct queued *entry); /* takes it out of turn */
+/* The most important pod that is due, or NULL. */
+struct queued *queue_peek(struct queue *queue, int64_t now_ms);
+struct queued *queue_peek_deferred(const struct queue *queue);
+void queue_claim(struct queue *queue,
+                 struct queued *entry); /* it stays taken until it is removed or given back */
 
 /* Ways to give a pod back. `wake_ms` can end its time parked sooner than usual. */
 void queue_park(struct queue *queue, struct queued *entry, unsigned rejectors, int64_t wake_ms,
@@ -75,4 +76,4 @@ void queue_activate(struct queue *queue, struct queued *entry); /* from any stat
 void queue_unpark(struct queue *queue, struct queued *entry, const char *cause); /* if it is parked */
 void queue_notice(struct queue *queue, const struct change *change); /* unparks whom it may help */
 
-int64_t queue_next_due_ms(const struct queue *queue); /* when queue_take may next find a pod; or INT64_MAX */
+int64_t queue_next_due_ms(const struct queue *queue); /* when queue_peek may next find a pod; or INT64_MAX */

@@ -9,7 +9,12 @@
 
 #include <sys/queue.h>
 
-enum { MOST_RETRIES = 10, LONGEST_RETRY_AFTER_MS = 60 * 1000, DEFAULT_TIMEOUT_MS = 30 * 1000 };
+enum {
+    MOST_RETRIES = 10,
+    LONGEST_RETRY_AFTER_MS = 60 * 1000,
+    DEFAULT_TIMEOUT_MS = 30 * 1000,
+    NOTABLY_SLOW_MS = 2000,
+};
 
 static const char writes_refused[] = "not sent, since this process may not write now";
 
@@ -19,6 +24,7 @@ struct calls {
 };
 
 struct call {
+    struct ticket ticket; /* first; unused in a lane without shares */
     struct client *client;
     struct calls *place;
     TAILQ_ENTRY(call) link;
@@ -32,9 +38,10 @@ struct call {
 };
 
 struct lane_state {
-    struct calls urgent, queued, delayed, in_flight;
+    struct calls queued, delayed, in_flight;
     struct limiter limiter;
-    size_t most_in_flight;
+    struct shares *shares; /* or NULL */
+    struct series *limits[POOL_COUNT], *held_up;
 };
 
 struct client {
@@ -67,6 +74,16 @@ static struct metric latency = {.name = "rest_client_request_duration_seconds",
                                 .labels = {"host", "verb"},
                                 .bucket_count = COUNT_OF(latency_bounds),
                                 .bounds = latency_bounds};
+static struct metric slot_limit = {
+    .name = "berth_request_slots",
+    .help = "How many requests may be in flight, for prompt flows and for slow ones.",
+    .type = METRIC_GAUGE,
+    .labels = {"client", "host", "lane", "pool"}};
+static struct metric held_up = {
+    .name = "berth_requests_held_up",
+    .help = "Requests that wait because their own kind is slow or refused in their namespace.",
+    .type = METRIC_GAUGE,
+    .labels = {"client", "host", "lane"}};
 
 static struct lane_state *lane_of(const struct call *call)
 {
@@ -93,6 +110,8 @@ static void withdraw(struct call *call)
     timer_free(call->retry);
     call->transfer = NULL;
     call->retry = NULL;
+    if (lane_of(call)->shares)
+        shares_leave(lane_of(call)->shares, &call->ticket, loop_now_us(call->client->loop));
     move_call(call, NULL);
 }
 
@@ -103,6 +122,11 @@ void call_cancel(struct call *call)
     withdraw(call);
     timer_soon(call->client->pump);
     free(call);
+}
+
+bool call_has_left(const struct call *call)
+{
+    return call->transfer || call->in_doubt;
 }
 
 /* Callbacks can nest, through client_cancel_unsent_writes(), so the document is rewound rather than reset. */
@@ -140,12 +164,14 @@ static bool may_send(void *context)
     return client->doubts == 0 && (!client->allows_writes || client->allows_writes(client->guard_context));
 }
 
-/* A repeat goes ahead of the requests that were made after it. */
-static void requeue(void *context)
+static void enqueue(void *context)
 {
     struct call *call = context;
+    struct lane_state *lane = lane_of(call);
 
-    move_call(call, &lane_of(call)->urgent);
+    move_call(call, &lane->queued);
+    if (lane->shares)
+        shares_queue(lane->shares, &call->ticket);
     timer_soon(call->client->pump);
 }
 
@@ -156,10 +182,10 @@ static bool retry(struct call *call, const struct http_reply *answer)
     if (answer->status == 401 && !call->reauthenticated &&
         credentials_rejected(client->credentials, call->sent_us / 1000)) {
         call->reauthenticated = true;
-        requeue(call);
+        enqueue(call);
     } else if ((answer->status == 429 || answer->status >= 500) && answer->retry_after_ms >= 0 &&
                !call->request.no_retry && call->retries++ < MOST_RETRIES) {
-        call->retry = call->retry ? call->retry : timer_new(client->loop, requeue, call);
+        call->retry = call->retry ? call->retry : timer_new(client->loop, enqueue, call);
         timer_start(call->retry, MIN(answer->retry_after_ms, LONGEST_RETRY_AFTER_MS));
         move_call(call, &lane_of(call)->delayed);
     } else {
@@ -182,6 +208,45 @@ static void measure(const struct call *call, const struct http_reply *answer)
                 "milliseconds", number_text(took_us / 1000).text);
 }
 
+static atom flow_kind(const struct request *request, struct path_subject subject)
+{
+    return atom_format("%s %s", request->method, atom_text(subject.resource));
+}
+
+/* A 429 also says that a budget forbids an eviction, which has nothing to do with the server's load. */
+static bool asks_for_less(struct client *client, const struct http_reply *answer)
+{
+    if (answer->status != 429)
+        return answer->status >= 500 && answer->retry_after_ms >= 0;
+
+    struct arena_mark mark = arena_mark(&client->document.arena);
+    struct reply reply = reply_from(answer, OUTCOME_REFUSED, &client->document);
+    bool is_for_budget = reply_has_cause(&reply, "DisruptionBudget");
+    arena_rewind(&client->document.arena, mark);
+    return !is_for_budget;
+}
+
+static void free_slot(struct call *call, const struct http_reply *answer)
+{
+    struct shares *shares = lane_of(call)->shares;
+    int64_t now_us = loop_now_us(call->client->loop);
+    const char *complaint = NULL;
+
+    if (asks_for_less(call->client, answer)) {
+        shares_throttled(shares, &call->ticket, MIN(answer->retry_after_ms, LONGEST_RETRY_AFTER_MS) * 1000,
+                         now_us);
+        complaint = "The server asks for fewer requests";
+    } else {
+        shares_answered(shares, &call->ticket, answer->status / 100 == 2, now_us);
+        if (answer->sends > 0 && now_us - call->sent_us >= NOTABLY_SLOW_MS * INT64_C(1000))
+            complaint = "Requests are slow; an admission webhook may be the cause";
+    }
+    if (complaint) {
+        struct path_subject subject = path_subject(call->request.path);
+        log_warning(complaint, "namespace", subject.namespace, "request", flow_kind(&call->request, subject));
+    }
+}
+
 static void pump(void *context);
 
 static void on_answer(void *context, const struct http_reply *answer)
@@ -191,6 +256,8 @@ static void on_answer(void *context, const struct http_reply *answer)
 
     call->transfer = NULL;
     measure(call, answer);
+    if (lane_of(call)->shares)
+        free_slot(call, answer);
     /* Whatever silenced this lane may have silenced them all. */
     if (answer->timed_out && answer->sends > 0 && client->transport->methods->reconnect)
         client->transport->methods->reconnect(client->transport);
@@ -226,7 +293,12 @@ static void transmit(struct call *call)
 
     move_call(call, &lane_of(call)->in_flight);
     call->sent_us = loop_now_us(call->client->loop);
-    call->transfer = transport->methods->send(transport, request->lane, &outgoing);
+    if (lane_of(call)->shares)
+        shares_send(lane_of(call)->shares, &call->ticket, call->sent_us);
+
+    /* Events mostly follow a burst of other requests, whose connections are idle by then. */
+    enum lane pool = request->lane == LANE_EVENTS ? LANE_ORDINARY : request->lane;
+    call->transfer = transport->methods->send(transport, pool, &outgoing);
 }
 
 static void present(struct client *client, struct credential credential)
@@ -262,15 +334,16 @@ static enum credentials_state check_credentials(struct client *client)
     return state;
 }
 
-/* An event costs the server almost as much as a bind. When it is the rate limit that holds binds back the
- * server has time to spare, so what counts is how many are in flight. */
-static bool has_room(const struct client *client, enum lane which)
+/* An event costs the server almost as much as a bind, so it waits while binds queue there. */
+static struct call *next_call(struct client *client, enum lane which)
 {
-    const struct lane_state *lane = &client->lanes[which], *ordinary = &client->lanes[LANE_ORDINARY];
+    struct lane_state *lane = &client->lanes[which];
 
-    if (which == LANE_EVENTS && ordinary->in_flight.count > ordinary->most_in_flight / 4)
-        return false;
-    return lane->in_flight.count < lane->most_in_flight;
+    if (!lane->shares)
+        return TAILQ_FIRST(&lane->queued.list);
+    if (which == LANE_EVENTS && shares_keep_server_busy(client->lanes[LANE_ORDINARY].shares))
+        return NULL;
+    return (struct call *)shares_next(lane->shares, loop_now_us(client->loop));
 }
 
 /* Returns how long the lane must wait for its rate limit, or INT64_MAX. */
@@ -279,8 +352,8 @@ static int64_t pump_lane(struct client *client, enum lane which)
     struct lane_state *lane = &client->lanes[which];
 
     /* A callback may queue its request again, so only as many are taken as there were. */
-    for (size_t left = lane->urgent.count + lane->queued.count; left > 0 && has_room(client, which); left--) {
-        struct call *call = TAILQ_FIRST(lane->urgent.count > 0 ? &lane->urgent.list : &lane->queued.list);
+    for (size_t left = lane->queued.count; left > 0; left--) {
+        struct call *call = next_call(client, which);
         if (!call)
             break;
 
@@ -288,6 +361,8 @@ static int64_t pump_lane(struct client *client, enum lane which)
         int64_t wait_ms;
         if (!may_send(call)) // NOLINT(clang-analyzer-unix.Malloc): finishing a call unlinks it
             finish_unsent(call, writes_refused);
+        else if (call->request.is_wanted && !call->request.is_wanted(call->request.context))
+            finish_unsent(call, "the request was withdrawn");
         else if (state == CREDENTIALS_FAILED)
             finish_unsent(call, credentials_failure(client->credentials));
         else if (state == CREDENTIALS_PENDING)
@@ -300,15 +375,35 @@ static int64_t pump_lane(struct client *client, enum lane which)
     return INT64_MAX;
 }
 
+static void publish_shares(const struct lane_state *lane)
+{
+    for (enum slot_pool pool = 0; pool < POOL_COUNT; pool++)
+        series_set(lane->limits[pool], (double)shares_limit(lane->shares, pool));
+    series_set(lane->held_up,
+               (double)(lane->queued.count + lane->delayed.count - shares_waiting_in_line(lane->shares)));
+}
+
 static void pump(void *context)
 {
     struct client *client = context;
     int64_t wait_ms = INT64_MAX;
 
     timer_stop(client->pump);
-    for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
-        int64_t lane_wait_ms = pump_lane(client, lane);
+    for (enum lane which = 0; which < LANE_COUNT; which++) {
+        const struct lane_state *lane = &client->lanes[which];
+        int64_t now_us = loop_now_us(client->loop);
+        if (lane->shares)
+            shares_pass_time(lane->shares, now_us);
+
+        int64_t lane_wait_ms = pump_lane(client, which);
         wait_ms = MIN(wait_ms, lane_wait_ms);
+        if (!lane->shares)
+            continue;
+        publish_shares(lane);
+
+        int64_t due_us = shares_next_due_us(lane->shares, now_us);
+        if (due_us < INT64_MAX)
+            wait_ms = MIN(wait_ms, (due_us - now_us) / 1000 + 1);
     }
     if (wait_ms < INT64_MAX && !timer_is_started(client->pump))
         timer_start(client->pump, wait_ms);
@@ -348,8 +443,13 @@ struct call *client_send(struct client *client, const struct request *request)
 {
     struct call *call = call_new(client, *request);
 
-    move_call(call, request->urgent ? &lane_of(call)->urgent : &lane_of(call)->queued);
-    timer_soon(client->pump);
+    if (lane_of(call)->shares) {
+        struct path_subject subject = path_subject(request->path);
+        call->ticket.rank = request->urgent ? -1 : (int64_t)request->rank;
+        shares_join(lane_of(call)->shares, &call->ticket, subject.namespace,
+                    flow_kind(&call->request, subject));
+    }
+    enqueue(call);
     return call;
 }
 
@@ -402,7 +502,6 @@ void client_cancel_unsent_writes(struct client *client)
     for (struct lane_state *lane = client->lanes; lane < client->lanes + LANE_COUNT; lane++) {
         take_unsent_writes(&lane->in_flight, &unsent);
         take_unsent_writes(&lane->delayed, &unsent);
-        take_unsent_writes(&lane->urgent, &unsent);
         take_unsent_writes(&lane->queued, &unsent);
     }
     while (unsent.count > 0)
@@ -414,7 +513,17 @@ size_t client_waiting(const struct client *client, enum lane lane)
 {
     const struct lane_state *state = &client->lanes[lane];
 
-    return state->urgent.count + state->queued.count + state->delayed.count;
+    return state->queued.count + state->delayed.count;
+}
+
+size_t client_waiting_in_line(const struct client *client, enum lane lane)
+{
+    return shares_waiting_in_line(client->lanes[lane].shares);
+}
+
+struct flow_state client_flow(const struct client *client, enum lane lane, atom namespace, atom kind)
+{
+    return shares_flow(client->lanes[lane].shares, namespace, kind);
 }
 
 size_t client_in_flight(const struct client *client, enum lane lane)
@@ -450,12 +559,17 @@ static void open_lanes(struct client *client, const struct client_options *optio
         limiter_make(options->qps != 0 ? options->qps : 50, options->burst > 0 ? options->burst : 100,
                      loop_now_us(client->loop));
 
-    client->lanes[LANE_ORDINARY] = (struct lane_state){.limiter = limiter, .most_in_flight = connections};
-    client->lanes[LANE_EVENTS] =
-        (struct lane_state){.limiter = limiter, .most_in_flight = (connections + 1) / 2};
-    client->lanes[LANE_WATCHES].most_in_flight = client->lanes[LANE_LEASE].most_in_flight = SIZE_MAX;
+    for (enum lane which = LANE_ORDINARY; which <= LANE_EVENTS; which++) {
+        const char *name = which == LANE_EVENTS ? "events" : "ordinary",
+                   *user = atom_text(options->component);
+        client->lanes[which] = (struct lane_state){
+            .limiter = limiter,
+            .shares = shares_new(which == LANE_EVENTS ? (connections + 1) / 2 : connections),
+            .limits = {metric_series(&slot_limit, LABELS(user, client->host, name, "prompt")),
+                       metric_series(&slot_limit, LABELS(user, client->host, name, "slow"))},
+            .held_up = metric_series(&held_up, LABELS(user, client->host, name))};
+    }
     for (struct lane_state *lane = client->lanes; lane < client->lanes + LANE_COUNT; lane++) {
-        TAILQ_INIT(&lane->urgent.list);
         TAILQ_INIT(&lane->queued.list);
         TAILQ_INIT(&lane->delayed.list);
         TAILQ_INIT(&lane->in_flight.list);
@@ -515,10 +629,10 @@ void client_free(struct client *client)
     if (!client)
         return;
     for (struct lane_state *lane = client->lanes; lane < client->lanes + LANE_COUNT; lane++) {
-        cancel_all(&lane->urgent);
         cancel_all(&lane->queued);
         cancel_all(&lane->delayed);
         cancel_all(&lane->in_flight);
+        shares_free(lane->shares);
     }
     if (client->transport)
         client->transport->methods->destroy(client->transport);

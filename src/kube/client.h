@@ -8,6 +8,7 @@
 #include "kube/kubeconfig.h"
 #include "kube/reply.h"
 #include "kube/resource.h"
+#include "kube/shares.h"
 
 #define CONTENT_JSON "application/json"
 #define CONTENT_PROTOBUF "application/vnd.kubernetes.protobuf"
@@ -23,14 +24,14 @@ struct transport;
 struct client_options {
     double qps;            /* negative: no limit. 0: 50 */
     int burst;             /* 0: 100 */
-    int connections;       /* ordinary requests in flight. 0: 32 */
+    int connections;       /* ordinary requests in flight, at first. 0: 32 */
     const char *component; /* for the User-Agent, after berth's version: "scheduler". May be NULL */
 
     /* NULL: HTTP, as the kubeconfig says. client_new() takes it (transport.h). */
     struct transport *transport;
 };
 
-/* Each lane has its own connections, and is first in, first out. */
+/* The first two lanes share their slots among flows (shares.h). The others send at once. */
 enum lane {
     LANE_ORDINARY, /* rate-limited */
     LANE_EVENTS,   /* has a rate limit of its own, and waits while ordinary requests keep the server busy */
@@ -53,6 +54,10 @@ struct request {
     bool no_retry;      /* report a 429 or 5xx at once, instead of obeying Retry-After up to ten times */
     bool only_asks;     /* a POST that stores nothing, so it is no write */
     bool urgent;        /* goes ahead of the lane's requests that are not */
+    uint32_t rank;      /* of one flow's requests that wait, the lowest goes first */
+
+    /* Optional. Asked as the request's turn comes; false ends it as OUTCOME_NOT_SENT. It must only answer. */
+    bool (*is_wanted)(void *context);
     void (*stream)(void *context, struct buffer *received); /* as in http.h */
     reply_callback *done;                                   /* may be NULL */
     void *context;
@@ -73,7 +78,8 @@ int64_t client_timeout_ms(const struct client *client, int64_t usual_ms); /* unl
 
 /* Copies the request. The handle ends just before `done` is called. */
 struct call *client_send(struct client *client, const struct request *request);
-void call_cancel(struct call *call); /* takes NULL; a write that has left may still take effect */
+void call_cancel(struct call *call);         /* takes NULL; a write that has left may still take effect */
+bool call_has_left(const struct call *call); /* so it may take effect */
 
 /* Runs the loop, and so sweeps values, until the reply has come. `request->done` is not used. The reply lasts
  * until the next client_wait(). */
@@ -91,4 +97,14 @@ void client_doubt(struct client *client, bool begins);
 void client_cancel_unsent_writes(struct client *client);
 
 size_t client_waiting(const struct client *client, enum lane lane); /* queued, or waiting to be retried */
+size_t client_waiting_in_line(const struct client *client, enum lane lane); /* but not held up */
 size_t client_in_flight(const struct client *client, enum lane lane);
+
+/* `kind` is a method and a resource: "POST pods/binding". */
+struct flow_state client_flow(const struct client *client, enum lane lane, atom namespace, atom kind);
+
+/* Whoever keeps a backlog of its own should hand over no more of this flow for now. */
+static inline bool flow_is_full(struct flow_state flow)
+{
+    return flow.is_held_up && flow.waiting >= 4;
+}

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 enum {
-    WINDOW = 32, /* events handed to the client at once; the rest stay compact */
+    WINDOW = 16,          /* events in line in the client; the rest stay compact */
+    MOST_SENDINGS = 1024, /* with those that are held up */
     MOST_SERIES = 50000,
     MOST_REFUSALS = 5, /* a starting server answers 403 for a moment */
     NOTE_BYTES = 1024,
@@ -52,7 +53,7 @@ struct record {
 
 struct sending {
     struct recorder *recorder;
-    struct record *record; /* NULL if the slot is free */
+    struct record *record;
     struct call *call;
     int32_t count;
 };
@@ -62,13 +63,13 @@ STAILQ_HEAD(records, record);
 struct recorder {
     struct client *client;
     struct loop *loop;
-    struct map queues; /* by reason. They take turns, so that a flood of one kind holds up no other. */
+    struct map queues; /* by reason and namespace. They take turns, so that no flood holds up the others. */
     size_t turn;
-    struct sending window[WINDOW];
-    struct map series; /* subject to record */
+    struct map sendings; /* a set */
+    struct map series;   /* subject to record */
     size_t backlog;
     bool is_empty;
-    struct timer *pause, *tidy;
+    struct timer *pause, *look_again, *tidy;
     int64_t backoff_ms, latest_us;
     char host[256];
     struct series *dropped, *backlog_gauge;
@@ -111,9 +112,9 @@ static void set_pending(struct recorder *recorder, struct record *record, bool p
     series_set(recorder->backlog_gauge, (double)recorder->backlog);
 }
 
-static const char *namespace_of(const struct record *record)
+static atom namespace_of(const struct record *record)
 {
-    return record->subject->namespace ? record->subject->namespace : "default";
+    return record->subject->namespace ? record->subject->namespace : ATOM("default");
 }
 
 static atom name_of(const struct record *record)
@@ -167,14 +168,15 @@ static void write_event(struct json *json, const struct record *record, const ch
 
 static void on_reply(void *context, const struct reply *reply);
 
-static void send_record(struct sending *slot, struct record *record)
+static void send_record(struct recorder *recorder, struct record *record)
 {
+    struct sending *sending = NEW(sending);
     AUTO(buffer) body = {0};
     struct json json = {.out = &body};
 
     json_begin_object(&json, NULL);
     if (!record->created)
-        write_event(&json, record, slot->recorder->host);
+        write_event(&json, record, recorder->host);
     if (record->count > 1) {
         json_begin_object(&json, "series");
         json_integer(&json, "count", record->count);
@@ -191,49 +193,60 @@ static void send_record(struct sending *slot, struct record *record)
         .body = body.data,
         .lane = LANE_EVENTS,
         .done = on_reply,
-        .context = slot,
+        .context = sending,
     };
-    slot->record = record;
-    slot->count = record->count;
-    slot->call = client_send(slot->recorder->client, &request);
+    *sending = (struct sending){recorder, record, client_send(recorder->client, &request), record->count};
+    map_put(&recorder->sendings, sending, NULL, sending);
 }
 
 static void push(struct recorder *recorder, struct record *record)
 {
-    atom reason = record->subject->topic->reason;
-    struct records *queue = map_get(&recorder->queues, reason, NULL);
+    void **queue = map_slot(&recorder->queues, record->subject->topic->reason, namespace_of(record));
 
-    if (!queue) {
-        queue = NEW(records);
-        STAILQ_INIT(queue);
-        map_put(&recorder->queues, reason, NULL, queue);
+    if (!*queue) {
+        *queue = NEW(records);
+        STAILQ_INIT((struct records *)*queue);
     }
-    STAILQ_INSERT_TAIL(queue, record, link);
+    STAILQ_INSERT_TAIL((struct records *)*queue, record, link);
 }
 
-static struct record *pop(struct recorder *recorder)
+static struct record *pop(struct recorder *recorder, struct map_entry entry)
 {
-    if (recorder->queues.count == 0)
-        return NULL;
-    struct map_entry entry = recorder->queues.items[recorder->turn++ % recorder->queues.count];
     struct records *queue = entry.value;
     struct record *record = STAILQ_FIRST(queue);
+
     STAILQ_REMOVE_HEAD(queue, link);
     if (STAILQ_EMPTY(queue))
-        free(map_remove(&recorder->queues, entry.first, NULL));
+        free(map_remove(&recorder->queues, entry.first, entry.second));
     return record;
+}
+
+static bool must_wait(const struct recorder *recorder, const struct record *record)
+{
+    atom kind = record->created ? ATOM("PATCH events") : ATOM("POST events");
+
+    return flow_is_full(client_flow(recorder->client, LANE_EVENTS, namespace_of(record), kind));
 }
 
 static void send_more(void *context)
 {
     struct recorder *recorder = context;
+    const struct client *client = recorder->client;
 
     if (timer_is_started(recorder->pause))
         return;
-    for (struct sending *slot = recorder->window; slot < recorder->window + WINDOW; slot++) {
-        if (!slot->record && recorder->queues.count > 0)
-            send_record(slot, pop(recorder));
+    for (size_t skipped = 0; skipped < recorder->queues.count && recorder->sendings.count < MOST_SENDINGS &&
+                             client_waiting_in_line(client, LANE_EVENTS) < WINDOW;) {
+        struct map_entry entry = recorder->queues.items[recorder->turn++ % recorder->queues.count];
+        if (must_wait(recorder, STAILQ_FIRST((struct records *)entry.value))) {
+            skipped++;
+        } else {
+            send_record(recorder, pop(recorder, entry));
+            skipped = 0;
+        }
     }
+    if (recorder->queues.count > 0) /* those in line may yet turn out to be slow */
+        timer_start(recorder->look_again, SHARES_PATIENCE_MS);
 }
 
 static void enqueue(struct recorder *recorder, struct record *record)
@@ -247,7 +260,7 @@ static void enqueue(struct recorder *recorder, struct record *record)
     }
     set_pending(recorder, record, true);
     push(recorder, record);
-    send_more(recorder);
+    timer_soon(recorder->look_again);
 }
 
 static bool is_due(const struct record *record, int64_t now_us)
@@ -266,9 +279,9 @@ static bool may_work_later(struct record *record, const struct reply *reply, int
 }
 
 /* Returns false if the write should be tried again after a pause. */
-static bool settle(struct recorder *recorder, const struct sending *slot, const struct reply *reply)
+static bool settle(struct recorder *recorder, const struct sending *sending, const struct reply *reply)
 {
-    struct record *record = slot->record;
+    struct record *record = sending->record;
 
     if (reply->status == 409 && !record->created) { /* an attempt whose reply was lost did work */
         record->created = true;
@@ -294,7 +307,7 @@ static bool settle(struct recorder *recorder, const struct sending *slot, const 
                     record->subject->topic->reason, "status", number_text(reply->status).text, "err",
                     reply->message);
     }
-    record->written_count = slot->count;
+    record->written_count = sending->count;
     record->written_us = loop_unix_us(recorder->loop);
     record->refusals = 0;
     return true;
@@ -302,13 +315,12 @@ static bool settle(struct recorder *recorder, const struct sending *slot, const 
 
 static void on_reply(void *context, const struct reply *reply)
 {
-    struct sending *slot = context;
-    struct recorder *recorder = slot->recorder;
-    struct record *record = slot->record;
-    bool settled = settle(recorder, slot, reply);
+    struct sending *sending = context;
+    struct recorder *recorder = sending->recorder;
+    struct record *record = sending->record;
+    bool settled = settle(recorder, sending, reply);
 
-    slot->record = NULL;
-    slot->call = NULL;
+    free(map_remove(&recorder->sendings, sending, NULL));
     if (!settled && !timer_is_started(recorder->pause))
         timer_start(recorder->pause, backoff_next(recorder->loop, &recorder->backoff_ms));
     if (!settled || is_due(record, loop_unix_us(recorder->loop))) {
@@ -425,8 +437,7 @@ struct recorder *recorder_new(struct client *client)
     recorder->client = client;
     recorder->loop = client_loop(client);
     recorder->is_empty = true;
-    for (size_t i = 0; i < WINDOW; i++)
-        recorder->window[i].recorder = recorder;
+    recorder->look_again = timer_new(recorder->loop, send_more, recorder);
     recorder->pause = timer_new(recorder->loop, send_more, recorder);
     recorder->tidy = timer_new(recorder->loop, tidy_series, recorder);
     recorder->dropped = metric_series(&dropped_total, NULL);
@@ -444,16 +455,21 @@ void recorder_free(struct recorder *recorder)
         ((struct record *)entry->value)->open = false;
         free_if_unused(entry->value);
     }
-    for (struct sending *slot = recorder->window; slot < recorder->window + WINDOW; slot++) {
-        call_cancel(slot->call);
-        if (slot->record)
-            push(recorder, slot->record);
+    MAP_EACH (entry, recorder->sendings) {
+        struct sending *sending = entry->value;
+        call_cancel(sending->call);
+        push(recorder, sending->record);
+        free(sending);
     }
-    for (struct record *record; (record = pop(recorder));) {
+    while (recorder->queues.count > 0) {
+        struct record *record = pop(recorder, recorder->queues.items[0]);
         set_pending(recorder, record, false);
         free_if_unused(record);
     }
     map_free(&recorder->series);
+    map_free(&recorder->sendings);
+    map_free(&recorder->queues);
+    timer_free(recorder->look_again);
     timer_free(recorder->pause);
     timer_free(recorder->tidy);
     free(recorder);

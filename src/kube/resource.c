@@ -59,3 +59,34 @@ atom path_with_query(const char *path, const char *key, const char *value)
     }
     return atom_from_bytes(url.data, url.length);
 }
+
+/* Moves past the next segment of a path, and returns it; or NULL at the end. */
+static atom take_segment(const char **path)
+{
+    if (**path != '/')
+        return NULL;
+
+    const char *start = *path + 1;
+    *path = start + strcspn(start, "/?");
+    return atom_from_bytes(start, (size_t)(*path - start));
+}
+
+struct path_subject path_subject(const char *path)
+{
+    struct path_subject subject = {0};
+
+    if (take_segment(&path) == ATOM("apis"))
+        take_segment(&path); /* the group */
+    take_segment(&path);     /* the version */
+    subject.resource = take_segment(&path);
+
+    atom name = take_segment(&path), next = take_segment(&path);
+    if (subject.resource == ATOM("namespaces") && next) {
+        subject = (struct path_subject){name, next};
+        take_segment(&path);
+        next = take_segment(&path);
+    }
+    if (next)
+        subject.resource = atom_format("%s/%s", subject.resource, next);
+    return subject;
+}

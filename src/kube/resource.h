@@ -18,3 +18,11 @@ atom object_path(const void *object, const char *subresource);
 
 /* `path` with one more query parameter, or as it is if `value` is NULL or empty. */
 atom path_with_query(const char *path, const char *key, const char *value);
+
+/* What a path is about. Each is NULL if the path has none. */
+struct path_subject {
+    atom namespace;
+    atom resource; /* with any subresource: "pods/binding" */
+};
+
+struct path_subject path_subject(const char *path);

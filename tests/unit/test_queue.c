@@ -7,6 +7,15 @@ struct fixture {
     struct queue queue;
 };
 
+static struct queued *take_next(struct queue *queue, int64_t now_ms)
+{
+    struct queued *entry = queue_peek(queue, now_ms);
+
+    if (entry)
+        queue_claim(queue, entry);
+    return entry;
+}
+
 static const struct pod *pod_named(const char *name, int32_t priority)
 {
     struct meta meta = {
@@ -50,7 +59,7 @@ static struct queue *queue_of(void **state)
 
 static const char *take_name(struct queue *queue, int64_t now_ms)
 {
-    const struct queued *entry = queue_take(queue, now_ms);
+    const struct queued *entry = take_next(queue, now_ms);
 
     return entry ? entry->pod->meta->name : "nothing";
 }
@@ -65,7 +74,7 @@ static void notice(void **state, const struct node *before, const struct node *a
 static struct queued *taken(struct queue *queue, const char *name, int32_t priority)
 {
     queue_put(queue, pod_named(name, priority), false, 0);
-    return queue_take(queue, 0);
+    return take_next(queue, 0);
 }
 
 TEST(pods_go_by_priority_and_then_in_turn)
@@ -95,8 +104,8 @@ TEST(backoff_after_errors_doubles_up_to_its_limit)
         queue_back_off(queue, entry, now_ms);
         now_ms += waits_ms[i];
         assert_int_equal(queue_next_due_ms(queue), now_ms);
-        assert_null(queue_take(queue, now_ms - 1));
-        assert_ptr_equal(queue_take(queue, now_ms), entry);
+        assert_null(take_next(queue, now_ms - 1));
+        assert_ptr_equal(take_next(queue, now_ms), entry);
     }
 }
 

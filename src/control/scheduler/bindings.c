@@ -11,6 +11,8 @@
 #define CLAIMS_FAILED "running PreBind plugin \"DynamicResources\": "
 #define BIND_FAILED "running Bind plugin \"DefaultBinder\": "
 
+enum { FRESH_US = 500 * 1000 }; /* a bind that has waited less goes without another look at its node */
+
 /* A gang's bindings. None sends its bind until all have their volumes and devices. */
 struct crew {
     size_t members, unready;
@@ -21,7 +23,8 @@ struct binding {
     struct bindings *bindings;
     struct runtime *runtime;
     struct cycle cycle;
-    const struct pod *pod; /* placed; retained */
+    const struct pod *pod;   /* placed; retained */
+    const struct node *node; /* as it was when it was chosen; retained */
     struct reservation reservation;
     struct device_reservation devices;
     struct crew *crew; /* or NULL */
@@ -67,6 +70,7 @@ static void end(struct binding *binding)
     reservation_free(&binding->reservation);
     device_reservation_free(&binding->devices);
     value_release(binding->pod);
+    value_release(binding->node);
     value_release(binding->failure);
     free(binding);
 }
@@ -81,6 +85,13 @@ void bindings_abandon(struct bindings *bindings)
 bool bindings_are_in_flight(const struct bindings *bindings)
 {
     return bindings->all.count > bindings->stalled.count || bindings->claims.by_name.count > 0;
+}
+
+bool bindings_are_held_up(const struct bindings *bindings, atom namespace)
+{
+    const struct client *client = bindings->pending->runtime->client;
+
+    return client_flow(client, LANE_ORDINARY, namespace, ATOM("POST pods/binding")).is_held_up;
 }
 
 static void succeed(struct binding *binding)
@@ -170,6 +181,7 @@ static void send_request(struct binding *binding, struct request request, reply_
 {
     request.done = done;
     request.context = binding;
+    request.rank = (uint32_t)((int64_t)INT32_MAX - binding->pod->shape->priority);
     binding->call = client_send(binding->runtime->client, &request);
 }
 
@@ -224,6 +236,21 @@ static void doubt(struct binding *binding, atom failure, bool unanswered)
     look_up_later(binding);
 }
 
+/* A bind can wait for minutes behind a slow webhook, and must not land on a node that has been drained since.
+ */
+static bool still_stands(void *context)
+{
+    const struct binding *binding = context;
+    const struct host *host = cluster_host(binding->runtime->cluster, binding->pod->node_name);
+    const struct node *was = binding->node, *now = host ? host->node : NULL;
+
+    if (binding->unanswered || cycle_now_us(&binding->cycle) - binding->phase_started_us < FRESH_US)
+        return true;
+    return queue_find(&binding->cycle.pending->queue, binding->pod) && now &&
+           now->meta->uid == was->meta->uid && now->meta->labels == was->meta->labels &&
+           now->cordoned == was->cordoned && now->taints == was->taints;
+}
+
 static void on_bind_answered(void *context, const struct reply *reply)
 {
     struct binding *binding = context;
@@ -240,7 +267,8 @@ static void on_bind_answered(void *context, const struct reply *reply)
                     reply->message);
         doubt(binding, message, no_verdict);
     } else if (reply->outcome == OUTCOME_NOT_SENT) {
-        log_warning("Cannot send a bind", "err", reply->message);
+        if (still_stands(binding))
+            log_warning("Cannot send a bind", "err", reply->message);
         fail(binding, NULL);
     } else if (reply_has_cause(reply, "NamespaceTerminating")) {
         fail_for_good(binding, message);
@@ -282,7 +310,8 @@ static void send_bind(struct binding *binding)
                  (struct request){.method = "POST",
                                   .path = object_path(binding->pod, "binding"),
                                   .accept = CONTENT_PROTOBUF "," CONTENT_JSON,
-                                  .body = body.data},
+                                  .body = body.data,
+                                  .is_wanted = still_stands},
                  on_bind_answered);
 }
 
@@ -457,6 +486,7 @@ static bool start(struct bindings *bindings, const struct cycle *cycle, struct q
                          .cycle = *cycle,
                          .crew = crew,
                          .pod = value_retain(pod_on_node(entry->pod, host->name)),
+                         .node = value_retain(host->node),
                          .reservation = reservation_assume(pending->runtime->mirror, &takings),
                          .into_hold = holds_find_for(pending->runtime->cluster, host, entry->pod) != NULL,
                          .attempts = entry->attempts,

@@ -24,4 +24,5 @@ bool bindings_start_together(struct bindings *bindings, const struct cycle *cycl
 void bindings_assume_again(struct bindings *bindings, const struct pod *pod); /* if it is still being bound */
 void bindings_resume(struct bindings *bindings);
 bool bindings_are_in_flight(const struct bindings *bindings); /* some wait only for replies */
+bool bindings_are_held_up(const struct bindings *bindings, atom namespace);
 void bindings_abandon(struct bindings *bindings);

@@ -6,7 +6,11 @@
 
 #include <sys/queue.h>
 
-enum { MOST_IN_FLIGHT = 16, MOST_BESIDE_BINDS = 2 };
+enum {
+    MOST_IN_FLIGHT = 16,
+    MOST_BESIDE_BINDS = 2,
+    MOST_NAMESPACES = 128,
+};
 
 /* Each version is the pod with the refusal and nomination in question. */
 struct report {
@@ -18,14 +22,17 @@ struct report {
     bool waiting;
 };
 
+TAILQ_HEAD(report_line, report);
+
 struct reports {
     struct client *client;
     const struct mirror *mirror;
     loop_callback *written;
     void *context;
     struct map by_name;
-    TAILQ_HEAD(, report) waiting;
-    size_t in_flight;
+    struct map waiting;   /* a line for each namespace; they take turns */
+    struct map in_flight; /* counts by namespace */
+    size_t turn;
     struct timer *pause; /* started after a failure */
     int64_t backoff_ms;
 };
@@ -45,13 +52,14 @@ struct reports *reports_new(struct client *client, const struct mirror *mirror, 
                                 .written = written,
                                 .context = context,
                                 .pause = timer_new(client_loop(client), end_pause, NULL)};
-    TAILQ_INIT(&reports->waiting);
     return reports;
 }
 
 void reports_free(struct reports *reports)
 {
     reports_abandon(reports);
+    map_free(&reports->waiting);
+    map_free(&reports->in_flight);
     timer_free(reports->pause);
     free(reports);
 }
@@ -64,10 +72,23 @@ static bool says_the_same(const struct pod *a, const struct pod *b)
 
 static void set_waiting(struct report *report, bool waiting)
 {
-    if (waiting && !report->waiting)
-        TAILQ_INSERT_TAIL(&report->reports->waiting, report, link);
-    else if (!waiting && report->waiting)
-        TAILQ_REMOVE(&report->reports->waiting, report, link);
+    if (waiting == report->waiting)
+        return;
+
+    struct map *lines = &report->reports->waiting;
+    atom namespace = report->wanted->meta->namespace;
+    struct report_line *line = map_get(lines, namespace, NULL);
+    if (!line) {
+        line = NEW(report_line);
+        TAILQ_INIT(line);
+        map_put(lines, namespace, NULL, line);
+    }
+    if (waiting)
+        TAILQ_INSERT_TAIL(line, report, link);
+    else
+        TAILQ_REMOVE(line, report, link);
+    if (TAILQ_EMPTY(line))
+        free(map_remove(lines, namespace, NULL));
     report->waiting = waiting;
 }
 
@@ -108,7 +129,8 @@ void reports_forget(struct reports *reports, const struct pod *pod)
     if (!report)
         return;
     set_waiting(report, false);
-    reports->in_flight -= report->call != NULL;
+    if (report->call)
+        map_add(&reports->in_flight, pod->meta->namespace, NULL, -1);
     call_cancel(report->call);
     value_release(report->wanted);
     value_release(report->written);
@@ -119,7 +141,7 @@ bool reports_withdraw(struct reports *reports, const struct pod *pod)
 {
     const struct report *report = find(reports, pod);
 
-    if (report && report->call)
+    if (report && report->call && call_has_left(report->call))
         return false;
     reports_forget(reports, pod);
     return true;
@@ -139,7 +161,7 @@ static void on_written(void *context, const struct reply *reply)
                     (reply->status == 400 || reply->status == 404 || reply->status == 422);
 
     report->call = NULL;
-    reports->in_flight--;
+    map_add(&reports->in_flight, report->wanted->meta->namespace, NULL, -1);
     if (reply->outcome != OUTCOME_OK && reply->status != 404)
         log_warning("Cannot update a pod's status", "err", reply->message);
     if (reply->outcome == OUTCOME_OK) {
@@ -153,33 +175,56 @@ static void on_written(void *context, const struct reply *reply)
     reports->written(reports->context);
 }
 
+static void send_report(struct report *report)
+{
+    struct reports *reports = report->reports;
+    const struct pod *reported = mirror_reported(reports->mirror, report->wanted);
+    AUTO(buffer) body = {0};
+
+    body_for_refusal(report->wanted,
+                     reported && reported->refusal ? 0 : loop_unix_s(client_loop(reports->client)), &body);
+    VALUE_ASSIGN(report->written, report->wanted);
+    report->call =
+        client_send(reports->client, &(struct request){.method = "PATCH",
+                                                       .path = object_path(report->wanted, "status"),
+                                                       .content_type = CONTENT_STRATEGIC_PATCH,
+                                                       .accept = CONTENT_PROTOBUF,
+                                                       .body = body.data,
+                                                       .done = on_written,
+                                                       .context = report});
+    map_add(&reports->in_flight, report->wanted->meta->namespace, NULL, 1);
+    set_waiting(report, false);
+}
+
+static struct flow_state flow_in(const struct reports *reports, atom namespace)
+{
+    return client_flow(reports->client, LANE_ORDINARY, namespace, ATOM("PATCH pods/status"));
+}
+
+size_t reports_in_line(const struct reports *reports)
+{
+    size_t count = 0;
+
+    MAP_EACH (entry, reports->in_flight)
+        count += flow_in(reports, entry->first).is_held_up ? 0 : (size_t)(intptr_t)entry->value;
+    return count;
+}
+
 void reports_send(struct reports *reports, bool binds_are_waiting)
 {
     size_t most = binds_are_waiting ? MOST_BESIDE_BINDS : MOST_IN_FLIGHT;
-    struct report *report;
 
-    while (reports->in_flight < most && !timer_is_started(reports->pause) &&
-           (report = TAILQ_FIRST(&reports->waiting))) {
-        const struct pod *reported = mirror_reported(reports->mirror, report->wanted);
-        AUTO(buffer) body = {0};
-        body_for_refusal(report->wanted,
-                         reported && reported->refusal ? 0 : loop_unix_s(client_loop(reports->client)),
-                         &body);
-        VALUE_ASSIGN(report->written, report->wanted);
-        report->call =
-            client_send(reports->client, &(struct request){.method = "PATCH",
-                                                           .path = object_path(report->wanted, "status"),
-                                                           .content_type = CONTENT_STRATEGIC_PATCH,
-                                                           .accept = CONTENT_PROTOBUF,
-                                                           .body = body.data,
-                                                           .done = on_written,
-                                                           .context = report});
-        reports->in_flight++;
-        set_waiting(report, false);
+    if (reports->waiting.count == 0 || timer_is_started(reports->pause))
+        return;
+    for (size_t skipped = 0, in_line = reports_in_line(reports);
+         skipped < reports->waiting.count && in_line < most && reports->in_flight.count < MOST_NAMESPACES;) {
+        struct map_entry entry = reports->waiting.items[reports->turn++ % reports->waiting.count];
+        if (flow_is_full(flow_in(reports, entry.first))) {
+            skipped++;
+            continue;
+        }
+        send_report(TAILQ_FIRST((struct report_line *)entry.value));
+        in_line = reports_in_line(reports);
+        skipped = 0;
     }
-}
-
-size_t reports_in_flight(const struct reports *reports)
-{
-    return reports->in_flight;
 }

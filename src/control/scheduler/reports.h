@@ -21,4 +21,4 @@ void reports_forget(struct reports *reports, const struct pod *pod); /* it is no
 void reports_abandon(struct reports *reports);
 
 void reports_send(struct reports *reports, bool binds_are_waiting);
-size_t reports_in_flight(const struct reports *reports);
+size_t reports_in_line(const struct reports *reports); /* writes under way that are not held up */

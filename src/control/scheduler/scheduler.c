@@ -31,6 +31,7 @@ struct scheduler {
     struct pending pending;
     struct decider decider;
     struct scheduler_status status;
+    int32_t least_priority_ahead; /* of the pods decided since few requests were last waiting */
     bool acting;
 };
 
@@ -70,24 +71,43 @@ static void on_lease_lost(void *context)
         queue_activate(queue, entry->value);
 }
 
-/* Pods are assumed only a little ahead of their binds, so that an urgent one never waits long behind the
- * others. */
-static bool has_room_ahead(const struct scheduler *scheduler)
+static bool some_pod_could_be_bound_now(const struct scheduler *scheduler)
 {
+    MAP_EACH (entry, scheduler->pending.queue.contenders) {
+        if (!bindings_are_held_up(&scheduler->decider.bindings, entry->first))
+            return true;
+    }
+    return false;
+}
+
+/* Pods are assumed only a little ahead of their binds, so that an urgent one never waits long behind the
+ * others. Where binds are held up, pods are still decided in their order and keep their room, but only so
+ * that those behind them get their turn. */
+static bool has_room_ahead(struct scheduler *scheduler, const struct queued *next)
+{
+    const struct client *client = scheduler->runtime->client;
     double qps = scheduler->pending.config->qps;
     size_t ahead = qps < 0 ? 32 : (size_t)MAX(2, MIN(qps / 10, 32));
+    int32_t priority = next->pod->shape->priority;
 
-    return client_waiting(scheduler->runtime->client, LANE_ORDINARY) <
-               ahead + reports_in_flight(scheduler->pending.reports) &&
-           extenders_in_flight(scheduler->extenders) < 64;
+    ahead += reports_in_line(scheduler->pending.reports);
+    if (extenders_in_flight(scheduler->extenders) >= 64)
+        return false;
+    if (client_waiting(client, LANE_ORDINARY) < ahead)
+        scheduler->least_priority_ahead = priority;
+    else if (client_waiting_in_line(client, LANE_ORDINARY) >= ahead ||
+             (priority <= scheduler->least_priority_ahead && !some_pod_could_be_bound_now(scheduler)))
+        return false;
+    scheduler->least_priority_ahead = MIN(scheduler->least_priority_ahead, priority);
+    return true;
 }
 
 static struct queued *next_pod(struct scheduler *scheduler, int64_t now_ms)
 {
     struct queue *queue = &scheduler->pending.queue;
-    struct queued *entry = scheduler->decider.rounds.current ? NULL : queue_take_deferred(queue);
+    struct queued *entry = scheduler->decider.rounds.current ? NULL : queue_peek_deferred(queue);
 
-    return entry ? entry : queue_take(queue, now_ms);
+    return entry ? entry : queue_peek(queue, now_ms);
 }
 
 /* Decides for a few milliseconds, so that the lease and the watches are never kept waiting. */
@@ -97,15 +117,15 @@ static int64_t run_batch(struct scheduler *scheduler)
     int64_t start_us = loop_now_us(loop), now_us = start_us;
     struct queued *entry = NULL;
 
-    for (size_t decided = 1; has_room_ahead(scheduler) && (entry = next_pod(scheduler, now_us / 1000));
-         decided++) {
+    for (size_t decided = 1; (entry = next_pod(scheduler, now_us / 1000)); decided++) {
+        if (!has_room_ahead(scheduler, entry)) /* a reply starts a turn too, but may be long in coming */
+            return now_us / 1000 + SHARES_PATIENCE_MS;
+        queue_claim(&scheduler->pending.queue, entry);
         decide(&scheduler->decider, entry);
         now_us = loop_now_us(loop);
         if (now_us - start_us >= BATCH_US || decided == BATCH_PODS)
             return 0;
     }
-    if (!has_room_ahead(scheduler)) /* a reply will start the next turn */
-        return INT64_MAX;
     return MAX(queue_next_due_ms(&scheduler->pending.queue), now_us / 1000 + 1);
 }
 
