@@ -1,6 +1,7 @@
 #include "base/value.h"
 
 #include "base/buffer.h"
+#include "base/work.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -125,7 +126,9 @@ const void *value_exchange(const void *released, const void *retained)
 
 void value_sweep(void)
 {
-    while (table.unheld.count > 0) {
+    for (size_t swept = 1; table.unheld.count > 0; swept++) {
+        if (swept % 1024 == 0)
+            work_tick();
         struct header *header = table.unheld.items[--table.unheld.count];
         header->listed_unheld = false;
         if (header->holders > 0)

@@ -43,7 +43,7 @@ static enum exit_status run(void *given, const struct arguments *arguments)
         if (!add_check(&checks, atom_text(name), &err))
             return report_error("%s", err.text);
     }
-    AUTO(source) source = {.kinds = audit_kinds(checks)};
+    AUTO(source) source = {.purpose = "auditing", .kinds = audit_kinds(checks)};
     AUTO(upgrade) upgrade = {0};
     if (checks & CHECK_BIT(CHECK_STUCK_UPGRADE) && !options->source.namespace)
         source_read_upgrade(&source, &upgrade);

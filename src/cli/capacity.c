@@ -12,7 +12,7 @@ struct capacity_flags {
 static enum exit_status run(void *context, const struct arguments *arguments)
 {
     const struct capacity_flags *flags = context;
-    AUTO(source) source = {.kinds = EXPANSION_KINDS};
+    AUTO(source) source = {.purpose = "measuring capacity", .kinds = EXPANSION_KINDS};
     AUTO(named_object) subject = {.text = arguments->positional.count > 0 ? arguments->positional.items[0]
                                                                           : NULL};
     AUTO(retained) by = retain(atom_from(flags->by));

@@ -1,5 +1,7 @@
 #include "cli/common_flags.h"
 
+#include "render/status_line.h"
+
 static bool applies(const struct arguments *only, const char *name)
 {
     return !only || flag_given(only, name);
@@ -24,5 +26,6 @@ void lease_flags_apply(const struct lease_flags *flags, const struct arguments *
 
 void log_flags_apply(const struct log_flags *flags)
 {
+    status_line_stop(); /* a container's log may be a terminal */
     log_configure(flags->format, (int)flags->verbosity);
 }

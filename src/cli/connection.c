@@ -1,6 +1,7 @@
 #include "cli/connection.h"
 
 #include "base/clock.h"
+#include "base/work.h"
 #include "kube/resource.h"
 #include "render/progress.h"
 
@@ -30,16 +31,27 @@ static bool server_is_away(struct connection *connection)
     return reply->status == 429 || reply->status >= 500 || (reply->status == 0 && !reply->lasting);
 }
 
+static size_t count_objects(const struct cluster *cluster)
+{
+    size_t count = 0;
+
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        count += cluster->objects[kind].count;
+    return count;
+}
+
 static bool await_sync(struct connection *connection, int64_t began_ms, int64_t patience_ms,
                        struct error *err)
 {
     const struct mirror *mirror = connection->runtime->mirror;
     struct observer observer = progress_observer(&(struct progress_printer){0});
     int64_t failing_since_ms = 0, recovered_by_ms = 0, next_report_ms = 0;
+    AUTO(work) work = work_begin("listing the cluster");
 
     for (; !mirror_has_synced(mirror); loop_turn(connection->loop, POLL_MS)) {
         int64_t now_ms = loop_now_ms(connection->loop);
 
+        work_count(count_objects(connection->runtime->cluster), 0, "objects");
         if (connection->interrupted)
             return error_set_code(err, ERROR_INTERRUPTED, "interrupted");
         if (!mirror_error(mirror) || !failing_since_ms)

@@ -16,7 +16,7 @@ struct drain_flags {
 static enum exit_status print_plan(const struct drain_flags *flags, const struct arguments *arguments,
                                    struct drain_options options)
 {
-    AUTO(source) source = {.kinds = PLACEMENT_KINDS};
+    AUTO(source) source = {.purpose = "planning the drain", .kinds = PLACEMENT_KINDS};
     AUTO(retained) nodes = {0};
     struct error err;
 

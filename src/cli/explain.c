@@ -71,7 +71,7 @@ static enum exit_status run(void *context, const struct arguments *arguments)
     const struct explain_options *options = context;
     const char *const *operands = arguments->positional.items;
     size_t count = arguments->positional.count;
-    AUTO(source) source = {.kinds = EXPANSION_KINDS};
+    AUTO(source) source = {.purpose = "explaining", .kinds = EXPANSION_KINDS};
     AUTO(named_object) subject = {.kind = count == 2 ? operands[0] : NULL,
                                   .text = count > 0 ? operands[count - 1] : NULL,
                                   .any_namespace = options->all_namespaces};

@@ -4,6 +4,7 @@
 #include "cli/hint.h"
 #include "cli/rebalance/rebalance.h"
 #include "cli/schedule/schedule.h"
+#include "render/status_line.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -148,6 +149,7 @@ static enum exit_status run_parsed(const struct command *command, void *options,
                             command->name);
     for (size_t i = 0; i < arguments->warnings.count && !command->logs_warnings; i++)
         print_warning("%s", arguments->warnings.items[i]);
+    status_line_start();
     return command->run(options, arguments);
 }
 

@@ -57,7 +57,7 @@ static bool check_flags(const struct roll_flags *flags, struct error *err)
 static enum exit_status print_plan(const struct roll_flags *flags, const struct arguments *arguments,
                                    struct roller_options options)
 {
-    AUTO(source) source = {.kinds = PLACEMENT_KINDS};
+    AUTO(source) source = {.purpose = "planning the roll", .kinds = PLACEMENT_KINDS};
     struct setting *setting = &source.setting;
     AUTO(retained) pool = {0};
     struct roll_survey survey;

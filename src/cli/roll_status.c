@@ -7,7 +7,7 @@
 enum exit_status print_roll_status(const struct source_options *options, const struct arguments *arguments,
                                    const char *selector, const char *revision, const char *lease_namespace)
 {
-    AUTO(source) source = {.kinds = KIND_BIT(KIND_NODE)};
+    AUTO(source) source = {.purpose = "reading the roll's status", .kinds = KIND_BIT(KIND_NODE)};
     AUTO(retained) pool = {0};
     AUTO(roll_status) status = {0};
     AUTO(upgrade) upgrade = {0};
@@ -36,6 +36,8 @@ static void serve_status(void *context, struct response *response)
     AUTO(roll_status) status = {0};
     struct error err;
 
+    if (response_awaits_own_turn(response))
+        return;
     if (!choose_nodes(cluster, exporter->arguments, exporter->selector, &pool, &err) ||
         !roll_status_read(cluster, pool.value, exporter->revision, &status, &err)) {
         response->status = 500;

@@ -53,7 +53,7 @@ static bool starts_a_stuck_rollout(const struct simulation *simulation)
 
 static enum exit_status run_what_if(const struct simulate_flags *flags)
 {
-    AUTO(source) source = {.kinds = EXPANSION_KINDS};
+    AUTO(source) source = {.purpose = "simulating", .kinds = EXPANSION_KINDS};
     AUTO(named_nodes) nodes = {0};
     AUTO(simulation) simulation = {0};
     struct error err;
@@ -79,7 +79,7 @@ static enum exit_status run_what_if(const struct simulate_flags *flags)
 static enum exit_status run_gate(const struct simulate_flags *flags)
 {
     AUTO(release) release = {0};
-    AUTO(source) source = {.kinds = EXPANSION_KINDS, .release = &release};
+    AUTO(source) source = {.purpose = "judging the release", .kinds = EXPANSION_KINDS, .release = &release};
     AUTO(simulation) simulation = {0};
     AUTO(ruling) ruling = {0};
     struct error err;

@@ -48,7 +48,8 @@ static bool save_other_kinds(void *context, struct source *source, struct error 
 static enum exit_status run(void *options, const struct arguments *arguments)
 {
     struct snapshot snapshot = {.out = stdout};
-    AUTO(source) source = {.kinds = EVERY_KIND,
+    AUTO(source) source = {.purpose = "saving the cluster",
+                           .kinds = EVERY_KIND,
                            .document = save_object,
                            .whole_objects = true,
                            .documents_only = true,

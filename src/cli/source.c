@@ -46,25 +46,13 @@ struct loader {
     struct collection collection; /* of that kind */
     uint64_t unreadable_kinds;
     struct release *release; /* while it is being read */
-    uint64_t objects;
-    int64_t next_progress_ms; /* INT64_MAX unless standard error is a terminal */
-    bool showed_progress, has_files;
+    size_t objects;          /* of the kind or the files being read */
+    bool has_files;
 };
-
-static void show_progress(struct loader *loader)
-{
-    if (++loader->objects % 512 != 0 || monotonic_ms() < loader->next_progress_ms)
-        return;
-    print_reading_progress(loader->objects);
-    loader->next_progress_ms = monotonic_ms() + 100;
-    loader->showed_progress = true;
-}
 
 static void loader_free(struct loader *loader)
 {
     dry_runs_free(&loader->dry_run);
-    if (loader->showed_progress)
-        erase_reading_progress();
 }
 
 /* Offers an object to the command, which says whether it `used` it. Returns whether the cluster needs it. */
@@ -73,7 +61,6 @@ static bool is_wanted(struct loader *loader, const struct input_object *input, e
     const struct source *source = loader->source;
 
     *used = source->document && source->document(source->context, input);
-    show_progress(loader);
     return kind != KIND_COUNT && source->kinds & KIND_BIT(kind) && !source->documents_only;
 }
 
@@ -107,6 +94,9 @@ static bool take_object(void *context, const struct input_object *input)
     enum kind kind = kind_find(input->api_version, input->kind);
     bool used;
 
+    loader->objects++;
+    if (work_current().total == 0) /* a large file says how far it has been read */
+        work_count(loader->objects, 0, "objects");
     if (loader->release)
         note_released(loader, input);
     if (!is_wanted(loader, input, kind, &used)) {
@@ -132,6 +122,8 @@ static void take_listed(void *context, struct doc *doc)
     atom api_version = api_version_of(loader->collection.resource);
     const void *object = NULL;
     bool used;
+
+    work_count(++loader->objects, 0, kind->plural);
 
     bool wanted =
         is_wanted(loader,
@@ -161,6 +153,7 @@ static bool list_kind(struct loader *loader, enum kind kind, struct error *err)
     struct collection *collection = &loader->collection;
 
     loader->listing = kind;
+    loader->objects = 0;
     *collection = collection_of(kind);
     collection->json = source->whole_objects || is_compared;
     enum listing_result result = list_served(source->client, collection, take_listed, loader, err);
@@ -191,6 +184,7 @@ static bool read_release(struct source *source, struct error *err)
 static bool read_live(struct loader *loader, const struct source_options *options, struct error *err)
 {
     struct source *source = loader->source;
+    AUTO(work) work = work_begin("listing the cluster");
 
     source->loop = loop_new();
     if (!(source->client = client_open(source->loop, &options->cluster, &(struct client_options){0}, err)))
@@ -226,9 +220,16 @@ static bool read_paths(struct loader *loader, const atom *paths, size_t count, s
     struct features *features = &source->setting.cluster->features;
     AUTO(input) input = {.object = take_object, .context = loader};
     AUTO(pointers) names = {0};
+    AUTO(work) work = work_begin("reading the input");
+    bool is_typed = false;
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         pointers_add(&names, atom_text(paths[i]));
+        is_typed |= paths[i] == ATOM("-") && isatty(STDIN_FILENO);
+    }
+    if (is_typed)
+        work_begin(NULL);
+    loader->objects = 0;
     if (!input_read(&input, (const char *const *)names.items, names.count, err))
         return false;
     VEC_EACH (warning, input.warnings)
@@ -265,11 +266,10 @@ static bool read_files(struct loader *loader, atom_list paths, struct error *err
 bool source_load(struct source *source, const struct source_options *options, struct error *err)
 {
     struct setting *setting = &source->setting;
-    AUTO(loader) loader = {.source = source,
-                           .asks_server = options->server_dry_run,
-                           .has_files = options->files != NULL,
-                           .next_progress_ms = isatty(STDERR_FILENO) ? monotonic_ms() + 500 : INT64_MAX};
+    AUTO(loader) loader = {
+        .source = source, .asks_server = options->server_dry_run, .has_files = options->files != NULL};
 
+    source->outer_work = work_begin(source->purpose);
     *setting =
         (struct setting){.cluster = cluster_new(), .random = {(uint64_t)options->seed}, .now_s = unix_s()};
     VALUE_ASSIGN(source->namespace, atom_from(options->namespace));
@@ -300,6 +300,7 @@ bool source_load(struct source *source, const struct source_options *options, st
 
 void source_free(struct source *source)
 {
+    work_free(&source->outer_work);
     client_free(source->client);
     loop_free(source->loop);
     setting_free(&source->setting);

@@ -7,6 +7,7 @@
  *         return report_error("%s", err.text);
  */
 #pragma once
+#include "base/work.h"
 #include "cli/commands.h"
 #include "cli/common_flags.h"
 #include "codec/input/input.h"
@@ -45,7 +46,8 @@ extern const struct flag output_flags[], output_flags_with_html[];
 
 /* Zero it, and set the first fields. */
 struct source {
-    uint64_t kinds; /* a KIND_BIT for each kind to read */
+    const char *purpose; /* what the command does with it, as in work.h */
+    uint64_t kinds;      /* a KIND_BIT for each kind to read */
 
     /* Optional. Sees every object of the files, whatever its kind, and every listed one, before it is
      * decoded. Returns whether it had a use for it. Listed objects are protobuf, unless `whole_objects` is
@@ -68,6 +70,8 @@ struct source {
     atom namespace;        /* from -n, the kubeconfig's context, or "default" */
     struct client *client; /* NULL unless the cluster is live */
     struct loop *loop;
+
+    struct work outer_work; /* private */
 };
 
 /* It sweeps values. Free `source` even after a failure. */

@@ -1,5 +1,7 @@
 #include "codec/byte_stream.h"
 
+#include "base/work.h"
+
 #include <archive.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -8,11 +10,12 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { BLOCK_BYTES = 64 << 10, START_BYTES = 1 << 10 };
+enum { BLOCK_BYTES = 64 << 10, START_BYTES = 1 << 10, LARGE_FILE_BYTES = 8 << 20 };
 
 struct byte_stream {
     gzFile stream; /* zlib goes first, because libarchive does not verify gzip's checksum */
     char *block;
+    size_t file_mib;             /* 0 unless it is a large file */
     struct error stream_failure; /* its text is empty until then */
     struct archive *filters;
     bool ended, is_archive;
@@ -27,6 +30,8 @@ static la_ssize_t read_stream(struct archive *filters, void *context, const void
 
     (void)filters;
     *block = bytes->block;
+    if (bytes->file_mib)
+        work_count((size_t)gzoffset(bytes->stream) >> 20, bytes->file_mib, "MiB");
     gzerror(bytes->stream, &code);
     if (code == Z_ERRNO)
         error_set(&bytes->stream_failure, "%s", strerror(cause));
@@ -113,7 +118,7 @@ struct byte_stream *byte_stream_open(const char *path, struct error *err)
 {
     int fd =
         strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
+    struct stat status = {0};
 
     if (fd < 0) {
         error_set(err, "%s", strerror(errno));
@@ -128,6 +133,7 @@ struct byte_stream *byte_stream_open(const char *path, struct error *err)
     struct byte_stream *bytes = byte_stream_new();
     bytes->stream = gzdopen(fd, "rb"); /* it passes through what is not gzipped */
     bytes->block = xmalloc(BLOCK_BYTES);
+    bytes->file_mib = status.st_size >= LARGE_FILE_BYTES ? (size_t)status.st_size >> 20 : 0;
     ASSERT(bytes->stream);
     return begin(bytes, archive_read_open(bytes->filters, bytes, NULL, read_stream, NULL), err);
 }
@@ -143,6 +149,8 @@ void byte_stream_close(struct byte_stream *bytes)
 {
     if (!bytes)
         return;
+    if (bytes->file_mib)
+        work_count(0, 0, NULL);
     archive_read_free(bytes->filters);
     if (bytes->stream)
         gzclose(bytes->stream);

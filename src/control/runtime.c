@@ -107,6 +107,7 @@ struct runtime *runtime_new(struct client *client)
     runtime->cluster = mirror_cluster(runtime->mirror);
     runtime->recorder = recorder_new(client);
     runtime->wake = timer_new(runtime->loop, start_a_turn, NULL);
+    loop_measure_stalls(runtime->loop);
     loop_add_hook(runtime->loop, run_controllers, runtime);
     return runtime;
 }

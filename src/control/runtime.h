@@ -17,7 +17,8 @@ struct controller {
     struct mirror_needs needs;
     /* Changes to the cluster cause a step at most this often. With 0, every turn of the loop does. */
     int64_t pause_ms;
-    /* Does a bounded amount of work, and returns when the next step is due at the latest, or INT64_MAX. */
+    /* Returns when the next step is due at the latest, or INT64_MAX. If it takes long, the loop has
+     * interludes (loop.h): the mirror stands still, but time passes and the lease may be lost. */
     int64_t (*step)(void *context, int64_t now_ms);
 
     /* The rest are optional. */

@@ -1,5 +1,7 @@
 #include "engine/attempt_state.h"
 
+#include "base/work.h"
+
 struct attempt attempt_begin(struct cluster *cluster, const struct profile *profile, const struct pod *pod)
 {
     struct attempt attempt = {.cluster = cluster,
@@ -8,6 +10,7 @@ struct attempt attempt_begin(struct cluster *cluster, const struct profile *prof
                               .arena = &cluster->scratch,
                               .start = arena_mark(&cluster->scratch)};
 
+    work_tick();
     /* What an attempt in progress has taken from the caches must stay valid. */
     if (cluster->open_attempts++ == 0)
         cluster_trim_caches(cluster);

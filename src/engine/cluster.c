@@ -1,5 +1,7 @@
 #include "engine/cluster.h"
 
+#include "base/work.h"
+
 struct cluster *cluster_new(void)
 {
     struct cluster *cluster = NEW(cluster);
@@ -113,6 +115,7 @@ static void replace(struct cluster *cluster, const void *before, const void *aft
     struct host *left = host_name(before) ? nodes_find(&cluster->nodes, host_name(before)) : NULL;
     struct host *joined = host_name(after) ? nodes_open_host(&cluster->nodes, host_name(after)) : NULL;
 
+    work_tick();
     if (outdates_tallies(cluster, meta, before, after))
         cache_clear(&cluster->pods.tallies);
     if (before)

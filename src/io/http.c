@@ -20,7 +20,7 @@ enum {
 struct pool {
     struct http *http;
     CURLM *multi;
-    struct timer *timer;
+    struct timer *timer, *delivery;
     size_t transfer_count;
 };
 
@@ -54,7 +54,18 @@ struct http {
     struct transfers with_news; /* streams; their callbacks cannot run inside curl's */
     atom_list common_headers;
     size_t bytes_received;
+    bool is_vital;
 };
+
+void http_make_vital(struct http *http)
+{
+    http->is_vital = true;
+}
+
+static struct timer *timer_for(const struct http *http, loop_callback *callback, void *context)
+{
+    return (http->is_vital ? timer_new_vital : timer_new)(http->loop, callback, context);
+}
 
 void url_add_escaped(struct buffer *url, const char *text)
 {
@@ -88,6 +99,7 @@ static void close_retired_pools(void *context)
             continue;
         curl_multi_cleanup(pool->multi);
         timer_free(pool->timer);
+        timer_free(pool->delivery);
         free(pool);
         VEC_SWAP_OUT(http->pools, i);
     }
@@ -180,6 +192,7 @@ static void finish(struct transfer *transfer, const char *error, CURLcode code)
         .retry_after_ms = status >= 400 ? retry_after_ms(transfer) : -1,
         .body = error ? "" : buffer_text(&transfer->received),
         .length = error ? 0 : transfer->received.length,
+        .storage = error ? NULL : &transfer->received,
     };
 
     /* When one connection has gone silent the idle ones probably have too, and each would cost a timeout. */
@@ -211,11 +224,16 @@ static atom connection_failure(const struct transfer *transfer)
                        strerror((int)cause));
 }
 
-static void deliver(struct pool *pool)
+static void deliver(void *context)
 {
+    struct pool *pool = context;
     struct transfer *transfer;
     int left;
 
+    if (!pool->http->is_vital && loop_is_in_interlude(pool->http->loop)) {
+        timer_soon(pool->delivery);
+        return;
+    }
     while ((transfer = TAILQ_FIRST(&pool->http->with_news))) {
         drop_news(transfer);
         timer_start(transfer->timer, transfer->request.timeout_ms);
@@ -254,6 +272,7 @@ static void on_socket_ready(evutil_socket_t socket, short what, void *context)
     size_t start = *received, before;
     int ready = (what & EV_READ ? CURL_CSELECT_IN : 0) | (what & EV_WRITE ? CURL_CSELECT_OUT : 0), running;
 
+    loop_note_waking(pool->http->loop);
     do {
         before = *received;
         curl_multi_socket_action(pool->multi, socket, ready, &running);
@@ -299,7 +318,8 @@ static struct pool *current_pool(struct http *http)
         return http->pool;
 
     struct pool *pool = http->pool = NEW(pool);
-    *pool = (struct pool){http, curl_multi_init(), timer_new(http->loop, on_pool_timer, pool), 0};
+    *pool = (struct pool){http, curl_multi_init(), timer_for(http, on_pool_timer, pool),
+                          timer_new(http->loop, deliver, pool), 0};
     ASSERT(pool->multi);
     curl_multi_setopt(pool->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(pool->multi, CURLMOPT_SOCKETDATA, pool);
@@ -367,7 +387,7 @@ static struct transfer *transfer_new(struct http *http)
 
     ASSERT(handle);
     transfer->http = http;
-    transfer->timer = timer_new(http->loop, on_transfer_timeout, transfer);
+    transfer->timer = timer_for(http, on_transfer_timeout, transfer);
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         curl_easy_setopt(handle, settings[i].option, settings[i].value);
     curl_easy_setopt(handle, CURLOPT_PRIVATE, transfer);

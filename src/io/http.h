@@ -20,6 +20,7 @@ struct http_reply {
     int64_t retry_after_ms; /* -1 if the server gave none */
     const char *body;       /* with a NUL after it; ends with the callback */
     size_t length;
+    struct buffer *storage; /* of the body, if the callback may take it and leave it zeroed; or NULL */
 };
 
 struct http_request {
@@ -44,6 +45,9 @@ struct http_request {
 
 struct http *http_new(struct loop *loop, const struct http_options *options, struct error *err);
 void http_free(struct http *http); /* cancels its transfers; not from one of their callbacks */
+
+/* Its callbacks then run in interludes too (loop.h). Call it before anything is sent. */
+void http_make_vital(struct http *http);
 
 struct transfer *http_send(struct http *http, const struct http_request *request); /* copies `request` */
 void transfer_cancel(struct transfer *transfer);

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/value.h"
+#include "base/work.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -16,7 +17,7 @@ struct process {
     bool has_group, timed_out;
     int pipe; /* -1 if nothing is captured */
     struct event *readable, *child_ended;
-    struct timer *timeout;
+    struct timer *timeout, *reaper;
     int64_t timeout_ms;
     struct buffer output;
     void (*done)(void *context, const struct process_result *result);
@@ -31,6 +32,8 @@ static void process_free(struct process *process)
         close(process->pipe);
     event_free(process->child_ended);
     timer_free(process->timeout);
+    timer_free(process->reaper);
+    work_lend_terminal(false);
     buffer_free(&process->output);
     free(process);
 }
@@ -65,12 +68,11 @@ static atom describe_failure(const struct process *process, int status)
 }
 
 /* The child's exit ends the wait, even if something that it started still holds the pipe. */
-static void on_child_ended(evutil_socket_t unused, short what, void *context)
+static void reap(void *context)
 {
     struct process *process = context;
     int status = 0;
 
-    (void)unused, (void)what;
     if (waitpid(process->id, &status, WNOHANG) != process->id)
         return;
     if (process->pipe >= 0)
@@ -80,6 +82,12 @@ static void on_child_ended(evutil_socket_t unused, short what, void *context)
     process->done(process->context, &(struct process_result){!failure, failure, buffer_text(&process->output),
                                                              process->output.length});
     process_free(process);
+}
+
+static void on_child_ended(evutil_socket_t unused, short what, void *context)
+{
+    (void)unused, (void)what;
+    timer_soon(((struct process *)context)->reaper);
 }
 
 static void on_timeout(void *context)
@@ -159,12 +167,14 @@ struct process *process_start(struct loop *loop, const struct process_options *o
         .has_group = !options->shares_group,
         .pipe = ends[0],
         .child_ended = evsignal_new(loop_base(loop), SIGCHLD, on_child_ended, process),
-        .timeout = timer_new(loop, on_timeout, process),
+        .timeout = timer_new_vital(loop, on_timeout, process),
+        .reaper = (options->vital ? timer_new_vital : timer_new)(loop, reap, process),
         .timeout_ms = options->timeout_ms,
         .done = options->done,
         .context = options->context,
     };
     event_add(process->child_ended, NULL); /* before the child can end */
+    work_lend_terminal(true);
 
     int code = spawn(options, ends[1], &process->id);
     if (process->pipe >= 0) {

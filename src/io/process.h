@@ -26,6 +26,7 @@ struct process_options {
     enum process_output output;
     bool shares_input;  /* our standard input; otherwise it has none */
     bool shares_group;  /* our process group, outside which reading the terminal would stop it */
+    bool vital;         /* `done` may be called in an interlude (loop.h) */
     int64_t timeout_ms; /* after which it is killed, with its process group; 0 for none */
     void (*done)(void *context, const struct process_result *result);
     void *context;

@@ -16,9 +16,9 @@ struct agenda {
 struct virtual_clock {
     VEC(struct agenda *) agendas;
     struct random random;
-    int64_t now_us;
+    int64_t now_us, tick_us;
     uint64_t last_serial, last_serial_before_turn;
-    bool in_turn;
+    bool in_turn, is_catching_up;
 };
 
 struct virtual_clock *virtual_clock_new(uint64_t seed)
@@ -87,6 +87,33 @@ bool virtual_clock_step(struct virtual_clock *clock, int64_t limit_us)
     clock->in_turn = false;
     clock->now_us += TURN_US;
     return true;
+}
+
+void virtual_clock_set_tick_us(struct virtual_clock *clock, int64_t tick_us)
+{
+    clock->tick_us = tick_us;
+}
+
+int64_t virtual_clock_tick(struct virtual_clock *clock)
+{
+    return clock->now_us += clock->tick_us;
+}
+
+void virtual_clock_catch_up(struct virtual_clock *clock)
+{
+    int64_t limit_us = clock->now_us;
+
+    clock->in_turn = false;
+    clock->is_catching_up = true;
+    while (virtual_clock_step(clock, limit_us))
+        continue;
+    clock->is_catching_up = false;
+    clock->in_turn = true;
+}
+
+bool virtual_clock_is_catching_up(const struct virtual_clock *clock)
+{
+    return clock->is_catching_up;
 }
 
 struct agenda *agenda_new(struct virtual_clock *clock, void (*turn)(void *context), void *context)

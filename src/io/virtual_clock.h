@@ -19,7 +19,14 @@ uint64_t virtual_clock_random(struct virtual_clock *clock);
  */
 bool virtual_clock_step(struct virtual_clock *clock, int64_t limit_us);
 
+/* Makes each work_tick() in a turn take this long, so that work has interludes. It starts as 0. */
+void virtual_clock_set_tick_us(struct virtual_clock *clock, int64_t tick_us);
+
 /* The rest is for loop.c. */
+
+int64_t virtual_clock_tick(struct virtual_clock *clock);  /* returns the time */
+void virtual_clock_catch_up(struct virtual_clock *clock); /* from inside a turn: runs those that are due */
+bool virtual_clock_is_catching_up(const struct virtual_clock *clock);
 
 struct alarm {
     struct heap_link link;

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "io/metrics.h"
 #include "kube/credentials.h"
+#include "kube/inbox.h"
 #include "kube/limiter.h"
 #include "kube/reply.h"
 #include "kube/transport.h"
@@ -15,6 +16,8 @@ enum {
     DEFAULT_TIMEOUT_MS = 30 * 1000,
     NOTABLY_SLOW_MS = 2000,
 };
+
+#define MOST_UNREAD_BYTES ((size_t)32 << 20)
 
 static const char writes_refused[] = "not sent, since this process may not write now";
 
@@ -31,9 +34,10 @@ struct call {
     struct request request;
     void *transfer; /* the transport's handle */
     struct timer *retry;
+    struct mail mail;
     int64_t sent_us;
     int retries;
-    bool is_write, in_doubt, reauthenticated;
+    bool is_write, in_doubt, reauthenticated, was_answered;
     char text[]; /* what `request` points at */
 };
 
@@ -53,10 +57,11 @@ struct client {
     atom host, user_agent;
     struct lane_state lanes[LANE_COUNT];
     struct timer *pump;
+    struct inbox inbox;
     bool (*allows_writes)(void *context);
     void *guard_context;
     int doubts;
-    struct document document;
+    struct document document, interlude_document;
 
     struct reply awaited;
     struct document awaited_document;
@@ -120,28 +125,56 @@ void call_cancel(struct call *call)
     if (!call)
         return;
     withdraw(call);
+    inbox_drop(&call->client->inbox, &call->mail);
     timer_soon(call->client->pump);
     free(call);
 }
 
 bool call_has_left(const struct call *call)
 {
-    return call->transfer || call->in_doubt;
+    return call->transfer || call->in_doubt || call->was_answered;
+}
+
+/* An interlude may come in the middle of another reply's callback, whose document keeps its errors. */
+static struct document *document_of(struct client *client)
+{
+    return loop_is_in_interlude(client->loop) ? &client->interlude_document : &client->document;
 }
 
 /* Callbacks can nest, through client_cancel_unsent_writes(), so the document is rewound rather than reset. */
-static void finish(struct call *call, const struct http_reply *answer)
+static void hand_over(void *addressee, const struct http_reply *answer)
 {
-    struct document *document = &call->client->document;
+    struct call *call = addressee;
+    struct document *document = document_of(call->client);
     struct arena_mark mark = arena_mark(&document->arena);
 
-    withdraw(call);
+    inbox_drop(&call->client->inbox, &call->mail);
     if (call->request.done) {
         struct reply reply = reply_from(answer, outcome_of(answer, call->is_write, call->in_doubt), document);
         call->request.done(call->request.context, &reply);
     }
     arena_rewind(&document->arena, mark);
     free(call);
+}
+
+static void hand_over_stream(void *addressee, struct buffer *received)
+{
+    const struct call *call = addressee;
+
+    call->request.stream(call->request.context, received);
+}
+
+static void finish(struct call *call, const struct http_reply *answer)
+{
+    const struct request *request = &call->request;
+
+    withdraw(call);
+    call->was_answered = answer->status || answer->sends > 0;
+    if (request->lane == LANE_WATCHES || request->stream ||
+        (!request->vital && loop_is_in_interlude(call->client->loop)))
+        inbox_add_answer(&call->client->inbox, &call->mail, answer);
+    else
+        hand_over(call, answer);
 }
 
 static void finish_unsent(struct call *call, const char *why)
@@ -185,7 +218,7 @@ static bool retry(struct call *call, const struct http_reply *answer)
         enqueue(call);
     } else if ((answer->status == 429 || answer->status >= 500) && answer->retry_after_ms >= 0 &&
                !call->request.no_retry && call->retries++ < MOST_RETRIES) {
-        call->retry = call->retry ? call->retry : timer_new(client->loop, enqueue, call);
+        call->retry = call->retry ? call->retry : timer_new_vital(client->loop, enqueue, call);
         timer_start(call->retry, MIN(answer->retry_after_ms, LONGEST_RETRY_AFTER_MS));
         move_call(call, &lane_of(call)->delayed);
     } else {
@@ -219,10 +252,11 @@ static bool asks_for_less(struct client *client, const struct http_reply *answer
     if (answer->status != 429)
         return answer->status >= 500 && answer->retry_after_ms >= 0;
 
-    struct arena_mark mark = arena_mark(&client->document.arena);
-    struct reply reply = reply_from(answer, OUTCOME_REFUSED, &client->document);
+    struct document *document = document_of(client);
+    struct arena_mark mark = arena_mark(&document->arena);
+    struct reply reply = reply_from(answer, OUTCOME_REFUSED, document);
     bool is_for_budget = reply_has_cause(&reply, "DisruptionBudget");
-    arena_rewind(&client->document.arena, mark);
+    arena_rewind(&document->arena, mark);
     return !is_for_budget;
 }
 
@@ -266,11 +300,16 @@ static void on_answer(void *context, const struct http_reply *answer)
     pump(client);
 }
 
+/* A stream that piles up during long work is ended as the server might end it. Its reader then resumes. */
 static void on_stream(void *context, struct buffer *received)
 {
-    const struct call *call = context;
+    struct call *call = context;
+    size_t unread = inbox_add_stream(&call->client->inbox, &call->mail, received);
 
-    call->request.stream(call->request.context, received);
+    if (unread > HTTP_REPLY_LIMIT)
+        finish(call, &(struct http_reply){.error = "the stream cannot be read", .sends = 1});
+    else if (unread > MOST_UNREAD_BYTES && loop_is_in_interlude(call->client->loop))
+        finish(call, &(struct http_reply){.status = 200, .sends = 1, .retry_after_ms = -1});
 }
 
 static void transmit(struct call *call)
@@ -340,7 +379,7 @@ static struct call *next_call(struct client *client, enum lane which)
     struct lane_state *lane = &client->lanes[which];
 
     if (!lane->shares)
-        return TAILQ_FIRST(&lane->queued.list);
+        return TAILQ_FIRST(&lane->queued.list); // NOLINT(clang-analyzer-unix.Malloc): as below
     if (which == LANE_EVENTS && shares_keep_server_busy(client->lanes[LANE_ORDINARY].shares))
         return NULL;
     return (struct call *)shares_next(lane->shares, loop_now_us(client->loop));
@@ -435,6 +474,7 @@ static struct call *call_new(struct client *client, struct request request)
     request.body = memcpy(at, request.body, request.length);
     call->client = client;
     call->request = request;
+    call->mail.addressee = call;
     call->is_write = strcmp(request.method, "GET") != 0 && !request.only_asks;
     return call;
 }
@@ -583,7 +623,9 @@ struct client *client_new(struct loop *loop, struct kubeconfig *config, const st
 
     client->loop = loop;
     client->config = config;
-    client->pump = timer_new(loop, pump, client);
+    client->pump = timer_new_vital(loop, pump, client);
+    client->inbox = (struct inbox){.loop = loop, .stream = hand_over_stream, .done = hand_over};
+    inbox_open(&client->inbox);
     client->host = value_retain(host_of(config->server));
     client->user_agent =
         value_retain(atom_format("User-Agent: berth/%s%s%s", BERTH_VERSION, options->component ? " " : "",
@@ -624,10 +666,16 @@ static void cancel_all(struct calls *calls)
     }
 }
 
+static void cancel_addressee(void *call)
+{
+    call_cancel(call);
+}
+
 void client_free(struct client *client)
 {
     if (!client)
         return;
+    inbox_close(&client->inbox, cancel_addressee);
     for (struct lane_state *lane = client->lanes; lane < client->lanes + LANE_COUNT; lane++) {
         cancel_all(&lane->queued);
         cancel_all(&lane->delayed);
@@ -640,6 +688,7 @@ void client_free(struct client *client)
     kubeconfig_free(client->config);
     timer_free(client->pump);
     document_free(&client->document);
+    document_free(&client->interlude_document);
     document_free(&client->awaited_document);
     value_release(client->presented.authorization);
     value_release(client->presented.cert_pem);

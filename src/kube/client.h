@@ -1,7 +1,8 @@
 /* client.h: requests to the API server, with credentials, rate limits, Retry-After and a guard on writes.
  *
  * Nothing here blocks, except client_wait(). A request's `done` is called exactly once, never from inside
- * client_send(), unless the call is cancelled or the client is freed. Callers bound how much they queue. */
+ * client_send(), unless the call is cancelled or the client is freed. Callers bound how much they queue.
+ * Requests also leave during an interlude (loop.h), but replies wait for the next turn. */
 #pragma once
 #include "codec/format/format.h"
 #include "io/loop.h"
@@ -54,9 +55,11 @@ struct request {
     bool no_retry;      /* report a 429 or 5xx at once, instead of obeying Retry-After up to ten times */
     bool only_asks;     /* a POST that stores nothing, so it is no write */
     bool urgent;        /* goes ahead of the lane's requests that are not */
+    bool vital;         /* `done` may be called in an interlude */
     uint32_t rank;      /* of one flow's requests that wait, the lowest goes first */
 
-    /* Optional. Asked as the request's turn comes; false ends it as OUTCOME_NOT_SENT. It must only answer. */
+    /* Optional. Asked as the request's turn comes, perhaps in an interlude; false ends it as
+     * OUTCOME_NOT_SENT. It must only answer. */
     bool (*is_wanted)(void *context);
     void (*stream)(void *context, struct buffer *received); /* as in http.h */
     reply_callback *done;                                   /* may be NULL */

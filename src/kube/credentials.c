@@ -203,6 +203,7 @@ static bool start_plugin(struct credentials *credentials, struct error *err)
         .environment = (const char *const *)environment.items,
         .shares_input = interactive,
         .shares_group = true, /* in any mode it may prompt on /dev/tty, as ssh and gpg do */
+        .vital = true,
         .timeout_ms = interactive ? 10 * MINUTE_MS : PLUGIN_TIMEOUT_MS,
         .done = on_plugin_ended,
         .context = credentials,

@@ -17,6 +17,7 @@ struct election {
 
     atom lease;         /* as last read or written, in JSON; NULL if it does not exist */
     atom spec, holder;  /* of that lease */
+    const char *lapse;  /* why the lease was lost during an interlude, until that is acted on */
     atom refusal;       /* the server's, if that is how the last attempt ended */
     int64_t expires_ms; /* its duration after `spec` was seen to change: the holder's clock is not trusted */
     int64_t attempted_ms, write_sent_ms, valid_until_ms;
@@ -50,6 +51,7 @@ static bool allows_writes(void *context)
 static void set_leading(struct election *election, bool leading)
 {
     election->leading = leading;
+    election->lapse = NULL;
     series_set(election->status, leading);
     if (!leading) {
         timer_stop(election->deadline);
@@ -61,6 +63,13 @@ static void stop_leading(struct election *election, const char *why)
 {
     if (!election->leading)
         return;
+    why = election->lapse ? election->lapse : why;
+    election->lapse = loop_is_in_interlude(election->loop) ? why : NULL;
+    if (election->lapse) {
+        election->valid_until_ms = 0;
+        timer_soon(election->deadline);
+        return;
+    }
     log_warning("Lost the lease; writes have stopped until it is won again", "lease", lease_name(election),
                 "term", number_text(election->term).text, "reason", why);
     set_leading(election, false);
@@ -162,6 +171,7 @@ static void send_request(struct election *election, const char *method, const ch
         .lane = LANE_LEASE,
         .timeout_ms = MAX(options->renew_deadline_ms / 2, SECOND_MS), /* leaves time for a second try */
         .no_retry = true,
+        .vital = election_is_leader(election),
         .done = done,
         .context = election,
     };
@@ -199,6 +209,8 @@ static void fail_attempt(struct election *election, const char *message, const s
 /* Rivals count from when they see the write, which cannot be before it was sent. */
 static void lead(struct election *election)
 {
+    if (loop_is_in_interlude(election->loop) && !election_is_leader(election))
+        return; /* the work under way began in an earlier term */
     election->valid_until_ms = election->write_sent_ms + election->options.renew_deadline_ms;
     if (election->valid_until_ms <= loop_now_ms(election->loop))
         return;
@@ -293,7 +305,7 @@ static void attempt(void *context)
     election->has_read = false;
     if (election->leading && !may_lead(election))
         stop_leading(election, "this process cannot do its work");
-    if (election->leading)
+    if (election_is_leader(election))
         claim(election);
     else
         read_lease(election);
@@ -344,7 +356,7 @@ struct election *election_new(struct client *client, const struct election_optio
         .client = client,
         .loop = client_loop(client),
         .options = *options,
-        .next_attempt = timer_new(client_loop(client), attempt, election),
+        .next_attempt = timer_new_vital(client_loop(client), attempt, election),
         .deadline = timer_new(client_loop(client), check_deadline, election),
         .free_since_ms = INT64_MAX,
         .status = metric_series(&master_status, LABELS(options->name)),

@@ -1,6 +1,8 @@
 /* election.h: leadership through a Lease, by client-go's protocol. Losing the lease starts a new campaign.
  *
- * An election becomes its client's write guard, and cancels the client's unsent writes when it loses. */
+ * An election becomes its client's write guard, and cancels the client's unsent writes when it loses. A
+ * leader renews during interludes too (loop.h). If it fails to, its writes stop at once and the rest waits.
+ */
 #pragma once
 #include "kube/client.h"
 

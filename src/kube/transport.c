@@ -71,6 +71,7 @@ struct transport *http_transport_new(struct loop *loop, const struct http_option
             destroy(&made->transport);
             return NULL;
         }
+        http_make_vital(lane);
         VEC_PUSH(made->lanes, lane);
     }
     return &made->transport;

@@ -1,7 +1,6 @@
 #include "render/messages.h"
 
 #include "base/buffer.h"
-#include "base/clock.h"
 
 #include <stdio.h>
 
@@ -40,14 +39,4 @@ void print_aside(const char *format, ...)
     va_start(args, format);
     print_message("", format, args);
     va_end(args);
-}
-
-void print_reading_progress(uint64_t objects)
-{
-    fprintf(stderr, "\rberth: read %s objects", number_text((int64_t)objects).text);
-}
-
-void erase_reading_progress(void)
-{
-    fprintf(stderr, "\r%40s\r", "");
 }

@@ -128,7 +128,8 @@ static uint64_t lease_kinds(const struct scale_options *options)
 enum exit_status autoscale_print_plan(struct autoscale_options *options)
 {
     AUTO(planning) planning = {.options = options,
-                               .source = {.kinds = EXPANSION_KINDS | lease_kinds(&options->loop.scale),
+                               .source = {.purpose = "planning the scaling",
+                                          .kinds = EXPANSION_KINDS | lease_kinds(&options->loop.scale),
                                           .document = take_object,
                                           .list_more = list_machines,
                                           .context = &planning}};

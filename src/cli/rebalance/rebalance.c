@@ -12,7 +12,8 @@ enum { STOP_TIMEOUT_MS = 2000 };
 
 static enum exit_status print_plan(const struct rebalance_flags *flags, struct rebalance_options options)
 {
-    AUTO(source) source = {.kinds = PLACEMENT_KINDS | KIND_BIT(KIND_LEASE)};
+    AUTO(source) source = {.purpose = "planning the rebalance",
+                           .kinds = PLACEMENT_KINDS | KIND_BIT(KIND_LEASE)};
     struct error err;
 
     if (!source_load(&source, &flags->source, &err))

@@ -1,5 +1,6 @@
 #include "cli/schedule/schedule.h"
 
+#include "base/work.h"
 #include "cli/schedule/flags.h"
 #include "control/scheduler/scheduler.h"
 #include "io/metrics.h"
@@ -94,6 +95,7 @@ static enum exit_status check(const struct schedule_options *options)
 {
     struct mirror_needs needs = scheduler_needs(&(struct scheduler_options){.config = &options->config});
     AUTO(checkup) checkup = {0};
+    AUTO(work) work = work_begin("checking the rights and the server");
     struct error err;
     struct loop *loop = loop_new();
     struct client *client = open_client(loop, options, &err);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/work.h"
 #include "codec/objects/objects.h"
 #include "control/autoscaler/candidates.h"
 #include "control/autoscaler/config_map.h"
@@ -175,6 +176,7 @@ static void decide(struct autoscaler *autoscaler, const struct node_groups *grou
 static void scan(struct autoscaler *autoscaler)
 {
     struct scaling *scaling = &autoscaler->scaling;
+    AUTO(work) work = work_begin("planning the scaling");
     AUTO(node_groups) groups = scaling_find_groups(scaling);
 
     autoscaler->batch_started_ms = 0;

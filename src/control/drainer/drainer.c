@@ -1,5 +1,6 @@
 #include "control/drainer/drainer.h"
 
+#include "base/work.h"
 #include "control/clearance.h"
 #include "control/node_holders.h"
 #include "engine/owners.h"
@@ -43,6 +44,7 @@ static bool plan_is_clear(struct drainer *drainer, struct pointers *rights, stru
 {
     const struct runtime *runtime = drainer->task.runtime;
     struct drain_options options = drainer->options.policy.plan;
+    AUTO(work) work = work_begin("planning the drain");
     AUTO(drain) plan = drain_begin(runtime->cluster, &options);
     AUTO(whatif) whatif = whatif_begin(runtime->cluster);
     struct pointers evictees = {0};

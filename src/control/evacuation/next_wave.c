@@ -1,6 +1,7 @@
 #include "control/evacuation/next_wave.h"
 
 #include "base/clock.h"
+#include "base/work.h"
 #include "control/evacuation/census.h"
 #include "control/evacuation/departures.h"
 #include "control/evacuation/pacing.h"
@@ -155,6 +156,7 @@ static void try_plan(struct trial *trial, enum footing footing)
     const struct scope *scope = trial->scope;
     struct cluster *cluster = scope->runtime->cluster;
     struct drain_options options = scope->policy->plan;
+    AUTO(work) work = work_begin("planning the next wave");
     AUTO(drain) plan = drain_begin(cluster, &options);
     AUTO(whatif) whatif = whatif_begin(cluster);
 

@@ -1,5 +1,6 @@
 #include "control/rebalancer/rebalancer.h"
 
+#include "base/work.h"
 #include "control/clearance.h"
 #include "control/hold_keeper.h"
 #include "control/rebalancer/history.h"
@@ -120,6 +121,7 @@ static struct rebalance make_plan(struct rebalancer *rebalancer)
                               .random = {rebalancer->options.seed},
                               .now_s = loop_unix_s(runtime->loop),
                               .unknown_kinds = runtime->cluster->unknown_kinds & (DEVICE_KINDS | GANG_KINDS)};
+    AUTO(work) work = work_begin("planning the rebalance");
     AUTO(whatif) whatif = whatif_begin(runtime->cluster);
 
     options.keeps_holds = hold_keeper_is_berth(rebalancer->hold_keeper);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/kept_map.h"
+#include "base/work.h"
 #include "control/clearance.h"
 #include "control/roller/guards.h"
 #include "control/roller/health.h"
@@ -94,6 +95,7 @@ static struct roll plan(const struct roller *roller, const struct roll_survey *s
 {
     const struct runtime *runtime = roller->task.runtime;
     struct roll_options options = roll_survey_options(survey, &roller->options, loop_unix_s(runtime->loop));
+    AUTO(work) work = work_begin("planning the roll");
     AUTO(whatif) whatif = whatif_begin(runtime->cluster);
 
     options.wave_limit = wave_limit;

@@ -1,5 +1,6 @@
 #include "control/scheduler/decide.h"
 
+#include "base/work.h"
 #include "control/scheduler/blind_spots.h"
 #include "control/scheduler/measures.h"
 #include "engine/plugins/plugins.h"
@@ -38,6 +39,7 @@ static void preempt(void *context, const struct cycle *cycle, struct queued *ent
 static void decide_without_node(struct decider *decider, const struct cycle *cycle, struct queued *entry,
                                 const struct attempt *attempt)
 {
+    AUTO(work) work = work_begin("looking for victims");
     AUTO(preemption) preemption = {.result = PREEMPTION_DISABLED};
     AUTO(buffer) message = {0};
     AUTO(buffer) obstacle = {0};

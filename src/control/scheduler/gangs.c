@@ -1,5 +1,6 @@
 #include "control/scheduler/gangs.h"
 
+#include "base/work.h"
 #include "control/scheduler/blind_spots.h"
 #include "control/scheduler/measures.h"
 
@@ -274,6 +275,7 @@ bool gangs_decide(struct gangs *gangs, const struct cycle *cycle, struct queued 
     if (!(entry->leads_gang = gang_is_forming(cluster_of(gangs), entry->pod)))
         return false;
 
+    AUTO(work) work = work_begin("placing a gang");
     struct decision_options options = {.preempt = can_choose_victims(cluster_of(gangs)) &&
                                                   !pending_is_doomed(gangs->pending, entry->pod),
                                        .now_s = loop_unix_s(gangs->pending->runtime->loop)};

@@ -1,5 +1,6 @@
 #include "control/scheduler/measures.h"
 
+#include "base/work.h"
 #include "io/metrics.h"
 
 #define DOUBLING(first, count) .type = METRIC_HISTOGRAM, .first_bound = (first), .bucket_count = (count)
@@ -126,6 +127,7 @@ static void write_pod_resources(const struct pod *pod, const char *name, bool li
 {
     struct short_text priority = number_text(pod->shape->priority);
 
+    work_tick();
     EACH (request, pod->shape->requests) {
         bool is_cpu = request->resource == RESOURCE_CPU;
         const char *unit = resource_is_in_bytes(request->resource) ? "bytes" : "";

@@ -1,5 +1,6 @@
 #include "control/scheduler/routes.h"
 
+#include "base/work.h"
 #include "codec/config/config.h"
 #include "control/scheduler/measures.h"
 
@@ -37,6 +38,10 @@ static void serve_configuration(void *context, struct response *response)
 
 static void serve_resources(void *context, struct response *response)
 {
+    if (response_awaits_own_turn(response))
+        return;
+
+    AUTO(work) work = work_begin("serving /metrics/resources");
     response->content_type = "text/plain; version=0.0.4; charset=utf-8";
     measure_pod_resources(((struct scheduler_status *)context)->runtime->cluster, &response->body);
 }

@@ -2,6 +2,7 @@
 
 #include "base/kept_map.h"
 #include "base/log.h"
+#include "base/work.h"
 #include "control/scheduler/scheduler.h"
 
 enum {
@@ -201,6 +202,7 @@ static void judge_until(struct shadow *shadow, int64_t until_ms, bool surveys)
     const struct timeline *timeline = &shadow->timeline;
     struct moment moment = {shadow->runtime->cluster, shadow->options.config, timeline,
                             .lag_ms = shadow->options.lag_ms};
+    AUTO(work) work = work_begin("judging decisions");
     AUTO(whatif) whatif = whatif_begin(moment.cluster);
     int64_t began_ms = loop_now_ms(loop);
 

@@ -34,7 +34,8 @@ struct server {
     struct evhttp *http;
     struct evconnlistener *listener;
     VEC(struct connection) connections;
-    struct timer *review;
+    struct timer *review, *own_turn;
+    VEC(struct incoming) postponed;
     const struct route *routes;
     void *context;
 };
@@ -74,7 +75,18 @@ static void route_request(const struct server *server, struct response *response
     buffer_add(&response->body, "404 page not found\n");
 }
 
-void incoming_verdict(const struct incoming *incoming, int status, const char *why)
+bool response_awaits_own_turn(struct response *response)
+{
+    return response->wants_own_turn = !response->has_own_turn;
+}
+
+static void free_body(const void *data, size_t length, void *allocation)
+{
+    (void)data, (void)length;
+    free(allocation);
+}
+
+static void respond(const struct incoming *incoming, int status, const char *why, bool has_own_turn)
 {
     struct evhttp_request *request = incoming->request;
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
@@ -83,6 +95,7 @@ void incoming_verdict(const struct incoming *incoming, int status, const char *w
         .query = atom_text(evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request))),
         .status = status,
         .content_type = "text/plain; charset=utf-8",
+        .has_own_turn = has_own_turn,
     };
 
     if (status == HTTP_OK) {
@@ -91,14 +104,36 @@ void incoming_verdict(const struct incoming *incoming, int status, const char *w
         buffer_add_printable(&response.body, why);
         buffer_add_char(&response.body, '\n');
     }
+    if (response.wants_own_turn) {
+        VEC_PUSH(incoming->server->postponed, *incoming);
+        timer_soon(incoming->server->own_turn);
+        return;
+    }
     evhttp_add_header(headers, "Content-Type", response.content_type);
     evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
     evhttp_add_header(headers, "Cache-Control", "no-cache, private");
-    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
-        evbuffer_add(evhttp_request_get_output_buffer(request), buffer_text(&response.body),
-                     response.body.length);
+    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD && response.body.length > 0 &&
+        evbuffer_add_reference(evhttp_request_get_output_buffer(request), response.body.data,
+                               response.body.length, free_body, response.body.data) == 0)
+        response.body = (struct buffer){0};
     evhttp_send_reply(request, response.status, NULL, NULL);
     buffer_free(&response.body);
+}
+
+void incoming_verdict(const struct incoming *incoming, int status, const char *why)
+{
+    respond(incoming, status, why, false);
+}
+
+static void serve_postponed(void *context)
+{
+    struct server *server = context;
+    struct incoming first = server->postponed.items[0];
+
+    memmove(server->postponed.items, server->postponed.items + 1, --server->postponed.count * sizeof first);
+    if (server->postponed.count > 0)
+        timer_soon(server->own_turn);
+    respond(&first, HTTP_OK, NULL, true);
 }
 
 static void on_request(struct evhttp_request *request, void *context)
@@ -227,7 +262,8 @@ static struct server *start(struct server wanted, const struct serving_options *
     struct server *server = NEW(server);
 
     *server = wanted;
-    server->review = timer_new(server->loop, review_connections, server);
+    server->review = timer_new_vital(server->loop, review_connections, server);
+    server->own_turn = timer_new(server->loop, serve_postponed, server);
     if ((options->plain_http || (server->tls = server_tls_new(options, err))) &&
         listen_at(server, options, err))
         return server;
@@ -292,6 +328,10 @@ void server_free(struct server *server)
         return;
     if (server->authorizer.free)
         server->authorizer.free(server->authorizer.context);
+    VEC_EACH (incoming, server->postponed)
+        incoming_verdict(incoming, HTTP_SERVUNAVAIL, "The server is shutting down");
+    VEC_FREE(server->postponed);
+    timer_free(server->own_turn);
     if (server->http)
         evhttp_free(server->http);
     VEC_EACH (connection, server->connections)

@@ -16,7 +16,12 @@ struct response {
     int status;               /* starts as 200 */
     const char *content_type; /* starts as plain text */
     struct buffer body;
+    bool has_own_turn, wants_own_turn; /* private */
 };
+
+/* Routes are served during interludes too (loop.h), when the cluster may be in a what-if. One that reads the
+ * cluster or takes long first asks this. If it is true the route returns at once, and is called again. */
+bool response_awaits_own_turn(struct response *response);
 
 struct route {
     const char *path; /* a final * matches any ending; NULL ends the table */

@@ -146,6 +146,7 @@ static void ask(struct visit *visit, struct client *client, const char *path, co
                                                             .body = review->data,
                                                             .timeout_ms = REVIEW_TIMEOUT_MS,
                                                             .no_retry = true,
+                                                            .vital = true,
                                                             .done = on_reviewed,
                                                             .context = visit});
 }

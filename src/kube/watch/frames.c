@@ -1,5 +1,6 @@
 #include "kube/watch/frames.h"
 
+#include "base/work.h"
 #include "codec/format/format.h"
 
 static bool read_list_meta(struct doc *list, struct page *page, struct error *err)
@@ -31,6 +32,7 @@ bool page_read(struct document *document, struct bytes body, object_callback *it
     DOC_EACH (object, items) {
         object->parent = NULL; /* so that an error names a field of the object, not of the list */
         item(context, object);
+        work_tick();
         arena_rewind(&document->arena, mark);
         document->failed = false;
     }

@@ -1,6 +1,7 @@
 #include "kube/watch/informer.h"
 
 #include "base/log.h"
+#include "base/work.h"
 #include "codec/format/format.h"
 #include "io/backoff.h"
 #include "io/metrics.h"
@@ -322,6 +323,7 @@ static void on_watch_data(void *context, struct buffer *received)
     struct watch_event event;
     struct error err;
     enum frame_result result;
+    AUTO(work) work = work_begin("applying changes");
 
     while ((result = watch_event_read(&informer->document, &rest, &event, &err)) == FRAME_READ) {
         if (event.type == WATCH_ERROR) {
@@ -330,6 +332,7 @@ static void on_watch_data(void *context, struct buffer *received)
             return;
         }
         apply_event(informer, &event);
+        work_tick();
     }
     if (result == FRAME_MALFORMED) {
         lose_position(informer);

@@ -1,5 +1,6 @@
 #include "plan/audit/loss.h"
 
+#include "base/work.h"
 #include "engine/owners.h"
 #include "plan/admission/admission.h"
 #include "plan/audit/settle.h"
@@ -477,6 +478,7 @@ static void check_losses(const struct auditor *auditor, const char *kind,
     AUTO(multimap) groups = {0};
     AUTO(pointers) nodes = {0};
     AUTO(pointers) names = {0};
+    AUTO(work) work = work_begin("trying each loss");
 
     cluster_list(auditor->cluster, KIND_NODE, &nodes);
     VEC_EACH (node, nodes) {
@@ -490,6 +492,7 @@ static void check_losses(const struct auditor *auditor, const char *kind,
         nodes.count = 0;
         MAP_EACH (member, *multimap_get(&groups, *name, NULL))
             pointers_add(&nodes, member->value);
+        work_count((size_t)(name - names.items), names.count, group_of == node_zone ? "zones" : "nodes");
         check_loss(auditor, &running, kind, *name, &nodes);
         value_sweep();
     }

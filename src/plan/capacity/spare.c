@@ -1,5 +1,6 @@
 #include "plan/capacity/spare.h"
 
+#include "base/work.h"
 #include "engine/holds.h"
 #include "engine/owners.h"
 #include "model/node_facts.h"
@@ -120,6 +121,7 @@ static void empty_one_by_one(struct setting *setting, struct spare_options given
     struct bitset staying = ready_nodes(cluster, &arena);
     struct drain_options options = drain_options_for(setting, given);
     VEC(struct candidate_node) candidates = {0};
+    AUTO(work) work = work_begin("looking for spare nodes");
 
     options.among = &staying;
     options.standards = &standards;
@@ -128,6 +130,7 @@ static void empty_one_by_one(struct setting *setting, struct spare_options given
         VEC_PUSH(candidates, weigh(cluster->nodes.hosts[slot]));
     VEC_SORT(candidates, compare_candidates);
     VEC_EACH (candidate, candidates) {
+        work_count((size_t)(candidate - candidates.items), candidates.count, "nodes");
         if (try_emptying(cluster, options, spare, candidate->name)) {
             pointers_add(&spare->names, value_retain(candidate->name));
             bitset_set(staying, cluster_host(cluster, candidate->name)->slot, false);

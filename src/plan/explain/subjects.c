@@ -1,5 +1,6 @@
 #include "plan/explain/subjects.h"
 
+#include "base/work.h"
 #include "engine/pod_devices.h"
 #include "plan/admission/admission.h"
 #include "plan/explain/inquiry.h"
@@ -60,6 +61,7 @@ struct causes explain_pods(struct setting *setting, const struct pointers *pods)
         sorter.causes.pod_count++;
         sorter.causes.fit_count += sorter.causes.items[place].fits;
         previous = pod;
+        work_count(sorter.causes.pod_count, pods->count, "pods");
         value_sweep();
     }
     map_free(&sorter.places);

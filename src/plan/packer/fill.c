@@ -1,5 +1,7 @@
 #include "plan/packer/fill.h"
 
+#include "base/work.h"
+
 #include <math.h>
 
 enum {
@@ -108,6 +110,7 @@ static void add_greedily(struct filling *filling)
     struct choice *open[WINDOW + 1];
     size_t count = filling->choice_count;
 
+    work_tick();
     for (size_t i = 0; i < count; i++)
         open[i] = &filling->choices[i];
     while (count > 0 && filling->guest_count < GUEST_LIMIT) {

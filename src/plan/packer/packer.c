@@ -1,5 +1,6 @@
 #include "plan/packer/packer.h"
 
+#include "base/work.h"
 #include "plan/packer/fill.h"
 #include "plan/packer/opening.h"
 
@@ -226,6 +227,7 @@ static bool try_repacking(struct packer *packer)
     kept->count = 0;
     packer->loose = (struct amounts){0};
     packer->work += 64;
+    work_tick();
     bins_free(&repacking.before);
     bins_free(&repacking.after);
     VEC_FREE(repacking.staying);

@@ -1,5 +1,6 @@
 #include "plan/simulate/simulator.h"
 
+#include "base/work.h"
 #include "engine/gang/gang.h"
 #include "engine/owners.h"
 #include "engine/pod_devices.h"
@@ -351,9 +352,12 @@ static bool deserves_a_try(struct simulator *simulator, const struct queued_pod 
 
 void simulator_run(struct simulator *simulator)
 {
+    AUTO(work) work = work_begin("placing pods");
+
     for (size_t round = 0; round < ROUND_LIMIT; round++) {
         uint64_t changes = simulator->changes;
         for (size_t place = 0; place < simulator->queue.count; place++) {
+            work_count(place, simulator->queue.count, "pods");
             if (deserves_a_try(simulator, &simulator->queue.items[place]))
                 try_pod(simulator, place, true);
             value_sweep();

@@ -265,9 +265,9 @@ static void *send_request(struct transport *transport, size_t lane, const struct
                     kept(request->content_type),
                     value_retain(atom_from_bytes(request->body, request->length))},
         .arrival = timer_new(network->loop, on_arrival, exchange),
-        .departure = timer_new(connection->loop, on_departure, exchange),
-        .delivery = timer_new(connection->loop, on_delivery, exchange),
-        .timeout = timer_new(connection->loop, on_timeout, exchange),
+        .departure = timer_new_vital(connection->loop, on_departure, exchange),
+        .delivery = timer_new_vital(connection->loop, on_delivery, exchange),
+        .timeout = timer_new_vital(connection->loop, on_timeout, exchange),
     };
     map_put(&network->exchanges, exchange, NULL, exchange);
     timer_soon(exchange->departure);
