@@ -135,7 +135,7 @@ static void yield_to_nominees(struct attempt *attempt, const struct host *host)
 bool attempt_filter(struct attempt *attempt)
 {
     run_filters(attempt);
-    if (bitset_overlaps(attempt->fits, attempt->cluster->nodes.nominated)) {
+    if (!attempt->ignores_nominees && bitset_overlaps(attempt->fits, attempt->cluster->nodes.nominated)) {
         struct bitset contested = bitset_copy(attempt->arena, attempt->fits);
         bitset_intersect(contested, attempt->cluster->nodes.nominated);
         BITSET_EACH (slot, contested)

@@ -7,6 +7,7 @@
 #define PLUGIN_EXTENDER PLUGIN_COUNT
 
 struct attempt;
+struct headcount;
 struct room;
 
 /* One rule, and the nodes that fail it. */
@@ -19,6 +20,7 @@ struct rejection {
     struct bitset counted; /* those that failed no earlier rule, which the FailedScheduling message counts */
     bool curable;          /* evicting pods might help */
     bool summary_only;     /* other rejections explain these nodes better */
+    const struct headcount *headcount; /* if the rule limits the pods in a domain (plugins/domains.h) */
 
     /* Says what is in the way on one node, from `context`. May be NULL. Call it before any placed pod is
      * removed, even in a what-if such as preemption_plan's. */
@@ -35,8 +37,9 @@ struct attempt {
     struct arena_mark start;
 
     /* Options, set before filtering. */
-    bool thorough; /* try every rule on every node, and keep each plugin's scores */
-    bool ignores_holds;
+    bool thorough;     /* try every rule on every node, and keep each plugin's scores */
+    bool merges_terms; /* even if `thorough`, placed pods' terms may share a rejection */
+    bool ignores_holds, ignores_nominees;
     const struct room *room; /* if set, each node is taken to have this much free (resources_fit.h) */
     int64_t now_s;           /* if set, devices that have not been prepared in time are given up on */
     struct bitset among;     /* the nodes to try; all of them at first */

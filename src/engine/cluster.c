@@ -30,6 +30,7 @@ void cluster_free(struct cluster *cluster)
     ASSERT(cluster->services.filings.count == 0 && cluster->budgets.filings.count == 0);
     ASSERT(storage_index_is_empty(&cluster->storage) && gang_index_is_empty(&cluster->gangs));
     cache_clear(&cluster->lineups);
+    cache_clear(&cluster->lesser);
     cache_clear(&cluster->views.sets);
     cache_clear(&cluster->views.topologies);
     admission_index_free(&cluster->admission);
@@ -90,7 +91,6 @@ static void index_object(struct cluster *cluster, const void *object, struct hos
         index_selector(&cluster->services, object, ((const struct service *)object)->selector, sign);
         break;
     case KIND_BUDGET:
-        cluster->budget_changes++;
         index_selector(&cluster->budgets, object, ((const struct budget *)object)->selector, sign);
         break;
     default:
@@ -116,8 +116,10 @@ static void replace(struct cluster *cluster, const void *before, const void *aft
     struct host *joined = host_name(after) ? nodes_open_host(&cluster->nodes, host_name(after)) : NULL;
 
     work_tick();
-    if (outdates_tallies(cluster, meta, before, after))
-        cache_clear(&cluster->pods.tallies);
+    if (outdates_tallies(cluster, meta, before, after)) {
+        pod_index_relabel(&cluster->pods, meta->name, after);
+        cache_clear(&cluster->lesser);
+    }
     if (before)
         index_object(cluster, before, left, -1);
     if (after) {
@@ -133,6 +135,8 @@ static void replace(struct cluster *cluster, const void *before, const void *aft
         hold_index_replace_node(&cluster->holds, before, after);
     if (meta->kind == KIND_POD)
         hold_index_replace_pod(&cluster->holds, before, after);
+    if (meta->kind == KIND_BUDGET)
+        budget_accounts_replace(&cluster->accounts, before, after);
     if (left)
         nodes_close_host(&cluster->nodes, left);
     value_release(before);
@@ -214,8 +218,9 @@ void cluster_find_placed(struct cluster *cluster, atom namespace, const struct s
                          struct pointers *pods)
 {
     const struct query *query = query_in_namespace(namespace, selector, POD_TERMINATING);
+    const struct counts *counts = pod_index_tally(&cluster->pods, query);
 
-    MAP_EACH (entry, pod_index_tally(&cluster->pods, query)->slots) {
+    MAP_EACH (entry, counts->slots) {
         VEC_EACH (pod, cluster->nodes.hosts[counted_slot(entry)]->pods) {
             if (meta_of(*pod)->namespace == namespace && selector_matches(selector, meta_of(*pod)->labels))
                 pointers_add(pods, *pod);
@@ -249,6 +254,7 @@ static void for_each_cache(struct cluster *cluster, void (*action)(struct cache 
     action(&cluster->views.topologies);
     action(&cluster->pods.tallies);
     action(&cluster->lineups);
+    action(&cluster->lesser);
 }
 
 void cluster_trim_caches(struct cluster *cluster)

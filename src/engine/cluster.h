@@ -5,6 +5,7 @@
  * change them. */
 #pragma once
 #include "engine/admission_index.h"
+#include "engine/budget_accounts.h"
 #include "engine/devices/devices.h"
 #include "engine/gang_index.h"
 #include "engine/hold_index.h"
@@ -35,8 +36,9 @@ struct cluster {
     struct ledger ports;   /* by the port as it would be on all addresses */
     struct map priorities; /* how many placed pods have each */
     struct query_index services, budgets;
-    uint64_t budget_changes;
+    struct budget_accounts accounts;
     struct cache lineups; /* lineup.h */
+    struct cache lesser;  /* lesser.h */
     struct arena scratch; /* for attempts, which nest */
     size_t open_attempts;
 

@@ -1,6 +1,6 @@
 #include "engine/node_views.h"
 
-enum { SETS_KEPT = 16384, TOPOLOGIES_KEPT = 64 };
+enum { SETS_KEPT = 16384, TOPOLOGIES_KEPT = 512 };
 
 struct view {
     struct cached cached;

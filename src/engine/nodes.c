@@ -41,7 +41,7 @@ void nodes_init(struct nodes *nodes)
 
 void nodes_free(struct nodes *nodes)
 {
-    ASSERT(nodes->by_name.count == 0 && nodes->images.count == 0);
+    ASSERT(nodes->by_name.count == 0 && nodes->images.keys.count == 0);
     taint_index_free(&nodes->hard_taints);
     taint_index_free(&nodes->soft_taints);
     cache_clear(&nodes->columns);
@@ -162,7 +162,7 @@ void nodes_count_node(struct nodes *nodes, struct host *host, const struct node 
     if (node->unreadable)
         count_stand_in(nodes, host, sign);
     EACH (image, node->images)
-        map_add(&nodes->images, image->name, NULL, sign);
+        ledger_add(&nodes->images, image->name, NULL, host->slot, sign);
     EACH (taint, node->taints)
         taint_index_count(taint->effect == EFFECT_PREFER_NO_SCHEDULE ? &nodes->soft_taints
                                                                      : &nodes->hard_taints,

@@ -19,6 +19,7 @@ struct attached {
     const struct csi_node *csi_node;
     struct map by_pods; /* (driver, handle) */
     struct map counts;  /* by driver, leftover attachments included */
+    int64_t least_room; /* for more disks, under any driver's limit */
 };
 
 /* A node's name, and what is on it. Pods can be seen before their node and can outlast it, so a host may lack
@@ -53,7 +54,7 @@ struct nodes {
     struct bitset present, nominated;
     struct bitset unreadable; /* hosts with stand-ins */
     struct cache columns;
-    struct map images;                           /* how many nodes hold each */
+    struct ledger images;                        /* by name */
     struct taint_index hard_taints, soft_taints; /* the soft ones are PreferNoSchedule */
     uint64_t pod_changes;
 

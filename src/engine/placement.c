@@ -32,7 +32,11 @@ struct decision cluster_decide(struct cluster *cluster, const struct profile *pr
     if (attempt_filter(&attempt))
         return (struct decision){.host = attempt_choose(&attempt, random)};
     if (options.preempt)
-        preemption = preemption_plan(&attempt, (struct preemption_options){.now_s = options.now_s}, random);
+        preemption = preemption_plan(&attempt,
+                                     (struct preemption_options){.now_s = options.now_s,
+                                                                 .only_best = true,
+                                                                 .without_reasons = !options.explain},
+                                     random);
     if (preemption.result == PREEMPTION_POSSIBLE) {
         const struct candidate *chosen = preemption_choose(preemption.candidates);
         decision.host = cluster_host(cluster, chosen->node_name);

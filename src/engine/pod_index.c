@@ -19,6 +19,7 @@ static void free_tally(void *context, struct cached *item)
 {
     struct pod_index *index = context;
 
+    index->tallies_dropped++;
     query_index_remove(&index->tally_queries, item);
     counts_free(&((struct tally *)item)->counts);
     free(item);
@@ -39,15 +40,21 @@ void pod_index_free(struct pod_index *index)
     ASSERT(index->divided_queries.filings.count == 0 && index->part_queries.filings.count == 0);
 }
 
+/* Files often leave namespaces out, but every one has its name as a label. */
+static LIST(label) labels_of(atom namespace, const void *known)
+{
+    if (known)
+        return meta_of(known)->labels;
+    const struct label *name = label_intern(&(struct label){LABEL_NAMESPACE_NAME, namespace});
+    return list_from(&name, 1);
+}
+
 static struct identity identify(const struct pod_index *index, atom namespace, LIST(label) labels)
 {
-    const void *known = map_get(index->namespaces, NULL, namespace);
+    const void *space = map_get(&index->space_labels, namespace, NULL);
 
-    if (known)
-        return (struct identity){namespace, labels, meta_of(known)->labels};
-    /* Files often leave namespaces out, but every one has its name as a label. */
-    const struct label *name = label_intern(&(struct label){LABEL_NAMESPACE_NAME, namespace});
-    return (struct identity){namespace, labels, list_from(&name, 1)};
+    return (struct identity){
+        namespace, labels, space ? space : labels_of(namespace, map_get(index->namespaces, NULL, namespace))};
 }
 
 struct identity pod_index_identify(const struct pod_index *index, const struct pod *pod)
@@ -62,11 +69,48 @@ bool pod_index_answers(const struct pod_index *index, const struct pod *pod, con
     return query_matches(query, &identity);
 }
 
+static void file_space(struct pod_index *index, atom namespace, LIST(label) labels)
+{
+    map_put(&index->space_labels, namespace, NULL, value_retain(labels));
+    EACH (label, labels)
+        multimap_put(&index->spaces, label, NULL, namespace);
+}
+
+static void unfile_space(struct pod_index *index, atom namespace)
+{
+    LIST(label) labels = map_remove(&index->space_labels, namespace, NULL);
+
+    EACH (label, labels)
+        multimap_remove(&index->spaces, label, NULL, namespace);
+    value_release(labels);
+}
+
+void pod_index_relabel(struct pod_index *index, atom namespace, const void *after)
+{
+    cache_clear(&index->tallies);
+    unfile_space(index, namespace);
+    file_space(index, namespace, labels_of(namespace, after));
+}
+
+static void file_keys(struct pod_index *index, const struct cohort *cohort, int sign)
+{
+    EACH (label, cohort->labels)
+        multimap_change(&index->by_label, NULL, label->key, cohort, sign);
+}
+
 static void file_cohort(struct pod_index *index, const struct cohort *cohort, int sign)
 {
-    multimap_change(&index->by_label, cohort->namespace, NULL, cohort, sign);
+    atom namespace = cohort->namespace;
+
+    if (multimap_get(&index->by_label, namespace, NULL)->count == 0)
+        file_space(index, namespace, labels_of(namespace, map_get(index->namespaces, NULL, namespace)));
+    multimap_change(&index->by_label, namespace, NULL, cohort, sign);
+    if (multimap_get(&index->by_label, namespace, NULL)->count == 0)
+        unfile_space(index, namespace);
     EACH (label, cohort->labels)
         multimap_change(&index->by_label, NULL, label, cohort, sign);
+    if (index->files_keys)
+        file_keys(index, cohort, sign);
 }
 
 /* A cohort's pods keep its namespace and labels alive. */
@@ -159,24 +203,86 @@ static void add_matching(const struct pod_index *index, struct tally *tally, con
     }
 }
 
-/* Starts from whichever is smaller: the cohorts with a label that the query demands, or those in its
- * namespace. */
-static void fill_tally(const struct pod_index *index, struct tally *tally)
+static size_t cohorts_with(const void *index, const void *anchor)
 {
-    atom namespace = query_only_namespace(tally->query);
-    const struct map *in_scope =
-        namespace ? multimap_get(&index->by_label, namespace, NULL) : &index->cohorts;
-    LIST(label) anchors = query_anchors(tally->query, &index->by_label, NULL);
-    size_t anchored = 0;
+    return multimap_get(&((const struct pod_index *)index)->by_label, NULL, anchor)->count;
+}
 
+static size_t spaces_with(const void *index, const void *label)
+{
+    return multimap_get(&((const struct pod_index *)index)->spaces, label, NULL)->count;
+}
+
+/* Sets of cohorts that have all those that can match, each once. */
+struct source {
+    struct pointers sets;
+    size_t size;
+};
+
+static void source_add(struct source *source, const struct map *cohorts)
+{
+    pointers_add(&source->sets, cohorts);
+    source->size += cohorts->count;
+}
+
+static void source_free(struct source *source)
+{
+    pointers_free(&source->sets);
+}
+
+static struct source source_by_anchors(const struct pod_index *index, const struct query *query)
+{
+    struct source source = {0};
+
+    const void *const *anchors =
+        selector_anchors(query->selector, index->files_keys, (struct crowding){cohorts_with, index});
     EACH (anchor, anchors)
-        anchored += multimap_get(&index->by_label, NULL, anchor)->count;
-    if (!anchors || in_scope->count < anchored) {
-        add_matching(index, tally, in_scope);
-        return;
+        source_add(&source, multimap_get(&index->by_label, NULL, anchor));
+    if (source.sets.count == 0)
+        source_add(&source, &index->cohorts);
+    return source;
+}
+
+/* It gives up once it is larger than `most`. */
+static struct source source_by_scopes(const struct pod_index *index, const struct query *query, size_t most)
+{
+    const void *const *scopes = query_scopes(query, (struct crowding){spaces_with, index});
+    struct source source = {.size = scopes ? 0 : SIZE_MAX};
+
+    EACH (scope, scopes) {
+        const struct map *spaces = multimap_get(&index->spaces, scope, NULL);
+        if (!query->namespace_selector)
+            source_add(&source, multimap_get(&index->by_label, scope, NULL));
+        for (size_t i = 0; i < spaces->count && source.size <= most; i++)
+            source_add(&source, multimap_get(&index->by_label, spaces->items[i].first, NULL));
     }
-    EACH (anchor, anchors)
-        add_matching(index, tally, multimap_get(&index->by_label, NULL, anchor));
+    return source;
+}
+
+static bool demands_a_key(const struct selector *selector)
+{
+    EACH (requirement, selector ? selector->requirements : NULL) {
+        if (requirement->match == MATCH_EXISTS)
+            return true;
+    }
+    return false;
+}
+
+/* Starts from whichever are fewer: the cohorts with a label that the query demands, or those in its
+ * namespaces. */
+static void fill_tally(struct pod_index *index, struct tally *tally)
+{
+    if (!index->files_keys && demands_a_key(tally->query->selector)) {
+        index->files_keys = true;
+        MAP_EACH (entry, index->cohorts)
+            file_keys(index, entry->value, 1);
+    }
+
+    AUTO(source) anchored = source_by_anchors(index, tally->query);
+    AUTO(source) scoped = source_by_scopes(index, tally->query, anchored.size);
+    const struct source *smaller = scoped.size < anchored.size ? &scoped : &anchored;
+    VEC_EACH (cohorts, smaller->sets)
+        add_matching(index, tally, *cohorts);
 }
 
 const struct counts *pod_index_tally(struct pod_index *index, const struct query *query)
@@ -191,6 +297,20 @@ const struct counts *pod_index_tally(struct pod_index *index, const struct query
         query_index_add(&index->tally_queries, tally, query);
     }
     return &tally->counts;
+}
+
+void pod_index_add_to_column(struct pod_index *index, const struct query *query, int32_t *column)
+{
+    AUTO(pointers) exceptions = {0};
+    const struct counts *broad = pod_index_tally(index, query_split(query, &exceptions));
+
+    MAP_EACH (entry, broad->slots)
+        column[counted_slot(entry)] += counted_number(entry);
+    VEC_EACH (exception, exceptions) {
+        const struct counts *excepted = pod_index_tally(index, *exception);
+        MAP_EACH (entry, excepted->slots)
+            column[counted_slot(entry)] -= counted_number(entry);
+    }
 }
 
 static void find_terms(const struct pod_index *index, const struct query_index *others, const struct pod *pod,

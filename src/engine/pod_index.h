@@ -25,7 +25,11 @@ struct pod_index {
 
     struct map cohorts;       /* pods with one namespace and one set of labels */
     struct multimap by_label; /* cohorts under (NULL, label) and under (namespace, NULL) */
+    bool files_keys;          /* and under (NULL, key), once a query has needed that */
+    struct multimap spaces;   /* the namespaces with cohorts, by label */
+    struct map space_labels;  /* of each, retained */
     struct cache tallies;     /* by query */
+    uint64_t tallies_dropped;
     struct query_index tally_queries;
 
     struct ledger bearers;             /* by placed term */
@@ -39,6 +43,9 @@ void pod_index_init(struct pod_index *index, const struct map *namespaces);
 void pod_index_free(struct pod_index *index); /* it must hold no pods */
 void pod_index_count(struct pod_index *index, const struct pod *pod, size_t slot, int sign);
 
+/* Before a namespace that has placed pods changes its labels. `after` is NULL if it goes. */
+void pod_index_relabel(struct pod_index *index, atom namespace, const void *after);
+
 struct identity pod_index_identify(const struct pod_index *index, const struct pod *pod);
 
 /* Whatever the pod's state. */
@@ -46,6 +53,9 @@ bool pod_index_answers(const struct pod_index *index, const struct pod *pod, con
 
 /* The pods that answer `query`, by slot. Lasts until the next trim. */
 const struct counts *pod_index_tally(struct pod_index *index, const struct query *query);
+
+/* Adds the same to a column, by way of query_split. */
+void pod_index_add_to_column(struct pod_index *index, const struct query *query, int32_t *column);
 
 /* The placed terms that `pod` answers. `bearers` has the pods that bear each. */
 void pod_index_terms_matching(const struct pod_index *index, const struct pod *pod, struct pointers *terms);

@@ -1,36 +1,64 @@
 #include "engine/preemption.h"
 
+#include "engine/extended_claims.h"
 #include "engine/gang_rules.h"
-#include "engine/lineup.h"
 #include "engine/plugins/dynamic_resources.h"
-#include "engine/plugins/plugins.h"
 #include "engine/plugins/resources_fit.h"
 #include "engine/pod_devices.h"
-#include "engine/victim_budgets.h"
+#include "engine/prognosis.h"
 
-/* A pod that might have to go. */
-struct suspect {
-    const struct lineup_entry *entry;
-    bool bystander; /* it is only counted out of the room, and stays in the cluster */
-    bool protected;
+/* What evicting some pods would do, in order of importance. Less is better. */
+struct harm {
+    int64_t violations;
+    int64_t top_priority;
+    int64_t priorities;
+    int64_t victims;
+    int64_t top_start_s; /* the earliest of those with the top priority; here, later is better */
 };
 
 struct search {
     const struct attempt *attempt;
     struct preemption *preemption;
-    int64_t now_s;
-    struct allowances allowances;
-    struct heeded heeded;
-    bool has_bystanders;          /* false if any pod may bear on the preemptor */
-    struct bitset lack_only_room; /* as things stand */
-    struct bitset unexplained;    /* the nodes that were passed over without a reason */
+    struct preemption_options options;
+    struct prognosis prognosis;
+    struct bitset unexplained; /* the nodes that were passed over without a reason */
+    struct map shielded;       /* by gang: 2 if any of its pods is as important as the preemptor, else 1 */
+    struct pointers found;
+    size_t found_count; /* with those that `only_best` leaves out */
+    struct harm least;
 
     /* On the node at hand. */
     const struct host *host;
-    VEC(struct suspect) suspects;
+    const struct lineup *lineup;
+    struct suspects suspects;
+    struct pointers victims;
+    struct harm harm;
+    bool by_prognosis; /* no what-if is needed */
+    bool takes_gangs;  /* some victim is in one */
     struct room room;
-    bool by_room; /* `room` stands for the node's resources */
+    bool by_room; /* in the what-if, `room` stands for the node's resources */
 };
+
+static void harm_add(struct harm *harm, int32_t priority, int64_t start_s)
+{
+    if (harm->victims++ == 0 || priority > harm->top_priority ||
+        (priority == harm->top_priority && start_s < harm->top_start_s)) {
+        harm->top_priority = priority;
+        harm->top_start_s = start_s;
+    }
+    harm->priorities += (int64_t)priority - INT32_MIN; /* positive, so each victim adds to it */
+}
+
+static bool harm_is_less(const struct harm *a, const struct harm *b)
+{
+    if (a->violations != b->violations)
+        return a->violations < b->violations;
+    if (a->top_priority != b->top_priority)
+        return a->top_priority < b->top_priority;
+    if (a->priorities != b->priorities)
+        return a->priorities < b->priorities;
+    return a->victims != b->victims ? a->victims < b->victims : a->top_start_s > b->top_start_s;
+}
 
 bool victim_is_stuck(const struct pod *victim, int64_t now_s)
 {
@@ -87,7 +115,7 @@ static bool fits_now(const struct search *search, struct reason_counts *reasons)
 static void move(struct search *search, const struct suspect *suspect, int sign)
 {
     if (search->by_room)
-        room_count_shape(&search->room, suspect->entry->shape, sign);
+        room_count(&search->room, suspect->entry->pod, sign);
     if (!suspect->bystander)
         (sign > 0 ? cluster_put : cluster_remove)(search->attempt->cluster, suspect->entry->pod);
 }
@@ -96,6 +124,8 @@ static bool may_stay(struct search *search, const struct suspect *suspect)
 {
     const void *pod = suspect->entry->pod;
 
+    if (search->by_prognosis)
+        return prognosis_readmit(&search->prognosis, suspect->entry);
     if (!search->by_room && !resources_may_fit(search->attempt, search->host, &pod, 1, 1))
         return false;
     move(search, suspect, 1);
@@ -105,12 +135,15 @@ static bool may_stay(struct search *search, const struct suspect *suspect)
     return false;
 }
 
-/* Puts back each of the protected pods, or of the others, that leaves room. Adds the rest to `victims`. */
-static void reprieve(struct search *search, bool protected, struct pointers *victims)
+/* Puts back each of the protected pods, or of the others, that leaves room. The rest are victims. */
+static void reprieve(struct search *search, bool protected)
 {
     VEC_EACH (suspect, search->suspects) {
-        if (suspect->protected == protected && !may_stay(search, suspect))
-            pointers_add(victims, suspect->entry->pod);
+        if (suspect->protected != protected || may_stay(search, suspect))
+            continue;
+        pointers_add(&search->victims, suspect->entry->pod);
+        harm_add(&search->harm, suspect->entry->priority, suspect->entry->start_s);
+        search->takes_gangs |= suspect->entry->in_gang;
     }
 }
 
@@ -121,89 +154,69 @@ static void remove_suspects(struct search *search)
         move(search, suspect, -1);
 }
 
-static bool pods_reach_priority(const struct pointers *pods, int32_t priority)
+static void lack_victims(struct search *search, size_t nodes)
 {
-    VEC_EACH (pod, *pods) {
-        if (((const struct pod *)*pod)->shape->priority >= priority)
-            return true;
-    }
-    return false;
+    reason_counts_add(&search->preemption->reasons, ATOM("No preemption victims found for incoming pod"),
+                      nodes);
 }
 
 /* Whether it is in the preemptor's own gang, or its gang would lose a pod that is too important. */
-static bool is_shielded(const struct search *search, const struct pod *pod)
+static bool is_shielded(struct search *search, const struct pod *pod)
 {
-    AUTO(pointers) lost = {0};
+    const struct gang_key *gang = pod_gang(pod);
 
-    if (pod_gang(pod) == pod_gang(search->attempt->pod) && !pod->meta->deletion_s)
+    if (pod->meta->deletion_s)
+        return false;
+    if (gang == pod_gang(search->attempt->pod))
         return true;
+
+    void **known = map_slot(&search->shielded, gang, NULL);
+    if (!*known) { /* most gangs have one priority, and so need no closer look */
+        struct gang whole = gang_of(search->attempt->cluster, pod);
+        bool has_greater = false;
+        MAP_EACH (entry, *gang_pods(search->attempt->cluster, &whole, STANDING_PLACED))
+            has_greater |=
+                ((const struct pod *)entry->value)->shape->priority >= search->attempt->pod->shape->priority;
+        *known = (void *)(intptr_t)(1 + has_greater);
+    }
+    if ((intptr_t)*known == 1)
+        return false;
+
+    AUTO(pointers) lost = {0};
     pointers_add(&lost, pod);
     gang_add_fellow_victims(search->attempt->cluster, &lost);
-    return pods_reach_priority(&lost, search->attempt->pod->shape->priority);
+    return lost.count > 1;
 }
 
-/* Removes all the suspects, then puts back as many as it can: first those that budgets protect. */
-static const struct candidate *select_victims(struct search *search, bool known_to_fit)
-{
-    bool strict = search->attempt->profile->strict_budgets;
-    AUTO(pointers) victims = {0};
-    AUTO(map) spent = {0};
-
-    VEC_EACH (suspect, search->suspects)
-        suspect->protected = allowances_charge(&search->allowances, suspect->entry->charges,
-                                               suspect->entry->charge_count, &spent);
-
-    AUTO(whatif) whatif = whatif_begin(search->attempt->cluster);
-    remove_suspects(search);
-    if (!known_to_fit && !fits_now(search, &search->preemption->reasons))
-        return NULL;
-    reprieve(search, true, &victims);
-    size_t violations = strict ? 0 : victims.count;
-    reprieve(search, false, &victims);
-    whatif_free(&whatif);
-
-    size_t on_node = victims.count;
-    gang_add_fellow_victims(search->attempt->cluster, &victims);
-    if (victims.count > on_node && !strict)
-        violations = (size_t)allowances_violations(&search->allowances, &victims, false);
-    /* With none, only an extender objects to this node. */
-    if (victims.count == 0 || pods_reach_priority(&victims, search->attempt->pod->shape->priority)) {
-        reason_counts_add(&search->preemption->reasons, ATOM("No preemption victims found for incoming pod"),
-                          1);
-        return NULL;
-    }
-    if (strict && allowances_violations(&search->allowances, &victims, true) > 0) {
-        reason_counts_add(&search->preemption->reasons,
-                          ATOM("Preemption would violate a PodDisruptionBudget"), 1);
-        search->preemption->barred_by_budget = true;
-        return NULL;
-    }
-    return candidate_of(search->host->name, &victims, (int64_t)violations);
-}
-
-/* Turns to a node, and finds the pods there that may be evicted. Says whether all are bystanders. */
-static bool find_suspects(struct search *search, size_t slot)
+/* Turns to a node, and finds the pods there that may be evicted. */
+static void find_suspects(struct search *search, size_t slot)
 {
     const struct attempt *attempt = search->attempt;
-    const struct host *host = search->host = attempt_host(attempt, slot);
-    const struct lineup *lineup = lineup_of(attempt->cluster, host, attempt->profile->strict_budgets);
+    int32_t priority = attempt->pod->shape->priority;
 
-    search->by_room =
-        search->has_bystanders && host->stand_ins == 0 && room_decides_on(attempt, host, &search->room);
+    search->host = attempt_host(attempt, slot);
+    search->lineup = lineup_of(attempt->cluster, search->host, attempt->profile->strict_budgets);
     search->suspects.count = 0;
-
-    bool only_bystanders = search->by_room;
-    for (const struct lineup_entry *entry = lineup->items; entry < lineup->items + lineup->count; entry++) {
-        if (entry->priority >= attempt->pod->shape->priority ||
-            (search->preemption->awaited && victim_is_stuck(entry->pod, search->now_s)) ||
-            (entry->in_gang && is_shielded(search, entry->pod)))
-            continue;
-        bool bystander =
-            search->by_room && !heeded_has(&search->heeded, attempt->cluster, attempt->pod, entry->pod, slot);
-        VEC_PUSH(search->suspects, (struct suspect){.entry = entry, .bystander = bystander});
-        only_bystanders &= bystander;
+    VEC_EACH (entry, *search->lineup) {
+        if (entry->priority < priority &&
+            !(search->preemption->awaited && victim_is_stuck(entry->pod, search->options.now_s)) &&
+            !(entry->in_gang && is_shielded(search, entry->pod)))
+            VEC_PUSH(search->suspects, (struct suspect){.entry = entry});
     }
-    return only_bystanders;
+}
+
+/* For a what-if. */
+static void find_bystanders(struct search *search)
+{
+    const struct attempt *attempt = search->attempt;
+    const struct host *host = search->host;
+
+    search->by_room = !search->prognosis.is_blind && host->stand_ins == 0 && host->nominees.count == 0 &&
+                      !extended_is_asked(attempt->cluster, attempt->pod) &&
+                      room_decides_on(attempt, host, &search->room);
+    VEC_EACH (suspect, search->suspects)
+        suspect->bystander = search->by_room && !heeded_has(&search->prognosis.heeded, attempt->cluster,
+                                                            attempt->pod, suspect->entry->pod, host->slot);
 }
 
 /* Exact if `by_room`. Otherwise false only if there would be no room. */
@@ -214,7 +227,7 @@ static bool suspects_free_enough(const struct search *search)
     if (search->by_room) {
         struct room room = search->room;
         VEC_EACH (suspect, search->suspects)
-            room_count_shape(&room, suspect->entry->shape, -1);
+            room_count(&room, suspect->entry->pod, -1);
         return room_holds(&room, 1);
     }
     VEC_EACH (suspect, search->suspects)
@@ -222,18 +235,97 @@ static bool suspects_free_enough(const struct search *search)
     return resources_may_fit(search->attempt, search->host, pods.items, pods.count, -1);
 }
 
-static const struct candidate *search_node(struct search *search, size_t slot)
+/* Removes all the suspects, then puts back as many as it can: first those that budgets protect. Returns
+ * whether the preemptor fits without them all. */
+static bool select_victims(struct search *search)
 {
-    bool only_bystanders = find_suspects(search, slot);
+    struct tab tab = tab_open(search->attempt->cluster);
 
-    if (search->suspects.count == 0)
-        reason_counts_add(&search->preemption->reasons, ATOM("No preemption victims found for incoming pod"),
-                          1);
-    else if ((only_bystanders && !bitset_has(search->lack_only_room, slot)) || !suspects_free_enough(search))
+    VEC_EACH (suspect, search->suspects)
+        suspect->protected = lineup_charge(search->lineup, suspect->entry, &tab);
+
+    AUTO(whatif) whatif = whatif_begin(search->attempt->cluster);
+    if (!search->by_prognosis) {
+        remove_suspects(search);
+        if (!fits_now(search, &search->preemption->reasons))
+            return false;
+    }
+    search->victims.count = 0;
+    search->harm = (struct harm){0};
+    search->takes_gangs = false;
+    reprieve(search, true);
+    search->harm.violations = search->attempt->profile->strict_budgets ? 0 : search->harm.victims;
+    reprieve(search, false);
+    return true;
+}
+
+static void add_fellow_victims(struct search *search)
+{
+    struct cluster *cluster = search->attempt->cluster;
+    size_t on_node = search->victims.count;
+
+    gang_add_fellow_victims(cluster, &search->victims);
+    for (size_t i = on_node; i < search->victims.count; i++) {
+        const struct pod *fellow = search->victims.items[i];
+        harm_add(&search->harm, fellow->shape->priority, pod_start_s(fellow));
+    }
+    if (search->victims.count > on_node && !search->attempt->profile->strict_budgets)
+        search->harm.violations = budget_violations(cluster, &search->victims, false);
+}
+
+static bool victims_may_go(struct search *search)
+{
+    const struct attempt *attempt = search->attempt;
+
+    /* With none, only an extender objects to this node. */
+    if (search->victims.count == 0 || search->harm.top_priority >= attempt->pod->shape->priority) {
+        lack_victims(search, 1);
+        return false;
+    }
+    if (attempt->profile->strict_budgets && budget_violations(attempt->cluster, &search->victims, true) > 0) {
+        reason_counts_add(&search->preemption->reasons,
+                          ATOM("Preemption would violate a PodDisruptionBudget"), 1);
+        search->preemption->barred_by_budget = true;
+        return false;
+    }
+    return true;
+}
+
+static void record_candidate(struct search *search)
+{
+    bool is_best = search->found_count++ == 0 || harm_is_less(&search->harm, &search->least);
+
+    if (is_best)
+        search->least = search->harm;
+    if (is_best && search->options.only_best)
+        search->found.count = 0;
+    if (is_best || !search->options.only_best)
+        pointers_add(&search->found,
+                     candidate_of(search->host->name, &search->victims, search->harm.violations));
+}
+
+static void search_node(struct search *search, size_t slot)
+{
+    find_suspects(search, slot);
+    if (search->suspects.count == 0) {
+        lack_victims(search, 1);
+        return;
+    }
+
+    enum chance chance = prognosis_judge(&search->prognosis, search->host, &search->suspects);
+    search->by_prognosis = chance == CHANCE_FITS;
+    if (chance == CHANCE_UNSURE)
+        find_bystanders(search);
+    if (chance == CHANCE_UNEXPLAINED || (chance == CHANCE_UNSURE && !suspects_free_enough(search))) {
         bitset_set(search->unexplained, slot, true);
-    else
-        return select_victims(search, only_bystanders);
-    return NULL;
+        return;
+    }
+    if (chance == CHANCE_FAILS || !select_victims(search))
+        return;
+    if (search->takes_gangs)
+        add_fellow_victims(search);
+    if (victims_may_go(search))
+        record_candidate(search);
 }
 
 static void explain_node(struct search *search, size_t slot)
@@ -241,31 +333,16 @@ static void explain_node(struct search *search, size_t slot)
     AUTO(whatif) whatif = whatif_begin(search->attempt->cluster);
 
     find_suspects(search, slot);
+    find_bystanders(search);
     remove_suspects(search);
     fits_now(search, &search->preemption->reasons);
 }
 
-/* Judges all nodes at once by the rules that bystanders do not bear on. */
-static void survey(struct search *search, struct bitset nodes)
-{
-    const struct attempt *attempt = search->attempt;
-    AUTO(attempt) roomy = attempt_begin(attempt->cluster, attempt->profile, attempt->pod);
-
-    for (enum plugin_id id = 0; id < PLUGIN_COUNT; id++) {
-        if (plugins[id]->heed)
-            plugins[id]->heed(&roomy, &search->heeded);
-    }
-    roomy.room = &(struct room){0};
-    bitset_intersect(roomy.among, nodes);
-    bitset_subtract(roomy.among, attempt->cluster->nodes.nominated);
-    attempt_filter(&roomy);
-    bitset_assign(search->lack_only_room, roomy.fits);
-}
-
 static void search_free(struct search *search)
 {
-    allowances_free(&search->allowances);
-    heeded_free(&search->heeded);
+    prognosis_free(&search->prognosis);
+    map_free(&search->shielded);
+    pointers_free(&search->victims);
     VEC_FREE(search->suspects);
 }
 
@@ -277,31 +354,25 @@ static void search_nodes(struct preemption *preemption, const struct attempt *at
     size_t enough = MAX(count * (size_t)attempt->profile->min_candidates_percent / 100,
                         (size_t)attempt->profile->min_candidates);
     size_t slot = bitset_nth(nodes, random_below(random, count));
-    struct pointers found = {0};
+
+    if (count == 0)
+        return;
     AUTO(search) search = {.attempt = attempt,
                            .preemption = preemption,
-                           .now_s = options.now_s,
-                           .allowances = {.cluster = attempt->cluster},
-                           .heeded = {.nodes = attempt_empty_set(attempt)},
-                           .has_bystanders = !options.heeds_every_pod && !pod_gang(attempt->pod) &&
-                                             !pod_uses_devices(attempt->cluster, attempt->pod),
-                           .lack_only_room = attempt_empty_set(attempt),
+                           .options = options,
                            .unexplained = attempt_empty_set(attempt)};
-    bool any_harmless = false;
-
-    if (search.has_bystanders && count > 0)
-        survey(&search, nodes);
-    for (size_t tried = 0; tried < count && !(any_harmless && found.count >= enough); tried++) {
-        const struct candidate *candidate = search_node(&search, slot);
-        if (candidate) {
-            pointers_add(&found, candidate);
-            any_harmless |= candidate->violations == 0;
-        }
-        if ((slot = bitset_next(nodes, slot + 1)) == BITSET_END)
+    prognosis_begin(&search.prognosis, attempt, nodes, options.heeds_every_pod);
+    lack_victims(&search, prognosis_rule_out(&search.prognosis, nodes, preemption->awaited != NULL));
+    for (size_t left = bitset_count(nodes); left > 0; left--, slot++) {
+        if (search.found_count >= MAX(enough, 1) && search.least.violations == 0)
+            break;
+        if ((slot = bitset_next(nodes, slot)) == BITSET_END)
             slot = bitset_next(nodes, 0);
+        search_node(&search, slot);
     }
-    if ((preemption->candidates = pointers_to_list(&found)) || options.without_reasons)
+    if ((preemption->candidates = pointers_to_list(&search.found)) || options.without_reasons)
         return;
+    prognosis_add_reasons(&search.prognosis, &preemption->reasons);
     BITSET_EACH (skipped, search.unexplained) /* only now are their reasons needed */
         explain_node(&search, skipped);
 }
@@ -375,36 +446,18 @@ void preemption_free(struct preemption *preemption)
     reason_counts_free(&preemption->reasons);
 }
 
-enum { HARM_MEASURES = 5 };
-
-/* In order of importance. Less is better. */
-static void measure_harm(const struct candidate *candidate, int64_t harm[HARM_MEASURES])
-{
-    const struct pod *top = candidate->victims[0];
-    int64_t priorities = 0;
-
-    EACH (victim, candidate->victims)
-        priorities += (int64_t)victim->shape->priority - INT32_MIN; /* positive, so each victim adds to it */
-    harm[0] = candidate->violations;
-    harm[1] = top->shape->priority;
-    harm[2] = priorities;
-    harm[3] = (int64_t)list_count(candidate->victims);
-    harm[4] = -pod_start_s(top);
-}
-
 const struct candidate *preemption_choose(LIST(candidate) candidates)
 {
     const struct candidate *best = NULL;
-    int64_t least[HARM_MEASURES] = {0}, harm[HARM_MEASURES];
+    struct harm least = {0};
 
     EACH (candidate, candidates) {
-        size_t measure = 0;
-        measure_harm(candidate, harm);
-        while (measure + 1 < HARM_MEASURES && harm[measure] == least[measure])
-            measure++;
-        if (!best || harm[measure] < least[measure]) {
+        struct harm harm = {.violations = candidate->violations};
+        EACH (victim, candidate->victims)
+            harm_add(&harm, victim->shape->priority, pod_start_s(victim));
+        if (!best || harm_is_less(&harm, &least)) {
             best = candidate;
-            memcpy(least, harm, sizeof least);
+            least = harm;
         }
     }
     ASSERT(best);

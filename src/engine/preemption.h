@@ -22,7 +22,8 @@ struct preemption_options {
     int64_t now_s;
     bool gave_up_once;    /* on a stuck victim. It will not do so twice, so that it never kills victim after
                              victim. */
-    bool heeds_every_pod; /* takes none for a bystander (heeded.h): the same plan, found slowly */
+    bool heeds_every_pod; /* tries every removal in a what-if: the same plan, found slowly */
+    bool only_best;       /* `candidates` has only the one that preemption_choose would pick */
     bool without_reasons; /* the caller will not describe a failure, so `reasons` may be incomplete */
 };
 

@@ -29,23 +29,34 @@ const struct query *query_in_namespace(atom namespace, const struct selector *se
 const struct query *query_of_term(const struct pod_term *term, atom own_namespace);
 bool query_matches(const struct query *query, const struct identity *identity);
 
-/* A query with NotIn matches nearly every pod, and each tenant may have its own. This returns the query
- * without those requirements, which many share, and adds to `exceptions` queries that few pods answer. A pod
- * answers `query` if it answers the result and no exception, and it never answers two of them. */
+/* A query with NotIn or DoesNotExist matches nearly every pod, and each tenant may have its own. This returns
+ * the query without those requirements, which many share, and adds to `exceptions` queries that few pods
+ * answer. A pod answers `query` if it answers the result and no exception, and it never answers two of them.
+ */
 const struct query *query_split(const struct query *query, struct pointers *exceptions);
+bool query_divides(const struct query *query); /* whether that finds any exception */
 
-/* The only namespace that can match, or NULL. */
-atom query_only_namespace(const struct query *query);
+/* How many things an index has filed under an anchor. */
+struct crowding {
+    size_t (*under)(const void *context, const void *anchor);
+    const void *context;
+};
 
-/* The labels of which every match has one, from the requirement for which `crowd` sums lowest. NULL if the
- * selector demands no particular label. */
-LIST(label) query_anchors(const struct query *query, const struct multimap *crowd, atom namespace);
+/* Anchors of which every match has exactly one, from the requirement for which `crowding` sums lowest. Each
+ * is a label or, `with_keys`, a label's key. NULL if the selector demands none. */
+const void *const *selector_anchors(const struct selector *selector, bool with_keys,
+                                    struct crowding crowding);
+
+/* Likewise for the namespaces that can match: their names, or else labels of theirs. */
+const void *const *query_scopes(const struct query *query, struct crowding crowding);
 
 /* Files items under their query's anchors, so that a pod is tested against few of them. A zeroed one is
  * empty. */
 struct query_index {
-    struct map filings; /* by item */
-    struct multimap by_anchor;
+    struct map filings;        /* by item */
+    struct multimap by_anchor; /* by (scope, anchor); either may be NULL */
+    struct map scopes;         /* how many filings have each */
+    size_t by_key;             /* how many are anchored by a key */
 };
 
 void query_index_add(struct query_index *index, const void *item, const struct query *query);

@@ -27,15 +27,13 @@ static void forget_around(const struct storage_index *index, const void *object)
         storage_index_forget(index->nodes->hosts[counted_slot(entry)]);
 }
 
-static void count_offered(struct storage_index *index, const struct volume *volume, int sign)
+static void count_capacity(struct storage_index *index, const struct storage_capacity *capacity, int sign)
 {
+    multimap_change(&index->capacities, capacity->class_name, NULL, capacity, sign);
     if (sign > 0)
-        multimap_put(&index->offered_volumes, volume->class_name, volume->affinity, volume);
-    const struct map *offer = multimap_get(&index->offered_volumes, volume->class_name, volume->affinity);
-    if (offer->count == 1)
-        multimap_change(&index->offers, volume->class_name, NULL, offer, sign);
-    if (sign < 0)
-        multimap_remove(&index->offered_volumes, volume->class_name, volume->affinity, volume);
+        reaches_add(&index->capacity_reaches, capacity->class_name, capacity, capacity->nodes);
+    else
+        reaches_remove(&index->capacity_reaches, capacity->class_name, capacity);
 }
 
 static void count_volume(struct storage_index *index, const struct volume *volume, int sign)
@@ -47,7 +45,7 @@ static void count_volume(struct storage_index *index, const struct volume *volum
     if (volume->claim_name)
         multimap_change(&index->promised_volumes, volume->claim_namespace, volume->claim_name, volume, sign);
     else if (volume->available)
-        count_offered(index, volume, sign);
+        volume_offers_count(&index->offers, volume, sign);
 }
 
 void storage_index_count(struct storage_index *index, const void *object, int sign)
@@ -70,8 +68,7 @@ void storage_index_count(struct storage_index *index, const void *object, int si
         forget_around(index, attachment);
         break;
     case KIND_STORAGE_CAPACITY:
-        multimap_change(&index->capacities, ((const struct storage_capacity *)object)->class_name, NULL,
-                        object, sign);
+        count_capacity(index, object, sign);
         break;
     case KIND_CSI_NODE:
         storage_index_forget(nodes_find(index->nodes, meta_of(object)->name));
@@ -97,9 +94,10 @@ void storage_index_count_pod(struct storage_index *index, struct host *host, con
 
 bool storage_index_is_empty(const struct storage_index *index)
 {
-    return index->claim_users.keys.count + index->disk_users.keys.count + index->offered_volumes.sets.count +
-               index->offers.sets.count + index->promised_volumes.sets.count + index->capacities.sets.count +
-               index->volume_dependents.sets.count + index->attachments_by_node.sets.count ==
+    return index->claim_users.keys.count + index->disk_users.keys.count + index->offers.by_affinity.count +
+               index->capacity_reaches.count + index->promised_volumes.sets.count +
+               index->capacities.sets.count + index->volume_dependents.sets.count +
+               index->attachments_by_node.sets.count ==
            0;
 }
 
@@ -167,6 +165,22 @@ static void count_leftovers(const struct storage_index *index, struct host *host
     }
 }
 
+static void count_disks_of(const struct storage_index *index, const struct pod *pod,
+                           struct attached *attached)
+{
+    AUTO(pointers) disks = {0};
+
+    storage_index_pod_disks(index, pod, &disks);
+    VEC_EACH (item, disks) {
+        const struct disk *disk = *item;
+        if (disk_counts_on(disk, attached->csi_node) &&
+            !map_get(&attached->by_pods, disk->driver, disk->handle)) {
+            map_put(&attached->by_pods, disk->driver, disk->handle, value_retain(disk));
+            count_attached(attached, disk->driver);
+        }
+    }
+}
+
 const struct attached *storage_index_attached(const struct storage_index *index, struct host *host)
 {
     struct attached *attached = &host->attached;
@@ -174,20 +188,16 @@ const struct attached *storage_index_attached(const struct storage_index *index,
     if (attached->valid)
         return attached;
     attached->valid = true;
+    attached->least_room = INT64_MAX;
     attached->csi_node = map_get(&index->objects[KIND_CSI_NODE], NULL, host->name);
     if (!attached->csi_node)
         return attached;
 
-    AUTO(pointers) disks = {0};
     VEC_EACH (pod, host->pods)
-        storage_index_pod_disks(index, *pod, &disks);
-    VEC_EACH (item, disks) {
-        const struct disk *disk = *item;
-        if (disk_counts_on(disk, attached->csi_node)) {
-            map_put(&attached->by_pods, disk->driver, disk->handle, value_retain(disk));
-            count_attached(attached, disk->driver);
-        }
-    }
+        count_disks_of(index, *pod, attached);
     count_leftovers(index, host);
+    EACH (limit, attached->csi_node->attach_limits)
+        attached->least_room =
+            MIN(attached->least_room, limit->amount - map_count_of(&attached->counts, limit->name, NULL));
     return attached;
 }

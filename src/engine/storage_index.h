@@ -2,18 +2,18 @@
  * attached. */
 #pragma once
 #include "engine/counts.h"
-#include "engine/nodes.h"
+#include "engine/volume_offers.h"
 
 struct storage_index {
     const struct map *objects; /* the cluster's, by kind */
     struct nodes *nodes;
 
-    struct ledger claim_users;         /* by (namespace, claim) */
-    struct ledger disk_users;          /* of inline disks, by handle */
-    struct multimap offered_volumes;   /* available and unpromised, by (class, node affinity) */
-    struct multimap offers;            /* those sets of volumes, each a map, by class */
+    struct ledger claim_users; /* by (namespace, claim) */
+    struct ledger disk_users;  /* of inline disks, by handle */
+    struct volume_offers offers;
     struct multimap promised_volumes;  /* by (namespace, claim) */
     struct multimap capacities;        /* by class */
+    struct map capacity_reaches;       /* likewise, for the test matches_labels */
     struct multimap volume_dependents; /* claims and attachments, by volume */
     struct multimap attachments_by_node;
 };

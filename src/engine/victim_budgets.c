@@ -1,77 +1,67 @@
 #include "engine/victim_budgets.h"
 
-void allowances_free(struct allowances *allowances)
-{
-    map_free(&allowances->known);
-}
-
 /* A budget's status lags behind the pods that have just been removed, so those are deducted. */
-static int64_t allowance_of(struct allowances *allowances, const struct budget_charge *charge)
+static int64_t allowance_of(struct pod_index *pods, struct budget_account *account)
 {
-    if (charge->allowed <= 0)
+    if (account->allowed <= 0)
         return 0;
-    int64_t stored = map_count_of(&allowances->known, charge->budget, NULL);
-
-    if (stored == 0) {
-        int64_t lost = MAX(charge->was_healthy - cluster_count_pods(allowances->cluster, charge->healthy), 0);
-        stored = map_add(&allowances->known, charge->budget, NULL, MAX(charge->allowed - lost, 0) + 1);
+    if (!account->healthy || account->tallies_dropped != pods->tallies_dropped) {
+        const struct budget *budget = account->budget;
+        account->healthy =
+            pod_index_tally(pods, query_in_namespace(budget->meta->namespace, budget->selector, POD_READY));
+        account->tallies_dropped = pods->tallies_dropped;
     }
-    return stored - 1;
+    return account->allowed - MAX(account->was_healthy - account->healthy->total, 0);
 }
 
-void budget_charges_free(struct budget_charges *charges)
+void budget_accounts_find(const struct cluster *cluster, const struct pod *pod, bool strictly,
+                          struct pointers *accounts)
 {
-    VEC_EACH (charge, *charges)
-        value_release(charge->healthy);
-    VEC_FREE(*charges);
-}
-
-void budget_charges_add(struct budget_charges *charges, const struct cluster *cluster, const struct pod *pod,
-                        bool strictly)
-{
-    AUTO(pointers) budgets = {0};
+    size_t kept = accounts->count;
 
     if (strictly ? !pod->meta->deletion_s : pod->meta->labels != NULL)
-        cluster_find_selecting(&cluster->budgets, pod, &budgets);
-    VEC_EACH (item, budgets) {
-        const struct budget *budget = *item;
-        if ((strictly || budget->selector->requirements) &&
-            !list_has(budget->disrupted_pods, pod->meta->name))
-            VEC_PUSH(*charges,
-                     (struct budget_charge){budget,
-                                            value_retain(query_in_namespace(budget->meta->namespace,
-                                                                            budget->selector, POD_READY)),
-                                            budget->disruptions_allowed, budget->current_healthy, false});
+        cluster_find_selecting(&cluster->budgets, pod, accounts);
+    for (size_t i = kept; i < accounts->count; i++) {
+        const struct budget *budget = accounts->items[i];
+        if (strictly || budget->selector->requirements)
+            accounts->items[kept++] =
+                map_get(&cluster->accounts.by_name, budget->meta->namespace, budget->meta->name);
     }
+    accounts->count = kept;
 }
 
-bool allowances_charge(struct allowances *allowances, const struct budget_charge *charges, size_t count,
-                       struct map *spent)
+struct tab tab_open(struct cluster *cluster)
+{
+    return (struct tab){.cluster = cluster, .number = ++cluster->accounts.tabs};
+}
+
+bool tab_charge(struct tab *tab, const struct pod *pod, const void *const *accounts, size_t count)
 {
     bool overdrawn = false;
 
+    ASSERT(tab->number == tab->cluster->accounts.tabs);
     for (size_t i = 0; i < count; i++) {
-        int64_t charged = charges[i].alone ? 1 : map_add(spent, charges[i].budget, NULL, 1);
-        overdrawn |= charged > allowance_of(allowances, &charges[i]);
+        struct budget_account *account = (struct budget_account *)accounts[i];
+        if (account->lists_disrupted && list_has(account->budget->disrupted_pods, pod->meta->name))
+            continue;
+        account->spent = account->tab == tab->number ? account->spent + 1 : 1;
+        account->tab = tab->number;
+        overdrawn |= account->spent > allowance_of(&tab->cluster->pods, account);
+        tab->charges++;
     }
     return overdrawn;
 }
 
-bool allowances_overdrawn(struct allowances *allowances, const struct pod *pod, struct map *spent,
-                          bool strictly)
+int64_t budget_violations(struct cluster *cluster, const struct pointers *victims, bool strictly)
 {
-    AUTO(budget_charges) charges = {0};
-
-    budget_charges_add(&charges, allowances->cluster, pod, strictly);
-    return allowances_charge(allowances, charges.items, charges.count, spent);
-}
-
-int64_t allowances_violations(struct allowances *allowances, const struct pointers *victims, bool strictly)
-{
-    AUTO(map) spent = {0};
+    AUTO(pointers) accounts = {0};
+    struct tab tab = tab_open(cluster);
     int64_t violations = 0;
 
-    VEC_EACH (victim, *victims)
-        violations += allowances_overdrawn(allowances, *victim, &spent, strictly);
+    VEC_EACH (victim, *victims) {
+        accounts.count = 0;
+        budget_accounts_find(cluster, *victim, strictly, &accounts);
+        violations += tab_charge(&tab, *victim, accounts.items, accounts.count);
+    }
     return violations;
 }

@@ -259,14 +259,6 @@ static void live_through(struct history *history, unsigned steps)
     release_all(&probes);
 }
 
-/* BERTH_TEST_SEEDS=500 searches for longer. */
-static unsigned seed_count(unsigned usual)
-{
-    const char *asked = getenv("BERTH_TEST_SEEDS");
-
-    return asked ? (unsigned)strtoul(asked, NULL, 10) : usual;
-}
-
 TEST(a_small_cluster_equals_its_rebuild)
 {
     size_t fitted = 0, refused = 0, preempted = 0, held_out = 0, held_for = 0;
@@ -320,10 +312,12 @@ static void assert_empty(const struct cluster *cluster)
 {
     const struct map *const tables[] = {
         &cluster->nodes.by_name,
-        &cluster->nodes.images,
+        &cluster->nodes.images.keys,
         &cluster->nodes.soft_taints.bearers.keys,
         &cluster->nodes.hard_taints.bearers.keys,
         &cluster->lineups.items,
+        &cluster->lesser.items,
+        &cluster->accounts.by_name,
         &cluster->nodes.columns.items,
         &cluster->views.sets.items,
         &cluster->views.topologies.items,

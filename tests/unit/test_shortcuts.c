@@ -277,49 +277,12 @@ TEST(each_claim_gets_the_smallest_volume_that_is_left_on_its_node)
     assert_in_range(fitted, 300, 2400);
 }
 
-/* Returns whether there are victims. */
-static bool check_preemption(struct trial *trial, const struct pod *pod)
-{
-    AUTO(attempt) attempt = attempt_begin(trial->cluster, &trial->profile, pod);
-    AUTO(buffer) quick_message = {0};
-    AUTO(buffer) slow_message = {0};
-    struct preemption_options options = {.now_s = GENERATED_NOW_S};
-
-    if (attempt_filter(&attempt))
-        return false;
-    AUTO(preemption) quick = preemption_plan(&attempt, options, &(struct random){1});
-    options.heeds_every_pod = true;
-    AUTO(preemption) slow = preemption_plan(&attempt, options, &(struct random){1});
-    preemption_describe_failure(&quick, &attempt, &quick_message);
-    preemption_describe_failure(&slow, &attempt, &slow_message);
-    assert_ptr_equal(quick.candidates, slow.candidates);
-    assert_int_equal(quick.barred_by_budget, slow.barred_by_budget);
-    assert_string_equal(quick_message.data, slow_message.data);
-    return quick.candidates != NULL;
-}
-
-TEST(preemption_plans_the_same_when_it_takes_no_pod_for_a_bystander)
-{
-    size_t preempted = 0;
-
-    for (unsigned seed = 1; seed <= 12; seed++) {
-        AUTO(trial) trial;
-        trial_begin(&trial, seed, 2 + seed % 5, 20 + 4 * seed);
-        for (int step = 0; step < 400; step++) {
-            put_or_remove(&trial, random_object(&trial.generator));
-            preempted += check_preemption(&trial, random_incoming_pod(&trial.generator));
-        }
-    }
-    assert_true(preempted > 200);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(indexes_find_the_nodes_that_a_visit_to_each_finds),
         cmocka_unit_test(terms_with_exceptions_count_the_pods_that_they_match),
         cmocka_unit_test(each_claim_gets_the_smallest_volume_that_is_left_on_its_node),
-        cmocka_unit_test(preemption_plans_the_same_when_it_takes_no_pod_for_a_bystander),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

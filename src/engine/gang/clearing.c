@@ -304,7 +304,7 @@ static bool choose_members_that_fit(struct occupants *occupants, struct bitset n
 struct clearing clearing_find(struct fitting *fitting, struct levels *levels, enum purpose purpose,
                               int64_t stuck_by_s)
 {
-    AUTO(occupants) occupants = {.fitting = fitting, .purpose = purpose, .stuck_by_s = stuck_by_s};
+    struct occupants occupants = {.fitting = fitting, .purpose = purpose, .stuck_by_s = stuck_by_s};
     struct bitset nodes = bitset_copy(&fitting->arena, fitting->nodes);
     const struct level *widest = &levels->by_depth[levels->widest];
 

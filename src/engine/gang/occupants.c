@@ -59,13 +59,14 @@ static bool may_go(const struct occupants *occupants, const struct pod *pod)
 }
 
 /* Returns false if the pod must stay after all. */
-static bool add_penalties(struct occupants *occupants, struct occupant *occupant, struct map *rivals)
+static bool add_penalties(struct occupants *occupants, struct occupant *occupant, const struct lineup *lineup,
+                          struct map *rivals)
 {
     const struct pod *pod = occupant->pod;
     bool strict = occupants->fitting->profile->strict_budgets;
-    AUTO(map) spent = {0};
+    struct tab tab = tab_open(occupants->fitting->cluster);
 
-    if (pod_gang(pod)) {
+    if (occupant->entry.in_gang) {
         const struct rival *rival = rival_of(occupants, pod, rivals);
         if (rival->is_untouchable)
             return false;
@@ -73,12 +74,12 @@ static bool add_penalties(struct occupants *occupants, struct occupant *occupant
         occupant->costs[PRICE_BUDGETS_HIGH] *= (double)rival->loss;
         occupants->pricings[PRICE_GANGS_SHARED] |= rival->loss > 1;
     }
-    if (allowances_overdrawn(&occupants->allowances, pod, &spent, strict)) {
+    if (lineup_charge(lineup, &occupant->entry, &tab)) {
         for (enum pricing pricing = 0; pricing < PRICING_COUNT; pricing++)
             occupant->costs[pricing] += violation_cost;
         return !strict;
     }
-    if (spent.count > 0) {
+    if (tab.charges > 0) {
         occupant->costs[PRICE_BUDGETS_HIGH] += guarded_cost;
         occupants->pricings[PRICE_BUDGETS_HIGH] = true;
     }
@@ -99,17 +100,19 @@ static double largest_share(const struct fitting *fitting, const struct host *ho
 
 static struct node_occupants find_on(struct occupants *occupants, const struct host *host, struct map *rivals)
 {
+    const struct lineup *lineup =
+        lineup_of(occupants->fitting->cluster, host, occupants->fitting->profile->strict_budgets);
     struct node_occupants node = {0};
 
-    VEC_EACH (item, host->pods) {
-        struct occupant occupant = {.pod = *item};
+    VEC_EACH (entry, *lineup) {
+        struct occupant occupant = {.pod = entry->pod, .entry = *entry};
 
         if (!may_go(occupants, occupant.pod))
             continue;
         for (enum pricing pricing = 0; pricing < PRICING_COUNT; pricing++)
             occupant.costs[pricing] = plain_cost(occupants, occupant.pod);
         if (occupants->purpose == TO_PREEMPT && !occupant.pod->meta->deletion_s &&
-            !add_penalties(occupants, &occupant, rivals))
+            !add_penalties(occupants, &occupant, lineup, rivals))
             continue;
         occupant.size = largest_share(occupants->fitting, host, occupant.pod);
         if (!node.items)
@@ -138,7 +141,6 @@ void occupants_find(struct occupants *occupants)
     struct fitting *fitting = occupants->fitting;
     AUTO(map) rivals = {0};
 
-    occupants->allowances.cluster = fitting->cluster;
     occupants->pricings[PRICE_GANGS_WHOLE] = true;
     occupants->by_slot =
         arena_zeroed(&fitting->arena, fitting->cluster->nodes.capacity, sizeof *occupants->by_slot);
@@ -153,11 +155,6 @@ void occupants_find(struct occupants *occupants)
             class->likely_room[slot] = class->room[slot] = room_holds(&room, GANG_SIZE_LIMIT);
         }
     }
-}
-
-void occupants_free(struct occupants *occupants)
-{
-    allowances_free(&occupants->allowances);
 }
 
 static int compare_claims_to_stay(const void *a, const void *b, void *context)
@@ -293,7 +290,7 @@ double occupants_harm(struct occupants *occupants, struct pointers *victims)
 
     if (occupants->purpose == TO_PREEMPT) {
         gang_add_fellow_victims(fitting->cluster, victims);
-        harm = violation_cost * (double)allowances_violations(&occupants->allowances, victims, strict);
+        harm = violation_cost * (double)budget_violations(fitting->cluster, victims, strict);
         if (strict && harm > 0)
             return INFINITY;
     }

@@ -2,7 +2,7 @@
  * alone, of the cheapest to go in a domain. clearing.h verifies it. */
 #pragma once
 #include "engine/gang/domains.h"
-#include "engine/victim_budgets.h"
+#include "engine/lineup.h"
 
 enum purpose { TO_PREEMPT, TO_OUTWAIT };
 
@@ -12,6 +12,7 @@ enum pricing { PRICE_GANGS_WHOLE, PRICE_GANGS_SHARED, PRICE_BUDGETS_HIGH, PRICIN
 
 struct occupant {
     const struct pod *pod;
+    struct lineup_entry entry;
     double costs[PRICING_COUNT];
     double size; /* its largest share of its node */
 };
@@ -27,13 +28,11 @@ struct occupants {
     int64_t stuck_by_s; /* pods that are stuck by then stay; 0 if none do */
 
     struct node_occupants *by_slot; /* in the fitting's memory */
-    struct allowances allowances;
-    bool pricings[PRICING_COUNT]; /* those that differ from the first, which is always used */
+    bool pricings[PRICING_COUNT];   /* those that differ from the first, which is always used */
 };
 
 /* Set the first three fields. It also sets each class's `room` to what it would be without them all. */
 void occupants_find(struct occupants *occupants);
-void occupants_free(struct occupants *occupants);
 
 /* Adds the victims, and sets each member's `wish`. False if requests alone rule the domain out. */
 bool occupants_estimate(struct occupants *occupants, const struct gang_domain *domain, enum pricing pricing,

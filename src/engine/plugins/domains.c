@@ -24,6 +24,26 @@ void domain_counts_add(struct domain_counts *domains, const struct counts *pods,
     }
 }
 
+void domain_counts_fill(struct domain_counts *domains, struct pod_index *index, const struct query *query,
+                        struct bitset eligible)
+{
+    AUTO(pointers) exceptions = {0};
+
+    domain_counts_add(domains, pod_index_tally(index, query_split(query, &exceptions)), 1, eligible);
+    if (exceptions.count == 0)
+        return;
+    VEC_EACH (exception, exceptions)
+        domain_counts_add(domains, pod_index_tally(index, *exception), -1, eligible);
+    domains->any = false;
+    for (size_t domain = 1; domain < domains->topology->domains.count && !domains->any; domain++)
+        domains->any = domains->counts[domain] > 0;
+}
+
+const struct headcount *headcount_new(const struct attempt *attempt, struct headcount headcount)
+{
+    return memcpy(arena_alloc(attempt->arena, sizeof headcount), &headcount, sizeof headcount);
+}
+
 struct bitset domain_counts_reaching(const struct attempt *attempt, const struct domain_counts *domains,
                                      int32_t least)
 {

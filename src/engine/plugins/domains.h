@@ -10,11 +10,28 @@ struct domain_counts {
     bool any;
 };
 
+/* A rule that passes while a node's domain counts at most so many pods. */
+struct headcount {
+    const struct domain_counts *domains;
+    const struct query *query; /* NULL if it counts placed pods' anti-affinity terms: */
+    const struct placed_term
+        *placed;            /* this one, or else all that query_split divides and the incoming pod answers */
+    struct bitset eligible; /* the nodes whose pods count */
+    int32_t most;
+};
+
 struct domain_counts domain_counts_new(const struct attempt *attempt, atom key);
 
 /* Adds `weight` for each pod on one of the `eligible` nodes. */
 void domain_counts_add(struct domain_counts *domains, const struct counts *pods, int32_t weight,
                        struct bitset eligible);
+
+/* The same for the pods that answer a query, to counts that are empty. */
+void domain_counts_fill(struct domain_counts *domains, struct pod_index *index, const struct query *query,
+                        struct bitset eligible);
+
+/* Lasts as long as the attempt. */
+const struct headcount *headcount_new(const struct attempt *attempt, struct headcount headcount);
 
 /* The candidates in the domains that count at least `least`, which is positive. */
 struct bitset domain_counts_reaching(const struct attempt *attempt, const struct domain_counts *domains,

@@ -399,6 +399,16 @@ static void filter(struct attempt *attempt)
         require_reach(attempt, claims.allocated);
 }
 
+/* Victims give their devices back only if the profile preempts for them. */
+static void heed(const struct attempt *attempt, struct heeded *heeded)
+{
+    heeded->devices =
+        attempt->profile->preempts_for_devices && pod_uses_devices(attempt->cluster, attempt->pod);
+    if (heeded->devices &&
+        claims_of(attempt->cluster, attempt->pod).allocated) /* a victim's going may deallocate one */
+        bitset_unite(heeded->fragile, attempt->among);
+}
+
 static bool has_subrequests(LIST(device_claim) claims)
 {
     EACH (claim, claims) {
@@ -477,6 +487,7 @@ static bool may_help(const struct change *change, const struct pod *pod)
 const struct plugin dynamic_resources_plugin = {
     .prefilter = prefilter,
     .filter = filter,
+    .heed = heed,
     .score = score,
     .reserve = reserve,
     .retry_on = CHANGE_NODE_LABELS | CHANGE_NODE_ROOM | CHANGE_DEVICE_SUPPLY | CHANGE_DEVICE_CLASS |

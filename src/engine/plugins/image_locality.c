@@ -20,6 +20,15 @@ static bool test_image(const void *name, const struct node *node)
     return find_image(node, name) != NULL;
 }
 
+static void narrow_by_image(struct node_views *views, const void *name, struct bitset nodes)
+{
+    bitset_subtract(nodes, views->nodes->present);
+    MAP_EACH (entry, ledger_get(&views->nodes->images, name, NULL)->slots)
+        bitset_set(nodes, counted_slot(entry), true);
+}
+
+static const struct node_test has_image = {test_image, narrow_by_image};
+
 VECTORISED static void add_bytes(double *sums, struct bitset having, double bytes)
 {
     EACH_WORD (base, having) {
@@ -40,10 +49,9 @@ VECTORISED static void scale(const double *sums, double most_bytes, struct bitse
 /* `sums` is NULL until some node has one of the images. */
 static double *add_image(const struct attempt *attempt, atom name, double *sums)
 {
-    static const struct node_test has_image = {.passes = test_image};
     struct cluster *cluster = attempt->cluster;
 
-    if (!map_get(&cluster->nodes.images, name, NULL))
+    if (ledger_get(&cluster->nodes.images, name, NULL)->total == 0)
         return sums;
     struct bitset having = node_views_set(&cluster->views, &has_image, name);
     const struct image *image = find_image(attempt_host(attempt, bitset_next(having, 0))->node, name);

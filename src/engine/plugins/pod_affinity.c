@@ -34,6 +34,14 @@ static struct rule *new_rule(const struct attempt *attempt, const struct query *
     return rule;
 }
 
+static struct rule *answering(const struct attempt *attempt, const struct query *query, atom key)
+{
+    struct rule *rule = new_rule(attempt, query, &(struct counts){0}, key);
+
+    domain_counts_fill(&rule->domains, &attempt->cluster->pods, query, attempt->cluster->nodes.present);
+    return rule;
+}
+
 /* The sum of the weights in each domain, for each key in use. */
 struct pulls {
     struct domain_counts *items;
@@ -101,8 +109,7 @@ static void filter_affinity(struct attempt *attempt)
     EACH (term, pod->shape->affinity)
         query = own_query(pod, term, query);
     EACH (term, pod->shape->affinity) {
-        const struct rule *rule =
-            new_rule(attempt, query, pod_index_tally(&attempt->cluster->pods, query), term->key);
+        const struct rule *rule = answering(attempt, query, term->key);
         pointers_add(&rules, rule);
         any_match |= rule->domains.any;
     }
@@ -207,6 +214,11 @@ static void reject_occupied(struct attempt *attempt, struct pulls *pulls, struct
         rejection.nodes = domain_counts_reaching(attempt, pull, 1);
         rejection.curable = true;
         rejection.context = rule;
+        rejection.headcount =
+            headcount_new(attempt, (struct headcount){.domains = &rule->domains,
+                                                      .query = about.placed ? NULL : about.query,
+                                                      .placed = about.placed,
+                                                      .eligible = attempt->cluster->nodes.present});
         attempt_reject(attempt, rejection);
     }
     pulls->count = 0;
@@ -226,8 +238,8 @@ static void filter(struct attempt *attempt)
         reject_occupied(attempt, &whole, (struct rule){.query = query},
                         (struct rejection){.reason = avoided, .describe = describe_avoided});
     }
-    (attempt->thorough ? pod_index_terms_matching : pod_index_parts_matching)(&attempt->cluster->pods,
-                                                                              attempt->pod, &placed);
+    (attempt->thorough && !attempt->merges_terms ? pod_index_terms_matching : pod_index_parts_matching)(
+        &attempt->cluster->pods, attempt->pod, &placed);
     VEC_EACH (item, placed) {
         const struct placed_term *term = *item;
         if (term->role != TERM_ANTI_AFFINITY)
@@ -242,13 +254,32 @@ static void filter(struct attempt *attempt)
     VEC_FREE(parts);
 }
 
+/* The nodes that may have the last pods in their domain that the term asks for. */
+static void find_fragile(const struct attempt *attempt, const struct query *query, atom key,
+                         struct bitset fragile)
+{
+    AUTO(pointers) exceptions = {0};
+    const struct domain_counts *domains = &answering(attempt, query, key)->domains;
+    const struct counts *pods = pod_index_tally(&attempt->cluster->pods, query_split(query, &exceptions));
+
+    MAP_EACH (entry, pods->slots) {
+        if (domains->counts[domains->topology->domain_of[counted_slot(entry)]] <= counted_number(entry))
+            bitset_set(fragile, counted_slot(entry), true);
+    }
+}
+
 static void heed(const struct attempt *attempt, struct heeded *heeded)
 {
+    const struct query *all = NULL;
     const struct pod *pod = attempt->pod;
     AUTO(pointers) placed = {0};
 
     EACH (term, pod->shape->affinity)
-        heeded_add_query(heeded, attempt->cluster, own_query(pod, term, NULL));
+        all = own_query(pod, term, all);
+    if (all)
+        heeded_add_query(heeded, attempt->cluster, all);
+    EACH (term, pod->shape->affinity)
+        find_fragile(attempt, all, term->key, heeded->fragile);
     EACH (term, pod->shape->anti_affinity)
         heeded_add_query(heeded, attempt->cluster, own_query(pod, term, NULL));
     pod_index_parts_matching(&attempt->cluster->pods, pod, &placed);
@@ -273,7 +304,7 @@ static struct neighbour_term measure_own(const struct attempt *attempt, const st
 {
     struct pod_index *index = &attempt->cluster->pods;
 
-    return (struct neighbour_term){new_rule(attempt, query, pod_index_tally(index, query), key)->domains,
+    return (struct neighbour_term){answering(attempt, query, key)->domains,
                                    pod_index_answers(index, attempt->pod, query), attracts};
 }
 
@@ -337,8 +368,7 @@ void pod_affinity_keep_near(const struct attempt *attempt, const struct host *ho
         const struct placed_term *term = *item;
         if (term->role != TERM_AFFINITY)
             continue;
-        struct domain_counts left =
-            new_rule(attempt, term->query, pod_index_tally(index, term->query), term->key)->domains;
+        struct domain_counts left = answering(attempt, term->query, term->key)->domains;
         struct domain_counts needy =
             new_rule(attempt, term->query, ledger_get(&index->bearers, term, NULL), term->key)->domains;
         const uint32_t *domain_of = left.topology->domain_of, home = domain_of[host->slot];

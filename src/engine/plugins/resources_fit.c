@@ -312,20 +312,16 @@ bool room_decides_on(const struct attempt *attempt, const struct host *host, str
             return false;
         room->items[i].free = free_on(host, room->items[i].resource);
     }
-    return room->count < COUNT_OF(room->items) && host->nominees.count == 0 &&
+    return room->count < COUNT_OF(room->items) &&
            hold_index_on(&attempt->cluster->holds, host->name)->count == 0;
 }
 
 void room_count(struct room *room, const struct pod *other, int sign)
 {
-    room_count_shape(room, other->shape, sign);
-}
-
-void room_count_shape(struct room *room, const struct shape *other, int sign)
-{
     for (size_t i = 0; i < room->count; i++) {
         atom resource = room->items[i].resource;
-        room->items[i].free -= (nanos)sign * (resource == RESOURCE_PODS ? 1 : shape_amount(other, resource));
+        room->items[i].free -=
+            (nanos)sign * (resource == RESOURCE_PODS ? 1 : shape_amount(other->shape, resource));
     }
 }
 

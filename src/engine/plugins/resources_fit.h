@@ -23,9 +23,8 @@ struct room {
 
 struct room room_on(const struct profile *profile, const struct host *host, const struct pod *pod);
 
-/* Sets `room`, and says whether it is all that NodeResourcesFit would go by on this node. */
+/* Sets `room`, and says whether it is all that NodeResourcesFit would go by on this node, nominees aside. */
 bool room_decides_on(const struct attempt *attempt, const struct host *host, struct room *room);
 
 void room_count(struct room *room, const struct pod *other, int sign); /* 1 if it arrives, -1 if it leaves */
-void room_count_shape(struct room *room, const struct shape *other, int sign);
 int32_t room_holds(const struct room *room, int32_t most);

@@ -10,7 +10,7 @@
 struct rule {
     const struct spread *spread;
     const struct selector *selector;
-    const struct counts *pods; /* NULL if the selector counts none */
+    const struct query *query; /* NULL if the selector counts none */
     struct domain_counts domains;
     struct bitset eligible; /* the nodes whose pods count */
     int32_t fewest;         /* pods in any eligible domain */
@@ -57,9 +57,8 @@ static void count_pods(const struct attempt *attempt, struct rule *rule, struct 
                          node_views_set(&cluster->views, &is_tolerated_by, pod->shape->tolerations));
     if (!rule->selector || !rule->selector->requirements) /* an empty selector counts nothing here */
         return;
-    rule->pods = pod_index_tally(&cluster->pods,
-                                 query_in_namespace(pod->meta->namespace, rule->selector, POD_UNREADY));
-    domain_counts_add(&rule->domains, rule->pods, 1, rule->eligible);
+    rule->query = query_in_namespace(pod->meta->namespace, rule->selector, POD_UNREADY);
+    domain_counts_fill(&rule->domains, &cluster->pods, rule->query, rule->eligible);
 }
 
 static struct rules gather_rules(const struct attempt *attempt, bool hard)
@@ -141,8 +140,8 @@ struct spread_loads topology_spread_measure(const struct attempt *attempt, bool 
         if (!rule->domains.any || !selector_matches(rule->selector, attempt->pod->meta->labels))
             continue;
         find_fewest(attempt, rule);
-        MAP_EACH (entry, rule->pods->slots)
-            most = MAX(most, rule->domains.counts[rule->domains.topology->domain_of[counted_slot(entry)]]);
+        for (size_t domain = 1; domain < rule->domains.topology->domains.count; domain++)
+            most = MAX(most, rule->domains.counts[domain]);
         loads.items[loads.count++] = (struct spread_load){rule->spread,   rule->selector, rule->domains,
                                                           rule->eligible, rule->fewest,   most};
     }
@@ -187,13 +186,19 @@ static void filter(struct attempt *attempt)
         find_fewest(attempt, rule);
         int64_t too_many = (int64_t)rule->fewest + rule->spread->max_skew + 1 -
                            selector_matches(rule->selector, attempt->pod->meta->labels);
-        attempt_reject(attempt,
-                       (struct rejection){.reason = "node(s) didn't match pod topology spread constraints",
-                                          .nodes = domain_counts_reaching(attempt, &rule->domains,
-                                                                          (int32_t)MIN(too_many, INT32_MAX)),
-                                          .curable = true,
-                                          .describe = describe_skew,
-                                          .context = rule});
+        attempt_reject(
+            attempt,
+            (struct rejection){
+                .reason = "node(s) didn't match pod topology spread constraints",
+                .nodes = domain_counts_reaching(attempt, &rule->domains, (int32_t)MIN(too_many, INT32_MAX)),
+                .curable = true,
+                .headcount =
+                    headcount_new(attempt, (struct headcount){.domains = &rule->domains,
+                                                              .query = rule->query,
+                                                              .eligible = rule->eligible,
+                                                              .most = (int32_t)MIN(too_many, INT32_MAX) - 1}),
+                .describe = describe_skew,
+                .context = rule});
     }
 }
 
@@ -202,9 +207,8 @@ static void heed(const struct attempt *attempt, struct heeded *heeded)
     struct rules rules = gather_rules(attempt, true);
 
     VEC_EACH (rule, rules) {
-        if (rule->pods)
-            heeded_add_query(heeded, attempt->cluster,
-                             query_in_namespace(attempt->pod->meta->namespace, rule->selector, POD_UNREADY));
+        if (rule->query)
+            heeded_add_query(heeded, attempt->cluster, rule->query);
     }
 }
 
@@ -247,8 +251,8 @@ static void weigh_rule(const struct attempt *attempt, struct rule *rule, struct 
 
     if (rule->spread->key == LABEL_HOSTNAME) {
         domain_count = bitset_count(nodes);
-        for (size_t i = 0; rule->pods && i < rule->pods->slots.count; i++)
-            pods[counted_slot(&rule->pods->slots.items[i])] = counted_number(&rule->pods->slots.items[i]);
+        if (rule->query)
+            pod_index_add_to_column(&attempt->cluster->pods, rule->query, pods);
     } else {
         domain_count = survey_domains(attempt, &rule->domains, nodes, &rule->fewest);
         column_add_by_domain(pods, rule->domains.counts, domain_of, nodes);

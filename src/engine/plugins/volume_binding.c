@@ -172,16 +172,9 @@ static bool could_serve(const struct volume *volume, const struct claim *claim)
            !volume->meta->deletion_s;
 }
 
-static int compare_sizes(const void *a, const void *b)
-{
-    int order = COMPARE((*(const struct volume *const *)a)->bytes, (*(const struct volume *const *)b)->bytes);
-
-    return order ? order : objects_compare(a, b);
-}
-
 static bool is_smaller(const struct volume *volume, const struct volume *other)
 {
-    return !other || compare_sizes(&volume, &other) < 0;
+    return !other || volumes_compare_sizes(&volume, &other) < 0;
 }
 
 /* The smallest volume that is promised to the claim, which may then have no other; or NULL. */
@@ -210,27 +203,20 @@ void volume_binding_find(const struct storage_index *index, const struct claim *
                          struct pointers *volumes)
 {
     const struct volume *promised = find_promised(index, claim);
-    const struct map *offers = multimap_get(&index->offers, claim->class_name, NULL);
 
     if (promised) {
         pointers_add(volumes, promised);
         return;
     }
-    MAP_EACH (offer, *offers) {
-        MAP_EACH (entry, *(const struct map *)offer->value) {
-            if (suits(entry->value, claim))
-                pointers_add(volumes, entry->value);
+    MAP_EACH (entry, index->offers.by_affinity) {
+        if (entry->first != claim->class_name)
+            continue;
+        VEC_EACH (offered, *(const struct volume_offer *)entry->value) {
+            if (suits(offered->volume, claim))
+                pointers_add(volumes, offered->volume);
         }
     }
-    VEC_SORT(*volumes, compare_sizes);
-}
-
-static void note_bytes(const struct wish *wish, struct bitset nodes, int64_t bytes)
-{
-    if (!wish->bytes)
-        return;
-    BITSET_EACH (slot, nodes)
-        wish->bytes[slot] = MAX(wish->bytes[slot], bytes);
+    VEC_SORT(*volumes, volumes_compare_sizes);
 }
 
 static bool is_taken(struct wishes earlier, const struct volume *volume, size_t slot)
@@ -242,64 +228,65 @@ static bool is_taken(struct wishes earlier, const struct volume *volume, size_t 
     return false;
 }
 
-/* On each of `nodes`, the first of `volumes` that is not taken there replaces a larger match. */
+/* The first of `volumes` that is not taken on the node replaces a larger match. */
 static void propose(const struct attempt *attempt, struct wishes earlier, struct wish *wish,
-                    const struct pointers *volumes, struct bitset nodes)
+                    const struct pointers *volumes, size_t slot)
 {
-    if (volumes->count == 0)
+    size_t i = 0;
+
+    while (i < volumes->count && is_taken(earlier, volumes->items[i], slot))
+        i++;
+    if (i == volumes->count)
         return;
     if (!wish->matches)
         wish->matches = arena_zeroed(attempt->arena, attempt->cluster->nodes.capacity, sizeof *wish->matches);
-    BITSET_EACH (slot, nodes) {
-        size_t i = 0;
-        while (i < volumes->count && is_taken(earlier, volumes->items[i], slot))
-            i++;
-        if (i < volumes->count && is_smaller(volumes->items[i], wish->matches[slot]))
-            wish->matches[slot] = volumes->items[i];
-    }
+    if (is_smaller(volumes->items[i], wish->matches[slot]))
+        wish->matches[slot] = volumes->items[i];
 }
 
 /* Sets `smallest` to the first `most` of the offer's volumes that suit the claim, by size. */
-static void shortlist(const struct map *offer, const struct claim *claim, size_t most,
+static void shortlist(struct volume_offer *offer, const struct claim *claim, size_t most,
                       struct pointers *smallest)
 {
     smallest->count = 0;
-    MAP_EACH (entry, *offer) {
-        if (!suits(entry->value, claim))
-            continue;
-        size_t place = smallest->count;
-        pointers_add(smallest, entry->value);
-        for (; place > 0 && is_smaller(entry->value, smallest->items[place - 1]); place--)
-            smallest->items[place] = smallest->items[place - 1];
-        smallest->items[place] = entry->value;
-        smallest->count = MIN(smallest->count, most);
+    for (size_t i = volume_offer_find(offer, claim->bytes); i < offer->count && smallest->count < most; i++) {
+        if (suits(offer->items[i].volume, claim))
+            pointers_add(smallest, offer->items[i].volume);
     }
 }
 
 /* The volumes of one offer reach the same nodes, where each earlier claim has taken one of them at most. */
 static void match_wish(const struct attempt *attempt, struct wishes earlier, struct wish *wish)
 {
-    const struct storage_index *index = &attempt->cluster->storage;
-    const struct volume *promised = find_promised(index, wish->claim);
-    const struct map *offers = multimap_get(&index->offers, wish->claim->class_name, NULL);
+    struct cluster *cluster = attempt->cluster;
+    const struct volume *promised = find_promised(&cluster->storage, wish->claim);
     struct bitset reached = attempt_empty_set(attempt);
     AUTO(pointers) volumes = {0};
 
     if (promised) {
         pointers_add(&volumes, promised);
-        propose(attempt, earlier, wish, &volumes,
-                attempt_passing(attempt, &matches_selector, promised->affinity));
+        reached = attempt_passing(attempt, &matches_selector, promised->affinity);
+        BITSET_EACH (slot, reached)
+            propose(attempt, earlier, wish, &volumes, slot);
         return;
     }
-    MAP_EACH (entry, *offers) {
-        const struct map *offer = entry->value;
-        const struct volume *any = offer->items[0].value;
+
+    const struct reach *offers = reaches_get(&cluster->storage.offers.by_class, wish->claim->class_name,
+                                             &cluster->views, &matches_selector);
+    VEC_EACH (pin, offers->pins) {
+        if (!bitset_has(attempt->candidates, pin->slot))
+            continue;
+        shortlist((struct volume_offer *)pin->item, wish->claim, earlier.count + 1, &volumes);
+        propose(attempt, earlier, wish, &volumes, pin->slot);
+    }
+    MAP_EACH (entry, offers->wide) {
         bitset_assign(reached, attempt->candidates);
-        bitset_intersect(reached, node_views_set(&attempt->cluster->views, &matches_selector, any->affinity));
+        bitset_intersect(reached, node_views_set(&cluster->views, &matches_selector, entry->value));
         if (bitset_is_empty(reached))
             continue;
-        shortlist(offer, wish->claim, earlier.count + 1, &volumes);
-        propose(attempt, earlier, wish, &volumes, reached);
+        shortlist((struct volume_offer *)entry->first, wish->claim, earlier.count + 1, &volumes);
+        BITSET_EACH (slot, reached)
+            propose(attempt, earlier, wish, &volumes, slot);
     }
 }
 
@@ -349,22 +336,32 @@ static bool needs_capacity(const struct attempt *attempt, const struct wish *wis
     return driver && driver->reports_capacity && wish->claim->bytes > 0;
 }
 
+static void serve(const struct wish *wish, const struct storage_capacity *capacity, size_t slot,
+                  struct bitset lacking)
+{
+    if (capacity->largest_volume_bytes < wish->claim->bytes || !bitset_has(wish->unmatched, slot))
+        return;
+    bitset_set(lacking, slot, false);
+    if (wish->bytes)
+        wish->bytes[slot] = MAX(wish->bytes[slot], capacity->free_bytes);
+}
+
 static struct bitset lacking_capacity(const struct attempt *attempt, const struct wish *wish)
 {
-    const struct map *capacities =
-        multimap_get(&attempt->cluster->storage.capacities, wish->class->meta->name, NULL);
+    struct cluster *cluster = attempt->cluster;
 
     if (!needs_capacity(attempt, wish))
         return attempt_empty_set(attempt);
+
+    const struct reach *capacities = reaches_get(&cluster->storage.capacity_reaches, wish->class->meta->name,
+                                                 &cluster->views, &matches_labels);
     struct bitset lacking = bitset_copy(attempt->arena, wish->unmatched);
-    MAP_EACH (entry, *capacities) {
-        const struct storage_capacity *capacity = entry->value;
-        if (capacity->largest_volume_bytes < wish->claim->bytes)
-            continue;
-        struct bitset served = attempt_passing(attempt, &matches_labels, capacity->nodes);
-        bitset_intersect(served, wish->unmatched);
-        note_bytes(wish, served, capacity->free_bytes);
-        bitset_subtract(lacking, served);
+    VEC_EACH (pin, capacities->pins)
+        serve(wish, pin->item, pin->slot, lacking);
+    MAP_EACH (entry, capacities->wide) {
+        struct bitset reached = node_views_set(&cluster->views, &matches_labels, entry->value);
+        BITSET_EACH (slot, reached)
+            serve(wish, entry->first, slot, lacking);
     }
     return lacking;
 }

@@ -71,13 +71,35 @@ static void filter(struct attempt *attempt)
     if (!disks || attempt->cluster->objects[KIND_CSI_NODE].count == 0)
         return;
     struct bitset full = attempt_empty_set(attempt);
-    BITSET_EACH (slot, attempt->candidates)
-        bitset_set(full, slot, exceeded_limit(attached_to(attempt, slot), disks));
+    int64_t count = (int64_t)list_count(disks);
+    BITSET_EACH (slot, attempt->candidates) {
+        const struct attached *attached = attached_to(attempt, slot);
+        if (attached->least_room < count && exceeded_limit(attached, disks))
+            bitset_set(full, slot, true);
+    }
     attempt_reject(attempt, (struct rejection){.reason = "node(s) exceed max volume count",
                                                .nodes = full,
                                                .curable = true,
                                                .describe = describe,
                                                .context = disks});
+}
+
+/* A disk that a victim has attached would need a place of its own. */
+static void heed(const struct attempt *attempt, struct heeded *heeded)
+{
+    AUTO(pointers) disks = {0};
+
+    if (attempt->cluster->objects[KIND_CSI_NODE].count > 0)
+        storage_index_pod_disks(&attempt->cluster->storage, attempt->pod, &disks);
+    VEC_EACH (item, disks) {
+        const struct disk *disk = *item;
+        BITSET_EACH (slot, attempt->among) {
+            const struct attached *attached = attached_to(attempt, slot);
+            if (attached->least_room < (int64_t)disks.count &&
+                map_get(&attached->by_pods, disk->driver, disk->handle))
+                bitset_set(heeded->fragile, slot, true);
+        }
+    }
 }
 
 static bool share_a_disk(const struct storage_index *index, const struct pod *a, const struct pod *b)
@@ -104,5 +126,6 @@ static bool may_help(const struct change *change, const struct pod *pod)
 }
 
 const struct plugin volume_limits_plugin = {.filter = filter,
+                                            .heed = heed,
                                             .retry_on = CHANGE_POD_ARRIVED | CHANGE_POD_LEFT | CHANGE_STORAGE,
                                             .may_help = may_help};

@@ -407,8 +407,8 @@ static void try_preemption(struct explanation *explanation, const struct attempt
     struct random random = setting->random; /* a copy, so that asking about one pod changes no other answer */
     AUTO(buffer) message = {0};
     AUTO(buffer) waiting = {0};
-    AUTO(preemption) preemption =
-        preemption_plan(attempt, (struct preemption_options){.now_s = setting->now_s}, &random);
+    AUTO(preemption) preemption = preemption_plan(
+        attempt, (struct preemption_options){.now_s = setting->now_s, .only_best = true}, &random);
     if (preemption.result == PREEMPTION_POSSIBLE)
         explanation->preemption = preemption_choose(preemption.candidates);
     if (preemption.awaited)
@@ -444,6 +444,7 @@ struct explanation explain_pod(struct setting *setting, const struct pod *pod, e
     AUTO(attempt) attempt = attempt_begin(setting->cluster, explanation.profile, explanation.judged);
     struct inquiry inquiry = {&explanation, &attempt, bitset_copy(attempt.arena, attempt.among), NULL};
     attempt.thorough = true;
+    attempt.merges_terms = depth == DEPTH_BRIEF;
     attempt_filter(&attempt);
     if (waits)
         reject_without_gang(&attempt);

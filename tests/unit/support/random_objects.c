@@ -137,6 +137,13 @@ static void expand(struct generator *generator, const char *at, struct buffer *o
     }
 }
 
+unsigned seed_count(unsigned usual)
+{
+    const char *asked = getenv("BERTH_TEST_SEEDS");
+
+    return asked ? (unsigned)strtoul(asked, NULL, 10) : usual;
+}
+
 const void *random_from_template(struct generator *generator, const char *template)
 {
     AUTO(buffer) text = {0};

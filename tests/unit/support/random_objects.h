@@ -15,6 +15,9 @@ struct generator {
 /* In a template, <a|b|c> is one of the choices, which nest; $ is the salt; and ^ is some node's name. */
 const void *random_from_template(struct generator *generator, const char *template);
 
+/* How many seeds a test tries. BERTH_TEST_SEEDS=500 searches for longer. */
+unsigned seed_count(unsigned usual);
+
 const void *random_object(struct generator *generator);
 const void *random_node(struct generator *generator);
 

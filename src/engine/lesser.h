@@ -1,0 +1,23 @@
+/* lesser.h: for each node, a sum over the pods that are less important than a preemptor. A sum is kept until
+ * the node's pods change, and serves every priority that divides them alike. */
+#pragma once
+#include "engine/cluster.h"
+
+/* What one pod adds to a sum. `input` is a value. */
+struct measure {
+    int64_t (*of)(const struct cluster *cluster, const void *input, const struct pod *pod);
+};
+
+extern const struct measure measure_request; /* of a resource */
+extern const struct measure measure_answer;  /* 1 if it answers a query, in a state that the query counts */
+
+struct lesser_sum {
+    int64_t sum; /* at most AMOUNT_LIMIT */
+    uint64_t pods_changed;
+    int32_t lowest, highest; /* the priorities that it holds for */
+};
+
+/* By slot, and right for `nodes`. It lasts until the next trim, or the next call with this measure and input.
+ */
+const struct lesser_sum *lesser_sums(struct cluster *cluster, const struct measure *measure,
+                                     const void *input, int32_t priority, struct bitset nodes);
