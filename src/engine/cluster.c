@@ -1,6 +1,7 @@
 #include "engine/cluster.h"
 
 #include "base/work.h"
+#include "engine/ordinal_index.h"
 
 struct cluster *cluster_new(void)
 {
@@ -77,6 +78,7 @@ static void index_object(struct cluster *cluster, const void *object, struct hos
     switch (meta_of(object)->kind) {
     case KIND_POD:
         gang_index_count(&cluster->gangs, object, sign);
+        ordinal_index_count(&cluster->ordinals, object, sign);
         if (host && ((const struct pod *)object)->node_name)
             index_placed_pod(cluster, host, object, sign);
         else if (host)
@@ -300,4 +302,19 @@ void whatif_free(struct whatif *whatif)
         value_release(undo.before);
     }
     whatif_keep(whatif);
+}
+
+struct changes whatif_changes(const struct whatif *whatif)
+{
+    struct changes changes = {0};
+
+    for (size_t i = whatif->start; i < whatif->cluster->undo_log.count; i++)
+        VEC_PUSH(changes, whatif->cluster->undo_log.items[i]);
+    return changes;
+}
+
+void cluster_redo(struct cluster *cluster, const struct changes *changes)
+{
+    VEC_EACH (made, *changes)
+        change(cluster, meta_of(made->after ? made->after : made->before), made->after);
 }

@@ -19,6 +19,11 @@ struct undo {
     const void *before, *after;
 };
 
+struct changes {
+    struct undo *items;
+    size_t count, capacity;
+};
+
 struct cluster {
     /* By (namespace, name). Any change may reorder a map, even one that is undone: see cluster_list. */
     struct map objects[KIND_COUNT];
@@ -33,8 +38,9 @@ struct cluster {
     struct hold_index holds;
     struct gang_index gangs;
     struct admission_index admission;
-    struct ledger ports;   /* by the port as it would be on all addresses */
-    struct map priorities; /* how many placed pods have each */
+    struct ledger ports;    /* by the port as it would be on all addresses */
+    struct ledger ordinals; /* ordinal_index.h */
+    struct map priorities;  /* how many placed pods have each */
     struct query_index services, budgets;
     struct budget_accounts accounts;
     struct cache lineups; /* lineup.h */
@@ -42,7 +48,7 @@ struct cluster {
     struct arena scratch; /* for attempts, which nest */
     size_t open_attempts;
 
-    VEC(struct undo) undo_log;
+    struct changes undo_log;
     size_t open_whatifs;
 };
 
@@ -104,3 +110,7 @@ struct whatif {
 struct whatif whatif_begin(struct cluster *cluster);
 void whatif_keep(struct whatif *whatif); /* ends it, and leaves its changes to any what-if around it */
 void whatif_free(struct whatif *whatif); /* undoes it, unless it has ended */
+
+/* What it has changed so far, to be done again after it has been undone. The objects are not retained. */
+struct changes whatif_changes(const struct whatif *whatif);
+void cluster_redo(struct cluster *cluster, const struct changes *changes);

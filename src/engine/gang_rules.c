@@ -262,7 +262,7 @@ static nanos free_below(const struct host *host, atom resource, int64_t priority
     for (size_t i = 0; priority > INT32_MIN && i < host->pods.count; i++) {
         const struct pod *pod = host->pods.items[i];
         if (pod->shape->priority < priority)
-            room += resource == RESOURCE_PODS ? 1 : shape_amount(pod->shape, resource);
+            room += pod_amount(pod, resource);
     }
     return MAX(room, 0);
 }

@@ -33,7 +33,8 @@ struct decision cluster_decide(struct cluster *cluster, const struct profile *pr
         return (struct decision){.host = attempt_choose(&attempt, random)};
     if (options.preempt)
         preemption = preemption_plan(&attempt,
-                                     (struct preemption_options){.now_s = options.now_s,
+                                     (struct preemption_options){.effort = options.effort,
+                                                                 .now_s = options.now_s,
                                                                  .only_best = true,
                                                                  .without_reasons = !options.explain},
                                      random);

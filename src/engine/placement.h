@@ -11,6 +11,7 @@ struct decision_options {
     bool preempt;               /* look for victims if nothing fits */
     bool explain;               /* word a failure */
     int64_t now_s;
+    struct preemption_effort *effort; /* may be NULL */
 };
 
 /* Its values last until the next sweep. */

@@ -7,6 +7,8 @@
 #include "engine/pod_devices.h"
 #include "engine/prognosis.h"
 
+enum { NODES_ALWAYS_TRIED = 16 }; /* however much effort has been spent */
+
 /* What evicting some pods would do, in order of importance. Less is better. */
 struct harm {
     int64_t violations;
@@ -346,6 +348,17 @@ static void search_free(struct search *search)
     VEC_FREE(search->suspects);
 }
 
+/* Counts one more node against the effort. A search that has found nothing always goes on. */
+static bool must_settle(const struct search *search, size_t tried)
+{
+    struct preemption_effort *effort = search->options.effort;
+
+    if (!effort || effort->nodes_left-- > 0 || tried < NODES_ALWAYS_TRIED || search->found_count == 0)
+        return false;
+    effort->searches_cut++;
+    return true;
+}
+
 /* From a random node on, until it has enough candidates and one of them breaks no budget. */
 static void search_nodes(struct preemption *preemption, const struct attempt *attempt, struct bitset nodes,
                          struct preemption_options options, struct random *random)
@@ -363,8 +376,9 @@ static void search_nodes(struct preemption *preemption, const struct attempt *at
                            .unexplained = attempt_empty_set(attempt)};
     prognosis_begin(&search.prognosis, attempt, nodes, options.heeds_every_pod);
     lack_victims(&search, prognosis_rule_out(&search.prognosis, nodes, preemption->awaited != NULL));
-    for (size_t left = bitset_count(nodes); left > 0; left--, slot++) {
-        if (search.found_count >= MAX(enough, 1) && search.least.violations == 0)
+    for (size_t tried = 0, most = bitset_count(nodes); tried < most; tried++, slot++) {
+        if ((search.found_count >= MAX(enough, 1) && search.least.violations == 0) ||
+            must_settle(&search, tried))
             break;
         if ((slot = bitset_next(nodes, slot)) == BITSET_END)
             slot = bitset_next(nodes, 0);

@@ -18,7 +18,14 @@ VALUE_TYPE(candidate, victims);
 const struct candidate *candidate_of(atom node_name, struct pointers *victims,
                                      int64_t violations); /* sorts them */
 
+/* Bounds the searches of a plan that may make very many. Once it is spent, each settles for an early find. */
+struct preemption_effort {
+    int64_t nodes_left;
+    size_t searches_cut; /* which may have missed better victims */
+};
+
 struct preemption_options {
+    struct preemption_effort *effort; /* NULL for no bound */
     int64_t now_s;
     bool gave_up_once;    /* on a stuck victim. It will not do so twice, so that it never kills victim after
                              victim. */

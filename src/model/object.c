@@ -58,7 +58,8 @@ enum kind kind_find(const char *api_version, const char *name)
     const char *slash = strchr(api_version, '/');
     size_t group_length = slash ? (size_t)(slash - api_version) : 0;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        if (strcmp(kinds[kind].name, name) == 0 && strlen(kinds[kind].group) == group_length &&
+        if (kinds[kind].name[0] == name[0] && strcmp(kinds[kind].name, name) == 0 &&
+            strlen(kinds[kind].group) == group_length &&
             strncmp(kinds[kind].group, api_version, group_length) == 0)
             return kind;
     }

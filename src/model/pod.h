@@ -140,6 +140,12 @@ VALUE_TYPE(pod, refusal);
 const struct pod_request *shape_request(const struct shape *shape, atom resource); /* or NULL */
 int64_t shape_amount(const struct shape *shape, atom resource);
 
+/* One pod slot, or else its request. */
+static inline int64_t pod_amount(const struct pod *pod, atom resource)
+{
+    return resource == RESOURCE_PODS ? 1 : shape_amount(pod->shape, resource);
+}
+
 bool shapes_place_alike(const struct shape *a, const struct shape *b); /* they differ in `spec` at most */
 
 /* Why the API server would not create it, if admission has marked it so; or NULL. */

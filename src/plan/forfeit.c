@@ -1,5 +1,6 @@
 #include "plan/forfeit.h"
 
+#include "engine/ordinal_index.h"
 #include "engine/owners.h"
 
 static const struct workload *job_of(const struct cluster *cluster, const struct pod *pod)
@@ -75,21 +76,12 @@ static atom by_job(const struct workload *job, const struct exodus *exodus, cons
     return NULL;
 }
 
-/* -1 if the pod is not named as the set names its pods. */
-static int64_t ordinal_in(const struct workload *set, const struct pod *pod)
-{
-    const char *prefix = atom_format("%s-", set->meta->name);
-    const char *digits = text_starts_with(pod->meta->name, prefix) ? pod->meta->name + strlen(prefix) : "";
-
-    return *digits && !digits[strspn(digits, "0123456789")] ? strtoll(digits, NULL, 10) : -1;
-}
-
 const struct workload *ordered_set_of(const struct cluster *cluster, const struct pod *pod, int64_t *ordinal)
 {
     const struct workload *set =
         controller_kind(pod->meta) == KIND_STATEFUL_SET ? controller_of(cluster, pod) : NULL;
 
-    *ordinal = set ? ordinal_in(set, pod) : -1;
+    *ordinal = set ? pod_ordinal(pod, set->meta->name) : -1;
     return *ordinal >= 0 && !set->strategy.parallel ? set : NULL;
 }
 
@@ -97,20 +89,24 @@ bool stateful_set_wants(const struct cluster *cluster, const struct pod *pod)
 {
     const struct workload *set =
         controller_kind(pod->meta) == KIND_STATEFUL_SET ? controller_of(cluster, pod) : NULL;
-    int64_t slot = set ? ordinal_in(set, pod) - set->first_ordinal : -1;
+    int64_t slot = set ? pod_ordinal(pod, set->meta->name) - set->first_ordinal : -1;
 
     return slot >= 0 && slot < set->replicas && !set->meta->deletion_s;
 }
 
 static atom by_stateful_set(const struct cluster *cluster, const struct workload *set, const struct pod *pod)
 {
-    int64_t ordinal = ordinal_in(set, pod);
+    int64_t ordinal = pod_ordinal(pod, set->meta->name);
 
     if (ordinal >= 0 && (ordinal < set->first_ordinal ||
                          (set->names_replicas && ordinal - set->first_ordinal >= set->replicas)))
         return atom_format("StatefulSet %s has been scaled to %d, and no longer wants it", object_name(set),
                            set->replicas);
     for (int64_t i = set->first_ordinal; !set->strategy.parallel && i < ordinal; i++) {
+        if (ordinal_index_has_block(&cluster->ordinals, set->meta, i)) {
+            i += ORDINAL_BLOCK - 1;
+            continue;
+        }
         atom name = atom_format("%s-%s", set->meta->name, number_text(i).text);
         const struct pod *earlier = cluster_get(cluster, KIND_POD, set->meta->namespace, name);
 

@@ -267,3 +267,13 @@ def test_a_lost_node_loses_the_same_pods(berth):
 
     assert result["lostPods"] == ["default/j-0"]
     assert [each["pod"] for each in result["placed"]] == ["default/a-0"]
+
+
+@pytest.mark.parametrize("unready", [None, 0, 31, 32, 63, 64, 69, 71, 95])
+def test_a_long_ordered_set_waits_for_any_earlier_pod(berth, unready):
+    hosts = ["n1" if i == 70 else "n2?" if i == unready else "n2" for i in range(96)]
+
+    result = plan(berth, with_nodes(ordered(" ".join(hosts), 10)), "drain", "n1")
+
+    waits = unready is not None and unready < 70
+    assert [f"until s-{unready} is Ready" in each["detail"] for each in result["blockers"]] == [True] * waits

@@ -8,6 +8,7 @@
 #include "control/surge.h"
 #include "engine/holds.h"
 #include "engine/owners.h"
+#include "plan/hold_keeping.h"
 #include "wording/blockers.h"
 
 void wave_planner_free(struct wave_planner *planner)
@@ -105,7 +106,7 @@ static bool can_steer(const struct trial *trial, const struct pod *pod)
     const struct evacuation_policy *policy = trial->scope->policy;
 
     return wave_planner_can_steer(trial->planner, pod) ||
-           (policy->holds_are_kept && config_profile(policy->plan.config, pod->shape->scheduler_name));
+           holds_steer(policy->holds_are_kept, policy->plan.config, pod);
 }
 
 static void take_in(struct trial *trial, const struct drain *plan)

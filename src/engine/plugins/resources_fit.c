@@ -320,8 +320,7 @@ void room_count(struct room *room, const struct pod *other, int sign)
 {
     for (size_t i = 0; i < room->count; i++) {
         atom resource = room->items[i].resource;
-        room->items[i].free -=
-            (nanos)sign * (resource == RESOURCE_PODS ? 1 : shape_amount(other->shape, resource));
+        room->items[i].free -= (nanos)sign * pod_amount(other, resource);
     }
 }
 

@@ -7,9 +7,8 @@
 #include "plan/forfeit.h"
 #include "plan/relocate.h"
 
-/* Every pod of the cluster is placed once for each check. So a cluster with more nodes than this is searched
- * less widely for the best place, though always in full for whether there is one. */
-enum { SAMPLED_NODES = 128 };
+/* How many nodes a check may search for victims. Its losses share them evenly. */
+enum { PREEMPTION_NODES = 600000 };
 
 /* One what-if. Its values last until the sweep that follows it. */
 struct loss {
@@ -20,7 +19,7 @@ struct loss {
     struct map stranded; /* by workload: its first replacement that found no node */
     struct map verdicts; /* by (shape, workload), of such replacements: the resource that they lack, if any */
     struct pointers lacking; /* those resources */
-    bool stopped_preempting;
+    struct preemption_effort effort;
     struct pointers starving; /* the replacements that lack one */
     struct pointers pending;  /* the names of all that found no node */
     struct map short_already; /* the gangs that were below their minimum before the loss */
@@ -99,38 +98,18 @@ static int64_t still_running(const struct loss *loss, atom workload)
     return map_count_of(loss->running, workload, NULL) + map_count_of(&loss->gained, workload, NULL);
 }
 
-/* The best of a random run of nodes, or NULL if none of them will do. */
-static const struct host *sample_nodes(struct loss *loss, const struct profile *profile,
-                                       const struct pod *pod)
-{
-    AUTO(attempt) attempt = attempt_begin(loss->auditor->cluster, profile, pod);
-    size_t word_count = attempt.among.word_count, first = random_below(&loss->random, word_count);
-
-    for (size_t i = SAMPLED_NODES / 64; i < word_count; i++)
-        attempt.among.words[(first + i) % word_count] = 0;
-    const struct host *host = attempt_filter(&attempt) ? attempt_choose(&attempt, &loss->random) : NULL;
-    return host && !host->node->cordoned ? host : NULL;
-}
-
 static struct decision find_node(struct loss *loss, const struct displaced *next)
 {
-    const struct profile *profile = next->profile;
     struct cluster *cluster = loss->auditor->cluster;
-    struct decision_options options = {.preempt = true, .now_s = loss->auditor->setting->now_s};
-
-    if (cluster->nodes.count <= SAMPLED_NODES)
-        return cluster_decide(cluster, profile, next->pod, options, &loss->random);
-
-    struct decision decision = {.host = sample_nodes(loss, profile, next->pod)};
-    struct profile hasty = *profile;
-    hasty.min_candidates_percent = 0;
-    hasty.min_candidates = 1;
     /* Once some pod is short of room, preempting only changes which. */
-    options.preempt = loss->starving.count == 0 || still_running(loss, next->tag) == 0;
-    if (!decision.host)
-        decision = cluster_decide(cluster, &hasty, next->pod, options, &loss->random);
-    loss->stopped_preempting |=
-        !decision.host && !options.preempt && cluster_has_pod_below(cluster, next->pod->shape->priority);
+    bool may_preempt =
+        loss->effort.nodes_left > 0 || loss->starving.count == 0 || still_running(loss, next->tag) == 0;
+    struct decision_options options = {
+        .preempt = may_preempt, .now_s = loss->auditor->setting->now_s, .effort = &loss->effort};
+    struct decision decision = cluster_decide(cluster, next->profile, next->pod, options, &loss->random);
+
+    loss->effort.searches_cut +=
+        !decision.host && !may_preempt && cluster_has_pod_below(cluster, next->pod->shape->priority);
     return decision;
 }
 
@@ -291,7 +270,7 @@ static void describe_shortage(struct loss *loss, struct buffer *out)
     buffer_format(out, "%zu pod%s would be pending for lack of ", loss->starving.count,
                   plural(loss->starving.count));
     list_names(out, &loss->lacking);
-    buffer_add(out, loss->stopped_preempting ? ", or preempt others that would: " : ": ");
+    buffer_add(out, loss->effort.searches_cut > 0 ? ", or preempt others that would: " : ": ");
     for (size_t i = 0; i < loss->starving.count; i++)
         list_name(out, object_name(loss->starving.items[i]), i, loss->starving.count);
     buffer_add(out, ".");
@@ -429,12 +408,19 @@ static void report_quorums(struct loss *loss, const char *kind, atom name)
 
 /* Each loss starts from the same seed, so that its outcome does not depend on which others are tried. */
 static void check_loss(const struct auditor *auditor, const struct map *running, const char *kind, atom name,
-                       const struct pointers *nodes)
+                       const struct pointers *nodes, size_t loss_count)
 {
-    AUTO(loss) loss = {.auditor = auditor, .running = running, .random = auditor->setting->random};
+    AUTO(loss) loss = {.auditor = auditor,
+                       .running = running,
+                       .random = auditor->setting->random,
+                       .effort.nodes_left = PREEMPTION_NODES / (int64_t)loss_count};
     AUTO(whatif) whatif = whatif_begin(auditor->cluster);
 
     lose_nodes(&loss, list_from(nodes->items, nodes->count));
+    if (loss.effort.searches_cut > 0)
+        warnings_add(&auditor->setting->warnings, "the search for victims stopped at its limit, so a loss "
+                                                  "may leave other pods pending than those named: "
+                                                  "`berth simulate --without` follows one loss to its end");
     if (auditor->check == CHECK_QUORUM_LOSS)
         report_quorums(&loss, kind, name);
     else
@@ -493,7 +479,7 @@ static void check_losses(const struct auditor *auditor, const char *kind,
         MAP_EACH (member, *multimap_get(&groups, *name, NULL))
             pointers_add(&nodes, member->value);
         work_count((size_t)(name - names.items), names.count, group_of == node_zone ? "zones" : "nodes");
-        check_loss(auditor, &running, kind, *name, &nodes);
+        check_loss(auditor, &running, kind, *name, &nodes, names.count);
         value_sweep();
     }
     MAP_EACH (entry, running)

@@ -15,7 +15,7 @@ int64_t free_for_pod(const struct cluster *cluster, const struct host *host, con
     VEC_EACH (item, host->nominees) {
         const struct pod *nominee = *item;
         if (free > 0 && nominee_goes_first(nominee, pod))
-            free -= resource == RESOURCE_PODS ? 1 : shape_amount(nominee->shape, resource);
+            free -= pod_amount(nominee, resource);
     }
     return MAX(MIN(free, unheld), 0);
 }

@@ -117,14 +117,14 @@ static void empty_one_by_one(struct setting *setting, struct spare_options given
     struct cluster *cluster = setting->cluster;
     AUTO(whatif) whatif = whatif_begin(cluster);
     AUTO(arena) arena = {0};
-    AUTO(map) standards = {0};
+    AUTO(drain_memory) memory = drain_memory_begin();
     struct bitset staying = ready_nodes(cluster, &arena);
     struct drain_options options = drain_options_for(setting, given);
     VEC(struct candidate_node) candidates = {0};
     AUTO(work) work = work_begin("looking for spare nodes");
 
     options.among = &staying;
-    options.standards = &standards;
+    options.memory = &memory;
     holds_seal(cluster, NULL, false);
     BITSET_EACH (slot, cluster->nodes.present)
         VEC_PUSH(candidates, weigh(cluster->nodes.hosts[slot]));

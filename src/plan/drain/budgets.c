@@ -5,8 +5,7 @@
 
 struct budget_state drain_measure(struct drain *drain, const struct budget *budget)
 {
-    return budget_measure(drain->cluster, budget,
-                          drain->options->standards ? drain->options->standards : &drain->standards);
+    return budget_measure(drain->cluster, budget, &drain_memory_of(drain)->standards);
 }
 
 static bool may_recover(const struct evictee *evictee, struct budget_state state)

@@ -10,9 +10,23 @@
 #include "plan/forfeit.h"
 #include "plan/relocate.h"
 
+/* A few seconds of searching for victims. */
+enum { PREEMPTION_NODES = 1500000 };
+
+struct drain_memory drain_memory_begin(void)
+{
+    return (struct drain_memory){.effort.nodes_left = PREEMPTION_NODES};
+}
+
+void drain_memory_free(struct drain_memory *memory)
+{
+    map_free(&memory->standards);
+}
+
 struct drain drain_begin(struct cluster *cluster, const struct drain_options *options)
 {
-    return (struct drain){.cluster = cluster, .options = options, .random = {options->seed}};
+    return (struct drain){
+        .cluster = cluster, .options = options, .random = {options->seed}, .memory = drain_memory_begin()};
 }
 
 void drain_free(struct drain *drain)
@@ -28,7 +42,7 @@ void drain_free(struct drain *drain)
     map_free(&drain->unknown);
     map_free(&drain->emptied);
     map_free(&drain->origins);
-    map_free(&drain->standards);
+    drain_memory_free(&drain->memory);
     free(drain->closed.words);
 }
 

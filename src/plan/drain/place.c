@@ -216,11 +216,35 @@ static void shun(const struct placer *placer, struct attempt *attempt)
         bitset_set(attempt->among, cluster_host(placer->drain->cluster, *name)->slot, false);
 }
 
+/* For an attempt that found no node. NULL sets the obstacle. */
+static const struct candidate *find_victims(struct placer *placer, const struct displaced *displaced,
+                                            struct attempt *attempt)
+{
+    struct drain *drain = placer->drain;
+    struct preemption_effort *effort = &drain_memory_of(drain)->effort;
+    struct preemption_options options = {
+        .effort = effort, .now_s = drain->options->now_s, .only_best = true, .without_reasons = true};
+    size_t cut_before = effort->searches_cut;
+    AUTO(preemption) preemption = {.result = PREEMPTION_DISABLED};
+
+    bitset_unite(attempt->hopeless, drain->closed);
+    if (!drain->options->no_preemption && !placer->surging)
+        preemption = preemption_plan(attempt, options, &drain->random);
+    if (effort->searches_cut > cut_before) {
+        drain_lacks_search(drain);
+        drain_warn(drain, "so many pods would preempt that the search for victims stopped at its limit, and "
+                          "a scheduler may choose others for the rest");
+    }
+    if (preemption.result == PREEMPTION_POSSIBLE)
+        return preemption_choose(preemption.candidates);
+    finds_no_room(placer, displaced, attempt);
+    return NULL;
+}
+
 static struct decision find_node(struct placer *placer, const struct displaced *displaced)
 {
     struct drain *drain = placer->drain;
     AUTO(attempt) attempt = attempt_begin(drain->cluster, displaced->profile, displaced->pod);
-    AUTO(preemption) preemption = {.result = PREEMPTION_DISABLED};
     struct disk_user user = placer->shares_disk && !displaced->preemptor
                                 ? other_disk_user(drain->cluster, displaced->pod, NULL)
                                 : (struct disk_user){0};
@@ -241,18 +265,12 @@ static struct decision find_node(struct placer *placer, const struct displaced *
         bitset_assign(attempt.fits, elsewhere);
         return (struct decision){.host = attempt_choose(&attempt, &drain->random)};
     }
-    bitset_unite(attempt.hopeless, drain->closed);
-    if (!drain->options->no_preemption && !placer->surging)
-        preemption = preemption_plan(
-            &attempt, (struct preemption_options){.now_s = drain->options->now_s, .without_reasons = true},
-            &drain->random);
-    if (preemption.result != PREEMPTION_POSSIBLE) {
-        finds_no_room(placer, displaced, &attempt);
+
+    const struct candidate *chosen = find_victims(placer, displaced, &attempt);
+    if (!chosen)
         return (struct decision){0};
-    }
     if (user.pod)
         return held_by_disk(placer, displaced, user);
-    const struct candidate *chosen = preemption_choose(preemption.candidates);
     return (struct decision){.host = cluster_host(drain->cluster, chosen->node_name),
                              .victims = chosen->victims};
 }

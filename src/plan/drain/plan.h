@@ -43,9 +43,9 @@ struct drain {
 
     /* Private. */
     struct random random;
-    struct map emptied;   /* node names */
-    struct map origins;   /* by a replacement's namespace and name: its move's position plus one */
-    struct map standards; /* for budget_measure */
+    struct map emptied; /* node names */
+    struct map origins; /* by a replacement's namespace and name: its move's position plus one */
+    struct drain_memory memory;
     VEC(struct drain_revision) revisions;
     struct bitset closed; /* the slots of `emptied` */
 };
@@ -55,6 +55,11 @@ struct drain_revision {
     size_t position;
     struct move move;
 };
+
+static inline struct drain_memory *drain_memory_of(struct drain *drain)
+{
+    return drain->options->memory ? drain->options->memory : &drain->memory;
+}
 
 static inline atom move_destination(const struct move *move)
 {

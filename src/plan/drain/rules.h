@@ -1,6 +1,6 @@
 /* rules.h: which pods a drain may move, and what it says about the rest. */
 #pragma once
-#include "engine/cluster.h"
+#include "engine/preemption.h"
 #include "model/profile.h"
 #include "plan/drain/blocker.h"
 
@@ -19,6 +19,15 @@ enum lifting {
     LIFT_DELIBERATE, /* those that would allow nothing even with all their pods healthy */
     LIFT_ANY,
 };
+
+/* What lasts from one drain of a plan to the next. */
+struct drain_memory {
+    struct map standards; /* for budget_measure */
+    struct preemption_effort effort;
+};
+
+struct drain_memory drain_memory_begin(void);
+void drain_memory_free(struct drain_memory *memory);
 
 struct drain_options {
     const struct config *config;
@@ -44,8 +53,7 @@ struct drain_options {
     /* The slots of the nodes that may take replacements; NULL for all. It may change between calls. */
     const struct bitset *among;
 
-    /* For budget_measure, if several drains are to share what it remembers. May be NULL. */
-    struct map *standards;
+    struct drain_memory *memory; /* if several drains are to share one; may be NULL */
 };
 
 /* What kubectl's filters make of a pod. */

@@ -20,10 +20,11 @@ struct wave_rules {
 /* What the wave has taken so far. */
 struct wave {
     struct pointers members;
-    struct map spent;   /* by budget */
-    struct map states;  /* by budget */
-    struct map ready;   /* by workload */
-    struct map ordered; /* the StatefulSets that make one pod at a time */
+    struct map spent;        /* by budget */
+    struct map states;       /* by budget */
+    struct map ready;        /* by workload */
+    struct map ordered;      /* the StatefulSets that make one pod at a time */
+    struct multimap sharers; /* members: by gang, and by namespace and mount or ResourceClaim's name */
     struct arena arena;
 };
 
@@ -34,7 +35,33 @@ static void wave_free(struct wave *wave)
     map_free(&wave->states);
     map_free(&wave->ready);
     map_free(&wave->ordered);
+    multimap_free(&wave->sharers);
     arena_free(&wave->arena);
+}
+
+/* Adds what it may have in common with other pods of its namespace. */
+static void list_shared(const struct evictee *evictee, struct pointers *shared)
+{
+    EACH (mount, evictee->pod->shape->mounts)
+        pointers_add(shared, mount);
+    EACH (entry, evictee->pod->shape->device_claims) {
+        if (entry->claim_name)
+            pointers_add(shared, entry->claim_name);
+    }
+}
+
+static void enrol(struct wave *wave, const struct evictee *evictee)
+{
+    const struct gang_key *gang = pod_gang(evictee->pod);
+    AUTO(pointers) shared = {0};
+
+    pointers_add(&wave->members, evictee);
+    if (gang)
+        multimap_put(&wave->sharers, gang, NULL, evictee);
+    if (evictee->shares_disk || evictee->names_claim)
+        list_shared(evictee, &shared);
+    VEC_EACH (thing, shared)
+        multimap_put(&wave->sharers, evictee->pod->meta->namespace, *thing, evictee);
 }
 
 static struct budget_state state_in_wave(struct drain *drain, struct wave *wave, const struct budget *budget)
@@ -83,7 +110,7 @@ static enum prospects admit(struct drain *drain, struct wave *wave, struct evict
         map_add(&wave->ready, evictee->workload, NULL, 1);
     if (ordered)
         map_put(&wave->ordered, ordered, NULL, ordered);
-    pointers_add(&wave->members, evictee);
+    enrol(wave, evictee);
     return MAY_GO_NOW;
 }
 
@@ -169,18 +196,34 @@ static bool may_go_alone(const struct evictee *evictee, const struct map *dealt_
     return !map_get(dealt_with, evictee, NULL) && (!gang || map_get(dealt_with, gang, NULL));
 }
 
-/* Adds the members that the first of `company` shares disks or devices with, and theirs in turn. */
-static void find_company(const struct drain *drain, const struct wave *wave, const struct map *dealt_with,
+static int compare_turns(const void *a, const void *b)
+{
+    return COMPARE(*(const struct evictee *const *)a, *(const struct evictee *const *)b);
+}
+
+/* Adds the members that the first of `company` shares disks or devices with, and theirs in turn. All of them
+ * are then `dealt_with`. */
+static void find_company(const struct drain *drain, const struct wave *wave, struct map *dealt_with,
                          struct pointers *company)
 {
+    map_put(dealt_with, company->items[0], NULL, company->items[0]);
     for (size_t i = 0; i < company->count; i++) {
-        const struct pod *pod = ((const struct evictee *)company->items[i])->pod;
-        VEC_EACH (member, wave->members) {
-            const struct evictee *other = *member;
-            if (!other->gone && go_together(drain->cluster, pod, other) && !pointers_has(company, other) &&
-                may_go_alone(other, dealt_with))
+        const struct evictee *evictee = company->items[i];
+        AUTO(pointers) shared = {0};
+        size_t known = company->count;
+
+        list_shared(evictee, &shared);
+        VEC_EACH (thing, shared) {
+            MAP_EACH (entry, *multimap_get(&wave->sharers, evictee->pod->meta->namespace, *thing)) {
+                const struct evictee *other = entry->value;
+                if (other->gone || !may_go_alone(other, dealt_with) ||
+                    !go_together(drain->cluster, evictee->pod, other))
+                    continue;
                 pointers_add(company, other);
+                map_put(dealt_with, other, NULL, other);
+            }
         }
+        qsort(company->items + known, company->count - known, sizeof *company->items, compare_turns);
     }
 }
 
@@ -211,9 +254,9 @@ static void send_off_gang(struct drain *drain, const struct wave *wave, const st
 {
     AUTO(pointers) members = {0};
 
-    VEC_EACH (member, wave->members) {
-        const struct evictee *evictee = *member;
-        if (evictee->replaced && !evictee->gone && pod_gang(evictee->pod) == gang)
+    MAP_EACH (entry, *multimap_get(&wave->sharers, gang, NULL)) {
+        const struct evictee *evictee = entry->value;
+        if (evictee->replaced && !evictee->gone)
             pointers_add(&members, evictee);
     }
     if (!drain_place_gang(drain, &members, rules.stranding))
@@ -261,8 +304,6 @@ static bool run_wave(struct drain *drain, const struct wave *wave, struct wave_r
         pointers_add(&company, evictee);
         find_company(drain, wave, &dealt_with, &company);
         send_off_together(drain, &company, rules);
-        VEC_EACH (companion, company)
-            map_put(&dealt_with, *companion, NULL, *companion);
     }
     VEC_EACH (member, wave->members) {
         const struct evictee *evictee = *member;

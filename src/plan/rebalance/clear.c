@@ -6,14 +6,21 @@
 #include "plan/rebalance/pins.h"
 #include "plan/relocate.h"
 
-enum { MOST_TRIES = 300, WORK_OF_A_POD = 20 };
+enum { MOST_TRIES = 300, WORK_OF_A_POD = 20, WORK_OF_A_SITE = 8 };
+
+/* What bounds the moves on a node without a look at its pods. */
+struct outline {
+    LIST(resource) largest;
+    uint64_t pods_changed;
+};
 
 /* A node that might be cleared. */
 struct site {
     struct heap_link link;
     const struct host *host;
     struct pointers movable, chosen;
-    size_t moves; /* a lower bound, until some are chosen */
+    size_t moves;  /* a lower bound, until some are chosen */
+    bool surveyed; /* `movable` is known */
 };
 
 struct clearing {
@@ -118,17 +125,48 @@ static atom why_it_stays(struct clearing *clearing, const struct pod *pod)
 
 static void add_site(struct clearing *clearing, const struct host *host)
 {
-    struct site site = {.host = host};
+    struct rebalancing *planner = clearing->planner;
+
+    if (!planner->outlines)
+        planner->outlines =
+            arena_zeroed(&planner->arena, planner->cluster->nodes.capacity, sizeof *planner->outlines);
+
+    struct outline *outline = &planner->outlines[host->slot];
+    if (!outline->largest || outline->pods_changed != host->pods_changed)
+        *outline = (struct outline){largest_requests(host), host->pods_changed};
+    VEC_PUSH(clearing->sites,
+             (struct site){.host = host, .moves = cover_bound(host, clearing->order->pod, outline->largest)});
+}
+
+/* Returns a pod that stays, if there is one and the node cannot be cleared. */
+static const struct pod *survey_site(struct clearing *clearing, struct site *site)
+{
     AUTO(pointers) staying = {0};
 
-    VEC_EACH (pod, host->pods)
-        pointers_add(why_it_stays(clearing, *pod) ? &staying : &site.movable, *pod);
-    site.moves = cover_rank(host, clearing->order->pod, &site.movable);
-    if (site.moves > MOST_DISPLACED && staying.count > 0 && !clearing->obstacle) {
-        cover_rank(host, clearing->order->pod, &staying);
-        blame(clearing, staying.items[0], why_it_stays(clearing, staying.items[0]));
+    rebalancing_works(clearing->planner, WORK_OF_A_POD * site->host->pods.count);
+    site->surveyed = true;
+    site->movable.count = 0;
+    VEC_EACH (pod, site->host->pods)
+        pointers_add(why_it_stays(clearing, *pod) ? &staying : &site->movable, *pod);
+    site->moves = cover_rank(site->host, clearing->order->pod, &site->movable);
+    if (site->moves <= MOST_DISPLACED || staying.count == 0)
+        return NULL;
+    cover_rank(site->host, clearing->order->pod, &staying);
+    return staying.items[0];
+}
+
+static atom describe_failure(struct clearing *clearing)
+{
+    VEC_EACH (site, clearing->sites) {
+        if (clearing->obstacle || !rebalancing_works(clearing->planner, 1))
+            break;
+        const struct pod *stays = survey_site(clearing, site);
+        if (stays)
+            blame(clearing, stays, why_it_stays(clearing, stays));
     }
-    VEC_PUSH(clearing->sites, site);
+    return clearing->obstacle
+               ? atom_format("no node can be cleared for it; for one, %s", clearing->obstacle)
+               : atom_format("no node can be cleared for it by moving up to %d of its pods", MOST_DISPLACED);
 }
 
 /* Returns why no move could help, or NULL. */
@@ -153,7 +191,7 @@ static atom find_sites(struct clearing *clearing)
     if (shortage)
         return shortage;
     BITSET_EACH (slot, curable) {
-        if (!rebalancing_works(planner, WORK_OF_A_POD * attempt_host(&attempt, slot)->pods.count))
+        if (!rebalancing_works(planner, WORK_OF_A_SITE))
             return SEARCH_STOPPED;
         add_site(clearing, attempt_host(&attempt, slot));
     }
@@ -261,15 +299,19 @@ const struct host *clear_a_node(struct rebalancing *planner, const struct clear_
     if ((*why = rebalancing_works(planner, planner->cluster->nodes.count) ? find_sites(&clearing)
                                                                           : SEARCH_STOPPED))
         return NULL;
-    VEC_EACH (site, clearing.sites)
-        heap_push(&queue, &site->link);
+    VEC_EACH (site, clearing.sites) {
+        if (!rebalancing_is_at_limit(planner))
+            heap_push(&queue, &site->link);
+    }
     for (struct site *site; (site = (struct site *)heap_top(&queue)) && site->moves <= MOST_DISPLACED;) {
         if (tries == MOST_TRIES || !rebalancing_works(planner, 1)) {
             *why = SEARCH_STOPPED;
             return NULL;
         }
         heap_remove(&queue, &site->link);
-        if (site->chosen.count == 0) {
+        if (!site->surveyed) {
+            survey_site(&clearing, site);
+        } else if (site->chosen.count == 0) {
             site->moves = choose_pods(&clearing, site) ? site->chosen.count : MOST_DISPLACED + 1;
         } else {
             const struct pod *stubborn = try_site(&clearing, site);
@@ -281,8 +323,6 @@ const struct host *clear_a_node(struct rebalancing *planner, const struct clear_
         }
         heap_push(&queue, &site->link);
     }
-    *why = clearing.obstacle
-               ? atom_format("no node can be cleared for it; for one, %s", clearing.obstacle)
-               : atom_format("no node can be cleared for it by moving up to %d of its pods", MOST_DISPLACED);
+    *why = describe_failure(&clearing);
     return NULL;
 }

@@ -1,7 +1,5 @@
 #include "plan/rebalance/cover.h"
 
-#include "plan/rebalance/plan.h"
-
 enum { MOST_SHORTAGES = 8, MOST_STEPS = 5000 };
 
 struct shortages {
@@ -59,6 +57,38 @@ static int compare_reliefs(const void *a, const void *b, void *shortages)
     return order ? order : objects_compare(a, b);
 }
 
+static size_t pods_to_free(double amount, double each, size_t least)
+{
+    while (least <= MOST_DISPLACED && (double)least * each < amount)
+        least++;
+    return least;
+}
+
+LIST(resource) largest_requests(const struct host *host)
+{
+    LIST(resource) largest = resources_with(NULL, RESOURCE_PODS, 1);
+
+    VEC_EACH (usage, host->usage) {
+        int64_t most = 0;
+
+        VEC_EACH (pod, host->pods)
+            most = MAX(most, pod_amount(*pod, usage->resource));
+        largest = resources_with(largest, usage->resource, most);
+    }
+    return largest;
+}
+
+size_t cover_bound(const struct host *host, const struct pod *pending, LIST(resource) largest)
+{
+    struct shortages shortages = shortages_on(host, pending);
+    size_t least = 1;
+
+    for (size_t i = 0; i < shortages.count; i++)
+        least =
+            pods_to_free(shortages.amounts[i], (double)resources_get(largest, shortages.resources[i]), least);
+    return least;
+}
+
 size_t cover_rank(const struct host *host, const struct pod *pending, struct pointers *pods)
 {
     struct shortages shortages = shortages_on(host, pending);
@@ -78,8 +108,7 @@ size_t cover_rank(const struct host *host, const struct pod *pending, struct poi
         }
         if (sum < shortages.amounts[i])
             return MOST_DISPLACED + 1;
-        while (least <= MOST_DISPLACED && (double)least * largest < shortages.amounts[i])
-            least++;
+        least = pods_to_free(shortages.amounts[i], largest, least);
     }
     return least;
 }

@@ -56,8 +56,3 @@ struct rebalance {
     int wave_count;
     bool stopped; /* the search reached a limit. The moves are valid, and more may be possible */
 };
-
-static inline int64_t pod_amount(const struct pod *pod, atom resource)
-{
-    return resource == RESOURCE_PODS ? 1 : shape_amount(pod->shape, resource);
-}

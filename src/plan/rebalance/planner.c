@@ -1,6 +1,7 @@
 #include "plan/rebalance/planner.h"
 
 #include "engine/owners.h"
+#include "plan/hold_keeping.h"
 
 #define USUAL_WORK_LIMIT INT64_C(100000000) /* a few seconds, so that a Lease outlasts it */
 
@@ -94,8 +95,7 @@ const struct mandate *rebalancing_mandate(const struct rebalancing *planner, enu
 
 bool rebalancing_steers(const struct rebalancing *planner, const struct pod *pod)
 {
-    return planner->options->keeps_holds &&
-           config_profile(&planner->setting->config, pod->shape->scheduler_name);
+    return holds_steer(planner->options->keeps_holds, &planner->setting->config, pod);
 }
 
 bool rebalancing_works(struct rebalancing *planner, size_t amount)
@@ -132,11 +132,16 @@ bool rebalancing_has_moved(const struct rebalancing *planner, const struct pod *
     return map_count_of(&planner->moved, pod->meta->namespace, pod->meta->name) > 0;
 }
 
+bool rebalancing_is_at_limit(const struct rebalancing *planner)
+{
+    return map_count_of(&planner->spent, NULL, NULL) >= planner->options->policy->most_in_all;
+}
+
 atom rebalancing_limit_on(const struct rebalancing *planner, const struct pod *pod)
 {
     const struct rebalance_policy *policy = planner->options->policy;
 
-    if (map_count_of(&planner->spent, NULL, NULL) >= policy->most_in_all)
+    if (rebalancing_is_at_limit(planner))
         return atom_format("the limit on moves in one run is %d", policy->most_in_all);
     if (map_count_of(&planner->spent, NULL, pod->meta->namespace) >= policy->most_per_namespace)
         return atom_format("the limit on moves in one namespace is %d", policy->most_per_namespace);

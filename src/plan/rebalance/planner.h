@@ -10,14 +10,15 @@ struct rebalancing {
     struct rebalance plan;
 
     struct arena arena;
-    struct bitset open;      /* the nodes that pods may leave and go to */
-    struct map spent;        /* moves: by (node, NULL), by (NULL, namespace), and in all */
-    struct map moved;        /* how often, by namespace and name */
-    struct map newcomers;    /* likewise: pods that are on a node only in this plan */
-    struct map pins, spare;  /* for pins.c */
-    struct map standards;    /* for budget_measure */
-    struct map reported;     /* by (object, reason) */
-    struct warnings guesses; /* about replacements. They can be many, so they come last */
+    struct bitset open;       /* the nodes that pods may leave and go to */
+    struct map spent;         /* moves: by (node, NULL), by (NULL, namespace), and in all */
+    struct map moved;         /* how often, by namespace and name */
+    struct map newcomers;     /* likewise: pods that are on a node only in this plan */
+    struct map pins, spare;   /* for pins.c */
+    struct outline *outlines; /* for clear.c, by slot */
+    struct map standards;     /* for budget_measure */
+    struct map reported;      /* by (object, reason) */
+    struct warnings guesses;  /* about replacements. They can be many, so they come last */
     int64_t work_left;
 };
 
@@ -40,6 +41,7 @@ bool rebalancing_has_enough(const struct rebalancing *planner);
 void rebalancing_record(struct rebalancing *planner, struct rebalance_move move);
 void rebalancing_forget(struct rebalancing *planner, size_t kept); /* later moves, whose what-if is undone */
 bool rebalancing_has_moved(const struct rebalancing *planner, const struct pod *pod);
+bool rebalancing_is_at_limit(const struct rebalancing *planner); /* on moves in all */
 atom rebalancing_limit_on(const struct rebalancing *planner,
                           const struct pod *pod); /* that it is at, or NULL */
 

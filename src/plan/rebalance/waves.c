@@ -6,16 +6,20 @@
 struct timetable {
     struct map latest; /* by workload, budget, (NULL, node that is left), (namespace, name) and beneficiary */
     struct map filled; /* how many moves a workload or a budget has in its latest wave */
-    struct multimap moves; /* by namespace: the last move of each workload */
-    struct map last_moves; /* by workload */
-    int32_t *sizes;        /* by wave. Each wave has a move, so there are no more of them than of moves */
+    /* The last move of each workload, by namespace and label. Under no label are those that any pod may
+     * concern. */
+    struct multimap labelled; /* by its pod's labels */
+    struct multimap averse;   /* by the labels that its anti-affinity looks for */
+    struct map last_moves;    /* by workload */
+    int32_t *sizes;           /* by wave. Each wave has a move, so there are no more of them than of moves */
 };
 
 static void timetable_free(struct timetable *table)
 {
     map_free(&table->latest);
     map_free(&table->filled);
-    multimap_free(&table->moves);
+    multimap_free(&table->labelled);
+    multimap_free(&table->averse);
     map_free(&table->last_moves);
     free(table->sizes);
 }
@@ -58,18 +62,80 @@ static bool depends_on(const struct rebalance_move *move, const struct rebalance
            terms_select(earlier->pod->shape->anti_affinity, move->replacement);
 }
 
+/* Adds labels of which every pod that it selects has one; or else NULL, for no label. */
+static void add_anchors(const struct selector *selector, struct pointers *anchors)
+{
+    LIST(requirement) requirements = selector ? selector->requirements : NULL;
+
+    EACH (requirement, requirements) {
+        if (requirement->match != MATCH_IN)
+            continue;
+        EACH (value, requirement->values)
+            pointers_add(anchors, label_intern(&(struct label){requirement->key, value}));
+        return;
+    }
+    pointers_add(anchors, NULL);
+}
+
+static void add_term_anchors(LIST(pod_term) terms, struct pointers *anchors)
+{
+    EACH (term, terms)
+        add_anchors(term->selector, anchors);
+}
+
+static void add_labels(const struct pod *pod, struct pointers *labels)
+{
+    pointers_add(labels, NULL);
+    EACH (label, pod->meta->labels)
+        pointers_add(labels, label);
+}
+
+/* The latest wave among the moves under these labels that it depends on, or `after` if that is later. */
+static int latest_needed(const struct multimap *moves, const struct pointers *labels,
+                         const struct rebalance_move *move, int after)
+{
+    VEC_EACH (label, *labels) {
+        MAP_EACH (entry, *multimap_get(moves, move->pod->meta->namespace, *label)) {
+            const struct rebalance_move *earlier = entry->value;
+
+            if (earlier->wave > after && depends_on(move, earlier))
+                after = earlier->wave;
+        }
+    }
+    return after;
+}
+
+static void file_move(struct timetable *table, const struct rebalance_move *move, int sign)
+{
+    AUTO(pointers) labels = {0};
+    AUTO(pointers) shunned = {0};
+
+    add_labels(move->pod, &labels);
+    add_term_anchors(move->pod->shape->anti_affinity, &shunned);
+    VEC_EACH (label, labels)
+        multimap_change(&table->labelled, move->pod->meta->namespace, *label, move, sign);
+    VEC_EACH (label, shunned)
+        multimap_change(&table->averse, move->pod->meta->namespace, *label, move, sign);
+}
+
 static int earliest_wave(const struct timetable *table, const struct rebalance_move *move)
 {
     const struct meta *meta = move->pod->meta;
     int after =
         MAX(latest(table, NULL, move->replacement->node_name), latest(table, meta->namespace, meta->name));
+    const struct shape *shape = move->replacement->shape;
+    AUTO(pointers) sought = {0};
+    AUTO(pointers) labels = {0};
 
-    MAP_EACH (entry, *multimap_get(&table->moves, meta->namespace, NULL)) {
-        const struct rebalance_move *earlier = entry->value;
-
-        if (earlier->wave > after && depends_on(move, earlier))
-            after = earlier->wave;
+    EACH (spread, shape->spreads) {
+        if (spread->hard)
+            add_anchors(spread->selector, &sought);
     }
+    add_term_anchors(shape->affinity, &sought);
+    add_term_anchors(shape->anti_affinity, &sought);
+    add_labels(move->replacement, &labels);
+    after = latest_needed(&table->labelled, &sought, move, after);
+    after = latest_needed(&table->averse, &labels, move, after);
 
     int by_workload = at_pace(table, move->workload, move->workload_pace);
     int by_budget = at_pace(table, move->budget, move->budget_pace);
@@ -89,8 +155,8 @@ static void enter(struct timetable *table, const struct rebalance_move *move)
     if (move->beneficiary)
         raise_latest(table, move->beneficiary, NULL, move->wave);
     if (before)
-        multimap_remove(&table->moves, meta->namespace, NULL, before);
-    multimap_put(&table->moves, meta->namespace, NULL, move);
+        file_move(table, before, -1);
+    file_move(table, move, 1);
     map_put(&table->last_moves, move->workload, NULL, move);
 }
 

@@ -6,6 +6,14 @@
 
 enum { MISSES_PER_WAVE = 16 }; /* after so many nodes that cannot join, a wave is taken to be full */
 
+/* Finding the widest wave takes dozens of trials, and each drains the whole wave. In pods that are moved: */
+enum {
+    ROLL_WORK = 100000,       /* for the waves themselves and the trials together */
+    LEAST_TRIAL_WORK = 15000, /* however large the pool */
+    PODS_FOR_A_TRIAL_POD = 8, /* past the limit, waves earn trials at this rate */
+    MOST_NARROWINGS = 6,
+};
+
 struct planner {
     struct cluster *cluster;
     const struct roll_options *options;
@@ -13,6 +21,10 @@ struct planner {
     struct pointers queue; /* nodes, in the order in which they should go */
     struct map down;       /* names of the pool's unavailable nodes */
     bool is_tight;         /* the last wave had fewer nodes than it had room for */
+
+    int64_t trial_work; /* what is left for trials */
+    bool is_hurried;    /* that has run out once, so waves are found by narrowing */
+    size_t width;       /* of the wave to try next, once it is hurried */
 };
 
 const char *node_unavailability(const struct node *node)
@@ -82,42 +94,78 @@ static atom name_of(const void *node)
     return meta_of(node)->name;
 }
 
+/* What keeps some nodes from going together. */
+struct faults {
+    struct map nodes;
+    size_t roomless; /* pods that some other node could take if it had room */
+};
+
+static void faults_free(struct faults *faults)
+{
+    map_free(&faults->nodes);
+}
+
 /* Pods wait only where a single node could not avoid it either: it must be the wave's only one, unless they
  * are tied to it. And no two nodes may each leave a pod waiting of a workload that then has none running. */
-static bool strands_needlessly(struct drain *drain)
+static void find_needless_waits(struct drain *drain, struct faults *faults)
 {
     AUTO(map) stranded_on = {0};
 
     VEC_EACH (move, drain->moves) {
         if (!move->why_pending)
             continue;
-        if (!move->pinned)
-            return true;
+        if (!move->pinned) {
+            faults->roomless++;
+            map_add(&faults->nodes, (move->preemptor ? move->preemptor : move->pod)->node_name, NULL, 1);
+            continue;
+        }
         const struct workload *workload = workload_of(drain->cluster, move->pod);
         void **node = map_slot(&stranded_on, workload_title(drain->cluster, move->pod), NULL);
         const struct selector *selector = workload ? workload->selector : NULL;
         if (*node && *node != move->pod->node_name &&
             (!selector || cluster_count_pods(drain->cluster, query_in_namespace(move->pod->meta->namespace,
                                                                                 selector, POD_READY)) == 0))
-            return true;
+            map_add(&faults->nodes, move->pod->node_name, NULL, 1);
         *node = (void *)move->pod->node_name;
     }
-    return false;
 }
 
-static bool empty_together(struct drain *drain, atom_list names)
+static bool empty_together(struct drain *drain, atom_list names, struct faults *faults)
 {
-    /* An operator that gives way for one node may well not for two. */
-    return drain_empty(drain, names) &&
-           (list_count(names) == 1 || (drain->conditions.count == 0 && !strands_needlessly(drain)));
+    drain_empty(drain, names);
+    VEC_EACH (blocker, drain->blockers)
+        map_add(&faults->nodes, blocker->node, NULL, 1);
+    if (list_count(names) > 1) {
+        VEC_EACH (condition,
+                  drain->conditions) /* an operator that gives way for one node may well not for two */
+            map_add(&faults->nodes, condition->node, NULL, 1);
+        find_needless_waits(drain, faults);
+    }
+    faults->roomless += faults->roomless > 0 ? drain->blockers.count : 0; /* those that wait use up budgets */
+    return faults->nodes.count == 0;
 }
 
-static bool can_go_together(const struct planner *planner, const struct pointers *names)
+static size_t pods_on(const struct planner *planner, atom name)
 {
+    return cluster_host(planner->cluster, name)->pods.count;
+}
+
+/* Every node has to be tried alone at worst, so that is free. */
+static void charge_trial(struct planner *planner, const struct pointers *names)
+{
+    for (size_t i = 0; names->count > 1 && i < names->count; i++)
+        planner->trial_work -= (int64_t)pods_on(planner, names->items[i]) + 1;
+    planner->is_hurried |= planner->trial_work < 0;
+}
+
+static bool can_go_together(struct planner *planner, const struct pointers *names)
+{
+    charge_trial(planner, names);
+
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
     AUTO(drain) drain = drain_begin(planner->cluster, &planner->options->drain);
-
-    return empty_together(&drain, list_from(names->items, names->count));
+    AUTO(faults) faults = {0};
+    return empty_together(&drain, list_from(names->items, names->count), &faults);
 }
 
 /* The nodes from `first` on that could share a wave, and how many of them may. */
@@ -148,7 +196,7 @@ static void add_names(const struct planner *planner, size_t from, size_t count, 
 
 /* Adds the nodes that follow the first, in runs that double while they succeed, since each trial drains the
  * whole wave. */
-static void widen(const struct planner *planner, struct span span, struct pointers *names)
+static void widen(struct planner *planner, struct span span, struct pointers *names)
 {
     size_t next = span.first + 1, run = 1, misses = 0;
 
@@ -161,6 +209,8 @@ static void widen(const struct planner *planner, struct span span, struct pointe
             continue;
         }
         names->count -= taken;
+        if (planner->is_hurried)
+            return;
         next += taken == 1;
         misses += taken == 1;
         run = 1;
@@ -252,37 +302,59 @@ static bool has_static_pod(const struct host *host, atom namespace)
 }
 
 /* Those that an earlier run evicted come back with the node, unless its cordon is someone else's. */
-static void restore_guards(struct cluster *cluster, const struct node *before)
+static void restore_guards(struct cluster *cluster, const struct node *before, const struct pointers *models)
 {
     const struct host *host = cluster_host(cluster, name_of(before));
     const struct roll_record *record = before->marks.roll;
-    AUTO(pointers) guards = {0};
 
     if (node_unavailability(host->node) ||
         (before->cordoned && (!record || !record->cordoned || record->keeps_drain)))
         return;
-    MAP_EACH (entry, cluster->objects[KIND_POD]) {
-        const struct pod *pod = entry->value;
-        if (pod_is_guard(pod) && pod_state(pod) == POD_READY && has_static_pod(host, pod->meta->namespace))
-            pointers_add(&guards, guard_like(pod, host->name));
-    }
-    VEC_EACH (guard, guards) {
-        if (!cluster_current(cluster, *guard))
-            cluster_put(cluster, *guard);
+    VEC_EACH (model, *models) {
+        if (!has_static_pod(host, meta_of(*model)->namespace))
+            continue;
+        const struct pod *guard = guard_like(*model, host->name);
+        if (!cluster_current(cluster, guard))
+            cluster_put(cluster, guard);
     }
 }
 
+static void restore_all_guards(struct cluster *cluster, const struct pointers *nodes)
+{
+    AUTO(pointers) models = {0};
+
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        if (pod_is_guard(entry->value) && pod_state(entry->value) == POD_READY)
+            pointers_add(&models, entry->value);
+    }
+    VEC_EACH (node, *nodes)
+        restore_guards(cluster, *node, &models);
+}
+
+/* A wave's nodes are near the head of the queue, so the rest need no look. */
+static void dequeue(struct pointers *queue, const struct map *names)
+{
+    size_t kept = 0, seen = 0;
+
+    for (; seen < queue->count && seen - kept < names->count; seen++) {
+        if (!map_get(names, name_of(queue->items[seen]), NULL))
+            queue->items[kept++] = queue->items[seen];
+    }
+    if (seen < queue->count)
+        memmove(queue->items + kept, queue->items + seen, (queue->count - seen) * sizeof *queue->items);
+    queue->count -= seen - kept;
+}
+
 /* Changes nothing unless the nodes can go together, or have begun to. */
-static bool run_wave(struct planner *planner, atom_list names, bool begun)
+static bool run_wave(struct planner *planner, atom_list names, bool begun, struct faults *faults)
 {
     AUTO(whatif) whatif = whatif_begin(planner->cluster);
     AUTO(drain) drain = drain_begin(planner->cluster, &planner->options->drain);
     AUTO(pointers) nodes = {0};
-    size_t kept = 0;
 
     EACH (name, names)
         pointers_add(&nodes, node_called(planner, name));
-    if (!empty_together(&drain, names) && !begun)
+    if (!empty_together(&drain, names, faults) && !begun)
         return false;
     whatif_keep(&whatif);
     VEC_EACH (blocker, drain.blockers) /* only nodes that were begun get here with any */
@@ -299,19 +371,16 @@ static bool run_wave(struct planner *planner, atom_list names, bool begun)
                                                       .zone = node_zone(node_called(planner, names[0])),
                                                       .evictions = drain.moves.count,
                                                       .waiting = return_stranded(planner, &drain)});
-    for (size_t i = 0; begun && i < nodes.count; i++)
-        restore_guards(planner->cluster, nodes.items[i]);
+    if (begun)
+        restore_all_guards(planner->cluster, &nodes);
     VEC_EACH (stoppage, drain.stoppages) {
         stoppage->wave = (int)planner->roll->waves.count;
         VEC_PUSH(planner->roll->stoppages, *stoppage);
     }
     copy_keys(&planner->roll->warnings, &drain.warnings);
     copy_keys(&planner->roll->unknown, &drain.unknown);
-    VEC_EACH (node, planner->queue) {
-        if (!map_get(&drain.emptied, name_of(*node), NULL))
-            planner->queue.items[kept++] = *node;
-    }
-    planner->queue.count = kept;
+    dequeue(&planner->queue, &drain.emptied);
+    planner->trial_work += planner->is_hurried ? (int64_t)drain.moves.count / PODS_FOR_A_TRIAL_POD + 1 : 0;
     return true;
 }
 
@@ -331,24 +400,100 @@ static bool only_down_nodes_remain(const struct planner *planner)
     return planner->queue.count > 0 && node_unavailability(planner->queue.items[0]);
 }
 
+/* Drops the nodes at fault, but not the first. If room is short, it drops only enough of the last to make
+ * that room, and more after each failure. */
+static void narrow(const struct planner *planner, const struct faults *faults, unsigned failures,
+                   struct pointers *names)
+{
+    size_t excess = faults->roomless > 0 ? faults->roomless << 2 * failures : SIZE_MAX, kept = 0;
+
+    for (size_t i = names->count; i-- > 1 && excess > 0;) {
+        if (!map_get(&faults->nodes, names->items[i], NULL))
+            continue;
+        excess -= MIN(excess, pods_on(planner, names->items[i]));
+        names->items[i] = NULL;
+    }
+    VEC_EACH (name, *names) {
+        if (*name)
+            names->items[kept++] = *name;
+    }
+    names->count = kept < names->count && failures < MOST_NARROWINGS ? kept : (kept + 1) / 2;
+}
+
+/* Runs as many of the nodes as it finds can go together, and leaves those in `names`. */
+static bool run_narrowing(struct planner *planner, struct pointers *names)
+{
+    for (unsigned failures = 0;; failures++) {
+        AUTO(faults) faults = {0};
+
+        if (run_wave(planner, list_from(names->items, names->count), false, &faults))
+            return true;
+        if (names->count == 1)
+            return false;
+        charge_trial(planner, names);
+        narrow(planner, &faults, failures, names);
+    }
+}
+
+static bool can_go_alone(struct planner *planner, size_t position)
+{
+    AUTO(pointers) name = {0};
+
+    add_names(planner, position, 1, &name);
+    return can_go_together(planner, &name);
+}
+
+/* Starts from the width that has been working, or from twice that if it can afford to fail. */
+static bool run_wave_hastily(struct planner *planner, struct span span, struct pointers *names)
+{
+    size_t guess = MIN(planner->width * (planner->trial_work >= 0 ? 2 : 1), span.room);
+
+    add_names(planner, span.first, guess, names);
+    if ((guess > 1 && !can_go_alone(planner, span.first)) || !run_narrowing(planner, names))
+        return false;
+    planner->width = MAX(names->count, names->count < guess ? guess / 2 : planner->width);
+    return true;
+}
+
 /* The widest wave usually works, and is tried first unless the last one fell short. */
+static bool run_widest_wave(struct planner *planner, struct span span, struct pointers *names)
+{
+    if (!planner->is_tight || span.room == 1) {
+        AUTO(faults) faults = {0};
+
+        add_names(planner, span.first, span.room, names);
+        if (run_wave(planner, list_from(names->items, names->count), false, &faults))
+            return true;
+        charge_trial(planner, names);
+        if (names->count > 1)
+            narrow(planner, &faults, 0, names); /* in case that leaves no work for widening */
+    }
+    if (span.room == 1 || !can_go_alone(planner, span.first))
+        return false;
+    if (!planner->is_hurried) {
+        names->count = 0;
+        add_names(planner, span.first, 1, names);
+        widen(planner, span, names);
+        planner->is_tight = names->count < span.room;
+    }
+
+    bool ran = run_narrowing(planner, names);
+    planner->width = names->count;
+    return ran;
+}
+
 static bool run_wave_from(struct planner *planner, size_t first)
 {
     struct span span = span_from(planner, first);
     AUTO(pointers) names = {0};
+    atom warning =
+        ATOM("the search for wide waves stopped at its limit, so some may be narrower than they could be");
 
-    if (!planner->is_tight || span.room == 1) {
-        add_names(planner, first, span.room, &names);
-        if (run_wave(planner, list_from(names.items, names.count), false))
-            return true;
-        names.count = 0;
-    }
-    add_names(planner, first, 1, &names);
-    if (span.room == 1 || !can_go_together(planner, &names))
+    if (!(planner->is_hurried ? run_wave_hastily : run_widest_wave)(planner, span, &names))
         return false;
-    widen(planner, span, &names);
-    planner->is_tight = names.count < span.room;
-    return run_wave(planner, list_from(names.items, names.count), false);
+    if (planner->is_hurried && names.count < span.room)
+        map_put(&planner->roll->warnings, warning, NULL, warning);
+    return true;
 }
 
 /* One pass over the queue. A node that is blocked now may not be once others have moved. Returns whether
@@ -394,11 +539,16 @@ static void block_by_pods(const struct planner *planner, atom name)
 struct roll roll_plan(struct cluster *cluster, const struct roll_options *options)
 {
     struct roll roll = {0};
-    AUTO(map) standards = {0};
+    AUTO(drain_memory) memory = drain_memory_begin();
+    AUTO(faults) accepted = {0};
     struct roll_options sharing = *options;
-    struct planner planner = {.cluster = cluster, .options = &sharing, .roll = &roll};
+    struct planner planner = {.cluster = cluster,
+                              .options = &sharing,
+                              .roll = &roll,
+                              .trial_work = ROLL_WORK,
+                              .width = options->max_unavailable};
 
-    sharing.drain.standards = &standards;
+    sharing.drain.memory = &memory;
     holds_seal(cluster, options->begun, false);
     EACH (name, options->pool) {
         const char *why = node_unavailability(node_called(&planner, name));
@@ -408,10 +558,13 @@ struct roll roll_plan(struct cluster *cluster, const struct roll_options *option
     EACH (name, options->outdated) {
         cluster_put(cluster, node_steered(node_called(&planner, name), TAINT_OUTDATED, true));
         pointers_add(&planner.queue, node_called(&planner, name));
+        planner.trial_work = MAX(planner.trial_work - (int64_t)pods_on(&planner, name), LEAST_TRIAL_WORK);
     }
+    if (options->work_limit)
+        planner.trial_work = options->work_limit;
     VEC_SORT(planner.queue, compare_nodes);
     if (options->begun)
-        run_wave(&planner, options->begun, true);
+        run_wave(&planner, options->begun, true, &accepted);
     while (!is_done(&planner) && run_pass(&planner))
         ;
     if (!is_done(&planner)) {

@@ -15,7 +15,8 @@ struct roll_options {
     atom_list outdated;         /* those of them that are still to be updated */
     atom_list begun;            /* those of these that an earlier run has taken down; they go first */
     size_t max_unavailable;
-    size_t wave_limit; /* stop after this many waves; 0 for no limit */
+    size_t wave_limit;  /* stop after this many waves; 0 for no limit */
+    int64_t work_limit; /* on pods that are moved in the search for wide waves; 0 for the usual */
 };
 
 struct roll_wave {

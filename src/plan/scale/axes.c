@@ -24,8 +24,7 @@ struct amounts axes_size(const struct axes *axes, const struct pod *pod)
     struct amounts size = {0};
 
     for (size_t d = 0; d < axes->count; d++)
-        size.of[d] =
-            axes->resources[d] == RESOURCE_PODS ? 1 : (double)shape_amount(pod->shape, axes->resources[d]);
+        size.of[d] = (double)pod_amount(pod, axes->resources[d]);
     return size;
 }
 

@@ -1,6 +1,6 @@
 #include "plan/scale/plan.h"
 
-#include "plan/drain/drain.h"
+#include "plan/drain/holds.h"
 
 const char *const keep_reason_names[KEEP_COUNT] = {
     [KEEP_DISABLED] = "ScaleDownDisabledAnnotation",
@@ -41,11 +41,14 @@ void scale_plan_free(struct scale_plan *plan)
 void scale_list_holds(struct cluster *cluster, const struct config *config, const struct scale_move *moves,
                       size_t count, struct map *holds)
 {
-    AUTO(drain) drain = {.cluster = cluster};
+    AUTO(map) counts = {0};
 
     for (size_t i = 0; i < count; i++) {
-        if (config_profile(config, moves[i].pod->shape->scheduler_name))
-            VEC_PUSH(drain.moves, (struct move){.pod = moves[i].pod, .replacement = moves[i].replacement});
+        const struct scale_move *move = &moves[i];
+
+        if (move->replacement && move->replacement->node_name && move->pod->meta->controller &&
+            config_profile(config, move->pod->shape->scheduler_name))
+            map_add(&counts, move->pod->node_name, hold_for_pod(cluster, move->replacement), 1);
     }
-    drain_list_holds(&drain, holds);
+    holds_from_counts(cluster, &counts, holds);
 }

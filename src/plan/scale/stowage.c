@@ -1,5 +1,6 @@
 #include "plan/scale/stowage.h"
 
+#include "plan/hold_keeping.h"
 #include "plan/scale/axes.h"
 #include "plan/scale/exclusions.h"
 #include "plan/scale/reach.h"
@@ -26,8 +27,7 @@ bool stowage_may_buy(const struct scale_planner *planner, const struct supply *s
 
 bool stowage_can_steer(const struct scale_planner *planner, const struct pod *pod)
 {
-    return planner->request->holds_kept &&
-           config_profile(planner->options->config, pod->shape->scheduler_name);
+    return holds_steer(planner->request->holds_kept, planner->options->config, pod);
 }
 
 void stowage_offer(struct stowage *stowage, struct supply *supply)
