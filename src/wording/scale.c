@@ -54,21 +54,43 @@ static atom refusal_text(const struct group_refusal *refusal)
                            : ATOM("no lasting place was found for it beside the other pending pods");
 }
 
+/* Every pod gets such a message, so with many groups it gives examples. */
+enum { FEW_GROUPS = 12, EXAMPLE_REFUSALS = 4, EXAMPLE_GROUPS = 3 };
+
+/* Names up to `most` of the groups that refuse as the one at `first` does. Returns how many there are. */
+static size_t add_refusal(const struct scale_plan *plan, LIST(group_refusal) refusals, size_t first,
+                          size_t most, struct buffer *text)
+{
+    size_t count = 0;
+
+    buffer_separate(text, "; ");
+    for (size_t i = first; i < list_count(refusals); i++) {
+        if (refusals[i] == refusals[first] && count++ < most)
+            buffer_format(text, "%s%s", i > first ? ", " : "", plan->groups.items[i].group->name);
+    }
+    if (count > most)
+        buffer_format(text, " and %zu more", count - most);
+    buffer_format(text, ": %s", refusal_text(refusals[first]));
+    return count;
+}
+
 static atom join_refusals(const struct scale_plan *plan, LIST(group_refusal) refusals)
 {
+    size_t count = list_count(refusals), left = count;
+    bool is_brief = count > FEW_GROUPS;
     AUTO(buffer) text = {0};
     AUTO(map) said = {0};
 
-    for (size_t i = 0; i < list_count(refusals); i++) {
-        if (map_add(&said, refusals[i], NULL, 1) > 1)
-            continue;
-        buffer_separate(&text, "; ");
-        for (size_t same = i; same < list_count(refusals); same++) {
-            if (refusals[same] == refusals[i])
-                buffer_format(&text, "%s%s", same > i ? ", " : "", plan->groups.items[same].group->name);
+    /* A group that only a limit holds back is the one to know of, so the first of two passes takes those. */
+    for (int limits_only = is_brief; limits_only >= 0; limits_only--) {
+        for (size_t i = 0; i < count && !(is_brief && said.count == EXAMPLE_REFUSALS); i++) {
+            if ((!limits_only || refusals[i]->ceiling != CEILING_NONE) &&
+                map_add(&said, refusals[i], NULL, 1) == 1)
+                left -= add_refusal(plan, refusals, i, is_brief ? EXAMPLE_GROUPS : count, &text);
         }
-        buffer_format(&text, ": %s", refusal_text(refusals[i]));
     }
+    if (left > 0)
+        buffer_format(&text, "; %zu more group%s cannot help either", left, plural(left));
     return atom_from(text.data);
 }
 

@@ -550,3 +550,12 @@ def test_many_groups_are_ranked_by_a_sample_and_the_plan_says_so(berth, count, s
     assert growth(result) == {"snug": count // 20, "tiny": 1}
     assert result.json["cutShort"] == sampled
     assert any("limit on work" in warning for warning in result.json["warnings"]) == sampled
+
+
+def test_with_many_groups_a_message_gives_examples_and_leads_with_a_limit(berth):
+    small = [each for i in range(20) for each in pool(f"small{i:02}", millicpu=1000)]
+
+    result = plan(berth, [*small, *pool("wide", 1, (0, 1)), *full("wide0"), *pods(1, 2000)], status=1)
+
+    first, second = result.json["unhelped"][0]["message"].replace("default/", "").split("; ")
+    assert first.startswith("wide: max node group size") and second.startswith("small00, small01, small02 and 17 more: ")

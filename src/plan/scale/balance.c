@@ -21,16 +21,6 @@ static bool tells_groups_apart(const struct scale_options *options, atom key)
     return !list_has(options->balancing_ignored_labels, key);
 }
 
-static bool has_labels_of(const struct scale_options *options, const struct node *node,
-                          const struct node *other)
-{
-    EACH (label, other->meta->labels) {
-        if (tells_groups_apart(options, label->key) && !list_has(node->meta->labels, label))
-            return false;
-    }
-    return true;
-}
-
 static bool is_close(LIST(resource) a, LIST(resource) b, atom resource, double tolerance)
 {
     double first = (double)resources_get(a, resource), second = (double)resources_get(b, resource);
@@ -59,11 +49,22 @@ static bool has_resources_of(const struct scale_options *options, const struct s
     return true;
 }
 
+const void *supply_likeness(const struct scale_options *options, const struct supply *supply)
+{
+    const struct node *node = supply->plan->template->node;
+    struct pointers parts = {0};
+
+    EACH (label, node->meta->labels) {
+        if (tells_groups_apart(options, label->key))
+            pointers_add(&parts, label);
+    }
+    if (!options->balancing_labels && resources_find(node->allocatable, RESOURCE_CPU))
+        pointers_add(&parts, resource_intern(&(struct resource){
+                                 RESOURCE_CPU, resources_get(node->capacity, RESOURCE_CPU)}));
+    return pointers_to_list(&parts);
+}
+
 bool supplies_are_similar(const struct scale_options *options, const struct supply *a, const struct supply *b)
 {
-    const struct node *first = a->plan->template->node, *second = b->plan->template->node;
-
-    return has_labels_of(options, first, second) && has_labels_of(options, second, first) &&
-           (options->balancing_labels ||
-            (has_resources_of(options, a, b) && has_resources_of(options, b, a)));
+    return options->balancing_labels || (has_resources_of(options, a, b) && has_resources_of(options, b, a));
 }

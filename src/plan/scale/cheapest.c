@@ -180,7 +180,7 @@ struct purchasing {
     struct random random;
 };
 
-static struct outcome start_over(struct purchasing *purchasing, void (*buy)(struct scale_planner *planner))
+static void take_back(struct purchasing *purchasing)
 {
     struct scale_planner *planner = purchasing->planner;
 
@@ -189,23 +189,65 @@ static struct outcome start_over(struct purchasing *purchasing, void (*buy)(stru
     purchasing->whatif = whatif_begin(planner->cluster);
     demands_restore(&planner->demands, &purchasing->demands);
     *planner->request->random = purchasing->random;
-    buy(planner);
-    return outcome_since(planner, purchasing->first);
+}
+
+/* Purchases that can be made again without the search that found them. */
+struct receipt {
+    struct pointers supplies; /* one for each node */
+    struct changes changes;
+    struct demands demands;
+    struct random random;
+};
+
+static void receipt_free(struct receipt *receipt)
+{
+    pointers_free(&receipt->supplies);
+    VEC_FREE(receipt->changes);
+    demands_free(&receipt->demands);
+}
+
+static struct receipt receipt_of(const struct purchasing *purchasing)
+{
+    const struct scale_planner *planner = purchasing->planner;
+    struct receipt receipt = {.changes = whatif_changes(&purchasing->whatif),
+                              .demands = demands_copy(&planner->demands),
+                              .random = *planner->request->random};
+
+    for (size_t i = purchasing->first; i < planner->imagined.count; i++)
+        pointers_add(&receipt.supplies, planner->imagined.items[i].supply);
+    return receipt;
+}
+
+static void buy_again(struct scale_planner *planner, const struct receipt *receipt)
+{
+    VEC_EACH (supply, receipt->supplies)
+        supply_add_node(planner, (struct supply *)*supply, false);
+    cluster_redo(planner->cluster, &receipt->changes);
+    demands_restore(&planner->demands, &receipt->demands);
+    *planner->request->random = receipt->random;
+    planner->changes++;
 }
 
 static void buy_the_better_way(struct scale_planner *planner, size_t waiting)
 {
     struct purchasing purchasing = {planner, whatif_begin(planner->cluster), demands_copy(&planner->demands),
                                     planner->imagined.count, *planner->request->random};
-    AUTO(outcome) searched = start_over(&purchasing, buy_by_search);
 
+    buy_by_search(planner);
+
+    AUTO(outcome) searched = outcome_since(planner, purchasing.first);
     if (planner->imagined.count > purchasing.first &&
         waiting <= (searched.left_out.count > 0 ? MANY_PODS : FEW_PODS) &&
         (planner->request->holds_kept || searched.left_out.count > 0)) {
-        AUTO(outcome) plain = start_over(&purchasing, packing_buy);
+        AUTO(receipt) receipt = receipt_of(&purchasing);
+
+        take_back(&purchasing);
+        packing_buy(planner);
+
+        AUTO(outcome) plain = outcome_since(planner, purchasing.first);
         if (!is_better(&plain, &searched)) {
-            outcome_free(&searched);
-            searched = start_over(&purchasing, buy_by_search);
+            take_back(&purchasing);
+            buy_again(planner, &receipt);
         }
     }
     whatif_keep(&purchasing.whatif);

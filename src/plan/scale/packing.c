@@ -33,13 +33,20 @@ static void offers_free(struct offers *offers)
     VEC_FREE(*offers);
 }
 
+/* `alike` has the positions of the offers, plus one, by the likeness of their supplies. */
 static struct offer *offer_for(const struct scale_planner *planner, struct offers *offers,
-                               const struct supply *supply)
+                               struct multimap *alike, const struct supply *supply)
 {
-    VEC_EACH (offer, *offers) {
-        if (planner->options->balance && offer->appraisal.last_resort == supply->last_resort &&
-            supplies_are_similar(planner->options, offer->supplies.items[0], supply))
-            return offer;
+    if (planner->options->balance) {
+        const void *likeness = supply_likeness(planner->options, supply);
+
+        MAP_EACH (entry, *multimap_get(alike, likeness, NULL)) {
+            struct offer *offer = &offers->items[(size_t)entry->value - 1];
+            if (offer->appraisal.last_resort == supply->last_resort &&
+                supplies_are_similar(planner->options, offer->supplies.items[0], supply))
+                return offer;
+        }
+        multimap_put(alike, likeness, NULL, (const void *)(offers->count + 1));
     }
     VEC_PUSH(*offers,
              (struct offer){.appraisal = {.priority = NO_PRIORITY, .last_resort = supply->last_resort}});
@@ -49,11 +56,12 @@ static struct offer *offer_for(const struct scale_planner *planner, struct offer
 static struct offers gather_offers(const struct scale_planner *planner)
 {
     struct offers offers = {0};
+    AUTO(multimap) alike = {0};
 
     VEC_EACH (supply, planner->supplies) {
         if (supply_ceiling(planner, supply))
             continue;
-        struct offer *offer = offer_for(planner, &offers, supply);
+        struct offer *offer = offer_for(planner, &offers, &alike, supply);
         VEC_PUSH(offer->supplies, supply);
         offer->appraisal.priority = MAX(offer->appraisal.priority, supply->priority);
     }

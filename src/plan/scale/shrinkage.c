@@ -14,6 +14,20 @@ static enum fate fate_of(void *context, const struct pod *pod, struct blocker *b
     return scale_is_resident(pod) ? FATE_SKIPPED : FATE_LEAVING;
 }
 
+/* The machines that a group can count on, before any removal that is under way. */
+static int32_t dependable_size(const struct group_plan *plan)
+{
+    int32_t target = plan->group->target;
+
+    VEC_EACH (member, plan->group->members) { /* the target may be lower for these already */
+        const struct machine *machine = member->machine;
+        target += machine && !machine->meta->deleting &&
+                  labels_find(machine->meta->annotations, ANNOTATION_REMOVAL);
+    }
+    return MIN(target, node_group_live_machines(plan->group)) - plan->counts.failed -
+           plan->counts.long_unregistered;
+}
+
 struct shrinkage shrinkage_begin(struct scale_planner *planner)
 {
     struct shrinkage shrinkage = {.planner = planner,
@@ -30,6 +44,8 @@ struct shrinkage shrinkage_begin(struct scale_planner *planner)
     scale_judge_members(planner, &shrinkage.options, &shrinkage.unusable);
     VEC_EACH (verdict, planner->plan->verdicts)
         map_put(&shrinkage.verdicts, verdict->node->meta->name, NULL, verdict);
+    VEC_EACH (group, planner->plan->groups)
+        map_add(&shrinkage.sizes, group, NULL, dependable_size(group));
     return shrinkage;
 }
 
@@ -37,6 +53,7 @@ void shrinkage_free(struct shrinkage *shrinkage)
 {
     map_free(&shrinkage->verdicts);
     pointers_free(&shrinkage->unusable);
+    map_free(&shrinkage->sizes);
     map_free(&shrinkage->removed);
     map_free(&shrinkage->warned);
     map_free(&shrinkage->moved);
@@ -52,24 +69,10 @@ struct bitset shrinkage_open_nodes(const struct shrinkage *shrinkage)
     return open;
 }
 
-/* The machines that a group can count on, before any removal that is under way. */
-static int32_t dependable_size(const struct group_plan *plan)
-{
-    int32_t target = plan->group->target;
-
-    VEC_EACH (member, plan->group->members) { /* the target may be lower for these already */
-        const struct machine *machine = member->machine;
-        target += machine && !machine->meta->deleting &&
-                  labels_find(machine->meta->annotations, ANNOTATION_REMOVAL);
-    }
-    return MIN(target, node_group_live_machines(plan->group)) - plan->counts.failed -
-           plan->counts.long_unregistered;
-}
-
 int32_t shrinkage_spare(const struct shrinkage *shrinkage, const struct group_plan *group)
 {
-    return dependable_size(group) - (int32_t)map_count_of(&shrinkage->removed, group, NULL) -
-           group->group->min_size;
+    return (int32_t)map_count_of(&shrinkage->sizes, group, NULL) -
+           (int32_t)map_count_of(&shrinkage->removed, group, NULL) - group->group->min_size;
 }
 
 bool shrinkage_is_at_minimum(const struct shrinkage *shrinkage, struct scale_verdict *verdict)

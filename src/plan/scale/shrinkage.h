@@ -8,6 +8,7 @@ struct shrinkage {
     struct drain_options options; /* without `among` */
     struct map verdicts;          /* by the node's name */
     struct pointers unusable;     /* the names of members that are not ready */
+    struct map sizes;             /* by group: the machines that it can count on */
     struct map removed;           /* how many, by group */
     struct map moved;             /* by a pod's namespace and name: its place in the plan's moves, plus one */
     struct map warned;
