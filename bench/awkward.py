@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from bench.estates import ESTATES
 from bench.live import Figures
 from bench.offline import run_on
 from bench.shapes import REQUIRED, plain_nodes, replicas, tens
@@ -15,6 +16,7 @@ from lab.machines import OPENSHIFT, described, group
 from lab.objects import HOST, ZONE, apart, budget, claim, mounting, node, pod, spread, storage_class, volume
 
 DRAIN_ZONE = ("drain", "--plan", "-l", f"{ZONE}=a")
+ROLL = ("roll", "--plan", "--max-unavailable=20%")
 
 
 def _app(name: str, hosts: list[int], millicpu: int, **spec: Any) -> Iterator[Object]:
@@ -86,6 +88,11 @@ def many_groups(size: int) -> Iterator[Object]:
         yield from (pod(f"{app}-{n}", millicpu, mebibytes, app=app, **rules[i % 3]) for n in range(10))
 
 
+def estate(name: str, share: int = 1) -> Callable[[int], Iterator[Object]]:
+    """With one in `share` of the nodes."""
+    return lambda size: ESTATES[name].objects(max(size // share, 50))
+
+
 @dataclass(frozen=True)
 class Case:
     cluster: Callable[[int], Iterator[Object]]
@@ -101,6 +108,11 @@ AWKWARD = {
     "local-volumes": Case(local_volumes, ("simulate",), "placed"),
     "preemptors": Case(preemptors, ("simulate",), "preempted"),
     "many-groups": Case(many_groups, ("autoscale", "--plan"), "helped"),
+    "capacity": Case(estate("half"), ("capacity",), "spare"),
+    "roll-plan": Case(estate("half"), ROLL, "waves"),
+    "roll-zonal-disks": Case(estate("zonal-disks", 5), ROLL, "waves"),
+    "rebalance": Case(estate("lopsided", 5), ("rebalance", "--plan", "--max-moves=-1"), "moves"),
+    "audit-full": Case(estate("full", 5), ("audit",), "findings"),
 }
 
 
