@@ -7,7 +7,10 @@
 #include "engine/pod_devices.h"
 #include "engine/prognosis.h"
 
-enum { NODES_ALWAYS_TRIED = 16 }; /* however much effort has been spent */
+enum {
+    NODES_ALWAYS_TRIED = 16,      /* however much effort has been spent */
+    NODES_RULED_OUT_FOR_ONE = 64, /* that is tried, in effort */
+};
 
 /* What evicting some pods would do, in order of importance. Less is better. */
 struct harm {
@@ -359,6 +362,24 @@ static bool must_settle(const struct search *search, size_t tried)
     return true;
 }
 
+/* Without effort to spend, a search looks at a few nodes before it rules out any, which visits them all. */
+static bool settles_at_a_glance(struct search *search, struct bitset nodes, size_t slot)
+{
+    struct preemption_effort *effort = search->options.effort;
+
+    if (!effort || effort->nodes_left > 0 || !search->options.without_reasons ||
+        bitset_count(nodes) <= NODES_ALWAYS_TRIED)
+        return false;
+    for (size_t i = 0; i < NODES_ALWAYS_TRIED && !(search->found_count > 0 && search->least.violations == 0);
+         i++, slot++) {
+        if ((slot = bitset_next(nodes, slot)) == BITSET_END)
+            slot = bitset_next(nodes, 0);
+        search_node(search, slot);
+    }
+    effort->searches_cut += search->found_count > 0;
+    return search->found_count > 0;
+}
+
 /* From a random node on, until it has enough candidates and one of them breaks no budget. */
 static void search_nodes(struct preemption *preemption, const struct attempt *attempt, struct bitset nodes,
                          struct preemption_options options, struct random *random)
@@ -375,6 +396,12 @@ static void search_nodes(struct preemption *preemption, const struct attempt *at
                            .options = options,
                            .unexplained = attempt_empty_set(attempt)};
     prognosis_begin(&search.prognosis, attempt, nodes, options.heeds_every_pod);
+    if (settles_at_a_glance(&search, nodes, slot)) {
+        preemption->candidates = pointers_to_list(&search.found);
+        return;
+    }
+    if (options.effort)
+        options.effort->nodes_left -= (int64_t)(count / NODES_RULED_OUT_FOR_ONE);
     lack_victims(&search, prognosis_rule_out(&search.prognosis, nodes, preemption->awaited != NULL));
     for (size_t tried = 0, most = bitset_count(nodes); tried < most; tried++, slot++) {
         if ((search.found_count >= MAX(enough, 1) && search.least.violations == 0) ||

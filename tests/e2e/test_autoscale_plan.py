@@ -558,4 +558,6 @@ def test_with_many_groups_a_message_gives_examples_and_leads_with_a_limit(berth)
     result = plan(berth, [*small, *pool("wide", 1, (0, 1)), *full("wide0"), *pods(1, 2000)], status=1)
 
     first, second = result.json["unhelped"][0]["message"].replace("default/", "").split("; ")
-    assert first.startswith("wide: max node group size") and second.startswith("small00, small01, small02 and 17 more: ")
+    assert first.startswith("wide: max node group size") and second.startswith(
+        "small00, small01, small02 and 17 more: "
+    )

@@ -42,7 +42,8 @@ TEST(a_drain_that_settles_for_early_victims_says_so)
     } rows[] = {
         {"enough effort", 60, 60, false},
         {"too little", 30, 60, true},
-        {"none, but the only victim is still found", 0, 1, false},
+        {"none", 0, 60, true},
+        {"next to none, but the only victim is still found", 1, 1, false},
     };
 
     for (size_t r = 0; r < COUNT_OF(rows); r++) {

@@ -249,6 +249,7 @@ static struct decision find_node(struct placer *placer, const struct displaced *
                                 ? other_disk_user(drain->cluster, displaced->pod, NULL)
                                 : (struct disk_user){0};
 
+    drain_memory_of(drain)->attempts++;
     keep_to_allowed_nodes(drain, &attempt);
     if (placer->shunned && !displaced->preemptor)
         shun(placer, &attempt);

@@ -24,6 +24,7 @@ enum lifting {
 struct drain_memory {
     struct map standards; /* for budget_measure */
     struct preemption_effort effort;
+    int64_t attempts; /* to find a node for a pod, so far */
 };
 
 struct drain_memory drain_memory_begin(void);

@@ -1,6 +1,7 @@
 #include "plan/rebalance/clear.h"
 
 #include "base/heap.h"
+#include "engine/owners.h"
 #include "plan/rebalance/cover.h"
 #include "plan/rebalance/move.h"
 #include "plan/rebalance/pins.h"
@@ -11,6 +12,7 @@ enum { MOST_TRIES = 300, WORK_OF_A_POD = 20, WORK_OF_A_SITE = 8 };
 /* What bounds the moves on a node without a look at its pods. */
 struct outline {
     LIST(resource) largest;
+    LIST(resource) smallest;
     uint64_t pods_changed;
 };
 
@@ -77,15 +79,20 @@ static atom shortage_in_all(const struct clearing *clearing)
     return NULL;
 }
 
+static bool fits_no_node(struct clearing *clearing, atom resource, int64_t amount)
+{
+    intptr_t beyond = map_count_of(&clearing->most_free, resource, NULL);
+
+    if (beyond == 0)
+        beyond = map_add(&clearing->most_free, resource, NULL,
+                         (intptr_t)free_room_of(clearing->planner, resource).most + 1);
+    return amount >= beyond;
+}
+
 static bool is_too_large_to_move(struct clearing *clearing, const struct pod *pod)
 {
     EACH (request, pod->shape->requests) {
-        intptr_t beyond = map_count_of(&clearing->most_free, request->resource, NULL);
-
-        if (beyond == 0)
-            beyond = map_add(&clearing->most_free, request->resource, NULL,
-                             (intptr_t)free_room_of(clearing->planner, request->resource).most + 1);
-        if (request->amount >= beyond)
+        if (fits_no_node(clearing, request->resource, request->amount))
             return true;
     }
     return false;
@@ -123,6 +130,33 @@ static atom why_it_stays(struct clearing *clearing, const struct pod *pod)
     return pin_on(planner, mandate->protections, pod);
 }
 
+/* Of the pods that could ever move. */
+static LIST(resource) smallest_requests(const struct host *host)
+{
+    LIST(resource) smallest = NULL;
+
+    VEC_EACH (usage, host->usage) {
+        int64_t least = AMOUNT_LIMIT;
+
+        VEC_EACH (item, host->pods) {
+            const struct pod *pod = *item;
+            if (!pod_is_daemon(pod) && !pod_is_mirror(pod))
+                least = MIN(least, shape_amount(pod->shape, usage->resource));
+        }
+        smallest = resources_with(smallest, usage->resource, least);
+    }
+    return smallest;
+}
+
+static size_t fewest_moves(struct clearing *clearing, const struct host *host, const struct outline *outline)
+{
+    EACH (least, outline->smallest) {
+        if (fits_no_node(clearing, least->name, least->amount))
+            return MOST_DISPLACED + 1;
+    }
+    return cover_bound(host, clearing->order->pod, outline->largest);
+}
+
 static void add_site(struct clearing *clearing, const struct host *host)
 {
     struct rebalancing *planner = clearing->planner;
@@ -133,9 +167,8 @@ static void add_site(struct clearing *clearing, const struct host *host)
 
     struct outline *outline = &planner->outlines[host->slot];
     if (!outline->largest || outline->pods_changed != host->pods_changed)
-        *outline = (struct outline){largest_requests(host), host->pods_changed};
-    VEC_PUSH(clearing->sites,
-             (struct site){.host = host, .moves = cover_bound(host, clearing->order->pod, outline->largest)});
+        *outline = (struct outline){largest_requests(host), smallest_requests(host), host->pods_changed};
+    VEC_PUSH(clearing->sites, (struct site){.host = host, .moves = fewest_moves(clearing, host, outline)});
 }
 
 /* Returns a pod that stays, if there is one and the node cannot be cleared. */
@@ -300,7 +333,7 @@ const struct host *clear_a_node(struct rebalancing *planner, const struct clear_
                                                                           : SEARCH_STOPPED))
         return NULL;
     VEC_EACH (site, clearing.sites) {
-        if (!rebalancing_is_at_limit(planner))
+        if (site->moves <= MOST_DISPLACED && !rebalancing_is_at_limit(planner))
             heap_push(&queue, &site->link);
     }
     for (struct site *site; (site = (struct site *)heap_top(&queue)) && site->moves <= MOST_DISPLACED;) {

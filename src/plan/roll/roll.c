@@ -8,9 +8,10 @@ enum { MISSES_PER_WAVE = 16 }; /* after so many nodes that cannot join, a wave i
 
 /* Finding the widest wave takes dozens of trials, and each drains the whole wave. In pods that are moved: */
 enum {
-    ROLL_WORK = 100000,       /* for the waves themselves and the trials together */
-    LEAST_TRIAL_WORK = 15000, /* however large the pool */
-    PODS_FOR_A_TRIAL_POD = 8, /* past the limit, waves earn trials at this rate */
+    ROLL_WORK = 100000,            /* for the waves themselves and the trials together */
+    LEAST_TRIAL_WORK = 15000,      /* however large the pool */
+    PODS_FOR_A_TRIAL_POD = 8,      /* past the limit, waves earn trials at this rate */
+    SEARCHED_NODES_FOR_A_POD = 32, /* in a search for victims */
     MOST_NARROWINGS = 6,
 };
 
@@ -150,22 +151,35 @@ static size_t pods_on(const struct planner *planner, atom name)
     return cluster_host(planner->cluster, name)->pods.count;
 }
 
-/* Every node has to be tried alone at worst, so that is free. */
-static void charge_trial(struct planner *planner, const struct pointers *names)
+/* A pod counts each time that it is tried, and at least once. Every node has to be tried alone at worst, so
+ * that is free. */
+static void charge_trial(struct planner *planner, const struct pointers *names,
+                         const struct drain_memory *before)
 {
-    for (size_t i = 0; names->count > 1 && i < names->count; i++)
-        planner->trial_work -= (int64_t)pods_on(planner, names->items[i]) + 1;
+    struct drain_memory *memory = planner->options->drain.memory;
+    int64_t pods = 0;
+
+    if (names->count == 1)
+        return;
+    VEC_EACH (name, *names)
+        pods += (int64_t)pods_on(planner, *name) + 1;
+    planner->trial_work -= MAX(pods, memory->attempts - before->attempts) +
+                           (before->effort.nodes_left - memory->effort.nodes_left) / SEARCHED_NODES_FOR_A_POD;
+    memory->effort = before->effort; /* that is for the waves which count */
     planner->is_hurried |= planner->trial_work < 0;
 }
 
 static bool can_go_together(struct planner *planner, const struct pointers *names)
 {
-    charge_trial(planner, names);
-
-    AUTO(whatif) whatif = whatif_begin(planner->cluster);
+    const struct drain_memory before = *planner->options->drain.memory; /* only its counts are read */
+    struct whatif whatif = whatif_begin(planner->cluster);
     AUTO(drain) drain = drain_begin(planner->cluster, &planner->options->drain);
     AUTO(faults) faults = {0};
-    return empty_together(&drain, list_from(names->items, names->count), &faults);
+    bool can = empty_together(&drain, list_from(names->items, names->count), &faults);
+
+    whatif_free(&whatif);
+    charge_trial(planner, names, &before);
+    return can;
 }
 
 /* The nodes from `first` on that could share a wave, and how many of them may. */
@@ -420,18 +434,29 @@ static void narrow(const struct planner *planner, const struct faults *faults, u
     names->count = kept < names->count && failures < MOST_NARROWINGS ? kept : (kept + 1) / 2;
 }
 
+/* A failure leaves in `names` the next to try. */
+static bool run_or_narrow(struct planner *planner, struct pointers *names, unsigned failures)
+{
+    const struct drain_memory before = *planner->options->drain.memory; /* only its counts are read */
+    AUTO(faults) faults = {0};
+
+    if (run_wave(planner, list_from(names->items, names->count), false, &faults))
+        return true;
+    charge_trial(planner, names, &before);
+    narrow(planner, &faults, failures, names);
+    return false;
+}
+
 /* Runs as many of the nodes as it finds can go together, and leaves those in `names`. */
 static bool run_narrowing(struct planner *planner, struct pointers *names)
 {
     for (unsigned failures = 0;; failures++) {
-        AUTO(faults) faults = {0};
+        bool is_last = names->count == 1;
 
-        if (run_wave(planner, list_from(names->items, names->count), false, &faults))
+        if (run_or_narrow(planner, names, failures))
             return true;
-        if (names->count == 1)
+        if (is_last)
             return false;
-        charge_trial(planner, names);
-        narrow(planner, &faults, failures, names);
     }
 }
 
@@ -459,14 +484,9 @@ static bool run_wave_hastily(struct planner *planner, struct span span, struct p
 static bool run_widest_wave(struct planner *planner, struct span span, struct pointers *names)
 {
     if (!planner->is_tight || span.room == 1) {
-        AUTO(faults) faults = {0};
-
         add_names(planner, span.first, span.room, names);
-        if (run_wave(planner, list_from(names->items, names->count), false, &faults))
+        if (run_or_narrow(planner, names, 0))
             return true;
-        charge_trial(planner, names);
-        if (names->count > 1)
-            narrow(planner, &faults, 0, names); /* in case that leaves no work for widening */
     }
     if (span.room == 1 || !can_go_alone(planner, span.first))
         return false;
