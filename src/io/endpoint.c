@@ -208,6 +208,7 @@ static CURLcode prepare_connection(CURL *handle, void *tls, void *context)
     const struct key_pair *pair = &endpoint->pair;
 
     (void)handle;
+    SSL_CTX_set_mode((SSL_CTX *)tls, SSL_MODE_RELEASE_BUFFERS); /* 34 KB for each connection that waits */
     if (!endpoint->insecure)
         SSL_CTX_set1_verify_cert_store((SSL_CTX *)tls,
                                        endpoint->authorities ? endpoint->authorities : system_authorities());

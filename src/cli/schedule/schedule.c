@@ -3,6 +3,7 @@
 #include "base/work.h"
 #include "cli/schedule/flags.h"
 #include "control/scheduler/scheduler.h"
+#include "io/footprint.h"
 #include "io/metrics.h"
 #include "render/checkup.h"
 
@@ -48,6 +49,7 @@ static bool schedule_until_stopped(const struct schedule_options *options, struc
 
     if (started) {
         log_info("Starting berth", "version", BERTH_VERSION);
+        footprint_shed();
         loop_run(loop);
         log_info("Shutting down");
         scheduler_wind_down(scheduler);
