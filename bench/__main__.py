@@ -53,10 +53,13 @@ def contenders(name: str, berth: str, nodes: int) -> dict[str, Callable[[], Figu
             command, nodes // 5, parked=nodes * 3 // 5 if name == "latency-parked" else 0, count=nodes // 5
         )
 
-    return {
+    schedulers: dict[str, Callable[[], Figures]] = {
         "kube-scheduler": partial(measure, [binary("kube-scheduler")]),
         "berth": partial(measure, [berth, "schedule"]),
     }
+    if name == "basic":
+        schedulers["bare-client"] = lambda: live.limit(LIVE[name](nodes))
+    return schedulers
 
 
 def compare(name: str, measures: dict[str, Callable[[], Figures]], run_count: int) -> Object:
@@ -67,6 +70,8 @@ def compare(name: str, measures: dict[str, Callable[[], Figures]], run_count: in
     medians = {who: {key: statistics.median(run[key] for run in runs[who]) for key in runs[who][0]} for who in runs}
     if theirs := medians.get("kube-scheduler") or medians.get("basic"):
         medians["ratio"] = {key: ours / theirs[key] for key, ours in medians["berth"].items()}
+    if limit := medians.get("bare-client"):
+        medians["of-limit"] = {key: medians["berth"][key] / limit[key] for key in ("pods_per_s", "with_events_per_s")}
     for who, figures in medians.items():
         print(
             f"{name:19} {who:15}",

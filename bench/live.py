@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import statistics
+import sys
 import threading
 import time
 from collections.abc import Callable
 
+from bench import bare_client
 from bench.workloads import Workload, production_pod
 from lab import API_ERRORS, Lab, Object, Process, wait_for
 from lab.objects import condition, name_of, node_of, pod, scheduler_configuration
@@ -87,6 +89,12 @@ def throughput(command: list[str], work: Workload) -> Figures:
         }
         work.check(lab.items("Pod"))
         return figures
+
+
+def limit(work: Workload) -> Figures:
+    """The throughput of a client that only binds and writes events. `work` must have no placement rule."""
+    sizes = [f"--pods={len(work.pending)}", f"--nodes={work.node_count}"]
+    return throughput([sys.executable, bare_client.__file__, *sizes], work)
 
 
 def latency(command: list[str], nodes: int, parked: int, count: int, per_second: int = 50) -> Figures:

@@ -27,7 +27,8 @@ static int unmap_read_only_pages(struct dl_phdr_info *library, size_t size, void
 
 void footprint_shed(void)
 {
-    /* Left alone, glibc raises this at the first large free, and then keeps list pages and outgrown tables. */
+    /* Left alone, glibc raises this at the first large free, and then keeps list pages and outgrown tables.
+     */
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
 
     /* libcurl and libarchive bring some forty libraries, most of which run only to be linked and set up. */

@@ -15,6 +15,7 @@ enum {
     LONGEST_RETRY_AFTER_MS = 60 * 1000,
     DEFAULT_TIMEOUT_MS = 30 * 1000,
     NOTABLY_SLOW_MS = 2000,
+    EVENT_TRICKLE_US = 100 * 1000, /* between events, while other requests keep the server busy */
 };
 
 #define MOST_UNREAD_BYTES ((size_t)32 << 20)
@@ -45,6 +46,7 @@ struct lane_state {
     struct calls queued, delayed, in_flight;
     struct limiter limiter;
     struct shares *shares; /* or NULL */
+    int64_t last_sent_us;
     struct series *limits[POOL_COUNT], *held_up;
 };
 
@@ -331,7 +333,7 @@ static void transmit(struct call *call)
     };
 
     move_call(call, &lane_of(call)->in_flight);
-    call->sent_us = loop_now_us(call->client->loop);
+    lane_of(call)->last_sent_us = call->sent_us = loop_now_us(call->client->loop);
     if (lane_of(call)->shares)
         shares_send(lane_of(call)->shares, &call->ticket, call->sent_us);
 
@@ -373,14 +375,15 @@ static enum credentials_state check_credentials(struct client *client)
     return state;
 }
 
-/* An event costs the server almost as much as a bind, so it waits while binds queue there. */
+/* Events cost the server almost as much as binds, so they only trickle while binds queue there. */
 static struct call *next_call(struct client *client, enum lane which)
 {
     struct lane_state *lane = &client->lanes[which];
 
     if (!lane->shares)
         return TAILQ_FIRST(&lane->queued.list); // NOLINT(clang-analyzer-unix.Malloc): as below
-    if (which == LANE_EVENTS && shares_keep_server_busy(client->lanes[LANE_ORDINARY].shares))
+    if (which == LANE_EVENTS && loop_now_us(client->loop) - lane->last_sent_us < EVENT_TRICKLE_US &&
+        shares_keep_server_busy(client->lanes[LANE_ORDINARY].shares))
         return NULL;
     return (struct call *)shares_next(lane->shares, loop_now_us(client->loop));
 }
@@ -441,6 +444,8 @@ static void pump(void *context)
         publish_shares(lane);
 
         int64_t due_us = shares_next_due_us(lane->shares, now_us);
+        if (which == LANE_EVENTS && lane->queued.count > 0 && now_us < lane->last_sent_us + EVENT_TRICKLE_US)
+            due_us = MIN(due_us, lane->last_sent_us + EVENT_TRICKLE_US);
         if (due_us < INT64_MAX)
             wait_ms = MIN(wait_ms, (due_us - now_us) / 1000 + 1);
     }
@@ -563,7 +568,7 @@ size_t client_waiting_in_line(const struct client *client, enum lane lane)
 
 struct flow_state client_flow(const struct client *client, enum lane lane, atom namespace, atom kind)
 {
-    return shares_flow(client->lanes[lane].shares, namespace, kind);
+    return shares_flow(client->lanes[lane].shares, namespace, kind, loop_now_us(client->loop));
 }
 
 size_t client_in_flight(const struct client *client, enum lane lane)

@@ -35,9 +35,9 @@ struct client_options {
 /* The first two lanes share their slots among flows (shares.h). The others send at once. */
 enum lane {
     LANE_ORDINARY, /* rate-limited */
-    LANE_EVENTS,   /* has a rate limit of its own, and waits while ordinary requests keep the server busy */
-    LANE_WATCHES,  /* lists and watches, of which each informer has one or two; no rate limit */
-    LANE_LEASE,    /* no rate limit and no write guard */
+    LANE_EVENTS,  /* has a rate limit of its own, and trickles while ordinary requests keep the server busy */
+    LANE_WATCHES, /* lists and watches, of which each informer has one or two; no rate limit */
+    LANE_LEASE,   /* no rate limit and no write guard */
     LANE_COUNT,
 };
 

@@ -12,6 +12,7 @@ enum {
     FEW_OVERDUE = 4,        /* so few may be chance */
     LAGGING_US = 50 * 1000, /* of a flow's best answer */
     BEST_LASTS_US = 10 * 1000 * 1000,
+    LONGEST_QUEUEING_US = 2 * 1000 * 1000, /* an answer that takes longer has waited for something else */
     IDLE_FLOW_US = 2 * 1000 * 1000,
     CAUTION_US = 30 * 1000 * 1000, /* after a refusal, a pool grows by one slot in each PATIENCE_US */
     REST_US = 100 * 1000,          /* after a refusal of the only request in flight */
@@ -29,8 +30,9 @@ struct flow {
     size_t tickets, in_flight, overdue, allowance;
     uint64_t id, turn;
     struct best best[POOL_COUNT];
-    int64_t paused_until_us, idle_since_us;
+    int64_t paused_until_us, idle_since_us, answered_us;
     bool is_slow, is_throttled;
+    bool can_be_prompt; /* so if it is slow, the likely cause is a crowded server and not a webhook */
 };
 
 struct pool {
@@ -307,11 +309,16 @@ void shares_answered(struct shares *shares, struct ticket *ticket, bool succeede
 
     set_aside(shares, ticket);
     shares->refused_id = 0;
+    flow->answered_us = now_us;
     flow->is_throttled = false;
     flow->is_slow = pool == POOL_SLOW || flow->overdue >= FEW_OVERDUE;
     flow->allowance = MIN(flow->allowance + ALLOWANCE_STEP, MOST_ALLOWANCE);
-    if (succeeded)
+    if (succeeded && (pool == POOL_PROMPT || !flow->can_be_prompt)) /* a crowded server must not get more */
         measure(&shares->pools[pool], &flow->best[pool], took_us, now_us);
+
+    const struct best *prompt = &flow->best[POOL_PROMPT];
+    flow->can_be_prompt =
+        prompt->us > 0 && now_us - prompt->since_us < 3 * BEST_LASTS_US && took_us < LONGEST_QUEUEING_US;
 }
 
 /* Requests that left before the last cut say nothing of the new limit. */
@@ -351,13 +358,20 @@ static bool is_held_up(const struct flow *flow)
            flow->best[POOL_PROMPT].us >= LAGGING_US;
 }
 
-struct flow_state shares_flow(const struct shares *shares, atom namespace, atom kind)
+static bool is_stalled(const struct flow *flow, int64_t now_us)
+{
+    bool only_queues = flow->can_be_prompt && now_us - flow->answered_us < LONGEST_QUEUEING_US;
+
+    return flow->is_throttled || (flow->is_slow && !only_queues);
+}
+
+struct flow_state shares_flow(const struct shares *shares, atom namespace, atom kind, int64_t now_us)
 {
     const struct flow *flow = map_get(&shares->flows, namespace, kind);
 
     if (!flow || flow->tickets == 0)
         return (struct flow_state){0};
-    return (struct flow_state){flow->tickets - flow->in_flight, is_held_up(flow)};
+    return (struct flow_state){flow->tickets - flow->in_flight, is_held_up(flow), is_stalled(flow, now_us)};
 }
 
 size_t shares_waiting_in_line(const struct shares *shares)
@@ -374,6 +388,11 @@ size_t shares_waiting_in_line(const struct shares *shares)
 bool shares_keep_server_busy(const struct shares *shares)
 {
     const struct pool *pool = &shares->pools[POOL_PROMPT];
+    double queueing = (double)pool->in_flight * (1 - pool->efficiency);
 
-    return (double)pool->in_flight * (1 - pool->efficiency) > (double)shares->slots / 4;
+    MAP_EACH (entry, shares->waiting) {
+        const struct flow *flow = entry->value;
+        queueing += flow->can_be_prompt ? (double)flow->overdue : 0;
+    }
+    return queueing > (double)shares->slots / 4;
 }

@@ -50,9 +50,10 @@ void shares_throttled(struct shares *shares, struct ticket *ticket, int64_t retr
 struct flow_state {
     size_t waiting;
     bool is_held_up; /* by something of its own, so that those of other flows would leave sooner */
+    bool is_stalled; /* and not merely new, long, or behind a crowded server */
 };
 
-struct flow_state shares_flow(const struct shares *shares, atom namespace, atom kind);
+struct flow_state shares_flow(const struct shares *shares, atom namespace, atom kind, int64_t now_us);
 size_t shares_waiting_in_line(const struct shares *shares); /* in flows that are not held up */
 size_t shares_limit(const struct shares *shares, enum slot_pool pool);
 bool shares_keep_server_busy(const struct shares *shares); /* many in flight are only queueing there */

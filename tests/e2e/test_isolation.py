@@ -104,6 +104,16 @@ def test_other_namespaces_are_served_while_victims_cannot_be_deleted(lab, schedu
     assert is_served(lab)
 
 
+def test_a_crowd_of_preemptors_whose_victims_stall_holds_up_no_pod_behind_it(lab, scheduler, stall):
+    stall.install(["slow"], "UPDATE", "pods/status")
+    lab.add(node("n0", 10000), node("n1", 200), *crowd("slow", 100, 100, nodeName="n0", priorityClassName="low"))
+    lab.add(*crowd("default", 30, 300, priorityClassName="high"))
+    scheduler.start(config=FAST)
+
+    wait_for(lambda: len(stall.namespaces) >= 16, 20, "marks to stall")
+    assert is_served(lab)
+
+
 def test_held_up_pods_keep_their_room_and_avoid_a_node_cordoned_since(lab, scheduler, stall):
     stall.install(["slow"], "CREATE", "pods/binding")
     lab.add(first := node("n0", 10000))

@@ -47,6 +47,18 @@ def test_the_victim_is_marked_and_deleted_and_the_preemptor_takes_its_place(lab,
     assert terminating(lab) == []
 
 
+def test_a_preemptor_whose_victim_lingers_without_a_grace_period_is_nominated(lab, scheduler):
+    victim = resident("victim", "n1", grace=0)
+    victim["metadata"]["finalizers"] = ["example.test/keep"]
+    lab.add(resident("spared", "n0", "medium"), victim, URGENT)
+    scheduler.start()
+
+    assert wait_for(lambda: nominee(lab), 20, "a nomination") == "n1"
+    assert condition(lab.get(URGENT), "PodScheduled")["reason"] == "Unschedulable"
+    lab.patch(victim, {"metadata": {"finalizers": None}})
+    assert lab.wait_until_bound(URGENT) == "n1"
+
+
 def test_a_pod_that_never_preempts_waits(lab, scheduler):
     lab.add(
         make("PriorityClass", "polite", value=100, preemptionPolicy="Never"), resident("a", "n0"), resident("b", "n1")

@@ -87,6 +87,24 @@ WORLD_TEST(a_preemptor_gets_the_room_of_a_victim_that_is_slow_to_leave)
     HOLDS_FOR(count_pods(world, "batch", "n1") == 0, MINUTE_MS);
 }
 
+WORLD_TEST(a_preemptor_whose_victim_goes_at_once_is_bound_without_a_write_to_its_status)
+{
+    add_nodes(world, 1, 1000);
+    add_app(world, (struct app){"filler", .replicas = 1, .millicpu = 600, .on = "n1",
+                                .pod = "spec: {terminationGracePeriodSeconds: 0}"});
+    add_app(world, (struct app){"urgent", .replicas = 1, .millicpu = 600, .pod = "spec: {priority: 10}"});
+    WAIT_FOR(count_pods(world, "urgent", NULL) == 1, 5 * SECOND_MS);
+
+    AUTO(buffer) path = {0};
+    buffer_format(&path, "/%s/status", tree_text(pods_of(world, "urgent", NULL)[0], "metadata.name"));
+    world->faults.rule = (struct fault_rule){FAULT_LOST_REQUEST, .path = path.data, .times = 1};
+    start_scheduler(world);
+    WAIT_FOR(count_pods(world, "urgent", "n1") == 1, 5 * SECOND_MS);
+    HOLDS_FOR(world->faults.rule.fault == FAULT_LOST_REQUEST, 5 * SECOND_MS);
+    assert_true(has_event(world, "Preempted", "on node n1"));
+    world->faults.rule = (struct fault_rule){0};
+}
+
 WORLD_TEST(held_room_goes_to_the_pod_that_it_is_for)
 {
     add_nodes(world, 2, 1000);
@@ -133,6 +151,7 @@ int main(void)
         IN_A_WORLD(a_successor_counts_a_bind_that_landed_after_its_sender_died),
         IN_A_WORLD(a_scheduler_that_cannot_renew_its_lease_binds_nothing_until_it_can),
         IN_A_WORLD(a_preemptor_gets_the_room_of_a_victim_that_is_slow_to_leave),
+        IN_A_WORLD(a_preemptor_whose_victim_goes_at_once_is_bound_without_a_write_to_its_status),
         IN_A_WORLD(held_room_goes_to_the_pod_that_it_is_for),
         IN_A_WORLD(a_hold_that_is_not_renewed_lapses_within_a_minute_whatever_it_says),
         IN_A_WORLD(a_node_takes_no_pod_while_it_cannot_be_read),

@@ -136,7 +136,7 @@ static void run(struct model *model, int64_t duration_ms)
 
 static struct flow_state state_of(const struct model *model, size_t source)
 {
-    return shares_flow(model->shares, namespace_of(source), ATOM("POST pods/binding"));
+    return shares_flow(model->shares, namespace_of(source), ATOM("POST pods/binding"), model->now_ms * 1000);
 }
 
 TEST(a_slow_flow_takes_no_slot_from_a_prompt_one)
@@ -227,6 +227,25 @@ TEST(slots_shrink_when_requests_only_queue)
     assert_true(shares_keep_server_busy(model->shares));
 }
 
+TEST(a_crowded_server_is_not_taken_for_a_webhook)
+{
+    struct model *model = *state;
+
+    model->work_ms = 20;
+    add(model, 0, (struct source){5000, .latency_ms = 2});
+    run(model, 5000);
+    assert_true(state_of(model, 0).is_held_up);
+    assert_true(shares_keep_server_busy(model->shares));
+    assert_false(state_of(model, 0).is_stalled);
+    assert_int_equal(shares_limit(model->shares, POOL_SLOW), SLOTS);
+    model->work_ms = 0;
+    model->sources[0].latency_ms = 8000;
+    run(model, 3000);
+    assert_true(state_of(model, 0).is_stalled);
+    run(model, 7000);
+    assert_false(shares_keep_server_busy(model->shares));
+}
+
 TEST(a_server_with_few_seats_is_seldom_made_to_refuse)
 {
     struct model *model = *state;
@@ -307,6 +326,7 @@ int main(void)
         IN_MODEL(a_flow_that_turns_slow_frees_its_slots_and_one_that_recovers_gets_them_back),
         IN_MODEL(slots_grow_to_their_bound_while_more_in_flight_helps),
         IN_MODEL(slots_shrink_when_requests_only_queue),
+        IN_MODEL(a_crowded_server_is_not_taken_for_a_webhook),
         IN_MODEL(a_server_with_few_seats_is_seldom_made_to_refuse),
         IN_MODEL(a_server_that_refuses_everything_meets_no_storm),
         IN_MODEL(one_refused_flow_waits_and_costs_the_others_nothing),

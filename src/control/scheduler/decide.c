@@ -15,6 +15,15 @@ static struct cluster *cluster_of(const struct decider *decider)
     return decider->pending->runtime->cluster;
 }
 
+static bool victims_go_at_once(const struct candidate *candidate)
+{
+    EACH (victim, candidate->victims) {
+        if (victim->shape->grace_s > 0 || victim->meta->deletion_s)
+            return false;
+    }
+    return true;
+}
+
 static void preempt(void *context, const struct cycle *cycle, struct queued *entry,
                     LIST(candidate) candidates, struct setback setback)
 {
@@ -34,6 +43,8 @@ static void preempt(void *context, const struct cycle *cycle, struct queued *ent
     victims_remove(&decider->victims, cycle, entry->pod, chosen);
     setback.awaited = cluster_current(cluster_of(decider), chosen->victims[0]);
     cycle_park(cycle, entry, setback);
+    if (victims_go_at_once(chosen)) /* the bind would only wait for the nomination, and then undo it */
+        reports_postpone(decider->pending->reports, entry->pod);
 }
 
 static void decide_without_node(struct decider *decider, const struct cycle *cycle, struct queued *entry,

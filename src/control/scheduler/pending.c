@@ -121,6 +121,7 @@ void cycle_park(const struct cycle *cycle, struct queued *entry, struct setback 
     const struct loop *loop = cycle->pending->runtime->loop;
     int64_t now_ms = loop_now_ms(loop), now_s = loop_unix_s(loop);
     int64_t wake_ms = setback.wake_ms ? setback.wake_ms : INT64_MAX;
+    uint64_t turn = entry->turn;
     AUTO(buffer) note = {0};
 
     if (setback.awaited) { /* first, since a long note is cut */
@@ -137,4 +138,6 @@ void cycle_park(const struct cycle *cycle, struct queued *entry, struct setback 
     /* With no nodes nothing has rejected it, and every plugin waits for a new node. */
     queue_park(&cycle->pending->queue, entry,
                setback.rejectors ? setback.rejectors : PLUGIN_BIT(PLUGIN_NODE_NAME), wake_ms, now_ms);
+    if (setback.awaited) /* it keeps its place, so that the room made for it does not stand empty */
+        entry->turn = turn;
 }

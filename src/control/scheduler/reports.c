@@ -10,6 +10,7 @@ enum {
     MOST_IN_FLIGHT = 16,
     MOST_BESIDE_BINDS = 2,
     MOST_NAMESPACES = 128,
+    POSTPONED_MS = 1000,
 };
 
 /* Each version is the pod with the refusal and nomination in question. */
@@ -18,7 +19,8 @@ struct report {
     const struct pod *wanted;
     const struct pod *written; /* or being written; NULL if the server's version is unknown */
     struct call *call;
-    TAILQ_ENTRY(report) link;
+    TAILQ_ENTRY(report) link;   /* in its namespace's line, or among the postponed */
+    int64_t postponed_until_ms; /* or 0 */
     bool waiting;
 };
 
@@ -33,6 +35,7 @@ struct reports {
     struct map waiting;   /* a line for each namespace; they take turns */
     struct map in_flight; /* counts by namespace */
     size_t turn;
+    struct report_line postponed;
     struct timer *pause; /* started after a failure */
     int64_t backoff_ms;
 };
@@ -52,6 +55,7 @@ struct reports *reports_new(struct client *client, const struct mirror *mirror, 
                                 .written = written,
                                 .context = context,
                                 .pause = timer_new(client_loop(client), end_pause, NULL)};
+    TAILQ_INIT(&reports->postponed);
     return reports;
 }
 
@@ -94,7 +98,15 @@ static void set_waiting(struct report *report, bool waiting)
 
 static void review(struct report *report)
 {
-    set_waiting(report, !report->call && !says_the_same(report->wanted, report->written));
+    set_waiting(report, !report->call && !report->postponed_until_ms &&
+                            !says_the_same(report->wanted, report->written));
+}
+
+static void end_postponement(struct report *report)
+{
+    if (report->postponed_until_ms)
+        TAILQ_REMOVE(&report->reports->postponed, report, link);
+    report->postponed_until_ms = 0;
 }
 
 static struct report *find(const struct reports *reports, const struct pod *pod)
@@ -122,6 +134,17 @@ bool reports_want(struct reports *reports, const struct pod *pod, const struct r
     return news;
 }
 
+void reports_postpone(struct reports *reports, const struct pod *pod)
+{
+    struct report *report = find(reports, pod);
+
+    if (!report || !report->waiting)
+        return;
+    set_waiting(report, false);
+    report->postponed_until_ms = loop_now_ms(client_loop(reports->client)) + POSTPONED_MS;
+    TAILQ_INSERT_TAIL(&reports->postponed, report, link);
+}
+
 void reports_forget(struct reports *reports, const struct pod *pod)
 {
     struct report *report = map_remove(&reports->by_name, pod->meta->namespace, pod->meta->name);
@@ -129,6 +152,7 @@ void reports_forget(struct reports *reports, const struct pod *pod)
     if (!report)
         return;
     set_waiting(report, false);
+    end_postponement(report);
     if (report->call)
         map_add(&reports->in_flight, pod->meta->namespace, NULL, -1);
     call_cancel(report->call);
@@ -210,7 +234,7 @@ size_t reports_in_line(const struct reports *reports)
     return count;
 }
 
-void reports_send(struct reports *reports, bool binds_are_waiting)
+static void send_waiting(struct reports *reports, bool binds_are_waiting)
 {
     size_t most = binds_are_waiting ? MOST_BESIDE_BINDS : MOST_IN_FLIGHT;
 
@@ -227,4 +251,17 @@ void reports_send(struct reports *reports, bool binds_are_waiting)
         in_line = reports_in_line(reports);
         skipped = 0;
     }
+}
+
+int64_t reports_send(struct reports *reports, bool binds_are_waiting)
+{
+    int64_t now_ms = loop_now_ms(client_loop(reports->client));
+    struct report *next;
+
+    while ((next = TAILQ_FIRST(&reports->postponed)) && next->postponed_until_ms <= now_ms) {
+        end_postponement(next);
+        review(next);
+    }
+    send_waiting(reports, binds_are_waiting);
+    return next ? next->postponed_until_ms : INT64_MAX;
 }

@@ -91,7 +91,8 @@ static bool has_room_ahead(struct scheduler *scheduler, const struct queued *nex
     int32_t priority = next->pod->shape->priority;
 
     ahead += reports_in_line(scheduler->pending.reports);
-    if (extenders_in_flight(scheduler->extenders) >= 64)
+    if (extenders_in_flight(scheduler->extenders) >= 64 ||
+        victims_in_line(&scheduler->decider.victims) >= ahead)
         return false;
     if (client_waiting(client, LANE_ORDINARY) < ahead)
         scheduler->least_priority_ahead = priority;
@@ -145,7 +146,8 @@ static int64_t step(void *context, int64_t now_ms)
 
     int64_t due_ms = run_batch(scheduler);
     bool is_binding = bindings_are_in_flight(&scheduler->decider.bindings);
-    reports_send(scheduler->pending.reports, is_binding);
+    int64_t reports_due_ms = reports_send(scheduler->pending.reports, is_binding);
+    due_ms = MIN(due_ms, reports_due_ms);
 
     int64_t groups_due_ms = group_reports_send(scheduler->decider.gangs.reports, is_binding);
     return scheduler->decider.gangs.changed.map.count > 0 ? 0 : MIN(due_ms, groups_due_ms);

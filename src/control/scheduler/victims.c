@@ -13,6 +13,7 @@ struct removal {
 static void end(struct removal *removal)
 {
     map_remove(&removal->victims->removals, removal, NULL);
+    map_add(&removal->victims->namespaces, removal->victim->meta->namespace, NULL, -1);
     call_cancel(removal->call);
     value_release(removal->preemptor);
     value_release(removal->victim);
@@ -23,6 +24,21 @@ void victims_abandon(struct victims *victims)
 {
     for (size_t i = victims->removals.count; i-- > 0;)
         end(victims->removals.items[i].value);
+}
+
+size_t victims_in_line(const struct victims *victims)
+{
+    const struct client *client = victims->bindings->pending->runtime->client;
+    atom requests[] = {ATOM("PATCH pods/status"), ATOM("DELETE pods")};
+    size_t count = 0;
+
+    MAP_EACH (entry, victims->namespaces) {
+        for (size_t i = 0; i < COUNT_OF(requests); i++) {
+            struct flow_state flow = client_flow(client, LANE_ORDINARY, entry->first, requests[i]);
+            count += flow.is_stalled ? 0 : flow.waiting;
+        }
+    }
+    return count;
 }
 
 /* The preemptor keeps its nomination, and will most likely choose the same victim again. */
@@ -124,6 +140,7 @@ void victims_remove(struct victims *victims, const struct cycle *cycle, const st
         struct removal *removal = NEW(removal);
         *removal = (struct removal){victims, *cycle, value_retain(preemptor), value_retain(victim), NULL};
         map_put(&victims->removals, removal, NULL, removal);
+        map_add(&victims->namespaces, victim->meta->namespace, NULL, 1);
         mirror_assume(runtime->mirror, leaving(victim, victim, now_s + victim->shape->grace_s), keep_leaving);
         body_for_disruption(victim, cycle->profile->scheduler_name, now_s, &body);
         removal->call =
