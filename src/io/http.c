@@ -450,6 +450,8 @@ static void set_request(struct transfer *transfer, const struct http_request *re
     buffer_add(&transfer->url, atom_text(request->path));
     curl_easy_setopt(handle, CURLOPT_URL, transfer->url.data);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, is_get ? NULL : request->method);
+    /* Watches and writes hold most of the connections, and get little at a time. */
+    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, is_get && !request->stream ? 16L << 10 : 4L << 10);
     if (is_get) {
         curl_easy_setopt(handle, CURLOPT_HTTPGET, 1L);
     } else {

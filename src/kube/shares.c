@@ -11,6 +11,7 @@ enum {
     MOST_ALLOWANCE = 256,
     FEW_OVERDUE = 4,        /* so few may be chance */
     LAGGING_US = 50 * 1000, /* of a flow's best answer */
+    NEARBY_US = 10 * 1000,  /* with answers this quick, the first slots carry thousands a second */
     BEST_LASTS_US = 10 * 1000 * 1000,
     LONGEST_QUEUEING_US = 2 * 1000 * 1000, /* an answer that takes longer has waited for something else */
     IDLE_FLOW_US = 2 * 1000 * 1000,
@@ -37,7 +38,7 @@ struct flow {
 
 struct pool {
     size_t in_flight;
-    double limit, most;
+    double limit, first, most;
     double queue;      /* how many should be queueing at the server, so that it never waits for the client */
     double efficiency; /* the part of their time that the last round's requests did not spend queueing */
     int64_t cut_us, grown_us, rests_until_us;
@@ -67,8 +68,10 @@ struct shares *shares_new(size_t slots)
     double start = (double)slots;
 
     shares->slots = slots;
-    shares->pools[POOL_PROMPT] = (struct pool){.limit = start, .most = 3 * start, .queue = start * 3 / 4};
-    shares->pools[POOL_SLOW] = (struct pool){.limit = start, .most = 2 * start, .queue = start / 4};
+    shares->pools[POOL_PROMPT] =
+        (struct pool){.limit = start, .first = start, .most = 3 * start, .queue = start * 3 / 4};
+    shares->pools[POOL_SLOW] =
+        (struct pool){.limit = start, .first = start, .most = 2 * start, .queue = start / 4};
     TAILQ_INIT(&shares->idle);
     TAILQ_INIT(&shares->young);
     return shares;
@@ -281,7 +284,9 @@ static void resize(struct pool *pool, int64_t now_us)
         change = now_us - pool->grown_us >= PATIENCE_US ? fmin(change, 1) : 0;
     if (change > 0)
         pool->grown_us = now_us;
-    pool->limit = fmin(fmax(pool->limit + change, 1), pool->most);
+
+    bool is_nearby = pool->round.best_us < NEARBY_US * (int64_t)pool->round.answers;
+    pool->limit = fmin(fmax(pool->limit + change, 1), is_nearby ? pool->first : pool->most);
     pool->round = (struct round){0};
 }
 

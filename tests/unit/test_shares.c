@@ -206,13 +206,22 @@ TEST(slots_grow_to_their_bound_while_more_in_flight_helps)
 {
     struct model *model = *state;
 
-    add(model, 0, (struct source){5000, .latency_ms = 200});
+    add(model, 0, (struct source){8000, .latency_ms = 200});
     run(model, 5000);
     assert_int_equal(model->sources[0].in_flight, 3 * SLOTS);
     assert_false(shares_keep_server_busy(model->shares));
     model->sources[0].latency_ms = 1000;
-    run(model, 15000);
+    run(model, 45000);
     assert_int_equal(model->sources[0].in_flight, 2 * SLOTS);
+}
+
+TEST(slots_do_not_grow_for_a_server_nearby)
+{
+    struct model *model = *state;
+
+    add(model, 0, (struct source){5000, .latency_ms = 5});
+    run(model, 500);
+    assert_int_equal(model->most_in_flight, SLOTS);
 }
 
 TEST(slots_shrink_when_requests_only_queue)
@@ -325,6 +334,7 @@ int main(void)
         IN_MODEL(hundreds_of_slow_flows_are_bounded),
         IN_MODEL(a_flow_that_turns_slow_frees_its_slots_and_one_that_recovers_gets_them_back),
         IN_MODEL(slots_grow_to_their_bound_while_more_in_flight_helps),
+        IN_MODEL(slots_do_not_grow_for_a_server_nearby),
         IN_MODEL(slots_shrink_when_requests_only_queue),
         IN_MODEL(a_crowded_server_is_not_taken_for_a_webhook),
         IN_MODEL(a_server_with_few_seats_is_seldom_made_to_refuse),
