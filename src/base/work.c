@@ -12,6 +12,8 @@ static struct {
     void (*clear)(void);
 } state;
 
+unsigned work_steps;
+
 void work_tick(void)
 {
     if (state.listener)

@@ -2,7 +2,7 @@
  *
  *     AUTO(work) work = work_begin("judging the loss of each node");
  *     for (...) {
- *         work_count(i, count);
+ *         work_count(i, count, "nodes");
  *         work_tick();
  *     }
  */
@@ -14,6 +14,15 @@
  * use the client and the log, so nothing in io/ or kube/ ticks in the middle of its own changes. */
 void work_tick(void);
 void work_listen(void (*listener)(void *context), void *context); /* NULL ends that */
+
+/* A tick for steps of a microsecond or less. The lookups and the order that passes over a cluster rely on
+ * take one, so that few of those passes need to. */
+extern unsigned work_steps;
+static inline void work_step(void)
+{
+    if (++work_steps % 64 == 0)
+        work_tick();
+}
 
 /* What the process is doing. The texts are string constants. */
 struct work {

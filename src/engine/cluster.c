@@ -113,11 +113,12 @@ static bool outdates_tallies(const struct cluster *cluster, const struct meta *m
 /* `before` is what the cluster holds. One of the two may be NULL. */
 static void replace(struct cluster *cluster, const void *before, const void *after)
 {
+    work_tick();
+
     const struct meta *meta = meta_of(after ? after : before);
     struct host *left = host_name(before) ? nodes_find(&cluster->nodes, host_name(before)) : NULL;
     struct host *joined = host_name(after) ? nodes_open_host(&cluster->nodes, host_name(after)) : NULL;
 
-    work_tick();
     if (outdates_tallies(cluster, meta, before, after)) {
         pod_index_relabel(&cluster->pods, meta->name, after);
         cache_clear(&cluster->lesser);
@@ -167,6 +168,7 @@ void cluster_remove(struct cluster *cluster, const void *object)
 
 const void *cluster_get(const struct cluster *cluster, enum kind kind, atom namespace, atom name)
 {
+    work_step();
     return map_get(&cluster->objects[kind], namespace, name);
 }
 
@@ -188,11 +190,13 @@ const struct host *cluster_host(const struct cluster *cluster, atom node_name)
 {
     const struct host *host = nodes_find(&cluster->nodes, node_name);
 
+    work_step();
     return host && host->node ? host : NULL;
 }
 
 void cluster_find_selecting(const struct query_index *index, const struct pod *pod, struct pointers *found)
 {
+    work_step();
     query_index_find(
         index, &(struct identity){.namespace = pod->meta->namespace, .labels = pod->meta->labels}, found);
 }
@@ -213,6 +217,7 @@ bool cluster_mount_is_exclusive(const struct cluster *cluster, const struct pod 
 
 int64_t cluster_count_pods(struct cluster *cluster, const struct query *query)
 {
+    work_step();
     return pod_index_tally(&cluster->pods, query)->total;
 }
 

@@ -1,5 +1,6 @@
 #include "engine/preemption.h"
 
+#include "base/work.h"
 #include "engine/extended_claims.h"
 #include "engine/gang_rules.h"
 #include "engine/plugins/dynamic_resources.h"
@@ -311,6 +312,7 @@ static void record_candidate(struct search *search)
 
 static void search_node(struct search *search, size_t slot)
 {
+    work_step();
     find_suspects(search, slot);
     if (search->suspects.count == 0) {
         lack_victims(search, 1);

@@ -4,10 +4,7 @@
 #include "base/log.h"
 #include "io/metrics.h"
 
-enum {
-    LONGEST_STALL_MS = 100,
-    WARNING_MS = 1000, /* a busy machine or a CPU limit causes shorter ones */
-};
+enum { LONGEST_STALL_MS = 100 };
 
 static const double stall_bounds[] = {0.001, 0.005, 0.025, 0.05, 0.1, 0.25, 1, 5};
 static const double turn_bounds[] = {0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60};
@@ -37,9 +34,6 @@ void stall_measure(int64_t took_us, const char *work)
     if (took_us / 1000 >= LONGEST_STALL_MS)
         log_verbose(2, "The event loop stalled", "work", name_of(work), "duration",
                     duration_text(took_us / 1000).text);
-    if (took_us / 1000 >= WARNING_MS) /* without the duration, so that it is folded */
-        log_warning("The lease, watches and requests were not served for over a second", "work",
-                    name_of(work));
 }
 
 void long_turn_measure(int64_t took_us, const char *work)

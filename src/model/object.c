@@ -1,5 +1,7 @@
 #include "model/object.h"
 
+#include "base/work.h"
+
 const struct kind_info kinds[KIND_COUNT] = {
     [KIND_NAMESPACE] = {"Namespace", "", "v1", "namespaces", false},
     [KIND_NODE] = {"Node", "", "v1", "nodes", false},
@@ -78,6 +80,7 @@ int objects_compare(const void *a, const void *b)
     const struct meta *first = meta_of(*(const void *const *)a), *second = meta_of(*(const void *const *)b);
     int order = atom_compare(first->namespace, second->namespace);
 
+    work_step();
     return order ? order : atom_compare(first->name, second->name);
 }
 

@@ -1,6 +1,7 @@
 #include "render/messages.h"
 
 #include "base/buffer.h"
+#include "base/work.h"
 
 #include <stdio.h>
 
@@ -39,4 +40,5 @@ void print_aside(const char *format, ...)
     va_start(args, format);
     print_message("", format, args);
     va_end(args);
+    work_tick(); /* a refusal can have thousands */
 }

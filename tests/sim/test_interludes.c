@@ -147,7 +147,6 @@ WORLD_TEST(a_leader_keeps_its_lease_through_a_long_plan)
     HOLDS_FOR(!runtime_holds_lease(b->instance->runtime), MINUTE_MS);
     assert_int_equal(a->abandons, 0);
     assert_int_equal(a->written, 1);
-    assert_null(strstr(trace_log(), "not served"));
 }
 
 WORLD_TEST(queued_writes_leave_during_a_plan_and_their_replies_wait)

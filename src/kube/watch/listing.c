@@ -1,5 +1,6 @@
 #include "kube/watch/listing.h"
 
+#include "base/work.h"
 #include "kube/discovery.h"
 
 #define AS_METADATA ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
@@ -154,6 +155,8 @@ static void on_page(void *context, const struct reply *reply)
     listing->may_move = false;
 
     AUTO(document) document = {0};
+    bool has_title = work_current().title != NULL; /* a command that waits for the list names and counts it */
+    struct work outer = has_title ? (struct work){0} : work_begin("reading a list");
     if (!page_read(&document, (struct bytes){reply->body, reply->length}, listing->options.item,
                    listing->options.context, &page, &err))
         finish(listing, LISTING_FAILED, err.text);
@@ -161,6 +164,8 @@ static void on_page(void *context, const struct reply *reply)
         request_page(listing, page.next);
     else
         finish(listing, LISTING_OK, page.resource_version);
+    if (!has_title)
+        work_free(&outer);
 }
 
 /* No resourceVersion is asked for: the list is then current, and the server honours the limit. */
