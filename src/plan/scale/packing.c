@@ -243,7 +243,8 @@ static void buy(struct scale_planner *planner)
 
         AUTO(pointers) placed = {0};
         bool guessed = !best->current && offers.count > 1;
-        pack(planner, best, 1, &placed);
+        if (offer_headroom(planner, best) > 0) /* an earlier purchase may have reached a limit */
+            pack(planner, best, 1, &placed);
         planner->plan->cut_short |= guessed && placed.count > 0;
         VEC_EACH (offer, offers)
             offer->current &= placed.count == 0;
