@@ -419,8 +419,7 @@ static void check_loss(const struct auditor *auditor, const struct map *running,
     lose_nodes(&loss, list_from(nodes->items, nodes->count));
     if (loss.effort.searches_cut > 0)
         warnings_add(&auditor->setting->warnings, "the search for victims stopped at its limit, so a loss "
-                                                  "may leave other pods pending than those named: "
-                                                  "`berth simulate --without` follows one loss to its end");
+                                                  "may leave other pods pending than those named");
     if (auditor->check == CHECK_QUORUM_LOSS)
         report_quorums(&loss, kind, name);
     else

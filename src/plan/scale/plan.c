@@ -1,6 +1,6 @@
 #include "plan/scale/plan.h"
 
-#include "plan/drain/holds.h"
+#include "plan/drain/drain.h"
 
 const char *const keep_reason_names[KEEP_COUNT] = {
     [KEEP_DISABLED] = "ScaleDownDisabledAnnotation",
@@ -41,14 +41,11 @@ void scale_plan_free(struct scale_plan *plan)
 void scale_list_holds(struct cluster *cluster, const struct config *config, const struct scale_move *moves,
                       size_t count, struct map *holds)
 {
-    AUTO(map) counts = {0};
+    AUTO(drain) drain = {.cluster = cluster};
 
     for (size_t i = 0; i < count; i++) {
-        const struct scale_move *move = &moves[i];
-
-        if (move->replacement && move->replacement->node_name && move->pod->meta->controller &&
-            config_profile(config, move->pod->shape->scheduler_name))
-            map_add(&counts, move->pod->node_name, hold_for_pod(cluster, move->replacement), 1);
+        if (config_profile(config, moves[i].pod->shape->scheduler_name))
+            VEC_PUSH(drain.moves, (struct move){.pod = moves[i].pod, .replacement = moves[i].replacement});
     }
-    holds_from_counts(cluster, &counts, holds);
+    drain_list_holds(&drain, holds);
 }
