@@ -365,6 +365,69 @@ def nominees(nodes: int) -> Iterator[Object]:
 
 
 @shape
+def revisions(nodes: int) -> Iterator[Object]:
+    """Deployments that each have five old ReplicaSets, and want two pods."""
+    yield from plain_nodes(nodes)
+    for i in range(2 * nodes):
+        yield workload("Deployment", pod(f"app-{i}"), replicas=2)
+        owner = {"apiVersion": "apps/v1", "kind": "Deployment", "name": f"app-{i}", "controller": True}
+        for n in range(5):
+            old = workload("ReplicaSet", pod(f"app-{i}-{n}", 50 + n, app=f"app-{i}"), replicas=0)
+            yield old | {"metadata": old["metadata"] | {"ownerReferences": [owner]}}
+
+
+@shape
+def holds(nodes: int) -> Iterator[Object]:
+    """Full nodes, of which each holds its last room for a workload. Half of the pending pods are theirs."""
+    for i in range(nodes):
+        hold = {"node": f"node-{i}", "namespace": "default", "kind": "ReplicaSet", "name": f"moving-{i // 5}"}
+        hold_list = [hold | {"requests": {"cpu": "40m"}, "priority": 100, "count": 1, "present": 0}]
+        mark = {"version": 1, "owner": "drain", "until": "2100-01-01T00:00:00Z", "holds": hold_list}
+        made = plain_node(i)
+        yield made | {"metadata": made["metadata"] | {"annotations": {"berth/holds": json.dumps(mark)}}}
+    yield from full(nodes)
+    for i in range(nodes // 10):
+        yield from replicas(f"moving-{i}", [None] * 2, 40, priority=100)
+        yield from replicas(f"urgent-{i}", [None] * 2, 500, priority=100)
+
+
+@shape
+def disk_preemptors(nodes: int) -> Iterator[Object]:
+    """Each node has all the disks that it can attach, and urgent pods need one."""
+    yield from plain_nodes(nodes)
+    for i in range(nodes):
+        driver = {"name": "ebs.csi.aws.com", "nodeID": f"node-{i}", "allocatable": {"count": 4}}
+        yield make("CSINode", f"node-{i}", spec={"drivers": [driver]})
+    for i in range(4 * nodes + nodes // 5):
+        disks = [{"name": "data", "awsElasticBlockStore": {"volumeID": f"disk-{i}"}}]
+        is_urgent = i >= 4 * nodes
+        yield from replicas(f"db-{i}", [None if is_urgent else i % nodes], volumes=disks, priority=100 * is_urgent)
+
+
+@shape
+def port_preemptors(nodes: int) -> Iterator[Object]:
+    """Urgent pods want a port that one pod on each full node has."""
+    yield from plain_nodes(nodes)
+    yield from full(nodes)
+    for i in range(nodes + nodes // 5):
+        made = pod(f"proxy-{i}", 10, nodeName=f"node-{i}") if i < nodes else pod(f"urgent-{i}", 500, priority=100)
+        made["spec"]["containers"][0]["ports"] = [{"containerPort": 80, "hostPort": 80}]
+        yield made
+
+
+@shape
+def gang_victims(nodes: int) -> Iterator[Object]:
+    """Nodes full of gangs of eight, and single pods that preempt them."""
+    yield from plain_nodes(nodes)
+    for i in range(nodes):
+        group, *members = gang(f"job-{i}", 8, 490)
+        yield group
+        for n, member in enumerate(members):
+            yield member | {"spec": member["spec"] | {"nodeName": f"node-{(8 * i + n) % nodes}"}, "status": RUNNING}
+    yield from (pod(f"urgent-{i}", 3000, priority=100) for i in range(nodes // 50))
+
+
+@shape
 def manifests(nodes: int) -> Iterator[Object]:
     """Workloads without pods: Deployments, StatefulSets with claims, and DaemonSets."""
     yield from plain_nodes(nodes)

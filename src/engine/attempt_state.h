@@ -22,6 +22,12 @@ struct rejection {
     bool summary_only;     /* other rejections explain these nodes better */
     const struct headcount *headcount; /* if the rule limits the pods in a domain (plugins/domains.h) */
 
+    /* For a limit on what one node's pods take. Sets `spare`, which is negative, and adds what each pod's
+     * going would free to `shares`, under (pod, rejection). False if those do not simply add up. May be NULL.
+     */
+    bool (*weigh)(const struct attempt *attempt, const struct rejection *rejection, const struct host *host,
+                  int64_t *spare, struct map *shares);
+
     /* Says what is in the way on one node, from `context`. May be NULL. Call it before any placed pod is
      * removed, even in a what-if such as preemption_plan's. */
     void (*describe)(const struct attempt *attempt, const void *context, const struct host *host,

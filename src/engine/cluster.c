@@ -138,6 +138,7 @@ static void replace(struct cluster *cluster, const void *before, const void *aft
         hold_index_replace_node(&cluster->holds, before, after);
     if (meta->kind == KIND_POD)
         hold_index_replace_pod(&cluster->holds, before, after);
+    owner_index_replace(&cluster->owned, before, after);
     if (meta->kind == KIND_BUDGET)
         budget_accounts_replace(&cluster->accounts, before, after);
     if (left)

@@ -10,6 +10,7 @@
 #include "engine/gang_index.h"
 #include "engine/hold_index.h"
 #include "engine/node_tests.h"
+#include "engine/owner_index.h"
 #include "engine/pod_index.h"
 #include "engine/storage_index.h"
 #include "model/features.h"
@@ -33,6 +34,7 @@ struct cluster {
     struct nodes nodes;
     struct node_views views;
     struct pod_index pods;
+    struct owner_index owned;
     struct storage_index storage;
     struct device_index *devices;
     struct hold_index holds;

@@ -35,6 +35,7 @@ void prognosis_free(struct prognosis *prognosis)
 {
     heeded_free(&prognosis->heeded);
     map_free(&prognosis->failures);
+    map_free(&prognosis->shares);
     VEC_FREE(prognosis->margins);
     attempt_free(&prognosis->survey);
 }
@@ -255,18 +256,21 @@ static int64_t heads_in(const struct attempt *survey, const struct headcount *he
     return heads;
 }
 
-static int64_t share_in(const struct attempt *survey, const struct margin *margin,
+static int64_t share_in(const struct prognosis *prognosis, const struct margin *margin,
                         const struct lineup_entry *entry)
 {
-    return margin->resource ? lineup_amount(entry, margin->resource)
-                            : heads_in(survey, margin->headcount, entry->pod);
+    if (margin->resource)
+        return lineup_amount(entry, margin->resource);
+    return margin->rejection->headcount
+               ? heads_in(&prognosis->survey, margin->rejection->headcount, entry->pod)
+               : map_count_of(&prognosis->shares, entry->pod, margin->rejection);
 }
 
 static const struct margin *add_margin(struct prognosis *prognosis, struct margin margin,
                                        const struct suspects *suspects)
 {
     VEC_EACH (suspect, *suspects)
-        margin.spare += share_in(&prognosis->survey, &margin, suspect->entry);
+        margin.spare += share_in(prognosis, &margin, suspect->entry);
     VEC_PUSH(prognosis->margins, margin);
     return &prognosis->margins.items[prognosis->margins.count - 1];
 }
@@ -311,15 +315,18 @@ static bool heeds_a_suspect(const struct prognosis *prognosis, const struct host
 static enum chance judge_rule(struct prognosis *prognosis, const struct rejection *rejection,
                               const struct host *host, const struct suspects *suspects)
 {
-    struct margin margin = {.resource = lacking_resource(rejection), .headcount = rejection->headcount};
+    const struct headcount *headcount = rejection->headcount;
+    struct margin margin = {.resource = lacking_resource(rejection), .rejection = rejection};
 
     if (margin.resource && !find_spare(&prognosis->survey, host, margin.resource, &margin.spare))
         return CHANCE_UNSURE;
-    if (margin.headcount && !bitset_has(margin.headcount->eligible, host->slot))
+    if (headcount && !bitset_has(headcount->eligible, host->slot))
         return CHANCE_FAILS;
-    if (margin.headcount)
-        margin.spare = headroom(margin.headcount, host->slot);
-    if (margin.resource || margin.headcount)
+    if (headcount)
+        margin.spare = headroom(headcount, host->slot);
+    if (margin.resource || headcount ||
+        (rejection->weigh &&
+         rejection->weigh(&prognosis->survey, rejection, host, &margin.spare, &prognosis->shares)))
         return add_margin(prognosis, margin, suspects)->spare < 0 ? CHANCE_FAILS : CHANCE_FITS;
     if (is_final(rejection))
         return CHANCE_FAILS;
@@ -371,6 +378,7 @@ enum chance prognosis_judge(struct prognosis *prognosis, const struct host *host
         !holds_are_steady(&prognosis->survey, host, suspects))
         return CHANCE_UNSURE;
     prognosis->margins.count = 0;
+    map_free(&prognosis->shares);
     for (const struct rejection *rejection = prognosis->survey.rejections; rejection;
          rejection = rejection->next) {
         enum chance chance = bitset_has(rejection->nodes, host->slot)
@@ -391,7 +399,7 @@ enum chance prognosis_judge(struct prognosis *prognosis, const struct host *host
 bool prognosis_readmit(struct prognosis *prognosis, const struct lineup_entry *entry)
 {
     VEC_EACH (margin, prognosis->margins) {
-        margin->share = share_in(&prognosis->survey, margin, entry);
+        margin->share = share_in(prognosis, margin, entry);
         if (margin->share > margin->spare)
             return false;
     }

@@ -1,9 +1,9 @@
 /* prognosis.h: what evicting pods would do for a preemptor, worked out by arithmetic instead of a what-if.
  *
  * One survey finds every rule that each node breaks as things stand. A rule that passes goes on passing when
- * pods leave, except on the few nodes that heeded.h calls fragile. Most that fail are limits, on a resource
- * or on the pods in a domain, and leave a margin that each eviction adds to. Where anything else is in the
- * way, it is unsure. */
+ * pods leave, except on the few nodes that heeded.h calls fragile. Most that fail are limits, on a resource,
+ * a port, disks or the pods in a domain, and leave a margin that each eviction adds to. Where anything else
+ * is in the way, it is unsure. */
 #pragma once
 #include "engine/attempt.h"
 #include "engine/heeded.h"
@@ -22,10 +22,10 @@ struct suspects {
 };
 
 struct margin {
-    atom resource; /* or else: */
-    const struct headcount *headcount;
-    int64_t spare; /* negative if the node breaks the limit */
-    int64_t share; /* of the pod at hand */
+    atom resource;                     /* or else: */
+    const struct rejection *rejection; /* with a headcount, or one that has been weighed */
+    int64_t spare;                     /* negative if the node breaks the limit */
+    int64_t share;                     /* of the pod at hand */
 };
 
 struct prognosis {
@@ -34,6 +34,7 @@ struct prognosis {
     bool is_blind;              /* it is unsure of every node */
     struct map failures;        /* how many nodes each of the survey's rejections is the reason for */
     VEC(struct margin) margins; /* on the node that was judged last */
+    struct map shares;          /* there, as rejections have weighed them */
 };
 
 enum chance {

@@ -149,19 +149,28 @@ static void count_attached(struct attached *attached, atom driver)
         value_retain(driver);
 }
 
-/* Attachments that outlive their pods still take up the driver's slots. */
-static void count_leftovers(const struct storage_index *index, struct host *host)
+void storage_index_find_attachments(const struct storage_index *index, const struct host *host,
+                                    struct map *disks)
 {
     const struct map *attachments = multimap_get(&index->attachments_by_node, host->name, NULL);
-    AUTO(map) seen = {0};
 
     MAP_EACH (entry, *attachments) {
         const struct attachment *attachment = entry->value;
         const struct volume *volume = map_get(&index->objects[KIND_VOLUME], NULL, attachment->volume_name);
-        if (volume && volume->disk && volume->disk->type == DISK_CSI &&
-            !map_get(&host->attached.by_pods, attachment->driver, volume->disk->handle) &&
-            map_add(&seen, attachment->driver, volume->disk->handle, 1) == 1)
-            count_attached(&host->attached, attachment->driver);
+        if (volume && volume->disk && volume->disk->type == DISK_CSI)
+            map_add(disks, attachment->driver, volume->disk->handle, 1);
+    }
+}
+
+/* Attachments that outlive their pods still take up the driver's slots. */
+static void count_leftovers(const struct storage_index *index, struct host *host)
+{
+    AUTO(map) disks = {0};
+
+    storage_index_find_attachments(index, host, &disks);
+    MAP_EACH (disk, disks) {
+        if (!map_get(&host->attached.by_pods, disk->first, disk->second))
+            count_attached(&host->attached, disk->first);
     }
 }
 

@@ -31,4 +31,8 @@ void storage_index_pod_disks(const struct storage_index *index, const struct pod
 /* Whether the disk counts against its driver's limit on a node. */
 bool disk_counts_on(const struct disk *disk, const struct csi_node *csi_node);
 
+/* Counts the node's VolumeAttachments under (driver, handle). */
+void storage_index_find_attachments(const struct storage_index *index, const struct host *host,
+                                    struct map *disks);
+
 const struct attached *storage_index_attached(const struct storage_index *index, struct host *host);

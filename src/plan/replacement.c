@@ -98,18 +98,19 @@ static bool is_of_current_revision(const struct workload *set, const struct pod 
 
 /* Below its partition a StatefulSet makes pods from the revision that it had before, which only a pod shows.
  */
-static const struct pod *model_of_current_revision(const struct cluster *cluster, const struct workload *set,
+static const struct pod *model_of_current_revision(struct cluster *cluster, const struct workload *set,
                                                    const struct pod *pod, struct warnings *warnings)
 {
     const struct pod *model = NULL;
+    AUTO(pointers) siblings = {0};
 
     if (is_of_current_revision(set, pod))
         return pod;
-    MAP_EACH (entry, cluster->objects[KIND_POD]) {
-        const struct pod *sibling = entry->value;
-        if (entry->first == pod->meta->namespace && controller_of(cluster, sibling) == set &&
-            pod_shows_admission(sibling) && is_of_current_revision(set, sibling) &&
-            (!model || objects_compare(&sibling, &model) < 0))
+    owner_index_find(&cluster->owned, cluster->objects, KIND_POD, set->meta, &siblings);
+    VEC_EACH (item, siblings) {
+        const struct pod *sibling = *item;
+        if (controller_of(cluster, sibling) == set && pod_shows_admission(sibling) &&
+            is_of_current_revision(set, sibling) && (!model || objects_compare(&sibling, &model) < 0))
             model = sibling;
     }
     if (!model)

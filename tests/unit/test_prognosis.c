@@ -13,7 +13,9 @@
 #define SPREAD                                                                                               \
     "{maxSkew: <1|2>, whenUnsatisfiable: DoNotSchedule, " TOPOLOGY ", " SELECTOR "<||, minDomains: 3>}"
 #define SHUNS "affinity: {podAntiAffinity: {" REQUIRED ": [" TERM "<||, " TERM ">]}},"
-#define DISK "{name: d, awsElasticBlockStore: {volumeID: h<0|1|2|3>, readOnly: <true|true|false>}}"
+#define DISK(name)                                                                                           \
+    "<|{name: " name ", awsElasticBlockStore: {volumeID: h<0|1|2|3><0|1|2>}},|{name: " name                  \
+    ", persistentVolumeClaim: {claimName: v<0|1|2|3|4|5>}},>"
 #define GANG "scheduling.x-k8s.io/pod-group: g<0|1|2>,"
 #define HOLD                                                                                                 \
     "annotations: {berth/holds: '{\"version\": 1, \"owner\": \"drain\", \"until\": "                         \
@@ -71,7 +73,7 @@ static void put_node(struct trial *trial, unsigned number)
     if (has(trial, DISKS))
         put(trial,
             atom_format("{kind: CSINode, metadata: {name: %s}, spec: {drivers: [{name: ebs.csi.aws.com, "
-                        "allocatable: {count: <1|2>}}]}}",
+                        "allocatable: {count: <1|2|3>}}, {name: other, allocatable: {count: 1}}]}}",
                         name));
     if (has(trial, DEVICES))
         put(trial,
@@ -90,8 +92,9 @@ static const struct pod *draw_pod(struct trial *trial, const char *name, const c
             "<|ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: r<0|1>, controller: true}]>},"
             "spec: {%s volumes: [%s], containers: [{name: main, ports: [%s], resources: {requests: "
             "{cpu: <0|500m|1|1|2>, memory: <0|1Gi|1Gi|3Gi>}}}]}, status: {%s}}",
-            name, meta, given(trial, GANGS, "<||" GANG ">"), spec, given(trial, DISKS, "<|" DISK ">"),
-            given(trial, PORTS, "<|{hostPort: <80|81>}>"), status));
+            name, meta, given(trial, GANGS, "<||" GANG ">"), spec,
+            given(trial, DISKS, DISK("a") "<||" DISK("b") ">"),
+            given(trial, PORTS, "<|{hostPort: 80<|, hostIP: 10.0.0.<1|2>>},><||{hostPort: 81}>"), status));
 }
 
 /* Gives it a device of its node, unless another pod has that one. */
@@ -155,6 +158,10 @@ static void change_something(struct trial *trial)
             "<0|1|2|9>, currentHealthy: <0|3|9><||, disruptedPods: {p1: '2023-11-14T22:13:00Z'}>}}");
         break;
     case 2:
+        if (has(trial, DISKS))
+            put(trial, "{kind: VolumeAttachment, metadata: {name: a<0|1|2|3|4|5>}, spec: {attacher: "
+                       "ebs.csi.aws.com, "
+                       "nodeName: ^, source: {persistentVolumeName: v<0|1|2|3>}}}");
         if (has(trial, GANGS))
             put(trial, "{kind: PodGroup.scheduling.x-k8s.io, metadata: {name: g<0|1|2><|, annotations: "
                        "{berth/topology-required: zone}>}, spec: {minMember: <1|2|4>}}");
@@ -164,6 +171,16 @@ static void change_something(struct trial *trial)
     default:
         put_running_pod(trial);
     }
+}
+
+static void put_volume(struct trial *trial, unsigned number)
+{
+    put(trial, atom_format("{kind: PersistentVolume, metadata: {name: v%u}, spec: {csi: {driver: "
+                           "<ebs.csi.aws.com|ebs.csi.aws.com|other>, volumeHandle: v%u}}}",
+                           number, number));
+    put(trial, atom_format("{kind: PersistentVolumeClaim, metadata: {name: v%u, annotations: "
+                           "{pv.kubernetes.io/bind-completed: 'yes'}}, spec: {volumeName: v%u}}",
+                           number, number));
 }
 
 static void trial_begin(struct trial *trial, unsigned seed)
@@ -181,6 +198,8 @@ static void trial_begin(struct trial *trial, unsigned seed)
     put(trial, "{kind: DeviceClass, metadata: {name: gpu}}");
     put(trial, "{kind: ResourceClaim, metadata: {name: new}, spec: {devices: {requests: [{name: r, exactly: "
                "{deviceClassName: gpu}}]}}}");
+    for (unsigned number = 0; number < 6; number++)
+        put_volume(trial, number);
     for (unsigned number = 0; number < nodes; number++)
         put_node(trial, number);
     for (unsigned i = 0; i < 12 * nodes; i++)

@@ -277,12 +277,99 @@ TEST(each_claim_gets_the_smallest_volume_that_is_left_on_its_node)
     assert_in_range(fitted, 300, 2400);
 }
 
+static void check_owned(struct cluster *cluster, const struct meta *owner)
+{
+    AUTO(pointers) found = {0};
+    size_t owned = 0;
+
+    owner_index_find(&cluster->owned, cluster->objects, KIND_REPLICA_SET, owner, &found);
+    MAP_EACH (entry, cluster->objects[KIND_REPLICA_SET]) {
+        const struct meta *meta = meta_of(entry->value);
+        bool is_owned =
+            meta->namespace == owner->namespace && meta->controller && meta->controller->name == owner->name;
+        assert_int_equal(pointers_has(&found, entry->value), is_owned);
+        owned += is_owned;
+    }
+    assert_int_equal(found.count, owned);
+}
+
+TEST(an_owner_finds_what_it_controls_however_late_it_first_asks)
+{
+    AUTO(trial) trial;
+
+    trial_begin(&trial, 1, 6, 0);
+    for (int step = 0; step < 300; step++) {
+        put_or_remove(&trial,
+                      draw(&trial,
+                           "{kind: ReplicaSet, metadata: {name: ^, namespace: <a|b>, ownerReferences: "
+                           "[<|{apiVersion: apps/v1, kind: Deployment, name: <d|e>, controller: true}>]},"
+                           "spec: {replicas: <1|2>}}"));
+        if (step > 30)
+            check_owned(
+                trial.cluster,
+                meta_of(draw(&trial, "{kind: Deployment, metadata: {name: <d|e>, namespace: <a|b>}}")));
+    }
+}
+
+/* Each side of the sum that query_split promises, for one pod. */
+static void check_split(const struct cluster *cluster, const struct query *query, const struct pod *pod)
+{
+    AUTO(pointers) exceptions = {0};
+    int answers = pod_index_answers(&cluster->pods, pod, query_split(query, &exceptions));
+
+    VEC_EACH (exception, exceptions)
+        answers -= pod_index_answers(&cluster->pods, pod, *exception);
+    assert_int_equal(answers, pod_index_answers(&cluster->pods, pod, query));
+}
+
+static int64_t check_tally(struct cluster *cluster, const struct query *query)
+{
+    int64_t answers = 0;
+
+    MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        answers += pod_index_answers(&cluster->pods, entry->value, query);
+        check_split(cluster, query, entry->value);
+    }
+    assert_int_equal(cluster_count_pods(cluster, query), answers);
+    return answers;
+}
+
+TEST(tallies_across_namespaces_follow_pods_and_namespace_labels)
+{
+    AUTO(trial) trial;
+    const struct query *queries[20] = {0};
+    int64_t answers = 0;
+
+    trial_begin(&trial, 1, 10, 0);
+    for (size_t step = 0; step < 400; step++) {
+        const struct pod *asker =
+            draw(&trial,
+                 "{kind: Pod, metadata: {name: new}, spec: {affinity: {podAffinity: {" REQUIRED
+                 ": [{topologyKey: a, "
+                 "labelSelector: {matchExpressions: [<|" EXPRESSION "|" EXPRESSION ", " EXPRESSION ">]}"
+                 "<|, namespaces: [<s|t>, <s|u>]><|, namespaceSelector: {matchExpressions: [<|" EXPRESSION
+                 "|{key: kubernetes.io/metadata.name, operator: <In|NotIn>, values: [s, <s|t>]}>]}>}]}}}}");
+        queries[step % COUNT_OF(queries)] = query_of_term(asker->shape->affinity[0], ATOM("s"));
+        if (step % 8 == 0)
+            put_or_remove(&trial,
+                          draw(&trial, "{kind: Namespace, metadata: {name: <s|t|u>, labels: {" LABELS "}}}"));
+        put_or_remove(&trial,
+                      draw(&trial, "{kind: Pod, metadata: {name: ^, namespace: <s|t|u>, labels: {" LABELS
+                                   "}}, spec: {nodeName: ^}}"));
+        for (size_t i = 0; i < MIN(step + 1, COUNT_OF(queries)); i++)
+            answers += check_tally(trial.cluster, queries[i]);
+    }
+    assert_true(answers > 10000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(indexes_find_the_nodes_that_a_visit_to_each_finds),
         cmocka_unit_test(terms_with_exceptions_count_the_pods_that_they_match),
         cmocka_unit_test(each_claim_gets_the_smallest_volume_that_is_left_on_its_node),
+        cmocka_unit_test(an_owner_finds_what_it_controls_however_late_it_first_asks),
+        cmocka_unit_test(tallies_across_namespaces_follow_pods_and_namespace_labels),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,6 @@
 #include "engine/gang/occupants.h"
 
+#include "base/work.h"
 #include "engine/owners.h"
 #include "engine/plugins/resources_fit.h"
 #include "engine/preemption.h"
@@ -102,7 +103,7 @@ static struct node_occupants find_on(struct occupants *occupants, const struct h
 {
     const struct lineup *lineup =
         lineup_of(occupants->fitting->cluster, host, occupants->fitting->profile->strict_budgets);
-    struct node_occupants node = {0};
+    struct node_occupants node = {.pods_changed = host->pods_changed};
 
     VEC_EACH (entry, *lineup) {
         struct occupant occupant = {.pod = entry->pod, .entry = *entry};
@@ -114,6 +115,7 @@ static struct node_occupants find_on(struct occupants *occupants, const struct h
         if (occupants->purpose == TO_PREEMPT && !occupant.pod->meta->deletion_s &&
             !add_penalties(occupants, &occupant, lineup, rivals))
             continue;
+        occupant.is_leaving = occupant.pod->meta->deletion_s != 0;
         occupant.size = largest_share(occupants->fitting, host, occupant.pod);
         if (!node.items)
             node.items = arena_alloc(&occupants->fitting->arena, host->pods.count * sizeof occupant);
@@ -122,16 +124,34 @@ static struct node_occupants find_on(struct occupants *occupants, const struct h
     return node;
 }
 
+static struct node_occupants call_roll(const struct occupants *occupants, size_t slot)
+{
+    const struct cluster *cluster = occupants->fitting->cluster;
+    struct node_occupants *node = &occupants->by_slot[slot];
+    uint64_t pods_changed = cluster->nodes.hosts[slot]->pods_changed;
+
+    for (size_t i = 0; node->pods_changed != pods_changed && i < node->count; i++)
+        node->items[i].is_gone = !cluster_current(cluster, node->items[i].pod);
+    node->pods_changed = pods_changed;
+    return *node;
+}
+
+static void count_occupant(struct room *room, const struct occupant *occupant, int sign)
+{
+    for (size_t i = 0; i < room->count; i++)
+        room->items[i].free -= (nanos)sign * lineup_amount(&occupant->entry, room->items[i].resource);
+}
+
 /* Those that are still there count as gone. */
 static struct room emptied_room(const struct occupants *occupants, const struct pod_class *class, size_t slot)
 {
     const struct fitting *fitting = occupants->fitting;
-    struct node_occupants node = occupants->by_slot[slot];
+    struct node_occupants node = call_roll(occupants, slot);
     struct room room = room_on(fitting->profile, fitting->cluster->nodes.hosts[slot], class->sample);
 
     for (const struct occupant *each = node.items; each && each < node.items + node.count; each++) {
-        if (cluster_current(fitting->cluster, each->pod))
-            room_count(&room, each->pod, -1);
+        if (!each->is_gone)
+            count_occupant(&room, each, -1);
     }
     return room;
 }
@@ -145,6 +165,7 @@ void occupants_find(struct occupants *occupants)
     occupants->by_slot =
         arena_zeroed(&fitting->arena, fitting->cluster->nodes.capacity, sizeof *occupants->by_slot);
     BITSET_EACH (slot, fitting->nodes) {
+        work_tick();
         occupants->by_slot[slot] = find_on(occupants, fitting->cluster->nodes.hosts[slot], &rivals);
         VEC_EACH (item, fitting->classes) {
             struct pod_class *class = *item;
@@ -164,8 +185,8 @@ static int compare_claims_to_stay(const void *a, const void *b, void *context)
     double first_cost = first->costs[pricing], second_cost = second->costs[pricing];
     double first_worth = round(first_cost) * second->size, second_worth = round(second_cost) * first->size;
 
-    if (!first->pod->meta->deletion_s != !second->pod->meta->deletion_s)
-        return first->pod->meta->deletion_s ? 1 : -1;
+    if (first->is_leaving != second->is_leaving)
+        return COMPARE(first->is_leaving, second->is_leaving);
     if (first_worth != second_worth)
         return COMPARE(second_worth, first_worth);
     return first_cost != second_cost ? COMPARE(second_cost, first_cost) : objects_compare(a, b);
@@ -173,7 +194,12 @@ static int compare_claims_to_stay(const void *a, const void *b, void *context)
 
 void occupants_sort(struct node_occupants node, enum pricing pricing)
 {
-    if (node.count > 1)
+    size_t sorted = 1;
+
+    while (sorted < node.count &&
+           compare_claims_to_stay(&node.items[sorted - 1], &node.items[sorted], &pricing) < 0)
+        sorted++;
+    if (sorted < node.count) /* it seldom is, since pricings mostly agree */
         qsort_r(node.items, node.count, sizeof *node.items, compare_claims_to_stay, &pricing);
 }
 
@@ -181,16 +207,16 @@ void occupants_sort(struct node_occupants node, enum pricing pricing)
 static double make_room(const struct occupants *occupants, struct room room, size_t slot, int32_t count,
                         enum pricing pricing, struct pointers *victims)
 {
-    struct node_occupants node = occupants->by_slot[slot];
+    struct node_occupants node = call_roll(occupants, slot);
     double cost = 0;
 
     for (const struct occupant *each = node.items; each && each < node.items + node.count; each++) {
-        if (!cluster_current(occupants->fitting->cluster, each->pod))
+        if (each->is_gone)
             continue;
-        room_count(&room, each->pod, 1);
+        count_occupant(&room, each, 1);
         if (room_holds(&room, count) == count)
             continue;
-        room_count(&room, each->pod, -1);
+        count_occupant(&room, each, -1);
         cost += each->costs[pricing];
         if (victims)
             pointers_add(victims, each->pod);
@@ -212,6 +238,7 @@ static bool share_out(const struct occupants *occupants, const struct gang_domai
         size_t slot = domain->slots[i];
         if (class->room[slot] == 0)
             continue;
+        work_tick();
         struct room room = emptied_room(occupants, class, slot);
         size_t most = (size_t)room_holds(&room, MIN(class->room[slot], class->count));
 

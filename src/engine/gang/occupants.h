@@ -14,10 +14,13 @@ struct occupant {
     const struct pod *pod;
     struct lineup_entry entry;
     double costs[PRICING_COUNT];
-    double size; /* its largest share of its node */
+    bool is_leaving;
+    bool is_gone; /* in a what-if */
+    double size;  /* its largest share of its node */
 };
 
 struct node_occupants {
+    uint64_t pods_changed; /* the host's, when `is_gone` was set */
     struct occupant *items;
     size_t count;
 };

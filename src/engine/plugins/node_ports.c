@@ -7,16 +7,34 @@ static bool ports_clash(const struct host_port *a, const struct host_port *b)
            (!a->address || !b->address || a->address == b->address);
 }
 
+static bool uses(const struct pod *pod, const struct host_port *wanted)
+{
+    EACH (port, pod->shape->ports) {
+        if (ports_clash(port, wanted))
+            return true;
+    }
+    return false;
+}
+
 static const struct pod *user_of(const struct host_port *wanted, const struct host *host)
 {
-    VEC_EACH (item, host->pods) {
-        const struct pod *pod = *item;
-        EACH (port, pod->shape->ports) {
-            if (ports_clash(port, wanted))
-                return pod;
-        }
+    VEC_EACH (pod, host->pods) {
+        if (uses(*pod, wanted))
+            return *pod;
     }
     return NULL;
+}
+
+static bool weigh(const struct attempt *attempt, const struct rejection *rejection, const struct host *host,
+                  int64_t *spare, struct map *shares)
+{
+    (void)attempt;
+    *spare = 0;
+    VEC_EACH (pod, host->pods) {
+        if (uses(*pod, rejection->context))
+            *spare -= map_add(shares, *pod, rejection, 1);
+    }
+    return true;
 }
 
 static void describe(const struct attempt *attempt, const void *context, const struct host *host,
@@ -44,6 +62,7 @@ static void filter(struct attempt *attempt)
                                     .reason = "node(s) didn't have free ports for the requested pod ports",
                                     .nodes = taken,
                                     .curable = true,
+                                    .weigh = weigh,
                                     .describe = describe,
                                     .context = port});
     }

@@ -2,15 +2,22 @@
  * there. */
 #include "engine/plugins/plugin.h"
 
-/* The limit that attaching these disks would pass, or NULL. */
+/* How far attaching these disks would pass the limit. */
+static int64_t excess_over(const struct resource *limit, const struct attached *attached, LIST(disk) disks)
+{
+    int64_t more = 0;
+
+    EACH (disk, disks)
+        more += disk->driver == limit->name && disk_counts_on(disk, attached->csi_node) &&
+                !map_get(&attached->by_pods, disk->driver, disk->handle);
+    return more > 0 ? MAX(map_count_of(&attached->counts, limit->name, NULL) + more - limit->amount, 0) : 0;
+}
+
+/* The first that they would pass, or NULL. */
 static const struct resource *exceeded_limit(const struct attached *attached, LIST(disk) disks)
 {
     EACH (limit, attached->csi_node ? attached->csi_node->attach_limits : NULL) {
-        int64_t more = 0;
-        EACH (disk, disks)
-            more += disk->driver == limit->name && disk_counts_on(disk, attached->csi_node) &&
-                    !map_get(&attached->by_pods, disk->driver, disk->handle);
-        if (more > 0 && map_count_of(&attached->counts, limit->name, NULL) + more > limit->amount)
+        if (excess_over(limit, attached, disks) > 0)
             return limit;
     }
     return NULL;
@@ -29,6 +36,38 @@ static void describe(const struct attempt *attempt, const void *disks, const str
 
     buffer_format(out, "%s has attached %d of at most %d", atom_text(limit->name),
                   (int)map_count_of(&attached->counts, limit->name, NULL), (int)limit->amount);
+}
+
+/* A disk with a VolumeAttachment keeps its place after its pod has gone. */
+static bool weigh(const struct attempt *attempt, const struct rejection *rejection, const struct host *host,
+                  int64_t *spare, struct map *shares)
+{
+    const struct storage_index *index = &attempt->cluster->storage;
+    const struct attached *attached = attached_to(attempt, host->slot);
+    const struct resource *limit = exceeded_limit(attached, rejection->context);
+    AUTO(map) lasting = {0};
+    AUTO(pointers) disks = {0};
+    size_t uses = 0;
+
+    EACH (other, attached->csi_node->attach_limits) {
+        if (other != limit && excess_over(other, attached, rejection->context) > 0)
+            return false;
+    }
+    *spare = -excess_over(limit, attached, rejection->context);
+    storage_index_find_attachments(index, host, &lasting);
+    VEC_EACH (pod, host->pods) {
+        disks.count = 0;
+        storage_index_pod_disks(index, *pod, &disks);
+        VEC_EACH (item, disks) {
+            const struct disk *disk = *item;
+            if (!disk_counts_on(disk, attached->csi_node))
+                continue;
+            uses++;
+            if (disk->driver == limit->name && !map_get(&lasting, disk->driver, disk->handle))
+                map_add(shares, *pod, rejection, 1);
+        }
+    }
+    return uses == attached->by_pods.count; /* or else pods share a disk */
 }
 
 static bool has_driver(const struct csi_node *csi_node, atom driver)
@@ -80,6 +119,7 @@ static void filter(struct attempt *attempt)
     attempt_reject(attempt, (struct rejection){.reason = "node(s) exceed max volume count",
                                                .nodes = full,
                                                .curable = true,
+                                               .weigh = weigh,
                                                .describe = describe,
                                                .context = disks});
 }

@@ -84,13 +84,15 @@ static const struct workload *add_replica_set(struct cluster *cluster, const str
     return workload_intern(&set);
 }
 
-static const struct workload *largest_replica_set(const struct cluster *cluster,
-                                                  const struct workload *deployment, bool of_any_revision)
+static const struct workload *largest_replica_set(struct cluster *cluster, const struct workload *deployment,
+                                                  bool of_any_revision)
 {
     const struct workload *largest = NULL; /* without digests, several may seem current */
+    AUTO(pointers) sets = {0};
 
-    MAP_EACH (entry, cluster->objects[KIND_REPLICA_SET]) {
-        const struct workload *set = entry->value;
+    owner_index_find(&cluster->owned, cluster->objects, KIND_REPLICA_SET, deployment->meta, &sets);
+    VEC_EACH (item, sets) {
+        const struct workload *set = *item;
         if (belongs_to(set, deployment) && (of_any_revision || has_current_template(set, deployment)) &&
             (!largest || set->replicas > largest->replicas))
             largest = set;
