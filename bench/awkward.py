@@ -10,7 +10,7 @@ from typing import Any
 from bench.estates import ESTATES
 from bench.live import Figures
 from bench.offline import run_on
-from bench.shapes import REQUIRED, plain_nodes, replicas, tens
+from bench.shapes import REQUIRED, SHAPES, plain_nodes, replicas, tens
 from lab import Object
 from lab.machines import OPENSHIFT, described, group
 from lab.objects import HOST, ZONE, apart, budget, claim, mounting, node, pod, spread, storage_class, volume
@@ -107,6 +107,10 @@ AWKWARD = {
     "own-rules": Case(own_rules, ("simulate",), "placed"),
     "local-volumes": Case(local_volumes, ("simulate",), "placed"),
     "preemptors": Case(preemptors, ("simulate",), "preempted"),
+    "disk-preemptors": Case(SHAPES["disk-preemptors"], ("simulate",), "preempted"),
+    "unfit-urgent": Case(SHAPES["unfit-urgent"], ("simulate",), "pending"),
+    "not-in": Case(SHAPES["not-in"], ("simulate",), "placed"),
+    "revisions": Case(SHAPES["revisions"], ("simulate",), "placed"),
     "many-groups": Case(many_groups, ("autoscale", "--plan"), "helped"),
     "capacity": Case(estate("half"), ("capacity",), "spare"),
     "roll-plan": Case(estate("half"), ROLL, "waves"),
