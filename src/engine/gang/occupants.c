@@ -165,7 +165,7 @@ void occupants_find(struct occupants *occupants)
     occupants->by_slot =
         arena_zeroed(&fitting->arena, fitting->cluster->nodes.capacity, sizeof *occupants->by_slot);
     BITSET_EACH (slot, fitting->nodes) {
-        work_tick();
+        work_step();
         occupants->by_slot[slot] = find_on(occupants, fitting->cluster->nodes.hosts[slot], &rivals);
         VEC_EACH (item, fitting->classes) {
             struct pod_class *class = *item;
@@ -238,7 +238,7 @@ static bool share_out(const struct occupants *occupants, const struct gang_domai
         size_t slot = domain->slots[i];
         if (class->room[slot] == 0)
             continue;
-        work_tick();
+        work_step();
         struct room room = emptied_room(occupants, class, slot);
         size_t most = (size_t)room_holds(&room, MIN(class->room[slot], class->count));
 
