@@ -10,6 +10,7 @@ import argparse
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from bench.fleets import RUNNING
 from bench.workloads import FULL_SIZE
@@ -106,7 +107,7 @@ class Estate:
         spec = self.rules(app, number) | (mounting(app) if self.disks == "shared" else {})
         labels = {"scheduling.x-k8s.io/pod-group": app} if self.gangs else {}
 
-        def replica(name: str, **more: object) -> Object:
+        def replica(name: str, **more: Any) -> Object:
             return pod(name, millicpu, 64 + number % 512, app=app, namespace=namespace, labels=labels, **spec | more)
 
         owner = workload(self.kind, replica(app), replicas=replicas)
@@ -130,13 +131,14 @@ class Estate:
         affinity = {"required": {"nodeSelectorTerms": [{"matchExpressions": [reach]}]}}
         holder = {"namespace": "default", "name": name}
         yield volume(name, "disks", "", nodeAffinity=affinity, claimRef=holder) | {"status": {"phase": "Bound"}}
-        bound = claim(name, "disks", volumeName=name) | {"status": {"phase": "Bound"}}
+        bound: Object = claim(name, "disks", volumeName=name) | {"status": {"phase": "Bound"}}
         bound["metadata"]["annotations"] = {"pv.kubernetes.io/bind-completed": "yes"}
         yield bound
 
 
 def _mixed(app: str, number: int) -> Object:
-    return [{}, spread(app), apart(app), spread(app, HOST, "ScheduleAnyway"), spread(app, RACK)][number % 5]
+    rules: list[Object] = [{}, spread(app), apart(app), spread(app, HOST, "ScheduleAnyway"), spread(app, RACK)]
+    return rules[number % 5]
 
 
 def _own_affinity(app: str, _number: int) -> Object:
