@@ -189,6 +189,10 @@ void nodes_count_pod(struct nodes *nodes, struct host *host, const struct pod *p
     host->pods_changed = ++nodes->pod_changes;
     if (pod->unreadable)
         count_stand_in(nodes, host, sign);
+    if (!host->usage.items) { /* most nodes never need more than cpu and memory */
+        host->usage.capacity = list_count(pod->shape->requests);
+        host->usage.items = xcalloc(host->usage.capacity, sizeof *host->usage.items);
+    }
     EACH (request, pod->shape->requests) {
         struct usage *usage = find_usage(host, request->resource);
         if (!usage) {
