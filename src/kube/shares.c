@@ -11,7 +11,7 @@ enum {
     MOST_ALLOWANCE = 256,
     FEW_OVERDUE = 4,        /* so few may be chance */
     LAGGING_US = 50 * 1000, /* of a flow's best answer */
-    NEARBY_US = 10 * 1000,  /* with answers this quick, the first slots carry thousands a second */
+    NEARBY_US = 50 * 1000,  /* a quicker best may be all queueing, which more slots would only add to */
     BEST_LASTS_US = 10 * 1000 * 1000,
     LONGEST_QUEUEING_US = 2 * 1000 * 1000, /* an answer that takes longer has waited for something else */
     IDLE_FLOW_US = 2 * 1000 * 1000,
