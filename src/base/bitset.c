@@ -29,6 +29,15 @@ VECTORISED bool bitset_overlaps(struct bitset a, struct bitset b)
     return common != 0;
 }
 
+VECTORISED bool bitset_is_within(struct bitset set, struct bitset other)
+{
+    uint64_t outside = 0;
+
+    for (size_t w = 0; w < set.word_count; w++)
+        outside |= set.words[w] & ~other.words[w];
+    return outside == 0;
+}
+
 VECTORISED size_t bitset_count(struct bitset set)
 {
     size_t count = 0;

@@ -63,6 +63,7 @@ void bitset_intersect(struct bitset set, struct bitset other);
 void bitset_unite(struct bitset set, struct bitset other);
 void bitset_subtract(struct bitset set, struct bitset other);
 bool bitset_overlaps(struct bitset a, struct bitset b);
+bool bitset_is_within(struct bitset set, struct bitset other);
 size_t bitset_count(struct bitset set);
 size_t bitset_nth(struct bitset set, size_t rank); /* from 0; BITSET_END if there are too few */
 

@@ -1,6 +1,5 @@
 #include "engine/attempt.h"
 
-#include "engine/columns.h"
 #include "engine/holds.h"
 #include "engine/plugins/dynamic_resources.h"
 #include "engine/plugins/gang_domain.h"
@@ -144,33 +143,6 @@ bool attempt_filter(struct attempt *attempt)
     return !bitset_is_empty(attempt->fits);
 }
 
-void attempt_score(struct attempt *attempt)
-{
-    const struct plugin_list *scorers = &attempt->profile->enabled[POINT_SCORE];
-    int32_t *scores = arena_alloc(attempt->arena, attempt->fits.word_count * 64 * sizeof *scores);
-
-    attempt->totals = attempt_zero_column(attempt);
-    attempt->candidates = attempt->fits;
-    for (size_t i = 0; i < scorers->count; i++) {
-        enum plugin_id id = scorers->ids[i];
-        int32_t weight = attempt->profile->weights[id];
-        if (!plugins[id]->score)
-            continue;
-
-        int32_t *sum =
-            attempt->thorough ? attempt->scores[id] = attempt_zero_column(attempt) : attempt->totals;
-        struct arena_mark mark = arena_mark(attempt->arena);
-        int32_t everywhere = plugins[id]->score(attempt, scores);
-        arena_rewind(attempt->arena, mark); /* the next plugin then works in memory that is already cached */
-        if (everywhere == SCORED_BY_NODE)
-            column_add_weighted(sum, scores, weight, attempt->fits);
-        else if (attempt->thorough)
-            column_add_on(sum, attempt->fits, everywhere * weight);
-        if (attempt->thorough)
-            column_add_weighted(attempt->totals, sum, 1, attempt->fits);
-    }
-}
-
 const struct host *attempt_choose(struct attempt *attempt, struct random *random)
 {
     const struct host *nominated = cluster_host(attempt->cluster, attempt->pod->nominated_node);
@@ -185,11 +157,8 @@ const struct host *attempt_choose(struct attempt *attempt, struct random *random
     if (held)
         return cluster_host(attempt->cluster, held->hold->node_name);
     gang_domain_prefer(attempt, best);
-    if (bitset_nth(best, 1) != BITSET_END) {
-        if (!attempt->totals)
-            attempt_score(attempt);
-        column_keep_at_least(attempt->totals, column_range(attempt->totals, best).most, best);
-    }
+    if (bitset_nth(best, 1) != BITSET_END)
+        attempt_keep_best(attempt, best);
     size_t slot = bitset_nth(best, random_below(random, bitset_count(best)));
     ASSERT(slot != BITSET_END);
     return attempt_host(attempt, slot);

@@ -9,7 +9,7 @@
  * those under way. */
 #pragma once
 #include "base/random.h"
-#include "engine/attempt_state.h"
+#include "engine/ranking.h"
 #include "engine/reasons.h"
 
 /* Whether any node fits. A node must have room with the pods nominated to it that are at least as important.
@@ -19,10 +19,8 @@ bool attempt_filter(struct attempt *attempt);
 /* Rejects one more node after filtering, as an extender does. */
 void attempt_veto(struct attempt *attempt, const struct host *host, const char *reason, bool curable);
 
-void attempt_score(struct attempt *attempt);
-
 /* The pod's nominated node if it fits, or else that of its first hold that does, or else one with the top
- * score, for which it scores if that has not been done. A cordoned node is chosen only if no other fits. Some
+ * score. A cordoned node is chosen only if no other fits. Some
  * node must fit. */
 const struct host *attempt_choose(struct attempt *attempt, struct random *random);
 

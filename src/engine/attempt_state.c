@@ -70,6 +70,18 @@ struct bitset attempt_failing(const struct attempt *attempt, const struct node_t
     return failing;
 }
 
+void attempt_single_out(struct attempt *attempt, struct bitset special)
+{
+    struct bitset others = bitset_copy(attempt->arena, attempt->fits);
+
+    bitset_subtract(others, special);
+    bitset_intersect(special, attempt->fits);
+    attempt->candidates = special;
+    attempt->typical = bitset_next(others, 0);
+    if (attempt->typical != BITSET_END)
+        bitset_set(special, attempt->typical, true);
+}
+
 void attempt_give_up_on(struct attempt *attempt, struct bitset nodes)
 {
     struct bitset first_rejected = bitset_copy(attempt->arena, nodes);

@@ -69,6 +69,7 @@ struct attempt {
     enum plugin_id plugin;
     struct bitset candidates; /* the nodes that it must judge */
     struct bitset unrejected; /* those that it is first to reject */
+    size_t typical;           /* a candidate that scores as all that are no candidates do, or BITSET_END */
 };
 
 struct attempt attempt_begin(struct cluster *cluster, const struct profile *profile, const struct pod *pod);
@@ -84,6 +85,10 @@ int32_t *attempt_zero_column(const struct attempt *attempt);
 /* The candidates that pass, or fail, a test. */
 struct bitset attempt_passing(const struct attempt *attempt, const struct node_test *test, const void *input);
 struct bitset attempt_failing(const struct attempt *attempt, const struct node_test *test, const void *input);
+
+/* For a score that is the same on all nodes but the `special` ones. Leaves as candidates those that fit, and
+ * one to stand for the rest. It takes over `special`. */
+void attempt_single_out(struct attempt *attempt, struct bitset special);
 
 /* Records a rejection, unless none of its `nodes` is a candidate. It may narrow that set. */
 void attempt_reject(struct attempt *attempt, struct rejection rejection);

@@ -45,12 +45,12 @@ VECTORISED void column_add_on(int32_t *column, struct bitset nodes, int32_t amou
     }
 }
 
-VECTORISED void column_add_weighted(int32_t *restrict column, const int32_t *restrict other, int32_t weight,
-                                    struct bitset nodes)
+VECTORISED void column_add_weighted(int32_t *restrict column, const int32_t *restrict other, int32_t less,
+                                    int32_t weight, struct bitset nodes)
 {
     EACH_WORD (base, nodes) {
         for (size_t slot = base; slot < base + 64; slot++)
-            column[slot] += other[slot] * weight;
+            column[slot] += (other[slot] - less) * weight;
     }
 }
 
@@ -65,13 +65,11 @@ VECTORISED void column_add_by_domain(int32_t *restrict column, const int32_t *re
 
 static inline uint64_t word_at_least(const int32_t *values, int32_t least)
 {
-    uint32_t low = 0, high = 0;
+    int8_t flags[64];
 
-    for (uint32_t i = 0; i < 32; i++) {
-        low |= (uint32_t)(values[i] >= least) << i;
-        high |= (uint32_t)(values[32 + i] >= least) << i;
-    }
-    return (uint64_t)high << 32 | low;
+    for (size_t i = 0; i < 64; i++)
+        flags[i] = (int8_t) - (values[i] >= least);
+    return word_of_flags(flags);
 }
 
 VECTORISED void column_keep_at_least(const int32_t *column, int32_t least, struct bitset nodes)
@@ -99,4 +97,10 @@ VECTORISED void column_normalise(int32_t *column, int32_t most, bool reverse, st
         for (size_t slot = base; slot < base + 64; slot++)
             column[slot] = start + direction * to_score(100.0 * column[slot] / most);
     }
+}
+
+void column_clear(int32_t *column, struct bitset nodes)
+{
+    EACH_WORD (base, nodes)
+        memset(column + base, 0, 64 * sizeof *column);
 }

@@ -33,9 +33,12 @@ static void clear_topology(struct topology *topology)
         value_release(domain->value);
     free(topology->domain_of);
     free(topology->labelled.words);
+    for (size_t number = 0; number < DOMAIN_SETS; number++)
+        free(topology->members[number].words);
     VEC_FREE(topology->domains);
     VEC_FREE(topology->unused);
     map_free(&topology->numbers);
+    *topology = (struct topology){0};
 }
 
 static void free_topology(void *context, struct cached *item)
@@ -128,8 +131,10 @@ static uint32_t join_domain(struct topology *topology, atom value, size_t slot)
         topology->domains.items[number].value = value_retain(value);
         map_add(&topology->numbers, value, NULL, number);
     }
-    topology->domains.items[number].nodes++;
+    topology->shared += ++topology->domains.items[number].nodes == 2;
     topology->domains.items[number].slot_sum += slot;
+    if (number < DOMAIN_SETS)
+        bitset_set(topology->members[number], slot, true);
     return number;
 }
 
@@ -141,6 +146,9 @@ static void leave_domain(struct topology *topology, size_t slot)
     if (number == 0)
         return;
     domain->slot_sum -= slot;
+    if (number < DOMAIN_SETS)
+        bitset_set(topology->members[number], slot, false);
+    topology->shared -= domain->nodes == 2;
     if (--domain->nodes > 0)
         return;
     map_remove(&topology->numbers, domain->value, NULL);
@@ -171,6 +179,8 @@ const struct topology *node_views_topology(struct node_views *views, atom key)
         clear_topology(&self->topology);
         self->topology.domain_of = xcalloc(views->nodes->capacity, sizeof(uint32_t));
         self->topology.labelled = empty_set(views->nodes);
+        for (size_t number = 1; number < DOMAIN_SETS; number++)
+            self->topology.members[number] = empty_set(views->nodes);
         VEC_PUSH(self->topology.domains, (struct domain){0});
     }
     catch_up(&self->view, views->nodes, update_topology);

@@ -19,6 +19,8 @@ struct domain {
     size_t slot_sum; /* so the slot of its node, if it has only one */
 };
 
+enum { DOMAIN_SETS = 16 };
+
 /* The nodes grouped by their value for one label. Domain 0 holds those without it. */
 struct topology {
     uint32_t *domain_of; /* by slot */
@@ -26,6 +28,8 @@ struct topology {
     VEC(struct domain) domains;
     struct map numbers; /* by value */
     VEC(uint32_t) unused;
+    size_t shared;                      /* domains with several nodes; none, for hostnames */
+    struct bitset members[DOMAIN_SETS]; /* of the first domains but 0, which is all of them for zones */
 };
 
 struct node_views {

@@ -5,8 +5,7 @@ enum { COLUMNS_KEPT = 64 };
 static void free_column(void *context, struct cached *item)
 {
     (void)context;
-    free(((struct resource_column *)item)->allocatable);
-    free(item);
+    resource_column_free((struct resource_column *)item);
 }
 
 static void grow_set(struct bitset *set, size_t word_count)
@@ -114,9 +113,9 @@ static void fill_cell(struct resource_column *column, const struct host *host)
 {
     const struct usage *usage = find_usage(host, column->resource);
 
-    column->allocatable[host->slot] = (double)host_allocatable(host, column->resource);
-    column->requested[host->slot] = (double)host_requested(host, column->resource);
-    column->scored[host->slot] = usage ? (double)(int64_t)MIN(usage->scored, AMOUNT_LIMIT) : 0;
+    resource_column_set(column, host->slot, host_allocatable(host, column->resource),
+                        host_requested(host, column->resource),
+                        usage ? (int64_t)MIN(usage->scored, AMOUNT_LIMIT) : 0);
 }
 
 static void fill_row(struct nodes *nodes, const struct host *host)
@@ -127,19 +126,11 @@ static void fill_row(struct nodes *nodes, const struct host *host)
 
 const struct resource_column *nodes_column(struct nodes *nodes, atom resource)
 {
-    enum { CACHE_LINE = 64 };
     struct resource_column *column = cache_get(&nodes->columns, resource, NULL);
-    size_t bytes = 3 * nodes->capacity * sizeof(double);
 
     if (column)
         return column;
-    column = NEW(resource_column);
-    column->resource = resource;
-    column->allocatable = aligned_alloc(CACHE_LINE, bytes);
-    ASSERT(column->allocatable);
-    memset(column->allocatable, 0, bytes);
-    column->requested = column->allocatable + nodes->capacity;
-    column->scored = column->requested + nodes->capacity;
+    column = resource_column_new(resource, nodes->capacity);
     MAP_EACH (entry, nodes->by_name)
         fill_cell(column, entry->value);
     cache_put(&nodes->columns, resource, NULL, &column->cached);

@@ -1,7 +1,6 @@
 /* nodes.h: the one table of nodes. Each has a dense slot, which indexes every column and node set. */
 #pragma once
-#include "base/bitset.h"
-#include "base/cache.h"
+#include "engine/resource_column.h"
 #include "engine/taint_index.h"
 #include "model/pod.h"
 #include "model/storage.h"
@@ -34,13 +33,6 @@ struct host {
     uint64_t pods_changed;    /* the table's `pod_changes` when `pods` last changed */
     VEC(struct usage) usage;
     struct attached attached;
-};
-
-/* Doubles, because they hold these integers exactly and divide in vector registers. */
-struct resource_column {
-    struct cached cached;
-    atom resource;
-    double *allocatable, *requested, *scored;
 };
 
 enum { NODE_CHANGES_KEPT = 1024 };

@@ -6,8 +6,9 @@ struct domain_counts domain_counts_new(const struct attempt *attempt, atom key)
 {
     const struct topology *topology = node_views_topology(&attempt->cluster->views, key);
 
-    return (struct domain_counts){
-        key, topology, arena_zeroed(attempt->arena, topology->domains.count, sizeof(int32_t)), false};
+    return (struct domain_counts){key, topology,
+                                  arena_zeroed(attempt->arena, topology->domains.count, sizeof(int32_t)),
+                                  attempt_empty_set(attempt), false};
 }
 
 void domain_counts_add(struct domain_counts *domains, const struct counts *pods, int32_t weight,
@@ -19,6 +20,7 @@ void domain_counts_add(struct domain_counts *domains, const struct counts *pods,
         size_t slot = counted_slot(entry);
         if (domain_of[slot] != 0 && bitset_has(eligible, slot)) {
             domains->counts[domain_of[slot]] += weight * counted_number(entry);
+            bitset_set(domains->holders, slot, true);
             domains->any = true;
         }
     }
@@ -47,11 +49,30 @@ const struct headcount *headcount_new(const struct attempt *attempt, struct head
 struct bitset domain_counts_reaching(const struct attempt *attempt, const struct domain_counts *domains,
                                      int32_t least)
 {
-    if (!domains->any)
-        return attempt_empty_set(attempt);
-    struct bitset reaching = bitset_copy(attempt->arena, attempt->candidates);
-    column_keep_by_domain(domains->counts, domains->topology->domain_of, least, reaching);
+    const struct topology *topology = domains->topology;
+    struct bitset reaching = attempt_empty_set(attempt);
+
+    if (domains->any && topology->domains.count <= DOMAIN_SETS) {
+        for (size_t domain = 1; domain < topology->domains.count; domain++) {
+            if (domains->counts[domain] >= least)
+                bitset_unite(reaching, topology->members[domain]);
+        }
+    } else if (domains->any && topology->shared == 0 &&
+               bitset_count(domains->holders) < 8 * reaching.word_count) {
+        BITSET_EACH (slot, domains->holders)
+            bitset_set(reaching, slot, domains->counts[topology->domain_of[slot]] >= least);
+    } else if (domains->any) {
+        bitset_assign(reaching, attempt->candidates);
+        column_keep_by_domain(domains->counts, topology->domain_of, least, reaching);
+    }
+    bitset_intersect(reaching, attempt->candidates);
     return reaching;
+}
+
+void domain_counts_find_touched(const struct domain_counts *domains, struct bitset touched)
+{
+    if (domains->any)
+        bitset_unite(touched, domains->topology->shared > 0 ? domains->topology->labelled : domains->holders);
 }
 
 struct bitset domain_counts_unlabelled(const struct attempt *attempt, const struct domain_counts *domains)

@@ -6,7 +6,8 @@
 struct domain_counts {
     atom key;
     const struct topology *topology;
-    int32_t *counts; /* by domain; always 0 for the nodes without the key */
+    int32_t *counts;       /* by domain; always 0 for the nodes without the key */
+    struct bitset holders; /* the nodes whose pods were counted */
     bool any;
 };
 
@@ -36,6 +37,9 @@ const struct headcount *headcount_new(const struct attempt *attempt, struct head
 /* The candidates in the domains that count at least `least`, which is positive. */
 struct bitset domain_counts_reaching(const struct attempt *attempt, const struct domain_counts *domains,
                                      int32_t least);
+
+/* Adds at least the nodes whose domain's count is not 0. */
+void domain_counts_find_touched(const struct domain_counts *domains, struct bitset touched);
 
 /* The candidates that lack the key. */
 struct bitset domain_counts_unlabelled(const struct attempt *attempt, const struct domain_counts *domains);

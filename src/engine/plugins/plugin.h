@@ -8,6 +8,24 @@
 
 enum { MAX_SCORE = 100, SCORED_BY_NODE = -1 };
 
+/* Twice a number that a weighted sum of scores does not exceed. It is odd if that sum may be less. */
+typedef int16_t estimate;
+
+static inline estimate estimate_add(estimate sum, uint16_t score, uint16_t weight, uint16_t doubt)
+{
+    return (estimate)((sum + 2 * weight * score) | doubt);
+}
+
+struct few_nodes {
+    const uint32_t *slots;
+    size_t count;
+};
+
+static inline size_t few_nodes_room(struct few_nodes nodes) /* whole words */
+{
+    return (nodes.count + 63) / 64 * 64;
+}
+
 struct plugin {
     /* Returns why the pod can go nowhere, or NULL. It may also reject nodes outright. */
     const char *(*prefilter)(struct attempt *attempt);
@@ -20,8 +38,14 @@ struct plugin {
     void (*heed)(const struct attempt *attempt, struct heeded *heeded);
 
     /* Returns a score that holds for all nodes, or SCORED_BY_NODE once `scores` has one for each node that
-     * fits. Elsewhere in a word with such a node it may write any score. */
+     * fits in a word with any of attempt->candidates, which attempt_single_out may have narrowed. Elsewhere
+     * in such a word it may write any score. */
     int32_t (*score)(struct attempt *attempt, int32_t *scores);
+
+    /* For a score that is dear, and that no other node bears on. `estimate` adds to the sum of each node that
+     * fits, unless it returns false. `score_few` then gives the true scores of some, in their order. */
+    bool (*estimate)(struct attempt *attempt, int32_t weight, estimate *sums);
+    void (*score_few)(struct attempt *attempt, struct few_nodes nodes, int32_t *scores);
 
     /* Adds to `objects` what the pod needs on a node that it fits, each as it is once the pod has taken it.
      * Returns why it cannot have them after all, or NULL. It changes nothing: reserve.h takes them, and gives

@@ -412,14 +412,18 @@ static int32_t score(struct attempt *attempt, int32_t *scores)
     if (!pulls.items)
         return 0;
 
-    memset(scores, 0, attempt->cluster->nodes.capacity * sizeof *scores);
+    struct bitset touched = attempt_empty_set(attempt);
     VEC_EACH (pull, pulls)
-        column_add_by_domain(scores, pull->counts, pull->topology->domain_of, attempt->fits);
+        domain_counts_find_touched(pull, touched);
+    attempt_single_out(attempt, touched);
+    column_clear(scores, attempt->candidates);
+    VEC_EACH (pull, pulls)
+        column_add_by_domain(scores, pull->counts, pull->topology->domain_of, attempt->candidates);
     VEC_FREE(pulls);
-    struct range range = column_range(scores, attempt->fits);
+    struct range range = column_range(scores, attempt->candidates);
     if (range.most <= range.least)
         return 0;
-    stretch(scores, range, attempt->fits);
+    stretch(scores, range, attempt->candidates);
     return SCORED_BY_NODE;
 }
 

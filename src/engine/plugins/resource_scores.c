@@ -3,7 +3,8 @@
 struct scored_resources scored_resources(const struct attempt *attempt, LIST(resource) weighted,
                                          bool defaults)
 {
-    struct scored_resources all = {arena_alloc(attempt->arena, list_count(weighted) * sizeof *all.items), 0};
+    struct scored_resources all = {arena_alloc(attempt->arena, list_count(weighted) * sizeof *all.items), 0,
+                                   attempt->fits};
 
     EACH (resource, weighted) {
         const struct pod_request *request = shape_request(attempt->pod->shape, resource->name);
@@ -16,8 +17,53 @@ struct scored_resources scored_resources(const struct attempt *attempt, LIST(res
             continue;
         const struct resource_column *column = nodes_column(&attempt->cluster->nodes, resource->name);
         all.items[all.count++] =
-            (struct scored_resource){column->allocatable, defaults ? column->scored : column->requested,
-                                     (double)asked, (int32_t)resource->amount};
+            (struct scored_resource){column->allocatable,
+                                     defaults ? column->scored : column->requested,
+                                     (double)asked,
+                                     (int32_t)resource->amount,
+                                     column,
+                                     defaults ? column->scored_share : column->requested_share};
     }
     return all;
+}
+
+static const double *gather(struct arena *arena, const double *column, struct few_nodes nodes)
+{
+    double *values = arena_alloc(arena, few_nodes_room(nodes) * sizeof *values);
+
+    for (size_t i = 0; i < nodes.count; i++)
+        values[i] = column[nodes.slots[i]];
+    memset(values + nodes.count, 0, (few_nodes_room(nodes) - nodes.count) * sizeof *values);
+    return values;
+}
+
+struct scored_resources scored_resources_on(const struct attempt *attempt, struct scored_resources resources,
+                                            struct few_nodes nodes)
+{
+    VEC_EACH (resource, resources) {
+        resource->allocatable = gather(attempt->arena, resource->allocatable, nodes);
+        resource->used = gather(attempt->arena, resource->used, nodes);
+    }
+    resources.nodes = bitset_new(attempt->arena, few_nodes_room(nodes) / 64);
+    memset(resources.nodes.words, 0xff, resources.nodes.word_count * sizeof(uint64_t));
+    return resources;
+}
+
+static bool roughen(const struct scored_resource *resource, struct bitset nodes, struct rough_resource *rough)
+{
+    const struct resource_column *column = resource->column;
+    double asked = resource->asked / column->smallest * WHOLE_SHARE;
+
+    if (asked > UINT16_MAX || !bitset_is_within(nodes, column->offered))
+        return false;
+    *rough = (struct rough_resource){resource->used_share, column->smallness, (uint16_t)asked,
+                                     (uint16_t)resource->weight};
+    return true;
+}
+
+bool rough_pair_of(struct scored_resources resources, struct rough_pair *pair)
+{
+    pair->nodes = resources.nodes;
+    return resources.count == 2 && roughen(&resources.items[0], resources.nodes, &pair->first) &&
+           roughen(&resources.items[1], resources.nodes, &pair->second);
 }

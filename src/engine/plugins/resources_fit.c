@@ -1,23 +1,19 @@
-/* NodeResourcesFit: the node must have room for each request, and is scored by how full it would be. */
+/* NodeResourcesFit: the node must have room for each request. fit_score.c has its score. */
 #include "engine/plugins/resources_fit.h"
 
 #include "base/simd.h"
 #include "engine/columns.h"
 #include "engine/extended_claims.h"
 #include "engine/holds.h"
-#include "engine/plugins/resource_scores.h"
+#include "engine/plugins/fit_score.h"
 
-/* Finds the nodes where `asked` exceeds what is free or, with a NULL `requested`, all that there is. */
-VECTORISED static void find_short(const double *allocatable, const double *requested, double asked,
-                                  struct bitset nodes)
+/* Finds the nodes where `asked` exceeds all that there is. */
+VECTORISED static void find_small(const double *allocatable, double asked, struct bitset nodes)
 {
-    static const double nothing[64];
-
     EACH_WORD (base, nodes) {
-        const double *taken = requested ? requested + base : nothing;
         uint64_t lacking = 0;
         for (uint64_t i = 0; i < 64; i++)
-            lacking |= (uint64_t)(asked > allocatable[base + i] - taken[i]) << i;
+            lacking |= (uint64_t)(asked > allocatable[base + i]) << i;
         nodes.words[base / 64] &= lacking;
     }
 }
@@ -102,7 +98,7 @@ static void require_room(struct attempt *attempt, atom resource, int64_t asked)
     const struct resource_column *column = nodes_column(&attempt->cluster->nodes, resource);
     struct bitset lacking = bitset_copy(attempt->arena, attempt->candidates);
 
-    find_short(column->allocatable, column->requested, (double)asked, lacking);
+    resource_column_keep_short(column, (double)asked, lacking);
     if (!hold_index_is_empty(&attempt->cluster->holds) && !attempt->ignores_holds)
         add_held(attempt, column, asked, lacking);
     if (bitset_is_empty(lacking))
@@ -113,7 +109,7 @@ static void require_room(struct attempt *attempt, atom resource, int64_t asked)
         bitset_subtract(lacking, served);
     if (resource != RESOURCE_PODS) {
         struct bitset too_small = bitset_copy(attempt->arena, lacking);
-        find_short(column->allocatable, NULL, (double)asked, too_small);
+        find_small(column->allocatable, (double)asked, too_small);
         attempt_give_up_on(attempt, too_small);
     }
     reject_short(attempt, resource, lacking);
@@ -143,77 +139,6 @@ static void filter(struct attempt *attempt)
             !is_ignored(attempt->profile, request->resource)) /* zero fits even an overcommitted node */
             require_room(attempt, request->resource, request->amount);
     }
-}
-
-/* kube-scheduler divides integers. Dividing doubles and truncating gives the same quotient, as long as the
- * dividend is exact: that is, for any node with less than 90 TB of the resource. */
-static inline int32_t percent_of(double part, double whole)
-{
-    return (int32_t)(part * 100 / (whole + (whole == 0)));
-}
-
-static inline double used_afterwards(const struct scored_resource *resource, size_t slot)
-{
-    return MIN(resource->used[slot] + resource->asked, resource->allocatable[slot]);
-}
-
-/* Adds to the sums of one word's nodes. It has no branches, so that it vectorises. */
-static inline void add_shares(struct scored_resource resource, bool prefer_full, size_t base,
-                              int32_t *restrict sums, int32_t *restrict weights)
-{
-    for (size_t i = 0; i < 64; i++) {
-        double whole = resource.allocatable[base + i], used = used_afterwards(&resource, base + i);
-        sums[i] += resource.weight * percent_of(prefer_full ? used : whole - used, whole);
-        weights[i] += resource.weight & -(int32_t)(whole > 0);
-    }
-}
-
-/* The weighted mean of the share of each resource that would be free, or used. */
-VECTORISED static void score_by_share(struct scored_resources resources, bool prefer_full,
-                                      struct bitset nodes, int32_t *scores)
-{
-    EACH_WORD (base, nodes) {
-        int32_t sums[64], weights[64];
-        for (size_t i = 0; i < 64; i++)
-            sums[i] = weights[i] = 0;
-        for (size_t i = 0; i < resources.count; i++)
-            add_shares(resources.items[i], prefer_full, base, sums, weights);
-        /* Single precision is exact enough for sums below 2^24. */
-        for (size_t i = 0; i < 64; i++)
-            scores[base + i] = (int32_t)((float)sums[i] / (float)MAX(weights[i], 1));
-    }
-}
-
-/* RequestedToCapacityRatio leaves zero scores out of the mean, and rounds it. */
-static int32_t score_by_curve(struct scored_resources resources, const int32_t *curve, size_t slot)
-{
-    int32_t sum = 0, weights = 0;
-
-    for (const struct scored_resource *resource = resources.items;
-         resource < resources.items + resources.count; resource++) {
-        int32_t score = curve[percent_of(used_afterwards(resource, slot), resource->allocatable[slot])];
-        if (resource->allocatable[slot] > 0 && score > 0) {
-            sum += score * resource->weight;
-            weights += resource->weight;
-        }
-    }
-    return weights > 0 ? (2 * sum + weights) / (2 * weights) : 0;
-}
-
-static int32_t score(struct attempt *attempt, int32_t *scores)
-{
-    const struct profile *profile = attempt->profile;
-    struct scored_resources resources = scored_resources(attempt, profile->fit_resources, true);
-
-    if (profile->fit_strategy != FIT_REQUESTED_TO_CAPACITY_RATIO) {
-        score_by_share(resources, profile->fit_strategy == FIT_MOST_ALLOCATED, attempt->fits, scores);
-        return SCORED_BY_NODE;
-    }
-    EACH_WORD (base, attempt->fits) {
-        for (size_t slot = base; slot < base + 64; slot++)
-            scores[slot] = score_by_curve(resources, profile->fit_curve.scores, slot);
-    }
-    return SCORED_BY_NODE;
 }
 
 static nanos total_of(const void *const *pods, size_t count, atom resource)
@@ -368,7 +293,9 @@ static bool may_help(const struct change *change, const struct pod *pod)
 
 const struct plugin resources_fit_plugin = {.filter = filter,
                                             .reports_every_reason = true,
-                                            .score = score,
+                                            .score = fit_score,
+                                            .estimate = fit_estimate,
+                                            .score_few = fit_score_few,
                                             .retry_on = CHANGE_NODE_ROOM | CHANGE_POD_LEFT | CHANGE_HOLDS |
                                                         CHANGE_DEVICE_CLASS,
                                             .may_help = may_help};

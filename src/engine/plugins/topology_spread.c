@@ -102,7 +102,10 @@ static size_t survey_domains(const struct attempt *attempt, const struct domain_
 
     bitset_intersect(labelled, topology->labelled);
     *fewest = INT32_MAX;
-    if (bitset_count(labelled) == bitset_count(topology->labelled)) {
+    if (topology->shared == 0 && !bitset_is_within(labelled, domains->holders)) {
+        *fewest = 0;
+        found = bitset_count(labelled);
+    } else if (bitset_is_within(topology->labelled, labelled)) {
         for (size_t domain = 1; domain < topology->domains.count; domain++) {
             if (topology->domains.items[domain].nodes > 0)
                 *fewest = MIN(*fewest, domains->counts[domain]);
@@ -233,6 +236,8 @@ VECTORISED static void round_crowding(const double *restrict crowding, struct bi
 
 VECTORISED static void invert_crowding(int32_t *scores, struct range range, struct bitset nodes)
 {
+    if (range.most <= 0) /* no node is crowded, and each then gets the top score */
+        range = (struct range){0, 1};
     EACH_WORD (base, nodes) {
         for (size_t slot = base; slot < base + 64; slot++)
             scores[slot] =
@@ -240,25 +245,45 @@ VECTORISED static void invert_crowding(int32_t *scores, struct range range, stru
     }
 }
 
-/* A pod weighs more the more domains there are. Hostnames count each node's own pods, whatever the policies.
- */
-static void weigh_rule(const struct attempt *attempt, struct rule *rule, struct bitset nodes,
+/* Hostnames count each node's own pods, whatever the policies. */
+static bool counts_by_node(const struct rule *rule)
+{
+    return rule->spread->key == LABEL_HOSTNAME;
+}
+
+/* A pod weighs more the more domains the `nodes` are in. `pods` is scratch. */
+static void weigh_rule(const struct attempt *attempt, struct rule *rule, struct bitset nodes, int32_t *pods,
                        double *crowding)
 {
     const uint32_t *domain_of = rule->domains.topology->domain_of;
-    int32_t *pods = attempt_zero_column(attempt);
     size_t domain_count;
 
-    if (rule->spread->key == LABEL_HOSTNAME) {
+    column_clear(pods, attempt->candidates);
+    if (counts_by_node(rule)) {
         domain_count = bitset_count(nodes);
         if (rule->query)
             pod_index_add_to_column(&attempt->cluster->pods, rule->query, pods);
     } else {
         domain_count = survey_domains(attempt, &rule->domains, nodes, &rule->fewest);
-        column_add_by_domain(pods, rule->domains.counts, domain_of, nodes);
+        column_add_by_domain(pods, rule->domains.counts, domain_of, attempt->candidates);
     }
     add_crowding(crowding, pods, domain_of, log((double)(domain_count + 2)), rule->spread->max_skew - 1,
-                 nodes);
+                 attempt->candidates);
+}
+
+/* Nodes that have every key, and none of the pods in any domain, all score the same. */
+static void single_out_crowded(struct attempt *attempt, struct rules rules)
+{
+    struct bitset special = attempt_empty_set(attempt);
+
+    VEC_EACH (rule, rules) {
+        bitset_unite(special, domain_counts_unlabelled(attempt, &rule->domains));
+        if (!counts_by_node(rule))
+            domain_counts_find_touched(&rule->domains, special);
+        for (size_t i = 0; counts_by_node(rule) && rule->pods && i < rule->pods->slots.count; i++)
+            bitset_set(special, counted_slot(&rule->pods->slots.items[i]), true);
+    }
+    attempt_single_out(attempt, special);
 }
 
 static int32_t score(struct attempt *attempt, int32_t *scores)
@@ -268,20 +293,18 @@ static int32_t score(struct attempt *attempt, int32_t *scores)
     if (rules.count == 0)
         return 0;
     struct bitset nodes = rules.labelled, ignored = bitset_copy(attempt->arena, attempt->fits);
-    double *crowding = arena_zeroed(attempt->arena, attempt->cluster->nodes.capacity, sizeof *crowding);
+    double *crowding = arena_alloc(attempt->arena, attempt->cluster->nodes.capacity * sizeof *crowding);
     bitset_intersect(nodes, attempt->fits);
     bitset_subtract(ignored, nodes);
-    for (size_t i = 0; i < rules.count; i++)
-        weigh_rule(attempt, &rules.items[i], nodes, crowding);
-    round_crowding(crowding, attempt->fits, scores);
+    single_out_crowded(attempt, rules);
+    EACH_WORD (base, attempt->candidates)
+        memset(crowding + base, 0, 64 * sizeof *crowding);
+    VEC_EACH (rule, rules)
+        weigh_rule(attempt, rule, nodes, scores, crowding);
+    round_crowding(crowding, attempt->candidates, scores);
 
-    struct range range = column_range(scores, nodes);
-    if (range.most <= 0) {
-        memset(scores, 0, attempt->cluster->nodes.capacity * sizeof *scores);
-        column_add_on(scores, nodes, MAX_SCORE);
-        return SCORED_BY_NODE;
-    }
-    invert_crowding(scores, range, attempt->fits);
+    bitset_intersect(nodes, attempt->candidates);
+    invert_crowding(scores, column_range(scores, nodes), attempt->candidates);
     BITSET_EACH (slot, ignored)
         scores[slot] = 0;
     return SCORED_BY_NODE;

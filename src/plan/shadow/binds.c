@@ -246,7 +246,7 @@ static const struct difference *compare_scores(const struct inquest *inquest)
     attempt_score(&attempt);
 
     struct bitset best = bitset_copy(attempt.arena, attempt.fits);
-    column_keep_at_least(attempt.totals, column_range(attempt.totals, best).most, best);
+    attempt_keep_best(&attempt, best);
     if (bitset_has(best, chosen->slot))
         return NULL;
     return differ(inquest, DIFFERENCE_OUTSCORED,

@@ -1,0 +1,108 @@
+#include "engine/resource_column.h"
+
+#include <math.h>
+
+enum { CACHE_LINE = 64 };
+
+static void *zeroed_lines(size_t bytes)
+{
+    void *memory = aligned_alloc(CACHE_LINE, bytes);
+
+    ASSERT(memory);
+    return memset(memory, 0, bytes);
+}
+
+struct resource_column *resource_column_new(atom resource, size_t capacity)
+{
+    struct resource_column *column = NEW(resource_column);
+
+    column->resource = resource;
+    column->allocatable = zeroed_lines(3 * capacity * sizeof(double));
+    column->requested = column->allocatable + capacity;
+    column->scored = column->requested + capacity;
+    column->surely_free = xcalloc(capacity / 64, sizeof(double));
+    column->offered = (struct bitset){xcalloc(capacity / 64, sizeof(uint64_t)), capacity / 64};
+    column->requested_share = zeroed_lines(3 * capacity * sizeof(uint16_t));
+    column->scored_share = column->requested_share + capacity;
+    column->smallness = column->scored_share + capacity;
+    column->smallest = INFINITY;
+    return column;
+}
+
+void resource_column_free(struct resource_column *column)
+{
+    free(column->allocatable);
+    free(column->surely_free);
+    free(column->offered.words);
+    free(column->requested_share);
+    free(column);
+}
+
+static uint16_t share_of(double part, double whole)
+{
+    return part < whole ? (uint16_t)(part / whole * WHOLE_SHARE) : WHOLE_SHARE;
+}
+
+static void set_smallness(struct resource_column *column, size_t slot)
+{
+    column->smallness[slot] = (uint16_t)MIN(column->smallest / column->allocatable[slot] * 65536, UINT16_MAX);
+}
+
+static void resize(struct resource_column *column, size_t slot, double allocatable)
+{
+    column->allocatable[slot] = allocatable;
+    bitset_set(column->offered, slot, allocatable > 0);
+    if (allocatable <= 0)
+        return;
+    if (allocatable < column->smallest) {
+        column->smallest =
+            allocatable - floor(allocatable / 16); /* so that ever smaller nodes seldom do this */
+        BITSET_EACH (other, column->offered)
+            set_smallness(column, other);
+    }
+    set_smallness(column, slot);
+}
+
+void resource_column_set(struct resource_column *column, size_t slot, int64_t allocatable, int64_t requested,
+                         int64_t scored)
+{
+    double whole = (double)allocatable;
+
+    if (whole != column->allocatable[slot])
+        resize(column, slot, whole);
+    column->requested[slot] = (double)requested;
+    column->scored[slot] = (double)scored;
+    column->surely_free[slot / 64] = MIN(column->surely_free[slot / 64], whole - (double)requested);
+    column->requested_share[slot] = share_of((double)requested, whole);
+    column->scored_share[slot] = share_of((double)scored, whole);
+}
+
+static inline uint64_t word_short_of(const struct resource_column *column, size_t base, double asked)
+{
+    uint64_t lacking = 0;
+
+    for (uint64_t i = 0; i < 64; i++)
+        lacking |= (uint64_t)(asked > column->allocatable[base + i] - column->requested[base + i]) << i;
+    return lacking;
+}
+
+static double least_free(const struct resource_column *column, size_t base)
+{
+    double least = INFINITY;
+
+    for (size_t slot = base; slot < base + 64; slot++)
+        least = MIN(least, column->allocatable[slot] - column->requested[slot]);
+    return least;
+}
+
+VECTORISED void resource_column_keep_short(const struct resource_column *column, double asked,
+                                           struct bitset nodes)
+{
+    for (size_t word = 0; word < nodes.word_count; word++) {
+        uint64_t lacking = 0;
+        if (nodes.words[word] && asked > column->surely_free[word] &&
+            !(lacking = word_short_of(column, word * 64, asked)))
+            column->surely_free[word] = least_free(column, word * 64);
+        nodes.words[word] &= lacking;
+    }
+}
