@@ -6,15 +6,14 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-struct header {
-    uint32_t hash, size, holders;
-    uint32_t ref_count : 31;
-    uint32_t listed_unheld : 1;
-};
+/* The table is too large for the processor's cache, and most values refer to one that few others do. So each
+ * value has room for one lodger among those that refer to it, which is found there and not in the table. */
+enum { MOST_HOSTS = 32 }; /* a value lodges with one of its first references, or with none */
+enum { MOST_REFERENCES = (1 << 30) - 1 };
 
 /* The hash is kept here too, so that a search touches no value but the one that it finds. */
 struct cell {
-    struct header *header;
+    struct value_header *header;
     uint32_t hash;
 };
 
@@ -22,15 +21,11 @@ struct cell {
 static struct {
     struct cell *cells;
     size_t mask, count;
-    VEC(struct header *) unheld; /* for the next sweep, though some have been retained since */
+    size_t live;                       /* values, with the lodgers */
+    VEC(struct value_header *) unheld; /* for the next sweep, though some have been retained since */
 } table;
 
-static struct header *header_of(const void *value)
-{
-    return (struct header *)value - 1;
-}
-
-static void list_unheld(struct header *header)
+static void list_unheld(struct value_header *header)
 {
     if (!header->listed_unheld)
         VEC_PUSH(table.unheld, header);
@@ -56,7 +51,7 @@ static void grow_table(void)
 }
 
 /* Later cells move back into the hole, so that no search stops early. */
-static void remove_from_table(const struct header *header)
+static void remove_from_table(const struct value_header *header)
 {
     size_t mask = table.mask, hole = header->hash & mask;
 
@@ -72,46 +67,89 @@ static void remove_from_table(const struct header *header)
     table.count--;
 }
 
-const void *value_intern(const void *data, size_t size, size_t ref_count)
+static bool has_content(const struct value_header *header, uint32_t hash, const void *data, size_t size,
+                        size_t ref_count)
 {
-    ASSERT(size > 0 && size < UINT32_MAX);
-    if (table.count >= table.mask / 4 * 3)
-        grow_table();
+    return header->hash == hash && header->size == size && header->ref_count == ref_count &&
+           memcmp(header + 1, data, size) == 0;
+}
 
-    uint32_t hash = (uint32_t)XXH3_64bits(data, size);
-    size_t at = hash & table.mask;
-    for (struct header *known; (known = table.cells[at].header); at = (at + 1) & table.mask) {
-        if (table.cells[at].hash == hash && known->size == size && known->ref_count == ref_count &&
-            memcmp(known + 1, data, size) == 0)
-            return known + 1;
-    }
+static struct value_header *reference_at(const void *data, size_t index)
+{
+    const void *reference = ((const void *const *)data)[index];
 
+    return reference ? value_header_of(reference) : NULL;
+}
+
+static struct value_header *make(uint32_t hash, const void *data, size_t size, size_t ref_count)
+{
     /* Only a string can end without references, and it gets its NUL here. */
-    struct header *header = xmalloc(sizeof *header + size + (ref_count == 0));
-    *header = (struct header){.hash = hash, .size = (uint32_t)size, .ref_count = ref_count & INT32_MAX};
+    struct value_header *header = xmalloc(sizeof *header + size + (ref_count == 0));
+
+    *header =
+        (struct value_header){.hash = hash, .size = (uint32_t)size, .ref_count = ref_count & MOST_REFERENCES};
     memcpy(header + 1, data, size);
     if (ref_count == 0)
         ((char *)(header + 1))[size] = '\0';
     for (size_t i = 0; i < ref_count; i++)
         value_retain(((const void **)(header + 1))[i]);
-    table.cells[at] = (struct cell){header, hash};
-    table.count++;
+    table.live++;
     list_unheld(header);
-    return header + 1;
+    return header;
 }
 
-const void *value_retain(const void *value)
+/* The cell that has the value, or the empty one where it belongs. */
+static struct cell *find_cell(uint32_t hash, const void *data, size_t size, size_t ref_count)
 {
-    if (value)
-        header_of(value)->holders++;
-    return value;
+    if (table.count >= table.mask / 4 * 3)
+        grow_table();
+    for (size_t at = hash & table.mask;; at = (at + 1) & table.mask) {
+        struct cell *cell = &table.cells[at];
+        if (!cell->header || (cell->hash == hash && has_content(cell->header, hash, data, size, ref_count)))
+            return cell;
+    }
+}
+
+static const void *lodge(struct value_header *host, struct value_header *lodger)
+{
+    host->lodger = lodger;
+    lodger->lodges = true;
+    return lodger + 1;
+}
+
+const void *value_intern(const void *data, size_t size, size_t ref_count)
+{
+    ASSERT(size > 0 && size < UINT32_MAX && ref_count <= MOST_REFERENCES);
+    uint32_t hash = (uint32_t)XXH3_64bits(data, size);
+    struct value_header *vacant = NULL;
+
+    for (size_t i = 0; i < MIN(ref_count, MOST_HOSTS); i++) {
+        struct value_header *host = reference_at(data, i);
+        if (!host)
+            continue;
+        if (host->holders == 0) /* then no value refers to it yet */
+            return lodge(host, make(hash, data, size, ref_count));
+        if (!host->lodger)
+            vacant = vacant ? vacant : host;
+        else if (has_content(host->lodger, hash, data, size, ref_count))
+            return host->lodger + 1;
+    }
+
+    struct cell *cell = find_cell(hash, data, size, ref_count);
+    if (cell->header)
+        return cell->header + 1;
+    if (vacant)
+        return lodge(vacant, make(hash, data, size, ref_count));
+    *cell = (struct cell){make(hash, data, size, ref_count), hash};
+    table.count++;
+    return cell->header + 1;
 }
 
 void value_release(const void *value)
 {
     if (!value)
         return;
-    struct header *header = header_of(value);
+    struct value_header *header = value_header_of(value);
     ASSERT(header->holders > 0);
     if (--header->holders == 0)
         list_unheld(header);
@@ -129,20 +167,26 @@ void value_sweep(void)
     for (size_t swept = 1; table.unheld.count > 0; swept++) {
         if (swept % 1024 == 0)
             work_tick();
-        struct header *header = table.unheld.items[--table.unheld.count];
+        struct value_header *header = table.unheld.items[--table.unheld.count];
         header->listed_unheld = false;
         if (header->holders > 0)
             continue;
-        remove_from_table(header);
-        for (size_t i = 0; i < header->ref_count; i++)
+        if (!header->lodges)
+            remove_from_table(header);
+        for (size_t i = 0; i < header->ref_count; i++) {
+            struct value_header *host = reference_at(header + 1, i);
+            if (host && host->lodger == header)
+                host->lodger = NULL;
             value_release(((const void **)(header + 1))[i]);
+        }
+        table.live--;
         free(header);
     }
 }
 
 size_t value_count(void)
 {
-    return table.count;
+    return table.live;
 }
 
 atom atom_from_bytes(const char *text, size_t length)
@@ -179,11 +223,6 @@ int atoms_compare(const void *a, const void *b)
 const void *list_from(const void *items, size_t count)
 {
     return count > 0 ? value_intern(items, count * sizeof(void *), count) : NULL;
-}
-
-size_t list_count(const void *list)
-{
-    return list ? header_of(list)->ref_count : 0;
 }
 
 bool list_has(const void *list, const void *item)

@@ -12,7 +12,26 @@
 /* The first `ref_count` words of `data` point at other values, or are NULL. The rest is plain bytes. */
 __attribute__((returns_nonnull)) const void *value_intern(const void *data, size_t size, size_t ref_count);
 
-const void *value_retain(const void *value); /* returns `value` */
+/* It stands before each value, and is here only so that the commonest calls can be inlined. */
+struct value_header {
+    struct value_header *lodger;
+    uint32_t hash, size, holders;
+    uint32_t ref_count : 30;
+    uint32_t listed_unheld : 1, lodges : 1;
+};
+
+static inline struct value_header *value_header_of(const void *value)
+{
+    return (struct value_header *)value - 1;
+}
+
+static inline const void *value_retain(const void *value)
+{
+    if (value)
+        value_header_of(value)->holders++;
+    return value;
+}
+
 void value_release(const void *value);
 void value_sweep(void);
 size_t value_count(void); /* of live values */
@@ -74,7 +93,12 @@ static inline const char *atom_text(atom text)
 typedef const atom *atom_list;
 
 const void *list_from(const void *items, size_t count);
-size_t list_count(const void *list);
+
+static inline size_t list_count(const void *list)
+{
+    return list ? value_header_of(list)->ref_count : 0;
+}
+
 bool list_has(const void *list, const void *item);
 const void *list_with(const void *list, const void *item); /* `list` and then `item` */
 const void *list_without(const void *list, const void *item);

@@ -41,7 +41,7 @@ const struct flag output_flags_with_html[] = {
 struct loader {
     struct source *source;
     struct dry_runs dry_run;
-    bool asks_server;
+    bool asks_server, read_a_pod;
     enum kind listing;
     struct collection collection; /* of that kind */
     uint64_t unreadable_kinds;
@@ -103,6 +103,10 @@ static bool take_object(void *context, const struct input_object *input)
         ask_later(loader, input, NULL);
         return used;
     }
+
+    if (kind == KIND_POD && !loader->read_a_pod) /* nodes mostly come first, and are cheap to order now */
+        setting_order_nodes(&source->setting);
+    loader->read_a_pod |= kind == KIND_POD;
 
     const void *object = snapshot_decode(kind, input->doc,
                                          &(struct decode_options){.default_namespace = source->namespace,
@@ -217,7 +221,6 @@ static void warn_of_unknown_kinds(struct source *source, uint64_t unknown, const
 static bool read_paths(struct loader *loader, const atom *paths, size_t count, struct error *err)
 {
     struct source *source = loader->source;
-    struct features *features = &source->setting.cluster->features;
     AUTO(input) input = {.object = take_object, .context = loader};
     AUTO(pointers) names = {0};
     AUTO(work) work = work_begin("reading the input");
@@ -234,6 +237,8 @@ static bool read_paths(struct loader *loader, const atom *paths, size_t count, s
         return false;
     VEC_EACH (warning, input.warnings)
         warnings_add(&source->setting.warnings, "%s", *warning);
+
+    struct features *features = &source->setting.cluster->features;
     if (!features->found_release)
         features->found_release = input.release ? input.release : input.kubelet_release;
     if (loader->release)
@@ -303,6 +308,10 @@ void source_free(struct source *source)
     work_free(&source->outer_work);
     client_free(source->client);
     loop_free(source->loop);
+#ifndef __SANITIZE_ADDRESS__
+    /* The process is about to end, and emptying the indexes would take a tenth of a large run. */
+    source->setting.cluster = NULL;
+#endif
     setting_free(&source->setting);
     value_release(source->namespace);
 }

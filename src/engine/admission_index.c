@@ -59,7 +59,7 @@ static void add_to_sum(struct quantities *sums, atom resource, nanos change)
 
 static void charge(struct admission_index *index, const struct pod *pod, int sign)
 {
-    if (!pod || !pod->shape->spec || pod->shape->spec->refused)
+    if (!index->charges || !pod || !pod->shape->spec || pod->shape->spec->refused)
         return;
 
     atom namespace = pod->meta->namespace;
@@ -127,7 +127,15 @@ static void replace_pod(struct admission_index *index, const struct pod *before,
     note_witness(index, after);
 }
 
-void admission_index_replace(struct admission_index *index, const void *before, const void *after)
+static void start_charging(struct admission_index *index, const struct map *pods)
+{
+    index->charges = true;
+    MAP_EACH (entry, *pods)
+        charge(index, entry->value, 1);
+}
+
+void admission_index_replace(struct admission_index *index, const struct map *pods, const void *before,
+                             const void *after)
 {
     const struct meta *meta = meta_of(after ? after : before);
 
@@ -135,6 +143,8 @@ void admission_index_replace(struct admission_index *index, const void *before, 
         replace_pod(index, before, after);
     if (meta->kind != KIND_LIMIT_RANGE && meta->kind != KIND_QUOTA)
         return;
+    if (meta->kind == KIND_QUOTA && !index->charges)
+        start_charging(index, pods);
     if (before)
         multimap_remove(&index->policies, meta->namespace, &kinds[meta->kind], before);
     if (after)

@@ -16,10 +16,12 @@ struct admission_index {
     struct multimap charged;   /* by (namespace, NULL) */
     struct map by_scopes;      /* the same, by (namespace, scopes) */
     struct kept_map witnesses; /* by (namespace, family) */
+    bool charges;              /* pods are charged only once the cluster has had a quota */
 };
 
-/* One of the two may be NULL. */
-void admission_index_replace(struct admission_index *index, const void *before, const void *after);
+/* One of the two may be NULL. `pods` are the cluster's. */
+void admission_index_replace(struct admission_index *index, const struct map *pods, const void *before,
+                             const void *after);
 void admission_index_free(struct admission_index *index); /* the cluster must be empty */
 
 /* Fills `found` with a namespace's LimitRanges or ResourceQuotas, in order of name. */

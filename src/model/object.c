@@ -71,8 +71,14 @@ enum kind kind_find(const char *api_version, const char *name)
 atom object_name(const void *object)
 {
     const struct meta *meta = meta_of(object);
+    AUTO(buffer) name = {0};
 
-    return meta->namespace ? atom_format("%s/%s", meta->namespace, atom_text(meta->name)) : meta->name;
+    if (!meta->namespace)
+        return meta->name;
+    buffer_add(&name, meta->namespace);
+    buffer_add_char(&name, '/');
+    buffer_add(&name, atom_text(meta->name));
+    return atom_from_bytes(name.data, name.length);
 }
 
 int objects_compare(const void *a, const void *b)

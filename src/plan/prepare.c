@@ -55,7 +55,7 @@ static bool has_nodes_in_order(const struct cluster *cluster, const struct point
 }
 
 /* Ties are broken by a node's slot, and the answer should not depend on the order of the input. */
-static void order_nodes(struct setting *setting)
+void setting_order_nodes(struct setting *setting)
 {
     AUTO(pointers) nodes = {0};
 
@@ -204,7 +204,7 @@ void setting_prepare(struct setting *setting)
     warn_of_unseen_allocations(setting);
     warn_of_unknown_strategies(setting);
     count_resizes(setting->cluster);
-    order_nodes(setting);
+    setting_order_nodes(setting);
     settle_holds(setting);
     hooks_drop_idle(setting->cluster);
     scalers_set_replicas(setting->cluster);

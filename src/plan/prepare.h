@@ -10,3 +10,6 @@
 /* Call it once, after all input is read. It turns off the rules that unknown kinds would mislead, puts the
  * nodes in order, and admits manifests. It may replace the cluster, and sweeps values. */
 void setting_prepare(struct setting *setting);
+
+/* The step of setting_prepare that may replace the cluster. It costs the more, the more has been read. */
+void setting_order_nodes(struct setting *setting);

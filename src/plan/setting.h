@@ -12,7 +12,7 @@ struct setting {
     int64_t now_s;
     uint64_t unknown_kinds; /* a KIND_BIT for each kind that may have objects that were not read */
     struct warnings warnings;
-    struct kept_map created; /* while input is read: manifests that no server holds, by (kind's name, name) */
+    struct kept_map created;  /* while input is read: manifests that no server holds, by (collection, name) */
     struct kept_map refusals; /* (manifest, NULL) to why the API server would refuse it. None was applied */
 
     /* From a dry run, by (Kind/namespace/name, NULL), each with why. */

@@ -2,6 +2,7 @@
 
 #include "model/policy.h"
 #include "plan/admission/classes.h"
+#include "plan/admission/objects.h"
 
 /* Every server has this object, so input without it was not meant to list its kind. */
 static bool lists_all(const struct cluster *cluster, enum kind kind, atom built_in)
@@ -67,8 +68,7 @@ static void add_namespaces(struct cluster *cluster, const struct kept_map *creat
     for (enum kind kind = KIND_POD; kind <= KIND_JOB; kind++) {
         MAP_EACH (entry, cluster->objects[kind]) {
             const void *object = entry->value;
-            if (lacks_namespace(cluster, object) &&
-                !kept_map_get(created, atom_from(kinds[kind].name), object_name(object)))
+            if (lacks_namespace(cluster, object) && !is_created(created, object))
                 add_namespace(cluster, meta_of(object)->namespace, false);
         }
     }

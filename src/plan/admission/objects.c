@@ -103,15 +103,26 @@ const void *admit_over(const void *earlier, const void *manifest)
     return kind == KIND_CLAIM ? claim_over(earlier, manifest) : manifest;
 }
 
+static const struct meta *collection_of_object(const void *object)
+{
+    return meta_intern(
+        &(struct meta){.kind = meta_of(object)->kind, .namespace = meta_of(object)->namespace});
+}
+
+bool is_created(const struct kept_map *created, const void *object)
+{
+    return kept_map_get(created, collection_of_object(object), meta_of(object)->name) != NULL;
+}
+
 void admission_accept(struct setting *setting, const void *object)
 {
     const void *earlier = cluster_current(setting->cluster, object), *applied = admit_over(earlier, object);
     enum kind kind = meta_of(object)->kind;
 
     if (is_manifest(object) || (earlier && is_manifest(earlier))) {
-        atom kind_name = kind_title(kind), name = object_name(object);
-        bool is_new = !earlier || kind == KIND_POD || kept_map_get(&setting->created, kind_name, name);
-        kept_map_put(&setting->created, kind_name, name, is_new && is_manifest(object) ? applied : NULL);
+        bool is_new = !earlier || kind == KIND_POD || is_created(&setting->created, object);
+        kept_map_put(&setting->created, collection_of_object(object), meta_of(object)->name,
+                     is_new && is_manifest(object) ? applied : NULL);
     }
     cluster_put(setting->cluster, applied);
 }

@@ -16,3 +16,5 @@ const void *admit_over(const void *earlier, const void *manifest);
 void admission_apply(struct setting *setting, const void *object);
 void admission_accept(struct setting *setting, const void *object);           /* whatever berth thinks */
 void admission_refuse(struct setting *setting, const void *object, atom why); /* likewise */
+
+bool is_created(const struct kept_map *created, const void *object); /* see setting.created */

@@ -116,6 +116,7 @@ nanos meter_read(const struct meter *meter, const struct cluster *cluster, const
     nanos sum = 0;
 
     if (meter->kind == KIND_POD) {
+        ASSERT(cluster->admission.charges);
         MAP_EACH (entry, *multimap_get(&cluster->admission.charged, namespace, NULL)) {
             const struct charged_pods *pods = entry->value;
             sum += requirements_match(quota->scopes, pods->scopes) ? read_pods(meter, pods) : 0;
