@@ -47,6 +47,12 @@ void *map_get(const struct map *map, const void *first, const void *second)
     return entry ? entry->value : NULL;
 }
 
+void map_prefetch(const struct map *map, const void *first, const void *second)
+{
+    if (map->index)
+        __builtin_prefetch(&map->index[home_of(map, first, second)]);
+}
+
 void **map_slot(struct map *map, const void *first, const void *second)
 {
     struct map_entry *entry = find(map, first, second);

@@ -24,6 +24,7 @@ void **map_slot(struct map *map, const void *first, const void *second);
 void map_put(struct map *map, const void *first, const void *second, const void *value);
 void *map_remove(struct map *map, const void *first, const void *second); /* returns the value, or NULL */
 void map_free(struct map *map);
+void map_prefetch(const struct map *map, const void *first, const void *second);
 
 /* Treats values as counts, and drops the key at zero. Returns the new count. */
 intptr_t map_add(struct map *map, const void *first, const void *second, intptr_t change);

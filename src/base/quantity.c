@@ -32,6 +32,10 @@ static nanos scale(nanos digits, long tens, int twos, nanos limit)
 {
     const nanos room = (nanos)1 << 120;
 
+    if (digits <= room >> twos) {
+        digits <<= twos;
+        twos = 0;
+    }
     for (; twos > 0; twos--) {
         for (; digits > room; tens++)
             digits = (digits + 9) / 10;

@@ -184,6 +184,21 @@ void value_sweep(void)
     }
 }
 
+void value_prefetch(const void *value, unsigned depth)
+{
+    const struct value_header *header = value_header_of(value);
+
+    if (depth == 0) {
+        for (size_t line = 0; line < 3; line++)
+            __builtin_prefetch((const void *)((uintptr_t)header + 64 * line));
+        return;
+    }
+    for (size_t i = 0; i < MIN(header->ref_count, (size_t)MOST_HOSTS); i++) {
+        if (((const void *const *)value)[i])
+            value_prefetch(((const void *const *)value)[i], depth - 1);
+    }
+}
+
 size_t value_count(void)
 {
     return table.live;

@@ -36,6 +36,9 @@ void value_release(const void *value);
 void value_sweep(void);
 size_t value_count(void); /* of live values */
 
+/* Asks the processor to fetch the values that are `depth` references away. It reads those on the way. */
+void value_prefetch(const void *value, unsigned depth);
+
 /* Keeps a value alive until the scope ends: `AUTO(retained) path = retain(api_path(...));` */
 struct retained {
     const void *value;

@@ -28,8 +28,11 @@ __attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *capacity, s
 /* Removes one item by moving the last into its place. */
 #define VEC_SWAP_OUT(vec, index) ((vec).items[index] = (vec).items[(vec).count - 1], (void)(vec).count--)
 
+/* Lists are mostly in order already, which qsort is slow to notice. */
+void vec_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+
 #define VEC_SORT(vec, compare)                                                                               \
-    ((vec).count > 1 ? qsort((vec).items, (vec).count, sizeof *(vec).items, compare) : (void)0)
+    ((vec).count > 1 ? vec_sort((vec).items, (vec).count, sizeof *(vec).items, compare) : (void)0)
 
 #define VEC_FREE(vec) (free((vec).items), (vec).items = NULL, (void)((vec).count = (vec).capacity = 0))
 

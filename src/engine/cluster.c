@@ -180,6 +180,14 @@ const void *cluster_current(const struct cluster *cluster, const void *object)
     return cluster_get(cluster, meta->kind, meta->namespace, meta->name);
 }
 
+void cluster_prefetch(const struct cluster *cluster, const void *object, size_t ahead)
+{
+    value_prefetch(object, (unsigned)(PREFETCH_AHEAD - ahead));
+    if (ahead == 1)
+        map_prefetch(&cluster->objects[meta_of(object)->kind], meta_of(object)->namespace,
+                     meta_of(object)->name);
+}
+
 void cluster_list(const struct cluster *cluster, enum kind kind, struct pointers *objects)
 {
     MAP_EACH (entry, cluster->objects[kind])

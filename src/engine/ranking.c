@@ -98,7 +98,8 @@ static inline estimate total_at(struct estimates estimates, size_t slot)
     return (estimate)(estimates.rough[slot] + estimates.exact[slot]);
 }
 
-VECTORISED static estimate highest_total(struct estimates estimates, struct bitset nodes)
+/* The highest total that is in no doubt, or INT16_MIN. */
+VECTORISED static estimate highest_certain(struct estimates estimates, struct bitset nodes)
 {
     static const uint16_t bits[16] = {1,   2,   4,    8,    16,   32,   64,    128,
                                       256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
@@ -115,7 +116,7 @@ VECTORISED static estimate highest_total(struct estimates estimates, struct bits
         }
         for (size_t i = 0; i < 64; i++) {
             estimate total = total_at(estimates, base + i);
-            most[i] = (estimate)MAX(most[i], members[i] ? total : INT16_MIN);
+            most[i] = (estimate)MAX(most[i], members[i] && !(total & 1) ? total : INT16_MIN);
         }
     }
     for (size_t i = 0; i < 64; i++)
@@ -123,7 +124,7 @@ VECTORISED static estimate highest_total(struct estimates estimates, struct bits
     return highest;
 }
 
-/* Splits the nodes whose total is `top` into those where it is certain and those where it is in doubt. */
+/* Finds the nodes whose total is `top`, and those where it may be as high or higher. */
 VECTORISED static void find_leaders(struct estimates estimates, estimate top, struct bitset nodes,
                                     struct bitset certain, struct bitset doubtful)
 {
@@ -131,7 +132,7 @@ VECTORISED static void find_leaders(struct estimates estimates, estimate top, st
         int8_t is_certain[64], is_doubtful[64];
         for (size_t i = 0; i < 64; i++) {
             is_certain[i] = (int8_t) - (total_at(estimates, base + i) == top);
-            is_doubtful[i] = (int8_t) - (total_at(estimates, base + i) == (estimate)(top + 1));
+            is_doubtful[i] = (int8_t) - (total_at(estimates, base + i) > top);
         }
         certain.words[base / 64] = nodes.words[base / 64] & word_of_flags(is_certain);
         doubtful.words[base / 64] = nodes.words[base / 64] & word_of_flags(is_doubtful);
@@ -172,16 +173,17 @@ static void keep_best_by_estimates(struct attempt *attempt, struct bitset nodes)
     struct arena_mark mark = arena_mark(attempt->arena);
     struct estimates estimates = estimate_all(attempt);
     struct bitset best = attempt_empty_set(attempt), doubtful = attempt_empty_set(attempt);
+    estimate certain = highest_certain(estimates, nodes), top = certain;
 
-    while (bitset_is_empty(best)) { /* each round that finds none has settled some */
-        estimate top = (estimate)(highest_total(estimates, nodes) & ~1);
-        find_leaders(estimates, top, nodes, best, doubtful);
-
-        struct few_nodes few = list_nodes(attempt->arena, doubtful);
-        settle(attempt, estimates, few);
-        for (size_t i = 0; i < few.count; i++)
-            bitset_set(best, few.slots[i], total_at(estimates, few.slots[i]) == top);
-    }
+    find_leaders(estimates, certain, nodes, best, doubtful);
+    struct few_nodes few = list_nodes(attempt->arena, doubtful);
+    settle(attempt, estimates, few);
+    for (size_t i = 0; i < few.count; i++)
+        top = (estimate)MAX(top, total_at(estimates, few.slots[i]));
+    if (top > certain)
+        best = attempt_empty_set(attempt);
+    for (size_t i = 0; i < few.count; i++)
+        bitset_set(best, few.slots[i], total_at(estimates, few.slots[i]) == top);
     bitset_assign(nodes, best);
     arena_rewind(attempt->arena, mark);
 }

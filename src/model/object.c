@@ -68,16 +68,22 @@ enum kind kind_find(const char *api_version, const char *name)
     return KIND_COUNT;
 }
 
-atom object_name(const void *object)
+void object_describe(const void *object, struct buffer *out)
 {
     const struct meta *meta = meta_of(object);
+
+    if (meta->namespace) {
+        buffer_add(out, meta->namespace);
+        buffer_add_char(out, '/');
+    }
+    buffer_add(out, atom_text(meta->name));
+}
+
+atom object_name(const void *object)
+{
     AUTO(buffer) name = {0};
 
-    if (!meta->namespace)
-        return meta->name;
-    buffer_add(&name, meta->namespace);
-    buffer_add_char(&name, '/');
-    buffer_add(&name, atom_text(meta->name));
+    object_describe(object, &name);
     return atom_from_bytes(name.data, name.length);
 }
 

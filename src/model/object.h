@@ -100,7 +100,8 @@ static inline const struct meta *meta_of(const void *object)
     return *(const struct meta *const *)object;
 }
 
-atom object_name(const void *object); /* namespace/name, or the name alone */
+atom object_name(const void *object);                         /* namespace/name, or the name alone */
+void object_describe(const void *object, struct buffer *out); /* adds the same */
 
 /* Orders an array of objects by namespace and name, for qsort. */
 int objects_compare(const void *a, const void *b);

@@ -109,7 +109,10 @@ static void require_room(struct attempt *attempt, atom resource, int64_t asked)
         bitset_subtract(lacking, served);
     if (resource != RESOURCE_PODS) {
         struct bitset too_small = bitset_copy(attempt->arena, lacking);
-        find_small(column->allocatable, (double)asked, too_small);
+        if ((double)asked <= column->smallest)
+            bitset_subtract(too_small, column->offered);
+        else
+            find_small(column->allocatable, (double)asked, too_small);
         attempt_give_up_on(attempt, too_small);
     }
     reject_short(attempt, resource, lacking);

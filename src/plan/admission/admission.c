@@ -29,7 +29,7 @@ static void create_pod(struct setting *setting, const struct pod *pod)
     struct cluster *cluster = setting->cluster;
 
     admit_missing_ephemeral_claims(cluster, pod);
-    cluster_put(cluster, admission_judge_pod(cluster, admit_pod(cluster, pod, &setting->warnings)));
+    cluster_put(cluster, admit_and_judge_pod(cluster, pod, &setting->warnings));
 }
 
 static atom refusal_of(const struct cluster *cluster, const void *object)
@@ -75,6 +75,9 @@ static void create_manifests(struct setting *setting)
     quotas_note_unseen(cluster);
     VEC_EACH (item, waiting) {
         const struct meta *meta = meta_of(*item);
+        for (size_t ahead = 1; ahead <= PREFETCH_AHEAD && item + ahead < waiting.items + waiting.count;
+             ahead++)
+            cluster_prefetch(cluster, item[ahead], ahead);
         if (meta->kind == KIND_POD)
             create_pod(setting, *item);
         else if (meta->kind != KIND_QUOTA)

@@ -173,22 +173,40 @@ static atom refused_claim(const struct cluster *cluster, const struct pod *pod)
     return NULL;
 }
 
+/* What depends on the objects that there are now. */
+static atom passing_refusal(const struct cluster *cluster, const struct pod *pod)
+{
+    atom why = refused_claim(cluster, pod);
+
+    why = why ? why : quotas_refuse_replica_set(cluster, pod);
+    why = why ? why : quotas_refuse(cluster, pod);
+    return why ? why : made_claims_refusal(cluster, pod);
+}
+
 atom admission_refuses_pod(const struct cluster *cluster, const struct pod *pod)
 {
     if (!pod->shape->spec)
         return NULL;
 
     atom why = lasting_refusal(cluster, pod);
-    why = why ? why : refused_claim(cluster, pod);
-    why = why ? why : quotas_refuse_replica_set(cluster, pod);
-    why = why ? why : quotas_refuse(cluster, pod);
-    return why ? why : made_claims_refusal(cluster, pod);
+    return why ? why : passing_refusal(cluster, pod);
+}
+
+static const struct pod *judge(struct cluster *cluster, const struct pod *pod, atom why)
+{
+    pod = admit_device_claims(cluster, pod, &why);
+    return pod->shape->spec ? admission_mark_pod(pod, why) : pod;
 }
 
 const struct pod *admission_judge_pod(struct cluster *cluster, const struct pod *pod)
 {
-    atom why = admission_refuses_pod(cluster, pod);
+    return judge(cluster, pod, admission_refuses_pod(cluster, pod));
+}
 
-    pod = admit_device_claims(cluster, pod, &why);
-    return pod->shape->spec ? admission_mark_pod(pod, why) : pod;
+const struct pod *admit_and_judge_pod(struct cluster *cluster, const struct pod *pod,
+                                      struct warnings *warnings)
+{
+    pod = admit_pod(cluster, pod, warnings);
+    return judge(cluster, pod,
+                 !pod->shape->spec || pod_refused(pod) ? pod_refused(pod) : passing_refusal(cluster, pod));
 }

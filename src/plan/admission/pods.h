@@ -33,3 +33,7 @@ const struct pod *admission_mark_pod(const struct pod *pod, atom why);
 /* A container of the predecessor that the successor lacks, if no pod shows whether a webhook would add it. */
 atom admission_doubtful_container(const struct cluster *cluster, const struct pod *successor,
                                   const struct pod *predecessor);
+
+/* admit_pod and then admission_judge_pod, with no check made twice. */
+const struct pod *admit_and_judge_pod(struct cluster *cluster, const struct pod *pod,
+                                      struct warnings *warnings);

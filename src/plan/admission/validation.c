@@ -6,18 +6,25 @@
 
 #include <ctype.h>
 
-#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz0123456789-"
-#define ANY_CASE LOWER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ_."
-
+enum alphabet { LOWER_CASE, ANY_CASE };
 enum { LABEL_BYTES = 63, SUBDOMAIN_BYTES = 253, REVISION_SUFFIX_BYTES = 11 };
 
-static bool is_word(const char *text, size_t length, const char *alphabet)
+static bool is_in(enum alphabet alphabet, char c)
 {
-    return length > 0 && strspn(text, alphabet) >= length && isalnum((unsigned char)text[0]) &&
-           isalnum((unsigned char)text[length - 1]);
+    return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-' ||
+           (alphabet == ANY_CASE && ((c >= 'A' && c <= 'Z') || c == '_' || c == '.'));
 }
 
-static bool is_short_word(const char *text, const char *alphabet)
+static bool is_word(const char *text, size_t length, enum alphabet alphabet)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (!is_in(alphabet, text[i]))
+            return false;
+    }
+    return length > 0 && isalnum((unsigned char)text[0]) && isalnum((unsigned char)text[length - 1]);
+}
+
+static bool is_short_word(const char *text, enum alphabet alphabet)
 {
     return strlen(text) <= LABEL_BYTES && is_word(text, strlen(text), alphabet);
 }
@@ -87,7 +94,7 @@ static atom invalid_requests(const char *whose, LIST(resource) requests, LIST(re
 {
     EACH (request, requests) {
         const struct resource *limit = resources_find(limits, request->name);
-        bool is_exact = is_never_overcommitted(request->name);
+        bool is_exact = limit && is_never_overcommitted(request->name);
         if (limit && (is_exact ? request->amount != limit->amount : request->amount > limit->amount))
             return invalid(atom_format("%s: resources.requests", whose),
                            amount_text(request->name, request->amount).text,

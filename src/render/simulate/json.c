@@ -5,9 +5,13 @@
 
 static void write_placings(struct json *json, const struct placings *placings)
 {
+    AUTO(buffer) name = {0};
+
     VEC_EACH (placing, *placings) {
+        buffer_set_length(&name, 0);
+        object_describe(placing->pod, &name);
         json_begin_object(json, NULL);
-        json_string(json, "pod", object_name(placing->pod));
+        json_string(json, "pod", buffer_text(&name));
         if (placing->pod->node_name)
             json_string(json, "node", placing->pod->node_name);
         else
