@@ -185,6 +185,35 @@ TEST(a_sweep_frees_all_but_what_is_held)
     assert_int_equal(value_count(), before);
 }
 
+/* Whether it lodges with a reference or is in the table, and whichever others have come and gone. */
+TEST(a_value_is_found_again_wherever_it_is_kept)
+{
+    enum { WORDS = 6, LENGTH = 40 };
+    const void *held[WORDS][WORDS][2] = {0};
+    struct random random = {1};
+
+    value_sweep();
+    size_t before = value_count();
+    for (int step = 0; step < 20000; step++) {
+        size_t first = random_below(&random, WORDS), last = random_below(&random, WORDS);
+        size_t is_long = random_below(&random, 2), length = is_long ? LENGTH : 2;
+        atom words[LENGTH] = {atom_format("word %zu", first)};
+        const void **holder = &held[first][last][is_long];
+
+        words[length - 1] = atom_format("word %zu", last);
+        const void *list = list_from(words, length);
+        assert_memory_equal(list, words, length * sizeof *words);
+        assert_ptr_equal(list, *holder ? *holder : list_from(words, length));
+        VALUE_ASSIGN(*holder, random_below(&random, 3) ? NULL : list);
+        if (random_below(&random, 4) == 0)
+            value_sweep();
+    }
+    for (size_t i = 0; i < (size_t)WORDS * WORDS * 2; i++)
+        value_release(held[i / 2 / WORDS][i / 2 % WORDS][i % 2]);
+    value_sweep();
+    assert_int_equal(value_count(), before);
+}
+
 TEST(each_obeys_break_and_continue)
 {
     atom words[] = {atom_from("a"), NULL, atom_from("b"), atom_from("stop"), atom_from("c")};
@@ -212,6 +241,7 @@ int main(void)
         cmocka_unit_test(arena_rewinds_past_large_blocks_and_reuses_its_memory),
         cmocka_unit_test(equal_values_are_one_value_and_empty_ones_are_null),
         cmocka_unit_test(a_sweep_frees_all_but_what_is_held),
+        cmocka_unit_test(a_value_is_found_again_wherever_it_is_kept),
         cmocka_unit_test(each_obeys_break_and_continue),
     };
 

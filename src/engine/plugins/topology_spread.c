@@ -258,17 +258,28 @@ static void weigh_rule(const struct attempt *attempt, struct rule *rule, struct 
     const uint32_t *domain_of = rule->domains.topology->domain_of;
     size_t domain_count;
 
-    column_clear(pods, attempt->candidates);
     if (counts_by_node(rule)) {
+        memset(pods, 0, attempt->cluster->nodes.capacity * sizeof *pods);
         domain_count = bitset_count(nodes);
         if (rule->query)
             pod_index_add_to_column(&attempt->cluster->pods, rule->query, pods);
     } else {
         domain_count = survey_domains(attempt, &rule->domains, nodes, &rule->fewest);
+        column_clear(pods, attempt->candidates);
         column_add_by_domain(pods, rule->domains.counts, domain_of, attempt->candidates);
     }
     add_crowding(crowding, pods, domain_of, log((double)(domain_count + 2)), rule->spread->max_skew - 1,
                  attempt->candidates);
+}
+
+/* With some more, if the query has exceptions. */
+static void add_holders(const struct attempt *attempt, const struct query *query, struct bitset nodes)
+{
+    AUTO(pointers) exceptions = {0};
+    const struct counts *pods = pod_index_tally(&attempt->cluster->pods, query_split(query, &exceptions));
+
+    MAP_EACH (entry, pods->slots)
+        bitset_set(nodes, counted_slot(entry), true);
 }
 
 /* Nodes that have every key, and none of the pods in any domain, all score the same. */
@@ -280,8 +291,8 @@ static void single_out_crowded(struct attempt *attempt, struct rules rules)
         bitset_unite(special, domain_counts_unlabelled(attempt, &rule->domains));
         if (!counts_by_node(rule))
             domain_counts_find_touched(&rule->domains, special);
-        for (size_t i = 0; counts_by_node(rule) && rule->pods && i < rule->pods->slots.count; i++)
-            bitset_set(special, counted_slot(&rule->pods->slots.items[i]), true);
+        else if (rule->query)
+            add_holders(attempt, rule->query, special);
     }
     attempt_single_out(attempt, special);
 }

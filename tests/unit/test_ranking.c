@@ -1,0 +1,126 @@
+/* Estimates must find exactly the nodes that exact scores put first. A failure names its seed and pod. */
+#include "engine/placement.h"
+#include "engine/ranking.h"
+#include "support/manifests.h"
+#include "support/unit.h"
+
+enum { SEEDS = 60, PODS = 400 };
+
+struct trial {
+    struct random random;
+    bool round; /* sizes that put many shares exactly on a whole percent */
+    size_t ties;
+};
+
+static size_t draw(struct trial *trial, size_t bound)
+{
+    return random_below(&trial->random, bound);
+}
+
+static size_t size_near(struct trial *trial, size_t unit, size_t most_units)
+{
+    return unit * (1 + draw(trial, most_units)) + (trial->round ? 0 : draw(trial, unit));
+}
+
+static void add_nodes(struct trial *trial, struct cluster *cluster)
+{
+    size_t count = 2 + draw(trial, 200), sizes = 1 + draw(trial, 3) * 8;
+
+    for (size_t i = 0; i < count; i++)
+        cluster_put(
+            cluster,
+            object_from_yaml(atom_format(
+                "{kind: Node, metadata: {name: n%zu, labels: {kubernetes.io/hostname: n%zu, zone: z%zu}},"
+                " status: {allocatable: {cpu: %zum, memory: %zu, pods: 110}}}",
+                i, i, i % 3, size_near(trial, 2000, sizes), size_near(trial, (size_t)100 << 26, sizes))));
+}
+
+static const struct pod *random_pod(struct trial *trial, size_t number)
+{
+    static const char *const rules[] = {
+        "",
+        "",
+        "nodeSelector: {zone: z1},",
+        "topologySpreadConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname,"
+        " whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: a0}}}],",
+        "affinity: {podAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 5,"
+        " podAffinityTerm: {topologyKey: zone, labelSelector: {matchLabels: {app: a1}}}}]}},",
+    };
+    size_t app = draw(trial, 4), rule = draw(trial, COUNT_OF(rules));
+    size_t millicpu = size_near(trial, 20, draw(trial, 20) ? 20 : 400), bytes = size_near(trial, 1 << 26, 20);
+    atom requests = draw(trial, 10) ? atom_format("cpu: %zum, memory: %zu", millicpu, bytes) : NULL;
+
+    return object_from_yaml(atom_format("{kind: Pod, metadata: {name: p%zu, labels: {app: a%zu}}, spec: {%s"
+                                        " containers: [{name: c, resources: {requests: {%s}}}]}}",
+                                        number, app, rules[rule], atom_text(requests)));
+}
+
+static void vary_profile(struct trial *trial, struct profile *profile)
+{
+    struct pointers weighted = {0};
+
+    profile->fit_strategy = draw(trial, 2) ? FIT_LEAST_ALLOCATED : FIT_MOST_ALLOCATED;
+    if (draw(trial, 2))
+        return;
+    pointers_add(&weighted, resource_intern(&(struct resource){RESOURCE_CPU, 1 + (int64_t)draw(trial, 12)}));
+    pointers_add(&weighted,
+                 resource_intern(&(struct resource){RESOURCE_MEMORY, 1 + (int64_t)draw(trial, 12)}));
+    VALUE_ASSIGN(profile->fit_resources, pointers_to_list(&weighted));
+    profile->weights[PLUGIN_RESOURCES_FIT] = 1 + (int32_t)draw(trial, 170);
+}
+
+/* Returns one of the best nodes, or NULL if none fits. */
+static const struct host *compare_rankings(struct trial *trial, struct attempt *attempt, unsigned seed)
+{
+    if (!attempt_filter(attempt))
+        return NULL;
+
+    struct bitset estimated = bitset_copy(attempt->arena, attempt->fits);
+    struct bitset exact = bitset_copy(attempt->arena, attempt->fits);
+    attempt_keep_best(attempt, estimated);
+    attempt_score(attempt);
+    attempt_keep_best(attempt, exact);
+    if (!bitset_is_within(estimated, exact) || !bitset_is_within(exact, estimated))
+        fail_msg("seed %u, pod %s: %zu nodes lead by estimates, and %zu by exact scores", seed,
+                 attempt->pod->meta->name, bitset_count(estimated), bitset_count(exact));
+    trial->ties += bitset_count(exact) > 1;
+    return attempt_host(attempt, bitset_nth(exact, draw(trial, bitset_count(exact))));
+}
+
+TEST(estimates_find_the_nodes_that_exact_scores_put_first)
+{
+    size_t ties = 0, placed = 0;
+
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
+        struct trial trial = {{seed}, .round = seed % 2};
+        struct cluster *cluster = cluster_new();
+        struct profile profile;
+
+        profile_init(&profile);
+        vary_profile(&trial, &profile);
+        cluster->features.chosen_release = seed % 3 ? RELEASE_DEFAULT : RELEASE_NEWEST;
+        add_nodes(&trial, cluster);
+        for (size_t number = 0; number < PODS; number++) {
+            const struct pod *pod = random_pod(&trial, number);
+            struct attempt attempt = attempt_begin(cluster, &profile, pod);
+            const struct host *host = compare_rankings(&trial, &attempt, seed);
+            attempt_free(&attempt);
+            if (host)
+                cluster_place(cluster, &profile, pod, host);
+            placed += host != NULL;
+        }
+        ties += trial.ties;
+        cluster_free(cluster);
+        profile_free(&profile);
+        value_sweep();
+    }
+    assert_true(ties > 1000 && placed > ties + 1000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(estimates_find_the_nodes_that_exact_scores_put_first)};
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
