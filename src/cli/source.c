@@ -309,7 +309,7 @@ void source_free(struct source *source)
     client_free(source->client);
     loop_free(source->loop);
 #ifndef __SANITIZE_ADDRESS__
-    /* The process is about to end, and emptying the indexes would take a tenth of a large run. */
+    /* Emptying the indexes would take a tenth of a large run. */
     source->setting.cluster = NULL;
 #endif
     setting_free(&source->setting);

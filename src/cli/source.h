@@ -76,6 +76,7 @@ struct source {
 
 /* It sweeps values. Free `source` even after a failure. */
 bool source_load(struct source *source, const struct source_options *options, struct error *err);
+/* For a command that is about to end: an optimised build leaves the cluster to the exit. */
 void source_free(struct source *source);
 
 /* Prints the warnings first, since they may say why something was not found. */

@@ -103,23 +103,21 @@ VECTORISED static estimate highest_certain(struct estimates estimates, struct bi
 {
     static const uint16_t bits[16] = {1,   2,   4,    8,    16,   32,   64,    128,
                                       256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-    estimate most[64], highest = INT16_MIN;
+    estimate most[16], highest = INT16_MIN;
 
-    for (size_t i = 0; i < 64; i++)
+    for (size_t i = 0; i < 16; i++)
         most[i] = INT16_MIN;
-    EACH_WORD (base, nodes) {
-        uint64_t word = nodes.words[base / 64];
-        uint16_t members[64];
-        for (size_t part = 0; part < 4; part++) {
-            for (size_t i = 0; i < 16; i++)
-                members[16 * part + i] = (uint16_t)(word >> 16 * part) & bits[i];
-        }
-        for (size_t i = 0; i < 64; i++) {
+    for (size_t base = 0; base < nodes.word_count * 64; base += 16) {
+        uint16_t members = (uint16_t)(nodes.words[base / 64] >> base % 64);
+#pragma GCC unroll 1 /* unrolled first, it would not be vectorised */
+        for (size_t i = 0; i < 16; i++) {
             estimate total = total_at(estimates, base + i);
-            most[i] = (estimate)MAX(most[i], members[i] && !(total & 1) ? total : INT16_MIN);
+            uint16_t is_out = (uint16_t)((~members & bits[i]) | (total & 1));
+            total = (estimate)(is_out ? INT16_MIN : total);
+            most[i] = (estimate)MAX(most[i], total);
         }
     }
-    for (size_t i = 0; i < 64; i++)
+    for (size_t i = 0; i < 16; i++)
         highest = (estimate)MAX(highest, most[i]);
     return highest;
 }
