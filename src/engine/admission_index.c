@@ -127,34 +127,51 @@ static void replace_pod(struct admission_index *index, const struct pod *before,
     note_witness(index, after);
 }
 
-static void start_charging(struct admission_index *index, const struct map *pods)
+static bool is_policy(enum kind kind)
 {
-    index->charges = true;
-    MAP_EACH (entry, *pods)
-        charge(index, entry->value, 1);
+    return kind == KIND_LIMIT_RANGE || kind == KIND_QUOTA;
 }
 
-void admission_index_replace(struct admission_index *index, const struct map *pods, const void *before,
+static void file_object(struct admission_index *index, const void *object, int sign)
+{
+    const struct meta *meta = object ? meta_of(object) : NULL;
+
+    if (meta && meta->namespace && (index->charges || is_policy(meta->kind)))
+        multimap_change(&index->objects, meta->namespace, &kinds[meta->kind], object, sign);
+}
+
+static void start_charging(struct admission_index *index, const struct map *objects)
+{
+    index->charges = true;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        MAP_EACH (entry, objects[kind]) {
+            if (kind == KIND_POD)
+                charge(index, entry->value, 1);
+            else
+                file_object(index, entry->value, 1);
+        }
+    }
+}
+
+void admission_index_replace(struct admission_index *index, const struct map *objects, const void *before,
                              const void *after)
 {
-    const struct meta *meta = meta_of(after ? after : before);
+    enum kind kind = meta_of(after ? after : before)->kind;
 
-    if (meta->kind == KIND_POD)
+    if (kind == KIND_POD) {
         replace_pod(index, before, after);
-    if (meta->kind != KIND_LIMIT_RANGE && meta->kind != KIND_QUOTA)
         return;
-    if (meta->kind == KIND_QUOTA && !index->charges)
-        start_charging(index, pods);
-    if (before)
-        multimap_remove(&index->policies, meta->namespace, &kinds[meta->kind], before);
-    if (after)
-        multimap_put(&index->policies, meta->namespace, &kinds[meta->kind], after);
+    }
+    file_object(index, before, -1);
+    file_object(index, after, 1);
+    if (kind == KIND_QUOTA && !index->charges)
+        start_charging(index, objects);
 }
 
 void admission_index_policies(const struct admission_index *index, atom namespace, enum kind kind,
                               struct pointers *found)
 {
-    MAP_EACH (entry, *multimap_get(&index->policies, namespace, &kinds[kind]))
+    MAP_EACH (entry, *multimap_get(&index->objects, namespace, &kinds[kind]))
         pointers_add(found, entry->value);
     VEC_SORT(*found, objects_compare);
 }
@@ -177,7 +194,7 @@ void admission_index_expire(struct admission_index *index, const struct map *pod
 void admission_index_free(struct admission_index *index)
 {
     ASSERT(index->by_scopes.count == 0);
-    multimap_free(&index->policies);
+    multimap_free(&index->objects);
     multimap_free(&index->charged);
     map_free(&index->by_scopes);
     kept_map_free(&index->witnesses);

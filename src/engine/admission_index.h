@@ -12,15 +12,15 @@ struct charged_pods {
 };
 
 struct admission_index {
-    struct multimap policies;  /* LimitRanges and ResourceQuotas, by (namespace, &kinds[kind]) */
+    struct multimap objects;   /* all but pods, by (namespace, &kinds[kind]) */
     struct multimap charged;   /* by (namespace, NULL) */
     struct map by_scopes;      /* the same, by (namespace, scopes) */
     struct kept_map witnesses; /* by (namespace, family) */
-    bool charges;              /* pods are charged only once the cluster has had a quota */
+    bool charges; /* it has had a quota; until then, no pod is charged and only policies are filed */
 };
 
-/* One of the two may be NULL. `pods` are the cluster's. */
-void admission_index_replace(struct admission_index *index, const struct map *pods, const void *before,
+/* One of the two may be NULL. `objects` are the cluster's, by kind. */
+void admission_index_replace(struct admission_index *index, const struct map *objects, const void *before,
                              const void *after);
 void admission_index_free(struct admission_index *index); /* the cluster must be empty */
 

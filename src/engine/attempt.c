@@ -1,9 +1,11 @@
 #include "engine/attempt.h"
 
+#include "engine/extended_claims.h"
 #include "engine/holds.h"
 #include "engine/plugins/dynamic_resources.h"
 #include "engine/plugins/gang_domain.h"
 #include "engine/plugins/plugins.h"
+#include "engine/plugins/resources_fit.h"
 #include "engine/plugins/stand_ins.h"
 
 static void enter_plugin(struct attempt *attempt, enum plugin_id id)
@@ -131,15 +133,66 @@ static void yield_to_nominees(struct attempt *attempt, const struct host *host)
     VEC_FREE(found);
 }
 
+/* The same by arithmetic, if the nominees bear on the pod only by the room that they take. */
+static bool yield_to_bystanders(struct attempt *attempt, const struct heeded *heeded, const struct host *host)
+{
+    struct room room;
+
+    if (!room_decides_on(attempt, host, &room))
+        return false;
+    VEC_EACH (nominee, host->nominees) {
+        if (!nominee_goes_first(*nominee, attempt->pod))
+            continue;
+        if (((const struct pod *)*nominee)->unreadable ||
+            heeded_bears_on(heeded, attempt->cluster, attempt->pod, *nominee))
+            return false;
+        room_count(&room, *nominee, 1);
+    }
+    for (size_t i = 0; i < room.count; i++) {
+        if (room.items[i].free < room.items[i].asked &&
+            extended_is_served(attempt->cluster, room.items[i].resource, host->node))
+            return false;
+    }
+    for (size_t i = 0; i < room.count; i++) {
+        struct rejection shortage = resources_shortage(room.items[i].resource);
+        shortage.describe = describe_nominee;
+        if (room.items[i].free < room.items[i].asked)
+            reject_one(attempt, PLUGIN_RESOURCES_FIT, host, shortage);
+    }
+    return true;
+}
+
+static void yield_on_contested_nodes(struct attempt *attempt)
+{
+    struct bitset contested = bitset_copy(attempt->arena, attempt->fits);
+    bool may_reckon = !attempt->thorough && !attempt->room;
+    AUTO(heeded) heeded = may_reckon ? attempt_heed(attempt) : (struct heeded){0};
+
+    bitset_intersect(contested, attempt->cluster->nodes.nominated);
+    BITSET_EACH (slot, contested) {
+        if (!may_reckon || !yield_to_bystanders(attempt, &heeded, attempt_host(attempt, slot)))
+            yield_to_nominees(attempt, attempt_host(attempt, slot));
+    }
+}
+
+struct heeded attempt_heed(const struct attempt *attempt)
+{
+    struct heeded heeded = {.nodes = attempt_empty_set(attempt),
+                            .fragile = attempt_empty_set(attempt),
+                            .gang = pod_gang(attempt->pod)};
+
+    for (enum plugin_id id = 0; id < PLUGIN_COUNT; id++) {
+        if (plugins[id]->heed)
+            plugins[id]->heed(attempt, &heeded);
+    }
+    return heeded;
+}
+
 bool attempt_filter(struct attempt *attempt)
 {
     run_filters(attempt);
-    if (!attempt->ignores_nominees && bitset_overlaps(attempt->fits, attempt->cluster->nodes.nominated)) {
-        struct bitset contested = bitset_copy(attempt->arena, attempt->fits);
-        bitset_intersect(contested, attempt->cluster->nodes.nominated);
-        BITSET_EACH (slot, contested)
-            yield_to_nominees(attempt, attempt_host(attempt, slot));
-    }
+    if (!attempt->ignores_nominees && bitset_overlaps(attempt->fits, attempt->cluster->nodes.nominated))
+        yield_on_contested_nodes(attempt);
     return !bitset_is_empty(attempt->fits);
 }
 

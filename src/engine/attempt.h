@@ -9,12 +9,16 @@
  * those under way. */
 #pragma once
 #include "base/random.h"
+#include "engine/heeded.h"
 #include "engine/ranking.h"
 #include "engine/reasons.h"
 
 /* Whether any node fits. A node must have room with the pods nominated to it that are at least as important.
  */
 bool attempt_filter(struct attempt *attempt);
+
+/* What the filters look at in other pods. */
+struct heeded attempt_heed(const struct attempt *attempt);
 
 /* Rejects one more node after filtering, as an extender does. */
 void attempt_veto(struct attempt *attempt, const struct host *host, const char *reason, bool curable);

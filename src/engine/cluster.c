@@ -131,7 +131,7 @@ static void replace(struct cluster *cluster, const void *before, const void *aft
     } else {
         map_remove(&cluster->objects[meta->kind], meta->namespace, meta->name);
     }
-    admission_index_replace(&cluster->admission, &cluster->objects[KIND_POD], before, after);
+    admission_index_replace(&cluster->admission, cluster->objects, before, after);
     if (KIND_BIT(meta->kind) & (DEVICE_KINDS | KIND_BIT(KIND_NODE)))
         device_index_replace(cluster->devices, before, after);
     if (meta->kind == KIND_NODE)

@@ -25,10 +25,7 @@ void prognosis_begin(struct prognosis *prognosis, const struct attempt *attempt,
     survey->thorough = survey->merges_terms = survey->ignores_nominees = true;
     attempt_filter(survey);
     prognosis->is_blind = survey->error != NULL;
-    for (enum plugin_id id = 0; id < PLUGIN_COUNT; id++) {
-        if (plugins[id]->heed)
-            plugins[id]->heed(survey, &prognosis->heeded);
-    }
+    prognosis->heeded = attempt_heed(survey);
 }
 
 void prognosis_free(struct prognosis *prognosis)

@@ -174,6 +174,22 @@ static void assert_same_lines(const struct history *history, atom_list kept, ato
     }
 }
 
+/* A thorough attempt tries each nominee in a what-if, where another mostly reckons with their requests. */
+static atom_list first_reasons(struct history *history, const struct pod *pod, bool thorough)
+{
+    AUTO(attempt) attempt = attempt_begin(history->cluster, &history->profile, pod);
+    AUTO(buffer) message = {0};
+    struct pointers lines = {0};
+
+    attempt.thorough = thorough;
+    attempt_filter(&attempt);
+    attempt_describe_failure(&attempt, &message);
+    pointers_add(&lines, atom_from(message.data));
+    BITSET_EACH (slot, attempt.fits)
+        pointers_add(&lines, attempt_host(&attempt, slot)->name);
+    return pointers_to_list(&lines);
+}
+
 static void compare_with_rebuild(struct history *history, const struct pointers *probes)
 {
     struct cluster *rebuilt = cluster_new();
@@ -192,6 +208,7 @@ static void compare_with_rebuild(struct history *history, const struct pointers 
         bool thorough = draw(history, 2);
         assert_same_lines(history, judge(history, history->cluster, *pod, thorough),
                           judge(history, rebuilt, *pod, thorough));
+        assert_same_lines(history, first_reasons(history, *pod, false), first_reasons(history, *pod, true));
     }
     cluster_free(rebuilt);
 }

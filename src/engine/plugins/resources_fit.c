@@ -81,16 +81,23 @@ static void add_held(struct attempt *attempt, const struct resource_column *colu
     bitset_unite(lacking, held);
 }
 
-static void reject_short(struct attempt *attempt, atom resource, struct bitset lacking)
+struct rejection resources_shortage(atom resource)
 {
     bool pod_slots = resource == RESOURCE_PODS;
 
-    attempt_reject(attempt, (struct rejection){.reason = pod_slots ? "Too many pods" : "Insufficient ",
-                                               .subject = pod_slots ? NULL : resource,
-                                               .nodes = lacking,
-                                               .curable = true,
-                                               .describe = describe,
-                                               .context = resource});
+    return (struct rejection){.reason = pod_slots ? "Too many pods" : "Insufficient ",
+                              .subject = pod_slots ? NULL : resource,
+                              .curable = true,
+                              .describe = describe,
+                              .context = resource};
+}
+
+static void reject_short(struct attempt *attempt, atom resource, struct bitset lacking)
+{
+    struct rejection shortage = resources_shortage(resource);
+
+    shortage.nodes = lacking;
+    attempt_reject(attempt, shortage);
 }
 
 static void require_room(struct attempt *attempt, atom resource, int64_t asked)

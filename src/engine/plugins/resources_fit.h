@@ -28,3 +28,5 @@ bool room_decides_on(const struct attempt *attempt, const struct host *host, str
 
 void room_count(struct room *room, const struct pod *other, int sign); /* 1 if it arrives, -1 if it leaves */
 int32_t room_holds(const struct room *room, int32_t most);
+
+struct rejection resources_shortage(atom resource); /* the plugin's words for it, on no node yet */

@@ -115,15 +115,15 @@ nanos meter_read(const struct meter *meter, const struct cluster *cluster, const
     atom namespace = quota->meta->namespace;
     nanos sum = 0;
 
+    ASSERT(cluster->admission.charges);
     if (meter->kind == KIND_POD) {
-        ASSERT(cluster->admission.charges);
         MAP_EACH (entry, *multimap_get(&cluster->admission.charged, namespace, NULL)) {
             const struct charged_pods *pods = entry->value;
             sum += requirements_match(quota->scopes, pods->scopes) ? read_pods(meter, pods) : 0;
         }
     } else if (meter->kind != KIND_COUNT && !quota->scopes) {
-        MAP_EACH (entry, cluster->objects[meter->kind])
-            sum += entry->first == namespace ? meter_charge(meter, entry->value) : 0;
+        MAP_EACH (entry, *multimap_get(&cluster->admission.objects, namespace, &kinds[meter->kind]))
+            sum += meter_charge(meter, entry->value);
     }
     return sum;
 }

@@ -5,7 +5,7 @@
 
 bool has_quotas(const struct cluster *cluster, atom namespace)
 {
-    return multimap_get(&cluster->admission.policies, namespace, &kinds[KIND_QUOTA])->count > 0;
+    return multimap_get(&cluster->admission.objects, namespace, &kinds[KIND_QUOTA])->count > 0;
 }
 
 /* Only cpu and memory have to be named, and not where the pod as a whole names its resources. */
