@@ -51,8 +51,10 @@ static enum exit_status run(void *given, const struct arguments *arguments)
         return report_error("%s", err.text);
 
     /* A context's namespace does not narrow an audit, which is of the cluster. */
-    struct audit_scope scope = {checks, options->source.namespace ? source.namespace : NULL,
-                                (enum severity)options->min_severity, &upgrade};
+    struct audit_scope scope = {.checks = checks,
+                                .namespace = options->source.namespace ? source.namespace : NULL,
+                                .least_grave = (enum severity)options->min_severity,
+                                .upgrade = &upgrade};
     if (scope.namespace && !cluster_get(source.setting.cluster, KIND_NAMESPACE, NULL, scope.namespace))
         warnings_add(&source.setting.warnings, "no pod or workload of namespace %s was read",
                      scope.namespace);

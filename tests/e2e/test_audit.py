@@ -418,3 +418,19 @@ def test_a_zone_loss_names_the_pods_left_pending(audit, berth):
     text = berth.run("simulate", f"--without={ZONE}=a", "-f-", stdin=json.dumps(objects), status=1).stdout
     rows = text.partition("Left pending by the loss\n")[2].partition("\n\n")[0].splitlines()
     assert sorted(row.split() for row in rows) == [[name, "was", "on", "n1"] for name in pending]
+
+
+def test_a_loss_gets_the_search_that_other_losses_do_not_need(audit):
+    """The pods of `big` preempt 70 times over. Only the last ten victims are their workloads' only replicas."""
+    objects = [node("big", 7500), node("twin", 600)]
+    for i in range(118):
+        objects += [node(f"n{i}", 200 if i < 60 else 100), *replicas(f"single{i}", [f"n{i}"], priority=1)]
+    objects += replicas("batch", [f"n{i}" for i in range(60)], priority=0)
+    objects += replicas("db", ["big", "twin"], 500, priority=1000)
+    objects += replicas("web", ["big"] * 70 + ["twin"], priority=100)
+
+    answer = audit(objects, "--checks=NodeLoss", "--min-severity=critical")
+    assert "Node/big" in [finding["object"] for finding in answer["findings"]]
+    assert answer["incomplete"] == []
+    names = [finding["object"] for finding in audit(objects, "--checks=NodeLoss")["findings"]]
+    assert names == sorted(set(names))

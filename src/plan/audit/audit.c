@@ -127,6 +127,7 @@ struct audit audit_run(struct setting *setting, struct audit_scope scope)
     VEC_SORT(auditor.pods, objects_compare);
     find_podless(&auditor);
     for (auditor.check = 0; auditor.check < CHECK_COUNT; auditor.check++) {
+        auditor.check_name = check_name(auditor.check);
         if (scope.checks & CHECK_BIT(auditor.check))
             run_check(&auditor);
     }

@@ -8,7 +8,8 @@ struct auditor {
     struct cluster *cluster;
     struct audit *audit;
     struct audit_scope scope;
-    enum check check;        /* that is running */
+    enum check check; /* that is running */
+    const char *check_name;
     struct pointers pods;    /* the unfinished ones, by name */
     struct pointers podless; /* workloads that want pods and have none, by kind and name */
 };

@@ -39,13 +39,15 @@ struct audit_scope {
     atom namespace;            /* whose objects and workloads to report on; NULL for all */
     enum severity least_grave; /* milder findings are left out */
     const struct upgrade *upgrade;
+    int64_t work_limit; /* on the nodes that a check searches for victims; 0 for the usual */
 };
 
 /* It owns the texts of its findings. */
 struct audit {
     VEC(struct finding) findings; /* by check, and then by name */
-    unsigned incomplete;          /* a CHECK_BIT for each check that an unknown kind stopped or limited */
-    uint64_t unknown_kinds;       /* those kinds */
+    unsigned incomplete;          /* a CHECK_BIT for each check whose findings may be missing or graver */
+    unsigned cut_short;           /* those of them in which a search stopped at its limit */
+    uint64_t unknown_kinds;       /* the kinds that any of them lacked */
     struct arena texts;
 };
 

@@ -7,8 +7,10 @@
 #include "plan/forfeit.h"
 #include "plan/relocate.h"
 
-/* How many nodes a check may search for victims. Its losses share them evenly. */
-enum { PREEMPTION_NODES = 600000 };
+enum {
+    PREEMPTION_NODES = 600000, /* that a check may search for victims, over all its losses */
+    LEAST_RAISE_PERCENT = 25,  /* of a loss's share of them, for which it is worth trying again */
+};
 
 /* One what-if. Its values last until the sweep that follows it. */
 struct loss {
@@ -20,6 +22,7 @@ struct loss {
     struct map verdicts; /* by (shape, workload), of such replacements: the resource that they lack, if any */
     struct pointers lacking; /* those resources */
     struct preemption_effort effort;
+    bool is_undecided;        /* a search for devices, or for a gang's place, stopped at its own limit */
     struct pointers starving; /* the replacements that lack one */
     struct pointers pending;  /* the names of all that found no node */
     struct map short_already; /* the gangs that were below their minimum before the loss */
@@ -66,9 +69,9 @@ static bool is_for_devices(const struct rejection *rejection, const char *reason
 }
 
 /* A resource that keeps the pod off some node which passes every other rule, or NULL. */
-static atom lacking_resource(const struct auditor *auditor, const struct profile *profile,
-                             const struct pod *pod)
+static atom lacking_resource(struct loss *loss, const struct profile *profile, const struct pod *pod)
 {
+    const struct auditor *auditor = loss->auditor;
     AUTO(attempt) attempt = attempt_begin(auditor->cluster, profile, pod);
 
     attempt.thorough = true;
@@ -77,11 +80,12 @@ static atom lacking_resource(const struct auditor *auditor, const struct profile
     for (const struct rejection *rejection = attempt.rejections; rejection; rejection = rejection->next) {
         if (rejection->plugin != PLUGIN_RESOURCES_FIT && !is_for_devices(rejection, REASON_DEVICES_LACKING))
             bitset_subtract(suitable, rejection->nodes);
-        if (is_for_devices(rejection, REASON_DEVICES_UNDECIDED))
-            warnings_add(
-                &auditor->setting->warnings,
-                "the search for the devices of %s stopped at its limit, so it may have room after all",
-                workload_title(auditor->cluster, pod));
+        if (!is_for_devices(rejection, REASON_DEVICES_UNDECIDED))
+            continue;
+        loss->is_undecided = true;
+        warnings_add(&auditor->setting->warnings,
+                     "the search for the devices of %s stopped at its limit, so it may have room after all",
+                     workload_title(auditor->cluster, pod));
     }
     for (const struct rejection *rejection = attempt.rejections; rejection; rejection = rejection->next) {
         if (!bitset_overlaps(rejection->nodes, suitable))
@@ -125,8 +129,11 @@ static struct gang_plan decide_gang(void *context, const struct displaced *membe
 {
     struct loss *loss = context;
     struct decision_options options = {.preempt = true, .now_s = loss->auditor->setting->now_s};
+    struct gang_plan plan =
+        gang_decide(loss->auditor->cluster, member->profile, member->pod, options, false, &loss->random);
 
-    return gang_decide(loss->auditor->cluster, member->profile, member->pod, options, false, &loss->random);
+    loss->is_undecided |= plan.stopped_early;
+    return plan;
 }
 
 static void strand(struct loss *loss, const struct displaced *next)
@@ -137,7 +144,7 @@ static void strand(struct loss *loss, const struct displaced *next)
     bool is_covered = auditor_covers(loss->auditor, pod);
 
     if (!verdict) {
-        verdict = is_covered ? lacking_resource(loss->auditor, next->profile, pod) : NULL;
+        verdict = is_covered ? lacking_resource(loss, next->profile, pod) : NULL;
         if (verdict && !pointers_has(&loss->lacking, verdict))
             pointers_add(&loss->lacking, verdict);
         verdict = verdict ? verdict : &no_resource;
@@ -406,24 +413,98 @@ static void report_quorums(struct loss *loss, const char *kind, atom name)
         0);
 }
 
-/* Each loss starts from the same seed, so that its outcome does not depend on which others are tried. */
-static void check_loss(const struct auditor *auditor, const struct map *running, const char *kind, atom name,
-                       const struct pointers *nodes, size_t loss_count)
-{
-    AUTO(loss) loss = {.auditor = auditor,
-                       .running = running,
-                       .random = auditor->setting->random,
-                       .effort.nodes_left = PREEMPTION_NODES / (int64_t)loss_count};
-    AUTO(whatif) whatif = whatif_begin(auditor->cluster);
+/* The latest try at the loss of one node or zone. */
+struct trial {
+    atom name;
+    bool is_due; /* it has not been tried, or its searches for victims were cut short */
+    bool is_undecided;
+    struct finding finding; /* zeroed if there is none */
+};
 
-    lose_nodes(&loss, list_from(nodes->items, nodes->count));
-    if (loss.effort.searches_cut > 0)
-        warnings_add(&auditor->setting->warnings, "the search for victims stopped at its limit, so a loss "
-                                                  "may leave other pods pending than those named");
-    if (auditor->check == CHECK_QUORUM_LOSS)
-        report_quorums(&loss, kind, name);
-    else
-        report_loss(&loss, kind, name);
+/* The losses of one check. */
+struct trials {
+    const struct auditor *auditor;
+    const char *kind, *units;
+    struct map running;
+    struct multimap nodes; /* by the name of their loss */
+    VEC(struct trial) all; /* by name */
+};
+
+/* Each loss starts from the same seed, so that its outcome does not depend on which others are tried. Returns
+ * how much of `share` it has used. */
+static int64_t try_loss(const struct trials *trials, struct trial *trial, int64_t share)
+{
+    const struct auditor *auditor = trials->auditor;
+    struct audit *audit = auditor->audit;
+    size_t reported = audit->findings.count;
+    AUTO(loss) loss = {.auditor = auditor,
+                       .running = &trials->running,
+                       .random = auditor->setting->random,
+                       .effort.nodes_left = share};
+    AUTO(whatif) whatif = whatif_begin(auditor->cluster);
+    struct pointers nodes = {0};
+
+    MAP_EACH (member, *multimap_get(&trials->nodes, trial->name, NULL))
+        pointers_add(&nodes, member->value);
+    lose_nodes(&loss, pointers_to_list(&nodes));
+    (auditor->check == CHECK_QUORUM_LOSS ? report_quorums : report_loss)(&loss, trials->kind, trial->name);
+    /* Held back, since another try may replace it. */
+    trial->finding = audit->findings.count > reported ? audit->findings.items[--audit->findings.count]
+                                                      : (struct finding){0};
+    trial->is_due = loss.effort.searches_cut > 0;
+    trial->is_undecided = loss.is_undecided;
+    return share - MAX(loss.effort.nodes_left, 0);
+}
+
+/* The losses share the limit evenly, so that their order does not matter. Those that are cut short then share
+ * what the others have left of it. */
+static void try_losses(struct trials *trials)
+{
+    int64_t limit = trials->auditor->scope.work_limit, left = limit ? limit : PREEMPTION_NODES, share = 0;
+    AUTO(work) work = work_begin("trying each loss");
+
+    for (size_t due = trials->all.count; due > 0;) {
+        size_t tried = 0, count = due;
+        int64_t raised = MAX(left / (int64_t)due, 1);
+
+        if (100 * (raised - share) < LEAST_RAISE_PERCENT * share)
+            return;
+        share = raised;
+        VEC_EACH (trial, trials->all) {
+            if (!trial->is_due)
+                continue;
+            work_count(tried++, count, trials->units);
+            int64_t used = try_loss(trials, trial, share);
+            left -= trial->is_due ? 0 : used;
+            due -= !trial->is_due;
+            value_sweep();
+        }
+    }
+}
+
+/* Which pod is left pending decides whether a loss is a finding and how grave, so any cut leaves both open.
+ */
+static void report_trials(const struct trials *trials)
+{
+    const struct auditor *auditor = trials->auditor;
+    AUTO(pointers) unsure = {0};
+    AUTO(buffer) names = {0};
+
+    VEC_EACH (trial, trials->all) {
+        if (trial->finding.detail)
+            VEC_PUSH(auditor->audit->findings, trial->finding);
+        if (trial->is_due || trial->is_undecided)
+            pointers_add(&unsure, trial->name);
+    }
+    if (unsure.count == 0)
+        return;
+    auditor->audit->incomplete |= CHECK_BIT(auditor->check);
+    auditor->audit->cut_short |= CHECK_BIT(auditor->check);
+    list_names(&names, &unsure);
+    warnings_add(
+        &auditor->setting->warnings,
+        "%s's findings may be missing or graver, because a search stopped at its limit in the loss of %s",
+        auditor->check_name, names.data);
 }
 
 /* The map retains its keys. */
@@ -451,6 +532,11 @@ static struct map count_running(const struct auditor *auditor)
     return running;
 }
 
+static int compare_trials(const void *a, const void *b)
+{
+    return atom_compare(((const struct trial *)a)->name, ((const struct trial *)b)->name);
+}
+
 /* Loses, in turn, each group of nodes that `group_of` gives one name. */
 static void check_losses(const struct auditor *auditor, const char *kind,
                          atom (*group_of)(const struct node *))
@@ -459,31 +545,27 @@ static void check_losses(const struct auditor *auditor, const char *kind,
 
     settle_cluster(auditor);
 
-    struct map running = count_running(auditor);
-    AUTO(multimap) groups = {0};
+    struct trials trials = {.auditor = auditor,
+                            .kind = kind,
+                            .units = group_of == node_zone ? "zones" : "nodes",
+                            .running = count_running(auditor)};
     AUTO(pointers) nodes = {0};
-    AUTO(pointers) names = {0};
-    AUTO(work) work = work_begin("trying each loss");
 
     cluster_list(auditor->cluster, KIND_NODE, &nodes);
     VEC_EACH (node, nodes) {
         if (group_of(*node))
-            multimap_put(&groups, group_of(*node), NULL, *node);
+            multimap_put(&trials.nodes, group_of(*node), NULL, *node);
     }
-    MAP_EACH (entry, groups.sets)
-        pointers_add(&names, entry->first);
-    VEC_SORT(names, atoms_compare);
-    VEC_EACH (name, names) {
-        nodes.count = 0;
-        MAP_EACH (member, *multimap_get(&groups, *name, NULL))
-            pointers_add(&nodes, member->value);
-        work_count((size_t)(name - names.items), names.count, group_of == node_zone ? "zones" : "nodes");
-        check_loss(auditor, &running, kind, *name, &nodes, names.count);
-        value_sweep();
-    }
-    MAP_EACH (entry, running)
+    MAP_EACH (entry, trials.nodes.sets)
+        VEC_PUSH(trials.all, (struct trial){.name = entry->first, .is_due = true});
+    VEC_SORT(trials.all, compare_trials);
+    try_losses(&trials);
+    report_trials(&trials);
+    MAP_EACH (entry, trials.running)
         value_release(entry->first);
-    map_free(&running);
+    map_free(&trials.running);
+    multimap_free(&trials.nodes);
+    VEC_FREE(trials.all);
 }
 
 static atom node_name(const struct node *node)

@@ -42,7 +42,10 @@ void show_audit(const struct audit *audit, struct setting *setting)
     html_say(&report, tone_of(audit), audit_headline(audit, setting->cluster));
     for (enum severity severity = 0; severity <= SEVERITY_INFO; severity++)
         add_findings(&report, audit, severity);
-    if (audit->incomplete)
+    if (audit->cut_short)
+        html_add_step(&report, "try the losses that the warnings name with berth simulate --without", NULL,
+                      NULL);
+    if (audit->unknown_kinds || audit->incomplete & ~audit->cut_short)
         html_add_step(&report, "audit again with what the warnings say is missing", NULL, NULL);
     html_explain_pending(&report, setting);
     html_print(&report, "berth audit", PAGE_REPORT, &setting->warnings);
