@@ -1,5 +1,7 @@
-/* What drains and rolls do once a search has reached its limit on work. */
+/* What drains, rolls and audits do once a search has reached its limit on work. */
+#include "plan/audit/audit.h"
 #include "plan/roll/roll.h"
+#include "plan/roll/width.h"
 #include "support/manifests.h"
 #include "support/unit.h"
 
@@ -108,11 +110,74 @@ TEST(a_hurried_roll_takes_every_node_once_in_waves_that_fit)
     }
 }
 
+static bool search_in_vain(void *memory, atom_list names)
+{
+    (void)names;
+    ((struct drain_memory *)memory)->effort.nodes_left -= 100;
+    return false;
+}
+
+static bool fail_to_run(void *memory, atom_list names, struct faults *faults)
+{
+    (void)faults;
+    return search_in_vain(memory, names);
+}
+
+TEST(trials_leave_the_search_for_victims_to_the_waves_that_count)
+{
+    struct cluster *cluster = cluster_new();
+    const void *nodes[] = {cluster_get(cluster, KIND_NODE, NULL, add_node(cluster, 0, 1)),
+                           cluster_get(cluster, KIND_NODE, NULL, add_node(cluster, 1, 1))};
+
+    for (size_t room = 1; room <= COUNT_OF(nodes); room++) {
+        struct drain_memory memory = {.effort.nodes_left = 1000};
+        struct width_search search = {.cluster = cluster,
+                                      .memory = &memory,
+                                      .try_wave = search_in_vain,
+                                      .run_wave = fail_to_run,
+                                      .context = &memory};
+        assert_int_equal(width_run_wave(&search, (struct span){nodes, COUNT_OF(nodes), room}), 0);
+        assert_int_equal(memory.effort.nodes_left, 1000);
+    }
+    cluster_free(cluster);
+}
+
+/* Only the pod of n000 can preempt, and it has 60 nodes to search. */
+TEST(an_audit_is_incomplete_only_if_its_losses_together_need_too_much)
+{
+    static const struct {
+        int64_t work_limit;
+        bool is_cut;
+    } rows[] = {{0, false}, {200, false}, {30, true}, {1, true}};
+
+    for (size_t r = 0; r < COUNT_OF(rows); r++) {
+        AUTO(setting) setting = {.cluster = cluster_new()};
+        const unsigned checks = CHECK_BIT(CHECK_NODE_LOSS);
+        bool names_the_loss = false;
+
+        config_init(&setting.config);
+        for (int i = 0; i <= 60; i++)
+            add_replica(setting.cluster, add_node(setting.cluster, i, 1), i == 0 ? 9 : 0);
+
+        AUTO(audit) audit = audit_run(&setting, (struct audit_scope){.checks = checks,
+                                                                     .least_grave = SEVERITY_INFO,
+                                                                     .work_limit = rows[r].work_limit});
+        VEC_EACH (text, setting.warnings.texts)
+            names_the_loss |= strstr(*text, "missing or graver") && strstr(*text, "the loss of n000");
+        assert_int_equal(audit.incomplete, rows[r].is_cut ? checks : 0);
+        assert_int_equal(names_the_loss, rows[r].is_cut);
+        assert_int_equal(audit.findings.count, 61);
+        assert_string_equal(audit.findings.items[0].name, "n000");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_drain_that_settles_for_early_victims_says_so),
         cmocka_unit_test(a_hurried_roll_takes_every_node_once_in_waves_that_fit),
+        cmocka_unit_test(trials_leave_the_search_for_victims_to_the_waves_that_count),
+        cmocka_unit_test(an_audit_is_incomplete_only_if_its_losses_together_need_too_much),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

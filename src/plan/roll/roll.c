@@ -3,16 +3,12 @@
 #include "engine/holds.h"
 #include "engine/owners.h"
 #include "plan/relocate.h"
-
-enum { MISSES_PER_WAVE = 16 }; /* after so many nodes that cannot join, a wave is taken to be full */
+#include "plan/roll/width.h"
 
 /* Finding the widest wave takes dozens of trials, and each drains the whole wave. In pods that are moved: */
 enum {
-    ROLL_WORK = 100000,            /* for the waves themselves and the trials together */
-    LEAST_TRIAL_WORK = 15000,      /* however large the pool */
-    PODS_FOR_A_TRIAL_POD = 8,      /* past the limit, waves earn trials at this rate */
-    SEARCHED_NODES_FOR_A_POD = 32, /* in a search for victims */
-    MOST_NARROWINGS = 6,
+    ROLL_WORK = 100000,       /* for the waves themselves and the trials together */
+    LEAST_TRIAL_WORK = 15000, /* however large the pool */
 };
 
 struct planner {
@@ -21,11 +17,7 @@ struct planner {
     struct roll *roll;
     struct pointers queue; /* nodes, in the order in which they should go */
     struct map down;       /* names of the pool's unavailable nodes */
-    bool is_tight;         /* the last wave had fewer nodes than it had room for */
-
-    int64_t trial_work; /* what is left for trials */
-    bool is_hurried;    /* that has run out once, so waves are found by narrowing */
-    size_t width;       /* of the wave to try next, once it is hurried */
+    struct width_search search;
 };
 
 const char *node_unavailability(const struct node *node)
@@ -95,17 +87,6 @@ static atom name_of(const void *node)
     return meta_of(node)->name;
 }
 
-/* What keeps some nodes from going together. */
-struct faults {
-    struct map nodes;
-    size_t roomless; /* pods that some other node could take if it had room */
-};
-
-static void faults_free(struct faults *faults)
-{
-    map_free(&faults->nodes);
-}
-
 /* Pods wait only where a single node could not avoid it either: it must be the wave's only one, unless they
  * are tied to it. And no two nodes may each leave a pod waiting of a workload that then has none running. */
 static void find_needless_waits(struct drain *drain, struct faults *faults)
@@ -146,46 +127,15 @@ static bool empty_together(struct drain *drain, atom_list names, struct faults *
     return faults->nodes.count == 0;
 }
 
-static size_t pods_on(const struct planner *planner, atom name)
+static bool try_wave(void *context, atom_list names)
 {
-    return cluster_host(planner->cluster, name)->pods.count;
-}
-
-/* A pod counts each time that it is tried, and at least once. Every node has to be tried alone at worst, so
- * that is free. */
-static void charge_trial(struct planner *planner, const struct pointers *names,
-                         const struct drain_memory *before)
-{
-    struct drain_memory *memory = planner->options->drain.memory;
-    int64_t pods = 0;
-
-    if (names->count == 1)
-        return;
-    VEC_EACH (name, *names)
-        pods += (int64_t)pods_on(planner, *name) + 1;
-    planner->trial_work -= MAX(pods, memory->attempts - before->attempts) +
-                           (before->effort.nodes_left - memory->effort.nodes_left) / SEARCHED_NODES_FOR_A_POD;
-    memory->effort = before->effort; /* that is for the waves which count */
-    planner->is_hurried |= planner->trial_work < 0;
-}
-
-static bool can_go_together(struct planner *planner, const struct pointers *names)
-{
-    const struct drain_memory before = *planner->options->drain.memory; /* only its counts are read */
-    struct whatif whatif = whatif_begin(planner->cluster);
+    const struct planner *planner = context;
+    AUTO(whatif) whatif = whatif_begin(planner->cluster);
     AUTO(drain) drain = drain_begin(planner->cluster, &planner->options->drain);
     AUTO(faults) faults = {0};
-    bool can = empty_together(&drain, list_from(names->items, names->count), &faults);
 
-    whatif_free(&whatif);
-    charge_trial(planner, names, &before);
-    return can;
+    return empty_together(&drain, names, &faults);
 }
-
-/* The nodes from `first` on that could share a wave, and how many of them may. */
-struct span {
-    size_t first, end, room;
-};
 
 static struct span span_from(const struct planner *planner, size_t first)
 {
@@ -193,42 +143,13 @@ static struct span span_from(const struct planner *planner, size_t first)
     size_t most = planner->options->max_unavailable, end = first + 1;
 
     if (node_unavailability(leader))
-        return (struct span){first, end, 1};
+        return (struct span){planner->queue.items + first, 1, 1};
     size_t room = most - MIN(planner->down.count, most);
     while (end < planner->queue.count && end - first < room + MISSES_PER_WAVE &&
            node_zone(planner->queue.items[end]) == node_zone(leader) &&
            !node_unavailability(planner->queue.items[end]))
         end++;
-    return (struct span){first, end, MIN(room, end - first)};
-}
-
-static void add_names(const struct planner *planner, size_t from, size_t count, struct pointers *names)
-{
-    for (size_t i = from; i < from + count; i++)
-        pointers_add(names, name_of(planner->queue.items[i]));
-}
-
-/* Adds the nodes that follow the first, in runs that double while they succeed, since each trial drains the
- * whole wave. */
-static void widen(struct planner *planner, struct span span, struct pointers *names)
-{
-    size_t next = span.first + 1, run = 1, misses = 0;
-
-    while (next < span.end && names->count < span.room && misses < MISSES_PER_WAVE) {
-        size_t taken = MIN(run, MIN(span.end - next, span.room - names->count));
-        add_names(planner, next, taken, names);
-        if (can_go_together(planner, names)) {
-            next += taken;
-            run *= 2;
-            continue;
-        }
-        names->count -= taken;
-        if (planner->is_hurried)
-            return;
-        next += taken == 1;
-        misses += taken == 1;
-        run = 1;
-    }
+    return (struct span){planner->queue.items + first, end - first, MIN(room, end - first)};
 }
 
 static void copy_keys(struct map *to, const struct map *from)
@@ -394,7 +315,7 @@ static bool run_wave(struct planner *planner, atom_list names, bool begun, struc
     copy_keys(&planner->roll->warnings, &drain.warnings);
     copy_keys(&planner->roll->unknown, &drain.unknown);
     dequeue(&planner->queue, &drain.emptied);
-    planner->trial_work += planner->is_hurried ? (int64_t)drain.moves.count / PODS_FOR_A_TRIAL_POD + 1 : 0;
+    width_note_wave(&planner->search, drain.moves.count);
     return true;
 }
 
@@ -414,106 +335,21 @@ static bool only_down_nodes_remain(const struct planner *planner)
     return planner->queue.count > 0 && node_unavailability(planner->queue.items[0]);
 }
 
-/* Drops the nodes at fault, but not the first. If room is short, it drops only enough of the last to make
- * that room, and more after each failure. */
-static void narrow(const struct planner *planner, const struct faults *faults, unsigned failures,
-                   struct pointers *names)
+static bool run_new_wave(void *planner, atom_list names, struct faults *faults)
 {
-    size_t excess = faults->roomless > 0 ? faults->roomless << 2 * failures : SIZE_MAX, kept = 0;
-
-    for (size_t i = names->count; i-- > 1 && excess > 0;) {
-        if (!map_get(&faults->nodes, names->items[i], NULL))
-            continue;
-        excess -= MIN(excess, pods_on(planner, names->items[i]));
-        names->items[i] = NULL;
-    }
-    VEC_EACH (name, *names) {
-        if (*name)
-            names->items[kept++] = *name;
-    }
-    names->count = kept < names->count && failures < MOST_NARROWINGS ? kept : (kept + 1) / 2;
-}
-
-/* A failure leaves in `names` the next to try. */
-static bool run_or_narrow(struct planner *planner, struct pointers *names, unsigned failures)
-{
-    const struct drain_memory before = *planner->options->drain.memory; /* only its counts are read */
-    AUTO(faults) faults = {0};
-
-    if (run_wave(planner, list_from(names->items, names->count), false, &faults))
-        return true;
-    charge_trial(planner, names, &before);
-    narrow(planner, &faults, failures, names);
-    return false;
-}
-
-/* Runs as many of the nodes as it finds can go together, and leaves those in `names`. */
-static bool run_narrowing(struct planner *planner, struct pointers *names)
-{
-    for (unsigned failures = 0;; failures++) {
-        bool is_last = names->count == 1;
-
-        if (run_or_narrow(planner, names, failures))
-            return true;
-        if (is_last)
-            return false;
-    }
-}
-
-static bool can_go_alone(struct planner *planner, size_t position)
-{
-    AUTO(pointers) name = {0};
-
-    add_names(planner, position, 1, &name);
-    return can_go_together(planner, &name);
-}
-
-/* Starts from the width that has been working, or from twice that if it can afford to fail. */
-static bool run_wave_hastily(struct planner *planner, struct span span, struct pointers *names)
-{
-    size_t guess = MIN(planner->width * (planner->trial_work >= 0 ? 2 : 1), span.room);
-
-    add_names(planner, span.first, guess, names);
-    if ((guess > 1 && !can_go_alone(planner, span.first)) || !run_narrowing(planner, names))
-        return false;
-    planner->width = MAX(names->count, names->count < guess ? guess / 2 : planner->width);
-    return true;
-}
-
-/* The widest wave usually works, and is tried first unless the last one fell short. */
-static bool run_widest_wave(struct planner *planner, struct span span, struct pointers *names)
-{
-    if (!planner->is_tight || span.room == 1) {
-        add_names(planner, span.first, span.room, names);
-        if (run_or_narrow(planner, names, 0))
-            return true;
-    }
-    if (span.room == 1 || !can_go_alone(planner, span.first))
-        return false;
-    if (!planner->is_hurried) {
-        names->count = 0;
-        add_names(planner, span.first, 1, names);
-        widen(planner, span, names);
-        planner->is_tight = names->count < span.room;
-    }
-
-    bool ran = run_narrowing(planner, names);
-    planner->width = names->count;
-    return ran;
+    return run_wave(planner, names, false, faults);
 }
 
 static bool run_wave_from(struct planner *planner, size_t first)
 {
     struct span span = span_from(planner, first);
-    AUTO(pointers) names = {0};
+    size_t width = width_run_wave(&planner->search, span);
     atom warning =
         ATOM("the search for wide waves stopped at its limit, so some may be narrower than they could be");
 
-    if (!(planner->is_hurried ? run_wave_hastily : run_widest_wave)(planner, span, &names))
-        return false;
-    if (planner->is_hurried && names.count < span.room)
+    if (width > 0 && width < span.room && planner->search.is_hurried)
         map_put(&planner->roll->warnings, warning, NULL, warning);
-    return true;
+    return width > 0;
 }
 
 /* One pass over the queue. A node that is blocked now may not be once others have moved. Returns whether
@@ -565,8 +401,13 @@ struct roll roll_plan(struct cluster *cluster, const struct roll_options *option
     struct planner planner = {.cluster = cluster,
                               .options = &sharing,
                               .roll = &roll,
-                              .trial_work = ROLL_WORK,
-                              .width = options->max_unavailable};
+                              .search = {.cluster = cluster,
+                                         .memory = &memory,
+                                         .context = &planner,
+                                         .try_wave = try_wave,
+                                         .run_wave = run_new_wave,
+                                         .trial_work = ROLL_WORK,
+                                         .width = options->max_unavailable}};
 
     sharing.drain.memory = &memory;
     holds_seal(cluster, options->begun, false);
@@ -578,10 +419,10 @@ struct roll roll_plan(struct cluster *cluster, const struct roll_options *option
     EACH (name, options->outdated) {
         cluster_put(cluster, node_steered(node_called(&planner, name), TAINT_OUTDATED, true));
         pointers_add(&planner.queue, node_called(&planner, name));
-        planner.trial_work = MAX(planner.trial_work - (int64_t)pods_on(&planner, name), LEAST_TRIAL_WORK);
+        planner.search.trial_work -= (int64_t)cluster_host(cluster, name)->pods.count;
     }
-    if (options->work_limit)
-        planner.trial_work = options->work_limit;
+    planner.search.trial_work =
+        options->work_limit ? options->work_limit : MAX(planner.search.trial_work, LEAST_TRIAL_WORK);
     VEC_SORT(planner.queue, compare_nodes);
     if (options->begun)
         run_wave(&planner, options->begun, true, &accepted);
