@@ -210,6 +210,18 @@ def offered_volumes(nodes: int) -> Iterator[Object]:
 
 
 @shape
+def labelled_volumes(nodes: int) -> Iterator[Object]:
+    """Shared volumes of one size, and claims that each pick one by its label."""
+    yield from plain_nodes(nodes)
+    yield storage_class("shared", "kubernetes.io/no-provisioner")
+    for i in range(8 * nodes):
+        made, labels = volume(f"shared-{i}", "shared", "", nodeAffinity=None), {"for": f"data-{8 * nodes - 1 - i}"}
+        yield made | {"metadata": made["metadata"] | {"labels": labels}, "status": {"phase": "Available"}}
+        yield claim(f"data-{i}", "shared", selector={"matchLabels": {"for": f"data-{i}"}})
+        yield pod(f"db-{i}", app="db", **mounting(f"data-{i}"))
+
+
+@shape
 def storage_capacities(nodes: int) -> Iterator[Object]:
     """A driver that reports what each node has free."""
     yield from plain_nodes(nodes)
@@ -311,6 +323,16 @@ def unfit_urgent(nodes: int) -> Iterator[Object]:
     yield from plain_nodes(nodes)
     yield from full(nodes, rules=lambda i: {"priority": 1000 * (10 * i // nodes % 2)})
     yield from (pod(f"pod-{i}", 2500 + i % 1000, 100 + i // 1000, priority=1 + i % 50) for i in range(4 * nodes))
+
+
+@shape
+def unfit_near_agents(nodes: int) -> Iterator[Object]:
+    """Pending pods that all differ, outrank too few, and must be beside an agent that outranks them."""
+    yield from plain_nodes(nodes)
+    yield from full(nodes, rules=lambda i: {"priority": 1000 * (10 * i // nodes % 2)})
+    yield from replicas("agent", range(nodes), 10, priority=9999)
+    near = required("podAffinity", HOST, {"matchLabels": {"app": "agent"}})
+    yield from (pod(f"pod-{i}", 2500 + i % 1000, 100 + i // 1000, priority=100, **near) for i in range(nodes))
 
 
 @shape

@@ -11,7 +11,7 @@ struct sums {
 static int64_t request_of(const struct cluster *cluster, const void *resource, const struct pod *pod)
 {
     (void)cluster;
-    return resource == RESOURCE_PODS ? 1 : shape_amount(pod->shape, resource);
+    return pod_amount(pod, resource);
 }
 
 static int64_t answer_of(const struct cluster *cluster, const void *input, const struct pod *pod)

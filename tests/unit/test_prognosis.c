@@ -1,5 +1,7 @@
 /* Preemption by arithmetic against preemption by trial, on seeded random clusters. */
 #include "engine/preemption.h"
+#include "engine/prognosis.h"
+#include "support/manifests.h"
 #include "support/random_objects.h"
 #include "support/unit.h"
 
@@ -268,11 +270,41 @@ TEST(so_do_clusters_with_every_kind_of_object)
     assert_true(outcomes.preempted > 200);
 }
 
+TEST(a_node_is_fragile_only_if_all_that_the_pod_must_be_near_could_be_victims)
+{
+    static const struct {
+        int first, second; /* the priorities of the node's two agents */
+        bool is_fragile;
+    } rows[] = {{0, 9, true}, {0, 10, false}, {10, 99, false}};
+
+    for (size_t r = 0; r < COUNT_OF(rows); r++) {
+        AUTO(trial) trial = {.generator = {{1}, 1, 0, 0}, .cluster = cluster_new()};
+        random_profile(&trial.generator, &trial.profile);
+        cluster_put_yaml(
+            trial.cluster,
+            atom_format(
+                "[{kind: Node, metadata: {name: n, labels: {host: n}}},"
+                " {kind: Pod, metadata: {name: a, labels: {app: agent}}, spec: {nodeName: n, priority: %d}},"
+                " {kind: Pod, metadata: {name: b, labels: {app: agent}}, spec: {nodeName: n, priority: %d}}]",
+                rows[r].first, rows[r].second));
+
+        AUTO(attempt) attempt = attempt_begin(
+            trial.cluster, &trial.profile,
+            object_from_yaml(
+                "{kind: Pod, metadata: {name: new}, spec: {priority: 10, affinity: {podAffinity: {" REQUIRED
+                ": [{topologyKey: host, labelSelector: {matchLabels: {app: agent}}}]}}}}"));
+        AUTO(prognosis) prognosis;
+        prognosis_begin(&prognosis, &attempt, attempt.among, false);
+        assert_int_equal(bitset_count(prognosis.heeded.fragile), rows[r].is_fragile);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(full_nodes_give_the_same_victims_and_reasons),
         cmocka_unit_test(so_do_clusters_with_every_kind_of_object),
+        cmocka_unit_test(a_node_is_fragile_only_if_all_that_the_pod_must_be_near_could_be_victims),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -203,7 +203,7 @@ static bool take_first_volumes(const struct cluster *cluster, const struct point
     VEC_EACH (claim, *claims) {
         AUTO(pointers) volumes = {0};
         size_t i = 0;
-        volume_binding_find(&cluster->storage, *claim, &volumes);
+        volume_binding_find(&cluster->storage, *claim, SIZE_MAX, &volumes);
         while (i < volumes.count &&
                (pointers_has(taken, volumes.items[i]) ||
                 !node_selector_matches(((const struct volume *)volumes.items[i])->affinity, node)))
@@ -275,6 +275,38 @@ TEST(each_claim_gets_the_smallest_volume_that_is_left_on_its_node)
                                  "persistentVolumeClaim: {claimName: c3}}]}}"));
     }
     assert_in_range(fitted, 300, 2400);
+}
+
+TEST(a_selector_finds_the_volumes_that_a_visit_to_each_finds)
+{
+    AUTO(trial) trial;
+    size_t matched = 0;
+
+    trial_begin(&trial, 1, 30, 0);
+    for (int step = 0; step < 600; step++) {
+        AUTO(pointers) expected = {0};
+        AUTO(pointers) found = {0};
+        size_t most = step % 2 ? 2 : SIZE_MAX;
+
+        put_or_remove(&trial,
+                      draw(&trial, "{kind: PersistentVolume, metadata: {name: <v|w>^, labels: {" LABELS
+                                   "}}, spec: {storageClassName: local, capacity: {storage: <1|2|3>Gi}}}"));
+        const struct claim *claim =
+            draw(&trial, "{kind: PersistentVolumeClaim, metadata: {name: c}, spec: {storageClassName: local,"
+                         "resources: {requests: {storage: <1|2|3>Gi}},"
+                         "selector: {matchExpressions: [" EXPRESSION "<|, " EXPRESSION ">]}}}");
+        MAP_EACH (entry, trial.cluster->objects[KIND_VOLUME]) {
+            const struct volume *volume = entry->value;
+            if (volume->bytes >= claim->bytes && selector_matches(claim->selector, volume->meta->labels))
+                pointers_add(&expected, volume);
+        }
+        VEC_SORT(expected, volumes_compare_sizes);
+        volume_binding_find(&trial.cluster->storage, claim, most, &found);
+        assert_ptr_equal(list_from(found.items, found.count),
+                         list_from(expected.items, MIN(expected.count, most)));
+        matched += found.count > 0;
+    }
+    assert_in_range(matched, 200, 590);
 }
 
 static void check_owned(struct cluster *cluster, const struct meta *owner)
@@ -368,6 +400,7 @@ int main(void)
         cmocka_unit_test(indexes_find_the_nodes_that_a_visit_to_each_finds),
         cmocka_unit_test(terms_with_exceptions_count_the_pods_that_they_match),
         cmocka_unit_test(each_claim_gets_the_smallest_volume_that_is_left_on_its_node),
+        cmocka_unit_test(a_selector_finds_the_volumes_that_a_visit_to_each_finds),
         cmocka_unit_test(an_owner_finds_what_it_controls_however_late_it_first_asks),
         cmocka_unit_test(tallies_across_namespaces_follow_pods_and_namespace_labels),
     };

@@ -3,6 +3,8 @@
 
 #include "base/simd.h"
 #include "engine/columns.h"
+#include "engine/lesser.h"
+#include "engine/term_order.h"
 
 /* One term, and the pods that it concerns. */
 struct rule {
@@ -179,6 +181,13 @@ static void describe_avoider(const struct attempt *attempt, const void *rule, co
     describe_rival(attempt, rule, host, true, out);
 }
 
+/* For what names the first that is in the way. The index's own order is that in which pods arrived. */
+static void list_terms_in_order(const struct pod_index *index, const struct pod *pod, struct pointers *terms)
+{
+    pod_index_terms_matching(index, pod, terms);
+    VEC_SORT(*terms, placed_terms_compare);
+}
+
 /* For a sum of parts, which does not say whose term is in the way. */
 static void describe_any_avoider(const struct attempt *attempt, const void *context, const struct host *host,
                                  struct buffer *out)
@@ -188,7 +197,7 @@ static void describe_any_avoider(const struct attempt *attempt, const void *cont
     const uint32_t *domain_of = rule.domains.topology->domain_of;
     AUTO(pointers) placed = {0};
 
-    pod_index_terms_matching(index, attempt->pod, &placed);
+    list_terms_in_order(index, attempt->pod, &placed);
     VEC_EACH (item, placed) {
         rule.placed = *item;
         rule.query = rule.placed->query;
@@ -238,7 +247,7 @@ static void filter(struct attempt *attempt)
         reject_occupied(attempt, &whole, (struct rule){.query = query},
                         (struct rejection){.reason = avoided, .describe = describe_avoided});
     }
-    (attempt->thorough && !attempt->merges_terms ? pod_index_terms_matching : pod_index_parts_matching)(
+    (attempt->thorough && !attempt->merges_terms ? list_terms_in_order : pod_index_parts_matching)(
         &attempt->cluster->pods, attempt->pod, &placed);
     VEC_EACH (item, placed) {
         const struct placed_term *term = *item;
@@ -254,17 +263,29 @@ static void filter(struct attempt *attempt)
     VEC_FREE(parts);
 }
 
-/* The nodes that may have the last pods in their domain that the term asks for. */
+/* The nodes on which the last pods in the domain that the term asks for could all be victims. */
 static void find_fragile(const struct attempt *attempt, const struct query *query, atom key,
                          struct bitset fragile)
 {
     AUTO(pointers) exceptions = {0};
     const struct domain_counts *domains = &answering(attempt, query, key)->domains;
     const struct counts *pods = pod_index_tally(&attempt->cluster->pods, query_split(query, &exceptions));
+    const uint32_t *domain_of = domains->topology->domain_of;
+    struct bitset last = attempt_empty_set(attempt);
 
     MAP_EACH (entry, pods->slots) {
-        if (domains->counts[domains->topology->domain_of[counted_slot(entry)]] <= counted_number(entry))
-            bitset_set(fragile, counted_slot(entry), true);
+        if (domains->counts[domain_of[counted_slot(entry)]] <= counted_number(entry))
+            bitset_set(last, counted_slot(entry), true);
+    }
+    bitset_intersect(last, attempt->among);
+    if (bitset_is_empty(last))
+        return;
+
+    const struct lesser_sum *lesser =
+        lesser_sums(attempt->cluster, &measure_answer, query, attempt->pod->shape->priority, last);
+    BITSET_EACH (slot, last) {
+        if (lesser[slot].sum > 0 && domains->counts[domain_of[slot]] <= lesser[slot].sum)
+            bitset_set(fragile, slot, true);
     }
 }
 
@@ -331,7 +352,7 @@ struct neighbour_terms pod_affinity_measure_conflicts(const struct attempt *atte
     const struct pod_index *index = &attempt->cluster->pods;
     AUTO(pointers) placed = {0};
 
-    pod_index_terms_matching(index, pod, &placed);
+    list_terms_in_order(index, pod, &placed);
 
     size_t most = list_count(pod->shape->anti_affinity) + placed.count;
     struct neighbour_terms terms = {.items = arena_zeroed(attempt->arena, most, sizeof *terms.items)};

@@ -4,6 +4,7 @@
 
 #include "engine/plugins/plugin.h"
 #include "engine/plugins/storage_score.h"
+#include "engine/volume_offer_labels.h"
 
 #define NO_VOLUME "node(s) didn't find available persistent volumes to bind"
 
@@ -199,7 +200,35 @@ static bool suits(const struct volume *offered, const struct claim *claim)
            (!claim->selector || selector_matches(claim->selector, offered->meta->labels));
 }
 
-void volume_binding_find(const struct storage_index *index, const struct claim *claim,
+static void add_suitable(struct volume_offer *offer, const struct claim *claim, size_t most,
+                         struct pointers *volumes)
+{
+    size_t before = volumes->count;
+
+    for (size_t i = volume_offer_find(offer, claim->bytes);
+         i < offer->count && volumes->count - before < most; i++) {
+        if (suits(offer->items[i].volume, claim))
+            pointers_add(volumes, offer->items[i].volume);
+    }
+}
+
+/* Adds the offer's volumes that suit the claim, and keeps the first `most` of all by size. */
+static void shortlist(struct volume_offer *offer, const struct claim *claim, size_t most,
+                      struct pointers *smallest)
+{
+    AUTO(pointers) parts = {0};
+
+    if (claim->selector)
+        volume_offer_narrow(offer, claim->selector, &parts);
+    else
+        add_suitable(offer, claim, most, smallest);
+    VEC_EACH (part, parts)
+        add_suitable((struct volume_offer *)*part, claim, most, smallest);
+    VEC_SORT(*smallest, volumes_compare_sizes);
+    smallest->count = MIN(smallest->count, most);
+}
+
+void volume_binding_find(const struct storage_index *index, const struct claim *claim, size_t most,
                          struct pointers *volumes)
 {
     const struct volume *promised = find_promised(index, claim);
@@ -209,14 +238,9 @@ void volume_binding_find(const struct storage_index *index, const struct claim *
         return;
     }
     MAP_EACH (entry, index->offers.by_affinity) {
-        if (entry->first != claim->class_name)
-            continue;
-        VEC_EACH (offered, *(const struct volume_offer *)entry->value) {
-            if (suits(offered->volume, claim))
-                pointers_add(volumes, offered->volume);
-        }
+        if (entry->first == claim->class_name)
+            shortlist(entry->value, claim, most, volumes);
     }
-    VEC_SORT(*volumes, volumes_compare_sizes);
 }
 
 static bool is_taken(struct wishes earlier, const struct volume *volume, size_t slot)
@@ -244,17 +268,6 @@ static void propose(const struct attempt *attempt, struct wishes earlier, struct
         wish->matches[slot] = volumes->items[i];
 }
 
-/* Sets `smallest` to the first `most` of the offer's volumes that suit the claim, by size. */
-static void shortlist(struct volume_offer *offer, const struct claim *claim, size_t most,
-                      struct pointers *smallest)
-{
-    smallest->count = 0;
-    for (size_t i = volume_offer_find(offer, claim->bytes); i < offer->count && smallest->count < most; i++) {
-        if (suits(offer->items[i].volume, claim))
-            pointers_add(smallest, offer->items[i].volume);
-    }
-}
-
 /* The volumes of one offer reach the same nodes, where each earlier claim has taken one of them at most. */
 static void match_wish(const struct attempt *attempt, struct wishes earlier, struct wish *wish)
 {
@@ -276,6 +289,7 @@ static void match_wish(const struct attempt *attempt, struct wishes earlier, str
     VEC_EACH (pin, offers->pins) {
         if (!bitset_has(attempt->candidates, pin->slot))
             continue;
+        volumes.count = 0;
         shortlist((struct volume_offer *)pin->item, wish->claim, earlier.count + 1, &volumes);
         propose(attempt, earlier, wish, &volumes, pin->slot);
     }
@@ -284,6 +298,7 @@ static void match_wish(const struct attempt *attempt, struct wishes earlier, str
         bitset_intersect(reached, node_views_set(&cluster->views, &matches_selector, entry->value));
         if (bitset_is_empty(reached))
             continue;
+        volumes.count = 0;
         shortlist((struct volume_offer *)entry->first, wish->claim, earlier.count + 1, &volumes);
         BITSET_EACH (slot, reached)
             propose(attempt, earlier, wish, &volumes, slot);

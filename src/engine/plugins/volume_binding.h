@@ -2,6 +2,7 @@
 #pragma once
 #include "engine/storage_index.h"
 
-/* Adds the volume promised to the claim, if there is one, or else all that suit it, smallest first. */
-void volume_binding_find(const struct storage_index *index, const struct claim *claim,
+/* Adds the volume promised to the claim, if there is one, or else the `most` smallest that suit it, in order.
+ */
+void volume_binding_find(const struct storage_index *index, const struct claim *claim, size_t most,
                          struct pointers *volumes);

@@ -59,7 +59,7 @@ static void bind_at_once(struct cluster *cluster, const struct claim *claim)
 
     if (claim->volume_name || claim->refused || (class && class->waits_for_consumer))
         return;
-    volume_binding_find(&cluster->storage, claim, &suitable);
+    volume_binding_find(&cluster->storage, claim, 1, &suitable);
     if (suitable.count == 0 && !(class && storage_class_provisions(class)))
         return;
 
