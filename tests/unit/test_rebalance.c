@@ -1,6 +1,7 @@
 #include "codec/config/config.h"
 #include "codec/format/yaml.h"
 #include "plan/rebalance/rebalance.h"
+#include "render/rebalance/words.h"
 #include "support/manifests.h"
 #include "support/unit.h"
 
@@ -262,6 +263,24 @@ TEST(of_pods_that_must_be_apart_the_one_in_most_conflicts_goes)
     pods(&scene, (struct app){"api", "a1 a1 a1", 1, .spec = REQUIRES("podAntiAffinity", "web", "host")});
     pods(&scene, (struct app){"web", "a1", .cpu = 1});
     assert_string_equal(moves(&scene), "web-0:a1>a2@1");
+}
+
+TEST(the_conflict_that_is_named_does_not_depend_on_the_order_of_the_input)
+{
+    const struct app rivals[] = {
+        {"api", "a1", 1, .spec = REQUIRES("podAntiAffinity", "web", "host"), .bare = true},
+        {"db", "a1", 1, .spec = REQUIRES("podAntiAffinity", "web", "zone"), .bare = true}};
+
+    for (size_t first = 0; first < COUNT_OF(rivals); first++) {
+        AUTO(scene) scene = scene_new();
+
+        nodes(&scene, "a1 b1", 8, "");
+        pods(&scene, rivals[first]);
+        pods(&scene, rivals[1 - first]);
+        pods(&scene, (struct app){"web", "a1", .cpu = 1});
+        assert_string_equal(moves(&scene), "web-0:a1>b1@1");
+        assert_contains(scene.plan.moves.items[0].detail, "parts it from 1 pod in host=a1");
+    }
 }
 
 TEST(a_pod_follows_the_one_that_it_needs_which_is_never_taken_from_it)
@@ -542,6 +561,19 @@ TEST(a_search_that_is_cut_short_keeps_its_moves_and_says_so)
     assert_true(scene.plan.stopped);
 }
 
+TEST(a_search_that_stops_before_any_move_does_not_say_that_all_is_well)
+{
+    AUTO(scene) scene = scene_new();
+
+    nodes(&scene, "a1 c1", 8, "");
+    pods(&scene, (struct app){"web", "a1", 1, .spec = PREFERS_ZONE_C});
+    scene.options.policy = rebalance_policy_with(scene.options.policy, GOAL_PREFERRED_NODES);
+    scene.options.work_limit = 1;
+    assert_string_equal(moves(&scene), "");
+    assert_string_equal(rebalance_headline(&scene.plan),
+                        "No move was found. The search stopped early, so there may be more to mend.");
+}
+
 static void add_random_app(struct scene *scene, struct random *random, const char *name)
 {
     static const char *const specs[] = {"",
@@ -626,6 +658,7 @@ int main(void)
         cmocka_unit_test(a_node_that_would_soon_evict_the_pod_is_no_better),
         cmocka_unit_test(a_move_waits_for_the_one_that_frees_its_room),
         cmocka_unit_test(of_pods_that_must_be_apart_the_one_in_most_conflicts_goes),
+        cmocka_unit_test(the_conflict_that_is_named_does_not_depend_on_the_order_of_the_input),
         cmocka_unit_test(a_pod_follows_the_one_that_it_needs_which_is_never_taken_from_it),
         cmocka_unit_test(a_run_sends_no_pod_after_one_that_has_no_node_yet),
         cmocka_unit_test(a_protected_pod_stays_and_the_plan_says_why),
@@ -638,6 +671,7 @@ int main(void)
         cmocka_unit_test(a_pod_that_has_the_port_makes_way),
         cmocka_unit_test(a_gang_gets_its_cheapest_domain_or_nothing_moves),
         cmocka_unit_test(a_search_that_is_cut_short_keeps_its_moves_and_says_so),
+        cmocka_unit_test(a_search_that_stops_before_any_move_does_not_say_that_all_is_well),
         cmocka_unit_test(whatever_the_rules_a_second_run_moves_nothing),
         cmocka_unit_test(a_faulty_policy_is_refused_with_the_place_and_the_cause),
     };

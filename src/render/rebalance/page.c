@@ -32,7 +32,9 @@ static void add_moves(struct html_report *report, const struct rebalance *plan)
 
 void show_rebalance(struct html_report *report, struct setting *setting, const struct rebalance *plan)
 {
-    html_say(report, plan->unmended.count > 0 ? TONE_BAD : TONE_GOOD, rebalance_headline(plan));
+    enum tone otherwise = plan->stopped ? TONE_WARNING : TONE_GOOD;
+
+    html_say(report, plan->unmended.count > 0 ? TONE_BAD : otherwise, rebalance_headline(plan));
     if (plan->moves.count > 0)
         html_add_step(report, "to make the moves, run this rebalance on the live cluster without --plan",
                       NULL, NULL);

@@ -15,7 +15,9 @@ static void print_unmended(const struct rebalance *plan)
 
 static enum style style_of(const struct rebalance *plan)
 {
-    return plan->unmended.count > 0 ? STYLE_BAD : STYLE_GOOD;
+    if (plan->unmended.count > 0)
+        return STYLE_BAD;
+    return plan->stopped ? STYLE_WARNING : STYLE_GOOD;
 }
 
 static void print_plan(const struct rebalance *plan)
