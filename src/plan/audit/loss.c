@@ -1,16 +1,11 @@
 #include "plan/audit/loss.h"
 
-#include "base/work.h"
 #include "engine/owners.h"
 #include "plan/admission/admission.h"
 #include "plan/audit/settle.h"
+#include "plan/audit/trials.h"
 #include "plan/forfeit.h"
 #include "plan/relocate.h"
-
-enum {
-    PREEMPTION_NODES = 600000, /* that a check may search for victims, over all its losses */
-    LEAST_RAISE_PERCENT = 25,  /* of a loss's share of them, for which it is worth trying again */
-};
 
 /* One what-if. Its values last until the sweep that follows it. */
 struct loss {
@@ -413,98 +408,35 @@ static void report_quorums(struct loss *loss, const char *kind, atom name)
         0);
 }
 
-/* The latest try at the loss of one node or zone. */
-struct trial {
-    atom name;
-    bool is_due; /* it has not been tried, or its searches for victims were cut short */
-    bool is_undecided;
-    struct finding finding; /* zeroed if there is none */
-};
-
-/* The losses of one check. */
-struct trials {
+/* What the losses of one check have in common. */
+struct losses {
     const struct auditor *auditor;
-    const char *kind, *units;
+    const char *kind;
     struct map running;
     struct multimap nodes; /* by the name of their loss */
-    VEC(struct trial) all; /* by name */
 };
 
-/* Each loss starts from the same seed, so that its outcome does not depend on which others are tried. Returns
- * how much of `share` it has used. */
-static int64_t try_loss(const struct trials *trials, struct trial *trial, int64_t share)
+/* Each loss starts from the same seed, so that its outcome does not depend on which others are tried. */
+static bool check_loss(const void *context, atom name, struct preemption_effort *effort)
 {
-    const struct auditor *auditor = trials->auditor;
-    struct audit *audit = auditor->audit;
-    size_t reported = audit->findings.count;
+    const struct losses *losses = context;
+    const struct auditor *auditor = losses->auditor;
     AUTO(loss) loss = {.auditor = auditor,
-                       .running = &trials->running,
+                       .running = &losses->running,
                        .random = auditor->setting->random,
-                       .effort.nodes_left = share};
+                       .effort = *effort};
     AUTO(whatif) whatif = whatif_begin(auditor->cluster);
     struct pointers nodes = {0};
 
-    MAP_EACH (member, *multimap_get(&trials->nodes, trial->name, NULL))
+    MAP_EACH (member, *multimap_get(&losses->nodes, name, NULL))
         pointers_add(&nodes, member->value);
     lose_nodes(&loss, pointers_to_list(&nodes));
-    (auditor->check == CHECK_QUORUM_LOSS ? report_quorums : report_loss)(&loss, trials->kind, trial->name);
-    /* Held back, since another try may replace it. */
-    trial->finding = audit->findings.count > reported ? audit->findings.items[--audit->findings.count]
-                                                      : (struct finding){0};
-    trial->is_due = loss.effort.searches_cut > 0;
-    trial->is_undecided = loss.is_undecided;
-    return share - MAX(loss.effort.nodes_left, 0);
-}
-
-/* The losses share the limit evenly, so that their order does not matter. Those that are cut short then share
- * what the others have left of it. */
-static void try_losses(struct trials *trials)
-{
-    int64_t limit = trials->auditor->scope.work_limit, left = limit ? limit : PREEMPTION_NODES, share = 0;
-    AUTO(work) work = work_begin("trying each loss");
-
-    for (size_t due = trials->all.count; due > 0;) {
-        size_t tried = 0, count = due;
-        int64_t raised = MAX(left / (int64_t)due, 1);
-
-        if (100 * (raised - share) < LEAST_RAISE_PERCENT * share)
-            return;
-        share = raised;
-        VEC_EACH (trial, trials->all) {
-            if (!trial->is_due)
-                continue;
-            work_count(tried++, count, trials->units);
-            int64_t used = try_loss(trials, trial, share);
-            left -= trial->is_due ? 0 : used;
-            due -= !trial->is_due;
-            value_sweep();
-        }
-    }
-}
-
-/* Which pod is left pending decides whether a loss is a finding and how grave, so any cut leaves both open.
- */
-static void report_trials(const struct trials *trials)
-{
-    const struct auditor *auditor = trials->auditor;
-    AUTO(pointers) unsure = {0};
-    AUTO(buffer) names = {0};
-
-    VEC_EACH (trial, trials->all) {
-        if (trial->finding.detail)
-            VEC_PUSH(auditor->audit->findings, trial->finding);
-        if (trial->is_due || trial->is_undecided)
-            pointers_add(&unsure, trial->name);
-    }
-    if (unsure.count == 0)
-        return;
-    auditor->audit->incomplete |= CHECK_BIT(auditor->check);
-    auditor->audit->cut_short |= CHECK_BIT(auditor->check);
-    list_names(&names, &unsure);
-    warnings_add(
-        &auditor->setting->warnings,
-        "%s's findings may be missing or graver, because a search stopped at its limit in the loss of %s",
-        auditor->check_name, names.data);
+    if (auditor->check == CHECK_QUORUM_LOSS)
+        report_quorums(&loss, losses->kind, name);
+    else
+        report_loss(&loss, losses->kind, name);
+    *effort = loss.effort;
+    return !loss.is_undecided;
 }
 
 /* The map retains its keys. */
@@ -532,11 +464,6 @@ static struct map count_running(const struct auditor *auditor)
     return running;
 }
 
-static int compare_trials(const void *a, const void *b)
-{
-    return atom_compare(((const struct trial *)a)->name, ((const struct trial *)b)->name);
-}
-
 /* Loses, in turn, each group of nodes that `group_of` gives one name. */
 static void check_losses(const struct auditor *auditor, const char *kind,
                          atom (*group_of)(const struct node *))
@@ -545,27 +472,24 @@ static void check_losses(const struct auditor *auditor, const char *kind,
 
     settle_cluster(auditor);
 
-    struct trials trials = {.auditor = auditor,
-                            .kind = kind,
-                            .units = group_of == node_zone ? "zones" : "nodes",
-                            .running = count_running(auditor)};
+    struct losses losses = {.auditor = auditor, .kind = kind, .running = count_running(auditor)};
     AUTO(pointers) nodes = {0};
+    AUTO(pointers) names = {0};
 
     cluster_list(auditor->cluster, KIND_NODE, &nodes);
     VEC_EACH (node, nodes) {
         if (group_of(*node))
-            multimap_put(&trials.nodes, group_of(*node), NULL, *node);
+            multimap_put(&losses.nodes, group_of(*node), NULL, *node);
     }
-    MAP_EACH (entry, trials.nodes.sets)
-        VEC_PUSH(trials.all, (struct trial){.name = entry->first, .is_due = true});
-    VEC_SORT(trials.all, compare_trials);
-    try_losses(&trials);
-    report_trials(&trials);
-    MAP_EACH (entry, trials.running)
+    MAP_EACH (entry, losses.nodes.sets)
+        pointers_add(&names, entry->first);
+    VEC_SORT(names, atoms_compare);
+    trials_run(auditor, &names,
+               (struct trier){check_loss, &losses, group_of == node_zone ? "zones" : "nodes"});
+    MAP_EACH (entry, losses.running)
         value_release(entry->first);
-    map_free(&trials.running);
-    multimap_free(&trials.nodes);
-    VEC_FREE(trials.all);
+    map_free(&losses.running);
+    multimap_free(&losses.nodes);
 }
 
 static atom node_name(const struct node *node)
