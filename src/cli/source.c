@@ -1,6 +1,7 @@
 #include "cli/source.h"
 
 #include "cli/scheduler_config.h"
+#include "codec/byte_stream.h"
 #include "codec/objects/objects.h"
 #include "control/dry_run/dry_run.h"
 #include "kube/discovery.h"
@@ -283,6 +284,10 @@ bool source_load(struct source *source, const struct source_options *options, st
     if (!setting_load_config(setting, options->config, CONFIG_FOR_PLANNING, err) ||
         !feature_flags_choose(&options->features, &setting->cluster->features, &setting->warnings, err))
         return false;
+    EACH (path, options->files) { /* before other work is shown over a prompt of whatever feeds it */
+        if (path == ATOM("-") && !isatty(STDIN_FILENO))
+            byte_stream_await_standard_input();
+    }
     if ((options->live || !options->files) && !read_live(&loader, options, err))
         return false;
     warn_of_unknown_kinds(source, setting->unknown_kinds & ~loader.unreadable_kinds,

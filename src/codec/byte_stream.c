@@ -5,6 +5,7 @@
 #include <archive.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -114,10 +115,41 @@ static struct byte_stream *begin(struct byte_stream *bytes, int open_status, str
     return NULL;
 }
 
+static void await_first_byte(int fd)
+{
+    while (poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1) < 0 && errno == EINTR)
+        continue;
+}
+
+void byte_stream_await_standard_input(void)
+{
+    work_lend_terminal(true);
+    await_first_byte(STDIN_FILENO);
+    work_lend_terminal(false);
+}
+
+/* Whatever feeds a pipe may first ask for a password on the terminal. */
+static int open_when_ready(const char *path)
+{
+    bool is_standard = strcmp(path, "-") == 0;
+    struct stat status;
+    bool is_fed =
+        (is_standard ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 && !S_ISREG(status.st_mode);
+
+    if (is_fed)
+        work_lend_terminal(true);
+
+    int fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    if (is_fed && fd >= 0)
+        await_first_byte(fd);
+    if (is_fed)
+        work_lend_terminal(false);
+    return fd;
+}
+
 struct byte_stream *byte_stream_open(const char *path, struct error *err)
 {
-    int fd =
-        strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open_when_ready(path);
     struct stat status = {0};
 
     if (fd < 0) {

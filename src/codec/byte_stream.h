@@ -17,5 +17,8 @@ ssize_t byte_stream_read(struct byte_stream *bytes, char *into, size_t wanted, s
 
 bool byte_stream_is_archive(const struct byte_stream *bytes); /* tar or zip */
 
+/* Waits for its first byte or its end, with the terminal lent (work.h), as opening any pipe does. */
+void byte_stream_await_standard_input(void);
+
 /* A libarchive reader of those formats. */
 struct archive *byte_stream_new_archive_reader(void);
