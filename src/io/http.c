@@ -38,7 +38,7 @@ struct transfer {
     atom_list common_headers; /* what `headers` was made from, with the two above */
     int sends;
     bool has_news;
-    const char *abandoned; /* why */
+    const char *abandoned; /* why: a string constant */
     char curl_error[CURL_ERROR_SIZE];
 };
 
@@ -337,7 +337,8 @@ static size_t on_body(char *data, size_t size, size_t count, void *context)
     size_t length = size * count;
 
     if (transfer->received.length + length > HTTP_REPLY_LIMIT) {
-        transfer->abandoned = atom_format("the reply is larger than %zu MiB", HTTP_REPLY_LIMIT >> 20);
+        transfer->abandoned = "the reply is larger than 256 MiB";
+        _Static_assert(HTTP_REPLY_LIMIT >> 20 == 256, "the message names the limit");
         return CURL_WRITEFUNC_ERROR;
     }
     buffer_append(&transfer->received, data, length);
