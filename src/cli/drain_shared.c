@@ -1,6 +1,5 @@
 #include "cli/drain_shared.h"
 
-#include "base/log.h"
 #include "cli/node_choice.h"
 #include "cli/scheduler_config.h"
 #include "model/selector_text.h"
@@ -66,7 +65,6 @@ bool prepare_live(const struct source_options *options, struct connection *conne
     if (!setting_load_config(setting, options->config, CONFIG_FOR_DRAINING, err) ||
         !feature_flags_choose(&options->features, &connection->features, &setting->warnings, err))
         return false;
-    log_configure(LOG_TEXT, -1); /* a person is watching, and wants only the log's warnings */
     return true;
 }
 

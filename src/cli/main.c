@@ -1,3 +1,4 @@
+#include "base/log.h"
 #include "base/nearest.h"
 #include "cli/autoscale/autoscale.h"
 #include "cli/help/help.h"
@@ -149,6 +150,7 @@ static enum exit_status run_parsed(const struct command *command, void *options,
                             command->name);
     for (size_t i = 0; i < arguments->warnings.count && !command->logs_warnings; i++)
         print_warning("%s", arguments->warnings.items[i]);
+    log_configure(LOG_TEXT, -1); /* only warnings, unless the command turns out to write a log */
     status_line_start();
     return command->run(options, arguments);
 }

@@ -117,7 +117,7 @@ static void withdraw(struct call *call)
     timer_free(call->retry);
     call->transfer = NULL;
     call->retry = NULL;
-    if (lane_of(call)->shares)
+    if (call->ticket.flow) /* one whose answer waits in the inbox has left already */
         shares_leave(lane_of(call)->shares, &call->ticket, loop_now_us(call->client->loop));
     move_call(call, NULL);
 }
@@ -269,15 +269,16 @@ static void free_slot(struct call *call, const struct http_reply *answer)
     const char *complaint = NULL;
 
     if (asks_for_less(call->client, answer)) {
-        shares_throttled(shares, &call->ticket, MIN(answer->retry_after_ms, LONGEST_RETRY_AFTER_MS) * 1000,
-                         now_us);
-        complaint = "The server asks for fewer requests";
+        int64_t wait_ms = MIN(answer->retry_after_ms, LONGEST_RETRY_AFTER_MS);
+        shares_throttled(shares, &call->ticket, wait_ms < 0 ? -1 : wait_ms * 1000, now_us);
+        complaint = wait_ms < 0 ? "Requests are refused as too many; an admission webhook may be the cause"
+                                : "The server asks for fewer requests";
     } else {
         shares_answered(shares, &call->ticket, answer->status / 100 == 2, now_us);
         if (answer->sends > 0 && now_us - call->sent_us >= NOTABLY_SLOW_MS * INT64_C(1000))
             complaint = "Requests are slow; an admission webhook may be the cause";
     }
-    if (complaint) {
+    if (complaint && log_enabled(0)) { /* a command without a log has its own words for delays */
         struct path_subject subject = path_subject(call->request.path);
         log_warning(complaint, "namespace", subject.namespace, "request", flow_kind(&call->request, subject));
     }

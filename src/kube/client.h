@@ -100,7 +100,7 @@ void client_doubt(struct client *client, bool begins);
 void client_cancel_unsent_writes(struct client *client);
 
 size_t client_waiting(const struct client *client, enum lane lane); /* queued, or waiting to be retried */
-size_t client_waiting_in_line(const struct client *client, enum lane lane); /* but not held up */
+size_t client_waiting_in_line(const struct client *client, enum lane lane); /* but not stalled */
 size_t client_in_flight(const struct client *client, enum lane lane);
 
 /* `kind` is a method and a resource: "POST pods/binding". */

@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "codec/format/format.h"
-#include "io/backoff.h"
 #include "io/metrics.h"
+#include "kube/pauses.h"
 
 #include <inttypes.h>
 #include <sys/queue.h>
@@ -69,8 +69,9 @@ struct recorder {
     struct map series;   /* subject to record */
     size_t backlog;
     bool is_empty;
-    struct timer *pause, *look_again, *tidy;
-    int64_t backoff_ms, latest_us;
+    struct timer *look_again, *tidy;
+    struct write_pauses pauses;
+    int64_t latest_us;
     char host[256];
     struct series *dropped, *backlog_gauge;
 };
@@ -109,6 +110,8 @@ static void set_pending(struct recorder *recorder, struct record *record, bool p
     record->pending = pending;
     recorder->backlog = pending ? recorder->backlog + 1 : recorder->backlog - 1;
     recorder->is_empty = recorder->backlog == 0;
+    if (recorder->is_empty)
+        pauses_clear(&recorder->pauses);
     series_set(recorder->backlog_gauge, (double)recorder->backlog);
 }
 
@@ -232,21 +235,24 @@ static void send_more(void *context)
 {
     struct recorder *recorder = context;
     const struct client *client = recorder->client;
+    int64_t now_ms = loop_now_ms(recorder->loop);
+    int64_t wait_ms = SHARES_PATIENCE_MS; /* those in line may yet turn out to be slow */
 
-    if (timer_is_started(recorder->pause))
-        return;
     for (size_t skipped = 0; skipped < recorder->queues.count && recorder->sendings.count < MOST_SENDINGS &&
                              client_waiting_in_line(client, LANE_EVENTS) < WINDOW;) {
         struct map_entry entry = recorder->queues.items[recorder->turn++ % recorder->queues.count];
-        if (must_wait(recorder, STAILQ_FIRST((struct records *)entry.value))) {
+        int64_t pause_ms = pauses_end_ms(&recorder->pauses, entry.second) - now_ms;
+        if (pause_ms > 0)
+            wait_ms = MIN(wait_ms, pause_ms);
+        if (pause_ms > 0 || must_wait(recorder, STAILQ_FIRST((struct records *)entry.value))) {
             skipped++;
         } else {
             send_record(recorder, pop(recorder, entry));
             skipped = 0;
         }
     }
-    if (recorder->queues.count > 0) /* those in line may yet turn out to be slow */
-        timer_start(recorder->look_again, SHARES_PATIENCE_MS);
+    if (recorder->queues.count > 0)
+        timer_start(recorder->look_again, wait_ms);
 }
 
 static void enqueue(struct recorder *recorder, struct record *record)
@@ -297,7 +303,7 @@ static bool settle(struct recorder *recorder, const struct sending *sending, con
     bool namespace_gone = reply->status == 404 || reply_has_cause(reply, "NamespaceTerminating");
     if (reply->outcome == OUTCOME_OK) {
         record->created = true;
-        recorder->backoff_ms = 0;
+        pauses_note_success(&recorder->pauses, namespace_of(record));
     } else if (!namespace_gone && may_work_later(record, reply, loop_unix_us(recorder->loop))) {
         log_verbose(2, "Cannot write events for now", "err", reply->message);
         return false;
@@ -321,8 +327,8 @@ static void on_reply(void *context, const struct reply *reply)
     bool settled = settle(recorder, sending, reply);
 
     free(map_remove(&recorder->sendings, sending, NULL));
-    if (!settled && !timer_is_started(recorder->pause))
-        timer_start(recorder->pause, backoff_next(recorder->loop, &recorder->backoff_ms));
+    if (!settled)
+        pauses_note_failure(&recorder->pauses, recorder->loop, namespace_of(record), reply);
     if (!settled || is_due(record, loop_unix_us(recorder->loop))) {
         push(recorder, record);
     } else {
@@ -424,7 +430,7 @@ size_t recorder_backlog(const struct recorder *recorder)
 
 void recorder_flush(struct recorder *recorder, int64_t timeout_ms)
 {
-    timer_stop(recorder->pause);
+    pauses_clear(&recorder->pauses);
     send_more(recorder);
     if (!loop_run_until(recorder->loop, &recorder->is_empty, timeout_ms))
         log_warning("Some events were not written", "count", number_text((int64_t)recorder->backlog).text);
@@ -438,7 +444,6 @@ struct recorder *recorder_new(struct client *client)
     recorder->loop = client_loop(client);
     recorder->is_empty = true;
     recorder->look_again = timer_new(recorder->loop, send_more, recorder);
-    recorder->pause = timer_new(recorder->loop, send_more, recorder);
     recorder->tidy = timer_new(recorder->loop, tidy_series, recorder);
     recorder->dropped = metric_series(&dropped_total, NULL);
     recorder->backlog_gauge = metric_series(&backlog_size, NULL);
@@ -470,7 +475,6 @@ void recorder_free(struct recorder *recorder)
     map_free(&recorder->sendings);
     map_free(&recorder->queues);
     timer_free(recorder->look_again);
-    timer_free(recorder->pause);
     timer_free(recorder->tidy);
     free(recorder);
 }

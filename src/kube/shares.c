@@ -59,6 +59,7 @@ struct shares {
     struct pool pools[POOL_COUNT];
     size_t slots;
     uint64_t numbers, turns;
+    int64_t now_us;      /* as it was last told */
     uint64_t refused_id; /* of the flow that had the last answer, if that was a refusal; or 0 */
 };
 
@@ -170,6 +171,7 @@ void shares_leave(struct shares *shares, struct ticket *ticket, int64_t now_us)
 
 void shares_pass_time(struct shares *shares, int64_t now_us)
 {
+    shares->now_us = now_us;
     for (struct ticket *ticket;
          (ticket = TAILQ_FIRST(&shares->young)) && now_us - ticket->sent_us >= PATIENCE_US;) {
         TAILQ_REMOVE(&shares->young, ticket, young_link);
@@ -268,6 +270,8 @@ int64_t shares_next_due_us(const struct shares *shares, int64_t now_us)
         int64_t resumes_us = MAX(flow->paused_until_us, shares->pools[pool_of(flow)].rests_until_us);
         if (resumes_us > now_us)
             due_us = MIN(due_us, resumes_us);
+        if (flow->is_slow && flow->answered_us + LONGEST_QUEUEING_US > now_us) /* it may stall then */
+            due_us = MIN(due_us, flow->answered_us + LONGEST_QUEUEING_US);
     }
     return due_us;
 }
@@ -343,13 +347,14 @@ static void cut(struct pool *pool, const struct ticket *refused, int64_t now_us)
 void shares_throttled(struct shares *shares, struct ticket *ticket, int64_t retry_after_us, int64_t now_us)
 {
     struct flow *flow = ticket->flow;
+    bool is_load = retry_after_us >= 0; /* the server always names a time, and a webhook hardly ever */
 
-    if (!ticket->is_probe || (shares->refused_id && shares->refused_id != flow->id))
+    if (is_load && (!ticket->is_probe || (shares->refused_id && shares->refused_id != flow->id)))
         cut(&shares->pools[ticket->pool], ticket, now_us);
-    if (ticket->is_probe)
+    if (ticket->is_probe || !is_load)
         flow->paused_until_us = now_us + MAX(retry_after_us, REST_US);
     set_aside(shares, ticket);
-    shares->refused_id = flow->id;
+    shares->refused_id = is_load ? flow->id : 0;
     flow->is_throttled = true;
     flow->allowance = 1;
 }
@@ -385,7 +390,7 @@ size_t shares_waiting_in_line(const struct shares *shares)
 
     MAP_EACH (entry, shares->waiting) {
         const struct flow *flow = entry->value;
-        count += is_held_up(flow) ? 0 : flow->waiting.links.count;
+        count += is_stalled(flow, shares->now_us) ? 0 : flow->waiting.links.count;
     }
     return count;
 }

@@ -43,7 +43,7 @@ struct ticket *shares_next(const struct shares *shares, int64_t now_us); /* NULL
 void shares_send(struct shares *shares, struct ticket *ticket, int64_t now_us);
 int64_t shares_next_due_us(const struct shares *shares, int64_t now_us); /* when time alone may change it */
 
-/* Each sets the ticket aside. Only a success is a measure of the server's speed. */
+/* Each sets the ticket aside. Only a success measures speed. With no Retry-After, -1, only the flow waits. */
 void shares_answered(struct shares *shares, struct ticket *ticket, bool succeeded, int64_t now_us);
 void shares_throttled(struct shares *shares, struct ticket *ticket, int64_t retry_after_us, int64_t now_us);
 
@@ -54,6 +54,6 @@ struct flow_state {
 };
 
 struct flow_state shares_flow(const struct shares *shares, atom namespace, atom kind, int64_t now_us);
-size_t shares_waiting_in_line(const struct shares *shares); /* in flows that are not held up */
+size_t shares_waiting_in_line(const struct shares *shares); /* in flows that are not stalled */
 size_t shares_limit(const struct shares *shares, enum slot_pool pool);
 bool shares_keep_server_busy(const struct shares *shares); /* many in flight are only queueing there */

@@ -46,12 +46,17 @@ static void think(struct thinker *thinker)
 
     for (int i = 0; i < thinker->writes_before; i++)
         write_label(thinker, atom_format("before-%d", i));
+
+    struct call *regretted =
+        client_send(runtime->client,
+                    &(struct request){.path = "/api/v1/nodes/n1", .done = on_written, .context = thinker});
     thinker->is_thinking = true;
     virtual_clock_set_tick_us(thinker->instance->world->clock, TICK_MS * INT64_C(1000));
     while (loop_now_ms(runtime->loop) < until_ms)
         work_tick();
     virtual_clock_set_tick_us(thinker->instance->world->clock, 0);
     thinker->is_thinking = false;
+    call_cancel(regretted); /* its answer has been kept meanwhile */
     thinker->had_lease_after = runtime_holds_lease(runtime);
     assert_string_equal(unretained, "only the plan has 1");
     if (thinker->writes_before > 0)

@@ -157,6 +157,19 @@ TEST(a_slow_flow_takes_no_slot_from_a_prompt_one)
     assert_int_equal(prompt->answered, 200);
 }
 
+TEST(a_flow_that_is_only_new_or_long_stays_in_line)
+{
+    struct model *model = *state;
+
+    add(model, 0, (struct source){1000, .latency_ms = 100});
+    run(model, 50);
+    assert_false(state_of(model, 0).is_stalled);
+    assert_int_equal(shares_waiting_in_line(model->shares), 999);
+    run(model, 100);
+    assert_false(state_of(model, 0).is_stalled);
+    assert_int_equal(shares_waiting_in_line(model->shares), 995);
+}
+
 TEST(dozens_of_slow_flows_take_a_seat_each_and_all_advance)
 {
     struct model *model = *state;
@@ -330,6 +343,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_MODEL(a_slow_flow_takes_no_slot_from_a_prompt_one),
+        IN_MODEL(a_flow_that_is_only_new_or_long_stays_in_line),
         IN_MODEL(dozens_of_slow_flows_take_a_seat_each_and_all_advance),
         IN_MODEL(hundreds_of_slow_flows_are_bounded),
         IN_MODEL(a_flow_that_turns_slow_frees_its_slots_and_one_that_recovers_gets_them_back),

@@ -4,6 +4,7 @@
 #include "control/scheduler/bodies.h"
 #include "control/scheduler/device_reservation.h"
 #include "control/scheduler/measures.h"
+#include "engine/attempt.h"
 #include "engine/holds.h"
 #include "io/backoff.h"
 
@@ -15,8 +16,12 @@ enum { FRESH_US = 500 * 1000 }; /* a bind that has waited less goes without anot
 
 /* A gang's bindings. None sends its bind until all have their volumes and devices. */
 struct crew {
-    size_t members, unready;
+    struct map members; /* a set */
+    size_t unready;
+    bool is_starting;
     bool is_disbanded; /* one failed before then */
+    bool is_committed; /* a bind has been let go, so the others follow whatever becomes of their nodes */
+    bool is_recalled;  /* a node changed before that, so none goes */
 };
 
 struct binding {
@@ -30,6 +35,7 @@ struct binding {
     struct crew *crew; /* or NULL */
     bool into_hold, is_ready;
     bool nominates; /* while it waits, the pod's status names its node */
+    bool node_has_changed, pod_has_gone;
     int attempts;
     int64_t queued_ms, phase_started_us;
 
@@ -57,12 +63,23 @@ static void start_timer(struct binding *binding, loop_callback *callback, int64_
     timer_start(binding->timer, delay_ms);
 }
 
+static void free_if_unused(struct crew *crew)
+{
+    if (crew->members.count > 0 || crew->is_starting)
+        return;
+    map_free(&crew->members);
+    free(crew);
+}
+
 static void end(struct binding *binding)
 {
+    multimap_remove(&binding->bindings->by_node, binding->pod->node_name, NULL, binding);
     map_remove(&binding->bindings->all, binding, NULL);
     map_remove(&binding->bindings->stalled, binding, NULL);
-    if (binding->crew && --binding->crew->members == 0)
-        free(binding->crew);
+    if (binding->crew) {
+        map_remove(&binding->crew->members, binding, NULL);
+        free_if_unused(binding->crew);
+    }
     call_cancel(binding->call);
     extender_cancel(binding->extender_call);
     stop_timer(binding);
@@ -79,6 +96,7 @@ void bindings_abandon(struct bindings *bindings)
 {
     for (size_t i = bindings->all.count; i-- > 0;)
         end(bindings->all.items[i].value);
+    multimap_free(&bindings->by_node);
     claim_writes_abandon(&bindings->claims);
 }
 
@@ -91,7 +109,40 @@ bool bindings_are_held_up(const struct bindings *bindings, atom namespace)
 {
     const struct client *client = bindings->pending->runtime->client;
 
-    return client_flow(client, LANE_ORDINARY, namespace, ATOM("POST pods/binding")).is_held_up;
+    return client_flow(client, LANE_ORDINARY, namespace, ATOM("POST pods/binding")).is_stalled;
+}
+
+static struct binding *find(const struct bindings *bindings, const struct pod *placed)
+{
+    MAP_EACH (entry, *multimap_get(&bindings->by_node, placed->node_name, NULL)) {
+        struct binding *binding = entry->value;
+        if (binding->pod->meta->uid == placed->meta->uid)
+            return binding;
+    }
+    return NULL;
+}
+
+static bool takes_the_same_pods(const struct node *was, const struct node *now)
+{
+    return now && now->meta->uid == was->meta->uid && now->meta->labels == was->meta->labels &&
+           now->cordoned == was->cordoned && now->taints == was->taints;
+}
+
+void bindings_notice(struct bindings *bindings, const struct change *change)
+{
+    const struct meta *meta = meta_of(change->before ? change->before : change->after);
+    const struct pod *pod = meta->kind == KIND_POD ? change->before : NULL;
+
+    if (meta->kind == KIND_NODE) {
+        MAP_EACH (entry, *multimap_get(&bindings->by_node, meta->name, NULL)) {
+            struct binding *binding = entry->value;
+            binding->node_has_changed = !takes_the_same_pods(binding->node, change->after);
+        }
+    } else if (pod && pod->node_name && bindings->all.count > 0) {
+        struct binding *binding = find(bindings, pod);
+        if (binding)
+            binding->pod_has_gone = !queue_find(&bindings->pending->queue, pod);
+    }
 }
 
 static void succeed(struct binding *binding)
@@ -236,19 +287,91 @@ static void doubt(struct binding *binding, atom failure, bool unanswered)
     look_up_later(binding);
 }
 
+static bool has_waited(const struct binding *binding)
+{
+    return !binding->unanswered && cycle_now_us(&binding->cycle) - binding->phase_started_us >= FRESH_US;
+}
+
+static bool is_outdated(const struct binding *binding)
+{
+    if (binding->crew)
+        return binding->crew->is_recalled;
+    return binding->node_has_changed && has_waited(binding);
+}
+
 /* A bind can wait for minutes behind a slow webhook, and must not land on a node that has been drained since.
- */
+ * The first of a crew to have its turn settles that for all. This may run in an interlude. */
 static bool still_stands(void *context)
 {
     const struct binding *binding = context;
-    const struct host *host = cluster_host(binding->runtime->cluster, binding->pod->node_name);
-    const struct node *was = binding->node, *now = host ? host->node : NULL;
+    struct crew *crew = binding->crew;
 
-    if (binding->unanswered || cycle_now_us(&binding->cycle) - binding->phase_started_us < FRESH_US)
-        return true;
-    return queue_find(&binding->cycle.pending->queue, binding->pod) && now &&
-           now->meta->uid == was->meta->uid && now->meta->labels == was->meta->labels &&
-           now->cordoned == was->cordoned && now->taints == was->taints;
+    if (binding->pod_has_gone && has_waited(binding))
+        return false;
+    if (crew && !crew->is_committed && !crew->is_recalled) {
+        MAP_EACH (entry, crew->members)
+            crew->is_recalled |=
+                ((const struct binding *)entry->value)->node_has_changed && has_waited(binding);
+        crew->is_committed = !crew->is_recalled;
+    }
+    return !is_outdated(binding);
+}
+
+static bool node_would_have(const struct cycle *cycle, const struct pod *pod, atom node_name)
+{
+    struct cluster *cluster = cycle->pending->runtime->cluster;
+    const struct host *host = cluster_host(cluster, node_name);
+
+    if (!host)
+        return false;
+    AUTO(attempt) attempt = attempt_begin(cluster, cycle->profile, pod);
+    attempt.now_s = loop_unix_s(cycle->pending->runtime->loop);
+    attempt_only(&attempt, host);
+    return attempt_filter(&attempt) ||
+           !(attempt.rejectors & (PLUGIN_BIT(PLUGIN_NODE_UNSCHEDULABLE) |
+                                  PLUGIN_BIT(PLUGIN_TAINT_TOLERATION) | PLUGIN_BIT(PLUGIN_NODE_AFFINITY)));
+}
+
+/* Most changes to a node do not concern the pod, so it keeps its room until it has been decided again. */
+static void decide_again(struct binding *binding)
+{
+    struct cycle cycle = binding->cycle;
+    atom node_name = binding->pod->node_name;
+    struct queued *entry = release(binding);
+
+    if (!entry)
+        return;
+    log_verbose(2, "Withdrew a bind, since a node changed while it waited", "pod", object_name(entry->pod),
+                "node", node_name);
+    if (node_would_have(&cycle, entry->pod, node_name))
+        pending_nominate(cycle.pending, entry->pod, node_name);
+    queue_activate(&cycle.pending->queue, entry);
+}
+
+static void withdraw(struct binding *binding)
+{
+    const struct crew *crew = binding->crew;
+
+    if (!crew) {
+        decide_again(binding);
+        return;
+    }
+    for (size_t i = crew->members.count; i-- > 0;) /* the last frees the crew */
+        decide_again(crew->members.items[i].value);
+}
+
+bool bindings_take_back(struct bindings *bindings, const struct pod *pod)
+{
+    struct binding *binding = find(bindings, pod);
+
+    if (!binding || binding->may_be_bound || binding->unanswered || binding->extender_call ||
+        (binding->call && call_has_left(binding->call)) || binding->devices.claims ||
+        !queue_find(&bindings->pending->queue, pod))
+        return false;
+    log_verbose(2, "Withdrew a bind, since a more important pod needs the room", "pod", object_name(pod),
+                "node", pod->node_name);
+    queue_activate(&bindings->pending->queue, release(binding));
+    return true;
 }
 
 static void on_bind_answered(void *context, const struct reply *reply)
@@ -266,8 +389,10 @@ static void on_bind_answered(void *context, const struct reply *reply)
         log_verbose(2, "Checking whether a bind took effect", "pod", object_name(binding->pod), "err",
                     reply->message);
         doubt(binding, message, no_verdict);
+    } else if (reply->outcome == OUTCOME_NOT_SENT && is_outdated(binding)) {
+        withdraw(binding);
     } else if (reply->outcome == OUTCOME_NOT_SENT) {
-        if (still_stands(binding))
+        if (!binding->pod_has_gone)
             log_warning("Cannot send a bind", "err", reply->message);
         fail(binding, NULL);
     } else if (reply_has_cause(reply, "NamespaceTerminating")) {
@@ -301,6 +426,10 @@ static void send_bind(struct binding *binding)
 
     binding->phase_started_us = cycle_now_us(&binding->cycle);
     if (binder) {
+        if (binding->crew) {
+            binding->crew->is_committed = true;
+            binding->crew->is_recalled = false;
+        }
         binding->extender_call = extender_bind(
             binder, binding->pod, (struct extender_reply){on_extender_answered, still_leads, binding});
         return;
@@ -493,8 +622,9 @@ static bool start(struct bindings *bindings, const struct cycle *cycle, struct q
                          .queued_ms = entry->added_ms,
                          .phase_started_us = cycle_now_us(cycle)};
     map_put(&bindings->all, binding, NULL, binding);
+    multimap_put(&bindings->by_node, host->name, NULL, binding);
     if (crew)
-        crew->members++;
+        map_put(&crew->members, binding, NULL, binding);
     device_reservation_begin(&binding->devices, &bindings->claims, binding->pod, &takings);
     if (device_reservation_is_slow(&binding->devices)) {
         binding->device_timer = timer_new(pending->runtime->loop, on_devices_overdue, binding);
@@ -518,7 +648,7 @@ bool bindings_start_together(struct bindings *bindings, const struct cycle *cycl
     struct queue *queue = &bindings->pending->queue;
     struct crew *crew = NEW(crew);
 
-    *crew = (struct crew){.members = 1, .unready = count}; /* this call is one */
+    *crew = (struct crew){.unready = count, .is_starting = true};
     for (size_t i = 0; i < count && !crew->is_disbanded; i++) {
         struct queued *entry = queue_find(queue, placements[i].pod);
 
@@ -528,8 +658,8 @@ bool bindings_start_together(struct bindings *bindings, const struct cycle *cycl
     }
 
     bool has_started = !crew->is_disbanded;
-    if (--crew->members == 0)
-        free(crew);
+    crew->is_starting = false;
+    free_if_unused(crew);
     bindings_resume(bindings);
     return has_started;
 }

@@ -13,7 +13,8 @@ struct bindings {
     struct claim_writes claims;
     struct map all;     /* a set of those under way */
     struct map stalled; /* those that wait for volumes, for claims or for a report to be written */
-    bool may_resume;    /* set it when any of it may have happened */
+    struct multimap by_node;
+    bool may_resume; /* set it when any of it may have happened */
 };
 
 void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct queued *entry,
@@ -22,6 +23,10 @@ void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct
 bool bindings_start_together(struct bindings *bindings, const struct cycle *cycle,
                              const struct placement *placements, size_t count);
 void bindings_assume_again(struct bindings *bindings, const struct pod *pod); /* if it is still being bound */
+void bindings_notice(struct bindings *bindings, const struct change *change); /* after the queue has */
+
+/* Puts a pod back in the queue, if its bind has not left and its room is then free at once. */
+bool bindings_take_back(struct bindings *bindings, const struct pod *pod);
 void bindings_resume(struct bindings *bindings);
 bool bindings_are_in_flight(const struct bindings *bindings); /* some wait only for replies */
 bool bindings_are_held_up(const struct bindings *bindings, atom namespace);

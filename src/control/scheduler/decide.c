@@ -40,8 +40,11 @@ static void preempt(void *context, const struct cycle *cycle, struct queued *ent
     pending_displace_nominees(decider->pending, entry->pod,
                               cluster_host(cluster_of(decider), chosen->node_name));
     pending_nominate(decider->pending, entry->pod, chosen->node_name);
-    victims_remove(&decider->victims, cycle, entry->pod, chosen);
-    setback.awaited = cluster_current(cluster_of(decider), chosen->victims[0]);
+    setback.awaited = victims_remove(&decider->victims, cycle, entry->pod, chosen);
+    if (!setback.awaited) {
+        queue_activate(&decider->pending->queue, entry);
+        return;
+    }
     cycle_park(cycle, entry, setback);
     if (victims_go_at_once(chosen)) /* the bind would only wait for the nomination, and then undo it */
         reports_postpone(decider->pending->reports, entry->pod);

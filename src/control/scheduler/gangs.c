@@ -212,7 +212,8 @@ static int64_t consider_giving_up(struct gangs *gangs, const struct party *party
     gang_tell(gangs->pending, party->leader->pod, true, "GaveUp",
               atom_format("Deleting the %zu bound pods of gang %s, since the rest have no room", placed.count,
                           gang_name(plan->gang.key)));
-    victims_remove(gangs->victims, party->cycle, party->leader->pod, candidate_of(NULL, &placed, 0));
+    victims_give_up(gangs->victims, party->cycle, party->leader->pod,
+                    candidate_of(NULL, &placed, 0)->victims);
     return INT64_MAX;
 }
 
@@ -241,9 +242,12 @@ static void act_on(struct gangs *gangs, const struct party *party, const struct 
         VEC_EACH (entry, party->entries)
             (*entry)->gave_up_on_victim |= plan->awaited != NULL;
         measure_victims(list_count(plan->victims));
-        victims_remove(gangs->victims, party->cycle, party->leader->pod,
-                       &(struct candidate){.victims = plan->victims});
-        setback.awaited = cluster_current(cluster_of(gangs), plan->victims[0]);
+        setback.awaited = victims_remove(gangs->victims, party->cycle, party->leader->pod,
+                                         &(struct candidate){.victims = plan->victims});
+        if (!setback.awaited) {
+            queue_activate(&gangs->pending->queue, party->leader);
+            return;
+        }
     }
     if (plan->result != GANG_INCOMPLETE || !waits_quietly(gangs, party, plan))
         turn_down(gangs, party, plan, setback);

@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "control/scheduler/bodies.h"
-#include "io/backoff.h"
+#include "kube/pauses.h"
 
 #include <sys/queue.h>
 
@@ -36,25 +36,15 @@ struct reports {
     struct map in_flight; /* counts by namespace */
     size_t turn;
     struct report_line postponed;
-    struct timer *pause; /* started after a failure */
-    int64_t backoff_ms;
+    struct write_pauses pauses;
 };
-
-static void end_pause(void *context)
-{
-    (void)context; /* the turn that follows sends */
-}
 
 struct reports *reports_new(struct client *client, const struct mirror *mirror, loop_callback *written,
                             void *context)
 {
     struct reports *reports = NEW(reports);
 
-    *reports = (struct reports){.client = client,
-                                .mirror = mirror,
-                                .written = written,
-                                .context = context,
-                                .pause = timer_new(client_loop(client), end_pause, NULL)};
+    *reports = (struct reports){.client = client, .mirror = mirror, .written = written, .context = context};
     TAILQ_INIT(&reports->postponed);
     return reports;
 }
@@ -64,7 +54,7 @@ void reports_free(struct reports *reports)
     reports_abandon(reports);
     map_free(&reports->waiting);
     map_free(&reports->in_flight);
-    timer_free(reports->pause);
+    pauses_clear(&reports->pauses);
     free(reports);
 }
 
@@ -189,11 +179,11 @@ static void on_written(void *context, const struct reply *reply)
     if (reply->outcome != OUTCOME_OK && reply->status != 404)
         log_warning("Cannot update a pod's status", "err", reply->message);
     if (reply->outcome == OUTCOME_OK) {
-        reports->backoff_ms = 0;
+        pauses_note_success(&reports->pauses, report->wanted->meta->namespace);
     } else if (!hopeless) {
         VALUE_ASSIGN(report->written, NULL);
-        if (!timer_is_started(reports->pause))
-            timer_start(reports->pause, backoff_next(client_loop(reports->client), &reports->backoff_ms));
+        pauses_note_failure(&reports->pauses, client_loop(reports->client), report->wanted->meta->namespace,
+                            reply);
     }
     review(report);
     reports->written(reports->context);
@@ -229,28 +219,48 @@ size_t reports_in_line(const struct reports *reports)
 {
     size_t count = 0;
 
+    MAP_EACH (entry, reports->in_flight) {
+        struct flow_state flow = flow_in(reports, entry->first);
+        count += flow.is_stalled ? 0 : MIN(flow.waiting, (size_t)(intptr_t)entry->value);
+    }
+    return count;
+}
+
+static size_t count_moving(const struct reports *reports)
+{
+    size_t count = 0;
+
     MAP_EACH (entry, reports->in_flight)
         count += flow_in(reports, entry->first).is_held_up ? 0 : (size_t)(intptr_t)entry->value;
     return count;
 }
 
-static void send_waiting(struct reports *reports, bool binds_are_waiting)
+/* Returns when a pause that it met will end, or INT64_MAX. */
+static int64_t send_waiting(struct reports *reports, bool binds_are_waiting, int64_t now_ms)
 {
     size_t most = binds_are_waiting ? MOST_BESIDE_BINDS : MOST_IN_FLIGHT;
+    int64_t due_ms = INT64_MAX;
 
-    if (reports->waiting.count == 0 || timer_is_started(reports->pause))
-        return;
-    for (size_t skipped = 0, in_line = reports_in_line(reports);
-         skipped < reports->waiting.count && in_line < most && reports->in_flight.count < MOST_NAMESPACES;) {
+    if (reports->waiting.count == 0) {
+        if (reports->in_flight.count == 0)
+            pauses_clear(&reports->pauses);
+        return due_ms;
+    }
+    for (size_t skipped = 0, moving = count_moving(reports);
+         skipped < reports->waiting.count && moving < most && reports->in_flight.count < MOST_NAMESPACES;) {
         struct map_entry entry = reports->waiting.items[reports->turn++ % reports->waiting.count];
-        if (flow_is_full(flow_in(reports, entry.first))) {
+        int64_t resumes_ms = pauses_end_ms(&reports->pauses, entry.first);
+        if (resumes_ms > now_ms)
+            due_ms = MIN(due_ms, resumes_ms);
+        if (resumes_ms > now_ms || flow_is_full(flow_in(reports, entry.first))) {
             skipped++;
             continue;
         }
         send_report(TAILQ_FIRST((struct report_line *)entry.value));
-        in_line = reports_in_line(reports);
+        moving = count_moving(reports);
         skipped = 0;
     }
+    return due_ms;
 }
 
 int64_t reports_send(struct reports *reports, bool binds_are_waiting)
@@ -262,6 +272,7 @@ int64_t reports_send(struct reports *reports, bool binds_are_waiting)
         end_postponement(next);
         review(next);
     }
-    send_waiting(reports, binds_are_waiting);
-    return next ? next->postponed_until_ms : INT64_MAX;
+
+    int64_t due_ms = send_waiting(reports, binds_are_waiting, now_ms);
+    return next ? MIN(next->postponed_until_ms, due_ms) : due_ms;
 }

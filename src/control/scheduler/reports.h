@@ -24,4 +24,4 @@ void reports_forget(struct reports *reports, const struct pod *pod); /* it is no
 void reports_abandon(struct reports *reports);
 
 int64_t reports_send(struct reports *reports, bool binds_are_waiting); /* returns when to call it again */
-size_t reports_in_line(const struct reports *reports); /* writes under way that are not held up */
+size_t reports_in_line(const struct reports *reports); /* writes that wait, and are not stalled */

@@ -43,6 +43,8 @@ static void on_changed(void *context, const void *before, const void *after)
     queue_notice(&scheduler->pending.queue, &change);
     if (meta_of(after ? after : before)->kind == KIND_POD)
         pending_follow(&scheduler->pending, before, after);
+    bindings_notice(&scheduler->decider.bindings, &change);
+    victims_notice(&scheduler->decider.victims, &change);
     gangs_notice(&scheduler->decider.gangs, &change);
     scheduler->decider.rounds.disturbed |= change.types != 0;
     scheduler->decider.bindings.may_resume |=
@@ -142,9 +144,13 @@ static int64_t step(void *context, int64_t now_ms)
                  "pending", number_text((int64_t)scheduler->pending.queue.entries.count).text);
     scheduler->acting = true;
     bindings_resume(&scheduler->decider.bindings);
+    victims_spare_needless(&scheduler->decider.victims);
     gangs_wake(&scheduler->decider.gangs);
 
     int64_t due_ms = run_batch(scheduler);
+    if (scheduler->decider.victims.changed_owners.count > 0)
+        due_ms = 0;
+
     bool is_binding = bindings_are_in_flight(&scheduler->decider.bindings);
     int64_t reports_due_ms = reports_send(scheduler->pending.reports, is_binding);
     due_ms = MIN(due_ms, reports_due_ms);
