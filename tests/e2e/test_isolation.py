@@ -176,9 +176,11 @@ def test_an_ordinary_burst_is_not_decided_far_ahead_of_its_binds(lab, scheduler,
 
     metrics = endpoints.metrics()
     posts = {key: n for key, n in metrics.items() if key.startswith("rest_client_request_dur") and "POST" in key}
-    if len({n for key, n in posts.items() if 'le="0.25"' in key or 'le="+Inf"' in key}) > 1:
-        pytest.skip("the server was so slow that the binds did stall")
-    assert metrics['scheduler_pending_pods{queue="active"}'] > 200
+    some_were_slow = len({n for key, n in posts.items() if 'le="0.25"' in key or 'le="+Inf"' in key}) > 1
+    undecided = metrics['scheduler_pending_pods{queue="active"}']
+    if undecided <= 200 and some_were_slow:
+        pytest.skip("the server was so slow that the binds may have stalled")
+    assert undecided > 200
     assert held_up(endpoints) == 0
     lab.add(urgent := pod("urgent", 3000, priorityClassName="high"))
     lab.wait_until_bound(urgent)
