@@ -1,7 +1,6 @@
 #include "engine/volume_offers.h"
 
 #include "engine/query.h"
-#include "engine/volume_offer_labels.h"
 
 enum { FEW_VOLUMES = 16 }; /* which are quicker to visit than to look up */
 

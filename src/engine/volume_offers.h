@@ -26,4 +26,8 @@ void volume_offers_count(struct volume_offers *offers, const struct volume *volu
 /* The place of the first volume with at least this size. The offer is sorted afterwards. */
 size_t volume_offer_find(struct volume_offer *offer, int64_t bytes);
 
+/* Adds offers that between them have, once each, all the volumes of `offer` that the selector can match. They
+ * last until a volume changes. */
+void volume_offer_narrow(struct volume_offer *offer, const struct selector *selector, struct pointers *parts);
+
 int volumes_compare_sizes(const void *a, const void *b); /* for qsort: the smallest first, then by name */

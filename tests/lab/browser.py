@@ -92,7 +92,15 @@ class Browser:
         self.wait_until("location.protocol === 'file:' && document.readyState === 'complete'")
 
     def wait_until(self, condition: str) -> None:
-        wait_for(lambda: bool(self.evaluate(condition)), 60, condition)
+        def holds() -> bool:
+            try:
+                return bool(self.evaluate(condition))
+            except AssertionError as failure:
+                if "navigated or closed" not in str(failure):
+                    raise
+                return False  # one document has gone, and the next has not come
+
+        wait_for(holds, 60, condition)
 
     def reload(self) -> None:
         self.evaluate("window.isStale = true")

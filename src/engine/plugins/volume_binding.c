@@ -4,7 +4,6 @@
 
 #include "engine/plugins/plugin.h"
 #include "engine/plugins/storage_score.h"
-#include "engine/volume_offer_labels.h"
 
 #define NO_VOLUME "node(s) didn't find available persistent volumes to bind"
 
