@@ -20,7 +20,8 @@ class Terminal:
         self._screen = pyte.HistoryScreen(columns, rows, history=10000)
         self._stream = pyte.ByteStream(self._screen)
         self.received = b""
-        self.command = ["setsid", "sh", "-c", 'exec "$@" <>"$0" >&0 2>&0', os.ttyname(self._slave)]
+        heeding = ["env", "--default-signal=INT,QUIT"]  # which a shell ignores in a background job
+        self.command = [*heeding, "setsid", "sh", "-c", 'exec "$@" <>"$0" >&0 2>&0', os.ttyname(self._slave)]
         self.resize(rows, columns)
 
     def __enter__(self) -> Terminal:
