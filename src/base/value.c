@@ -17,13 +17,10 @@ struct cell {
     uint32_t hash;
 };
 
-enum { RECENT_CELLS = 1 << 14 };
-
 /* Pointer equality needs one table for the whole process. */
 static struct {
     struct cell *cells;
     size_t mask, count;
-    struct cell recent[RECENT_CELLS];  /* copies of cells that were found again, close together in memory */
     size_t live;                       /* values, with the lodgers */
     VEC(struct value_header *) unheld; /* for the next sweep, though some have been retained since */
 } table;
@@ -58,8 +55,6 @@ static void remove_from_table(const struct value_header *header)
 {
     size_t mask = table.mask, hole = header->hash & mask;
 
-    if (table.recent[header->hash % RECENT_CELLS].header == header)
-        table.recent[header->hash % RECENT_CELLS].header = NULL;
     while (table.cells[hole].header != header)
         hole = (hole + 1) & mask;
     for (size_t at = (hole + 1) & mask; table.cells[at].header; at = (at + 1) & mask) {
@@ -77,12 +72,6 @@ static bool has_content(const struct value_header *header, uint32_t hash, const 
 {
     return header->hash == hash && header->size == size && header->ref_count == ref_count &&
            memcmp(header + 1, data, size) == 0;
-}
-
-static bool holds_value(const struct cell *cell, uint32_t hash, const void *data, size_t size,
-                        size_t ref_count)
-{
-    return cell->hash == hash && has_content(cell->header, hash, data, size, ref_count);
 }
 
 static struct value_header *reference_at(const void *data, size_t index)
@@ -116,7 +105,7 @@ static struct cell *find_cell(uint32_t hash, const void *data, size_t size, size
         grow_table();
     for (size_t at = hash & table.mask;; at = (at + 1) & table.mask) {
         struct cell *cell = &table.cells[at];
-        if (!cell->header || holds_value(cell, hash, data, size, ref_count))
+        if (!cell->header || (cell->hash == hash && has_content(cell->header, hash, data, size, ref_count)))
             return cell;
     }
 }
@@ -146,15 +135,9 @@ const void *value_intern(const void *data, size_t size, size_t ref_count)
             return host->lodger + 1;
     }
 
-    struct cell *recent = &table.recent[hash % RECENT_CELLS];
-    if (recent->header && holds_value(recent, hash, data, size, ref_count))
-        return recent->header + 1;
-
     struct cell *cell = find_cell(hash, data, size, ref_count);
-    if (cell->header) {
-        *recent = *cell;
+    if (cell->header)
         return cell->header + 1;
-    }
     if (vacant)
         return lodge(vacant, make(hash, data, size, ref_count));
     *cell = (struct cell){make(hash, data, size, ref_count), hash};
