@@ -88,10 +88,17 @@ static inline uint64_t word_short_of(const struct resource_column *column, size_
 
 static double least_free(const struct resource_column *column, size_t base)
 {
-    double least = INFINITY;
+    enum { LANES = 8 }; /* so that no minimum waits for the one before */
+    double lanes[LANES], least = INFINITY;
 
-    for (size_t slot = base; slot < base + 64; slot++)
-        least = MIN(least, column->allocatable[slot] - column->requested[slot]);
+    for (size_t i = 0; i < LANES; i++)
+        lanes[i] = INFINITY;
+    for (size_t slot = base; slot < base + 64; slot += LANES) {
+        for (size_t i = 0; i < LANES; i++)
+            lanes[i] = MIN(lanes[i], column->allocatable[slot + i] - column->requested[slot + i]);
+    }
+    for (size_t i = 0; i < LANES; i++)
+        least = MIN(least, lanes[i]);
     return least;
 }
 

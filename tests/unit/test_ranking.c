@@ -1,4 +1,5 @@
-/* Estimates must find exactly the nodes that exact scores put first. A failure names its seed and pod. */
+/* Shortcuts must find exactly the nodes that have room, and those that exact scores put first. A failure
+ * names its seed and pod. */
 #include "engine/placement.h"
 #include "engine/ranking.h"
 #include "support/manifests.h"
@@ -69,10 +70,26 @@ static void vary_profile(struct trial *trial, struct profile *profile)
     profile->weights[PLUGIN_RESOURCES_FIT] = 1 + (int32_t)draw(trial, 170);
 }
 
+static bool has_room(const struct host *host, const struct pod *pod)
+{
+    EACH (request, pod->shape->requests) {
+        if (request->amount >
+            host_allocatable(host, request->resource) - host_requested(host, request->resource))
+            return false;
+    }
+    return host_requested(host, RESOURCE_PODS) < host_allocatable(host, RESOURCE_PODS);
+}
+
 /* Returns one of the best nodes, or NULL if none fits. */
 static const struct host *compare_rankings(struct trial *trial, struct attempt *attempt, unsigned seed)
 {
-    if (!attempt_filter(attempt))
+    attempt_filter(attempt);
+    BITSET_EACH (slot, attempt->among) {
+        if (!attempt->pod->shape->node_selector &&
+            bitset_has(attempt->fits, slot) != has_room(attempt_host(attempt, slot), attempt->pod))
+            fail_msg("seed %u, pod %s: the filter errs on slot %zu", seed, attempt->pod->meta->name, slot);
+    }
+    if (bitset_is_empty(attempt->fits))
         return NULL;
 
     struct bitset estimated = bitset_copy(attempt->arena, attempt->fits);
