@@ -145,6 +145,13 @@ const void *value_intern(const void *data, size_t size, size_t ref_count)
     return cell->header + 1;
 }
 
+const void *value_retain(const void *value)
+{
+    if (value)
+        value_header_of(value)->holders++;
+    return value;
+}
+
 void value_release(const void *value)
 {
     if (!value)

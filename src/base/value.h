@@ -12,7 +12,7 @@
 /* The first `ref_count` words of `data` point at other values, or are NULL. The rest is plain bytes. */
 __attribute__((returns_nonnull)) const void *value_intern(const void *data, size_t size, size_t ref_count);
 
-/* It stands before each value, and is here only so that the commonest calls can be inlined. */
+/* It stands before each value, and is here only so that list_count can be inlined. */
 struct value_header {
     struct value_header *lodger;
     uint32_t hash, size, holders;
@@ -25,13 +25,7 @@ static inline struct value_header *value_header_of(const void *value)
     return (struct value_header *)value - 1;
 }
 
-static inline const void *value_retain(const void *value)
-{
-    if (value)
-        value_header_of(value)->holders++;
-    return value;
-}
-
+const void *value_retain(const void *value); /* returns `value` */
 void value_release(const void *value);
 void value_sweep(void);
 size_t value_count(void); /* of live values */
