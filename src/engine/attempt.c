@@ -76,8 +76,10 @@ static void reject_one(struct attempt *attempt, enum plugin_id id, const struct 
         }
     }
     rejection.reason = arena_copy(attempt->arena, rejection.reason, strlen(rejection.reason));
-    rejection.nodes = attempt_empty_set(attempt);
-    bitset_set(rejection.nodes, host->slot, true);
+
+    struct bitset only = attempt_empty_set(attempt);
+    bitset_set(only, host->slot, true);
+    rejection.nodes = only;
     attempt->plugin = id;
     attempt->candidates = attempt->unrejected = bitset_copy(attempt->arena, rejection.nodes);
     attempt_reject(attempt, rejection);

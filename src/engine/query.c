@@ -94,6 +94,7 @@ const struct query *query_split(const struct query *query, struct pointers *exce
     for (size_t i = 0; i < links.count; i++) {
         for (const struct selector **selector; (selector = divisible_selector(&links.items[i]));) {
             const struct requirement *negative = first_negative(*selector);
+            ASSERT(*selector && negative);
             LIST(requirement) others = list_without((*selector)->requirements, negative);
             struct requirement opposite = *negative;
             opposite.match = negative->match == MATCH_NOT_IN ? MATCH_IN : MATCH_EXISTS;

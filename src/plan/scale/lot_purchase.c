@@ -147,7 +147,7 @@ static bool buy_in_one_domain(struct scale_planner *planner, struct lot *lot, at
         if ((explains || trial->appraisal.pods == lot->members.count) && commit(planner, lot, trial))
             return true;
     }
-    if (explains)
+    if (explains && trials.items)
         run_trial(planner, lot, keys, trials.items, true);
     return false;
 }
