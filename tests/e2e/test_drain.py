@@ -223,11 +223,6 @@ def test_a_running_horizontal_autoscaler_does_not_undo_a_surge(site):
         return site.lab.get(scaler)["status"]["currentReplicas"] == replicas() == 2 and site.apps_on("n2")
 
     drain = site.start("drain", "n1", "--surge")
-    wait_for(lambda: drain.status is not None or has_surged(), 30, "the controller to see the surge")
-    if drain.status is not None:  # the controller was in mid-pass, with the old bounds
-        assert drain.wait() == 1 and "so it cannot surge" in drain.log() and not site.evictions()
-        drain = site.start("drain", "n1", "--surge")
-
     wait_for(has_surged, 30, "the extra replica")
     holds_for(lambda: replicas() == 2 and not site.evictions(), 2, "the surge lasts")
     site.make_ready("web")
@@ -237,6 +232,29 @@ def test_a_running_horizontal_autoscaler_does_not_undo_a_surge(site):
     assert (limits["minReplicas"], limits["maxReplicas"]) == (1, 1)
     assert (site.apps_on("n1"), site.apps_on("n2")) == ([], ["web"])
     assert all(ready["web"] for ready in watcher.finish())
+
+
+@pytest.mark.parametrize("scaled_up_again", [True, False])
+def test_a_surge_that_is_undone_is_waited_for_and_never_costs_the_pod(site, scaled_up_again):
+    web = deployment("web")
+    fill_n1(site, web)
+    site.start_unready("web")
+    drain = site.start("drain", "n1", "--surge")
+    drain.wait_for_log("of Deployment default/web to be Ready on n2")
+
+    site.lab.patch(web, {"spec": {"replicas": 1}})
+    drain.wait_for_log("Deployment default/web to be scaled up again")
+
+    if scaled_up_again:
+        wait_for(lambda: not site.apps_on("n2"), 20, "the extra replica to go")
+        site.lab.patch(web, {"spec": {"replicas": 2}})
+        wait_for(lambda: site.apps_on("n2"), 20, "another")
+        holds_for(lambda: not site.evictions(), 1, "the old pod stays until that is Ready")
+        site.make_ready("web")
+        assert drain.wait() == 0 and len(site.evictions()) == 1
+    else:
+        assert drain.wait(60) == 1 and "so it cannot surge" in drain.log() and not site.evictions()
+    assert site.lab.get(web)["spec"]["replicas"] == 1
 
 
 def test_a_surge_leaves_a_count_that_someone_else_has_changed(site):

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "control/evacuation/departures.h"
 #include "control/evacuation/pacing.h"
+#include "control/surge.h"
 #include "engine/gang/gang.h"
 #include "engine/holds.h"
 #include "engine/owners.h"
@@ -12,6 +13,7 @@
 #define CACHE_PATIENCE_MS (2 * SECOND_MS)       /* the mirror's kinds may be a moment apart */
 #define SCHEDULER_PATIENCE_MS MINUTE_MS         /* for a scheduler that refuses what the engine accepts */
 #define CONTROLLER_PATIENCE_MS (10 * SECOND_MS) /* for a controller that may never replace anything */
+#define AUTOSCALER_PATIENCE_MS (30 * SECOND_MS) /* two passes of the HorizontalPodAutoscalers' controller */
 
 static struct shortfall *find_by_key(const struct shortfalls *shortfalls, const struct awaited *key)
 {
@@ -285,6 +287,21 @@ static bool is_over(const struct review *review)
            (!review->shortfall->surged || heads->placed + heads->pending <= workload_scale(review->workload));
 }
 
+/* An autoscaler that was in mid-pass when a surge began scales back by its old bounds, and up again in its
+ * next pass. */
+static bool may_surge_again(const struct review *review)
+{
+    struct shortfall *shortfall = review->shortfall;
+    int64_t now_ms = scope_now_ms(review->scope);
+
+    if (shortfall->surged || !scope_has_surge(review->scope, review->workload) ||
+        review->workload->replicas >= surge_of(review->workload).to)
+        return false;
+    if (!shortfall->scaled_back_ms)
+        shortfall->scaled_back_ms = now_ms;
+    return now_ms - shortfall->scaled_back_ms < AUTOSCALER_PATIENCE_MS;
+}
+
 static bool has_a_replacement(const struct shortfalls *shortfalls, const struct cluster *cluster,
                               const struct pointers *pods)
 {
@@ -346,7 +363,12 @@ enum progress shortfalls_review(struct shortfalls *shortfalls, struct scope *sco
             shortfall->doubt_until_ms = 0;
         if (shortfall->preempted_on || (is_over(&review) && shortfall->doubt_until_ms))
             continue;
-        if (is_over(&review)) {
+        if (may_surge_again(&review)) {
+            scope_blame(scope, DELAY_REPLACEMENT, NULL, shortfall->node);
+            if (result < PROGRESS_WAITING)
+                result = progress_wait(err, "%s to be scaled up again, since something has undone its surge",
+                                       review.title);
+        } else if (is_over(&review)) {
             drop(shortfalls, shortfall);
             scope_advance(scope);
         } else if (!shortfall->waived) {

@@ -15,6 +15,7 @@ struct shortfall {
     bool waived;                   /* its replacements may stay pending */
     int64_t doubt_until_ms;        /* an eviction without an answer may take effect until then */
     int64_t hopeless_ms;           /* since when nothing has seemed to be coming; 0 if something is */
+    int64_t scaled_back_ms;        /* when its surge was first seen to be undone; or 0 */
 };
 
 /* A zeroed one is empty. */
