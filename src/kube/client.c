@@ -1,62 +1,20 @@
 #include "kube/client.h"
 
-#include "base/log.h"
-#include "io/metrics.h"
-#include "kube/credentials.h"
-#include "kube/inbox.h"
-#include "kube/limiter.h"
-#include "kube/reply.h"
-#include "kube/transport.h"
+#include "kube/identity.h"
+#include "kube/lanes.h"
 
-#include <sys/queue.h>
-
-enum {
-    MOST_RETRIES = 10,
-    LONGEST_RETRY_AFTER_MS = 60 * 1000,
-    DEFAULT_TIMEOUT_MS = 30 * 1000,
-    NOTABLY_SLOW_MS = 2000,
-    EVENT_TRICKLE_US = 100 * 1000, /* between events, while other requests keep the server busy */
-};
+enum { MOST_RETRIES = 10, DEFAULT_TIMEOUT_MS = 30 * 1000 };
 
 #define MOST_UNREAD_BYTES ((size_t)32 << 20)
 
 static const char writes_refused[] = "not sent, since this process may not write now";
 
-struct calls {
-    TAILQ_HEAD(, call) list;
-    size_t count;
-};
-
-struct call {
-    struct ticket ticket; /* first; unused in a lane without shares */
-    struct client *client;
-    struct calls *place;
-    TAILQ_ENTRY(call) link;
-    struct request request;
-    void *transfer; /* the transport's handle */
-    struct timer *retry;
-    struct mail mail;
-    int64_t sent_us;
-    int retries;
-    bool is_write, in_doubt, reauthenticated, was_answered;
-    char text[]; /* what `request` points at */
-};
-
-struct lane_state {
-    struct calls queued, delayed, in_flight;
-    struct limiter limiter;
-    struct shares *shares; /* or NULL */
-    int64_t last_sent_us;
-    struct series *limits[POOL_COUNT], *held_up;
-};
-
 struct client {
     struct loop *loop;
     struct kubeconfig *config;
     struct transport *transport;
-    struct credentials *credentials;
-    struct credential presented;
-    atom host, user_agent;
+    struct identity identity;
+    atom host;
     struct lane_state lanes[LANE_COUNT];
     struct timer *pump;
     struct inbox inbox;
@@ -70,44 +28,9 @@ struct client {
     bool has_awaited;
 };
 
-static const double latency_bounds[] = {0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60};
-static struct metric requests = {.name = "rest_client_requests_total",
-                                 .help = "Requests to the API server, by status code, host and method.",
-                                 .type = METRIC_COUNTER,
-                                 .labels = {"code", "host", "method"}};
-static struct metric latency = {.name = "rest_client_request_duration_seconds",
-                                .help = "Time from sending a request to its whole reply, except for watches.",
-                                .type = METRIC_HISTOGRAM,
-                                .labels = {"host", "verb"},
-                                .bucket_count = COUNT_OF(latency_bounds),
-                                .bounds = latency_bounds};
-static struct metric slot_limit = {
-    .name = "berth_request_slots",
-    .help = "How many requests may be in flight, for prompt flows and for slow ones.",
-    .type = METRIC_GAUGE,
-    .labels = {"client", "host", "lane", "pool"}};
-static struct metric held_up = {
-    .name = "berth_requests_held_up",
-    .help = "Requests that wait because their own kind is slow or refused in their namespace.",
-    .type = METRIC_GAUGE,
-    .labels = {"client", "host", "lane"}};
-
 static struct lane_state *lane_of(const struct call *call)
 {
     return &call->client->lanes[call->request.lane];
-}
-
-static void move_call(struct call *call, struct calls *to)
-{
-    if (call->place) {
-        TAILQ_REMOVE(&call->place->list, call, link);
-        call->place->count--;
-    }
-    call->place = to;
-    if (to) {
-        TAILQ_INSERT_TAIL(&to->list, call, link);
-        to->count++;
-    }
 }
 
 static void withdraw(struct call *call)
@@ -119,7 +42,7 @@ static void withdraw(struct call *call)
     call->retry = NULL;
     if (call->ticket.flow) /* one whose answer waits in the inbox has left already */
         shares_leave(lane_of(call)->shares, &call->ticket, loop_now_us(call->client->loop));
-    move_call(call, NULL);
+    call_move(call, NULL);
 }
 
 void call_cancel(struct call *call)
@@ -202,11 +125,8 @@ static bool may_send(void *context)
 static void enqueue(void *context)
 {
     struct call *call = context;
-    struct lane_state *lane = lane_of(call);
 
-    move_call(call, &lane->queued);
-    if (lane->shares)
-        shares_queue(lane->shares, &call->ticket);
+    lane_queue(lane_of(call), call);
     timer_soon(call->client->pump);
 }
 
@@ -215,37 +135,19 @@ static bool retry(struct call *call, const struct http_reply *answer)
     struct client *client = call->client;
 
     if (answer->status == 401 && !call->reauthenticated &&
-        credentials_rejected(client->credentials, call->sent_us / 1000)) {
+        credentials_rejected(client->identity.credentials, call->sent_us / 1000)) {
         call->reauthenticated = true;
         enqueue(call);
     } else if ((answer->status == 429 || answer->status >= 500) && answer->retry_after_ms >= 0 &&
                !call->request.no_retry && call->retries++ < MOST_RETRIES) {
         call->retry = call->retry ? call->retry : timer_new_vital(client->loop, enqueue, call);
         timer_start(call->retry, MIN(answer->retry_after_ms, LONGEST_RETRY_AFTER_MS));
-        move_call(call, &lane_of(call)->delayed);
+        call_move(call, &lane_of(call)->delayed);
     } else {
         return false;
     }
     call->in_doubt = outcome_of(answer, call->is_write, call->in_doubt) == OUTCOME_UNKNOWN;
     return true;
-}
-
-static void measure(const struct call *call, const struct http_reply *answer)
-{
-    const char *host = call->client->host, *method = call->request.method;
-    struct short_text code = answer->error ? (struct short_text){"<error>"} : number_text(answer->status);
-    int64_t took_us = loop_now_us(call->client->loop) - call->sent_us;
-
-    series_add(metric_series(&requests, LABELS(code.text, host, method)), 1);
-    if (!call->request.stream)
-        series_observe(metric_series(&latency, LABELS(host, method)), (double)took_us / 1e6);
-    log_verbose(6, "Response", "verb", method, "path", call->request.path, "status", code.text,
-                "milliseconds", number_text(took_us / 1000).text);
-}
-
-static atom flow_kind(const struct request *request, struct path_subject subject)
-{
-    return atom_format("%s %s", request->method, atom_text(subject.resource));
 }
 
 /* A 429 also says that a budget forbids an eviction, which has nothing to do with the server's load. */
@@ -262,39 +164,17 @@ static bool asks_for_less(struct client *client, const struct http_reply *answer
     return !is_for_budget;
 }
 
-static void free_slot(struct call *call, const struct http_reply *answer)
-{
-    struct shares *shares = lane_of(call)->shares;
-    int64_t now_us = loop_now_us(call->client->loop);
-    const char *complaint = NULL;
-
-    if (asks_for_less(call->client, answer)) {
-        int64_t wait_ms = MIN(answer->retry_after_ms, LONGEST_RETRY_AFTER_MS);
-        shares_throttled(shares, &call->ticket, wait_ms < 0 ? -1 : wait_ms * 1000, now_us);
-        complaint = wait_ms < 0 ? "Requests are refused as too many; an admission webhook may be the cause"
-                                : "The server asks for fewer requests";
-    } else {
-        shares_answered(shares, &call->ticket, answer->status / 100 == 2, now_us);
-        if (answer->sends > 0 && now_us - call->sent_us >= NOTABLY_SLOW_MS * INT64_C(1000))
-            complaint = "Requests are slow; an admission webhook may be the cause";
-    }
-    if (complaint && log_enabled(0)) { /* a command without a log has its own words for delays */
-        struct path_subject subject = path_subject(call->request.path);
-        log_warning(complaint, "namespace", subject.namespace, "request", flow_kind(&call->request, subject));
-    }
-}
-
 static void pump(void *context);
 
 static void on_answer(void *context, const struct http_reply *answer)
 {
     struct call *call = context;
     struct client *client = call->client;
+    int64_t now_us = loop_now_us(client->loop);
 
     call->transfer = NULL;
-    measure(call, answer);
-    if (lane_of(call)->shares)
-        free_slot(call, answer);
+    call_measure(call, answer, client->host, now_us);
+    lane_free_slot(lane_of(call), call, answer, asks_for_less(client, answer), now_us);
     /* Whatever silenced this lane may have silenced them all. */
     if (answer->timed_out && answer->sends > 0 && client->transport->methods->reconnect)
         client->transport->methods->reconnect(client->transport);
@@ -333,60 +213,11 @@ static void transmit(struct call *call)
         .context = call,
     };
 
-    move_call(call, &lane_of(call)->in_flight);
-    lane_of(call)->last_sent_us = call->sent_us = loop_now_us(call->client->loop);
-    if (lane_of(call)->shares)
-        shares_send(lane_of(call)->shares, &call->ticket, call->sent_us);
+    lane_send(lane_of(call), call, loop_now_us(call->client->loop));
 
     /* Events mostly follow a burst of other requests, whose connections are idle by then. */
     enum lane pool = request->lane == LANE_EVENTS ? LANE_ORDINARY : request->lane;
     call->transfer = transport->methods->send(transport, pool, &outgoing);
-}
-
-static void present(struct client *client, struct credential credential)
-{
-    const struct transport_methods *methods = client->transport->methods;
-    AUTO(pointers) lines = {0};
-    struct error err;
-
-    pointers_add(&lines, client->user_agent);
-    if (credential.authorization)
-        pointers_add(&lines, credential.authorization);
-    for (const char *const *line = client->config->impersonation; line && *line; line++)
-        pointers_add(&lines, *line);
-    pointers_add(&lines, NULL);
-    if (methods->set_headers)
-        methods->set_headers(client->transport, (const char *const *)lines.items);
-    if (credential.cert_pem && credential.cert_pem != client->presented.cert_pem &&
-        methods->set_certificate &&
-        !methods->set_certificate(client->transport, credential.cert_pem, credential.key_pem, &err))
-        log_error("Cannot use the credential plugin's certificate", "err", err.text);
-    VALUE_ASSIGN(client->presented.authorization, credential.authorization);
-    VALUE_ASSIGN(client->presented.cert_pem, credential.cert_pem);
-}
-
-static enum credentials_state check_credentials(struct client *client)
-{
-    enum credentials_state state = credentials_check(client->credentials);
-    const struct credential *current = credentials_current(client->credentials);
-
-    if (current->authorization != client->presented.authorization ||
-        current->cert_pem != client->presented.cert_pem)
-        present(client, *current);
-    return state;
-}
-
-/* Events cost the server almost as much as binds, so they only trickle while binds queue there. */
-static struct call *next_call(struct client *client, enum lane which)
-{
-    struct lane_state *lane = &client->lanes[which];
-
-    if (!lane->shares)
-        return TAILQ_FIRST(&lane->queued.list); // NOLINT(clang-analyzer-unix.Malloc): as below
-    if (which == LANE_EVENTS && loop_now_us(client->loop) - lane->last_sent_us < EVENT_TRICKLE_US &&
-        shares_keep_server_busy(client->lanes[LANE_ORDINARY].shares))
-        return NULL;
-    return (struct call *)shares_next(lane->shares, loop_now_us(client->loop));
 }
 
 /* Returns how long the lane must wait for its rate limit, or INT64_MAX. */
@@ -396,18 +227,18 @@ static int64_t pump_lane(struct client *client, enum lane which)
 
     /* A callback may queue its request again, so only as many are taken as there were. */
     for (size_t left = lane->queued.count; left > 0; left--) {
-        struct call *call = next_call(client, which);
+        struct call *call = lanes_next(client->lanes, which, loop_now_us(client->loop));
         if (!call)
             break;
 
-        enum credentials_state state = check_credentials(client);
+        enum credentials_state state = identity_check(&client->identity, client->transport);
         int64_t wait_ms;
-        if (!may_send(call)) // NOLINT(clang-analyzer-unix.Malloc): finishing a call unlinks it
+        if (!may_send(call))
             finish_unsent(call, writes_refused);
         else if (call->request.is_wanted && !call->request.is_wanted(call->request.context))
             finish_unsent(call, "the request was withdrawn");
         else if (state == CREDENTIALS_FAILED)
-            finish_unsent(call, credentials_failure(client->credentials));
+            finish_unsent(call, credentials_failure(client->identity.credentials));
         else if (state == CREDENTIALS_PENDING)
             break;
         else if ((wait_ms = limiter_take(&lane->limiter, loop_now_us(client->loop))) > 0)
@@ -416,14 +247,6 @@ static int64_t pump_lane(struct client *client, enum lane which)
             transmit(call);
     }
     return INT64_MAX;
-}
-
-static void publish_shares(const struct lane_state *lane)
-{
-    for (enum slot_pool pool = 0; pool < POOL_COUNT; pool++)
-        series_set(lane->limits[pool], (double)shares_limit(lane->shares, pool));
-    series_set(lane->held_up,
-               (double)(lane->queued.count + lane->delayed.count - shares_waiting_in_line(lane->shares)));
 }
 
 static void pump(void *context)
@@ -442,11 +265,9 @@ static void pump(void *context)
         wait_ms = MIN(wait_ms, lane_wait_ms);
         if (!lane->shares)
             continue;
-        publish_shares(lane);
+        lane_publish_metrics(lane);
 
-        int64_t due_us = shares_next_due_us(lane->shares, now_us);
-        if (which == LANE_EVENTS && lane->queued.count > 0 && now_us < lane->last_sent_us + EVENT_TRICKLE_US)
-            due_us = MIN(due_us, lane->last_sent_us + EVENT_TRICKLE_US);
+        int64_t due_us = lanes_next_due_us(client->lanes, which, now_us);
         if (due_us < INT64_MAX)
             wait_ms = MIN(wait_ms, (due_us - now_us) / 1000 + 1);
     }
@@ -454,47 +275,13 @@ static void pump(void *context)
         timer_start(client->pump, wait_ms);
 }
 
-static struct call *call_new(struct client *client, struct request request)
-{
-    const char **texts[] = {&request.method, &request.path, &request.content_type, &request.accept};
-
-    request.method = request.method ? request.method : "GET";
-    request.content_type = request.content_type ? request.content_type : CONTENT_JSON;
-    request.accept = request.accept ? request.accept : CONTENT_JSON;
-    request.body = atom_text(request.body);
-    request.length = request.length ? request.length : strlen(request.body);
-    request.timeout_ms =
-        request.timeout_ms > 0 ? request.timeout_ms : client_timeout_ms(client, DEFAULT_TIMEOUT_MS);
-
-    size_t size = request.length;
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        size += strlen(*texts[i]) + 1;
-
-    struct call *call = xcalloc(1, sizeof *call + size);
-    char *at = call->text;
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        size_t length = strlen(*texts[i]) + 1;
-        *texts[i] = memcpy(at, *texts[i], length);
-        at += length;
-    }
-    request.body = memcpy(at, request.body, request.length);
-    call->client = client;
-    call->request = request;
-    call->mail.addressee = call;
-    call->is_write = strcmp(request.method, "GET") != 0 && !request.only_asks;
-    return call;
-}
-
 struct call *client_send(struct client *client, const struct request *request)
 {
     struct call *call = call_new(client, *request);
 
-    if (lane_of(call)->shares) {
-        struct path_subject subject = path_subject(request->path);
-        call->ticket.rank = request->urgent ? -1 : (int64_t)request->rank;
-        shares_join(lane_of(call)->shares, &call->ticket, subject.namespace,
-                    flow_kind(&call->request, subject));
-    }
+    if (request->timeout_ms <= 0)
+        call->request.timeout_ms = client_timeout_ms(client, DEFAULT_TIMEOUT_MS);
+    lane_join(lane_of(call), call);
     enqueue(call);
     return call;
 }
@@ -537,7 +324,7 @@ static void take_unsent_writes(struct calls *from, struct calls *to)
         next = TAILQ_NEXT(call, link);
         if (is_guarded(call) &&
             !(call->transfer && call->client->transport->methods->was_sent(call->transfer)))
-            move_call(call, to);
+            call_move(call, to);
     }
 }
 
@@ -598,34 +385,12 @@ static atom host_of(const char *url)
                         : atom_from_bytes(start, length);
 }
 
-static void open_lanes(struct client *client, const struct client_options *options)
-{
-    size_t connections = options->connections > 0 ? (size_t)options->connections : 32;
-    struct limiter limiter =
-        limiter_make(options->qps != 0 ? options->qps : 50, options->burst > 0 ? options->burst : 100,
-                     loop_now_us(client->loop));
-
-    for (enum lane which = LANE_ORDINARY; which <= LANE_EVENTS; which++) {
-        const char *name = which == LANE_EVENTS ? "events" : "ordinary",
-                   *user = atom_text(options->component);
-        client->lanes[which] = (struct lane_state){
-            .limiter = limiter,
-            .shares = shares_new(which == LANE_EVENTS ? (connections + 1) / 2 : connections),
-            .limits = {metric_series(&slot_limit, LABELS(user, client->host, name, "prompt")),
-                       metric_series(&slot_limit, LABELS(user, client->host, name, "slow"))},
-            .held_up = metric_series(&held_up, LABELS(user, client->host, name))};
-    }
-    for (struct lane_state *lane = client->lanes; lane < client->lanes + LANE_COUNT; lane++) {
-        TAILQ_INIT(&lane->queued.list);
-        TAILQ_INIT(&lane->delayed.list);
-        TAILQ_INIT(&lane->in_flight.list);
-    }
-}
-
 struct client *client_new(struct loop *loop, struct kubeconfig *config, const struct client_options *options,
                           struct error *err)
 {
     struct client *client = NEW(client);
+    struct limiter limiter = limiter_make(options->qps != 0 ? options->qps : 50,
+                                          options->burst > 0 ? options->burst : 100, loop_now_us(loop));
 
     client->loop = loop;
     client->config = config;
@@ -633,20 +398,22 @@ struct client *client_new(struct loop *loop, struct kubeconfig *config, const st
     client->inbox = (struct inbox){.loop = loop, .stream = hand_over_stream, .done = hand_over};
     inbox_open(&client->inbox);
     client->host = value_retain(host_of(config->server));
-    client->user_agent =
+    client->identity.impersonation = config->impersonation;
+    client->identity.user_agent =
         value_retain(atom_format("User-Agent: berth/%s%s%s", BERTH_VERSION, options->component ? " " : "",
                                  atom_text(options->component)));
-    open_lanes(client, options);
+    lanes_open(client->lanes, options->connections > 0 ? (size_t)options->connections : 32, limiter,
+               atom_text(options->component), client->host);
     client->transport = options->transport;
-    client->credentials = credentials_new(loop, config, pump, client, err);
-    if (client->credentials && !client->transport)
+    client->identity.credentials = credentials_new(loop, config, pump, client, err);
+    if (client->identity.credentials && !client->transport)
         client->transport = http_transport_new(
             loop, &(struct http_options){config->server, config->proxy_url, config->tls}, LANE_COUNT, err);
-    if (!client->credentials || !client->transport) {
+    if (!client->identity.credentials || !client->transport) {
         client_free(client);
         return NULL;
     }
-    present(client, *credentials_current(client->credentials));
+    identity_present(&client->identity, client->transport);
     return client;
 }
 
@@ -690,15 +457,12 @@ void client_free(struct client *client)
     }
     if (client->transport)
         client->transport->methods->destroy(client->transport);
-    credentials_free(client->credentials);
+    identity_free(&client->identity);
     kubeconfig_free(client->config);
     timer_free(client->pump);
     document_free(&client->document);
     document_free(&client->interlude_document);
     document_free(&client->awaited_document);
-    value_release(client->presented.authorization);
-    value_release(client->presented.cert_pem);
     value_release(client->host);
-    value_release(client->user_agent);
     free(client);
 }

@@ -306,7 +306,7 @@ def test_a_drain_writes_no_log_lines_about_refusals(lab, berth, stall):
     wait_for(lambda: len(stall.names) >= 2, 20, "refusals")
     run.wait_for_log("not now")
     run.stop()
-    assert "client.c" not in run.log()
+    assert "lanes.c" not in run.log()
 
 
 @pytest.mark.private("--max-requests-inflight=20", "--max-mutating-requests-inflight=20")
