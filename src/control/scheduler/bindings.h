@@ -1,21 +1,8 @@
 /* bindings.h: binds pods that are assumed to be on their nodes: writes their volumes and claims, waits for
  * them, and sends the bind. A pod's room stays taken until its bind is known to have failed. */
 #pragma once
-#include "control/scheduler/claim_writes.h"
-#include "control/scheduler/extenders.h"
-#include "control/scheduler/pending.h"
+#include "control/scheduler/bindings_state.h"
 #include "engine/reserve.h"
-
-/* Its owner fills in the first two fields, and those of `claims`. */
-struct bindings {
-    struct pending *pending;
-    const struct extenders *extenders;
-    struct claim_writes claims;
-    struct map all;     /* a set of those under way */
-    struct map stalled; /* those that wait for volumes, for claims or for a report to be written */
-    struct multimap by_node;
-    bool may_resume; /* set it when any of it may have happened */
-};
 
 void bindings_start(struct bindings *bindings, const struct cycle *cycle, struct queued *entry,
                     const struct host *host);

@@ -1,6 +1,7 @@
 #include "control/scheduler/bodies.h"
 
 #include "codec/format/format.h"
+#include "kube/resource.h"
 
 static struct json begin_typed(const char *kind, struct buffer *out)
 {
@@ -104,6 +105,18 @@ void body_for_holds(const struct pod *carrier, atom list, struct buffer *out)
         json_raw(&json, "conditions", "[{\"type\":\"" CONDITION_ROOM_HELD "\",\"$patch\":\"delete\"}]");
     json_end_object(&json);
     json_end_object(&json);
+}
+
+struct request status_patch(const struct pod *pod, const struct buffer *body, reply_callback *done,
+                            void *context)
+{
+    return (struct request){.method = "PATCH",
+                            .path = object_path(pod, "status"),
+                            .content_type = CONTENT_STRATEGIC_PATCH,
+                            .accept = CONTENT_PROTOBUF "," CONTENT_JSON,
+                            .body = body->data,
+                            .done = done,
+                            .context = context};
 }
 
 static struct json begin_patch(atom resource_version, atom annotation, const char *value, struct buffer *out)

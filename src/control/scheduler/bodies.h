@@ -2,6 +2,7 @@
  * it cannot land on another object. Patches leave alone the fields that berth does not model. */
 #pragma once
 #include "engine/extended_claims.h"
+#include "kube/request.h"
 
 void body_for_binding(const struct pod *placed, bool into_hold, struct buffer *out);
 void body_for_deletion(const void *object, struct buffer *out);
@@ -11,6 +12,10 @@ void body_for_deletion(const void *object, struct buffer *out);
 void body_for_refusal(const struct pod *pod, int64_t transition_s, struct buffer *out);
 void body_for_disruption(const struct pod *victim, atom scheduler_name, int64_t now_s, struct buffer *out);
 void body_for_holds(const struct pod *carrier, atom list, struct buffer *out); /* NULL removes them */
+
+/* The request for one of those three. It points into `body`. */
+struct request status_patch(const struct pod *pod, const struct buffer *body, reply_callback *done,
+                            void *context);
 
 /* Merge patches, to a volume or claim as it has been reserved. */
 void body_for_volume(const struct volume *volume, bool was_promised, struct buffer *out);

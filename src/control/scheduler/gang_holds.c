@@ -59,13 +59,10 @@ static void publish(struct gang_holds *holds, const struct pod *carrier, LIST(ho
         log_info(list ? "Holding room for a gang" : "No longer holding room for a gang", "gang",
                  gang_name(pod_gang(carrier)));
     body_for_holds(carrier, list ? hold_list_text(&published) : NULL, &body);
-    client_send(holds->runtime->client, &(struct request){.method = "PATCH",
-                                                          .path = object_path(carrier, "status"),
-                                                          .content_type = CONTENT_STRATEGIC_PATCH,
-                                                          .accept = CONTENT_PROTOBUF "," CONTENT_JSON,
-                                                          .body = body.data,
-                                                          .urgent = true,
-                                                          .done = on_written});
+
+    struct request request = status_patch(carrier, &body, on_written, NULL);
+    request.urgent = true;
+    client_send(holds->runtime->client, &request);
     holds->settled_ms = loop_now_ms(loop) + SETTLING_MS;
 }
 

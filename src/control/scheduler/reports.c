@@ -198,14 +198,10 @@ static void send_report(struct report *report)
     body_for_refusal(report->wanted,
                      reported && reported->refusal ? 0 : loop_unix_s(client_loop(reports->client)), &body);
     VALUE_ASSIGN(report->written, report->wanted);
-    report->call =
-        client_send(reports->client, &(struct request){.method = "PATCH",
-                                                       .path = object_path(report->wanted, "status"),
-                                                       .content_type = CONTENT_STRATEGIC_PATCH,
-                                                       .accept = CONTENT_PROTOBUF,
-                                                       .body = body.data,
-                                                       .done = on_written,
-                                                       .context = report});
+
+    struct request request = status_patch(report->wanted, &body, on_written, report);
+    request.accept = CONTENT_PROTOBUF;
+    report->call = client_send(reports->client, &request);
     map_add(&reports->in_flight, report->wanted->meta->namespace, NULL, 1);
     set_waiting(report, false);
 }

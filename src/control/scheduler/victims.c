@@ -276,14 +276,9 @@ static void begin(struct victims *victims, const struct cycle *cycle, const stru
     map_add(&victims->namespaces, victim->meta->namespace, NULL, 1);
     mirror_assume(runtime->mirror, leaving(victim, victim, now_s + victim->shape->grace_s), keep_leaving);
     body_for_disruption(victim, cycle->profile->scheduler_name, now_s, &body);
-    removal->call =
-        client_send(runtime->client, &(struct request){.method = "PATCH",
-                                                       .path = object_path(victim, "status"),
-                                                       .content_type = CONTENT_STRATEGIC_PATCH,
-                                                       .accept = CONTENT_PROTOBUF "," CONTENT_JSON,
-                                                       .body = body.data,
-                                                       .done = on_marked,
-                                                       .context = removal});
+
+    struct request request = status_patch(victim, &body, on_marked, removal);
+    removal->call = client_send(runtime->client, &request);
 }
 
 const struct pod *victims_remove(struct victims *victims, const struct cycle *cycle,
