@@ -79,6 +79,8 @@ void release_add_foreign(struct release *release, const char *api_version, const
 
 void release_wake(const struct release *release, struct cluster *cluster)
 {
+    AUTO(pointers) idle = {0};
+
     MAP_EACH (entry, release->manifests.map) {
         enum kind kind = meta_of(entry->value)->kind;
         if (kind < KIND_REPLICATION_CONTROLLER || kind > KIND_DEPLOYMENT)
@@ -86,8 +88,9 @@ void release_wake(const struct release *release, struct cluster *cluster)
         const struct workload *workload = cluster_current(cluster, entry->value);
         if (workload && workload->replicas == 0 &&
             (!workload->meta->created_s || workload->change != TEMPLATE_SAME))
-            scalers_wake(cluster, workload);
+            pointers_add(&idle, workload);
     }
+    scalers_wake(cluster, &idle);
 }
 
 bool release_has(const struct release *release, const void *object)

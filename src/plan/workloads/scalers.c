@@ -16,10 +16,14 @@ static int32_t scaled_replicas(const struct replica_scaler *scaler, const struct
     return MAX(scaler->min_replicas, MIN(wanted, scaler->max_replicas));
 }
 
+static const struct workload *target_of(const struct cluster *cluster, const struct replica_scaler *scaler)
+{
+    return cluster_get(cluster, scaler->target_kind, scaler->meta->namespace, scaler->target_name);
+}
+
 static void apply(struct cluster *cluster, const struct replica_scaler *scaler)
 {
-    const struct workload *workload =
-        cluster_get(cluster, scaler->target_kind, scaler->meta->namespace, scaler->target_name);
+    const struct workload *workload = target_of(cluster, scaler);
 
     if (!workload)
         return;
@@ -60,17 +64,21 @@ static int32_t first_replicas(const struct replica_scaler *scaler)
     return MIN(MAX(scaler->min_replicas, 1), scaler->max_replicas);
 }
 
-void scalers_wake(struct cluster *cluster, const struct workload *idle)
+void scalers_wake(struct cluster *cluster, const struct pointers *idle)
 {
-    struct workload woken = *idle;
+    AUTO(map) starts = {0}; /* replicas, by workload */
 
     for (enum kind kind = KIND_POD_AUTOSCALER; kind <= KIND_SCALED_OBJECT; kind++) {
         MAP_EACH (entry, cluster->objects[kind]) {
             const struct replica_scaler *scaler = entry->value;
-            if (scaler->target_kind == idle->meta->kind && scaler->target_name == idle->meta->name &&
-                scaler->meta->namespace == idle->meta->namespace && is_in_charge(cluster, scaler))
-                woken.replicas = MAX(woken.replicas, first_replicas(scaler));
+            const void *target = is_in_charge(cluster, scaler) ? target_of(cluster, scaler) : NULL;
+            if (target && first_replicas(scaler) > (intptr_t)map_get(&starts, target, NULL))
+                map_put(&starts, target, NULL, (void *)(intptr_t)first_replicas(scaler));
         }
     }
-    cluster_put(cluster, workload_intern(&woken));
+    VEC_EACH (workload, *idle) {
+        struct workload woken = *(const struct workload *)*workload;
+        woken.replicas = (int32_t)(intptr_t)map_get(&starts, *workload, NULL);
+        cluster_put(cluster, workload_intern(&woken));
+    }
 }

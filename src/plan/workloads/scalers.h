@@ -5,5 +5,6 @@
 /* Call it once, after all input is read. */
 void scalers_set_replicas(struct cluster *cluster);
 
-/* Gives a workload without replicas those that its autoscaler starts when load comes, if it has one. */
-void scalers_wake(struct cluster *cluster, const struct workload *idle);
+/* Gives each workload, which has no replicas, those that its autoscaler starts when load comes, if it has
+ * one. */
+void scalers_wake(struct cluster *cluster, const struct pointers *idle);
