@@ -376,6 +376,18 @@ def gang_preemptors(nodes: int) -> Iterator[Object]:
 
 
 @shape
+def uneven_gang_preemptors(nodes: int) -> Iterator[Object]:
+    """The same among pods of many sizes and priorities, with gangs that all differ."""
+    yield from plain_nodes(nodes)
+    for i in range(2 * nodes):
+        yield from replicas(f"app-{i}", tens(i, nodes), 100 + i * 37 % 150, priority=i * 7 % 11)
+        if i % 3:
+            yield budget(f"app-{i}", maxUnavailable=i % 4)
+    for i in range(nodes // 40):
+        yield from gang(f"job-{i}", 4 + i % 9, 1500 + i, required=RACK if i % 2 else None, priority=8 + i % 5)
+
+
+@shape
 def nominees(nodes: int) -> Iterator[Object]:
     """Every fifth node has a nominated pod, and more important ones are pending."""
     yield from plain_nodes(nodes)
@@ -447,6 +459,16 @@ def gang_victims(nodes: int) -> Iterator[Object]:
         for n, member in enumerate(members):
             yield member | {"spec": member["spec"] | {"nodeName": f"node-{(8 * i + n) % nodes}"}, "status": RUNNING}
     yield from (pod(f"urgent-{i}", 3000, priority=100) for i in range(nodes // 50))
+
+
+@shape
+def idle_workloads(nodes: int) -> Iterator[Object]:
+    """For `simulate --gate`: Deployments without replicas, each with a ScaledObject that would start one."""
+    yield from plain_nodes(nodes)
+    for i in range(10 * nodes):
+        yield workload("Deployment", pod(f"app-{i}"), replicas=0)
+        meta, spec = {"name": f"app-{i}", "namespace": "default"}, {"scaleTargetRef": {"name": f"app-{i}"}}
+        yield {"apiVersion": "keda.sh/v1alpha1", "kind": "ScaledObject", "metadata": meta, "spec": spec}
 
 
 @shape

@@ -5,6 +5,7 @@ void budget_accounts_replace(struct budget_accounts *accounts, const struct budg
 {
     const struct meta *meta = (after ? after : before)->meta;
 
+    accounts->listing_disrupted += (after && after->disrupted_pods) - (before && before->disrupted_pods);
     if (!after) {
         free(map_remove(&accounts->by_name, meta->namespace, meta->name));
         accounts->selections++;

@@ -20,6 +20,7 @@ struct budget_accounts {
     struct map by_name;
     uint64_t selections; /* how often a budget has come, gone or changed its selector */
     uint64_t tabs;
+    int64_t listing_disrupted; /* how many have `lists_disrupted` */
 };
 
 /* Only cluster.c calls it. Either budget may be NULL. */

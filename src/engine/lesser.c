@@ -32,7 +32,7 @@ static void free_sums(void *context, struct cached *item)
 static struct lesser_sum add_up(const struct cluster *cluster, const struct measure *measure,
                                 const void *input, int32_t priority, const struct host *host)
 {
-    struct lesser_sum lesser = {0, host->pods_changed, INT32_MIN, INT32_MAX};
+    struct lesser_sum lesser = {0, 0, host->pods_changed, INT32_MIN, INT32_MAX};
 
     VEC_EACH (item, host->pods) {
         const struct pod *pod = *item;
@@ -42,6 +42,7 @@ static struct lesser_sum add_up(const struct cluster *cluster, const struct meas
         }
         int64_t amount = measure->of(cluster, input, pod);
         lesser.lowest = MAX(lesser.lowest, pod->shape->priority + 1);
+        lesser.largest = MAX(lesser.largest, amount);
         lesser.sum += MIN(amount, AMOUNT_LIMIT - lesser.sum);
     }
     return lesser;

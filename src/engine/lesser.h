@@ -12,7 +12,8 @@ extern const struct measure measure_request; /* of a resource */
 extern const struct measure measure_answer;  /* 1 if it answers a query, in a state that the query counts */
 
 struct lesser_sum {
-    int64_t sum; /* at most AMOUNT_LIMIT */
+    int64_t sum;     /* at most AMOUNT_LIMIT */
+    int64_t largest; /* of its terms */
     uint64_t pods_changed;
     int32_t lowest, highest; /* the priorities that it holds for */
 };

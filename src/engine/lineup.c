@@ -138,6 +138,9 @@ const struct lineup *lineup_of(struct cluster *cluster, const struct host *host,
         if (changes.count > 0) {
             drop_leavers(lineup, &changes);
             merge_comers(lineup, cluster, &changes, strictly);
+            lineup->last_unguarded = lineup->count;
+            while (lineup->last_unguarded > 0 && lineup->items[lineup->last_unguarded - 1].account_count > 0)
+                lineup->last_unguarded--;
         }
         lineup->pods_changed = host->pods_changed;
     }

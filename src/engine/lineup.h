@@ -17,6 +17,7 @@ struct lineup {
     uint64_t pods_changed, selections;
     struct pointers pods; /* as the host had them */
     struct pointers accounts;
+    size_t last_unguarded; /* counting from 1: the last entry without a budget, or 0 */
     struct lineup_entry *items;
     size_t count, capacity;
 };

@@ -182,12 +182,11 @@ static void offer(struct occupants *occupants, struct bitset nodes, struct point
     }
 }
 
-static void add_everyone_on(const struct occupants *occupants, struct bitset nodes, enum pricing pricing,
+static void add_everyone_on(struct occupants *occupants, struct bitset nodes, enum pricing pricing,
                             struct pointers *victims)
 {
     BITSET_EACH (slot, nodes) {
-        struct node_occupants node = occupants->by_slot[slot];
-        occupants_sort(node, pricing);
+        struct node_occupants node = occupants_on(occupants, slot, pricing);
         for (size_t i = 0; i < node.count; i++)
             pointers_add(victims, node.items[i].pod);
     }
@@ -304,7 +303,7 @@ static bool choose_members_that_fit(struct occupants *occupants, struct bitset n
 struct clearing clearing_find(struct fitting *fitting, struct levels *levels, enum purpose purpose,
                               int64_t stuck_by_s)
 {
-    struct occupants occupants = {.fitting = fitting, .purpose = purpose, .stuck_by_s = stuck_by_s};
+    AUTO(occupants) occupants = {.fitting = fitting, .purpose = purpose, .stuck_by_s = stuck_by_s};
     struct bitset nodes = bitset_copy(&fitting->arena, fitting->nodes);
     const struct level *widest = &levels->by_depth[levels->widest];
 

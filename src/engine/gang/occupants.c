@@ -1,8 +1,8 @@
 #include "engine/gang/occupants.h"
 
 #include "base/work.h"
+#include "engine/lineup.h"
 #include "engine/owners.h"
-#include "engine/plugins/resources_fit.h"
 #include "engine/preemption.h"
 
 #include <math.h>
@@ -11,15 +11,20 @@
 static const double violation_cost = 1e7, guarded_cost = 1e3, service_cost = 1e3;
 
 /* One pod outweighs all differences of priority, which only break ties. */
+static double cost_of_priority(int32_t priority)
+{
+    return 1 + asinh(priority) * 1e-6;
+}
+
 static double plain_cost(const struct occupants *occupants, const struct pod *pod)
 {
-    enum kind owner = controller_kind(pod->meta);
-
     if (pod->meta->deletion_s)
         return 0;
-    if (occupants->purpose == TO_OUTWAIT)
-        return owner >= KIND_REPLICATION_CONTROLLER && owner <= KIND_STATEFUL_SET ? service_cost : 1;
-    return 1 + asinh(pod->shape->priority) * 1e-6;
+    if (occupants->purpose == TO_PREEMPT)
+        return cost_of_priority(pod->shape->priority);
+
+    enum kind owner = controller_kind(pod->meta);
+    return owner >= KIND_REPLICATION_CONTROLLER && owner <= KIND_STATEFUL_SET ? service_cost : 1;
 }
 
 /* What is known of a gang whose pods may be in the way. */
@@ -28,11 +33,10 @@ struct rival {
     bool is_untouchable;
 };
 
-static const struct rival *rival_of(const struct occupants *occupants, const struct pod *pod,
-                                    struct map *rivals)
+static const struct rival *rival_of(struct occupants *occupants, const struct pod *pod)
 {
     struct fitting *fitting = occupants->fitting;
-    void **known = map_slot(rivals, pod_gang(pod), NULL);
+    void **known = map_slot(&occupants->rivals, pod_gang(pod), NULL);
     AUTO(pointers) lost = {0};
 
     if (*known)
@@ -61,21 +65,21 @@ static bool may_go(const struct occupants *occupants, const struct pod *pod)
 
 /* Returns false if the pod must stay after all. */
 static bool add_penalties(struct occupants *occupants, struct occupant *occupant, const struct lineup *lineup,
-                          struct map *rivals)
+                          const struct lineup_entry *entry)
 {
     const struct pod *pod = occupant->pod;
     bool strict = occupants->fitting->profile->strict_budgets;
     struct tab tab = tab_open(occupants->fitting->cluster);
 
-    if (occupant->entry.in_gang) {
-        const struct rival *rival = rival_of(occupants, pod, rivals);
+    if (entry->in_gang) {
+        const struct rival *rival = rival_of(occupants, pod);
         if (rival->is_untouchable)
             return false;
         occupant->costs[PRICE_GANGS_WHOLE] *= (double)rival->loss;
         occupant->costs[PRICE_BUDGETS_HIGH] *= (double)rival->loss;
         occupants->pricings[PRICE_GANGS_SHARED] |= rival->loss > 1;
     }
-    if (lineup_charge(lineup, &occupant->entry, &tab)) {
+    if (lineup_charge(lineup, entry, &tab)) {
         for (enum pricing pricing = 0; pricing < PRICING_COUNT; pricing++)
             occupant->costs[pricing] += violation_cost;
         return !strict;
@@ -99,21 +103,22 @@ static double largest_share(const struct fitting *fitting, const struct host *ho
     return size;
 }
 
-static struct node_occupants find_on(struct occupants *occupants, const struct host *host, struct map *rivals)
+static struct node_occupants find_on(struct occupants *occupants, const struct host *host)
 {
     const struct lineup *lineup =
         lineup_of(occupants->fitting->cluster, host, occupants->fitting->profile->strict_budgets);
-    struct node_occupants node = {.pods_changed = host->pods_changed};
+    struct node_occupants node = {.pods_changed = host->pods_changed, .is_known = true};
 
     VEC_EACH (entry, *lineup) {
-        struct occupant occupant = {.pod = entry->pod, .entry = *entry};
+        struct occupant occupant = {.pod = entry->pod};
 
         if (!may_go(occupants, occupant.pod))
             continue;
+        occupant.cost = plain_cost(occupants, occupant.pod);
         for (enum pricing pricing = 0; pricing < PRICING_COUNT; pricing++)
-            occupant.costs[pricing] = plain_cost(occupants, occupant.pod);
+            occupant.costs[pricing] = occupant.cost;
         if (occupants->purpose == TO_PREEMPT && !occupant.pod->meta->deletion_s &&
-            !add_penalties(occupants, &occupant, lineup, rivals))
+            !add_penalties(occupants, &occupant, lineup, entry))
             continue;
         occupant.is_leaving = occupant.pod->meta->deletion_s != 0;
         occupant.size = largest_share(occupants->fitting, host, occupant.pod);
@@ -122,6 +127,12 @@ static struct node_occupants find_on(struct occupants *occupants, const struct h
         node.items[node.count++] = occupant;
     }
     return node;
+}
+
+static void visit(struct occupants *occupants, size_t slot)
+{
+    if (!occupants->by_slot[slot].is_known)
+        occupants->by_slot[slot] = find_on(occupants, occupants->fitting->cluster->nodes.hosts[slot]);
 }
 
 static struct node_occupants call_roll(const struct occupants *occupants, size_t slot)
@@ -136,12 +147,6 @@ static struct node_occupants call_roll(const struct occupants *occupants, size_t
     return *node;
 }
 
-static void count_occupant(struct room *room, const struct occupant *occupant, int sign)
-{
-    for (size_t i = 0; i < room->count; i++)
-        room->items[i].free -= (nanos)sign * lineup_amount(&occupant->entry, room->items[i].resource);
-}
-
 /* Those that are still there count as gone. */
 static struct room emptied_room(const struct occupants *occupants, const struct pod_class *class, size_t slot)
 {
@@ -149,27 +154,45 @@ static struct room emptied_room(const struct occupants *occupants, const struct 
     struct node_occupants node = call_roll(occupants, slot);
     struct room room = room_on(fitting->profile, fitting->cluster->nodes.hosts[slot], class->sample);
 
+    if (!node.is_known)
+        outlines_vacate(&occupants->outlines, slot, &room);
     for (const struct occupant *each = node.items; each && each < node.items + node.count; each++) {
         if (!each->is_gone)
-            count_occupant(&room, each, -1);
+            room_count(&room, each->pod, -1);
     }
     return room;
+}
+
+/* Whether to find a node's occupants at once, since its outline says too little of its room or its pricings.
+ */
+static bool needs_visit(const struct occupants *occupants, size_t slot)
+{
+    if (occupants->purpose != TO_PREEMPT)
+        return true;
+
+    const struct outline *outline = &occupants->outlines.by_slot[slot];
+    return !outline->is_plain || outline->is_empty ||
+           (outline->has_budgets && !occupants->pricings[PRICE_BUDGETS_HIGH]);
 }
 
 void occupants_find(struct occupants *occupants)
 {
     struct fitting *fitting = occupants->fitting;
-    AUTO(map) rivals = {0};
 
     occupants->pricings[PRICE_GANGS_WHOLE] = true;
     occupants->by_slot =
         arena_zeroed(&fitting->arena, fitting->cluster->nodes.capacity, sizeof *occupants->by_slot);
+    if (occupants->purpose == TO_PREEMPT)
+        occupants->outlines = outlines_draw(fitting);
     BITSET_EACH (slot, fitting->nodes) {
+        const struct node_occupants *node = &occupants->by_slot[slot];
+
         work_step();
-        occupants->by_slot[slot] = find_on(occupants, fitting->cluster->nodes.hosts[slot], &rivals);
+        if (needs_visit(occupants, slot))
+            visit(occupants, slot);
         VEC_EACH (item, fitting->classes) {
             struct pod_class *class = *item;
-            bool may_gain = occupants->by_slot[slot].count > 0 || fitting->frees_devices;
+            bool may_gain = !node->is_known || node->count > 0 || fitting->frees_devices;
             if (!class->sample || !may_gain || !bitset_has(class->curable, slot))
                 continue;
             struct room room = emptied_room(occupants, class, slot);
@@ -178,29 +201,33 @@ void occupants_find(struct occupants *occupants)
     }
 }
 
-static int compare_claims_to_stay(const void *a, const void *b, void *context)
+void occupants_free(struct occupants *occupants)
+{
+    outlines_free(&occupants->outlines);
+    map_free(&occupants->rivals);
+}
+
+static int compare_claims_to_stay(const void *a, const void *b)
 {
     const struct occupant *first = a, *second = b;
-    enum pricing pricing = *(enum pricing *)context;
-    double first_cost = first->costs[pricing], second_cost = second->costs[pricing];
-    double first_worth = round(first_cost) * second->size, second_worth = round(second_cost) * first->size;
+    double first_worth = round(first->cost) * second->size, second_worth = round(second->cost) * first->size;
 
     if (first->is_leaving != second->is_leaving)
         return COMPARE(first->is_leaving, second->is_leaving);
     if (first_worth != second_worth)
         return COMPARE(second_worth, first_worth);
-    return first_cost != second_cost ? COMPARE(second_cost, first_cost) : objects_compare(a, b);
+    return first->cost != second->cost ? COMPARE(second->cost, first->cost) : objects_compare(a, b);
 }
 
-void occupants_sort(struct node_occupants node, enum pricing pricing)
+struct node_occupants occupants_on(struct occupants *occupants, size_t slot, enum pricing pricing)
 {
-    size_t sorted = 1;
+    struct node_occupants *node = &occupants->by_slot[slot];
 
-    while (sorted < node.count &&
-           compare_claims_to_stay(&node.items[sorted - 1], &node.items[sorted], &pricing) < 0)
-        sorted++;
-    if (sorted < node.count) /* it seldom is, since pricings mostly agree */
-        qsort_r(node.items, node.count, sizeof *node.items, compare_claims_to_stay, &pricing);
+    visit(occupants, slot);
+    VEC_EACH (occupant, *node)
+        occupant->cost = occupant->costs[pricing];
+    VEC_SORT(*node, compare_claims_to_stay);
+    return *node;
 }
 
 /* What it costs to fit so many on the node. `victims` may be NULL. */
@@ -213,10 +240,10 @@ static double make_room(const struct occupants *occupants, struct room room, siz
     for (const struct occupant *each = node.items; each && each < node.items + node.count; each++) {
         if (each->is_gone)
             continue;
-        count_occupant(&room, each, 1);
+        room_count(&room, each->pod, 1);
         if (room_holds(&room, count) == count)
             continue;
-        count_occupant(&room, each, -1);
+        room_count(&room, each->pod, -1);
         cost += each->costs[pricing];
         if (victims)
             pointers_add(victims, each->pod);
@@ -224,8 +251,35 @@ static double make_room(const struct occupants *occupants, struct room room, siz
     return cost;
 }
 
+/* Whether the node could lower any of the `least` costs, if its victims were as few and as cheap as its
+ * outline allows. They are added up as in make_room, so that rounding cannot put the bound above the cost. */
+static bool may_be_cheaper(const struct occupants *occupants, const struct pod_class *class, size_t slot,
+                           enum pricing pricing, const double *least)
+{
+    const struct fitting *fitting = occupants->fitting;
+    const struct outline *outline = &occupants->outlines.by_slot[slot];
+    struct room room = room_on(fitting->profile, fitting->cluster->nodes.hosts[slot], class->sample);
+    double each = cost_of_priority(outline->lowest_priority), bound = 0;
+    int64_t counted = 0;
+
+    if (pricing == PRICE_BUDGETS_HIGH && outline->is_guarded)
+        each += guarded_cost;
+    for (int32_t here = 1; here <= MIN(class->room[slot], class->count); here++) {
+        int64_t fewest =
+            outline->has_leavers ? 0 : outlines_fewest_victims(&occupants->outlines, slot, &room, here);
+
+        for (; counted < fewest; counted++)
+            bound += each;
+        for (int32_t total = here; total <= class->count; total++) {
+            if (least[total - here] + bound < least[total])
+                return true;
+        }
+    }
+    return false;
+}
+
 /* A knapsack: how many of the class each of the domain's nodes takes, at the least cost in all. */
-static bool share_out(const struct occupants *occupants, const struct gang_domain *domain,
+static bool share_out(struct occupants *occupants, const struct gang_domain *domain,
                       const struct pod_class *class, enum pricing pricing, int32_t *shares)
 {
     size_t width = (size_t) class->count + 1;
@@ -239,10 +293,13 @@ static bool share_out(const struct occupants *occupants, const struct gang_domai
         if (class->room[slot] == 0)
             continue;
         work_step();
+        if (occupants->purpose == TO_PREEMPT && !may_be_cheaper(occupants, class, slot, pricing, least))
+            continue;
+        occupants_on(occupants, slot, pricing);
+
         struct room room = emptied_room(occupants, class, slot);
         size_t most = (size_t)room_holds(&room, MIN(class->room[slot], class->count));
 
-        occupants_sort(occupants->by_slot[slot], pricing);
         for (size_t here = 1; here <= most; here++)
             offers[here] = make_room(occupants, room, slot, (int32_t)here, pricing, NULL);
         for (size_t total = width; total-- > 1;) {
@@ -298,6 +355,11 @@ bool occupants_estimate(struct occupants *occupants, const struct gang_domain *d
     int32_t *shares = xcalloc(domain->node_count, sizeof *shares);
     bool is_possible = true;
 
+    for (size_t i = 0; fitting->classes.count > 1 && i < domain->node_count; i++) {
+        work_step();
+        visit(occupants,
+              domain->slots[i]); /* before the first class's victims are charged to their budgets */
+    }
     VEC_EACH (class, fitting->classes) {
         is_possible = is_possible && (*class)->sample &&
                       (int64_t)domain->node_count * (*class)->count <= TABLE_LIMIT &&
