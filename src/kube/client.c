@@ -1,7 +1,7 @@
 #include "kube/client.h"
 
-#include "kube/identity.h"
 #include "kube/lanes.h"
+#include "kube/sender.h"
 
 enum { MOST_RETRIES = 10, DEFAULT_TIMEOUT_MS = 30 * 1000 };
 
@@ -13,7 +13,7 @@ struct client {
     struct loop *loop;
     struct kubeconfig *config;
     struct transport *transport;
-    struct identity identity;
+    struct sender sender;
     atom host;
     struct lane_state lanes[LANE_COUNT];
     struct timer *pump;
@@ -135,7 +135,7 @@ static bool retry(struct call *call, const struct http_reply *answer)
     struct client *client = call->client;
 
     if (answer->status == 401 && !call->reauthenticated &&
-        credentials_rejected(client->identity.credentials, call->sent_us / 1000)) {
+        credentials_rejected(client->sender.credentials, call->sent_us / 1000)) {
         call->reauthenticated = true;
         enqueue(call);
     } else if ((answer->status == 429 || answer->status >= 500) && answer->retry_after_ms >= 0 &&
@@ -231,14 +231,14 @@ static int64_t pump_lane(struct client *client, enum lane which)
         if (!call)
             break;
 
-        enum credentials_state state = identity_check(&client->identity, client->transport);
+        enum credentials_state state = sender_check(&client->sender, client->transport);
         int64_t wait_ms;
         if (!may_send(call))
             finish_unsent(call, writes_refused);
         else if (call->request.is_wanted && !call->request.is_wanted(call->request.context))
             finish_unsent(call, "the request was withdrawn");
         else if (state == CREDENTIALS_FAILED)
-            finish_unsent(call, credentials_failure(client->identity.credentials));
+            finish_unsent(call, credentials_failure(client->sender.credentials));
         else if (state == CREDENTIALS_PENDING)
             break;
         else if ((wait_ms = limiter_take(&lane->limiter, loop_now_us(client->loop))) > 0)
@@ -398,22 +398,22 @@ struct client *client_new(struct loop *loop, struct kubeconfig *config, const st
     client->inbox = (struct inbox){.loop = loop, .stream = hand_over_stream, .done = hand_over};
     inbox_open(&client->inbox);
     client->host = value_retain(host_of(config->server));
-    client->identity.impersonation = config->impersonation;
-    client->identity.user_agent =
+    client->sender.impersonation = config->impersonation;
+    client->sender.user_agent =
         value_retain(atom_format("User-Agent: berth/%s%s%s", BERTH_VERSION, options->component ? " " : "",
                                  atom_text(options->component)));
     lanes_open(client->lanes, options->connections > 0 ? (size_t)options->connections : 32, limiter,
                atom_text(options->component), client->host);
     client->transport = options->transport;
-    client->identity.credentials = credentials_new(loop, config, pump, client, err);
-    if (client->identity.credentials && !client->transport)
+    client->sender.credentials = credentials_new(loop, config, pump, client, err);
+    if (client->sender.credentials && !client->transport)
         client->transport = http_transport_new(
             loop, &(struct http_options){config->server, config->proxy_url, config->tls}, LANE_COUNT, err);
-    if (!client->identity.credentials || !client->transport) {
+    if (!client->sender.credentials || !client->transport) {
         client_free(client);
         return NULL;
     }
-    identity_present(&client->identity, client->transport);
+    sender_present(&client->sender, client->transport);
     return client;
 }
 
@@ -457,7 +457,7 @@ void client_free(struct client *client)
     }
     if (client->transport)
         client->transport->methods->destroy(client->transport);
-    identity_free(&client->identity);
+    sender_free(&client->sender);
     kubeconfig_free(client->config);
     timer_free(client->pump);
     document_free(&client->document);
