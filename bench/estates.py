@@ -44,6 +44,14 @@ def _owned(made: Object, kind: str, name: str, host: str | None) -> Object:
     return made
 
 
+def _misfit(number: int) -> Object:
+    if number % 2:
+        return pod(f"large-{number}", 2 * NODE_MILLICPU + number)
+    return pod(
+        f"astray-{number}", 100 + number % 1000, 64 + number // 1000, nodeSelector={"pool": f"gone-{number % 50}"}
+    )
+
+
 @dataclass(frozen=True)
 class Estate:
     """What is a function is given the number of nodes, or for `rules` an app's name and number."""
@@ -61,6 +69,7 @@ class Estate:
     gangs: bool = False
     daemons: int = 0
     pending: int = 0  # the millicpu of an app that waits, for every tenth node
+    misfits: int = 0  # for each node, pending pods that all differ and that no group can help
     blanket_budget: bool = False
     lopsided: bool = False  # each app keeps to one zone
 
@@ -79,6 +88,7 @@ class Estate:
             name, millicpu = f"new-{number}", self.pending + number
             yield workload("ReplicaSet", pod(name, millicpu), replicas=10)
             yield from (_owned(pod(f"{name}-{i}", millicpu, app=name), "ReplicaSet", name, None) for i in range(10))
+        yield from map(_misfit, range(nodes * self.misfits))
         if self.disks:
             yield storage_class("disks")
         if self.blanket_budget:
@@ -169,6 +179,7 @@ ESTATES = {
     "gangs": Estate(per_node=8, replicas=lambda _: 4, gangs=True),
     "too-large": Estate(pending=2 * NODE_MILLICPU, groups=lambda nodes: nodes // 50 * 3),
     "fragmented": Estate(pending=NODE_MILLICPU * 6 // 10, groups=lambda nodes: nodes // 50 * 3),
+    "misfits": Estate(per_node=2, fill=0.9, misfits=4, groups=lambda nodes: nodes // 50 * 3),
     "lopsided": Estate(lopsided=True, rules=lambda app, _: spread(app)),
 }
 

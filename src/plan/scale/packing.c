@@ -1,8 +1,8 @@
 #include "plan/scale/packing.h"
 
 #include "plan/scale/balance.h"
-#include "plan/scale/demand.h"
 #include "plan/scale/expanders.h"
+#include "plan/scale/foresight.h"
 
 enum {
     /* After this many attempts, an offer is packed again only when it wins. That bounds a plan's cost. */
@@ -17,6 +17,7 @@ enum {
 /* A group, or several similar ones that grow evenly, and what growing them would do. */
 struct offer {
     VEC(struct supply *) supplies;
+    struct foresight *foresight; /* that all share */
     struct appraisal appraisal;
     bool current; /* it was packed in full since the last purchase */
 };
@@ -53,7 +54,7 @@ static struct offer *offer_for(const struct scale_planner *planner, struct offer
     return &offers->items[offers->count - 1];
 }
 
-static struct offers gather_offers(const struct scale_planner *planner)
+static struct offers gather_offers(const struct scale_planner *planner, struct foresight *foresight)
 {
     struct offers offers = {0};
     AUTO(multimap) alike = {0};
@@ -63,6 +64,7 @@ static struct offers gather_offers(const struct scale_planner *planner)
             continue;
         struct offer *offer = offer_for(planner, &offers, &alike, supply);
         VEC_PUSH(offer->supplies, supply);
+        offer->foresight = foresight;
         offer->appraisal.priority = MAX(offer->appraisal.priority, supply->priority);
     }
     return offers;
@@ -105,6 +107,21 @@ static int64_t offer_headroom(const struct scale_planner *planner, const struct 
     return MIN(room, scale_headroom(planner));
 }
 
+/* Notes what trying the demand would have shown, and charges as much, so that foresight changes no choice. */
+static void forgo(struct scale_planner *planner, struct demand *demand, const struct offer *offer,
+                  bool may_grow)
+{
+    planner->attempts++;
+    VEC_EACH (supply, offer->supplies) {
+        if (may_grow && !bitset_has(demand->likeness->hopeless, (*supply)->index) &&
+            !supply_ceiling(planner, *supply)) {
+            planner->attempts++;
+            bitset_set(demand->likeness->hopeless, (*supply)->index, true);
+        }
+    }
+    demand->likeness->failed_at = planner->changes;
+}
+
 /* Places all it can, on the nodes there are and on new ones from the offer. Adds those demands to `placed`.
  * A `stride` above 1 packs a sample: one in so many demands, on as small a share of the nodes allowed. */
 static void pack(struct scale_planner *planner, struct offer *offer, size_t stride, struct pointers *placed)
@@ -112,8 +129,11 @@ static void pack(struct scale_planner *planner, struct offer *offer, size_t stri
     size_t most_nodes =
         stride > 1 ? planner->imagined.count + ((size_t)offer_headroom(planner, offer) + stride - 1) / stride
                    : SIZE_MAX;
+    struct bitset sources = foresight_grown(offer->foresight, planner);
     uint64_t before;
 
+    VEC_EACH (supply, offer->supplies)
+        bitset_set(sources, (*supply)->index, true);
     planner->changes++;
     do {
         before = planner->changes;
@@ -122,8 +142,10 @@ static void pack(struct scale_planner *planner, struct offer *offer, size_t stri
             if (demand->node_name || demand->likeness->failed_at == planner->changes ||
                 (!planner->interdependent && is_hopeless(demand, offer)))
                 continue;
-            if (demand_place_anywhere(planner, demand) ||
-                (planner->imagined.count < most_nodes && place_on_new_node(planner, demand, offer)))
+            if (foresight_rules_out(offer->foresight, i, sources))
+                forgo(planner, demand, offer, planner->imagined.count < most_nodes);
+            else if (demand_place_anywhere(planner, demand) ||
+                     (planner->imagined.count < most_nodes && place_on_new_node(planner, demand, offer)))
                 pointers_add(placed, demand);
             else
                 demand->likeness->failed_at = planner->changes;
@@ -234,7 +256,11 @@ static bool has_unplaced(const struct scale_planner *planner)
 
 static void buy(struct scale_planner *planner)
 {
-    AUTO(offers) offers = gather_offers(planner);
+    if (!has_unplaced(planner))
+        return;
+
+    AUTO(foresight) foresight = foresight_gain(planner);
+    AUTO(offers) offers = gather_offers(planner, &foresight);
 
     while (has_unplaced(planner)) {
         struct offer *best = choose_offer(planner, &offers);
@@ -256,8 +282,9 @@ static void buy(struct scale_planner *planner)
 void packing_fill(struct scale_planner *planner)
 {
     AUTO(pointers) placed = {0};
+    AUTO(foresight) none = {0};
 
-    pack(planner, &(struct offer){0}, 1, &placed);
+    pack(planner, &(struct offer){.foresight = &none}, 1, &placed);
 }
 
 /* Adds all the nodes before any pod, and then puts each pod back where it was if it still fits. Returns
