@@ -1,5 +1,6 @@
 #include "engine/queue.h"
 
+#include "base/work.h"
 #include "engine/plugins/plugins.h"
 
 static struct queued *entry_of(const struct heap_link *link)
@@ -83,6 +84,7 @@ static void enter(struct queue *queue, struct queued *entry, enum queue_state st
 static struct queued *move(struct queue *queue, struct queued *entry, enum queue_state state,
                            const char *cause)
 {
+    work_step();
     if (entry) {
         leave(queue, entry);
         enter(queue, entry, state, cause);
@@ -144,6 +146,7 @@ static void start_backoff(struct queue *queue, struct queued *entry, const char 
 {
     int64_t backoff_ms = queue->options.initial_backoff_ms;
 
+    work_step(); /* all that are parked may wake at once */
     for (int i = entry->errors ? entry->errors : entry->failures;
          i > 1 && backoff_ms < queue->options.max_backoff_ms; i--)
         backoff_ms *= 2;
@@ -253,6 +256,7 @@ void queue_notice(struct queue *queue, const struct change *change)
     VEC_EACH (link, queue->heaps[QUEUE_PARKED].links) {
         const struct queued *entry = entry_of(*link);
         unsigned for_others = entry->leads_gang ? entry->rejectors & ~PLUGIN_BIT(PLUGIN_GANG) : 0;
+        work_step();
         if ((for_others && changes_awaited(for_others) & change->types) ||
             (entry->rejectors && change_may_help(change, entry->pod, entry->rejectors)))
             pointers_add(&helped, entry);

@@ -1,3 +1,4 @@
+#include "base/work.h"
 #include "engine/queue.h"
 #include "model/profile.h"
 #include "support/unit.h"
@@ -152,6 +153,25 @@ TEST(a_pod_made_again_under_its_name_starts_afresh)
     assert_int_equal(queue->entries.count, 1);
 }
 
+static void count_tick(void *ticks)
+{
+    ++*(int *)ticks;
+}
+
+TEST(waking_many_pods_at_once_leaves_time_for_interludes)
+{
+    struct queue *queue = queue_of(state);
+    int ticks = 0;
+
+    for (int i = 0; i < 1000; i++)
+        queue_park(queue, taken(queue, atom_format("p%d", i), 0), 0, INT64_MAX, 0);
+    work_listen(count_tick, &ticks);
+    queue_peek(queue, 300000);
+    work_listen(NULL, NULL);
+    assert_int_equal(queue->counts[QUEUE_ACTIVE], 1000);
+    assert_true(ticks >= 10);
+}
+
 #define WITH_QUEUE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -162,6 +182,7 @@ int main(void)
         WITH_QUEUE(a_parked_pod_returns_only_for_a_change_that_concerns_it),
         WITH_QUEUE(only_an_idle_scheduler_cuts_a_backoff_short),
         WITH_QUEUE(a_pod_made_again_under_its_name_starts_afresh),
+        WITH_QUEUE(waking_many_pods_at_once_leaves_time_for_interludes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

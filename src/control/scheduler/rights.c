@@ -1,6 +1,7 @@
 #include "control/scheduler/rights.h"
 
 #include "base/log.h"
+#include "base/work.h"
 
 enum {
     RECHECK_MS = 15 * 1000,
@@ -179,6 +180,7 @@ static void review_namespaces(struct bind_check *check)
     struct pointers rights = {0};
 
     MAP_EACH (entry, cluster->objects[KIND_POD]) {
+        work_step();
         if (!((const struct pod *)entry->value)->node_name)
             add_namespace(&rights, meta_of(entry->value)->namespace);
     }
