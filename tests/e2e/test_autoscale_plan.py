@@ -294,6 +294,18 @@ def test_scaling_up(berth, name):
     assert all(words in entry["message"] for entry in result.json["unhelped"])
 
 
+def test_many_kinds_of_pod_each_find_the_one_group_that_suits(berth):
+    groups = [each for zone in "abc" for each in pool(zone, 1, zone=zone)]
+    choosy = [pod(f"p{i}", 2100 + i, nodeSelector={ZONE: "bcd"[i % 3]}) for i in range(9)]
+
+    result = plan(berth, [*groups, *full("a0", "b0", "c0"), *choosy, pod("huge", 9000)], status=1)
+
+    assert growth(result) == {"b": 4, "c": 4}
+    assert {entry["pod"] for entry in result.json["unhelped"]} == {
+        f"default/{name}" for name in ("huge", "p2", "p5", "p8")
+    }
+
+
 def beside_a_roomy_node(*objects, size=1, **options):
     return [*pool("w", size, **options), node("roomy", 16000), *objects]
 

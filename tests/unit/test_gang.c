@@ -292,6 +292,14 @@ TEST(preemption_is_for_the_whole_gang_and_takes_the_fewest)
 {
     CHECK({"not at all", N2 HALVES("n1") KEEPER("n2") GROUP("2") TWO, "0 of 2 fit", false},
           {"only for the minimum", N2 HALVES("n1") DB("d", "n2") GROUP("1") TWO, "[n2] without [d]", false},
+          {"a later node with a lesser pod",
+           N2 OTHER("a", "4", "n1", "") POD_WITH("b", "4", "", "priority: -1, nodeName: n2", "") GROUP("1")
+               MEMBER("g0"),
+           "[n2] without [b]", false},
+          {"a later node with a larger pod",
+           N2 HALVES("n1") OTHER("small", "1", "n2", "") OTHER("large", "3", "n2", "") GROUP("1")
+               MEMBER_WITH("g0", "3", ""),
+           "[n2] without [large]", false},
           {"never", NODE("n1", "") HALVES("n1") GROUP("1") MEMBER_WITH("g0", "4", "preemptionPolicy: Never"),
            "0 of 1 fit", false},
           {"a budget across nodes", N3 DB("d1", "n1") DB("d2", "n2") BUDGET("1") HALVES("n3") GROUP("2") TWO,
