@@ -32,7 +32,7 @@ static void free_sums(void *context, struct cached *item)
 static struct lesser_sum add_up(const struct cluster *cluster, const struct measure *measure,
                                 const void *input, int32_t priority, const struct host *host)
 {
-    struct lesser_sum lesser = {0, 0, host->pods_changed, INT32_MIN, INT32_MAX};
+    struct lesser_sum lesser = {0, 0, host->pods_changed, INT32_MIN, INT32_MAX, INT32_MAX};
 
     VEC_EACH (item, host->pods) {
         const struct pod *pod = *item;
@@ -42,14 +42,15 @@ static struct lesser_sum add_up(const struct cluster *cluster, const struct meas
         }
         int64_t amount = measure->of(cluster, input, pod);
         lesser.lowest = MAX(lesser.lowest, pod->shape->priority + 1);
+        if (amount > 0)
+            lesser.least_adding = MIN(lesser.least_adding, pod->shape->priority);
         lesser.largest = MAX(lesser.largest, amount);
         lesser.sum += MIN(amount, AMOUNT_LIMIT - lesser.sum);
     }
     return lesser;
 }
 
-const struct lesser_sum *lesser_sums(struct cluster *cluster, const struct measure *measure,
-                                     const void *input, int32_t priority, struct bitset nodes)
+static struct sums *sums_of(struct cluster *cluster, const struct measure *measure, const void *input)
 {
     struct sums *sums = cache_get(&cluster->lesser, input, measure);
 
@@ -62,6 +63,14 @@ const struct lesser_sum *lesser_sums(struct cluster *cluster, const struct measu
         cluster->lesser.evict = free_sums;
         cache_put(&cluster->lesser, input, measure, &sums->cached);
     }
+    return sums;
+}
+
+const struct lesser_sum *lesser_sums(struct cluster *cluster, const struct measure *measure,
+                                     const void *input, int32_t priority, struct bitset nodes)
+{
+    struct sums *sums = sums_of(cluster, measure, input);
+
     BITSET_EACH (slot, nodes) {
         struct lesser_sum *lesser = &sums->items[slot];
         const struct host *host = cluster->nodes.hosts[slot];
@@ -70,4 +79,19 @@ const struct lesser_sum *lesser_sums(struct cluster *cluster, const struct measu
             *lesser = add_up(cluster, measure, input, priority, host);
     }
     return sums->items;
+}
+
+void lesser_keep_nodes(struct cluster *cluster, const struct measure *measure, const void *input,
+                       int32_t priority, struct bitset nodes)
+{
+    struct sums *sums = sums_of(cluster, measure, input);
+
+    BITSET_EACH (slot, nodes) {
+        struct lesser_sum *lesser = &sums->items[slot];
+        const struct host *host = cluster->nodes.hosts[slot];
+        if (lesser->pods_changed != host->pods_changed || (lesser->sum == 0 && priority > lesser->highest))
+            *lesser = add_up(cluster, measure, input, priority, host);
+        if (lesser->least_adding >= priority)
+            bitset_set(nodes, slot, false);
+    }
 }

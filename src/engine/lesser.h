@@ -16,9 +16,14 @@ struct lesser_sum {
     int64_t largest; /* of its terms */
     uint64_t pods_changed;
     int32_t lowest, highest; /* the priorities that it holds for */
+    int32_t least_adding;    /* the lowest priority of a pod that adds to it, or INT32_MAX */
 };
 
 /* By slot, and right for `nodes`. It lasts until the next trim, or the next call with this measure and input.
  */
 const struct lesser_sum *lesser_sums(struct cluster *cluster, const struct measure *measure,
                                      const void *input, int32_t priority, struct bitset nodes);
+
+/* Keeps the nodes whose sum is above 0. It seldom has to add up again for another priority. */
+void lesser_keep_nodes(struct cluster *cluster, const struct measure *measure, const void *input,
+                       int32_t priority, struct bitset nodes);

@@ -106,12 +106,9 @@ static const struct measure in_gang = {is_in_gang}, terminating = {is_terminatin
 static struct bitset nodes_with(const struct attempt *survey, const struct measure *measure,
                                 const void *input, struct bitset nodes)
 {
-    const struct lesser_sum *lesser =
-        lesser_sums(survey->cluster, measure, input, survey->pod->shape->priority, nodes);
-    struct bitset found = attempt_empty_set(survey);
+    struct bitset found = bitset_copy(survey->arena, nodes);
 
-    BITSET_EACH (slot, nodes)
-        found.words[slot / 64] |= (uint64_t)(lesser[slot].sum > 0) << slot % 64;
+    lesser_keep_nodes(survey->cluster, measure, input, survey->pod->shape->priority, found);
     return found;
 }
 
