@@ -9,12 +9,15 @@ static void release(struct map_entry entry)
 
 void kept_map_put(struct kept_map *kept, const void *first, const void *second, const void *value)
 {
-    void *old = map_get(&kept->map, first, second);
+    void *old;
 
-    if (value)
-        map_put(&kept->map, value_retain(first), value_retain(second), value_retain(value));
-    else if (old)
-        map_remove(&kept->map, first, second);
+    if (value) {
+        void **slot = map_slot(&kept->map, value_retain(first), value_retain(second));
+        old = *slot;
+        *slot = (void *)value_retain(value);
+    } else {
+        old = map_remove(&kept->map, first, second);
+    }
     if (old)
         release((struct map_entry){first, second, old});
 }

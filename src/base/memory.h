@@ -25,4 +25,9 @@ __attribute__((returns_nonnull)) void *xrealloc(void *memory, size_t count, size
 char *xstrdup(const char *text); /* NULL stays NULL */
 PRINTF(1) __attribute__((returns_nonnull)) char *xformat(const char *format, ...);
 
+/* From now on, this thread's heap grows in huge pages. A large plan then misses the processor's table of
+ * pages far less. It is not for a process that stays up, which would hold more memory, and could stall while
+ * the kernel gathers a page. */
+void memory_prefer_speed(void);
+
 #define NEW(type) ((struct type *)xcalloc(1, sizeof(struct type)))

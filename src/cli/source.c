@@ -275,6 +275,7 @@ bool source_load(struct source *source, const struct source_options *options, st
     AUTO(loader) loader = {
         .source = source, .asks_server = options->server_dry_run, .has_files = options->files != NULL};
 
+    memory_prefer_speed();
     source->outer_work = work_begin(source->purpose);
     *setting =
         (struct setting){.cluster = cluster_new(), .random = {(uint64_t)options->seed}, .now_s = unix_s()};

@@ -180,12 +180,17 @@ const void *cluster_current(const struct cluster *cluster, const void *object)
     return cluster_get(cluster, meta->kind, meta->namespace, meta->name);
 }
 
-void cluster_prefetch(const struct cluster *cluster, const void *object, size_t ahead)
+void cluster_prefetch(const struct cluster *cluster, const void *items, size_t item_size, size_t count)
 {
-    value_prefetch(object, (unsigned)(PREFETCH_AHEAD - ahead));
-    if (ahead == 1)
-        map_prefetch(&cluster->objects[meta_of(object)->kind], meta_of(object)->namespace,
-                     meta_of(object)->name);
+    enum { AHEAD = 4 };
+
+    for (size_t ahead = 1; ahead <= AHEAD && ahead < count; ahead++) {
+        const void *object = *(const void *const *)((const char *)items + ahead * item_size);
+        value_prefetch(object, (unsigned)(AHEAD - ahead));
+        if (ahead == 1)
+            map_prefetch(&cluster->objects[meta_of(object)->kind], meta_of(object)->namespace,
+                         meta_of(object)->name);
+    }
 }
 
 void cluster_list(const struct cluster *cluster, enum kind kind, struct pointers *objects)

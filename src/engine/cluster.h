@@ -74,10 +74,10 @@ static inline bool cluster_knows(const struct cluster *cluster, enum kind kind)
 /* The present version of an object: whichever has its kind, namespace and name. Or NULL. */
 const void *cluster_current(const struct cluster *cluster, const void *object);
 
-/* A pass over more objects than the processor's cache holds mostly waits for memory, unless it announces each
- * of the next few at every step. `ahead` is from 1 to PREFETCH_AHEAD. */
-enum { PREFETCH_AHEAD = 4 };
-void cluster_prefetch(const struct cluster *cluster, const void *object, size_t ahead);
+/* A pass over more objects than the processor's cache holds mostly waits for memory, unless it announces the
+ * next few at every step. `items` are those that are left, from the one in hand. Each begins with its object.
+ */
+void cluster_prefetch(const struct cluster *cluster, const void *items, size_t item_size, size_t count);
 
 /* Adds all objects of a kind to `objects`, sorted by namespace and name. */
 void cluster_list(const struct cluster *cluster, enum kind kind, struct pointers *objects);

@@ -19,15 +19,28 @@ uint32_t document_error_line(const struct document *document)
     return document->failed_at ? document->failed_at->line : 0;
 }
 
+static uint64_t bit_of(const char *key)
+{
+    return UINT64_C(1) << (key[0] ? (unsigned)(key[0] + 5 * key[1]) % 64 : 0);
+}
+
+void doc_append(struct doc *parent, struct doc *child)
+{
+    child->parent = parent;
+    child->next = NULL;
+    *(parent->last ? &parent->last->next : &parent->first) = child;
+    parent->last = child;
+    if (parent->type == DOC_MAP && child->key)
+        parent->may_have |= bit_of(child->key);
+}
+
 struct doc *doc_add(struct document *document, struct doc *parent, const char *key, enum doc_type type)
 {
     struct doc *doc = arena_alloc(&document->arena, sizeof *doc);
 
-    *doc = (struct doc){.document = document, .parent = parent, .key = key, .text = "", .type = type};
-    if (parent) {
-        *(parent->last ? &parent->last->next : &parent->first) = doc;
-        parent->last = doc;
-    }
+    *doc = (struct doc){.document = document, .key = key, .text = "", .type = type};
+    if (parent)
+        doc_append(parent, doc);
     return doc;
 }
 
@@ -55,7 +68,7 @@ struct doc *doc_get(const struct doc *map, const char *key)
 {
     struct doc *found = NULL;
 
-    if (!map || map->type != DOC_MAP)
+    if (!map || map->type != DOC_MAP || !(map->may_have & bit_of(key)))
         return NULL;
     DOC_EACH (child, map) {
         if (child->key[0] == key[0] && strcmp(child->key, key) == 0)

@@ -23,7 +23,9 @@ struct doc {
     const char *key;  /* in a map */
     const char *text; /* a scalar as it was written, with a NUL after it; a message's bytes */
     size_t length;
-    uint32_t line; /* from 1; 0 if unknown */
+    uint64_t may_have; /* a filter of a map's keys or a message's numbers, since most that are asked for are
+                          absent */
+    uint32_t line;     /* from 1; 0 if unknown */
     enum doc_type type;
     bool truth;    /* of a DOC_BOOL */
     bool was_read; /* fields.h has looked at it */
@@ -43,6 +45,7 @@ uint32_t document_error_line(const struct document *document); /* 0 if unknown *
 
 /* Adds a node as the last child of `parent`, or as a root. `key` is borrowed. */
 struct doc *doc_add(struct document *document, struct doc *parent, const char *key, enum doc_type type);
+void doc_append(struct doc *parent, struct doc *child); /* moves it, without mending its old siblings */
 void doc_set_text(struct doc *doc, const char *text, size_t length); /* copies */
 
 /* These three take NULL, and answer NULL for what is absent or of another type. The last of a repeated key

@@ -34,9 +34,25 @@ static bool next_numbered(const struct doc *parent, struct bytes *rest, uint32_t
     return false;
 }
 
-static bool find_numbered(const struct doc *parent, uint32_t number, struct wire_field *field)
+/* The bytes in which to look for a field: none, if it is known to be absent. */
+static struct bytes bytes_with(struct doc *message, uint32_t number)
 {
-    struct bytes rest = bytes_of(parent);
+    enum { SHORT_BYTES = 48 }; /* not worth a survey */
+    struct bytes rest = bytes_of(message);
+    struct wire_field field;
+
+    if (!message->may_have && rest.length > SHORT_BYTES) {
+        while (wire_next(&rest, &field))
+            message->may_have |= UINT64_C(1) << field.number % 64;
+        if (rest.length > 0) /* it is malformed, which the search will say */
+            message->may_have = UINT64_MAX;
+    }
+    return !message->may_have || message->may_have >> number % 64 & 1 ? bytes_of(message) : bytes_from(NULL);
+}
+
+static bool find_numbered(struct doc *parent, uint32_t number, struct wire_field *field)
+{
+    struct bytes rest = bytes_with(parent, number);
 
     return next_numbered(parent, &rest, number, field);
 }
@@ -99,7 +115,7 @@ static struct doc *repeated(struct doc *parent, const char *name, uint32_t numbe
             expect(item, item_type);
         return list;
     }
-    for (struct bytes rest = bytes_of(parent); next_numbered(parent, &rest, number, &field);) {
+    for (struct bytes rest = bytes_with(parent, number); next_numbered(parent, &rest, number, &field);) {
         list = list ? list : doc_add(parent->document, parent, name, DOC_LIST);
         add_wire_field(list, NULL, item_type == DOC_MAP ? DOC_MESSAGE : item_type, &field);
     }

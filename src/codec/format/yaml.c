@@ -177,14 +177,6 @@ static struct doc *expand_alias(struct reader *reader, struct place place)
     return doc;
 }
 
-static void append_child(struct doc *map, struct doc *child)
-{
-    child->parent = map;
-    child->next = NULL;
-    *(map->last ? &map->last->next : &map->first) = child;
-    map->last = child;
-}
-
 /* Moves the entries of `from` to the end of `map`. Of a list of maps, the first has the last word. */
 static bool merge(struct reader *reader, struct doc *map, struct doc *from)
 {
@@ -200,7 +192,7 @@ static bool merge(struct reader *reader, struct doc *map, struct doc *from)
             return FAIL_AT(reader, source->line, "<< merges only a map or a list of maps");
         for (struct doc *child = source->first, *next; child; child = next) {
             next = child->next;
-            append_child(map, child);
+            doc_append(map, child);
         }
     }
     return true;
@@ -215,7 +207,7 @@ static void drop_overridden(struct doc *map)
         map_put(&last, atom_from(child->key), NULL, child);
     map->first = map->last = NULL;
     MAP_EACH (entry, last)
-        append_child(map, entry->value);
+        doc_append(map, entry->value);
 }
 
 static struct doc *read_node(struct reader *reader, struct place place);

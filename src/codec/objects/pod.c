@@ -18,8 +18,9 @@ enum { CONTAINER_LIMIT = 1000 };
 struct containers {
     struct pod_needs needs;
     struct pointers images, ports, extended;
+    struct pointers for_spec; /* each as a pod_spec has it, if one is wanted */
     atom_list node_features;
-    bool host_network;
+    bool host_network, with_spec;
 };
 
 static void decode_requests(struct container_needs *needs, struct doc *resources)
@@ -87,6 +88,16 @@ static int compare_extended_requests(const void *a, const void *b)
                                                : COMPARE(first->rank, second->rank);
 }
 
+/* The name of each object in a list. */
+static atom_list decode_names(struct doc *list)
+{
+    struct pointers names = {0};
+
+    DOC_EACH (item, list)
+        pointers_add(&names, field_atom(item, "name", 1));
+    return pointers_to_list(&names);
+}
+
 static void decode_containers(struct containers *all, struct doc *list, bool init)
 {
     if (doc_count(list) > CONTAINER_LIMIT) {
@@ -96,20 +107,32 @@ static void decode_containers(struct containers *all, struct doc *list, bool ini
     DOC_EACH (container, list) {
         struct container_needs needs = {.role = decode_role(container, init),
                                         .name = field_atom(container, "name", 1)};
-        decode_requests(&needs, field_object(container, "resources", 8));
+        struct doc *resources = field_object(container, "resources", 8);
+        decode_requests(&needs, resources);
         if (needs.role != CONTAINER_INIT)
             decode_ports(all, container);
         all->node_features = node_features_of_container(container, all->node_features);
-        pointers_add(&all->images, image_name(field_text(container, "image", 2)));
+        atom image = image_name(field_text(container, "image", 2));
+        pointers_add(&all->images, image);
+        if (all->with_spec)
+            pointers_add(&all->for_spec, container_intern(&(struct container){
+                                             .name = needs.name,
+                                             .image = image,
+                                             .requests = resources_of_quantities(&needs.requests),
+                                             .limits = resources_of_quantities(&needs.limits),
+                                             .claims = decode_names(field_objects(resources, "claims", 3)),
+                                             .role = needs.role}));
         note_extended_requests(all, &needs);
         VEC_PUSH(all->needs.containers, needs);
     }
 }
 
-static void decode_needs(struct shape *shape, struct doc *spec, struct doc *status, struct doc *conditions)
+static void decode_needs(struct shape *shape, struct pod_spec *for_admission, struct doc *spec,
+                         struct doc *status, struct doc *conditions)
 {
     struct doc *resources = field_object(spec, "resources", 40);
     struct containers all = {.host_network = shape->host_network,
+                             .with_spec = for_admission != NULL,
                              .node_features = node_features_of_spec(spec, shape->host_network)};
 
     decode_containers(&all, field_objects(spec, "initContainers", 20), true);
@@ -118,6 +141,11 @@ static void decode_needs(struct shape *shape, struct doc *spec, struct doc *stat
     quantities_read(&all.needs.pod_requests, field_quantities(resources, "requests", 2));
     quantities_read(&all.needs.pod_limits, field_quantities(resources, "limits", 1));
     quantities_read(&all.needs.overhead, field_quantities(spec, "overhead", 32));
+    if (for_admission)
+        *for_admission = (struct pod_spec){.containers = pointers_to_list(&all.for_spec),
+                                           .requests = resources_of_quantities(&all.needs.pod_requests),
+                                           .limits = resources_of_quantities(&all.needs.pod_limits),
+                                           .overhead = resources_of_quantities(&all.needs.overhead)};
     decode_held_requests(shape, &all.needs, status, conditions);
     shape->node_features = all.node_features;
     shape->images = pointers_to_list(&all.images);
@@ -173,16 +201,6 @@ static void decode_affinity(struct shape *shape, struct doc *spec)
     shape->pod_preferences = pointers_to_list(&preferences);
 }
 
-/* The name of each object in a list. */
-static atom_list decode_names(struct doc *list)
-{
-    struct pointers names = {0};
-
-    DOC_EACH (item, list)
-        pointers_add(&names, field_atom(item, "name", 1));
-    return pointers_to_list(&names);
-}
-
 static LIST(claim_entry) decode_claim_entries(struct doc *spec)
 {
     struct pointers entries = {0};
@@ -204,43 +222,20 @@ static LIST(label) decode_made_claims(struct doc *status)
     return labels_from(&made);
 }
 
-static void add_containers(struct pointers *containers, struct doc *list, bool init)
+static const struct pod_spec *finish_spec(struct pod_spec *decoded, struct doc *pod, struct doc *spec)
 {
-    DOC_EACH (container, list) {
-        struct doc *resources = field_object(container, "resources", 8);
-        LIST(resource) limits = decode_resources(resources, "limits", 1);
-        pointers_add(containers,
-                     container_intern(&(struct container){
-                         .name = field_atom(container, "name", 1),
-                         .image = image_name(field_text(container, "image", 2)),
-                         .requests = resources_or(decode_resources(resources, "requests", 2), limits),
-                         .limits = limits,
-                         .claims = decode_names(field_objects(resources, "claims", 3)),
-                         .role = decode_role(container, init)}));
-    }
-}
-
-static const struct pod_spec *decode_spec(struct doc *pod, struct doc *spec)
-{
-    struct doc *resources = field_object(spec, "resources", 40);
     atom restart = field_atom(spec, "restartPolicy", 3);
-    struct pointers containers = {0};
-    struct pod_spec decoded = {
-        .requests = decode_resources(resources, "requests", 2),
-        .limits = decode_resources(resources, "limits", 1),
-        .overhead = decode_resources(spec, "overhead", 32),
-        .runtime_class = field_atom(spec, "runtimeClassName", 29),
-        .always_restarts = !restart || restart == ATOM("Always"),
-        .has_deadline = field_integer(spec, "activeDeadlineSeconds", 5, INT64_MIN, INT64_MAX, -1) >= 0};
 
-    add_containers(&containers, field_objects(spec, "initContainers", 20), true);
-    add_containers(&containers, field_objects(spec, "containers", 2), false);
-    decoded.containers = pointers_to_list(&containers);
-    decode_security(pod, spec, &decoded);
-    return pod_spec_intern(&decoded);
+    decoded->runtime_class = field_atom(spec, "runtimeClassName", 29);
+    decoded->always_restarts = !restart || restart == ATOM("Always");
+    decoded->has_deadline = field_integer(spec, "activeDeadlineSeconds", 5, INT64_MIN, INT64_MAX, -1) >= 0;
+    decode_security(pod, spec, decoded);
+    return pod_spec_intern(decoded);
 }
 
-static struct shape decode_shape(struct doc *spec, struct doc *status, struct doc *conditions, atom namespace)
+/* `for_admission` may be NULL. It gets the containers and the resources. */
+static struct shape decode_shape(struct pod_spec *for_admission, struct doc *spec, struct doc *status,
+                                 struct doc *conditions, atom namespace)
 {
     int64_t grace_s = field_integer(spec, "terminationGracePeriodSeconds", 4, INT64_MIN, INT64_MAX, 30);
     struct shape shape = {
@@ -261,7 +256,7 @@ static struct shape decode_shape(struct doc *spec, struct doc *status, struct do
 
     if (!shape.scheduler_name)
         shape.scheduler_name = DEFAULT_SCHEDULER;
-    decode_needs(&shape, spec, status, conditions);
+    decode_needs(&shape, for_admission, spec, status, conditions);
     decode_affinity(&shape, spec);
     decode_pod_volumes(spec, namespace, &shape);
     return shape;
@@ -274,7 +269,9 @@ static const struct pod *decode(struct doc *doc, const struct meta *meta, bool w
     struct doc *refused = find_condition(conditions, "PodScheduled", "False");
     struct doc *disrupted = find_condition(conditions, "DisruptionTarget", "True");
     const char *const *phases = CHOICES("Pending", "Running", "Succeeded", "Failed", "Unknown");
-    struct shape shape = decode_shape(spec, status, conditions, meta->namespace);
+    struct pod_spec for_admission = {0};
+    struct shape shape =
+        decode_shape(with_spec ? &for_admission : NULL, spec, status, conditions, meta->namespace);
     struct pod pod = {
         .meta = meta,
         .node_name = field_atom(spec, "nodeName", 10),
@@ -291,7 +288,7 @@ static const struct pod *decode(struct doc *doc, const struct meta *meta, bool w
     };
 
     if (with_spec && !doc->document->failed) /* a pod beyond the limits would take too long */
-        shape.spec = decode_spec(doc, spec);
+        shape.spec = finish_spec(&for_admission, doc, spec);
     pod.shape = shape_intern(&shape);
     if (!pod.node_name) {
         pod.nominated_node = field_atom(status, "nominatedNodeName", 11);

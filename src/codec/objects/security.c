@@ -44,6 +44,9 @@ static uint32_t selinux_breaches(struct doc *options)
 static uint32_t context_breaches(struct doc *context, const struct context_numbers *numbers,
                                  struct inherited *has)
 {
+    if (!context)
+        return 0;
+
     struct doc *seccomp = field_object(context, "seccompProfile", numbers->seccomp);
     bool non_root = field_bool(context, "runAsNonRoot", numbers->non_root);
 
@@ -98,8 +101,8 @@ static struct doc *field_with_host(struct doc *parent, const char *name, uint32_
 
 static uint32_t handler_breaches(struct doc *handler)
 {
-    return breach_if(field_text(field_with_host(handler, "httpGet", 2), "host", 3) ||
-                         field_text(field_with_host(handler, "tcpSocket", 3), "host", 2),
+    return breach_if(handler && (field_text(field_with_host(handler, "httpGet", 2), "host", 3) ||
+                                 field_text(field_with_host(handler, "tcpSocket", 3), "host", 2)),
                      BREACH_PROBE_HOST);
 }
 

@@ -72,21 +72,21 @@ static void create_manifests(struct setting *setting)
         if (kind != KIND_QUOTA && kind != KIND_LIMIT_RANGE && has_quotas(cluster, meta_of(object)->namespace))
             cluster_remove(cluster, object);
     }
+    kept_map_free(&setting->created); /* so that each pod goes as soon as it is replaced */
     quotas_note_unseen(cluster);
     VEC_EACH (item, waiting) {
         const struct meta *meta = meta_of(*item);
-        for (size_t ahead = 1; ahead <= PREFETCH_AHEAD && item + ahead < waiting.items + waiting.count;
-             ahead++)
-            cluster_prefetch(cluster, item[ahead], ahead);
+        cluster_prefetch(cluster, item, sizeof *item, (size_t)(waiting.items + waiting.count - item));
         if (meta->kind == KIND_POD)
             create_pod(setting, *item);
         else if (meta->kind != KIND_QUOTA)
             create_object(setting, *item);
         if (meta->kind != KIND_QUOTA)
             quotas_warn_of_uncounted(cluster, meta->namespace, &setting->warnings);
+        value_release(*item);
         value_sweep();
     }
-    pointers_release(&waiting);
+    pointers_free(&waiting);
 }
 
 /* For the pods that the claim controller has not got to, or that were read before their templates. */
@@ -114,6 +114,5 @@ void admit_cluster(struct setting *setting)
     complete_existing(setting->cluster, &setting->warnings);
     create_manifests(setting);
     make_device_claims(setting->cluster);
-    kept_map_free(&setting->created);
     budgets_fill_status(setting->cluster);
 }

@@ -23,12 +23,15 @@ const struct pod *draft_finish(const struct draft *draft, const struct pod *orig
 
 const void *list_union(const void *list, const void *more)
 {
-    for (size_t i = 0; i < list_count(more); i++) {
-        const void *item = ((const void *const *)more)[i];
-        if (!list_has(list, item))
-            list = list_with(list, item);
+    struct pointers all = {0};
+
+    EACH (item, (const void *const *)list)
+        pointers_add(&all, item);
+    EACH (item, (const void *const *)more) {
+        if (!pointers_has(&all, item))
+            pointers_add(&all, item);
     }
-    return list;
+    return pointers_to_list(&all);
 }
 
 void draft_tolerate(struct draft *draft, LIST(toleration) tolerations)

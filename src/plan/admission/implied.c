@@ -68,7 +68,7 @@ static void add_namespaces(struct cluster *cluster, const struct kept_map *creat
     for (enum kind kind = KIND_POD; kind <= KIND_JOB; kind++) {
         MAP_EACH (entry, cluster->objects[kind]) {
             const void *object = entry->value;
-            if (lacks_namespace(cluster, object) && !is_created(created, object))
+            if (lacks_namespace(cluster, object) && !(are_listed && is_created(created, object)))
                 add_namespace(cluster, meta_of(object)->namespace, false);
         }
     }

@@ -13,13 +13,16 @@
 static void tolerate_lost_nodes(struct draft *draft)
 {
     const atom keys[] = {ATOM("node.kubernetes.io/not-ready"), ATOM("node.kubernetes.io/unreachable")};
+    const struct toleration *added[COUNT_OF(keys)];
+    size_t count = 0;
 
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const struct toleration toleration = {.key = keys[i], .effect = EFFECT_NO_EXECUTE, .any_value = true};
         if (!tolerates(draft->shape.tolerations,
                        &(struct taint){.key = keys[i], .effect = EFFECT_NO_EXECUTE}))
-            draft_tolerate(draft, list_with(NULL, toleration_intern(&toleration)));
+            added[count++] = toleration_intern(
+                &(struct toleration){.key = keys[i], .effect = EFFECT_NO_EXECUTE, .any_value = true});
     }
+    draft_tolerate(draft, list_from(added, count));
 }
 
 static void apply_plugins(const struct cluster *cluster, struct draft *draft, struct warnings *warnings)

@@ -350,13 +350,6 @@ static bool deserves_a_try(struct simulator *simulator, const struct queued_pod 
     return !setting_profile(simulator->setting, queued->placing.pod)->system_default_spreads;
 }
 
-static void prefetch_after(const struct simulator *simulator, size_t place)
-{
-    for (size_t ahead = 1; ahead <= PREFETCH_AHEAD && place + ahead < simulator->queue.count; ahead++)
-        cluster_prefetch(simulator->setting->cluster, simulator->queue.items[place + ahead].placing.pod,
-                         ahead);
-}
-
 void simulator_run(struct simulator *simulator)
 {
     AUTO(work) work = work_begin("placing pods");
@@ -366,7 +359,8 @@ void simulator_run(struct simulator *simulator)
         for (size_t place = 0; place < simulator->queue.count; place++) {
             work_count(place, simulator->queue.count, "pods");
             if (deserves_a_try(simulator, &simulator->queue.items[place])) {
-                prefetch_after(simulator, place);
+                cluster_prefetch(simulator->setting->cluster, &simulator->queue.items[place],
+                                 sizeof(struct queued_pod), simulator->queue.count - place);
                 try_pod(simulator, place, true);
             }
             value_sweep();
