@@ -241,8 +241,8 @@ void cluster_find_placed(struct cluster *cluster, atom namespace, const struct s
     const struct query *query = query_in_namespace(namespace, selector, POD_TERMINATING);
     const struct counts *counts = pod_index_tally(&cluster->pods, query);
 
-    MAP_EACH (entry, counts->slots) {
-        VEC_EACH (pod, cluster->nodes.hosts[counted_slot(entry)]->pods) {
+    VEC_EACH (entry, *counts) {
+        VEC_EACH (pod, cluster->nodes.hosts[entry->slot]->pods) {
             if (meta_of(*pod)->namespace == namespace && selector_matches(selector, meta_of(*pod)->labels))
                 pointers_add(pods, *pod);
         }

@@ -7,18 +7,10 @@ void heeded_free(struct heeded *heeded)
     pointers_free(&heeded->queries);
 }
 
-void heeded_add_nodes(struct heeded *heeded, const struct counts *pods)
-{
-    MAP_EACH (entry, pods->slots)
-        bitset_set(heeded->nodes, counted_slot(entry), true);
-}
-
 void heeded_add_query(struct heeded *heeded, struct cluster *cluster, const struct query *query)
 {
-    AUTO(pointers) exceptions = {0};
-
     pointers_add(&heeded->queries, query);
-    heeded_add_nodes(heeded, pod_index_tally(&cluster->pods, query_split(query, &exceptions)));
+    counts_mark(pod_index_broad_tally(&cluster->pods, query, NULL), heeded->nodes);
 }
 
 static bool shares_a_kind(const struct heeded *heeded, const struct cluster *cluster,

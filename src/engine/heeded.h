@@ -13,7 +13,6 @@ struct heeded {
 
 void heeded_free(struct heeded *heeded);
 void heeded_add_query(struct heeded *heeded, struct cluster *cluster, const struct query *query);
-void heeded_add_nodes(struct heeded *heeded, const struct counts *pods);
 
 /* Whether `placed`, which is on the node in `slot`, may bear on `incoming`. */
 bool heeded_has(const struct heeded *heeded, const struct cluster *cluster, const struct pod *incoming,

@@ -109,19 +109,18 @@ int64_t host_requested(const struct host *host, atom resource)
     return usage ? (int64_t)MIN(usage->requested, AMOUNT_LIMIT) : 0;
 }
 
-static void fill_cell(struct resource_column *column, const struct host *host)
+static void fill_usage(struct resource_column *column, const struct host *host)
 {
     const struct usage *usage = find_usage(host, column->resource);
 
-    resource_column_set(column, host->slot, host_allocatable(host, column->resource),
-                        host_requested(host, column->resource),
-                        usage ? (int64_t)MIN(usage->scored, AMOUNT_LIMIT) : 0);
+    resource_column_set_used(column, host->slot, host_requested(host, column->resource),
+                             usage ? (int64_t)MIN(usage->scored, AMOUNT_LIMIT) : 0);
 }
 
-static void fill_row(struct nodes *nodes, const struct host *host)
+static void fill_cell(struct resource_column *column, const struct host *host)
 {
-    MAP_EACH (entry, nodes->columns.items)
-        fill_cell(entry->value, host);
+    resource_column_set_allocatable(column, host->slot, host_allocatable(host, column->resource));
+    fill_usage(column, host);
 }
 
 const struct resource_column *nodes_column(struct nodes *nodes, atom resource)
@@ -158,7 +157,8 @@ void nodes_count_node(struct nodes *nodes, struct host *host, const struct node 
         taint_index_count(taint->effect == EFFECT_PREFER_NO_SCHEDULE ? &nodes->soft_taints
                                                                      : &nodes->hard_taints,
                           taint, host->slot, sign);
-    fill_row(nodes, host);
+    MAP_EACH (entry, nodes->columns.items)
+        fill_cell(entry->value, host);
 }
 
 static void count_member(struct pointers *pods, const struct pod *pod, int sign)
@@ -195,7 +195,8 @@ void nodes_count_pod(struct nodes *nodes, struct host *host, const struct pod *p
         if ((usage->pods += (size_t)sign) == 0)
             VEC_SWAP_OUT(host->usage, usage - host->usage.items);
     }
-    fill_row(nodes, host);
+    MAP_EACH (entry, nodes->columns.items)
+        fill_usage(entry->value, host);
 }
 
 void nodes_count_nominee(struct nodes *nodes, struct host *host, const struct pod *pod, int sign)

@@ -21,13 +21,13 @@ void ordinal_index_count(struct ledger *index, const struct pod *pod, int sign)
 
     int64_t ordinal = pod_ordinal(pod, set->name);
     /* "web-03" must not count for "web-3". */
-    if (ordinal >= 0 && strcmp(strrchr(pod->meta->name, '-') + 1, number_text(ordinal).text) == 0)
+    if (ordinal >= 0 && ordinal <= UINT32_MAX &&
+        strcmp(strrchr(pod->meta->name, '-') + 1, number_text(ordinal).text) == 0)
         ledger_add(index, pod->meta->namespace, set->name, (size_t)(ordinal / ORDINAL_BLOCK), sign);
 }
 
 bool ordinal_index_has_block(const struct ledger *index, const struct meta *set, int64_t ordinal)
 {
-    return ordinal % ORDINAL_BLOCK == 0 &&
-           map_count_of(&ledger_get(index, set->namespace, set->name)->slots,
-                        (const void *)(intptr_t)(ordinal / ORDINAL_BLOCK), NULL) == ORDINAL_BLOCK;
+    return ordinal % ORDINAL_BLOCK == 0 && counts_at(ledger_get(index, set->namespace, set->name),
+                                                     (size_t)(ordinal / ORDINAL_BLOCK)) == ORDINAL_BLOCK;
 }

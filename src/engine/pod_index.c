@@ -197,8 +197,8 @@ static void add_matching(const struct pod_index *index, struct tally *tally, con
         if (!query_matches(tally->query, &identity))
             continue;
         for (enum pod_state state = tally->query->least_state; state < POD_STATE_COUNT; state++) {
-            MAP_EACH (entry, cohort->in_state[state].slots)
-                counts_add(&tally->counts, counted_slot(entry), counted_number(entry));
+            VEC_EACH (entry, cohort->in_state[state])
+                counts_add(&tally->counts, entry->slot, entry->number);
         }
     }
 }
@@ -299,18 +299,24 @@ const struct counts *pod_index_tally(struct pod_index *index, const struct query
     return &tally->counts;
 }
 
-void pod_index_add_to_column(struct pod_index *index, const struct query *query, int32_t *column)
+const struct counts *pod_index_broad_tally(struct pod_index *index, const struct query *query,
+                                           struct pointers *excepted)
 {
     AUTO(pointers) exceptions = {0};
     const struct counts *broad = pod_index_tally(index, query_split(query, &exceptions));
 
-    MAP_EACH (entry, broad->slots)
-        column[counted_slot(entry)] += counted_number(entry);
-    VEC_EACH (exception, exceptions) {
-        const struct counts *excepted = pod_index_tally(index, *exception);
-        MAP_EACH (entry, excepted->slots)
-            column[counted_slot(entry)] -= counted_number(entry);
-    }
+    for (size_t i = 0; excepted && i < exceptions.count; i++)
+        pointers_add(excepted, pod_index_tally(index, exceptions.items[i]));
+    return broad;
+}
+
+void pod_index_add_to_column(struct pod_index *index, const struct query *query, int32_t *column)
+{
+    AUTO(pointers) excepted = {0};
+
+    counts_add_to_column(pod_index_broad_tally(index, query, &excepted), 1, column);
+    VEC_EACH (pods, excepted)
+        counts_add_to_column(*pods, -1, column);
 }
 
 static void find_terms(const struct pod_index *index, const struct query_index *others, const struct pod *pod,

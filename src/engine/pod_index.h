@@ -54,7 +54,12 @@ bool pod_index_answers(const struct pod_index *index, const struct pod *pod, con
 /* The pods that answer `query`, by slot. Lasts until the next trim. */
 const struct counts *pod_index_tally(struct pod_index *index, const struct query *query);
 
-/* Adds the same to a column, by way of query_split. */
+/* The same by way of query_split: those of the tally that is returned, less those of each tally that
+ * `excepted` gets. Without `excepted`, it is some more. */
+const struct counts *pod_index_broad_tally(struct pod_index *index, const struct query *query,
+                                           struct pointers *excepted);
+
+/* Adds the pods that answer `query` to a column. */
 void pod_index_add_to_column(struct pod_index *index, const struct query *query, int32_t *column);
 
 /* The placed terms that `pod` answers. `bearers` has the pods that bear each. */

@@ -144,14 +144,12 @@ static void keep_short(const struct attempt *survey, atom resource, struct bitse
 
 static void keep_crowded(const struct attempt *survey, const struct headcount *headcount, struct bitset nodes)
 {
-    AUTO(pointers) exceptions = {0};
-    const struct counts *pods =
-        pod_index_tally(&survey->cluster->pods, query_split(headcount->query, &exceptions));
+    const struct counts *pods = pod_index_broad_tally(&survey->cluster->pods, headcount->query, NULL);
     struct bitset hopeful = attempt_empty_set(survey);
 
-    MAP_EACH (entry, pods->slots) {
-        size_t slot = counted_slot(entry);
-        bitset_set(hopeful, slot, headroom(headcount, slot) + counted_number(entry) >= 0);
+    VEC_EACH (entry, *pods) {
+        size_t slot = entry->slot;
+        bitset_set(hopeful, slot, headroom(headcount, slot) + entry->number >= 0);
     }
     bitset_intersect(hopeful, nodes);
     bitset_intersect(hopeful, headcount->eligible);

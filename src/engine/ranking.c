@@ -56,19 +56,22 @@ void attempt_score(struct attempt *attempt)
     }
 }
 
-/* A node's total is the sum of two columns, so that one can be corrected alone. Both count double. */
+/* Both count double. */
 struct estimates {
-    estimate *rough, *exact;
-    unsigned estimators; /* the PLUGIN_BITs of those that are in `rough` */
+    estimate *totals;
+    estimate *exact;     /* the part of them that was not estimated; NULL if that is the same everywhere */
+    unsigned estimators; /* the PLUGIN_BITs of the rest */
 };
 
-VECTORISED static void add_exact(estimate *restrict sums, const int32_t *restrict scores,
-                                 struct scoring scoring, int32_t weight)
+VECTORISED static void add_exact(estimate *restrict totals, estimate *restrict exact,
+                                 const int32_t *restrict scores, struct scoring scoring, int32_t weight)
 {
     EACH_WORD (base, scoring.varied) {
-        for (size_t slot = base; slot < base + 64; slot++)
-            sums[slot] =
-                (estimate)(sums[slot] + (int16_t)(2 * weight) * (int16_t)(scores[slot] - scoring.usual));
+        for (size_t slot = base; slot < base + 64; slot++) {
+            estimate more = (estimate)((int16_t)(2 * weight) * (int16_t)(scores[slot] - scoring.usual));
+            totals[slot] = (estimate)(totals[slot] + more);
+            exact[slot] = (estimate)(exact[slot] + more);
+        }
     }
 }
 
@@ -76,30 +79,30 @@ static struct estimates estimate_all(struct attempt *attempt)
 {
     const struct plugin_list *scorers = &attempt->profile->enabled[POINT_SCORE];
     size_t capacity = attempt->fits.word_count * 64;
-    struct estimates estimates = {.rough = arena_zeroed(attempt->arena, capacity, sizeof(estimate)),
-                                  .exact = arena_zeroed(attempt->arena, capacity, sizeof(estimate))};
+    struct estimates estimates = {.totals = arena_zeroed(attempt->arena, capacity, sizeof(estimate))};
+    estimate *spare = arena_alloc(attempt->arena, capacity * sizeof *spare);
     int32_t *scores = new_column(attempt);
     struct arena_mark mark = arena_mark(attempt->arena);
 
     for (size_t i = 0; i < scorers->count; i++) {
         enum plugin_id id = scorers->ids[i];
         int32_t weight = attempt->profile->weights[id];
-        if (plugins[id]->estimate && plugins[id]->estimate(attempt, weight, estimates.rough))
+        struct scoring scoring = {0};
+        if (plugins[id]->estimate && plugins[id]->estimate(attempt, weight, estimates.totals))
             estimates.estimators |= PLUGIN_BIT(id);
         else
-            add_exact(estimates.exact, scores, run_scorer(attempt, id, scores), weight);
+            scoring = run_scorer(attempt, id, scores);
+        if (scoring.varied.words && !estimates.exact)
+            estimates.exact = memset(spare, 0, capacity * sizeof *spare);
+        if (scoring.varied.words)
+            add_exact(estimates.totals, spare, scores, scoring, weight);
         arena_rewind(attempt->arena, mark);
     }
     return estimates;
 }
 
-static inline estimate total_at(struct estimates estimates, size_t slot)
-{
-    return (estimate)(estimates.rough[slot] + estimates.exact[slot]);
-}
-
 /* The highest total that is in no doubt, or INT16_MIN. */
-VECTORISED static estimate highest_certain(struct estimates estimates, struct bitset nodes)
+VECTORISED static estimate highest_certain(const estimate *totals, struct bitset nodes)
 {
     static const uint16_t bits[16] = {1,   2,   4,    8,    16,   32,   64,    128,
                                       256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
@@ -107,14 +110,16 @@ VECTORISED static estimate highest_certain(struct estimates estimates, struct bi
 
     for (size_t i = 0; i < 16; i++)
         most[i] = INT16_MIN;
-    for (size_t base = 0; base < nodes.word_count * 64; base += 16) {
-        uint16_t members = (uint16_t)(nodes.words[base / 64] >> base % 64);
+    for (size_t base = 0; base < nodes.word_count * 64; base += 64) {
+        uint64_t absent = ~nodes.words[base / 64];
 #pragma GCC unroll 1 /* unrolled first, it would not be vectorised */
         for (size_t i = 0; i < 16; i++) {
-            estimate total = total_at(estimates, base + i);
-            uint16_t is_out = (uint16_t)((~members & bits[i]) | (total & 1));
-            total = (estimate)(is_out ? INT16_MIN : total);
-            most[i] = (estimate)MAX(most[i], total);
+            for (size_t part = 0; part < 64; part += 16) {
+                estimate total = totals[base + part + i];
+                uint16_t is_out = (uint16_t)(((uint16_t)(absent >> part) & bits[i]) | (total & 1));
+                total = (estimate)(is_out ? INT16_MIN : total);
+                most[i] = (estimate)MAX(most[i], total);
+            }
         }
     }
     for (size_t i = 0; i < 16; i++)
@@ -123,14 +128,14 @@ VECTORISED static estimate highest_certain(struct estimates estimates, struct bi
 }
 
 /* Finds the nodes whose total is `top`, and those where it may be as high or higher. */
-VECTORISED static void find_leaders(struct estimates estimates, estimate top, struct bitset nodes,
+VECTORISED static void find_leaders(const estimate *totals, estimate top, struct bitset nodes,
                                     struct bitset certain, struct bitset doubtful)
 {
     EACH_WORD (base, nodes) {
         int8_t is_certain[64], is_doubtful[64];
         for (size_t i = 0; i < 64; i++) {
-            is_certain[i] = (int8_t) - (total_at(estimates, base + i) == top);
-            is_doubtful[i] = (int8_t) - (total_at(estimates, base + i) > top);
+            is_certain[i] = (int8_t) - (totals[base + i] == top);
+            is_doubtful[i] = (int8_t) - (totals[base + i] > top);
         }
         certain.words[base / 64] = nodes.words[base / 64] & word_of_flags(is_certain);
         doubtful.words[base / 64] = nodes.words[base / 64] & word_of_flags(is_doubtful);
@@ -143,27 +148,32 @@ static void settle(struct attempt *attempt, struct estimates estimates, struct f
     int32_t *scores = arena_alloc(attempt->arena, few_nodes_room(nodes) * sizeof *scores);
 
     for (size_t i = 0; i < nodes.count; i++)
-        estimates.rough[nodes.slots[i]] = 0;
+        estimates.totals[nodes.slots[i]] = (estimate)(estimates.exact ? estimates.exact[nodes.slots[i]] : 0);
     for (unsigned left = estimates.estimators; left && nodes.count > 0; left &= left - 1) {
         enum plugin_id id = (enum plugin_id)__builtin_ctz(left);
         plugins[id]->score_few(attempt, nodes, scores);
         for (size_t i = 0; i < nodes.count; i++) {
-            estimate *sum = &estimates.rough[nodes.slots[i]];
+            estimate *sum = &estimates.totals[nodes.slots[i]];
             *sum = estimate_add(*sum, (uint16_t)scores[i], (uint16_t)attempt->profile->weights[id], false);
         }
     }
 }
 
-static struct few_nodes list_nodes(struct arena *arena, struct bitset nodes)
+/* Each word writes two slots, whether it has them or not, since a branch on each would be mispredicted. */
+VECTORISED static struct few_nodes list_nodes(struct arena *arena, struct bitset nodes)
 {
-    uint32_t *slots = arena_alloc(arena, bitset_count(nodes) * sizeof *slots);
-    size_t count = 0;
+    uint32_t *slots = arena_alloc(arena, (nodes.word_count * 64 + 2) * sizeof *slots), *next = slots;
 
     for (size_t word = 0; word < nodes.word_count; word++) {
-        for (uint64_t left = nodes.words[word]; left; left &= left - 1)
-            slots[count++] = (uint32_t)(word * 64 + (size_t)__builtin_ctzll(left));
+        uint64_t left = nodes.words[word];
+        uint32_t *end = next + __builtin_popcountll(left);
+        do {
+            for (int i = 0; i < 2; i++, left &= left - 1)
+                *next++ = (uint32_t)(word * 64 + (size_t)__builtin_ctzll(left | UINT64_C(1) << 63));
+        } while (left);
+        next = end;
     }
-    return (struct few_nodes){slots, count};
+    return (struct few_nodes){slots, (size_t)(next - slots)};
 }
 
 static void keep_best_by_estimates(struct attempt *attempt, struct bitset nodes)
@@ -171,17 +181,17 @@ static void keep_best_by_estimates(struct attempt *attempt, struct bitset nodes)
     struct arena_mark mark = arena_mark(attempt->arena);
     struct estimates estimates = estimate_all(attempt);
     struct bitset best = attempt_empty_set(attempt), doubtful = attempt_empty_set(attempt);
-    estimate certain = highest_certain(estimates, nodes), top = certain;
+    estimate certain = highest_certain(estimates.totals, nodes), top = certain;
 
-    find_leaders(estimates, certain, nodes, best, doubtful);
+    find_leaders(estimates.totals, certain, nodes, best, doubtful);
     struct few_nodes few = list_nodes(attempt->arena, doubtful);
     settle(attempt, estimates, few);
     for (size_t i = 0; i < few.count; i++)
-        top = (estimate)MAX(top, total_at(estimates, few.slots[i]));
+        top = (estimate)MAX(top, estimates.totals[few.slots[i]]);
     if (top > certain)
         best = attempt_empty_set(attempt);
     for (size_t i = 0; i < few.count; i++)
-        bitset_set(best, few.slots[i], total_at(estimates, few.slots[i]) == top);
+        bitset_set(best, few.slots[i], estimates.totals[few.slots[i]] == top);
     bitset_assign(nodes, best);
     arena_rewind(attempt->arena, mark);
 }

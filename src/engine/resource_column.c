@@ -48,8 +48,10 @@ static void set_smallness(struct resource_column *column, size_t slot)
     column->smallness[slot] = (uint16_t)MIN(column->smallest / column->allocatable[slot] * 65536, UINT16_MAX);
 }
 
-static void resize(struct resource_column *column, size_t slot, double allocatable)
+void resource_column_set_allocatable(struct resource_column *column, size_t slot, int64_t amount)
 {
+    double allocatable = (double)amount;
+
     column->allocatable[slot] = allocatable;
     bitset_set(column->offered, slot, allocatable > 0);
     if (allocatable <= 0)
@@ -63,13 +65,10 @@ static void resize(struct resource_column *column, size_t slot, double allocatab
     set_smallness(column, slot);
 }
 
-void resource_column_set(struct resource_column *column, size_t slot, int64_t allocatable, int64_t requested,
-                         int64_t scored)
+void resource_column_set_used(struct resource_column *column, size_t slot, int64_t requested, int64_t scored)
 {
-    double whole = (double)allocatable;
+    double whole = column->allocatable[slot];
 
-    if (whole != column->allocatable[slot])
-        resize(column, slot, whole);
     column->requested[slot] = (double)requested;
     column->scored[slot] = (double)scored;
     column->surely_free[slot / 64] = MIN(column->surely_free[slot / 64], whole - (double)requested);
@@ -105,10 +104,16 @@ static double least_free(const struct resource_column *column, size_t base)
 VECTORISED void resource_column_keep_short(const struct resource_column *column, double asked,
                                            struct bitset nodes)
 {
-    for (size_t word = 0; word < nodes.word_count; word++) {
-        uint64_t lacking = 0;
-        if (nodes.words[word] && asked > column->surely_free[word] &&
-            !(lacking = word_short_of(column, word * 64, asked)))
+    const double *surely_free = column->surely_free;
+    uint64_t *words = nodes.words, any = 0;
+
+    for (size_t word = 0; word < nodes.word_count; word++)
+        any |= words[word] &= -(uint64_t)(asked > surely_free[word]);
+    for (size_t word = 0; any && word < nodes.word_count; word++) {
+        if (!nodes.words[word])
+            continue;
+        uint64_t lacking = word_short_of(column, word * 64, asked);
+        if (!lacking)
             column->surely_free[word] = least_free(column, word * 64);
         nodes.words[word] &= lacking;
     }

@@ -26,8 +26,10 @@ struct resource_column {
 
 struct resource_column *resource_column_new(atom resource, size_t capacity);
 void resource_column_free(struct resource_column *column);
-void resource_column_set(struct resource_column *column, size_t slot, int64_t allocatable, int64_t requested,
-                         int64_t scored);
+
+/* What is used must be set after what is allocatable. */
+void resource_column_set_allocatable(struct resource_column *column, size_t slot, int64_t amount);
+void resource_column_set_used(struct resource_column *column, size_t slot, int64_t requested, int64_t scored);
 
 /* Keeps those of `nodes` where `asked` exceeds what is free. */
 void resource_column_keep_short(const struct resource_column *column, double asked, struct bitset nodes);

@@ -23,8 +23,8 @@ static void forget_around(const struct storage_index *index, const void *object)
         return;
     }
     const struct counts *users = ledger_get(&index->claim_users, meta->namespace, meta->name);
-    MAP_EACH (entry, users->slots)
-        storage_index_forget(index->nodes->hosts[counted_slot(entry)]);
+    VEC_EACH (entry, *users)
+        storage_index_forget(index->nodes->hosts[entry->slot]);
 }
 
 static void count_capacity(struct storage_index *index, const struct storage_capacity *capacity, int sign)

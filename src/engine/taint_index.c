@@ -55,8 +55,7 @@ bool taint_index_untolerated(const struct taint_index *index, LIST(toleration) t
     memset(column + index->totals.count, 0, (capacity - index->totals.count) * sizeof *column);
     VEC_EACH (taint, tolerated) {
         const struct counts *bearers = ledger_get(&index->bearers, *taint, NULL);
-        MAP_EACH (entry, bearers->slots)
-            column[counted_slot(entry)] -= counted_number(entry);
+        counts_add_to_column(bearers, -1, column);
     }
     return true;
 }

@@ -15,27 +15,32 @@ void domain_counts_add(struct domain_counts *domains, const struct counts *pods,
                        struct bitset eligible)
 {
     const uint32_t *domain_of = domains->topology->domain_of;
+    int32_t *counts = domains->counts;
 
-    MAP_EACH (entry, pods->slots) {
-        size_t slot = counted_slot(entry);
-        if (domain_of[slot] != 0 && bitset_has(eligible, slot)) {
-            domains->counts[domain_of[slot]] += weight * counted_number(entry);
-            bitset_set(domains->holders, slot, true);
-            domains->any = true;
+    /* A word's holders are gathered first, since each write to it would wait for the last. */
+    for (size_t i = 0, count = pods->count; i < count;) {
+        size_t word = pods->items[i].slot / 64;
+        uint64_t wanted = eligible.words[word] & domains->topology->labelled.words[word], held = 0;
+        for (; i < count && pods->items[i].slot / 64 == word; i++) {
+            struct counted item = pods->items[i];
+            held |= UINT64_C(1) << item.slot % 64;
+            counts[domain_of[item.slot]] += wanted >> item.slot % 64 & 1 ? weight * item.number : 0;
         }
+        domains->holders.words[word] |= held & wanted;
+        domains->any |= (held & wanted) != 0;
     }
 }
 
 void domain_counts_fill(struct domain_counts *domains, struct pod_index *index, const struct query *query,
                         struct bitset eligible)
 {
-    AUTO(pointers) exceptions = {0};
+    AUTO(pointers) excepted = {0};
 
-    domain_counts_add(domains, pod_index_tally(index, query_split(query, &exceptions)), 1, eligible);
-    if (exceptions.count == 0)
+    domain_counts_add(domains, pod_index_broad_tally(index, query, &excepted), 1, eligible);
+    if (excepted.count == 0)
         return;
-    VEC_EACH (exception, exceptions)
-        domain_counts_add(domains, pod_index_tally(index, *exception), -1, eligible);
+    VEC_EACH (pods, excepted)
+        domain_counts_add(domains, *pods, -1, eligible);
     domains->any = false;
     for (size_t domain = 1; domain < domains->topology->domains.count && !domains->any; domain++)
         domains->any = domains->counts[domain] > 0;

@@ -23,8 +23,7 @@ static bool test_image(const void *name, const struct node *node)
 static void narrow_by_image(struct node_views *views, const void *name, struct bitset nodes)
 {
     bitset_subtract(nodes, views->nodes->present);
-    MAP_EACH (entry, ledger_get(&views->nodes->images, name, NULL)->slots)
-        bitset_set(nodes, counted_slot(entry), true);
+    counts_mark(ledger_get(&views->nodes->images, name, NULL), nodes);
 }
 
 static const struct node_test has_image = {test_image, narrow_by_image};

@@ -52,8 +52,8 @@ static void filter(struct attempt *attempt)
     EACH (port, attempt->pod->shape->ports) {
         const struct counts *users = ledger_get(&attempt->cluster->ports, port_on_all_addresses(port), NULL);
         struct bitset taken = attempt_empty_set(attempt);
-        MAP_EACH (entry, users->slots) {
-            size_t slot = counted_slot(entry);
+        VEC_EACH (entry, *users) {
+            size_t slot = entry->slot;
             if (bitset_has(attempt->candidates, slot) &&
                 (!port->address || user_of(port, attempt_host(attempt, slot))))
                 bitset_set(taken, slot, true);

@@ -55,7 +55,7 @@ static void add_pull(const struct attempt *attempt, struct pulls *pulls, atom ke
 {
     size_t index = 0;
 
-    if (weight == 0 || pods->slots.count == 0)
+    if (weight == 0 || pods->count == 0)
         return;
     while (index < pulls->count && pulls->items[index].key != key)
         index++;
@@ -67,12 +67,11 @@ static void add_pull(const struct attempt *attempt, struct pulls *pulls, atom ke
 static void add_answering(const struct attempt *attempt, struct pulls *pulls, atom key,
                           const struct query *query, int32_t weight)
 {
-    struct pod_index *index = &attempt->cluster->pods;
-    AUTO(pointers) exceptions = {0};
+    AUTO(pointers) excepted = {0};
 
-    add_pull(attempt, pulls, key, pod_index_tally(index, query_split(query, &exceptions)), weight);
-    VEC_EACH (exception, exceptions)
-        add_pull(attempt, pulls, key, pod_index_tally(index, *exception), -weight);
+    add_pull(attempt, pulls, key, pod_index_broad_tally(&attempt->cluster->pods, query, &excepted), weight);
+    VEC_EACH (pods, excepted)
+        add_pull(attempt, pulls, key, *pods, -weight);
 }
 
 static void add_bearers(const struct attempt *attempt, struct pulls *pulls, const struct placed_term *term,
@@ -157,8 +156,8 @@ static void describe_rival(const struct attempt *attempt, const struct rule *rul
     const struct counts *pods = bearer ? ledger_get(&attempt->cluster->pods.bearers, rule->placed, NULL)
                                        : pod_index_tally(&attempt->cluster->pods, rule->query);
 
-    for (size_t i = 0; !rival && i < pods->slots.count; i++) {
-        size_t slot = counted_slot(&pods->slots.items[i]);
+    for (size_t i = 0; !rival && i < pods->count; i++) {
+        size_t slot = pods->items[i].slot;
         if (domain_of[slot] == domain_of[host->slot])
             rival = find_on(attempt, rule, attempt_host(attempt, slot), bearer);
     }
@@ -204,8 +203,8 @@ static void describe_any_avoider(const struct attempt *attempt, const void *cont
         if (rule.placed->role != TERM_ANTI_AFFINITY || rule.placed->key != rule.domains.key)
             continue;
         const struct counts *bearers = ledger_get(&index->bearers, rule.placed, NULL);
-        MAP_EACH (entry, bearers->slots) {
-            if (domain_of[counted_slot(entry)] == domain_of[host->slot]) {
+        VEC_EACH (entry, *bearers) {
+            if (domain_of[entry->slot] == domain_of[host->slot]) {
                 describe_rival(attempt, &rule, host, true, out);
                 return;
             }
@@ -267,15 +266,14 @@ static void filter(struct attempt *attempt)
 static void find_fragile(const struct attempt *attempt, const struct query *query, atom key,
                          struct bitset fragile)
 {
-    AUTO(pointers) exceptions = {0};
     const struct domain_counts *domains = &answering(attempt, query, key)->domains;
-    const struct counts *pods = pod_index_tally(&attempt->cluster->pods, query_split(query, &exceptions));
+    const struct counts *pods = pod_index_broad_tally(&attempt->cluster->pods, query, NULL);
     const uint32_t *domain_of = domains->topology->domain_of;
     struct bitset last = attempt_empty_set(attempt);
 
-    MAP_EACH (entry, pods->slots) {
-        if (domains->counts[domain_of[counted_slot(entry)]] <= counted_number(entry))
-            bitset_set(last, counted_slot(entry), true);
+    VEC_EACH (entry, *pods) {
+        if (domains->counts[domain_of[entry->slot]] <= entry->number)
+            bitset_set(last, entry->slot, true);
     }
     bitset_intersect(last, attempt->among);
     if (bitset_is_empty(last))
@@ -307,7 +305,7 @@ static void heed(const struct attempt *attempt, struct heeded *heeded)
     VEC_EACH (item, placed) {
         const struct placed_term *term = *item;
         if (term->role == TERM_ANTI_AFFINITY)
-            heeded_add_nodes(heeded, ledger_get(&attempt->cluster->pods.bearers, term, NULL));
+            counts_mark(ledger_get(&attempt->cluster->pods.bearers, term, NULL), heeded->nodes);
     }
 }
 

@@ -43,7 +43,7 @@ static const struct selector *default_selector(const struct cluster *cluster, co
     return selector && selector->requirements ? selector : NULL;
 }
 
-static void count_pods(const struct attempt *attempt, struct rule *rule, struct bitset labelled)
+static void choose_pods(const struct attempt *attempt, struct rule *rule, struct bitset labelled)
 {
     struct cluster *cluster = attempt->cluster;
     const struct pod *pod = attempt->pod;
@@ -58,7 +58,14 @@ static void count_pods(const struct attempt *attempt, struct rule *rule, struct 
     if (!rule->selector || !rule->selector->requirements) /* an empty selector counts nothing here */
         return;
     rule->query = query_in_namespace(pod->meta->namespace, rule->selector, POD_UNREADY);
-    domain_counts_fill(&rule->domains, &cluster->pods, rule->query, rule->eligible);
+}
+
+/* Until then its domains have only their key and topology. */
+static void count_pods(const struct attempt *attempt, struct rule *rule)
+{
+    rule->domains = domain_counts_new(attempt, rule->spread->key);
+    if (rule->query)
+        domain_counts_fill(&rule->domains, &attempt->cluster->pods, rule->query, rule->eligible);
 }
 
 static struct rules gather_rules(const struct attempt *attempt, bool hard)
@@ -79,7 +86,8 @@ static struct rules gather_rules(const struct attempt *attempt, bool hard)
             .selector = by_default ? by_default
                                    : selector_with_keys(spread->selector, spread->match_label_keys, MATCH_IN,
                                                         pod->meta->labels),
-            .domains = domain_counts_new(attempt, spread->key)};
+            .domains = {.key = spread->key,
+                        .topology = node_views_topology(&attempt->cluster->views, spread->key)}};
     }
     if (rules.count == 0)
         return rules;
@@ -87,7 +95,7 @@ static struct rules gather_rules(const struct attempt *attempt, bool hard)
     for (size_t i = 0; i < rules.count && rules.need_all_keys; i++)
         bitset_intersect(rules.labelled, rules.items[i].domains.topology->labelled);
     for (size_t i = 0; i < rules.count; i++)
-        count_pods(attempt, &rules.items[i], rules.labelled);
+        choose_pods(attempt, &rules.items[i], rules.labelled);
     return rules;
 }
 
@@ -140,6 +148,7 @@ struct spread_loads topology_spread_measure(const struct attempt *attempt, bool 
     for (struct rule *rule = rules.items; rule < rules.items + rules.count; rule++) {
         int32_t most = 0;
 
+        count_pods(attempt, rule);
         if (!rule->domains.any || !selector_matches(rule->selector, attempt->pod->meta->labels))
             continue;
         find_fewest(attempt, rule);
@@ -177,6 +186,7 @@ static void filter(struct attempt *attempt)
     struct rules rules = gather_rules(attempt, true);
 
     for (struct rule *rule = rules.items; rule < rules.items + rules.count; rule++) {
+        count_pods(attempt, rule);
         attempt_reject(
             attempt,
             (struct rejection){
@@ -272,16 +282,6 @@ static void weigh_rule(const struct attempt *attempt, struct rule *rule, struct 
                  attempt->candidates);
 }
 
-/* With some more, if the query has exceptions. */
-static void add_holders(const struct attempt *attempt, const struct query *query, struct bitset nodes)
-{
-    AUTO(pointers) exceptions = {0};
-    const struct counts *pods = pod_index_tally(&attempt->cluster->pods, query_split(query, &exceptions));
-
-    MAP_EACH (entry, pods->slots)
-        bitset_set(nodes, counted_slot(entry), true);
-}
-
 /* Nodes that have every key, and none of the pods in any domain, all score the same. */
 static void single_out_crowded(struct attempt *attempt, struct rules rules)
 {
@@ -292,7 +292,7 @@ static void single_out_crowded(struct attempt *attempt, struct rules rules)
         if (!counts_by_node(rule))
             domain_counts_find_touched(&rule->domains, special);
         else if (rule->query)
-            add_holders(attempt, rule->query, special);
+            counts_mark(pod_index_broad_tally(&attempt->cluster->pods, rule->query, NULL), special);
     }
     attempt_single_out(attempt, special);
 }
@@ -307,6 +307,10 @@ static int32_t score(struct attempt *attempt, int32_t *scores)
     double *crowding = arena_alloc(attempt->arena, attempt->cluster->nodes.capacity * sizeof *crowding);
     bitset_intersect(nodes, attempt->fits);
     bitset_subtract(ignored, nodes);
+    VEC_EACH (rule, rules) {
+        if (!counts_by_node(rule))
+            count_pods(attempt, rule);
+    }
     single_out_crowded(attempt, rules);
     EACH_WORD (base, attempt->candidates)
         memset(crowding + base, 0, 64 * sizeof *crowding);

@@ -58,9 +58,9 @@ static const struct host *where_used(const struct attempt *attempt, const struct
     const struct counts *users =
         ledger_get(&attempt->cluster->storage.claim_users, claim->meta->namespace, claim->meta->name);
 
-    MAP_EACH (entry, users->slots) {
-        if (attempt_host(attempt, counted_slot(entry))->node)
-            return attempt_host(attempt, counted_slot(entry));
+    VEC_EACH (entry, *users) {
+        if (attempt_host(attempt, entry->slot)->node)
+            return attempt_host(attempt, entry->slot);
     }
     return NULL;
 }
@@ -77,9 +77,8 @@ static void filter(struct attempt *attempt)
     EACH (disk, attempt->pod->shape->disks) {
         const struct counts *users = ledger_get(&attempt->cluster->storage.disk_users, disk->handle, NULL);
         struct bitset taken = attempt_empty_set(attempt);
-        MAP_EACH (entry, users->slots)
-            bitset_set(taken, counted_slot(entry),
-                       rival_for(disk, attempt_host(attempt, counted_slot(entry))));
+        VEC_EACH (entry, *users)
+            bitset_set(taken, entry->slot, rival_for(disk, attempt_host(attempt, entry->slot)));
         attempt_reject(attempt, (struct rejection){.reason = "node(s) had no available disk",
                                                    .nodes = taken,
                                                    .curable = true,

@@ -20,9 +20,9 @@ struct disk_user other_disk_user(const struct cluster *cluster, const struct pod
     EACH (mount, pod->shape->mounts) {
         if (!cluster_mount_is_exclusive(cluster, pod, mount))
             continue;
-        MAP_EACH (entry,
-                  ledger_get(&cluster->storage.claim_users, pod->meta->namespace, mount->claim_name)->slots) {
-            const struct host *host = cluster->nodes.hosts[counted_slot(entry)];
+        VEC_EACH (entry,
+                  *ledger_get(&cluster->storage.claim_users, pod->meta->namespace, mount->claim_name)) {
+            const struct host *host = cluster->nodes.hosts[entry->slot];
             VEC_EACH (other, host->pods) {
                 if (host->name != except && also_mounts(*other, pod, mount))
                     return (struct disk_user){*other, mount->claim_name};

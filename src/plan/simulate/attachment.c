@@ -23,10 +23,10 @@ static const struct pod *holder_elsewhere(const struct cluster *cluster, const s
         ledger_get(&cluster->storage.claim_users, claim->meta->namespace, claim->meta->name);
     const struct pod *holder = NULL;
 
-    MAP_EACH (entry, users->slots) {
-        if (counted_slot(entry) == host->slot)
+    VEC_EACH (entry, *users) {
+        if (entry->slot == host->slot)
             return NULL;
-        holder = holder ? holder : lasting_user(cluster->nodes.hosts[counted_slot(entry)], claim);
+        holder = holder ? holder : lasting_user(cluster->nodes.hosts[entry->slot], claim);
     }
     return holder;
 }
@@ -51,8 +51,7 @@ static bool shares_a_disk(const struct cluster *cluster, const struct pod *pod)
 {
     EACH (mount, pod->shape->mounts) {
         if (cluster_mount_is_exclusive(cluster, pod, mount) &&
-            ledger_get(&cluster->storage.claim_users, pod->meta->namespace, mount->claim_name)->slots.count >
-                0)
+            ledger_get(&cluster->storage.claim_users, pod->meta->namespace, mount->claim_name)->count > 0)
             return true;
     }
     return false;
