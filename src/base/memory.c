@@ -51,6 +51,7 @@ void memory_prefer_speed(void)
 {
     mallopt(M_TOP_PAD, HEAP_STEP_BYTES);
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
+    mallopt(M_ARENA_MAX, 1); /* another would reserve 64 MB, which `ulimit -v` counts */
     advised_end = sbrk(0);
 }
 

@@ -66,7 +66,7 @@ simdjson::simdjson_result<element> parse(simdjson::dom::parser &own, const char 
 {
     // A parser keeps buffers many times the size of its largest input, so only small inputs share one.
     constexpr size_t most_shared_bytes = 256 << 10;
-    static simdjson::dom::parser shared;
+    thread_local simdjson::dom::parser shared;
     simdjson::dom::parser &parser = length > most_shared_bytes ? own : shared;
     simdjson::error_code code = length > 0 ? simdjson::SUCCESS : simdjson::EMPTY;
 

@@ -1,6 +1,7 @@
 #include "codec/input/stream.h"
 
 #include "codec/format/format.h"
+#include "codec/input/forerunner.h"
 #include "codec/input/lookahead.h"
 #include "codec/input/scan.h"
 
@@ -10,6 +11,8 @@ struct splitter {
     struct text *text;
     struct objects *objects;
     struct document top, item;
+    struct forerunner forerunner;
+    struct doc *list;      /* whose items it has */
     struct buffer members; /* the text of the top object, without its items */
     bool choosing;         /* no parser has the document yet, so its line is kept from the start */
     bool unreadable;       /* the file has failed, and must not be read again */
@@ -117,13 +120,6 @@ static bool has_too_many_values(const char *text, size_t length)
     return commas > OBJECT_VALUE_LIMIT;
 }
 
-/* A JSON value's text, and the line on which it starts. */
-struct excerpt {
-    const char *text;
-    size_t length;
-    uint32_t line;
-};
-
 static struct doc *parse(struct splitter *splitter, struct document *document, struct excerpt value)
 {
     struct objects *objects = splitter->objects;
@@ -170,25 +166,38 @@ static int first_in(struct splitter *splitter, char closing)
     return c == FAILED ? -1 : c != closing;
 }
 
-static bool read_items(struct splitter *splitter, struct doc *list)
+static bool take_item(void *context, struct doc *item, struct excerpt source)
+{
+    struct splitter *splitter = context;
+
+    if (!item && !(item = parse(splitter, &splitter->item, source)))
+        return false;
+    return objects_item(splitter->objects, splitter->list, item) || fail_at_field(splitter, item, source);
+}
+
+static bool read_item(struct splitter *splitter)
 {
     struct text *text = splitter->text;
-    int next;
+    struct excerpt value;
 
-    for (next = first_in(splitter, ']'); next > 0; next = next_in(splitter, ']')) {
-        struct excerpt value;
-        if (!find_value(splitter, &value.length))
-            return false;
-        value.text = text->window.data + text->at;
-        value.line = text_line(text, text->at);
-        struct doc *item = parse(splitter, &splitter->item, value);
-        if (!item)
-            return false;
-        if (!objects_item(splitter->objects, list, item))
-            return fail_at_field(splitter, item, value);
-        text->at += value.length;
-    }
-    return next == 0;
+    if (!find_value(splitter, &value.length))
+        return false;
+    value.text = text->window.data + text->at;
+    value.line = text_line(text, text->at);
+    text->at += value.length;
+    if (value.length <= FORERUNNER_MOST_BYTES)
+        return forerunner_add(&splitter->forerunner, value);
+    return forerunner_flush(&splitter->forerunner) && take_item(splitter, NULL, value);
+}
+
+static bool read_items(struct splitter *splitter, struct doc *list)
+{
+    int next = first_in(splitter, ']');
+
+    splitter->list = list;
+    while (next > 0 && read_item(splitter))
+        next = next_in(splitter, ']');
+    return forerunner_flush(&splitter->forerunner) && next == 0; /* the first fault in the file is reported */
 }
 
 static bool keep_value(struct splitter *splitter, const char *after)
@@ -388,9 +397,11 @@ static bool read_documents(struct splitter *splitter)
 
 bool stream_read(struct text *text, struct objects *objects)
 {
-    struct splitter splitter = {.text = text, .objects = objects};
+    struct splitter splitter = {
+        .text = text, .objects = objects, .forerunner = {.take = take_item, .context = &splitter}};
     bool ok = read_documents(&splitter);
 
+    forerunner_free(&splitter.forerunner);
     document_free(&splitter.top);
     document_free(&splitter.item);
     buffer_free(&splitter.members);
