@@ -72,14 +72,26 @@ struct bitset attempt_failing(const struct attempt *attempt, const struct node_t
 
 void attempt_single_out(struct attempt *attempt, struct bitset special)
 {
+    enum { MOST_SINGLED_IN_A_WORD = 12 };
     struct bitset others = bitset_copy(attempt->arena, attempt->fits);
 
     bitset_subtract(others, special);
     bitset_intersect(special, attempt->fits);
-    attempt->candidates = special;
-    attempt->typical = bitset_next(others, 0);
-    if (attempt->typical != BITSET_END)
-        bitset_set(special, attempt->typical, true);
+    if (bitset_is_empty(others) || bitset_count(special) > MOST_SINGLED_IN_A_WORD * special.word_count)
+        return;
+    attempt->singled = few_nodes_of(attempt->arena, special);
+    attempt->singled.slots[attempt->singled.count++] = (uint32_t)bitset_next(others, 0);
+    attempt->candidates = few_nodes_lanes(attempt->arena, attempt->singled);
+}
+
+const uint32_t *attempt_column_by_lane(const struct attempt *attempt, const uint32_t *column)
+{
+    return attempt->singled.slots ? few_nodes_integers(attempt->arena, attempt->singled, column) : column;
+}
+
+struct bitset attempt_set_by_lane(const struct attempt *attempt, struct bitset nodes)
+{
+    return attempt->singled.slots ? few_nodes_lanes_in(attempt->arena, attempt->singled, nodes) : nodes;
 }
 
 void attempt_give_up_on(struct attempt *attempt, struct bitset nodes)

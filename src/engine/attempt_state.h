@@ -1,6 +1,7 @@
 /* attempt_state.h: what plugins read and write in the course of an attempt (attempt.h). */
 #pragma once
 #include "engine/cluster.h"
+#include "engine/few_nodes.h"
 #include "model/profile.h"
 
 /* Stands for extenders among an attempt's rejectors. */
@@ -69,7 +70,7 @@ struct attempt {
     enum plugin_id plugin;
     struct bitset candidates; /* the nodes that it must judge */
     struct bitset unrejected; /* those that it is first to reject */
-    size_t typical;           /* a candidate that scores as all that are no candidates do, or BITSET_END */
+    struct few_nodes singled; /* by attempt_single_out; the last scores as all the other nodes do */
 };
 
 struct attempt attempt_begin(struct cluster *cluster, const struct profile *profile, const struct pod *pod);
@@ -86,9 +87,13 @@ int32_t *attempt_zero_column(const struct attempt *attempt);
 struct bitset attempt_passing(const struct attempt *attempt, const struct node_test *test, const void *input);
 struct bitset attempt_failing(const struct attempt *attempt, const struct node_test *test, const void *input);
 
-/* For a score that is the same on all nodes but the `special` ones. Leaves as candidates those that fit, and
- * one to stand for the rest. It takes over `special`. */
+/* For a score that is the same on all nodes but the `special` ones. If those are few, it gives a lane to each
+ * that fits, and one to stand for the rest. Candidates and scores are then by lane. It narrows `special`. */
 void attempt_single_out(struct attempt *attempt, struct bitset special);
+
+/* A column or a set that is by slot, as the candidates are after that. */
+const uint32_t *attempt_column_by_lane(const struct attempt *attempt, const uint32_t *column);
+struct bitset attempt_set_by_lane(const struct attempt *attempt, struct bitset nodes);
 
 /* Records a rejection, unless none of its `nodes` is a candidate. It may narrow that set. */
 void attempt_reject(struct attempt *attempt, struct rejection rejection);

@@ -45,12 +45,12 @@ VECTORISED void column_add_on(int32_t *column, struct bitset nodes, int32_t amou
     }
 }
 
-VECTORISED void column_add_weighted(int32_t *restrict column, const int32_t *restrict other, int32_t less,
-                                    int32_t weight, struct bitset nodes)
+VECTORISED void column_add_weighted(int32_t *restrict column, const int32_t *restrict other, int32_t weight,
+                                    struct bitset nodes)
 {
     EACH_WORD (base, nodes) {
         for (size_t slot = base; slot < base + 64; slot++)
-            column[slot] += (other[slot] - less) * weight;
+            column[slot] += other[slot] * weight;
     }
 }
 

@@ -16,9 +16,7 @@ struct range column_range(const int32_t *column, struct bitset nodes); /* {INT32
 void column_clear(int32_t *column, struct bitset nodes);
 void column_add_on(int32_t *column, struct bitset nodes, int32_t amount);
 
-/* Adds (other - less) · weight. */
-void column_add_weighted(int32_t *column, const int32_t *other, int32_t less, int32_t weight,
-                         struct bitset nodes);
+void column_add_weighted(int32_t *column, const int32_t *other, int32_t weight, struct bitset nodes);
 
 /* Adds to each node the value of its domain. */
 void column_add_by_domain(int32_t *column, const int32_t *values, const uint32_t *domain_of,

@@ -56,6 +56,21 @@ struct host *nodes_find(const struct nodes *nodes, atom name)
     return map_get(&nodes->by_name, name, NULL);
 }
 
+void nodes_prefetch(const struct nodes *nodes, const struct host *host)
+{
+    map_prefetch(&nodes->by_name, host->name, NULL);
+    value_prefetch(host->name, 0);
+    __builtin_prefetch(host->pods.count ? &host->pods.items[host->pods.count - 1] : NULL);
+    VEC_EACH (usage, host->usage)
+        __builtin_prefetch(usage);
+    MAP_EACH (entry, nodes->columns.items) {
+        const struct resource_column *column = entry->value;
+        __builtin_prefetch(&column->allocatable[host->slot]);
+        __builtin_prefetch(&column->requested[host->slot]);
+        __builtin_prefetch(&column->scored[host->slot]);
+    }
+}
+
 struct host *nodes_open_host(struct nodes *nodes, atom name)
 {
     struct host *host = nodes_find(nodes, name);

@@ -66,7 +66,8 @@ void nodes_count_node(struct nodes *nodes, struct host *host, const struct node 
 void nodes_count_pod(struct nodes *nodes, struct host *host, const struct pod *pod, int sign);
 void nodes_count_nominee(struct nodes *nodes, struct host *host, const struct pod *pod, int sign);
 
-struct host *nodes_find(const struct nodes *nodes, atom name); /* or NULL; it may lack its node */
+void nodes_prefetch(const struct nodes *nodes, const struct host *host); /* what a pod's arrival will touch */
+struct host *nodes_find(const struct nodes *nodes, atom name);           /* or NULL; it may lack its node */
 const struct resource_column *nodes_column(struct nodes *nodes, atom resource);
 
 int64_t host_allocatable(const struct host *host, atom resource);

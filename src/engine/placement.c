@@ -9,6 +9,7 @@ const struct pod *cluster_place(struct cluster *cluster, const struct profile *p
     AUTO(takings) takings = {0};
     struct error err;
 
+    nodes_prefetch(&cluster->nodes, host);
     if (reserve_take(cluster, &(struct placement){profile, pod, host}, 1, &takings, &err))
         return takings.items[takings.count - 1].after;
 

@@ -7,10 +7,11 @@
 #include "engine/columns.h"
 #include "engine/plugins/plugins.h"
 
-/* One plugin's scores: `usual`, except in the words where `varied` has a member. */
+/* One plugin's scores: `usual`, except on a few nodes, or else on all. */
 struct scoring {
     int32_t usual;
-    struct bitset varied; /* it has no words if no score varies */
+    struct few_nodes few; /* their scores are by lane */
+    bool is_by_slot;
 };
 
 static int32_t *new_column(const struct attempt *attempt)
@@ -21,14 +22,15 @@ static int32_t *new_column(const struct attempt *attempt)
 static struct scoring run_scorer(struct attempt *attempt, enum plugin_id id, int32_t *scores)
 {
     attempt->candidates = attempt->fits;
-    attempt->typical = BITSET_END;
 
     int32_t everywhere = plugins[id]->score ? plugins[id]->score(attempt, scores) : 0;
-    struct bitset varied = attempt->candidates;
+    struct few_nodes few = attempt->singled;
     attempt->candidates = attempt->fits;
+    attempt->singled = (struct few_nodes){0};
     if (everywhere != SCORED_BY_NODE)
         return (struct scoring){.usual = everywhere};
-    return (struct scoring){attempt->typical == BITSET_END ? 0 : scores[attempt->typical], varied};
+    return few.slots ? (struct scoring){.usual = scores[few.count - 1], .few = few}
+                     : (struct scoring){.is_by_slot = true};
 }
 
 void attempt_score(struct attempt *attempt)
@@ -47,11 +49,14 @@ void attempt_score(struct attempt *attempt)
             attempt->thorough ? attempt->scores[id] = attempt_zero_column(attempt) : attempt->totals;
         struct arena_mark mark = arena_mark(attempt->arena);
         struct scoring scoring = run_scorer(attempt, id, scores);
-        column_add_weighted(sum, scores, scoring.usual, weight, scoring.varied);
+        if (scoring.is_by_slot)
+            column_add_weighted(sum, scores, weight, attempt->fits);
+        for (size_t lane = 0; lane < scoring.few.count; lane++)
+            sum[scoring.few.slots[lane]] += (scores[lane] - scoring.usual) * weight;
         arena_rewind(attempt->arena, mark); /* the next plugin then works in memory that is already cached */
         if (attempt->thorough) {
             column_add_on(sum, attempt->fits, scoring.usual * weight);
-            column_add_weighted(attempt->totals, sum, 0, 1, attempt->fits);
+            column_add_weighted(attempt->totals, sum, 1, attempt->fits);
         }
     }
 }
@@ -63,15 +68,26 @@ struct estimates {
     unsigned estimators; /* the PLUGIN_BITs of the rest */
 };
 
-VECTORISED static void add_exact(estimate *restrict totals, estimate *restrict exact,
-                                 const int32_t *restrict scores, struct scoring scoring, int32_t weight)
+static inline void add_exact_at(estimate *restrict totals, estimate *restrict exact, size_t slot,
+                                int32_t score, int32_t weight)
 {
-    EACH_WORD (base, scoring.varied) {
-        for (size_t slot = base; slot < base + 64; slot++) {
-            estimate more = (estimate)((int16_t)(2 * weight) * (int16_t)(scores[slot] - scoring.usual));
-            totals[slot] = (estimate)(totals[slot] + more);
-            exact[slot] = (estimate)(exact[slot] + more);
-        }
+    estimate more = (estimate)((int16_t)(2 * weight) * (int16_t)score);
+
+    totals[slot] = (estimate)(totals[slot] + more);
+    exact[slot] = (estimate)(exact[slot] + more);
+}
+
+VECTORISED static void add_exact(estimate *restrict totals, estimate *restrict exact,
+                                 const int32_t *restrict scores, struct scoring scoring, int32_t weight,
+                                 struct bitset nodes)
+{
+    for (size_t lane = 0; lane < scoring.few.count; lane++)
+        add_exact_at(totals, exact, scoring.few.slots[lane], scores[lane] - scoring.usual, weight);
+    if (!scoring.is_by_slot)
+        return;
+    EACH_WORD (base, nodes) {
+        for (size_t slot = base; slot < base + 64; slot++)
+            add_exact_at(totals, exact, slot, scores[slot], weight);
     }
 }
 
@@ -92,10 +108,11 @@ static struct estimates estimate_all(struct attempt *attempt)
             estimates.estimators |= PLUGIN_BIT(id);
         else
             scoring = run_scorer(attempt, id, scores);
-        if (scoring.varied.words && !estimates.exact)
-            estimates.exact = memset(spare, 0, capacity * sizeof *spare);
-        if (scoring.varied.words)
-            add_exact(estimates.totals, spare, scores, scoring, weight);
+        if (scoring.is_by_slot || scoring.few.count > 1) {
+            if (!estimates.exact)
+                estimates.exact = memset(spare, 0, capacity * sizeof *spare);
+            add_exact(estimates.totals, estimates.exact, scores, scoring, weight, attempt->fits);
+        }
         arena_rewind(attempt->arena, mark);
     }
     return estimates;
@@ -159,23 +176,6 @@ static void settle(struct attempt *attempt, struct estimates estimates, struct f
     }
 }
 
-/* Each word writes two slots, whether it has them or not, since a branch on each would be mispredicted. */
-VECTORISED static struct few_nodes list_nodes(struct arena *arena, struct bitset nodes)
-{
-    uint32_t *slots = arena_alloc(arena, (nodes.word_count * 64 + 2) * sizeof *slots), *next = slots;
-
-    for (size_t word = 0; word < nodes.word_count; word++) {
-        uint64_t left = nodes.words[word];
-        uint32_t *end = next + __builtin_popcountll(left);
-        do {
-            for (int i = 0; i < 2; i++, left &= left - 1)
-                *next++ = (uint32_t)(word * 64 + (size_t)__builtin_ctzll(left | UINT64_C(1) << 63));
-        } while (left);
-        next = end;
-    }
-    return (struct few_nodes){slots, (size_t)(next - slots)};
-}
-
 static void keep_best_by_estimates(struct attempt *attempt, struct bitset nodes)
 {
     struct arena_mark mark = arena_mark(attempt->arena);
@@ -184,7 +184,7 @@ static void keep_best_by_estimates(struct attempt *attempt, struct bitset nodes)
     estimate certain = highest_certain(estimates.totals, nodes), top = certain;
 
     find_leaders(estimates.totals, certain, nodes, best, doubtful);
-    struct few_nodes few = list_nodes(attempt->arena, doubtful);
+    struct few_nodes few = few_nodes_of(attempt->arena, doubtful);
     settle(attempt, estimates, few);
     for (size_t i = 0; i < few.count; i++)
         top = (estimate)MAX(top, estimates.totals[few.slots[i]]);

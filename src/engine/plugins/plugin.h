@@ -16,16 +16,6 @@ static inline estimate estimate_add(estimate sum, uint16_t score, uint16_t weigh
     return (estimate)((sum + 2 * weight * score) | doubt);
 }
 
-struct few_nodes {
-    const uint32_t *slots;
-    size_t count;
-};
-
-static inline size_t few_nodes_room(struct few_nodes nodes) /* whole words */
-{
-    return (nodes.count + 63) / 64 * 64;
-}
-
 struct plugin {
     /* Returns why the pod can go nowhere, or NULL. It may also reject nodes outright. */
     const char *(*prefilter)(struct attempt *attempt);
@@ -37,9 +27,9 @@ struct plugin {
     /* Adds the placed pods that `filter` counts by their labels or terms. NULL if it counts none. */
     void (*heed)(const struct attempt *attempt, struct heeded *heeded);
 
-    /* Returns a score that holds for all nodes, or SCORED_BY_NODE once `scores` has one for each node that
-     * fits in a word with any of attempt->candidates, which attempt_single_out may have narrowed. Elsewhere
-     * in such a word it may write any score. */
+    /* Returns a score that holds for all nodes, or SCORED_BY_NODE once `scores` has one for each of
+     * attempt->candidates: the nodes that fit, or the lanes that attempt_single_out has left. Elsewhere in
+     * their words it may write any score. */
     int32_t (*score)(struct attempt *attempt, int32_t *scores);
 
     /* For a score that is dear, and that no other node bears on. `estimate` adds to the sum of each node that

@@ -437,7 +437,8 @@ static int32_t score(struct attempt *attempt, int32_t *scores)
     attempt_single_out(attempt, touched);
     column_clear(scores, attempt->candidates);
     VEC_EACH (pull, pulls)
-        column_add_by_domain(scores, pull->counts, pull->topology->domain_of, attempt->candidates);
+        column_add_by_domain(scores, pull->counts, attempt_column_by_lane(attempt, pull->topology->domain_of),
+                             attempt->candidates);
     VEC_FREE(pulls);
     struct range range = column_range(scores, attempt->candidates);
     if (range.most <= range.least)

@@ -27,25 +27,14 @@ struct scored_resources scored_resources(const struct attempt *attempt, LIST(res
     return all;
 }
 
-static const double *gather(struct arena *arena, const double *column, struct few_nodes nodes)
-{
-    double *values = arena_alloc(arena, few_nodes_room(nodes) * sizeof *values);
-
-    for (size_t i = 0; i < nodes.count; i++)
-        values[i] = column[nodes.slots[i]];
-    memset(values + nodes.count, 0, (few_nodes_room(nodes) - nodes.count) * sizeof *values);
-    return values;
-}
-
 struct scored_resources scored_resources_on(const struct attempt *attempt, struct scored_resources resources,
                                             struct few_nodes nodes)
 {
     VEC_EACH (resource, resources) {
-        resource->allocatable = gather(attempt->arena, resource->allocatable, nodes);
-        resource->used = gather(attempt->arena, resource->used, nodes);
+        resource->allocatable = few_nodes_doubles(attempt->arena, nodes, resource->allocatable);
+        resource->used = few_nodes_doubles(attempt->arena, nodes, resource->used);
     }
-    resources.nodes = bitset_new(attempt->arena, few_nodes_room(nodes) / 64);
-    memset(resources.nodes.words, 0xff, resources.nodes.word_count * sizeof(uint64_t));
+    resources.nodes = few_nodes_lanes(attempt->arena, nodes);
     return resources;
 }
 

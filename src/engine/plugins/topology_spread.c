@@ -261,22 +261,24 @@ static bool counts_by_node(const struct rule *rule)
     return rule->spread->key == LABEL_HOSTNAME;
 }
 
-/* A pod weighs more the more domains the `nodes` are in. `pods` is scratch. */
-static void weigh_rule(const struct attempt *attempt, struct rule *rule, struct bitset nodes, int32_t *pods,
-                       double *crowding)
+/* A pod weighs more the more domains the `nodes` are in. `scratch` is a column. */
+static void weigh_rule(const struct attempt *attempt, struct rule *rule, struct bitset nodes,
+                       int32_t *scratch, double *crowding)
 {
-    const uint32_t *domain_of = rule->domains.topology->domain_of;
+    const uint32_t *domain_of = attempt_column_by_lane(attempt, rule->domains.topology->domain_of);
+    const int32_t *pods = scratch;
     size_t domain_count;
 
     if (counts_by_node(rule)) {
-        memset(pods, 0, attempt->cluster->nodes.capacity * sizeof *pods);
+        memset(scratch, 0, attempt->cluster->nodes.capacity * sizeof *scratch);
         domain_count = bitset_count(nodes);
         if (rule->query)
-            pod_index_add_to_column(&attempt->cluster->pods, rule->query, pods);
+            pod_index_add_to_column(&attempt->cluster->pods, rule->query, scratch);
+        pods = (const int32_t *)attempt_column_by_lane(attempt, (const uint32_t *)scratch);
     } else {
         domain_count = survey_domains(attempt, &rule->domains, nodes, &rule->fewest);
-        column_clear(pods, attempt->candidates);
-        column_add_by_domain(pods, rule->domains.counts, domain_of, attempt->candidates);
+        column_clear(scratch, attempt->candidates);
+        column_add_by_domain(scratch, rule->domains.counts, domain_of, attempt->candidates);
     }
     add_crowding(crowding, pods, domain_of, log((double)(domain_count + 2)), rule->spread->max_skew - 1,
                  attempt->candidates);
@@ -318,10 +320,10 @@ static int32_t score(struct attempt *attempt, int32_t *scores)
         weigh_rule(attempt, rule, nodes, scores, crowding);
     round_crowding(crowding, attempt->candidates, scores);
 
-    bitset_intersect(nodes, attempt->candidates);
-    invert_crowding(scores, column_range(scores, nodes), attempt->candidates);
-    BITSET_EACH (slot, ignored)
-        scores[slot] = 0;
+    invert_crowding(scores, column_range(scores, attempt_set_by_lane(attempt, nodes)), attempt->candidates);
+    ignored = attempt_set_by_lane(attempt, ignored);
+    BITSET_EACH (lane, ignored)
+        scores[lane] = 0;
     return SCORED_BY_NODE;
 }
 
