@@ -47,27 +47,31 @@ int32_t *attempt_zero_column(const struct attempt *attempt)
     return arena_zeroed(attempt->arena, attempt->among.word_count * 64, sizeof(int32_t));
 }
 
-struct bitset attempt_passing(const struct attempt *attempt, const struct node_test *test, const void *input)
+static struct bitset candidates_by_test(const struct attempt *attempt, const struct node_test *test,
+                                        const void *input, bool passing)
 {
     /* Each DaemonSet pod has an affinity of its own, which is not worth trying on every node. */
     enum { FEW = 4 };
-    struct bitset passing = bitset_copy(attempt->arena, attempt->candidates);
+    struct bitset kept = bitset_copy(attempt->arena, attempt->candidates);
 
-    if (bitset_nth(passing, FEW) != BITSET_END) {
-        bitset_intersect(passing, node_views_set(&attempt->cluster->views, test, input));
-        return passing;
+    if (bitset_nth(kept, FEW) != BITSET_END) {
+        (passing ? bitset_intersect : bitset_subtract)(kept,
+                                                       node_views_set(&attempt->cluster->views, test, input));
+        return kept;
     }
-    BITSET_EACH (slot, passing)
-        bitset_set(passing, slot, test->passes(input, attempt_host(attempt, slot)->node));
-    return passing;
+    BITSET_EACH (slot, kept)
+        bitset_set(kept, slot, test->passes(input, attempt_host(attempt, slot)->node) == passing);
+    return kept;
+}
+
+struct bitset attempt_passing(const struct attempt *attempt, const struct node_test *test, const void *input)
+{
+    return candidates_by_test(attempt, test, input, true);
 }
 
 struct bitset attempt_failing(const struct attempt *attempt, const struct node_test *test, const void *input)
 {
-    struct bitset failing = bitset_copy(attempt->arena, attempt->candidates);
-
-    bitset_subtract(failing, attempt_passing(attempt, test, input));
-    return failing;
+    return candidates_by_test(attempt, test, input, false);
 }
 
 void attempt_single_out(struct attempt *attempt, struct bitset special)

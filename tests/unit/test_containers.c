@@ -1,4 +1,4 @@
-/* src/base's containers. The seeded tests compare each with a plain array. */
+/* The containers. The seeded tests compare each with a plain array. */
 #include "support/unit.h"
 
 #include "base/bitset.h"
@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/random.h"
 #include "base/value.h"
+#include "engine/counts.h"
 
 enum { KEYS = 300, STEPS = 30000 };
 
@@ -35,6 +36,30 @@ TEST(map_agrees_with_an_array_as_it_grows_and_shrinks)
         count += *value != 0;
         assert_int_equal(map.count, count);
     }
+}
+
+TEST(counts_agree_with_an_array_and_stay_in_order)
+{
+    struct counts counts = {0};
+    struct random random = {1};
+    int32_t expected[KEYS] = {0};
+    int64_t total = 0;
+
+    for (size_t step = 0; step < STEPS; step++) {
+        size_t slot = random_below(&random, KEYS), place = 0;
+        int32_t change = step / 5000 % 2 == 0 && random_below(&random, 4) ? 2 : -expected[slot];
+
+        counts_add(&counts, slot, change);
+        expected[slot] += change;
+        assert_int_equal(counts.total, total += change);
+        for (slot = 0; step % 50 == 0 && slot < KEYS; slot++) {
+            assert_int_equal(counts_at(&counts, slot), expected[slot]);
+            if (expected[slot])
+                assert_int_equal(counts.items[place++].slot, slot);
+        }
+        assert_true(step % 50 != 0 || place == counts.count);
+    }
+    counts_free(&counts);
 }
 
 TEST(map_order_follows_the_calls_and_a_count_of_zero_is_dropped)
@@ -234,6 +259,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(map_agrees_with_an_array_as_it_grows_and_shrinks),
+        cmocka_unit_test(counts_agree_with_an_array_and_stay_in_order),
         cmocka_unit_test(map_order_follows_the_calls_and_a_count_of_zero_is_dropped),
         cmocka_unit_test(multimap_forgets_a_key_with_its_last_member),
         cmocka_unit_test(heap_keeps_the_least_on_top_whatever_is_removed),

@@ -379,6 +379,62 @@ TEST(a_support_bundle_names_kinds_by_its_paths)
     assert_contains(READ("s"), "s/more.json: looks like UTF-16");
 }
 
+enum { LONG_LIST = 4000, LARGE_EVERY = 1500 };
+
+static bool expect_next_pod(void *context, const struct input_object *object)
+{
+    size_t *count = context;
+    const struct pod *pod = decode_object(KIND_POD, object->doc, &(struct decode_options){0});
+
+    assert_int_equal(object->doc->line, *count + 2);
+    if (pod)
+        assert_string_equal(pod->meta->name, atom_format("p%zu", (*count)++));
+    return true;
+}
+
+/* Item `at`, on line `at` + 2, is replaced by `fault`. Some items are too large to be parsed ahead. */
+static size_t read_long_list(size_t at, const char *fault, const char *ending, struct error *err)
+{
+    size_t count = 0;
+    AUTO(input) input = {.object = expect_next_pod, .context = &count};
+    AUTO(buffer) text = {0};
+
+    buffer_add(&text, "[\n");
+    for (size_t i = 0; i < LONG_LIST; i++) {
+        if (i == at)
+            buffer_add(&text, fault);
+        else
+            buffer_format(&text,
+                          "{'apiVersion': 'v1', 'kind': 'Pod', 'metadata': {'name': 'p%zu'}, 'x': '%*s'}", i,
+                          i % LARGE_EVERY == LARGE_EVERY - 1 ? 200000 : 0, "");
+        buffer_add(&text, i + 1 < LONG_LIST ? ",\n" : ending);
+    }
+    *err = (struct error){0};
+    input_read(&input, (const char *[]){put("long.json", text.data)}, 1, err);
+    return count;
+}
+
+TEST(a_long_list_keeps_its_order_and_stops_at_its_first_fault)
+{
+    const char *const faults[][2] = {
+        {"{'apiVersion': 'v1', 'kind': 'Pod', 'metadata': {'name': 'bad'}, 'spec': 1}",
+         "Pod bad: spec: expected an object"},
+        {"{'a': tru}", "malformed JSON"},
+        {",", "malformed JSON: expected a value"}};
+    struct error err;
+
+    assert_int_equal(read_long_list(LONG_LIST, NULL, "]", &err), LONG_LIST);
+    assert_string_equal(err.text, "");
+    assert_int_equal(read_long_list(LONG_LIST, NULL, "", &err), LONG_LIST);
+    assert_contains(err.text, "cut short");
+    for (size_t at = LONG_LIST - 1; at > LONG_LIST / 2; at -= 333) {
+        for (size_t i = 0; i < COUNT_OF(faults); i++) {
+            assert_int_equal(read_long_list(at, faults[i][0], "", &err), at);
+            assert_contains(err.text, atom_format("long.json:%zu: %s", at + 2, faults[i][1]));
+        }
+    }
+}
+
 TEST(only_a_list_supplies_what_a_dump_omits)
 {
     const char *budget = "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b}}";
@@ -408,6 +464,7 @@ int main(void)
         cmocka_unit_test(blocks_and_bytes_find_the_same_end),
         SCRATCH_TEST(a_pipe_may_give_the_kind_last),
         SCRATCH_TEST(a_list_may_be_larger_than_an_object),
+        SCRATCH_TEST(a_long_list_keeps_its_order_and_stops_at_its_first_fault),
         SCRATCH_TEST(the_start_of_a_long_document_chooses_its_parser),
         cmocka_unit_test(a_piece_of_the_lookahead_may_end_anywhere),
         SCRATCH_TEST(objects_past_a_limit_are_refused),

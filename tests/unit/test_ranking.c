@@ -5,6 +5,8 @@
 #include "support/manifests.h"
 #include "support/unit.h"
 
+#include <math.h>
+
 enum { SEEDS = 60, PODS = 400 };
 
 struct trial {
@@ -134,10 +136,71 @@ TEST(estimates_find_the_nodes_that_exact_scores_put_first)
     assert_true(ties > 1000 && placed > ties + 1000);
 }
 
+enum { MANY_NODES = 700, UNLABELLED_EVERY = 100 };
+
+static void check_scores_by_host(struct attempt *attempt, const int *pods_on)
+{
+    const int32_t *weights = attempt->profile->weights;
+    int labelled = MANY_NODES - MANY_NODES / UNLABELLED_EVERY, most = 0;
+    double weight = log(labelled + 2);
+
+    attempt->thorough = true;
+    assert_true(attempt_filter(attempt));
+    attempt_score(attempt);
+    for (size_t slot = 0; slot < MANY_NODES; slot++)
+        most = MAX(most, slot % UNLABELLED_EVERY ? pods_on[slot] : 0);
+    for (size_t slot = 0; slot < MANY_NODES; slot++) {
+        bool has_key = slot % UNLABELLED_EVERY;
+        long crowding = lround(pods_on[slot] * weight), worst = lround(most * weight);
+        assert_int_equal(attempt->scores[PLUGIN_POD_AFFINITY][slot],
+                         weights[PLUGIN_POD_AFFINITY] *
+                             (has_key ? (int)(100 * ((double)pods_on[slot] / most)) : 0));
+        assert_int_equal(attempt->scores[PLUGIN_TOPOLOGY_SPREAD][slot],
+                         weights[PLUGIN_TOPOLOGY_SPREAD] * (has_key ? 100 * (worst - crowding) / worst : 0));
+    }
+}
+
+/* From one lane, through several words of them, to too many to single out. */
+TEST(scores_are_the_same_however_many_nodes_have_the_pods)
+{
+    const char *term = "topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: a}}";
+    struct cluster *cluster = cluster_new();
+    struct random random = {1};
+    struct profile profile;
+    int pods_on[MANY_NODES] = {0};
+
+    profile_init(&profile);
+    for (size_t i = 0; i < MANY_NODES; i++)
+        cluster_put(cluster,
+                    object_from_yaml(atom_format("{kind: Node, metadata: {name: n%zu, labels: {%s: n%zu}}, "
+                                                 "status: {allocatable: {pods: 110}}}",
+                                                 i, i % UNLABELLED_EVERY ? LABEL_HOSTNAME : "other", i)));
+    const struct pod *pod = object_from_yaml(
+        atom_format("{kind: Pod, metadata: {name: new}, spec: {topologySpreadConstraints: [{maxSkew: 1, "
+                    "whenUnsatisfiable: ScheduleAnyway, %s}],"
+                    " affinity: {podAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 5, "
+                    "podAffinityTerm: {%s}}]}}}}",
+                    term, term));
+    for (size_t i = 0, slot = 1; i < 300; i++, slot = random_below(&random, MANY_NODES)) {
+        cluster_put(
+            cluster,
+            object_from_yaml(atom_format(
+                "{kind: Pod, metadata: {name: p%zu, labels: {app: a}}, spec: {nodeName: n%zu}}", i, slot)));
+        pods_on[slot]++;
+
+        AUTO(attempt) attempt = attempt_begin(cluster, &profile, pod);
+        check_scores_by_host(&attempt, pods_on);
+    }
+    cluster_free(cluster);
+    profile_free(&profile);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(estimates_find_the_nodes_that_exact_scores_put_first)};
+        cmocka_unit_test(estimates_find_the_nodes_that_exact_scores_put_first),
+        cmocka_unit_test(scores_are_the_same_however_many_nodes_have_the_pods),
+    };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
