@@ -11,6 +11,7 @@ enum {
     MOST_IDLE_CONNECTIONS = 256,
     MOST_KEPT_BYTES = 16 << 10,    /* of an idle transfer's buffers */
     MOST_BYTES_A_TURN = 512 << 10, /* from one connection */
+    HANDSHAKES_A_TURN_MS = 10,
     CONNECT_TIMEOUT_MS = 10 * 1000,
     IDLE_CONNECTION_S = 50, /* load balancers commonly drop them at 60 */
 };
@@ -264,15 +265,32 @@ static void on_pool_timer(void *context)
     deliver(pool);
 }
 
+struct watched_socket {
+    struct event *event;
+    struct pool *pool;
+    const struct transfer *transfer; /* or NULL */
+};
+
+/* A handshake can take milliseconds, and dozens come at once. One that is put off is ready in the next turn
+ * too.
+ */
+static bool must_give_way(const struct watched_socket *watched)
+{
+    return watched->transfer && watched->transfer->sends == 0 &&
+           loop_busy_ms(watched->pool->http->loop) >= HANDSHAKES_A_TURN_MS;
+}
+
 /* curl reads one TLS record a call, and a watch has a record an event. One a turn would fall behind. */
 static void on_socket_ready(evutil_socket_t socket, short what, void *context)
 {
-    struct pool *pool = context;
+    struct pool *pool = ((const struct watched_socket *)context)->pool;
     const size_t *received = &pool->http->bytes_received;
     size_t start = *received, before;
     int ready = (what & EV_READ ? CURL_CSELECT_IN : 0) | (what & EV_WRITE ? CURL_CSELECT_OUT : 0), running;
 
     loop_note_waking(pool->http->loop);
+    if (must_give_way(context))
+        return;
     do {
         before = *received;
         curl_multi_socket_action(pool->multi, socket, ready, &running);
@@ -285,16 +303,22 @@ static int watch_socket(CURL *handle, curl_socket_t socket, int wanted, void *co
 {
     struct pool *pool = context;
     int what = (wanted & CURL_POLL_IN ? EV_READ : 0) | (wanted & CURL_POLL_OUT ? EV_WRITE : 0) | EV_PERSIST;
+    struct watched_socket *watched = assigned;
+    char *owner = NULL;
 
-    (void)handle;
-    if (assigned)
-        event_free(assigned);
-    if (wanted != CURL_POLL_REMOVE) {
-        struct event *event =
-            event_new(loop_base(pool->http->loop), socket, (short)what, on_socket_ready, pool);
-        event_add(event, NULL);
-        curl_multi_assign(pool->multi, socket, event);
+    if (watched)
+        event_free(watched->event);
+    if (wanted == CURL_POLL_REMOVE) {
+        free(watched);
+        return 0;
     }
+    watched = watched ? watched : NEW(watched_socket);
+    curl_easy_getinfo(handle, CURLINFO_PRIVATE, &owner);
+    *watched = (struct watched_socket){
+        event_new(loop_base(pool->http->loop), socket, (short)what, on_socket_ready, watched), pool,
+        (const struct transfer *)owner};
+    event_add(watched->event, NULL);
+    curl_multi_assign(pool->multi, socket, watched);
     return 0;
 }
 

@@ -150,6 +150,11 @@ void loop_note_waking(struct loop *loop)
         loop->busy.began_us = loop->busy.served_us = loop_now_us(loop);
 }
 
+int64_t loop_busy_ms(const struct loop *loop)
+{
+    return (loop_now_us(loop) - loop->busy.served_us) / 1000;
+}
+
 static const char *end_stall(struct loop *loop, int64_t now_us)
 {
     const char *work = work_take_title();

@@ -392,7 +392,8 @@ static bool expect_next_pod(void *context, const struct input_object *object)
     return true;
 }
 
-/* Item `at`, on line `at` + 2, is replaced by `fault`. Some items are too large to be parsed ahead. */
+/* Item `at`, on line `at` + 2, is replaced by `fault`. Some items are too large to be parsed ahead, and
+ * the first of them settles that the text is JSON. */
 static size_t read_long_list(size_t at, const char *fault, const char *ending, struct error *err)
 {
     size_t count = 0;
@@ -406,7 +407,7 @@ static size_t read_long_list(size_t at, const char *fault, const char *ending, s
         else
             buffer_format(&text,
                           "{'apiVersion': 'v1', 'kind': 'Pod', 'metadata': {'name': 'p%zu'}, 'x': '%*s'}", i,
-                          i % LARGE_EVERY == LARGE_EVERY - 1 ? 200000 : 0, "");
+                          i % LARGE_EVERY ? 0 : (int)LOOKAHEAD_BYTES, "");
         buffer_add(&text, i + 1 < LONG_LIST ? ",\n" : ending);
     }
     *err = (struct error){0};

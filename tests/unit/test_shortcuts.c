@@ -2,6 +2,7 @@
 #include "engine/placement.h"
 #include "engine/plugins/plugins.h"
 #include "engine/plugins/volume_binding.h"
+#include "engine/ranking.h"
 #include "support/random_objects.h"
 #include "support/unit.h"
 
@@ -154,7 +155,7 @@ static struct relations meet_every_pod(const struct cluster *cluster, const stru
 static size_t check_neighbours(struct trial *trial, const struct pod *pod)
 {
     AUTO(attempt) attempt = attempt_begin(trial->cluster, &trial->profile, pod);
-    int32_t pulls[64] = {0}, scores[64], least = INT32_MAX, most = INT32_MIN;
+    int32_t pulls[64] = {0}, least = INT32_MAX, most = INT32_MIN;
 
     attempt_filter(&attempt);
     BITSET_EACH (slot, attempt.among) {
@@ -171,10 +172,12 @@ static size_t check_neighbours(struct trial *trial, const struct pod *pod)
             assert_non_null(detail.data);
         }
     }
-    assert_int_equal(pod_affinity_plugin.score(&attempt, scores), most > least ? SCORED_BY_NODE : 0);
+    attempt.thorough = true;
+    attempt_score(&attempt);
     BITSET_EACH (slot, attempt.fits) {
-        if (most > least)
-            assert_int_equal(scores[slot], (int32_t)(100 * ((double)(pulls[slot] - least) / (most - least))));
+        int32_t score = most > least ? (int32_t)(100 * ((double)(pulls[slot] - least) / (most - least))) : 0;
+        assert_int_equal(attempt.scores[PLUGIN_POD_AFFINITY][slot],
+                         score * trial->profile.weights[PLUGIN_POD_AFFINITY]);
     }
     return bitset_count(attempt.among) - bitset_count(attempt.fits);
 }
