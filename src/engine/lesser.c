@@ -2,6 +2,12 @@
 
 enum { SUMS_KEPT = 64 };
 
+/* Of the pods with at most this priority. */
+struct rung {
+    int64_t sum, largest;
+    int32_t priority;
+};
+
 struct sums {
     struct cached cached;
     size_t capacity;
@@ -25,29 +31,75 @@ const struct measure measure_request = {request_of}, measure_answer = {answer_of
 
 static void free_sums(void *context, struct cached *item)
 {
+    struct sums *sums = (struct sums *)item;
+
     (void)context;
-    free(item);
+    for (size_t slot = 0; slot < sums->capacity; slot++)
+        free(sums->items[slot].rungs);
+    free(sums);
 }
 
-static struct lesser_sum add_up(const struct cluster *cluster, const struct measure *measure,
-                                const void *input, int32_t priority, const struct host *host)
+static void rung_add(struct rung *rung, int64_t sum, int64_t largest)
 {
-    struct lesser_sum lesser = {0, 0, host->pods_changed, INT32_MIN, INT32_MAX, INT32_MAX};
+    rung->sum += MIN(sum, AMOUNT_LIMIT - rung->sum);
+    rung->largest = MAX(rung->largest, largest);
+}
+
+/* How many rungs are below the priority. */
+static size_t count_below(const struct rung *rungs, size_t count, int32_t priority)
+{
+    size_t below = 0;
+
+    while (count > 0) {
+        size_t half = count / 2;
+        bool is_below = rungs[below + half].priority < priority;
+        below += is_below ? half + 1 : 0;
+        count = is_below ? count - half - 1 : half;
+    }
+    return below;
+}
+
+static void add_up(struct cluster *cluster, const struct measure *measure, const void *input,
+                   const struct host *host, struct lesser_sum *lesser)
+{
+    struct arena_mark mark = arena_mark(&cluster->scratch);
+    struct rung *rungs = arena_alloc(&cluster->scratch, (host->pods.count + 1) * sizeof *rungs);
+    size_t count = 0;
 
     VEC_EACH (item, host->pods) {
-        const struct pod *pod = *item;
-        if (pod->shape->priority >= priority) {
-            lesser.highest = MIN(lesser.highest, pod->shape->priority);
+        int64_t amount = measure->of(cluster, input, *item);
+        int32_t priority = ((const struct pod *)*item)->shape->priority;
+        if (amount <= 0)
             continue;
+        size_t at = count_below(rungs, count, priority);
+        if (at == count || rungs[at].priority != priority) {
+            memmove(rungs + at + 1, rungs + at, (count++ - at) * sizeof *rungs);
+            rungs[at] = (struct rung){.priority = priority};
         }
-        int64_t amount = measure->of(cluster, input, pod);
-        lesser.lowest = MAX(lesser.lowest, pod->shape->priority + 1);
-        if (amount > 0)
-            lesser.least_adding = MIN(lesser.least_adding, pod->shape->priority);
-        lesser.largest = MAX(lesser.largest, amount);
-        lesser.sum += MIN(amount, AMOUNT_LIMIT - lesser.sum);
+        rung_add(&rungs[at], amount, amount);
     }
-    return lesser;
+    for (size_t i = 1; i < count; i++)
+        rung_add(&rungs[i], rungs[i - 1].sum, rungs[i - 1].largest);
+    free(lesser->rungs);
+    *lesser = (struct lesser_sum){
+        .pods_changed = host->pods_changed,
+        .lowest = INT32_MIN,
+        .highest = count ? rungs[0].priority : INT32_MAX,
+        .least_adding = count ? rungs[0].priority : INT32_MAX,
+        .rung_count = (uint32_t)count,
+        .rungs = count ? memcpy(xmalloc(count * sizeof *rungs), rungs, count * sizeof *rungs) : NULL};
+    arena_rewind(&cluster->scratch, mark);
+}
+
+static void climb_to(struct lesser_sum *lesser, int32_t priority)
+{
+    size_t below = count_below(lesser->rungs, lesser->rung_count, priority);
+    const struct rung *last = below > 0 ? &lesser->rungs[below - 1] : NULL;
+
+    lesser->sum = last ? last->sum : 0;
+    lesser->largest = last ? last->largest : 0;
+    lesser->lowest = last ? last->priority + 1 : INT32_MIN;
+    lesser->highest = below < lesser->rung_count ? lesser->rungs[below].priority : INT32_MAX;
 }
 
 static struct sums *sums_of(struct cluster *cluster, const struct measure *measure, const void *input)
@@ -74,9 +126,10 @@ const struct lesser_sum *lesser_sums(struct cluster *cluster, const struct measu
     BITSET_EACH (slot, nodes) {
         struct lesser_sum *lesser = &sums->items[slot];
         const struct host *host = cluster->nodes.hosts[slot];
-        if (lesser->pods_changed != host->pods_changed || priority < lesser->lowest ||
-            priority > lesser->highest)
-            *lesser = add_up(cluster, measure, input, priority, host);
+        if (lesser->pods_changed != host->pods_changed)
+            add_up(cluster, measure, input, host, lesser);
+        if (priority < lesser->lowest || priority > lesser->highest)
+            climb_to(lesser, priority);
     }
     return sums->items;
 }
@@ -89,9 +142,9 @@ void lesser_keep_nodes(struct cluster *cluster, const struct measure *measure, c
     BITSET_EACH (slot, nodes) {
         struct lesser_sum *lesser = &sums->items[slot];
         const struct host *host = cluster->nodes.hosts[slot];
-        if (lesser->pods_changed != host->pods_changed || (lesser->sum == 0 && priority > lesser->highest))
-            *lesser = add_up(cluster, measure, input, priority, host);
-        if (lesser->least_adding >= priority)
+        if (lesser->pods_changed != host->pods_changed)
+            add_up(cluster, measure, input, host, lesser);
+        if (lesser->rung_count == 0 || lesser->least_adding >= priority)
             bitset_set(nodes, slot, false);
     }
 }

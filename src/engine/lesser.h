@@ -1,5 +1,5 @@
-/* lesser.h: for each node, a sum over the pods that are less important than a preemptor. A sum is kept until
- * the node's pods change, and serves every priority that divides them alike. */
+/* lesser.h: for each node, a sum over the pods that are less important than a preemptor. The sums below each
+ * priority are kept until the node's pods change. */
 #pragma once
 #include "engine/cluster.h"
 
@@ -14,9 +14,13 @@ extern const struct measure measure_answer;  /* 1 if it answers a query, in a st
 struct lesser_sum {
     int64_t sum;     /* at most AMOUNT_LIMIT */
     int64_t largest; /* of its terms */
+
+    /* Private. */
     uint64_t pods_changed;
     int32_t lowest, highest; /* the priorities that it holds for */
-    int32_t least_adding;    /* the lowest priority of a pod that adds to it, or INT32_MAX */
+    int32_t least_adding;    /* the priority of the first rung, or INT32_MAX */
+    uint32_t rung_count;
+    struct rung *rungs; /* one for each priority of the pods that add anything, in order */
 };
 
 /* By slot, and right for `nodes`. It lasts until the next trim, or the next call with this measure and input.
@@ -24,6 +28,6 @@ struct lesser_sum {
 const struct lesser_sum *lesser_sums(struct cluster *cluster, const struct measure *measure,
                                      const void *input, int32_t priority, struct bitset nodes);
 
-/* Keeps the nodes whose sum is above 0. It seldom has to add up again for another priority. */
+/* Keeps the nodes whose sum is above 0. */
 void lesser_keep_nodes(struct cluster *cluster, const struct measure *measure, const void *input,
                        int32_t priority, struct bitset nodes);
