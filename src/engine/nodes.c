@@ -40,7 +40,7 @@ void nodes_init(struct nodes *nodes)
 
 void nodes_free(struct nodes *nodes)
 {
-    ASSERT(nodes->by_name.count == 0 && nodes->images.keys.count == 0);
+    ASSERT(nodes->by_name.count == 0 && nodes->images.keys.count == 0 && nodes->resources.keys.count == 0);
     taint_index_free(&nodes->hard_taints);
     taint_index_free(&nodes->soft_taints);
     cache_clear(&nodes->columns);
@@ -63,12 +63,6 @@ void nodes_prefetch(const struct nodes *nodes, const struct host *host)
     __builtin_prefetch(host->pods.count ? &host->pods.items[host->pods.count - 1] : NULL);
     VEC_EACH (usage, host->usage)
         __builtin_prefetch(usage);
-    MAP_EACH (entry, nodes->columns.items) {
-        const struct resource_column *column = entry->value;
-        __builtin_prefetch(&column->allocatable[host->slot]);
-        __builtin_prefetch(&column->requested[host->slot]);
-        __builtin_prefetch(&column->scored[host->slot]);
-    }
 }
 
 struct host *nodes_open_host(struct nodes *nodes, atom name)
@@ -132,6 +126,14 @@ static void fill_usage(struct resource_column *column, const struct host *host)
                              usage ? (int64_t)MIN(usage->scored, AMOUNT_LIMIT) : 0);
 }
 
+static void refill_usage(const struct nodes *nodes, atom resource, const struct host *host)
+{
+    struct resource_column *column = map_get(&nodes->columns.items, resource, NULL);
+
+    if (column)
+        fill_usage(column, host);
+}
+
 static void fill_cell(struct resource_column *column, const struct host *host)
 {
     resource_column_set_allocatable(column, host->slot, host_allocatable(host, column->resource));
@@ -145,8 +147,13 @@ const struct resource_column *nodes_column(struct nodes *nodes, atom resource)
     if (column)
         return column;
     column = resource_column_new(resource, nodes->capacity);
-    MAP_EACH (entry, nodes->by_name)
-        fill_cell(column, entry->value);
+    if (resource == RESOURCE_PODS) {
+        MAP_EACH (entry, nodes->by_name)
+            fill_cell(column, entry->value);
+    } else {
+        VEC_EACH (entry, *ledger_get(&nodes->resources, resource, NULL))
+            fill_cell(column, nodes->hosts[entry->slot]);
+    }
     cache_put(&nodes->columns, resource, NULL, &column->cached);
     return column;
 }
@@ -166,6 +173,8 @@ void nodes_count_node(struct nodes *nodes, struct host *host, const struct node 
     nodes->changed[nodes->changes++ % NODE_CHANGES_KEPT] = host->slot;
     if (node->unreadable)
         count_stand_in(nodes, host, sign);
+    EACH (resource, node->allocatable)
+        ledger_add(&nodes->resources, resource->name, NULL, host->slot, sign);
     EACH (image, node->images)
         ledger_add(&nodes->images, image->name, NULL, host->slot, sign);
     EACH (taint, node->taints)
@@ -204,14 +213,17 @@ void nodes_count_pod(struct nodes *nodes, struct host *host, const struct pod *p
         if (!usage) {
             VEC_PUSH(host->usage, (struct usage){.resource = request->resource});
             usage = &host->usage.items[host->usage.count - 1];
+            ledger_add(&nodes->resources, request->resource, NULL, host->slot, 1);
         }
         usage->requested += sign * request->amount;
         usage->scored += sign * request->scored_placed;
-        if ((usage->pods += (size_t)sign) == 0)
+        if ((usage->pods += (size_t)sign) == 0) {
             VEC_SWAP_OUT(host->usage, usage - host->usage.items);
+            ledger_add(&nodes->resources, request->resource, NULL, host->slot, -1);
+        }
+        refill_usage(nodes, request->resource, host);
     }
-    MAP_EACH (entry, nodes->columns.items)
-        fill_usage(entry->value, host);
+    refill_usage(nodes, RESOURCE_PODS, host);
 }
 
 void nodes_count_nominee(struct nodes *nodes, struct host *host, const struct pod *pod, int sign)

@@ -46,7 +46,8 @@ struct nodes {
     struct bitset present, nominated;
     struct bitset unreadable; /* hosts with stand-ins */
     struct cache columns;
-    struct ledger images;                        /* by name */
+    struct ledger resources; /* by name: the hosts that have some, or whose pods ask for some */
+    struct ledger images;    /* by name */
     struct taint_index hard_taints, soft_taints; /* the soft ones are PreferNoSchedule */
     uint64_t pod_changes;
 

@@ -4,37 +4,30 @@
 
 enum { CACHE_LINE = 64 };
 
-static void *zeroed_lines(size_t bytes)
-{
-    void *memory = aligned_alloc(CACHE_LINE, bytes);
-
-    ASSERT(memory);
-    return memset(memory, 0, bytes);
-}
-
+/* It is one block, aligned by hand: glibc's aligned_alloc cannot use again what it has freed. */
 struct resource_column *resource_column_new(atom resource, size_t capacity)
 {
-    struct resource_column *column = NEW(resource_column);
+    size_t words = capacity / 64;
+    struct resource_column *column =
+        xcalloc(1, sizeof *column + CACHE_LINE + 3 * capacity * (sizeof(double) + sizeof(uint16_t)) +
+                       words * (sizeof(double) + sizeof(uint64_t)));
+    char *start = (char *)(column + 1);
 
     column->resource = resource;
-    column->allocatable = zeroed_lines(3 * capacity * sizeof(double));
+    column->allocatable = (void *)(start + -(uintptr_t)start % CACHE_LINE);
     column->requested = column->allocatable + capacity;
     column->scored = column->requested + capacity;
-    column->surely_free = xcalloc(capacity / 64, sizeof(double));
-    column->offered = (struct bitset){xcalloc(capacity / 64, sizeof(uint64_t)), capacity / 64};
-    column->requested_share = zeroed_lines(3 * capacity * sizeof(uint16_t));
+    column->requested_share = (void *)(column->scored + capacity);
     column->scored_share = column->requested_share + capacity;
     column->smallness = column->scored_share + capacity;
+    column->surely_free = (void *)(column->smallness + capacity);
+    column->offered = (struct bitset){(void *)(column->surely_free + words), words};
     column->smallest = INFINITY;
     return column;
 }
 
 void resource_column_free(struct resource_column *column)
 {
-    free(column->allocatable);
-    free(column->surely_free);
-    free(column->offered.words);
-    free(column->requested_share);
     free(column);
 }
 
