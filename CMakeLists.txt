@@ -25,6 +25,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Werror -Wformat=2 -Wno-format-nonl
 # Scores must equal kube-scheduler's to the last digit, so nothing is fused. The other two let loops vectorise.
 add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno)
 add_link_options(-Wl,-z,relro,-z,now)
+# Worth 3%, and a minute for each link: turn it off while you work. Clang would need a linker of its own.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND NOT BERTH_SANITIZE AND NOT BERTH_TESTS)
+    option(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE "Optimise across files" ON)
+endif()
 if(BERTH_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link -Wno-error -Wno-gnu -Wno-format-pedantic)
 endif()

@@ -110,6 +110,7 @@ AWKWARD = {
     "disk-preemptors": Case(SHAPES["disk-preemptors"], ("simulate",), "preempted"),
     "unfit-urgent": Case(SHAPES["unfit-urgent"], ("simulate",), "pending"),
     "not-in": Case(SHAPES["not-in"], ("simulate",), "placed"),
+    "extended-resources": Case(SHAPES["extended-resources"], ("simulate",), "placed"),
     "revisions": Case(SHAPES["revisions"], ("simulate",), "placed"),
     "many-groups": Case(many_groups, ("autoscale", "--plan"), "helped"),
     "capacity": Case(estate("half"), ("capacity",), "spare"),
