@@ -10,6 +10,8 @@ struct rung {
 
 struct sums {
     struct cached cached;
+    const struct measure *measure;
+    const void *input;
     size_t capacity;
     struct lesser_sum items[];
 };
@@ -110,6 +112,8 @@ static struct sums *sums_of(struct cluster *cluster, const struct measure *measu
         if (sums)
             cache_remove(&cluster->lesser, input, measure);
         sums = xcalloc(1, sizeof *sums + cluster->nodes.capacity * sizeof *sums->items);
+        sums->measure = measure;
+        sums->input = input;
         sums->capacity = cluster->nodes.capacity;
         cluster->lesser.limit = SUMS_KEPT; /* the cluster keeps them without knowing what they are */
         cluster->lesser.evict = free_sums;
@@ -118,16 +122,22 @@ static struct sums *sums_of(struct cluster *cluster, const struct measure *measu
     return sums;
 }
 
+static inline struct lesser_sum *current_at(struct cluster *cluster, struct sums *sums, size_t slot)
+{
+    const struct host *host = cluster->nodes.hosts[slot];
+
+    if (sums->items[slot].pods_changed != host->pods_changed)
+        add_up(cluster, sums->measure, sums->input, host, &sums->items[slot]);
+    return &sums->items[slot];
+}
+
 const struct lesser_sum *lesser_sums(struct cluster *cluster, const struct measure *measure,
                                      const void *input, int32_t priority, struct bitset nodes)
 {
     struct sums *sums = sums_of(cluster, measure, input);
 
     BITSET_EACH (slot, nodes) {
-        struct lesser_sum *lesser = &sums->items[slot];
-        const struct host *host = cluster->nodes.hosts[slot];
-        if (lesser->pods_changed != host->pods_changed)
-            add_up(cluster, measure, input, host, lesser);
+        struct lesser_sum *lesser = current_at(cluster, sums, slot);
         if (priority < lesser->lowest || priority > lesser->highest)
             climb_to(lesser, priority);
     }
@@ -140,10 +150,7 @@ void lesser_keep_nodes(struct cluster *cluster, const struct measure *measure, c
     struct sums *sums = sums_of(cluster, measure, input);
 
     BITSET_EACH (slot, nodes) {
-        struct lesser_sum *lesser = &sums->items[slot];
-        const struct host *host = cluster->nodes.hosts[slot];
-        if (lesser->pods_changed != host->pods_changed)
-            add_up(cluster, measure, input, host, lesser);
+        const struct lesser_sum *lesser = current_at(cluster, sums, slot);
         if (lesser->rung_count == 0 || lesser->least_adding >= priority)
             bitset_set(nodes, slot, false);
     }

@@ -1,7 +1,5 @@
 #include "codec/input/forerunner.h"
 
-#include "codec/format/json.h"
-
 enum { BATCH_BYTES = 64 << 10, STACK_BYTES = 1 << 20 };
 
 struct batched_item {

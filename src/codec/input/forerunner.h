@@ -2,7 +2,7 @@
  * thread touches no value, and is started only for a list that is long enough to gain by it. */
 #pragma once
 #include "base/vec.h"
-#include "codec/format/document.h"
+#include "codec/format/format.h"
 
 #include <pthread.h>
 #include <semaphore.h>

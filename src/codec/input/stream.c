@@ -178,7 +178,7 @@ static bool take_item(void *context, struct doc *item, struct excerpt source)
 static bool read_item(struct splitter *splitter)
 {
     struct text *text = splitter->text;
-    struct excerpt value;
+    struct excerpt value = {0};
 
     if (!find_value(splitter, &value.length))
         return false;

@@ -255,12 +255,6 @@ VECTORISED static void invert_crowding(int32_t *scores, struct range range, stru
     }
 }
 
-/* Hostnames count each node's own pods, whatever the policies. */
-static bool counts_by_node(const struct rule *rule)
-{
-    return rule->spread->key == LABEL_HOSTNAME;
-}
-
 /* A pod weighs more the more domains the `nodes` are in. `scratch` is a column. */
 static void weigh_rule(const struct attempt *attempt, struct rule *rule, struct bitset nodes,
                        int32_t *scratch, double *crowding)
@@ -269,7 +263,7 @@ static void weigh_rule(const struct attempt *attempt, struct rule *rule, struct 
     const int32_t *pods = scratch;
     size_t domain_count;
 
-    if (counts_by_node(rule)) {
+    if (!rule->domains.counts) { /* it counts by node */
         memset(scratch, 0, attempt->cluster->nodes.capacity * sizeof *scratch);
         domain_count = bitset_count(nodes);
         if (rule->query)
@@ -291,7 +285,7 @@ static void single_out_crowded(struct attempt *attempt, struct rules rules)
 
     VEC_EACH (rule, rules) {
         bitset_unite(special, domain_counts_unlabelled(attempt, &rule->domains));
-        if (!counts_by_node(rule))
+        if (rule->domains.counts)
             domain_counts_find_touched(&rule->domains, special);
         else if (rule->query)
             counts_mark(pod_index_broad_tally(&attempt->cluster->pods, rule->query, NULL), special);
@@ -310,7 +304,8 @@ static int32_t score(struct attempt *attempt, int32_t *scores)
     bitset_intersect(nodes, attempt->fits);
     bitset_subtract(ignored, nodes);
     VEC_EACH (rule, rules) {
-        if (!counts_by_node(rule))
+        if (rule->spread->key !=
+            LABEL_HOSTNAME) /* hostnames count each node's own pods, whatever the policies */
             count_pods(attempt, rule);
     }
     single_out_crowded(attempt, rules);
