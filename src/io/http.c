@@ -11,7 +11,7 @@ enum {
     MOST_IDLE_CONNECTIONS = 256,
     MOST_KEPT_BYTES = 16 << 10,    /* of an idle transfer's buffers */
     MOST_BYTES_A_TURN = 512 << 10, /* from one connection */
-    HANDSHAKES_A_TURN_MS = 10,
+    HANDSHAKES_A_TURN_US = 10 * 1000,
     CONNECT_TIMEOUT_MS = 10 * 1000,
     IDLE_CONNECTION_S = 50, /* load balancers commonly drop them at 60 */
 };
@@ -55,6 +55,7 @@ struct http {
     struct transfers with_news; /* streams; their callbacks cannot run inside curl's */
     atom_list common_headers;
     size_t bytes_received;
+    int64_t first_handshake_us; /* of the last turn that had any */
     bool is_vital;
 };
 
@@ -272,12 +273,18 @@ struct watched_socket {
 };
 
 /* A handshake can take milliseconds, and dozens come at once. One that is put off is ready in the next turn
- * too.
- */
+ * too. Time counts from a turn's first handshake, so that busy streams cannot keep them all waiting. */
 static bool must_give_way(const struct watched_socket *watched)
 {
-    return watched->transfer && watched->transfer->sends == 0 &&
-           loop_busy_ms(watched->pool->http->loop) >= HANDSHAKES_A_TURN_MS;
+    struct http *http = watched->pool->http;
+
+    if (!watched->transfer || watched->transfer->sends > 0)
+        return false;
+
+    int64_t now_us = loop_now_us(http->loop);
+    if (http->first_handshake_us < loop_woke_us(http->loop))
+        http->first_handshake_us = now_us;
+    return now_us - http->first_handshake_us >= HANDSHAKES_A_TURN_US;
 }
 
 /* curl reads one TLS record a call, and a watch has a record an event. One a turn would fall behind. */

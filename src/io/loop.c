@@ -150,9 +150,9 @@ void loop_note_waking(struct loop *loop)
         loop->busy.began_us = loop->busy.served_us = loop_now_us(loop);
 }
 
-int64_t loop_busy_ms(const struct loop *loop)
+int64_t loop_woke_us(const struct loop *loop)
 {
-    return (loop_now_us(loop) - loop->busy.served_us) / 1000;
+    return loop->busy.served_us;
 }
 
 static const char *end_stall(struct loop *loop, int64_t now_us)

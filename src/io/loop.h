@@ -71,4 +71,4 @@ int64_t loop_jitter(struct loop *loop, int64_t least, int64_t most); /* a random
  * the loop has woken. */
 struct event_base *loop_base(struct loop *loop);
 void loop_note_waking(struct loop *loop);
-int64_t loop_busy_ms(const struct loop *loop); /* since then, or since the interlude began */
+int64_t loop_woke_us(const struct loop *loop); /* then, or when the interlude began */

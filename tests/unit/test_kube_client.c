@@ -7,6 +7,10 @@
 #include "kube/client.h"
 #include "kube/limiter.h"
 
+#include <event2/event.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
 struct scene {
     struct loop *loop;
     struct server *server;
@@ -135,6 +139,53 @@ TEST(unsent_writes_can_be_cancelled_and_reads_go_on)
     assert_int_equal(scene->outcome, OUTCOME_OK);
 }
 
+static void work_for_long(evutil_socket_t socket, short what, void *context)
+{
+    (void)socket, (void)what;
+    loop_note_waking(context);
+    usleep(20 * 1000);
+}
+
+static void admit_all(void *context, const struct incoming *incoming, struct ssl_st *session)
+{
+    (void)context, (void)session;
+    incoming_verdict(incoming, 200, NULL);
+}
+
+static void note_sending(void *context, const struct http_reply *reply)
+{
+    struct scene *scene = context;
+
+    scene->outcome = reply->error ? OUTCOME_NOT_SENT : OUTCOME_OK;
+    scene->done = true;
+}
+
+TEST(a_handshake_ends_beside_a_stream_that_fills_every_turn)
+{
+    struct scene *scene = *state;
+    struct error err;
+    struct server *secure = server_new_secure(
+        scene->loop, &(struct serving_options){.bind_address = "127.0.0.1"},
+        (struct authorizer){admit_all, free, NULL}, (const struct route[]){{NULL, NULL}}, NULL, &err);
+    assert_non_null(secure);
+    struct http_options options = {.url = atom_format("https://127.0.0.1:%d", server_port(secure)),
+                                   .tls.insecure = true};
+    struct http *http = http_new(scene->loop, &options, &err);
+    int stream = eventfd(1, EFD_CLOEXEC);
+    struct event *ready =
+        event_new(loop_base(scene->loop), stream, EV_READ | EV_PERSIST, work_for_long, scene->loop);
+
+    event_add(ready, NULL);
+    http_send(http, &(struct http_request){
+                        .path = "/", .timeout_ms = MINUTE_MS, .done = note_sending, .context = scene});
+    loop_run_until(scene->loop, &scene->done, -1);
+    event_free(ready);
+    close(stream);
+    http_free(http);
+    server_free(secure);
+    assert_int_equal(scene->outcome, OUTCOME_OK);
+}
+
 TEST(a_write_is_in_doubt_unless_it_is_known_not_to_have_happened)
 {
     static const struct {
@@ -216,6 +267,7 @@ int main(void)
         IN_SCENE(a_refusal_has_its_status),
         IN_SCENE(the_guard_is_asked_again_once_there_is_a_connection),
         IN_SCENE(unsent_writes_can_be_cancelled_and_reads_go_on),
+        IN_SCENE(a_handshake_ends_beside_a_stream_that_fills_every_turn),
         IN_SCENE(a_child_is_followed_to_its_end),
         cmocka_unit_test(a_write_is_in_doubt_unless_it_is_known_not_to_have_happened),
         cmocka_unit_test(the_bucket_fills_at_its_rate_up_to_its_burst),
