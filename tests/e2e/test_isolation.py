@@ -229,6 +229,28 @@ def test_no_victim_is_deleted_for_a_preemptor_that_has_gone(lab, scheduler, stal
     assert lab.wait_until_bound(heir) == "n0"
 
 
+def test_a_pod_that_counted_on_anothers_victim_looks_again_when_that_stays(lab, scheduler, stall):
+    stall.install(["slow"], "UPDATE", "pods/status")
+    lab.add(node("n0", 1000), *crowd("slow", 1, 1000, nodeName="n0", priorityClassName="low"))
+    lab.add(first := pod("first", 400, priorityClassName="high"))
+    endpoints = Endpoints(lab)
+    scheduler.start(*endpoints.flags(), config=FAST)
+    wait_for(lambda: stall.names, 20, "the mark to stall")
+    started = time.monotonic()
+    lab.add(second := pod("second", 400, priorityClassName="high"))
+    wait_for(lambda: lab.get(second)["status"].get("nominatedNodeName"), 20, "a second nomination")
+    lab.delete(first)
+    has_seen_all_so_far(lab, "marker")
+
+    stall.refuse_with(403)
+    may_have_woken_by_itself = time.monotonic() - started > 3
+    wait_for(lambda: len(stall.names) > 1, 20, "the victim to be chosen again")
+    wakings = [key for key, n in endpoints.metrics().items() if n and 'event="assignedPodUpdate"' in key]
+    assert wakings or may_have_woken_by_itself
+    stall.code = None
+    assert lab.wait_until_bound(second) == "n0"
+
+
 def test_an_unrelated_label_gives_no_room_to_less_important_pods(lab, scheduler, stall):
     stall.install(["slow"], "CREATE", "pods/binding")
     lab.add(only := node("n0", 6000), *crowd("slow", 60, 100, priorityClassName="high"))

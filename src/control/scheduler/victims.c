@@ -102,19 +102,25 @@ static void bring_back(const struct removal *removal, const struct pod *reported
 }
 
 /* Others that wait for the node may have counted on this victim, so they look again. */
-static void spare(struct removal *removal)
+static void wake_nominees(const struct removal *removal)
 {
     struct pending *pending = removal->cycle.pending;
-    const struct pod *reported = mirror_reported(pending->runtime->mirror, removal->victim);
     const struct host *host = cluster_host(pending->runtime->cluster, removal->victim->node_name);
 
-    log_verbose(2, "Spared a victim that nobody waits for", "preemptor", object_name(removal->preemptor),
-                "victim", object_name(removal->victim));
     for (size_t i = 0; host && i < host->nominees.count; i++) {
         struct queued *entry = queue_find(&pending->queue, host->nominees.items[i]);
         if (entry)
             queue_unpark(&pending->queue, entry, "assignedPodUpdate");
     }
+}
+
+static void spare(struct removal *removal)
+{
+    const struct pod *reported = mirror_reported(removal->cycle.pending->runtime->mirror, removal->victim);
+
+    log_verbose(2, "Spared a victim that nobody waits for", "preemptor", object_name(removal->preemptor),
+                "victim", object_name(removal->victim));
+    wake_nominees(removal);
     if (reported)
         bring_back(removal, reported);
     end(removal);
@@ -183,6 +189,8 @@ static void fail(struct removal *removal, const struct reply *reply)
         if (entry && entry->state != QUEUE_TAKEN)
             cycle_fail(&removal->cycle, entry,
                        atom_format("preempting pod %s: %s", object_name(reported), reply->message));
+        if (!owner_waits(removal)) /* otherwise it tries again for them all, with a backoff */
+            wake_nominees(removal);
     }
     end(removal);
 }
