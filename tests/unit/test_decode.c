@@ -78,6 +78,10 @@ TEST(what_the_api_server_would_default_decodes_alike)
          POD("schedulerName: default-scheduler, terminationGracePeriodSeconds: 30")},
         {"allocatable", OBJECT("Node", "status: {capacity: {cpu: 2}}"),
          OBJECT("Node", "status: {capacity: {cpu: 2}, allocatable: {cpu: 2}}")},
+        {"a repeated request", POD("containers: [{resources: {requests: {cpu: 1, memory: 1}}}]"),
+         POD("containers: [{resources: {requests: {cpu: 2, memory: 1, cpu: 1}}}]")},
+        {"repeated room", OBJECT("Node", "status: {capacity: {cpu: 1, pods: 9}}"),
+         OBJECT("Node", "status: {capacity: {cpu: 2, pods: 9, cpu: 3, cpu: 1}}")},
         {"null for absent", POD(""), POD("affinity: null, tolerations: null, priority: null")},
     };
 
