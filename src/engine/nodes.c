@@ -85,7 +85,7 @@ void nodes_close_host(struct nodes *nodes, struct host *host)
 {
     if (host->node || host->pods.count > 0 || host->nominees.count > 0)
         return;
-    ASSERT(host->usage.count == 0 && !host->attached.valid);
+    ASSERT(host->usage.count == 0 && !host->attached);
     map_remove(&nodes->by_name, host->name, NULL);
     nodes->hosts[host->slot] = NULL;
     VEC_PUSH(nodes->free_slots, host->slot);

@@ -7,14 +7,13 @@
 
 /* What the pods on a node ask of one resource. Wide, so that no sum of absurd requests overflows. */
 struct usage {
-    atom resource;
     __extension__ __int128 requested, scored;
+    atom resource;
     size_t pods;
 };
 
 /* The disks attached to a node, as storage_index.c last worked them out. */
 struct attached {
-    bool valid;
     const struct csi_node *csi_node;
     struct map by_pods; /* (driver, handle) */
     struct map counts;  /* by driver, leftover attachments included */
@@ -32,7 +31,7 @@ struct host {
     size_t stand_ins;         /* among its node and pods: objects that could not be read */
     uint64_t pods_changed;    /* the table's `pod_changes` when `pods` last changed */
     VEC(struct usage) usage;
-    struct attached attached;
+    struct attached *attached; /* NULL until they are needed */
 };
 
 enum { NODE_CHANGES_KEPT = 1024 };

@@ -2,15 +2,16 @@
 
 void storage_index_forget(struct host *host)
 {
-    if (!host || !host->attached.valid)
+    if (!host || !host->attached)
         return;
-    MAP_EACH (entry, host->attached.by_pods)
+    MAP_EACH (entry, host->attached->by_pods)
         value_release(entry->value);
-    MAP_EACH (entry, host->attached.counts)
+    MAP_EACH (entry, host->attached->counts)
         value_release(entry->first);
-    map_free(&host->attached.by_pods);
-    map_free(&host->attached.counts);
-    host->attached = (struct attached){0};
+    map_free(&host->attached->by_pods);
+    map_free(&host->attached->counts);
+    free(host->attached);
+    host->attached = NULL;
 }
 
 /* Forgets what is attached wherever a claim is used or an attachment is. */
@@ -169,8 +170,8 @@ static void count_leftovers(const struct storage_index *index, struct host *host
 
     storage_index_find_attachments(index, host, &disks);
     MAP_EACH (disk, disks) {
-        if (!map_get(&host->attached.by_pods, disk->first, disk->second))
-            count_attached(&host->attached, disk->first);
+        if (!map_get(&host->attached->by_pods, disk->first, disk->second))
+            count_attached(host->attached, disk->first);
     }
 }
 
@@ -192,11 +193,10 @@ static void count_disks_of(const struct storage_index *index, const struct pod *
 
 const struct attached *storage_index_attached(const struct storage_index *index, struct host *host)
 {
-    struct attached *attached = &host->attached;
+    if (host->attached)
+        return host->attached;
 
-    if (attached->valid)
-        return attached;
-    attached->valid = true;
+    struct attached *attached = host->attached = NEW(attached);
     attached->least_room = INT64_MAX;
     attached->csi_node = map_get(&index->objects[KIND_CSI_NODE], NULL, host->name);
     if (!attached->csi_node)
