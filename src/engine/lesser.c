@@ -8,12 +8,21 @@ struct rung {
     int32_t priority;
 };
 
+/* A node's sums at every priority. */
+struct ladder {
+    uint64_t pods_changed;
+    int32_t lowest, highest; /* the priorities that the node's `lesser_sum` holds for */
+    size_t count;
+    struct rung *rungs; /* one for each priority of the pods that add anything, in order */
+};
+
 struct sums {
     struct cached cached;
     const struct measure *measure;
     const void *input;
     size_t capacity;
-    struct lesser_sum items[];
+    struct lesser_sum *items; /* by slot, like the ladders */
+    struct ladder ladders[];
 };
 
 static int64_t request_of(const struct cluster *cluster, const void *resource, const struct pod *pod)
@@ -37,7 +46,8 @@ static void free_sums(void *context, struct cached *item)
 
     (void)context;
     for (size_t slot = 0; slot < sums->capacity; slot++)
-        free(sums->items[slot].rungs);
+        free(sums->ladders[slot].rungs);
+    free(sums->items);
     free(sums);
 }
 
@@ -61,15 +71,15 @@ static size_t count_below(const struct rung *rungs, size_t count, int32_t priori
     return below;
 }
 
-static void add_up(struct cluster *cluster, const struct measure *measure, const void *input,
-                   const struct host *host, struct lesser_sum *lesser)
+static void add_up(struct cluster *cluster, const struct sums *sums, const struct host *host,
+                   struct ladder *ladder)
 {
     struct arena_mark mark = arena_mark(&cluster->scratch);
     struct rung *rungs = arena_alloc(&cluster->scratch, (host->pods.count + 1) * sizeof *rungs);
     size_t count = 0;
 
     VEC_EACH (item, host->pods) {
-        int64_t amount = measure->of(cluster, input, *item);
+        int64_t amount = sums->measure->of(cluster, sums->input, *item);
         int32_t priority = ((const struct pod *)*item)->shape->priority;
         if (amount <= 0)
             continue;
@@ -82,26 +92,24 @@ static void add_up(struct cluster *cluster, const struct measure *measure, const
     }
     for (size_t i = 1; i < count; i++)
         rung_add(&rungs[i], rungs[i - 1].sum, rungs[i - 1].largest);
-    free(lesser->rungs);
-    *lesser = (struct lesser_sum){
+    free(ladder->rungs);
+    *ladder = (struct ladder){
         .pods_changed = host->pods_changed,
-        .lowest = INT32_MIN,
-        .highest = count ? rungs[0].priority : INT32_MAX,
-        .least_adding = count ? rungs[0].priority : INT32_MAX,
-        .rung_count = (uint32_t)count,
+        .lowest = INT32_MAX, /* none, until it is climbed */
+        .highest = INT32_MIN,
+        .count = count,
         .rungs = count ? memcpy(xmalloc(count * sizeof *rungs), rungs, count * sizeof *rungs) : NULL};
     arena_rewind(&cluster->scratch, mark);
 }
 
-static void climb_to(struct lesser_sum *lesser, int32_t priority)
+static struct lesser_sum climb_to(struct ladder *ladder, int32_t priority)
 {
-    size_t below = count_below(lesser->rungs, lesser->rung_count, priority);
-    const struct rung *last = below > 0 ? &lesser->rungs[below - 1] : NULL;
+    size_t below = count_below(ladder->rungs, ladder->count, priority);
+    const struct rung *last = below > 0 ? &ladder->rungs[below - 1] : NULL;
 
-    lesser->sum = last ? last->sum : 0;
-    lesser->largest = last ? last->largest : 0;
-    lesser->lowest = last ? last->priority + 1 : INT32_MIN;
-    lesser->highest = below < lesser->rung_count ? lesser->rungs[below].priority : INT32_MAX;
+    ladder->lowest = last ? last->priority + 1 : INT32_MIN;
+    ladder->highest = below < ladder->count ? ladder->rungs[below].priority : INT32_MAX;
+    return last ? (struct lesser_sum){last->sum, last->largest} : (struct lesser_sum){0};
 }
 
 static struct sums *sums_of(struct cluster *cluster, const struct measure *measure, const void *input)
@@ -111,7 +119,8 @@ static struct sums *sums_of(struct cluster *cluster, const struct measure *measu
     if (!sums || sums->capacity != cluster->nodes.capacity) {
         if (sums)
             cache_remove(&cluster->lesser, input, measure);
-        sums = xcalloc(1, sizeof *sums + cluster->nodes.capacity * sizeof *sums->items);
+        sums = xcalloc(1, sizeof *sums + cluster->nodes.capacity * sizeof *sums->ladders);
+        sums->items = xcalloc(cluster->nodes.capacity, sizeof *sums->items);
         sums->measure = measure;
         sums->input = input;
         sums->capacity = cluster->nodes.capacity;
@@ -122,13 +131,13 @@ static struct sums *sums_of(struct cluster *cluster, const struct measure *measu
     return sums;
 }
 
-static inline struct lesser_sum *current_at(struct cluster *cluster, struct sums *sums, size_t slot)
+static inline struct ladder *current_at(struct cluster *cluster, struct sums *sums, size_t slot)
 {
     const struct host *host = cluster->nodes.hosts[slot];
 
-    if (sums->items[slot].pods_changed != host->pods_changed)
-        add_up(cluster, sums->measure, sums->input, host, &sums->items[slot]);
-    return &sums->items[slot];
+    if (sums->ladders[slot].pods_changed != host->pods_changed)
+        add_up(cluster, sums, host, &sums->ladders[slot]);
+    return &sums->ladders[slot];
 }
 
 const struct lesser_sum *lesser_sums(struct cluster *cluster, const struct measure *measure,
@@ -137,9 +146,9 @@ const struct lesser_sum *lesser_sums(struct cluster *cluster, const struct measu
     struct sums *sums = sums_of(cluster, measure, input);
 
     BITSET_EACH (slot, nodes) {
-        struct lesser_sum *lesser = current_at(cluster, sums, slot);
-        if (priority < lesser->lowest || priority > lesser->highest)
-            climb_to(lesser, priority);
+        struct ladder *ladder = current_at(cluster, sums, slot);
+        if (priority < ladder->lowest || priority > ladder->highest)
+            sums->items[slot] = climb_to(ladder, priority);
     }
     return sums->items;
 }
@@ -150,8 +159,8 @@ void lesser_keep_nodes(struct cluster *cluster, const struct measure *measure, c
     struct sums *sums = sums_of(cluster, measure, input);
 
     BITSET_EACH (slot, nodes) {
-        const struct lesser_sum *lesser = current_at(cluster, sums, slot);
-        if (lesser->rung_count == 0 || lesser->least_adding >= priority)
+        const struct ladder *ladder = current_at(cluster, sums, slot);
+        if (ladder->count == 0 || ladder->rungs[0].priority >= priority)
             bitset_set(nodes, slot, false);
     }
 }

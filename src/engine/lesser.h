@@ -14,13 +14,6 @@ extern const struct measure measure_answer;  /* 1 if it answers a query, in a st
 struct lesser_sum {
     int64_t sum;     /* at most AMOUNT_LIMIT */
     int64_t largest; /* of its terms */
-
-    /* Private. */
-    uint64_t pods_changed;
-    int32_t lowest, highest; /* the priorities that it holds for */
-    int32_t least_adding;    /* the priority of the first rung, or INT32_MAX */
-    uint32_t rung_count;
-    struct rung *rungs; /* one for each priority of the pods that add anything, in order */
 };
 
 /* By slot, and right for `nodes`. It lasts until the next trim, or the next call with this measure and input.
