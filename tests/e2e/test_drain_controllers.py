@@ -55,10 +55,16 @@ def everything(version):
     return [make("PodDisruptionBudget", "x", spec={"maxUnavailable": 0, "selector": {}}) | {"apiVersion": version}]
 
 
-def disk(mode="ReadWriteOnce"):
-    bound = claim("data", "disk", volumeName="data", accessModes=[mode]) | {"status": {"phase": "Bound"}}
+def disk(mode="ReadWriteOnce", name="data"):
+    bound = claim(name, "disk", volumeName=name, accessModes=[mode]) | {"status": {"phase": "Bound"}}
     bound["metadata"] |= BOUND
-    return [bound, volume("data", "disk", "", nodeAffinity=None, accessModes=[mode])]
+    return [bound, volume(name, "disk", "", nodeAffinity=None, accessModes=[mode])]
+
+
+def mounted(*users):
+    """Each is an app's name, its hosts, and the disks that it mounts. Only n4 has room to spare."""
+    apps = [each for name, hosts, *disks in users for each in app(name, hosts, 1500, **mounting(*disks))]
+    return [node("n1"), node("n2", 1500), node("n3", 1500), node("n4"), *disk(), *disk(name="logs"), *apps]
 
 
 def sharers(*sizes, mode="ReadWriteOnce"):
@@ -105,6 +111,8 @@ FINISHED = amended(amended(job("n2"), "Pod", metadata={"labels": {"app": "a"}}),
 INDEX_FAILURES = "batch.kubernetes.io/job-index-failure-count"
 ONE_AT_A_TIME = limit("a", maxUnavailable=1)
 GROWN = app("a", "n1", template=pod("a", 200)) + app("b", "n1", template=pod("b", 200))
+UNREACHABLE = node("n3")["status"] | {"conditions": [{"type": "Ready", "status": "Unknown"}]}
+TWO_DISKS = mounted(("a", "n1", "data", "logs"), ("b", "n2 n3", "data"), ("c", "n1", "logs"))
 
 # name: the cluster, what follows `drain n1`, the digest, and what is unknown
 DRAINS = {
@@ -180,6 +188,13 @@ DRAINS = {
     "one that stays keeps it": (sharers(3000), "--pod-selector=app=a", "a-0!NoRoom"),
     "all may wait for their node": (sharers(1000), "--allow-pending", "a-0>pending@1 b-0>pending@1"),
     "a disk for many nodes": (sharers(3000, mode="ReadWriteMany"), "--pod-selector=app=a", "a-0>n2@1"),
+    "a disk that serves two nodes": (mounted(("a", "n1", "data"), ("b", "n2 n3?", "data")), "", "a-0>n4@1"),
+    "whichever of them is met first": (mounted(("a", "n1", "data"), ("b", "n2? n3", "data")), "", "a-0>n4@1"),
+    "but not one whose other users wait": (mounted(("a", "n1", "data"), ("b", "n2? n3?", "data")), "", "a-0!NoRoom"),
+    "or may be dead": (
+        changed(mounted(("a", "n1", "data"), ("b", "n2? n3", "data")), "n3", status=UNREACHABLE), "", "a-0!NoRoom"),
+    "the pod itself need not show it": (mounted(("a", "n1?", "data"), ("b", "n2 n3", "data")), "", "a-0>n4@1"),
+    "a second disk still ties its users": (TWO_DISKS, "", "a-0>n4@1 c-0>n4@1"),
     "a driver that attaches nothing": (
         [*sharers(3000), make("CSIDriver", DRIVER, spec={"attachRequired": False})],
         "--pod-selector=app=a", "a-0>n2@1"),
@@ -277,3 +292,9 @@ def test_a_long_ordered_set_waits_for_any_earlier_pod(berth, unready):
 
     waits = unready is not None and unready < 70
     assert [f"until s-{unready} is Ready" in each["detail"] for each in result["blockers"]] == [True] * waits
+
+
+def test_a_blocker_names_the_disk_that_ties_the_pod(berth):
+    [blocker] = plan(berth, TWO_DISKS, "drain", "n1", "--pod-selector=app=a")["blockers"]
+
+    assert "claim logs, whose disk attaches to one node at a time, with default/c-0" in blocker["detail"]

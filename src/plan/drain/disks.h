@@ -6,7 +6,12 @@
 /* Whether the pod, which is on its node, has to stay with some other pod for that reason. */
 bool shares_disk(const struct cluster *cluster, const struct pod *pod);
 
-bool have_disk_in_common(const struct cluster *cluster, const struct pod *a, const struct pod *b);
+/* The pod's disks that serve Ready pods on two nodes, so that their drivers do not mind. Ask before any pod
+ * is lifted, and pass them on as `exempt`. */
+LIST(mount) disks_serving_two_nodes(const struct cluster *cluster, const struct pod *pod);
+
+bool have_disk_in_common(const struct cluster *cluster, const struct pod *a, const struct pod *b,
+                         LIST(mount) exempt);
 
 struct disk_user {
     const struct pod *pod; /* NULL if there is none */
@@ -14,4 +19,5 @@ struct disk_user {
 };
 
 /* Another placed pod that uses one of the pod's disks, and is not on the node `except`, which may be NULL. */
-struct disk_user other_disk_user(const struct cluster *cluster, const struct pod *pod, atom except);
+struct disk_user other_disk_user(const struct cluster *cluster, const struct pod *pod, LIST(mount) exempt,
+                                 atom except);

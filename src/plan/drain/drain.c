@@ -143,6 +143,7 @@ static void sort_out(struct drain *drain, struct exodus *exodus, const struct po
         evictee.workload = evictee.replaced ? workload_title(drain->cluster, pod) : NULL;
         evictee.names_claim = evictee.replaced && names_device_claim(pod);
         evictee.shares_disk = evictee.replaced && shares_disk(drain->cluster, pod);
+        evictee.exempt_disks = evictee.shares_disk ? disks_serving_two_nodes(drain->cluster, pod) : NULL;
         note_doubts(drain, &evictee);
         VEC_PUSH(*evictees, evictee);
     }

@@ -196,7 +196,7 @@ static struct decision follow_disk(struct placer *placer, const struct displaced
     const struct host *host = cluster_host(drain->cluster, user.pod->node_name);
 
     if (!host || !bitset_has(fits, host->slot) ||
-        other_disk_user(drain->cluster, displaced->pod, host->name).pod)
+        other_disk_user(drain->cluster, displaced->pod, placer->exempt_disks, host->name).pod)
         return held_by_disk(placer, displaced, user);
     bitset_set(fits, host->slot, false);
     if (!bitset_is_empty(fits)) {
@@ -246,7 +246,7 @@ static struct decision find_node(struct placer *placer, const struct displaced *
     struct drain *drain = placer->drain;
     AUTO(attempt) attempt = attempt_begin(drain->cluster, displaced->profile, displaced->pod);
     struct disk_user user = placer->shares_disk && !displaced->preemptor
-                                ? other_disk_user(drain->cluster, displaced->pod, NULL)
+                                ? other_disk_user(drain->cluster, displaced->pod, placer->exempt_disks, NULL)
                                 : (struct disk_user){0};
 
     drain_memory_of(drain)->attempts++;
@@ -459,8 +459,11 @@ bool placer_displace(const struct drain *drain, struct evictee *evictee, struct 
 
 bool drain_place_shunning(struct drain *drain, struct evictee *evictee, const struct pointers *shunned)
 {
-    struct placer placer = {
-        .drain = drain, .surging = evictee->surged, .shares_disk = evictee->shares_disk, .shunned = shunned};
+    struct placer placer = {.drain = drain,
+                            .surging = evictee->surged,
+                            .shares_disk = evictee->shares_disk,
+                            .exempt_disks = evictee->exempt_disks,
+                            .shunned = shunned};
     const struct relocator relocator = placer_relocator(&placer);
     struct displaced displaced;
 

@@ -9,6 +9,7 @@ struct evictee {
     atom workload;
     atom why_lost;            /* as in a move */
     struct blocker condition; /* it has a pod if its budget is taken to be lifted */
+    LIST(mount) exempt_disks; /* as in disks.h */
     bool replaced, returns;
     bool shares_disk, names_claim;
     bool gone;

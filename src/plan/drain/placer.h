@@ -8,6 +8,7 @@ struct evictee;
 /* One try, for one evictee or for those of a gang. */
 struct placer {
     struct drain *drain;
+    LIST(mount) exempt_disks;
     bool surging, shares_disk;
     const struct pointers *shunned; /* names of nodes that the evictee may not go to; or NULL */
     size_t gang_count;              /* of the evictees in a call of drain_place_gang */

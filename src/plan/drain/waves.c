@@ -184,7 +184,7 @@ static void send_off(struct drain *drain, struct evictee *evictee, struct wave_r
 
 static bool go_together(const struct cluster *cluster, const struct pod *pod, const struct evictee *other)
 {
-    return (other->shares_disk && have_disk_in_common(cluster, pod, other->pod)) ||
+    return (other->shares_disk && have_disk_in_common(cluster, pod, other->pod, other->exempt_disks)) ||
            (other->names_claim && have_device_claim_in_common(pod, other->pod));
 }
 
