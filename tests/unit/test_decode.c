@@ -82,6 +82,11 @@ TEST(what_the_api_server_would_default_decodes_alike)
          POD("containers: [{resources: {requests: {cpu: 2, memory: 1, cpu: 1}}}]")},
         {"repeated room", OBJECT("Node", "status: {capacity: {cpu: 1, pods: 9}}"),
          OBJECT("Node", "status: {capacity: {cpu: 2, pods: 9, cpu: 3, cpu: 1}}")},
+        {"a repeated quota", OBJECT("ResourceQuota", "spec: {hard: {cpu: 9, pods: 1}}"),
+         OBJECT("ResourceQuota", "spec: {hard: {cpu: 2, pods: 1, cpu: 9}}")},
+        {"a repeated ratio",
+         OBJECT("LimitRange", "spec: {limits: [{type: Pod, maxLimitRequestRatio: {cpu: 3}}]}"),
+         OBJECT("LimitRange", "spec: {limits: [{type: Pod, maxLimitRequestRatio: {cpu: 2, cpu: 3}}]}")},
         {"null for absent", POD(""), POD("affinity: null, tolerations: null, priority: null")},
     };
 

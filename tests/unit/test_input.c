@@ -132,6 +132,11 @@ static const struct {
     {"a bad field of a JSON item",
      LIST_OF("Pod", "\n{'metadata': {'name': 'a'},\n'spec': {'containers': [\n3]}}"),
      "f:4: Pod a: spec.containers[0]: expected an object, found \"3\""},
+    {"a bad field after a repeated key",
+     LIST_OF(
+         "Pod",
+         "{'metadata': {'name': 'a'}, 'spec': {'overhead': {\n'cpu': [1, 2],\n'cpu': 1,\n'memory': 'x'}}}"),
+     "f:4: Pod a: spec.overhead.memory: \"x\" is not a quantity such as 2, 500m or 1Gi"},
     {"a bad JSON field", "\n{\n'kind': 'Pod',\n'apiVersion': 'v1',\n'metadata': {'name': 'a'},\n'spec': []}",
      "f:6: Pod a: spec: expected an object, found a list"},
     {"a bad field in a list within a list",

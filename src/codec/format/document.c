@@ -1,6 +1,7 @@
 #include "codec/format/document.h"
 
-#include <string.h>
+#include "base/map.h"
+#include "base/value.h"
 
 void document_reset(struct document *document)
 {
@@ -19,11 +20,6 @@ uint32_t document_error_line(const struct document *document)
     return document->failed_at ? document->failed_at->line : 0;
 }
 
-static uint64_t bit_of(const char *key)
-{
-    return UINT64_C(1) << (key[0] ? (unsigned)(key[0] + 5 * key[1]) % 64 : 0);
-}
-
 void doc_append(struct doc *parent, struct doc *child)
 {
     child->parent = parent;
@@ -31,7 +27,7 @@ void doc_append(struct doc *parent, struct doc *child)
     *(parent->last ? &parent->last->next : &parent->first) = child;
     parent->last = child;
     if (parent->type == DOC_MAP && child->key)
-        parent->may_have |= bit_of(child->key);
+        parent->may_have |= doc_key_bit(child->key);
 }
 
 struct doc *doc_add(struct document *document, struct doc *parent, const char *key, enum doc_type type)
@@ -42,6 +38,24 @@ struct doc *doc_add(struct document *document, struct doc *parent, const char *k
     if (parent)
         doc_append(parent, doc);
     return doc;
+}
+
+void doc_drop_overridden(struct doc *map)
+{
+    if (!map ||
+        doc_count(map) == (size_t)__builtin_popcountll(map->may_have)) /* each key has a bit of its own */
+        return;
+
+    AUTO(map) last = {0};
+    struct doc *entry = map->first;
+    DOC_EACH (child, map)
+        map_put(&last, atom_from(child->key), NULL, child);
+    map->first = map->last = NULL;
+    for (struct doc *next; entry; entry = next) {
+        next = entry->next;
+        if (map_get(&last, atom_from(entry->key), NULL) == entry)
+            doc_append(map, entry);
+    }
 }
 
 void doc_set_text(struct doc *doc, const char *text, size_t length)
@@ -68,7 +82,7 @@ struct doc *doc_get(const struct doc *map, const char *key)
 {
     struct doc *found = NULL;
 
-    if (!map || map->type != DOC_MAP || !(map->may_have & bit_of(key)))
+    if (!map || map->type != DOC_MAP || !(map->may_have & doc_key_bit(key)))
         return NULL;
     DOC_EACH (child, map) {
         if (child->key[0] == key[0] && strcmp(child->key, key) == 0)

@@ -26,6 +26,7 @@ struct doc {
     uint64_t may_have; /* a filter of a map's keys or a message's numbers, since most that are asked for are
                           absent */
     uint32_t line;     /* from 1; 0 if unknown */
+    uint32_t token;    /* in JSON, how many keys and values come before it */
     enum doc_type type;
     bool truth;    /* of a DOC_BOOL */
     bool was_read; /* fields.h has looked at it */
@@ -46,6 +47,7 @@ uint32_t document_error_line(const struct document *document); /* 0 if unknown *
 /* Adds a node as the last child of `parent`, or as a root. `key` is borrowed. */
 struct doc *doc_add(struct document *document, struct doc *parent, const char *key, enum doc_type type);
 void doc_append(struct doc *parent, struct doc *child); /* moves it, without mending its old siblings */
+void doc_drop_overridden(struct doc *map); /* leaves only the last entry of a repeated key; takes NULL */
 void doc_set_text(struct doc *doc, const char *text, size_t length); /* copies */
 
 /* These three take NULL, and answer NULL for what is absent or of another type. The last of a repeated key
@@ -54,6 +56,11 @@ struct doc *doc_get(const struct doc *map, const char *key);
 const char *doc_get_text(const struct doc *map, const char *key); /* of any scalar */
 struct doc *doc_first(const struct doc *doc);
 size_t doc_count(const struct doc *doc);
+
+static inline uint64_t doc_key_bit(const char *key) /* in `may_have` */
+{
+    return UINT64_C(1) << (key[0] ? (unsigned)(key[0] + 5 * key[1]) % 64 : 0);
+}
 
 #define DOC_EACH(child, node) for (struct doc * (child) = doc_first(node); (child); (child) = (child)->next)
 

@@ -183,7 +183,10 @@ struct doc *field_string_map(struct doc *parent, const char *name, uint32_t numb
 
 struct doc *field_quantities(struct doc *parent, const char *name, uint32_t number)
 {
-    return mapping(parent, name, number, DOC_MESSAGE);
+    struct doc *map = mapping(parent, name, number, DOC_MESSAGE);
+
+    doc_drop_overridden(map);
+    return map;
 }
 
 atom_list field_keys(struct doc *parent, const char *name, uint32_t number)

@@ -24,7 +24,7 @@ struct doc *field_string_map(struct doc *parent, const char *name, uint32_t numb
 struct doc *field_integers(struct doc *parent, const char *name, uint32_t number);
 struct doc *field_bools(struct doc *parent, const char *name, uint32_t number);
 
-/* A map whose values are read with doc_quantity or doc_object. */
+/* A map whose values are read with doc_quantity or doc_object. It has only the last of a repeated key. */
 struct doc *field_quantities(struct doc *parent, const char *name, uint32_t number);
 
 /* The keys of a map, whatever its values. */

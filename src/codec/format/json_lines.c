@@ -6,7 +6,7 @@
 
 struct cursor {
     const char *at, *end;
-    uint32_t line;
+    uint32_t line, tokens;
 };
 
 static bool at_gap(const struct cursor *cursor)
@@ -17,6 +17,7 @@ static bool at_gap(const struct cursor *cursor)
 /* Passes a scalar or an opening bracket, and returns its line. */
 static uint32_t pass_token(struct cursor *cursor)
 {
+    cursor->tokens++;
     while (cursor->at < cursor->end && at_gap(cursor))
         cursor->line += *cursor->at++ == '\n';
     if (cursor->at >= cursor->end)
@@ -39,14 +40,14 @@ static uint32_t pass_token(struct cursor *cursor)
 
 static void set_lines(struct doc *doc, struct cursor *cursor)
 {
-    doc->line = pass_token(cursor);
-    if (doc->key)
+    while (cursor->tokens < doc->token)
         pass_token(cursor);
+    doc->line = pass_token(cursor);
     DOC_EACH (child, doc)
         set_lines(child, cursor);
 }
 
 void json_set_lines(struct doc *top, const char *text, size_t length, uint32_t first_line)
 {
-    set_lines(top, &(struct cursor){text, text + length, first_line});
+    set_lines(top, &(struct cursor){text, text + length, first_line, 0});
 }

@@ -20,21 +20,23 @@ template <typename Number> void set_number(doc *node, Number number)
     doc_set_text(node, text, static_cast<size_t>(std::to_chars(text, text + sizeof text, number).ptr - text));
 }
 
-doc *convert(document *owner, doc *parent, const char *key, element value)
+doc *convert(document *owner, doc *parent, const char *key, element value, uint32_t &tokens)
 {
     doc *node = doc_add(owner, parent, key, DOC_NULL);
 
+    node->token = tokens;
+    tokens += key ? 2 : 1;
     switch (value.type()) {
     case element_type::OBJECT:
         node->type = DOC_MAP;
         for (auto member : simdjson::dom::object(value))
             convert(owner, node, arena_copy(&owner->arena, member.key.data(), member.key.size()),
-                    member.value);
+                    member.value, tokens);
         break;
     case element_type::ARRAY:
         node->type = DOC_LIST;
         for (element item : simdjson::dom::array(value))
-            convert(owner, node, nullptr, item);
+            convert(owner, node, nullptr, item, tokens);
         break;
     case element_type::STRING:
         node->type = DOC_STRING;
@@ -90,11 +92,12 @@ doc *json_parse(document *owner, const char *text, size_t length, error *err)
 {
     simdjson::dom::parser own;
     element root;
+    uint32_t tokens = 0;
     simdjson::error_code code = parse(own, text, length).get(root);
 
     if (code == simdjson::DEPTH_ERROR)
         error_set(err, "nested more than %d levels deep", DOC_DEPTH_LIMIT);
     else if (code)
         error_set(err, "malformed JSON: %s", simdjson::error_message(code));
-    return code ? nullptr : convert(owner, nullptr, nullptr, root);
+    return code ? nullptr : convert(owner, nullptr, nullptr, root, tokens);
 }

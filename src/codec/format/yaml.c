@@ -198,18 +198,6 @@ static bool merge(struct reader *reader, struct doc *map, struct doc *from)
     return true;
 }
 
-/* The last entry for a key wins, merged or not, as it does in kubectl. */
-static void drop_overridden(struct doc *map)
-{
-    AUTO(map) last = {0};
-
-    DOC_EACH (child, map)
-        map_put(&last, atom_from(child->key), NULL, child);
-    map->first = map->last = NULL;
-    MAP_EACH (entry, last)
-        doc_append(map, entry->value);
-}
-
 static struct doc *read_node(struct reader *reader, struct place place);
 
 static bool hand_over_items(struct reader *reader, struct doc *top)
@@ -268,8 +256,8 @@ static bool read_mapping(struct reader *reader, struct doc *map, int depth)
 
     while (advance(reader)) {
         if (event->type == YAML_MAPPING_END_EVENT) {
-            if (merged)
-                drop_overridden(map);
+            if (merged) /* the last entry for a key wins, merged or not, as it does in kubectl */
+                doc_drop_overridden(map);
             return true;
         }
         bool plain = event->type == YAML_SCALAR_EVENT && event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;

@@ -32,8 +32,8 @@ static LIST(resource) read_requests(struct doc *item)
     }
     DOC_EACH (entry, amounts) {
         atom name = atom_from(entry->key);
-        if (!name || name == RESOURCE_PODS || pointers_has(&names, name))
-            doc_fail(entry, NULL, "is repeated, or is nothing that a pod asks for");
+        if (!name || name == RESOURCE_PODS)
+            doc_fail(entry, NULL, "is nothing that a pod asks for");
         else
             pointers_add(&names, name);
     }

@@ -11,17 +11,9 @@ static void add_resource(struct pointers *resources, atom name, nanos quantity)
     pointers_add(resources, resource_intern(&(struct resource){name, quantity_amount(name, quantity)}));
 }
 
-/* The last of a repeated name wins. */
 static LIST(resource) sorted_list(struct pointers *resources)
 {
-    size_t kept = 0;
-
     VEC_SORT(*resources, compare_resources);
-    for (const void **item = resources->items; item && item < resources->items + resources->count; item++) {
-        if (item + 1 == resources->items + resources->count || compare_resources(item, item + 1) != 0)
-            resources->items[kept++] = *item;
-    }
-    resources->count = kept;
     return pointers_to_list(resources);
 }
 
@@ -43,23 +35,12 @@ LIST(resource) resources_of_quantities(const struct quantities *quantities)
     return sorted_list(&resources);
 }
 
-static bool is_overridden(const struct doc *entry)
-{
-    const struct doc *later = entry->next;
-
-    while (later && strcmp(later->key, entry->key) != 0)
-        later = later->next;
-    return later != NULL;
-}
-
 void quantities_read(struct quantities *into, struct doc *quantities)
 {
     if (doc_count(quantities) > RESOURCE_LIMIT) {
         doc_fail(quantities, NULL, "more than %d resources", RESOURCE_LIMIT);
         return;
     }
-    DOC_EACH (entry, quantities) {
-        if (!is_overridden(entry))
-            quantities_raise(into, atom_from(entry->key), doc_quantity(entry));
-    }
+    DOC_EACH (entry, quantities)
+        quantities_raise(into, atom_from(entry->key), doc_quantity(entry));
 }
