@@ -93,7 +93,14 @@ static struct doc *expect(struct doc *doc, enum doc_type type)
     return NULL;
 }
 
-static struct doc *single(struct doc *parent, const char *name, uint32_t number, enum doc_type type)
+/* Most fields that are asked for are absent, and this tells so in a few instructions where it is inlined. */
+static inline bool surely_lacks(const struct doc *parent, const char *name)
+{
+    return !parent || (parent->type != DOC_MESSAGE && !(parent->may_have & doc_key_bit(name)));
+}
+
+__attribute__((noinline)) static struct doc *single(struct doc *parent, const char *name, uint32_t number,
+                                                    enum doc_type type)
 {
     struct wire_field field;
 
@@ -104,7 +111,8 @@ static struct doc *single(struct doc *parent, const char *name, uint32_t number,
     return add_wire_field(parent, name, type == DOC_MAP ? DOC_MESSAGE : type, &field);
 }
 
-static struct doc *repeated(struct doc *parent, const char *name, uint32_t number, enum doc_type item_type)
+__attribute__((noinline)) static struct doc *repeated(struct doc *parent, const char *name, uint32_t number,
+                                                      enum doc_type item_type)
 {
     struct doc *list = NULL;
     struct wire_field field;
@@ -143,7 +151,7 @@ static struct doc *mapping(struct doc *parent, const char *name, uint32_t number
 
 struct doc *field_object(struct doc *parent, const char *name, uint32_t number)
 {
-    return single(parent, name, number, DOC_MAP);
+    return surely_lacks(parent, name) ? NULL : single(parent, name, number, DOC_MAP);
 }
 
 struct doc *field_inline(struct doc *parent, uint32_t number)
@@ -153,7 +161,7 @@ struct doc *field_inline(struct doc *parent, uint32_t number)
 
 struct doc *field_objects(struct doc *parent, const char *name, uint32_t number)
 {
-    return repeated(parent, name, number, DOC_MAP);
+    return surely_lacks(parent, name) ? NULL : repeated(parent, name, number, DOC_MAP);
 }
 
 struct doc *field_strings(struct doc *parent, const char *name, uint32_t number)
@@ -178,12 +186,12 @@ struct doc *doc_object(struct doc *doc)
 
 struct doc *field_string_map(struct doc *parent, const char *name, uint32_t number)
 {
-    return mapping(parent, name, number, DOC_STRING);
+    return surely_lacks(parent, name) ? NULL : mapping(parent, name, number, DOC_STRING);
 }
 
 struct doc *field_quantities(struct doc *parent, const char *name, uint32_t number)
 {
-    struct doc *map = mapping(parent, name, number, DOC_MESSAGE);
+    struct doc *map = surely_lacks(parent, name) ? NULL : mapping(parent, name, number, DOC_MESSAGE);
 
     doc_drop_overridden(map);
     return map;
@@ -212,7 +220,7 @@ bool field_is_set(struct doc *parent, const char *name, uint32_t number)
 
 const char *field_text(struct doc *parent, const char *name, uint32_t number)
 {
-    const struct doc *doc = single(parent, name, number, DOC_STRING);
+    const struct doc *doc = surely_lacks(parent, name) ? NULL : single(parent, name, number, DOC_STRING);
 
     return doc && doc->text[0] ? doc->text : NULL;
 }
