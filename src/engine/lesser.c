@@ -12,7 +12,8 @@ struct rung {
 struct ladder {
     uint64_t pods_changed;
     int32_t lowest, highest; /* the priorities that the node's `lesser_sum` holds for */
-    size_t count;
+    int32_t first;           /* the first rung's priority, so that a pass need not visit it */
+    uint32_t count;
     struct rung *rungs; /* one for each priority of the pods that add anything, in order */
 };
 
@@ -97,7 +98,8 @@ static void add_up(struct cluster *cluster, const struct sums *sums, const struc
         .pods_changed = host->pods_changed,
         .lowest = INT32_MAX, /* none, until it is climbed */
         .highest = INT32_MIN,
-        .count = count,
+        .first = count ? rungs[0].priority : 0,
+        .count = (uint32_t)count,
         .rungs = count ? memcpy(xmalloc(count * sizeof *rungs), rungs, count * sizeof *rungs) : NULL};
     arena_rewind(&cluster->scratch, mark);
 }
@@ -160,7 +162,7 @@ void lesser_keep_nodes(struct cluster *cluster, const struct measure *measure, c
 
     BITSET_EACH (slot, nodes) {
         const struct ladder *ladder = current_at(cluster, sums, slot);
-        if (ladder->count == 0 || ladder->rungs[0].priority >= priority)
+        if (ladder->count == 0 || ladder->first >= priority)
             bitset_set(nodes, slot, false);
     }
 }
