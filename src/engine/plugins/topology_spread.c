@@ -14,6 +14,7 @@ struct rule {
     struct domain_counts domains;
     struct bitset eligible; /* the nodes whose pods count */
     int32_t fewest;         /* pods in any eligible domain */
+    bool by_node; /* it scores each node's own pods, whatever the policies, and `domains` has no counts */
 };
 
 struct rules {
@@ -263,13 +264,14 @@ static void weigh_rule(const struct attempt *attempt, struct rule *rule, struct 
     const int32_t *pods = scratch;
     size_t domain_count;
 
-    if (!rule->domains.counts) { /* it counts by node */
+    if (rule->by_node) {
         memset(scratch, 0, attempt->cluster->nodes.capacity * sizeof *scratch);
         domain_count = bitset_count(nodes);
         if (rule->query)
             pod_index_add_to_column(&attempt->cluster->pods, rule->query, scratch);
         pods = (const int32_t *)attempt_column_by_lane(attempt, (const uint32_t *)scratch);
     } else {
+        ASSERT(rule->domains.counts);
         domain_count = survey_domains(attempt, &rule->domains, nodes, &rule->fewest);
         column_clear(scratch, attempt->candidates);
         column_add_by_domain(scratch, rule->domains.counts, domain_of, attempt->candidates);
@@ -285,7 +287,7 @@ static void single_out_crowded(struct attempt *attempt, struct rules rules)
 
     VEC_EACH (rule, rules) {
         bitset_unite(special, domain_counts_unlabelled(attempt, &rule->domains));
-        if (rule->domains.counts)
+        if (!rule->by_node)
             domain_counts_find_touched(&rule->domains, special);
         else if (rule->query)
             counts_mark(pod_index_broad_tally(&attempt->cluster->pods, rule->query, NULL), special);
@@ -304,8 +306,8 @@ static int32_t score(struct attempt *attempt, int32_t *scores)
     bitset_intersect(nodes, attempt->fits);
     bitset_subtract(ignored, nodes);
     VEC_EACH (rule, rules) {
-        if (rule->spread->key !=
-            LABEL_HOSTNAME) /* hostnames count each node's own pods, whatever the policies */
+        rule->by_node = rule->spread->key == LABEL_HOSTNAME;
+        if (!rule->by_node)
             count_pods(attempt, rule);
     }
     single_out_crowded(attempt, rules);
