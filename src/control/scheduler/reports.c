@@ -200,7 +200,6 @@ static void send_report(struct report *report)
     VALUE_ASSIGN(report->written, report->wanted);
 
     struct request request = status_patch(report->wanted, &body, on_written, report);
-    request.accept = CONTENT_PROTOBUF;
     report->call = client_send(reports->client, &request);
     map_add(&reports->in_flight, report->wanted->meta->namespace, NULL, 1);
     set_waiting(report, false);
