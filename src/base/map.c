@@ -2,36 +2,45 @@
 
 enum { MOST_WITHOUT_INDEX = 8 };
 
-static size_t home_of(const struct map *map, const void *first, const void *second)
+static uint32_t hash_of(const void *first, const void *second)
 {
-    uint64_t hash = ((uintptr_t)first * 0x9e3779b97f4a7c15U ^ (uintptr_t)second) * 0xd6e8feb86659fd93U;
+    return (uint32_t)(((uintptr_t)first * 0x9e3779b97f4a7c15U ^ (uintptr_t)second) * 0xd6e8feb86659fd93U >>
+                      32);
+}
 
-    return (hash >> 32) & (map->index_size - 1);
+/* The entry that an index cell names. The bits that its position leaves are those of the key's hash, so that
+ * a search seldom touches another key's entry. */
+static struct map_entry *entry_of(const struct map *map, uint32_t cell)
+{
+    return &map->items[(cell & (map->index_size - 1)) - 1];
 }
 
 /* The index cell that holds the key, or the empty one where it belongs. */
-static size_t probe(const struct map *map, const void *first, const void *second)
+static inline uint32_t *probe(const struct map *map, const void *first, const void *second)
 {
-    size_t cell = home_of(map, first, second);
+    uint32_t hash = hash_of(first, second);
 
-    for (; map->index[cell]; cell = (cell + 1) & (map->index_size - 1)) {
-        const struct map_entry *entry = &map->items[map->index[cell] - 1];
-        if (entry->first == first && entry->second == second)
-            break;
+    for (size_t at = hash;; at++) {
+        uint32_t *cell = &map->index[at & (map->index_size - 1)];
+        if (!*cell || ((*cell ^ hash) < map->index_size && entry_of(map, *cell)->first == first &&
+                       entry_of(map, *cell)->second == second))
+            return cell;
     }
-    return cell;
 }
 
 static void index_entry(struct map *map, size_t position)
 {
-    map->index[probe(map, map->items[position].first, map->items[position].second)] = (uint32_t)position + 1;
+    const struct map_entry *entry = &map->items[position];
+
+    *probe(map, entry->first, entry->second) =
+        (uint32_t)((hash_of(entry->first, entry->second) & ~(map->index_size - 1)) | (position + 1));
 }
 
 static struct map_entry *find(const struct map *map, const void *first, const void *second)
 {
     if (map->index) {
-        uint32_t position = map->index[probe(map, first, second)];
-        return position ? &map->items[position - 1] : NULL;
+        uint32_t cell = *probe(map, first, second);
+        return cell ? entry_of(map, cell) : NULL;
     }
     for (size_t i = 0; i < map->count; i++) {
         if (map->items[i].first == first && map->items[i].second == second)
@@ -50,7 +59,7 @@ void *map_get(const struct map *map, const void *first, const void *second)
 void map_prefetch(const struct map *map, const void *first, const void *second)
 {
     if (map->index)
-        __builtin_prefetch(&map->index[home_of(map, first, second)]);
+        __builtin_prefetch(&map->index[hash_of(first, second) & (map->index_size - 1)]);
 }
 
 void **map_slot(struct map *map, const void *first, const void *second)
@@ -83,8 +92,8 @@ static void clear_cell(struct map *map, size_t hole)
     size_t mask = map->index_size - 1;
 
     for (size_t cell = (hole + 1) & mask; map->index[cell]; cell = (cell + 1) & mask) {
-        const struct map_entry *entry = &map->items[map->index[cell] - 1];
-        if (((cell - home_of(map, entry->first, entry->second)) & mask) >= ((cell - hole) & mask)) {
+        const struct map_entry *entry = entry_of(map, map->index[cell]);
+        if (((cell - hash_of(entry->first, entry->second)) & mask) >= ((cell - hole) & mask)) {
             map->index[hole] = map->index[cell];
             hole = cell;
         }
@@ -100,7 +109,7 @@ void *map_remove(struct map *map, const void *first, const void *second)
         return NULL;
     void *value = entry->value;
     if (map->index)
-        clear_cell(map, probe(map, first, second));
+        clear_cell(map, (size_t)(probe(map, first, second) - map->index));
     *entry = map->items[--map->count];
     if (map->count == 0)
         map_free(map);

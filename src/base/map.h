@@ -13,7 +13,7 @@ struct map_entry {
 struct map {
     struct map_entry *items;
     size_t count, capacity;
-    uint32_t *index; /* positions in `items`, plus one; small maps have none */
+    uint32_t *index; /* positions in `items`, plus one, under some bits of hash; small maps have none */
     size_t index_size;
 };
 

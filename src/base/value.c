@@ -123,8 +123,6 @@ const void *value_intern(const void *data, size_t size, size_t ref_count)
     uint32_t hash = (uint32_t)XXH3_64bits(data, size);
     struct value_header *vacant = NULL;
 
-    if (table.cells) /* it arrives while the lodgers are looked at */
-        __builtin_prefetch(&table.cells[hash & table.mask]);
     for (size_t i = 0; i < MIN(ref_count, MOST_HOSTS); i++) {
         struct value_header *host = reference_at(data, i);
         if (!host)

@@ -182,14 +182,10 @@ const void *cluster_current(const struct cluster *cluster, const void *object)
 
 void cluster_prefetch(const struct cluster *cluster, const void *items, size_t item_size, size_t count)
 {
-    enum { AHEAD = 4 };
-
-    for (size_t ahead = 1; ahead <= AHEAD && ahead < count; ahead++) {
-        const void *object = *(const void *const *)((const char *)items + ahead * item_size);
-        value_prefetch(object, (unsigned)(AHEAD - ahead));
-        if (ahead == 1)
-            map_prefetch(&cluster->objects[meta_of(object)->kind], meta_of(object)->namespace,
-                         meta_of(object)->name);
+    objects_prefetch(items, item_size, count);
+    if (count > 1) {
+        const struct meta *next = meta_of(*(const void *const *)((const char *)items + item_size));
+        map_prefetch(&cluster->objects[next->kind], next->namespace, next->name);
     }
 }
 

@@ -74,9 +74,7 @@ static inline bool cluster_knows(const struct cluster *cluster, enum kind kind)
 /* The present version of an object: whichever has its kind, namespace and name. Or NULL. */
 const void *cluster_current(const struct cluster *cluster, const void *object);
 
-/* A pass over more objects than the processor's cache holds mostly waits for memory, unless it announces the
- * next few at every step. `items` are those that are left, from the one in hand. Each begins with its object.
- */
+/* objects_prefetch, for a pass that also looks each object up. */
 void cluster_prefetch(const struct cluster *cluster, const void *items, size_t item_size, size_t count);
 
 /* Adds all objects of a kind to `objects`, sorted by namespace and name. */

@@ -5,6 +5,7 @@ struct filing {
     const struct query *query;
     const void *const *scopes, *const *anchors;
     bool by_key;
+    bool is_sure; /* its place says all that the query asks, as with `app: web` in one namespace */
 };
 
 enum pod_state pod_state(const struct pod *pod)
@@ -193,6 +194,11 @@ static bool is_key_of(const struct selector *selector, const void *anchor)
     return false;
 }
 
+static bool is_simple(const struct query *query)
+{
+    return !query->also && !query->namespace_selector && list_count(query->selector->requirements) == 1;
+}
+
 void query_index_add(struct query_index *index, const void *item, const struct query *query)
 {
     enum { MOST_PLACES = 1024 };
@@ -204,8 +210,12 @@ void query_index_add(struct query_index *index, const void *item, const struct q
 
     if (list_count(scopes) > 1 && list_count(scopes) * list_count(anchors) > MOST_PLACES)
         scopes = NULL;
-    *filing = (struct filing){item, value_retain(query), value_retain(scopes), value_retain(anchors),
-                              anchors && is_key_of(query->selector, anchors[0])};
+    *filing = (struct filing){.item = item,
+                              .query = value_retain(query),
+                              .scopes = value_retain(scopes),
+                              .anchors = value_retain(anchors),
+                              .by_key = anchors && is_key_of(query->selector, anchors[0]),
+                              .is_sure = scopes && scopes[0] && anchors && anchors[0] && is_simple(query)};
     map_put(&index->filings, item, NULL, filing);
     file(index, filing, 1);
 }
@@ -229,7 +239,7 @@ static void find_under(const struct query_index *index, const void *scope, const
 
     MAP_EACH (entry, *filings) {
         const struct filing *filing = entry->value;
-        if (query_matches(filing->query, identity))
+        if (filing->is_sure || query_matches(filing->query, identity))
             pointers_add(found, filing->item);
     }
 }

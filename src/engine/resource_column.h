@@ -19,7 +19,7 @@ struct resource_column {
     double *surely_free;   /* by word: no node of it has less free. Whoever scans a word may raise it. */
     struct bitset offered; /* the nodes that have any */
 
-    uint16_t *requested_share, *scored_share; /* at most WHOLE_SHARE */
+    uint16_t *requested_share, *scored_share; /* at most WHOLE_SHARE; of no meaning outside `offered` */
     double smallest;                          /* no node that has any has less */
     uint16_t *smallness;                      /* `smallest` over the node's allocatable, in 65,536ths */
 };

@@ -96,6 +96,15 @@ int objects_compare(const void *a, const void *b)
     return order ? order : atom_compare(first->name, second->name);
 }
 
+void objects_prefetch(const void *items, size_t item_size, size_t count)
+{
+    enum { AHEAD = 4 };
+
+    for (size_t ahead = 1; ahead <= AHEAD && ahead < count; ahead++)
+        value_prefetch(*(const void *const *)((const char *)items + ahead * item_size),
+                       (unsigned)(AHEAD - ahead));
+}
+
 enum kind controller_kind(const struct meta *meta)
 {
     return meta->controller ? kind_find(meta->controller->api_version, meta->controller->kind) : KIND_COUNT;

@@ -107,3 +107,8 @@ void object_describe(const void *object, struct buffer *out); /* adds the same *
 int objects_compare(const void *a, const void *b);
 
 enum kind controller_kind(const struct meta *meta); /* KIND_COUNT if it has none that berth knows */
+
+/* A pass over more objects than the processor's cache holds mostly waits for memory, unless it announces the
+ * next few at every step. `items` are those that are left, from the one in hand. Each begins with its object.
+ */
+void objects_prefetch(const void *items, size_t item_size, size_t count);

@@ -61,11 +61,23 @@ static struct item_batch *take_back(struct forerunner *forerunner)
     return parsed;
 }
 
+/* The next item is in the other core's cache. Its nodes mostly follow its root, at a few times the size of
+ * its text. */
+static void prefetch(const struct batched_item *item)
+{
+    enum { LINE_BYTES = 64, MOST_BYTES = 4 << 10 };
+
+    for (size_t at = 0; at < MIN(8 * item->length, MOST_BYTES); at += LINE_BYTES)
+        __builtin_prefetch((const void *)((uintptr_t)item->doc + at), 1);
+}
+
 static bool hand_over(struct forerunner *forerunner, struct item_batch *batch)
 {
     for (size_t i = 0; batch && i < batch->items.count && !forerunner->was_refused; i++) {
         struct batched_item item = batch->items.items[i];
         struct excerpt source = {batch->text.data + item.start, item.length, item.line};
+        if (i + 1 < batch->items.count)
+            prefetch(&batch->items.items[i + 1]);
         forerunner->was_refused = !forerunner->take(forerunner->context, item.doc, source);
     }
     if (batch)

@@ -81,7 +81,12 @@ static const struct selector *with_keys(const struct selector *selector, atom_li
 static LIST(pod_term) merge_label_keys(LIST(pod_term) terms, LIST(label) labels)
 {
     struct pointers merged = {0};
+    bool has_keys = false;
 
+    EACH (term, terms)
+        has_keys |= term->match_label_keys || term->mismatch_label_keys;
+    if (!has_keys)
+        return terms;
     EACH (term, terms) {
         struct pod_term copy = *term;
         copy.selector = with_keys(copy.selector, term->match_label_keys, MATCH_IN, labels);

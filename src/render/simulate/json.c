@@ -8,6 +8,7 @@ static void write_placings(struct json *json, const struct placings *placings)
     AUTO(buffer) name = {0};
 
     VEC_EACH (placing, *placings) {
+        objects_prefetch(placing, sizeof *placing, (size_t)(placings->items + placings->count - placing));
         buffer_set_length(&name, 0);
         object_describe(placing->pod, &name);
         json_begin_object(json, NULL);
