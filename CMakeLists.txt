@@ -4,6 +4,7 @@ project(berth VERSION 0.1.0 DESCRIPTION "Decides where Kubernetes pods run" LANG
 option(BERTH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(BERTH_TESTS "Build the unit tests" OFF)
 option(BERTH_FUZZ "Build the libFuzzer targets, with both sanitizers (needs clang)" OFF)
+set(BERTH_PROFILE "" CACHE STRING "The stage of a build that is guided by a profile: generate, use, or none")
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
@@ -25,9 +26,14 @@ add_compile_options(-Wall -Wextra -Wpedantic -Werror -Wformat=2 -Wno-format-nonl
 # Scores must equal kube-scheduler's to the last digit, so nothing is fused. The other two let loops vectorise.
 add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno)
 add_link_options(-Wl,-z,relro,-z,now)
-# Worth 3%, and a minute for each link: turn it off while you work. Clang would need a linker of its own.
-if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND NOT BERTH_SANITIZE AND NOT BERTH_TESTS)
-    option(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE "Optimise across files" ON)
+# Clang would need a linker and a profile format of its own.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND BERTH_PROFILE STREQUAL "generate")
+    add_compile_options(-fprofile-generate -fprofile-update=prefer-atomic)
+    add_link_options(-fprofile-generate)
+elseif(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND BERTH_PROFILE STREQUAL "use")
+    # Counts differ from run to run, so no warning that rests on them may fail a build. The first stage had the rest.
+    add_compile_options(-fprofile-use -fprofile-partial-training -Wno-missing-profile -Wno-error)
+    set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 endif()
 if(BERTH_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link -Wno-error -Wno-gnu -Wno-format-pedantic)
@@ -45,11 +51,16 @@ add_library(berth_core STATIC ${SOURCES})
 target_include_directories(berth_core PUBLIC src)
 target_link_libraries(berth_core PUBLIC PkgConfig::LIBRARIES simdjson::simdjson csv m)
 
+# These mostly wait, so their size in memory counts for more than their speed.
+file(GLOB_RECURSE WAITING src/cli/*.c src/control/*.c src/io/*.c src/kube/*.c)
+set_source_files_properties(${WAITING} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
 include(cmake/Page.cmake)
 
 add_executable(berth src/cli/main.c)
-target_link_libraries(berth PRIVATE berth_core)
-if(NOT BERTH_SANITIZE AND NOT BERTH_FUZZ)
+# Whole, so that each folder's code lies together, and a scheduler need not keep the planners' in memory.
+target_link_libraries(berth PRIVATE -Wl,--whole-archive berth_core -Wl,--no-whole-archive)
+if(NOT BERTH_SANITIZE AND NOT BERTH_FUZZ AND NOT BERTH_PROFILE STREQUAL "generate")
     include(cmake/Packaging.cmake)
 endif()
 

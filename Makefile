@@ -18,7 +18,13 @@ compile = $(configure) && MAKEFLAGS=--no-print-directory cmake --build $(1) --pa
 .NOTPARALLEL:
 
 all:
-	@$(call compile,build)
+ifdef QUICK
+	@$(call compile,build,-DBERTH_PROFILE=none)
+else
+	@$(call compile,build/counting,-DBERTH_PROFILE=generate)
+	@scripts/profile build/counting build
+	@$(call compile,build,-DBERTH_PROFILE=use)
+endif
 
 sanitize:
 	@scripts/need unit
