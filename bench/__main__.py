@@ -18,7 +18,7 @@ from bench import autoscale_plan, awkward, live, offline, priced_plan
 from bench.awkward import AWKWARD
 from bench.fleets import FLEETS
 from bench.live import Figures
-from bench.workloads import FULL_SIZE, GANGS, LIVE, OFFLINE, Workload, uniform
+from bench.workloads import BOUND_IN_TURN, FULL_SIZE, GANGS, LIVE, OFFLINE, Workload, uniform
 from lab import Object, binary
 
 QUESTIONS = {"explain": ["explain", "pod-0"], "audit": ["audit"], "drain-plan": ["drain", "node-0", "--plan"]}
@@ -57,7 +57,7 @@ def contenders(name: str, berth: str, nodes: int) -> dict[str, Callable[[], Figu
         "kube-scheduler": partial(measure, [binary("kube-scheduler")]),
         "berth": partial(measure, [berth, "schedule"]),
     }
-    if name == "basic":
+    if name in BOUND_IN_TURN:
         schedulers["bare-client"] = lambda: live.limit(LIVE[name](nodes))
     return schedulers
 

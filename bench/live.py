@@ -87,12 +87,12 @@ def throughput(command: list[str], work: Workload) -> Figures:
             "server_ms_per_pod": 1000 * server / count,
             "peak_mb": scheduler.megabytes(peak=True),
         }
-        work.check(lab.items("Pod"))
+        work.check_live(lab)
         return figures
 
 
 def limit(work: Workload) -> Figures:
-    """The throughput of a client that only binds and writes events. `work` must have no placement rule."""
+    """The throughput of a client that only binds and writes events. `work` must be one of BOUND_IN_TURN."""
     sizes = [f"--pods={len(work.pending)}", f"--nodes={work.node_count}"]
     return throughput([sys.executable, bare_client.__file__, *sizes], work)
 

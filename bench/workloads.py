@@ -9,6 +9,16 @@ from dataclasses import dataclass, field
 
 from lab import Lab, Object
 from lab.churn import overcommitted
+from lab.devices import (
+    GPU_DRIVER,
+    assert_devices_are_sound,
+    claiming,
+    devices_of,
+    gpu_claim,
+    gpu_class,
+    gpus,
+    selectors,
+)
 from lab.gangs import RACK, gang, serve_groups
 from lab.objects import HOST, ZONE, apart, name_of, near, node, node_of, pod, priorities, spread
 
@@ -50,6 +60,9 @@ class Workload:
         assert max(hosts.values(), default=1) == 1, "anti-affinity is broken"
         assert all(max(counts) - min(counts) <= 1 for counts in zones.values()), "topology spread is broken"
 
+    def check_live(self, lab: Lab) -> None:
+        self.check(lab.items("Pod"))
+
 
 class Gangs(Workload):
     """Gangs of one size, on nodes in racks of a hundred. Each requires one rack."""
@@ -71,6 +84,26 @@ class Gangs(Workload):
         super().check(pods)
         racks = {(each["metadata"]["labels"]["app"], int(node_of(each).removeprefix("node-")) // 100) for each in pods}
         assert len(racks) == len(self.existing), "a gang is spread over racks"
+
+
+class Devices(Workload):
+    """Six pods for each node of eight GPUs. Each has a claim for one, and every third shuns the first."""
+
+    def __init__(self, node_count: int) -> None:
+        names = [f"pod-{i}" for i in range(6 * node_count)]
+        self.lowest = {name: 0 if i % 3 else 1 for i, name in enumerate(names)}
+        index = f"device.attributes['{GPU_DRIVER}'].index"
+        claims = [gpu_claim(name, selectors=selectors(f"{index} >= {lowest}")) for name, lowest in self.lowest.items()]
+        slices = [gpus(f"node-{i}", 8) for i in range(node_count)]
+        pods = [pod(name, 100, 500, app="web", **claiming(name)) for name in names]
+        super().__init__(node_count, pods, [gpu_class(), *slices, *claims])
+
+    def check_live(self, lab: Lab) -> None:
+        super().check_live(lab)
+        assert_devices_are_sound(lab)
+        for claim in lab.items("ResourceClaim"):
+            [device] = devices_of(claim)
+            assert int(device.rpartition("-")[2]) >= self.lowest[name_of(claim)], "a device selector is broken"
 
 
 def uniform(count: int, rule: Object) -> list[Object]:
@@ -138,7 +171,10 @@ LIVE: dict[str, Callable[[int], Workload]] = {
     "preferred-affinity": lambda n: Workload(n, uniform(n, near("web"))),
     "mixed": lambda n: Workload(n, apps(n // 10, 2 * n, range(50, 900), range(64, 4096))),
     "preemption": lambda n: preemption(n // 5),
+    "devices": lambda n: Devices(n // 10),
 }
+# These break no rule if their pods go to the nodes in turn, so a client that decides nothing can bind them.
+BOUND_IN_TURN = ["basic", "spread", "anti-affinity", "preferred-affinity"]
 # berth alone. Starting up counts, so each is compared with `basic` cut to as many pods.
 GANGS: dict[str, Callable[[int], Workload]] = {
     "gangs-small": lambda n: Gangs(n, n * 3 // 20, 4),
