@@ -5,6 +5,8 @@ PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
 SOAK_PODS ?= 100000
 SEEDS ?= 1-1000
+# As it last was, so that `make install` takes what was built.
+QUICK ?= $(shell grep -cs '^BERTH_PROFILE:STRING=none' build/CMakeCache.txt)
 
 export PYTHON
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
@@ -18,7 +20,7 @@ compile = $(configure) && MAKEFLAGS=--no-print-directory cmake --build $(1) --pa
 .NOTPARALLEL:
 
 all:
-ifdef QUICK
+ifeq ($(QUICK),1)
 	@$(call compile,build,-DBERTH_PROFILE=none)
 else
 	@$(call compile,build/counting,-DBERTH_PROFILE=generate)
