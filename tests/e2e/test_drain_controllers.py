@@ -74,6 +74,21 @@ def sharers(*sizes, mode="ReadWriteOnce"):
     return [node("n1"), *others, *disk(mode), *apps]
 
 
+def led(*sizes):
+    """As `sharers`, and b must be beside a."""
+    term = {"labelSelector": {"matchLabels": {"app": "a"}}, "topologyKey": "kubernetes.io/hostname"}
+    beside = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+    others = [node(f"n{number}", size) for number, size in enumerate(sizes, 2)]
+    apps = app("a", "n1", 1500, **mounting("data")) + app("b", "n1", 1500, affinity=beside, **mounting("data"))
+    return [node("n1"), *others, *disk(), *apps]
+
+
+def gaining(host):
+    """a's template has the disk that b uses on `host`, but its pod has not. Only n3 has room to spare."""
+    apps = app("a", "n1", 1500, template=pod("a", 1500, **mounting("data"))) + app("b", host, 1000, **mounting("data"))
+    return [node("n1"), node("n2", 1000 if host == "n2" else 100), node("n3"), *disk(), *apps]
+
+
 def quota(**hard):
     return [make("ResourceQuota", "q", {"namespace": "default"}, spec={"hard": hard})]
 
@@ -112,6 +127,12 @@ INDEX_FAILURES = "batch.kubernetes.io/job-index-failure-count"
 ONE_AT_A_TIME = limit("a", maxUnavailable=1)
 GROWN = app("a", "n1", template=pod("a", 200)) + app("b", "n1", template=pod("b", 200))
 UNREACHABLE = node("n3")["status"] | {"conditions": [{"type": "Ready", "status": "Unknown"}]}
+PARTED = [
+    *[node("n1"), node("n2"), node("n3", 2000), *disk()],
+    *app("big", "n1", 3000, priority=5),
+    *app("v", "n2", 1500, **mounting("data")),
+    *app("w", "n2", 500, priority=9, **mounting("data")),
+]
 TWO_DISKS = mounted(("a", "n1", "data", "logs"), ("b", "n2 n3", "data"), ("c", "n1", "logs"))
 
 # name: the cluster, what follows `drain n1`, the digest, and what is unknown
@@ -185,16 +206,26 @@ DRAINS = {
     "a disk's users move together": (sharers(3000), "", "a-0>n2@1 b-0>n2@1"),
     "or not at all": (sharers(2000, 2000), "--allow-pending", "a-0!NoRoom b-0!NoRoom"),
     "a scheduler might part them": (sharers(2000, 3000), "", "a-0>n3@1 b-0>n3@1", "SharedDisk"),
+    "an affinity keeps them together": (led(9000, 4000), "", "a-0>n2@1 b-0>n2@1"),
+    "unless the first may choose a node too small for both": (led(9000, 2000), "", "a-0>n2@1 b-0>n2@1", "SharedDisk"),
+    "which does not count if it would have to preempt": (
+        led(9000, 2000) + app("low", "n3", 1000, priority=-1), "", "a-0>n2@1 b-0>n2@1"),
+    "a victim cannot leave its disk": (PARTED, "--allow-pending", "big-0>n2@1 v-0~nowhere@1 v-0!NoRoom"),
+    "a template has gained a disk that is held": (gaining("n2"), "", "a-0!NoRoom"),
+    "or whose holder moves too": (gaining("n1"), "", "a-0>n3@1 b-0>n3@1", "SharedDisk"),
     "one that stays keeps it": (sharers(3000), "--pod-selector=app=a", "a-0!NoRoom"),
     "all may wait for their node": (sharers(1000), "--allow-pending", "a-0>pending@1 b-0>pending@1"),
     "a disk for many nodes": (sharers(3000, mode="ReadWriteMany"), "--pod-selector=app=a", "a-0>n2@1"),
-    "a disk that serves two nodes": (mounted(("a", "n1", "data"), ("b", "n2 n3?", "data")), "", "a-0>n4@1"),
-    "whichever of them is met first": (mounted(("a", "n1", "data"), ("b", "n2? n3", "data")), "", "a-0>n4@1"),
+    "a disk that seems to serve two nodes": (
+        mounted(("a", "n1", "data"), ("b", "n2 n3?", "data")), "", "a-0>n4@1", "SharedDisk"),
+    "whichever of them is met first": (
+        mounted(("a", "n1", "data"), ("b", "n2? n3", "data")), "", "a-0>n4@1", "SharedDisk"),
     "but not one whose other users wait": (mounted(("a", "n1", "data"), ("b", "n2? n3?", "data")), "", "a-0!NoRoom"),
     "or may be dead": (
         changed(mounted(("a", "n1", "data"), ("b", "n2? n3", "data")), "n3", status=UNREACHABLE), "", "a-0!NoRoom"),
-    "the pod itself need not show it": (mounted(("a", "n1?", "data"), ("b", "n2 n3", "data")), "", "a-0>n4@1"),
-    "a second disk still ties its users": (TWO_DISKS, "", "a-0>n4@1 c-0>n4@1"),
+    "the pod itself need not show it": (
+        mounted(("a", "n1?", "data"), ("b", "n2 n3", "data")), "", "a-0>n4@1", "SharedDisk"),
+    "a second disk still ties its users": (TWO_DISKS, "", "a-0>n4@1 c-0>n4@1", "SharedDisk"),
     "a driver that attaches nothing": (
         [*sharers(3000), make("CSIDriver", DRIVER, spec={"attachRequired": False})],
         "--pod-selector=app=a", "a-0>n2@1"),

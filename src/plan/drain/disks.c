@@ -33,7 +33,9 @@ LIST(mount) disks_serving_two_nodes(const struct cluster *cluster, const struct 
     EACH (mount, pod->shape->mounts) {
         const struct counts *users = users_of(cluster, pod->meta->namespace, mount);
         size_t served = 0;
-        for (size_t i = 0; users->count > 1 && i < users->count && served < 2; i++)
+        if (users->count < 2 || !cluster_mount_is_exclusive(cluster, pod, mount))
+            continue;
+        for (size_t i = 0; i < users->count && served < 2; i++)
             served += is_served_on(cluster->nodes.hosts[users->items[i].slot], pod->meta->namespace, mount);
         if (served == 2)
             pointers_add(&mounts, mount);
@@ -72,9 +74,4 @@ struct disk_user other_disk_user(const struct cluster *cluster, const struct pod
         }
     }
     return (struct disk_user){0};
-}
-
-bool shares_disk(const struct cluster *cluster, const struct pod *pod)
-{
-    return other_disk_user(cluster, pod, disks_serving_two_nodes(cluster, pod), NULL).pod;
 }

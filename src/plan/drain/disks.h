@@ -3,11 +3,8 @@
 #pragma once
 #include "engine/cluster.h"
 
-/* Whether the pod, which is on its node, has to stay with some other pod for that reason. */
-bool shares_disk(const struct cluster *cluster, const struct pod *pod);
-
-/* The pod's disks that serve Ready pods on two nodes, so that their drivers do not mind. Ask before any pod
- * is lifted, and pass them on as `exempt`. */
+/* Those of the pod's disks that have Ready pods on two nodes. Either their drivers do not mind, or some pods
+ * never mount them. Ask before any pod is lifted, and pass them on as `exempt`. */
 LIST(mount) disks_serving_two_nodes(const struct cluster *cluster, const struct pod *pod);
 
 bool have_disk_in_common(const struct cluster *cluster, const struct pod *a, const struct pod *b,

@@ -106,6 +106,13 @@ static void note_doubts(struct drain *drain, const struct evictee *evictee)
     if (wish)
         drain_warn(drain, "pod %s is annotated %s=%s, which only autoscalers obey: a drain evicts it",
                    object_name(evictee->pod), wish->key, wish->value);
+    EACH (mount, evictee->exempt_disks) {
+        drain_lacks(drain, ATOM("SharedDisk"), ATOM("a CSIDriver that lets a disk serve many nodes"));
+        drain_warn(drain,
+                   "claim %s/%s is planned as if its disk served many nodes, since it has Ready pods on two, "
+                   "but no CSIDriver says so",
+                   evictee->pod->meta->namespace, mount->claim_name);
+    }
     if (budget && budget->stale && !budget->sync_failure) {
         drain_lacks(drain, ATOM("BudgetStatus"), ATOM("a budget's current status"));
         drain_warn(drain,
@@ -142,8 +149,9 @@ static void sort_out(struct drain *drain, struct exodus *exodus, const struct po
     } else {
         evictee.workload = evictee.replaced ? workload_title(drain->cluster, pod) : NULL;
         evictee.names_claim = evictee.replaced && names_device_claim(pod);
-        evictee.shares_disk = evictee.replaced && shares_disk(drain->cluster, pod);
-        evictee.exempt_disks = evictee.shares_disk ? disks_serving_two_nodes(drain->cluster, pod) : NULL;
+        evictee.exempt_disks = evictee.replaced ? disks_serving_two_nodes(drain->cluster, pod) : NULL;
+        evictee.shares_disk =
+            evictee.replaced && other_disk_user(drain->cluster, pod, evictee.exempt_disks, NULL).pod;
         note_doubts(drain, &evictee);
         VEC_PUSH(*evictees, evictee);
     }

@@ -188,6 +188,11 @@ static struct decision held_by_disk(struct placer *placer, const struct displace
     return (struct decision){0};
 }
 
+static LIST(mount) exempt_disks_of(const struct placer *placer, const struct displaced *displaced)
+{
+    return displaced->preemptor ? NULL : placer->exempt_disks;
+}
+
 /* `fits` are the open nodes that have room for it. */
 static struct decision follow_disk(struct placer *placer, const struct displaced *displaced,
                                    struct disk_user user, struct bitset fits)
@@ -196,10 +201,13 @@ static struct decision follow_disk(struct placer *placer, const struct displaced
     const struct host *host = cluster_host(drain->cluster, user.pod->node_name);
 
     if (!host || !bitset_has(fits, host->slot) ||
-        other_disk_user(drain->cluster, displaced->pod, placer->exempt_disks, host->name).pod)
+        other_disk_user(drain->cluster, displaced->pod, exempt_disks_of(placer, displaced), host->name).pod)
         return held_by_disk(placer, displaced, user);
     bitset_set(fits, host->slot, false);
-    if (!bitset_is_empty(fits)) {
+
+    /* Only for evictees that go together has the first one's choice of node been questioned. */
+    bool goes_together = placer->shares_disk && !displaced->preemptor;
+    if (!bitset_is_empty(fits) || (!goes_together && drain_original(drain, user.pod) != user.pod)) {
         drain_lacks_disk_rule(drain);
         drain_warn(
             drain,
@@ -245,9 +253,8 @@ static struct decision find_node(struct placer *placer, const struct displaced *
 {
     struct drain *drain = placer->drain;
     AUTO(attempt) attempt = attempt_begin(drain->cluster, displaced->profile, displaced->pod);
-    struct disk_user user = placer->shares_disk && !displaced->preemptor
-                                ? other_disk_user(drain->cluster, displaced->pod, placer->exempt_disks, NULL)
-                                : (struct disk_user){0};
+    struct disk_user user =
+        other_disk_user(drain->cluster, displaced->pod, exempt_disks_of(placer, displaced), NULL);
 
     drain_memory_of(drain)->attempts++;
     keep_to_allowed_nodes(drain, &attempt);
@@ -354,7 +361,7 @@ static void strand_victim(const struct placer *placer, const struct displaced *v
                           struct blocker obstacle)
 {
     record(placer, victim, obstacle.detail);
-    if (!placer->drain->options->allow_pending || obstacle.reason != BLOCKER_NO_ROOM)
+    if (!placer->drain->options->allow_pending || !obstacle_may_pass(&obstacle))
         block_victim(placer->drain, victim, obstacle);
 }
 

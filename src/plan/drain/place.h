@@ -52,10 +52,13 @@ bool drain_place_gang(struct drain *drain, const struct pointers *evictees, bool
 bool drain_give_up(struct drain *drain, struct evictee *evictee, atom why);
 struct blocker not_replaced(const struct pod *pod, atom why);
 
-/* Whether its obstacle would pass with its node's return, so that it could be left pending. */
+/* Whether it would pass with a node's return, so that its pod could be left pending. */
+static inline bool obstacle_may_pass(const struct blocker *obstacle)
+{
+    return obstacle->reason == BLOCKER_NO_ROOM && obstacle->remedy != REMEDY_MOVE_TOGETHER;
+}
+
 static inline bool evictee_could_wait(const struct evictee *evictee)
 {
-    const struct blocker *obstacle = &evictee->obstacle;
-
-    return obstacle->pod && obstacle->reason == BLOCKER_NO_ROOM && obstacle->remedy != REMEDY_MOVE_TOGETHER;
+    return evictee->obstacle.pod && obstacle_may_pass(&evictee->obstacle);
 }

@@ -3,6 +3,12 @@
 #include "plan/drain/placer.h"
 #include "plan/drain/record.h"
 
+/* By its replacement, which has its name. */
+static atom node_taken(const struct drain *drain, const struct evictee *evictee)
+{
+    return ((const struct pod *)cluster_current(drain->cluster, evictee->pod))->node_name;
+}
+
 /* Returns how many it could place, and changes nothing unless that is all. The first one's node is then
  * shunned. */
 static size_t try_together(struct drain *drain, const struct pointers *evictees, struct pointers *shunned)
@@ -20,65 +26,100 @@ static size_t try_together(struct drain *drain, const struct pointers *evictees,
         whatif_keep(&whatif);
         return placed;
     }
-    if (placed > 0) {
-        const struct evictee *first = evictees->items[0];
-        pointers_add(shunned, ((const struct pod *)cluster_current(drain->cluster, first->pod))->node_name);
-    }
+    if (placed > 0)
+        pointers_add(shunned, node_taken(drain, evictees->items[0]));
     drain_roll_back(drain, &before);
     drain->blockers.count = before.blockers.count;
     return placed;
 }
 
-/* Whether the others still have room if `first` is placed before them, on the node that suits it. */
-static bool can_follow(struct drain *drain, const struct pointers *evictees, struct evictee *first)
+enum lead { LEADS_NOWHERE, LEADS_ALL, LEADS_ASTRAY };
+
+/* Places `first` before the others, on its best node that has not been `tried`, and takes it all back. */
+static enum lead try_lead(struct drain *drain, const struct pointers *evictees, struct evictee *first,
+                          struct pointers *tried)
 {
     AUTO(whatif) whatif = whatif_begin(drain->cluster);
     const struct drain before = *drain;
+    enum lead lead = LEADS_NOWHERE;
 
     VEC_EACH (item, *evictees)
         drain_replace(drain, (struct evictee *)*item);
 
-    bool all_fit = drain_place_shunning(drain, first, NULL);
-    VEC_EACH (item, *evictees)
-        all_fit = all_fit && (*item == first || drain_place_shunning(drain, (struct evictee *)*item, NULL));
+    bool is_placed = drain_place_shunning(drain, first, tried);
+    bool has_victims =
+        drain->moves.count + drain->revisions.count > before.moves.count + before.revisions.count + 1;
+    if (is_placed && (tried->count == 0 || !has_victims)) { /* no scheduler preempts while there is room */
+        pointers_add(tried, node_taken(drain, first));
+        lead = LEADS_ALL;
+    }
+    VEC_EACH (item, *evictees) {
+        if (lead == LEADS_ALL && *item != first && !drain_place(drain, (struct evictee *)*item))
+            lead = LEADS_ASTRAY;
+    }
     drain_roll_back(drain, &before);
     drain->blockers.count = before.blockers.count;
-    return all_fit;
+    drain->random = before.random;
+    return lead;
 }
 
-/* A claim is allocated for whichever of its users comes first. Returns one that would strand the rest, or
- * NULL. */
-static const struct pod *find_bad_leader(struct drain *drain, const struct pointers *evictees)
+/* Ties and sampling may give it any of its best nodes. The larger its company, the fewer are tried. */
+static bool may_lead_astray(struct drain *drain, const struct pointers *evictees, struct evictee *first)
 {
+    enum { MOST_PLACEMENTS = 32 };
+    AUTO(pointers) tried = {0};
+    enum lead lead;
+
+    do
+        lead = try_lead(drain, evictees, first, &tried);
+    while (lead == LEADS_ALL && tried.count * evictees->count < MOST_PLACEMENTS);
+    return lead == LEADS_ASTRAY;
+}
+
+/* A claim or a disk goes with whichever of its users comes first. Returns one that could strand the rest, or
+ * NULL. */
+static const struct evictee *find_bad_leader(struct drain *drain, const struct pointers *evictees)
+{
+    bool doubts_disks = map_get(&drain->unknown, ATOM("SharedDisk"), NULL); /* then another adds nothing */
     AUTO(map) tried = {0};
 
     for (size_t i = 0; evictees->count > 1 && i < evictees->count; i++) {
         struct evictee *evictee = (struct evictee *)evictees->items[i];
-        if (evictee->names_claim && map_add(&tried, evictee->pod->shape, NULL, 1) == 1 &&
-            !can_follow(drain, evictees, evictee))
-            return evictee->pod;
+        if ((evictee->names_claim || !doubts_disks) &&
+            map_add(&tried, evictee->pod->shape, evictee->pod->meta->labels, 1) == 1 &&
+            may_lead_astray(drain, evictees, evictee))
+            return evictee;
     }
     return NULL;
+}
+
+static void doubt_leader(struct drain *drain, const struct evictee *leader)
+{
+    const char *shared = leader->names_claim ? "claim" : "disk";
+
+    if (leader->names_claim)
+        drain_lacks(drain, ATOM("SharedClaim"),
+                    ATOM("a rule that keeps a shared claim where all its users fit"));
+    else
+        drain_lacks_disk_rule(drain);
+    drain_warn(drain,
+               "if the replacement of %s is scheduled first, it may take its %s to a node that has no "
+               "room for the %s's other users",
+               object_name(leader->pod), shared, shared);
 }
 
 bool drain_place_together(struct drain *drain, const struct pointers *evictees)
 {
     enum { MOST_TRIES = 64 };
     AUTO(pointers) shunned = {0};
-    const struct pod *bad_leader = find_bad_leader(drain, evictees);
+    const struct evictee *bad_leader = find_bad_leader(drain, evictees);
     size_t placed;
 
     do
         placed = try_together(drain, evictees, &shunned);
     while (placed > 0 && placed < evictees->count && shunned.count < MOST_TRIES);
-    if (bad_leader && placed == evictees->count) {
-        drain_lacks(drain, ATOM("SharedClaim"),
-                    ATOM("a rule that keeps a shared claim where all its users fit"));
-        drain_warn(drain,
-                   "if the replacement of %s is scheduled first, it may take its claim to a node that has no "
-                   "room for the claim's other users",
-                   object_name(bad_leader));
-    }
+    if (bad_leader && placed == evictees->count)
+        doubt_leader(drain, bad_leader);
     return placed == evictees->count;
 }
 

@@ -35,7 +35,7 @@ static atom by_nature(const struct rebalancing *planner, const struct pod *pod)
         return atom_format("its %s is not known to replace it", pod->meta->controller->kind);
     if (scale_holds_gang_together(cluster, pod))
         return atom_format("gang %s would stop without it", gang_name(pod_gang(pod)));
-    if (shares_disk(cluster, pod) || names_device_claim(pod))
+    if (other_disk_user(cluster, pod, NULL, NULL).pod || names_device_claim(pod))
         return ATOM("it has a disk or a device claim that other pods share, or may");
     return NULL;
 }
