@@ -40,15 +40,10 @@ static LIST(pod) unplaced_pods(const struct cluster *cluster, atom namespace, st
 
 const struct pod *budget_unready_pod(struct cluster *cluster, const struct budget *budget)
 {
-    AUTO(pointers) pods = {0};
+    struct query unready = *query_in_namespace(budget->meta->namespace, budget->selector, POD_UNREADY);
 
-    cluster_find_placed(cluster, budget->meta->namespace, budget->selector, &pods);
-    VEC_SORT(pods, objects_compare);
-    VEC_EACH (pod, pods) {
-        if (pod_state(*pod) == POD_UNREADY)
-            return *pod;
-    }
-    return NULL;
+    unready.only_that_state = true;
+    return pod_index_first(&cluster->pods, &cluster->nodes, query_intern(&unready));
 }
 
 /* The replicas of the pods' controllers. A pod whose controller is absent stands for itself. */

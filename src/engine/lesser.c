@@ -36,7 +36,7 @@ static int64_t answer_of(const struct cluster *cluster, const void *input, const
 {
     const struct query *query = input;
 
-    return pod_state(pod) >= query->least_state && pod_index_answers(&cluster->pods, pod, query);
+    return query_counts_state(query, pod_state(pod)) && pod_index_answers(&cluster->pods, pod, query);
 }
 
 const struct measure measure_request = {request_of}, measure_answer = {answer_of};

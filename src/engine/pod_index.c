@@ -1,5 +1,7 @@
 #include "engine/pod_index.h"
 
+#include "engine/nodes.h"
+
 enum { TALLIES_KEPT = 32768 };
 
 struct cohort {
@@ -13,6 +15,7 @@ struct tally {
     struct cached cached;
     const struct query *query;
     struct counts counts;
+    const struct pod *first; /* by name; NULL if that is not known */
 };
 
 static void free_tally(void *context, struct cached *item)
@@ -142,8 +145,11 @@ static void count_in_tallies(struct pod_index *index, const struct pod *pod, siz
     query_index_find(&index->tally_queries, &identity, &index->found);
     VEC_EACH (found, index->found) {
         struct tally *tally = (struct tally *)*found;
-        if (pod_state(pod) >= tally->query->least_state)
-            counts_add(&tally->counts, slot, sign);
+        if (!query_counts_state(tally->query, pod_state(pod)))
+            continue;
+        counts_add(&tally->counts, slot, sign);
+        if (tally->first && objects_compare(&pod, &tally->first) <= 0)
+            tally->first = sign > 0 ? pod : NULL;
     }
 }
 
@@ -196,7 +202,9 @@ static void add_matching(const struct pod_index *index, struct tally *tally, con
         struct identity identity = identify(index, cohort->namespace, cohort->labels);
         if (!query_matches(tally->query, &identity))
             continue;
-        for (enum pod_state state = tally->query->least_state; state < POD_STATE_COUNT; state++) {
+        for (enum pod_state state = 0; state < POD_STATE_COUNT; state++) {
+            if (!query_counts_state(tally->query, state))
+                continue;
             VEC_EACH (entry, cohort->in_state[state])
                 counts_add(&tally->counts, entry->slot, entry->number);
         }
@@ -285,7 +293,7 @@ static void fill_tally(struct pod_index *index, struct tally *tally)
         add_matching(index, tally, *cohorts);
 }
 
-const struct counts *pod_index_tally(struct pod_index *index, const struct query *query)
+static struct tally *tally_of(struct pod_index *index, const struct query *query)
 {
     struct tally *tally = cache_get(&index->tallies, query, NULL);
 
@@ -296,7 +304,29 @@ const struct counts *pod_index_tally(struct pod_index *index, const struct query
         cache_put(&index->tallies, query, NULL, &tally->cached);
         query_index_add(&index->tally_queries, tally, query);
     }
-    return &tally->counts;
+    return tally;
+}
+
+const struct counts *pod_index_tally(struct pod_index *index, const struct query *query)
+{
+    return &tally_of(index, query)->counts;
+}
+
+const struct pod *pod_index_first(struct pod_index *index, const struct nodes *nodes,
+                                  const struct query *query)
+{
+    struct tally *tally = tally_of(index, query);
+
+    if (tally->first)
+        return tally->first;
+    VEC_EACH (entry, tally->counts) {
+        VEC_EACH (pod, nodes->hosts[entry->slot]->pods) {
+            if (query_counts_state(query, pod_state(*pod)) && pod_index_answers(index, *pod, query) &&
+                (!tally->first || objects_compare(pod, &tally->first) < 0))
+                tally->first = *pod;
+        }
+    }
+    return tally->first;
 }
 
 const struct counts *pod_index_broad_tally(struct pod_index *index, const struct query *query,

@@ -59,6 +59,11 @@ const struct counts *pod_index_tally(struct pod_index *index, const struct query
 const struct counts *pod_index_broad_tally(struct pod_index *index, const struct query *query,
                                            struct pointers *excepted);
 
+/* The first of them by name, or NULL. It is looked for again only once it has gone. */
+struct nodes;
+const struct pod *pod_index_first(struct pod_index *index, const struct nodes *nodes,
+                                  const struct query *query);
+
 /* Adds the pods that answer `query` to a column. */
 void pod_index_add_to_column(struct pod_index *index, const struct query *query, int32_t *column);
 

@@ -30,6 +30,11 @@ const struct query *query_of_term(const struct pod_term *term, atom own_namespac
                                         .namespace_selector = term->namespace_selector});
 }
 
+bool query_counts_state(const struct query *query, enum pod_state state)
+{
+    return query->only_that_state ? state == query->least_state : state >= query->least_state;
+}
+
 bool query_matches(const struct query *query, const struct identity *identity)
 {
     for (; query; query = query->also) {
@@ -79,6 +84,7 @@ static const struct query *chain(const struct query *links, size_t count, size_t
         struct query link = links[(first + i) % count];
         link.also = chained;
         link.least_state = links[0].least_state;
+        link.only_that_state = links[0].only_that_state;
         chained = query_intern(&link);
     }
     return chained;

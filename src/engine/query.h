@@ -12,7 +12,8 @@ struct query {
     const struct selector *namespace_selector; /* adds to `namespaces` */
     const struct query *also;                  /* a pod must answer this one too */
     enum pod_state least_state;
-    char padding[4];
+    bool only_that_state;
+    char padding[3];
 };
 VALUES_END
 VALUE_TYPE(query, also);
@@ -27,6 +28,7 @@ struct identity {
 enum pod_state pod_state(const struct pod *pod);
 const struct query *query_in_namespace(atom namespace, const struct selector *selector, enum pod_state least);
 const struct query *query_of_term(const struct pod_term *term, atom own_namespace);
+bool query_counts_state(const struct query *query, enum pod_state state);
 bool query_matches(const struct query *query, const struct identity *identity);
 
 /* A query with NotIn or DoesNotExist matches nearly every pod, and each tenant may have its own. This returns

@@ -102,6 +102,36 @@ TEST(a_what_if_changes_the_healthy_but_not_the_expected)
     cluster_free(cluster);
 }
 
+static const char *unready_in(struct cluster *cluster)
+{
+    const struct pod *pod = budget_unready_pod(cluster, budget_of(cluster));
+
+    return pod ? pod->meta->name : "none";
+}
+
+TEST(the_unready_pod_that_is_named_is_the_first_as_pods_come_and_go)
+{
+    struct cluster *cluster =
+        cluster_with(THREE POD("aa", "deletionTimestamp: '2023-11-14T22:13:20Z'", "nodeName: n1", "")
+                         POD("ab", "", "", "") "{kind: Pod, metadata: {name: ac}, spec: {nodeName: n1}},",
+                     "maxUnavailable: 1", "");
+
+    assert_string_equal(unready_in(cluster), "none");
+    cluster_put_yaml(cluster, "[" REPLICA("e", "") REPLICA("d", "") "]");
+    assert_string_equal(unready_in(cluster), "d");
+    {
+        AUTO(whatif) whatif = whatif_begin(cluster);
+        cluster_put_yaml(cluster, "[" REPLICA("b", "") REPLICA("f", "") "]");
+        assert_string_equal(unready_in(cluster), "b");
+    }
+    assert_string_equal(unready_in(cluster), "d");
+    cluster_put_yaml(cluster, "[" REPLICA("d", READY) "]");
+    assert_string_equal(unready_in(cluster), "e");
+    cluster_remove(cluster, pod_called(cluster, ATOM("e")));
+    assert_string_equal(unready_in(cluster), "none");
+    cluster_free(cluster);
+}
+
 TEST(now_is_what_the_status_says_if_there_is_one)
 {
     static const struct {
@@ -138,6 +168,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_measure_and_a_filled_status_agree),
         cmocka_unit_test(a_what_if_changes_the_healthy_but_not_the_expected),
+        cmocka_unit_test(the_unready_pod_that_is_named_is_the_first_as_pods_come_and_go),
         cmocka_unit_test(now_is_what_the_status_says_if_there_is_one),
     };
 
