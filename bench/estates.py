@@ -72,6 +72,7 @@ class Estate:
     misfits: int = 0  # for each node, pending pods that all differ and that no group can help
     blanket_budget: bool = False
     lopsided: bool = False  # each app keeps to one zone
+    unready: int = 0  # of each app's pods
 
     def objects(self, nodes: int) -> Iterator[Object]:
         yield from self._nodes(nodes)
@@ -134,7 +135,8 @@ class Estate:
             if self.disks and (i == 0 or self.disks != "shared"):
                 yield from self._disk(disk, host, nodes)
             made = replica(f"{app}-{i}", **(mounting(disk) if self.disks else {}))
-            yield _owned(made, self.kind, app, f"node-{host}")
+            made = _owned(made, self.kind, app, f"node-{host}")
+            yield made | {"status": {"phase": "Running"}} if i < self.unready else made
 
     def _disk(self, name: str, host: int, nodes: int) -> Iterator[Object]:
         reach = one_of(HOST, f"node-{host}") if self.disks == "local" else one_of(ZONE, self._zone(host, nodes))
@@ -157,6 +159,20 @@ def _own_affinity(app: str, _number: int) -> Object:
     return {"affinity": {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": terms}}}, "tolerations": tolerations}
 
 
+def _other_apps(app: str) -> Object:
+    others = {"matchExpressions": [one_of("app", app) | {"operator": "NotIn"}]}
+    return {"labelSelector": others, "topologyKey": HOST}
+
+
+def _prefers_own(app: str, number: int) -> Object:
+    wish = {"weight": 1 + number % 100, "podAffinityTerm": _other_apps(app)}
+    return {"affinity": {"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [wish]}}}
+
+
+def _requires_own(app: str, _number: int) -> Object:
+    return {"affinity": {"podAntiAffinity": {REQUIRED: [_other_apps(app)]}}}
+
+
 ESTATES = {
     "half": Estate(rules=_mixed),
     "dense": Estate(per_node=30, fill=0.7, rules=_mixed),
@@ -170,6 +186,9 @@ ESTATES = {
         zones=lambda nodes: nodes // 10, groups=lambda nodes: nodes // 10, rules=lambda app, _: spread(app)
     ),
     "one-budget": Estate(unavailable=0, blanket_budget=True),
+    "spent-budgets": Estate(per_node=10, replicas=lambda nodes: nodes, unready=1),
+    "aloof-apps": Estate(per_node=10, replicas=lambda _: 5, rules=_prefers_own),
+    "mingled-tenants": Estate(per_node=5, rules=_requires_own),
     "two-budgets": Estate(blanket_budget=True),
     "zonal-disks": Estate(per_node=10, kind="StatefulSet", disks="zonal"),
     "local-disks": Estate(per_node=4, kind="StatefulSet", disks="local"),

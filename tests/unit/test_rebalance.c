@@ -283,6 +283,44 @@ TEST(the_conflict_that_is_named_does_not_depend_on_the_order_of_the_input)
     }
 }
 
+#define SHUNS_ALL_BUT(apps)                                                                                  \
+    "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: host, "     \
+    "labelSelector: {matchExpressions: [{key: app, operator: NotIn, values: [" apps "]}]}}]}}"
+
+TEST(a_conflict_counts_the_pods_of_one_term_and_none_that_make_an_exception)
+{
+    AUTO(scene) scene = scene_new();
+
+    nodes(&scene, "a1 a2", 8, "");
+    pods(&scene, (struct app){"web", "a1", .cpu = 1});
+    pods(&scene, (struct app){"api", "a1", 1, .spec = SHUNS_ALL_BUT("api, db, job, web"), .bare = true});
+    pods(&scene, (struct app){"db", "a2", 1, .spec = SHUNS_ALL_BUT("api"), .bare = true});
+    assert_string_equal(moves(&scene), "");
+    assert_int_equal(scene.plan.unmended.count, 0);
+
+    nodes(&scene, "a3", 8, "");
+    pods(&scene, (struct app){"db", "a1 a1", 1, .spec = SHUNS_ALL_BUT("api, db, job"), .bare = true});
+    pods(&scene, (struct app){"job", "a1", 1, .spec = SHUNS_ALL_BUT("api, db, job, other"), .bare = true});
+    nodes(&scene, "a2", 0, "");
+    assert_string_equal(moves(&scene), "web-0:a1>a3@1");
+    assert_contains(scene.plan.moves.items[0].detail, "parts it from 2 pods in host=a1");
+}
+
+TEST(a_term_that_both_pods_have_is_counted_once)
+{
+    AUTO(scene) scene = scene_new();
+
+    nodes(&scene, "a1 a2", 8, "");
+    pods(&scene, (struct app){"web", "a1", 1, .spec = SHUNS_ALL_BUT("api")});
+    pods(&scene, (struct app){"api", "a1", .cpu = 1});
+    assert_string_equal(moves(&scene), "");
+    assert_int_equal(scene.plan.unmended.count, 0);
+
+    pods(&scene, (struct app){"db", "a1", 1, .spec = SHUNS_ALL_BUT("api"), .bare = true});
+    assert_string_equal(moves(&scene), "web-0:a1>a2@1");
+    assert_contains(scene.plan.moves.items[0].detail, "parts it from 1 pod in host=a1");
+}
+
 TEST(a_pod_follows_the_one_that_it_needs_which_is_never_taken_from_it)
 {
     AUTO(scene) scene = scene_new();
@@ -659,6 +697,8 @@ int main(void)
         cmocka_unit_test(a_move_waits_for_the_one_that_frees_its_room),
         cmocka_unit_test(of_pods_that_must_be_apart_the_one_in_most_conflicts_goes),
         cmocka_unit_test(the_conflict_that_is_named_does_not_depend_on_the_order_of_the_input),
+        cmocka_unit_test(a_conflict_counts_the_pods_of_one_term_and_none_that_make_an_exception),
+        cmocka_unit_test(a_term_that_both_pods_have_is_counted_once),
         cmocka_unit_test(a_pod_follows_the_one_that_it_needs_which_is_never_taken_from_it),
         cmocka_unit_test(a_run_sends_no_pod_after_one_that_has_no_node_yet),
         cmocka_unit_test(a_protected_pod_stays_and_the_plan_says_why),

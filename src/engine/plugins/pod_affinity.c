@@ -180,34 +180,61 @@ static void describe_avoider(const struct attempt *attempt, const void *rule, co
     describe_rival(attempt, rule, host, true, out);
 }
 
+static void keep_role(struct pointers *terms, enum term_role role)
+{
+    for (size_t i = terms->count; i-- > 0;) {
+        if (((const struct placed_term *)terms->items[i])->role != role)
+            VEC_SWAP_OUT(*terms, i);
+    }
+}
+
+/* The whole terms that the pod answers. They can be many, so their parts are asked first whether there is
+ * any. */
+static void list_terms(const struct pod_index *index, const struct pod *pod, enum term_role role,
+                       struct pointers *terms)
+{
+    pod_index_parts_matching(index, pod, terms);
+    keep_role(terms, role);
+    if (terms->count == 0)
+        return;
+    terms->count = 0;
+    pod_index_terms_matching(index, pod, terms);
+    keep_role(terms, role);
+}
+
 /* For what names the first that is in the way. The index's own order is that in which pods arrived. */
 static void list_terms_in_order(const struct pod_index *index, const struct pod *pod, struct pointers *terms)
 {
-    pod_index_terms_matching(index, pod, terms);
+    list_terms(index, pod, TERM_ANTI_AFFINITY, terms);
     VEC_SORT(*terms, placed_terms_compare);
+}
+
+/* Whether a pod in the domain of the node at `slot` bears the term. */
+static bool is_borne_near(const struct attempt *attempt, const struct placed_term *term, size_t slot)
+{
+    const uint32_t *domain_of = node_views_topology(&attempt->cluster->views, term->key)->domain_of;
+
+    VEC_EACH (entry, *ledger_get(&attempt->cluster->pods.bearers, term, NULL)) {
+        if (domain_of[entry->slot] == domain_of[slot])
+            return domain_of[slot] != 0;
+    }
+    return false;
 }
 
 /* For a sum of parts, which does not say whose term is in the way. */
 static void describe_any_avoider(const struct attempt *attempt, const void *context, const struct host *host,
                                  struct buffer *out)
 {
-    const struct pod_index *index = &attempt->cluster->pods;
     struct rule rule = *(const struct rule *)context;
-    const uint32_t *domain_of = rule.domains.topology->domain_of;
     AUTO(pointers) placed = {0};
 
-    list_terms_in_order(index, attempt->pod, &placed);
+    list_terms_in_order(&attempt->cluster->pods, attempt->pod, &placed);
     VEC_EACH (item, placed) {
         rule.placed = *item;
         rule.query = rule.placed->query;
-        if (rule.placed->role != TERM_ANTI_AFFINITY || rule.placed->key != rule.domains.key)
-            continue;
-        const struct counts *bearers = ledger_get(&index->bearers, rule.placed, NULL);
-        VEC_EACH (entry, *bearers) {
-            if (domain_of[entry->slot] == domain_of[host->slot]) {
-                describe_rival(attempt, &rule, host, true, out);
-                return;
-            }
+        if (rule.placed->key == rule.domains.key && is_borne_near(attempt, rule.placed, host->slot)) {
+            describe_rival(attempt, &rule, host, true, out);
+            return;
         }
     }
 }
@@ -323,8 +350,9 @@ static struct neighbour_term measure_own(const struct attempt *attempt, const st
 {
     struct pod_index *index = &attempt->cluster->pods;
 
-    return (struct neighbour_term){answering(attempt, query, key)->domains,
-                                   pod_index_answers(index, attempt->pod, query), attracts};
+    return (struct neighbour_term){.domains = answering(attempt, query, key)->domains,
+                                   .own = pod_index_answers(index, attempt->pod, query),
+                                   .attracts = attracts};
 }
 
 struct neighbour_terms pod_affinity_measure_ties(const struct attempt *attempt)
@@ -344,25 +372,42 @@ struct neighbour_terms pod_affinity_measure_ties(const struct attempt *attempt)
     return terms;
 }
 
-struct neighbour_terms pod_affinity_measure_conflicts(const struct attempt *attempt)
+/* The anti-affinity of placed pods to this one, but for the terms that it has itself. */
+static void add_avoiders(const struct attempt *attempt, struct pulls *pulls)
 {
     const struct pod *pod = attempt->pod;
     const struct pod_index *index = &attempt->cluster->pods;
     AUTO(pointers) placed = {0};
+    AUTO(map) seen = {0};
 
-    list_terms_in_order(index, pod, &placed);
+    pod_index_parts_matching(index, pod, &placed);
+    keep_role(&placed, TERM_ANTI_AFFINITY);
+    VEC_EACH (term, placed)
+        add_bearers(attempt, pulls, *term, 1);
+    EACH (term, pod->shape->anti_affinity) {
+        const struct placed_term *own =
+            placed_term_intern(&(struct placed_term){.query = query_of_term(term, pod->meta->namespace),
+                                                     .key = term->key,
+                                                     .role = TERM_ANTI_AFFINITY});
+        if (pod_index_answers(index, pod, own->query) && map_add(&seen, own, NULL, 1) == 1)
+            add_bearers(attempt, pulls, own, -1);
+    }
+}
 
-    size_t most = list_count(pod->shape->anti_affinity) + placed.count;
+struct neighbour_terms pod_affinity_measure_conflicts(const struct attempt *attempt)
+{
+    const struct pod *pod = attempt->pod;
+    struct pulls avoiders = {0};
+
+    add_avoiders(attempt, &avoiders);
+
+    size_t most = list_count(pod->shape->anti_affinity) + avoiders.count;
     struct neighbour_terms terms = {.items = arena_zeroed(attempt->arena, most, sizeof *terms.items)};
     EACH (term, pod->shape->anti_affinity)
         terms.items[terms.count++] = measure_own(attempt, own_query(pod, term, NULL), term->key, false);
-    VEC_EACH (item, placed) {
-        const struct placed_term *term = *item;
-        if (term->role == TERM_ANTI_AFFINITY && !has_term(pod, pod->shape->anti_affinity, term))
-            terms.items[terms.count++] = (struct neighbour_term){
-                .domains = new_rule(attempt, term->query, ledger_get(&index->bearers, term, NULL), term->key)
-                               ->domains};
-    }
+    VEC_EACH (pull, avoiders)
+        terms.items[terms.count++] = (struct neighbour_term){.domains = *pull, .is_sum = true};
+    VEC_FREE(avoiders);
     return terms;
 }
 
@@ -377,16 +422,37 @@ int32_t pod_affinity_breaches(struct neighbour_terms terms, size_t slot)
     return breaches;
 }
 
+struct neighbour_term pod_affinity_first_breached(const struct attempt *attempt, struct neighbour_terms terms,
+                                                  size_t slot)
+{
+    const struct pod_index *index = &attempt->cluster->pods;
+    const struct placed_term *first = NULL;
+    AUTO(pointers) placed = {0};
+
+    VEC_EACH (term, terms) {
+        if (!term->is_sum && pod_affinity_breaches((struct neighbour_terms){term, 1}, slot) > 0)
+            return *term;
+    }
+    list_terms(index, attempt->pod, TERM_ANTI_AFFINITY, &placed);
+    VEC_EACH (term, placed) {
+        if (is_borne_near(attempt, *term, slot) && (!first || placed_terms_compare(term, &first) < 0) &&
+            !has_term(attempt->pod, attempt->pod->shape->anti_affinity, *term))
+            first = *term;
+    }
+    ASSERT(first);
+    return (struct neighbour_term){
+        .domains =
+            new_rule(attempt, first->query, ledger_get(&index->bearers, first, NULL), first->key)->domains};
+}
+
 void pod_affinity_keep_near(const struct attempt *attempt, const struct host *host, struct bitset near)
 {
     struct pod_index *index = &attempt->cluster->pods;
     AUTO(pointers) placed = {0};
 
-    pod_index_terms_matching(index, attempt->pod, &placed);
+    list_terms(index, attempt->pod, TERM_AFFINITY, &placed);
     VEC_EACH (item, placed) {
         const struct placed_term *term = *item;
-        if (term->role != TERM_AFFINITY)
-            continue;
         struct domain_counts left = answering(attempt, term->query, term->key)->domains;
         struct domain_counts needy =
             new_rule(attempt, term->query, ledger_get(&index->bearers, term, NULL), term->key)->domains;

@@ -7,6 +7,7 @@ struct neighbour_term {
     struct domain_counts domains;
     int32_t own; /* how much of the count in its own domain is the pod itself */
     bool attracts;
+    bool is_sum; /* of all the terms that other pods have with this key */
 };
 
 struct neighbour_terms {
@@ -20,6 +21,10 @@ struct neighbour_terms pod_affinity_measure_conflicts(const struct attempt *atte
 
 /* For such a pod on this node: how many pods it must not be near, and how many terms nobody else answers. */
 int32_t pod_affinity_breaches(struct neighbour_terms terms, size_t slot);
+
+/* The first single term behind those, of which there must be some. The cluster must be as it was measured. */
+struct neighbour_term pod_affinity_first_breached(const struct attempt *attempt, struct neighbour_terms terms,
+                                                  size_t slot);
 
 /* For a pod that has been taken off `host`. If that leaves others without the neighbour that they require, it
  * narrows `near` to the nodes where the pod would still be that. */

@@ -170,19 +170,17 @@ static void describe_skew(const struct gauge *gauge, const struct host *home, st
 
 static void describe_neighbours(const struct gauge *gauge, const struct host *home, struct buffer *out)
 {
-    VEC_EACH (term, gauge->terms) {
-        int32_t breaches = pod_affinity_breaches((struct neighbour_terms){term, 1}, home->slot);
-
-        if (breaches == 0)
-            continue;
-        if (term->attracts)
-            buffer_add(out, "no pod that it must be near is in ");
-        else
-            buffer_format(out, "anti-affinity parts it from %d pod%s in ", breaches,
-                          plural((size_t)breaches));
-        domain_describe(&term->domains, home, out);
+    if (gauge_fault(gauge, home) == 0)
         return;
-    }
+
+    struct neighbour_term term = pod_affinity_first_breached(gauge->attempt, gauge->terms, home->slot);
+    int32_t breaches = pod_affinity_breaches((struct neighbour_terms){&term, 1}, home->slot);
+
+    if (term.attracts)
+        buffer_add(out, "no pod that it must be near is in ");
+    else
+        buffer_format(out, "anti-affinity parts it from %d pod%s in ", breaches, plural((size_t)breaches));
+    domain_describe(&term.domains, home, out);
 }
 
 static void describe_taints(const struct gauge *gauge, const struct host *home, struct buffer *out)
