@@ -13,7 +13,7 @@ from typing import Any
 
 from bench.fleets import RUNNING
 from lab import Object
-from lab.devices import claiming, gpu_claim, gpu_class, gpus
+from lab.devices import GPU_DRIVER, claiming, gpu_claim, gpu_class, gpus, selectors
 from lab.gangs import RACK, gang
 from lab.objects import (
     DRIVER,
@@ -290,6 +290,15 @@ def devices(nodes: int) -> Iterator[Object]:
     yield from _gpu_nodes(nodes)
     for i in range(2 * nodes):
         yield from (gpu_claim(f"job-{i}", count=1 + i % 4), pod(f"job-{i}", **claiming(f"job-{i}")))
+
+
+@shape
+def device_selectors(nodes: int) -> Iterator[Object]:
+    """Each claim has a selector of its own, and half of them cannot fit."""
+    yield from _gpu_nodes(nodes)
+    for i in range(2 * nodes):
+        own = selectors(f"device.attributes['{GPU_DRIVER}'].index < {8 + i}")
+        yield from (gpu_claim(f"job-{i}", count=5, selectors=own), pod(f"job-{i}", **claiming(f"job-{i}")))
 
 
 @shape

@@ -410,6 +410,48 @@ TEST(kept_verdicts_equal_those_of_a_new_cluster)
     assert_in_range(fitting, 600, 5400);
 }
 
+#define TWINS GPU("a", "0") GPU("b", "0")
+#define COUNTED(node, amount)                                                                                \
+    POOLED(node, node, "name: " node,                                                                        \
+           "sharedCounters: [{name: s, counters: {m: {value: " amount "}}}], devices: [" DRAWER("a")         \
+               DRAWER("b") "]")
+#define DRAWER(name)                                                                                         \
+    "{name: " name                                                                                           \
+    ", attributes: {numa: {int: 0}}, consumesCounters: [{counterSet: s, counters: {m: {value: 1}}}]},"
+
+TEST(a_verdict_is_lent_only_to_nodes_that_are_alike)
+{
+    static const struct {
+        const char *name, *objects;
+        bool fits;
+    } lasts[] = {
+        {"alike", SLICE("n1", TWINS), true},
+        {"one is taken", SLICE("n1", TWINS) HELD("old", "a", ""), false},
+        {"another attribute", SLICE("n1", GPU("a", "0") GPU("b", "1")), false},
+        {"a taint",
+         SLICE(
+             "n1",
+             GPU("a", "0") "{name: b, attributes: {numa: {int: 0}}, taints: [{key: k, effect: NoSchedule}]}"),
+         false},
+        {"enough of a counter", COUNTED("n1", "2"), true},
+        {"too little of it", COUNTED("n1", "1"), false},
+        {"no devices", "", false},
+    };
+    AUTO(profile) profile;
+
+    profile_init(&profile);
+    for (size_t i = 0; i < COUNT_OF(lasts); i++) {
+        struct cluster *cluster =
+            cluster_of(NODE("m1") NODE("m2") NODE("m3") BASE SLICE("m1", TWINS) SLICE("m2", TWINS)
+                           COUNTED("m3", "2") WANTS("count: 2, " WHERE(NUMA " == 0")),
+                       35);
+        cluster_put_yaml(cluster, atom_format("[%s]", lasts[i].objects));
+        if (!text_ends_with(verdicts_in(cluster, &profile), lasts[i].fits ? " 1 1 1 1" : " 1 1 1 0"))
+            fail_msg("%s: %s", lasts[i].name, verdicts_in(cluster, &profile));
+        cluster_free(cluster);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -424,6 +466,7 @@ int main(void)
         cmocka_unit_test(claims_follow_their_pod_through_a_whatif),
         cmocka_unit_test(a_claim_that_cannot_be_read_keeps_its_devices),
         cmocka_unit_test(kept_verdicts_equal_those_of_a_new_cluster),
+        cmocka_unit_test(a_verdict_is_lent_only_to_nodes_that_are_alike),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,6 +17,9 @@ void catalog_free(struct catalog *catalog)
     multimap_free(&catalog->local_slices);
     selectors_free(&catalog->selectors);
     VEC_FREE(catalog->changed_at);
+    VEC_EACH (likeness, catalog->likenesses)
+        value_release(likeness->value);
+    VEC_FREE(catalog->likenesses);
 }
 
 static void touch(struct catalog *catalog, atom node_name)
@@ -270,4 +273,40 @@ const struct device_inventory *catalog_inventory(struct catalog *catalog, const 
     }
     VEC_FREE(sources);
     return inventory;
+}
+
+static struct kept_likeness take_likeness(struct catalog *catalog, const struct host *host)
+{
+    const struct device_inventory *inventory = catalog_inventory(catalog, host);
+    struct kept_likeness likeness = {.taken_at = catalog->clock};
+    AUTO(pointers) parts = {0};
+
+    if (inventory->incomplete || inventory->invalid)
+        return likeness;
+    pointers_add(&parts, ATOM("devices")); /* so that nodes without any are alike too */
+    VEC_EACH (offer, inventory->offers) {
+        enum device_use use = pools_use_of(&catalog->pools, offer->device->id);
+        likeness.rests_on_wide_pool |= !offer->pool->home;
+        if (offer->device->draws || use == USE_SHARES)
+            return likeness;
+        pointers_add(&parts, offer->device->traits);
+        pointers_add(&parts, offer->taints);
+        pointers_add(&parts, use == USE_WHOLE ? ATOM("taken") : NULL);
+        pointers_add(&parts, offer->pool->home ? NULL : ATOM("wide"));
+    }
+    likeness.value = value_retain(list_from(parts.items, parts.count));
+    return likeness;
+}
+
+const void *catalog_likeness(struct catalog *catalog, size_t slot)
+{
+    while (catalog->likenesses.count <= slot)
+        VEC_PUSH(catalog->likenesses, (struct kept_likeness){0});
+
+    struct kept_likeness *known = &catalog->likenesses.items[slot];
+    if (!catalog_is_unchanged(catalog, slot, known->taken_at, known->rests_on_wide_pool)) {
+        value_release(known->value);
+        *known = take_likeness(catalog, catalog->nodes->hosts[slot]);
+    }
+    return known->value;
 }

@@ -19,6 +19,12 @@ struct device_inventory {
     const struct pool *incomplete, *invalid; /* the first of each, or NULL */
 };
 
+struct kept_likeness {
+    const void *value; /* retained */
+    uint64_t taken_at; /* on the catalog's clock; 0 for never */
+    bool rests_on_wide_pool;
+};
+
 struct catalog {
     const struct map *objects; /* the cluster's, by kind */
     const struct nodes *nodes;
@@ -32,6 +38,8 @@ struct catalog {
     uint64_t clock;           /* it ticks with each change */
     VEC(uint64_t) changed_at; /* by slot, for nodes that have had an inventory */
     uint64_t wide_changed_at; /* when a device of a wide pool was last given or returned */
+
+    VEC(struct kept_likeness) likenesses; /* by slot */
 };
 
 void catalog_init(struct catalog *catalog, const struct map *objects, const struct nodes *nodes);
@@ -41,6 +49,18 @@ void catalog_follow(struct catalog *catalog, const struct features *features);
 
 /* It lasts until the cluster changes. */
 const struct device_inventory *catalog_inventory(struct catalog *catalog, const struct host *host);
+
+/* A value that is the same for nodes on which every search takes the same steps to the same end. NULL if that
+ * depends on more than each device's traits, its taints and whether it is taken. */
+const void *catalog_likeness(struct catalog *catalog, size_t slot);
+
+/* Whether what was worked out about a node at that time still holds. */
+static inline bool catalog_is_unchanged(const struct catalog *catalog, size_t slot, uint64_t since,
+                                        bool rests_on_wide_pool)
+{
+    return since && since >= catalog->changed_at.items[slot] &&
+           (!rests_on_wide_pool || since >= catalog->wide_changed_at);
+}
 
 static inline bool catalog_honours(const struct catalog *catalog, enum feature feature)
 {

@@ -17,7 +17,7 @@ struct device_index {
     struct cache verdicts;            /* by list of specs */
     struct multimap extended_classes; /* by the resource that they serve */
     struct multimap pod_claims;       /* by the pod's (namespace, name) */
-    struct arena scratch;
+    struct arena scratch, precedents;
 };
 
 static void evict(void *context, struct cached *item)
@@ -46,6 +46,7 @@ void device_index_free(struct device_index *index)
     multimap_free(&index->pod_claims);
     catalog_free(&index->catalog);
     arena_free(&index->scratch);
+    arena_free(&index->precedents);
     free(index);
 }
 
@@ -161,6 +162,12 @@ bool device_index_has_broken_pool(struct device_index *index, const struct host 
     return inventory->invalid || (inventory->incomplete && !inventory->incomplete->complete);
 }
 
+const void *device_index_likeness(struct device_index *index, size_t slot)
+{
+    catalog_follow(&index->catalog, index->features);
+    return catalog_likeness(&index->catalog, slot);
+}
+
 const struct device_claim *device_index_rival_of(const struct device_index *index,
                                                  const struct device_claim *claim)
 {
@@ -208,6 +215,36 @@ static struct device_verdict judge_node(struct device_index *index, LIST(device_
     return verdict;
 }
 
+struct precedent {
+    struct device_verdict verdict;
+    int64_t spent;
+};
+
+/* A node is charged for the search of one like it, so where work runs out does not depend on which are alike.
+ * `precedents` has those searches by likeness. */
+static struct device_verdict judge_by_precedent(struct device_index *index, LIST(device_claim) claims,
+                                                size_t slot, struct map *precedents, int64_t *work)
+{
+    struct catalog *catalog = &index->catalog;
+    const void *likeness = *work > 0 ? catalog_likeness(catalog, slot) : NULL;
+    const struct precedent *known = likeness ? map_get(precedents, likeness, NULL) : NULL;
+
+    if (known) {
+        *work -= known->spent;
+        return known->verdict;
+    }
+
+    int64_t before = *work;
+    size_t evaluated = catalog->selectors.verdict_count;
+    struct device_verdict verdict = judge_node(index, claims, catalog->nodes->hosts[slot], work);
+    if (likeness && catalog->selectors.verdict_count == evaluated) { /* or else the next would spend less */
+        struct precedent *precedent = arena_alloc(&index->precedents, sizeof *precedent);
+        *precedent = (struct precedent){verdict, before - *work};
+        map_put(precedents, likeness, NULL, precedent);
+    }
+    return verdict;
+}
+
 static struct verdicts *verdicts_on(struct device_index *index, LIST(device_claim) claims)
 {
     struct pointers specs = {0};
@@ -231,13 +268,16 @@ const struct device_verdict *devices_judge(struct device_index *index, LIST(devi
 {
     const struct catalog *catalog = &index->catalog;
     struct device_verdict *verdicts = verdicts_on(index, claims)->by_slot.items;
+    bool is_alone = bitset_count(nodes) == 1; /* as in a what-if, after which a likeness is of no use */
+    AUTO(map) precedents = {0};
 
     catalog_follow(&index->catalog, index->features);
+    arena_reset(&index->precedents);
     BITSET_EACH (slot, nodes) {
-        const struct device_verdict *known = &verdicts[slot];
-        if (!known->reached_at || known->reached_at < catalog->changed_at.items[slot] ||
-            (known->rests_on_wide_pool && known->reached_at < catalog->wide_changed_at))
-            verdicts[slot] = judge_node(index, claims, catalog->nodes->hosts[slot], work);
+        if (!catalog_is_unchanged(catalog, slot, verdicts[slot].reached_at,
+                                  verdicts[slot].rests_on_wide_pool))
+            verdicts[slot] = is_alone ? judge_node(index, claims, catalog->nodes->hosts[slot], work)
+                                      : judge_by_precedent(index, claims, slot, &precedents, work);
     }
     return verdicts;
 }

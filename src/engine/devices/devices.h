@@ -2,7 +2,8 @@
  * pods: engine/pod_devices.h does.
  *
  * A verdict is kept for each node and each list of claim specs, until something that the node reaches
- * changes. So a pod costs a search only on the nodes that have changed since the last pod like it. */
+ * changes. So a pod costs a search only on the nodes that have changed since the last pod like it. A pod
+ * that is like no other costs one for each set of nodes whose devices are alike. */
 #pragma once
 #include "engine/devices/verdict.h"
 #include "engine/nodes.h"
@@ -35,6 +36,9 @@ bool device_index_is_in_use(const struct device_index *index, const struct devic
 
 /* Whether the node reaches a pool that is invalid, or lacks some of its slices. */
 bool device_index_has_broken_pool(struct device_index *index, const struct host *host);
+
+/* A value that is the same for nodes that can meet, and fail to meet, all claims in the same way; or NULL. */
+const void *device_index_likeness(struct device_index *index, size_t slot);
 
 /* Another claim that has one of this one's devices, where they cannot share it; or NULL. */
 const struct device_claim *device_index_rival_of(const struct device_index *index,

@@ -1,5 +1,6 @@
 #include "plan/explain/inquiry.h"
 
+#include "engine/extended_claims.h"
 #include "engine/holds.h"
 #include "engine/pod_devices.h"
 #include "engine/reserve.h"
@@ -155,12 +156,24 @@ static bool lacks_resource(const void *resource, const struct node *node)
 static struct bitset nodes_without_class(const struct attempt *attempt, const struct rejection *rejection)
 {
     struct bitset nodes = attempt_empty_set(attempt);
+    AUTO(map) firsts = {0}; /* of the hosts that are alike, and on which the pod has the same claims */
 
-    if (is_lack_of_devices(rejection)) {
-        BITSET_EACH (slot, rejection->nodes)
-            bitset_set(
-                nodes, slot,
-                claims_gap_on(attempt->cluster, attempt->pod, attempt_host(attempt, slot)).lacks_class);
+    if (!is_lack_of_devices(rejection))
+        return nodes;
+
+    bool is_extended = extended_is_asked(attempt->cluster, attempt->pod);
+    BITSET_EACH (slot, rejection->nodes) {
+        const struct host *host = attempt_host(attempt, slot);
+        const void *likeness = device_index_likeness(attempt->cluster->devices, slot);
+        const void *extended =
+            is_extended ? extended_claim_on(attempt->cluster, attempt->pod, host->node).claim : NULL;
+        const struct host *first = map_get(&firsts, likeness, extended);
+
+        bitset_set(nodes, slot,
+                   first ? bitset_has(nodes, first->slot)
+                         : claims_gap_on(attempt->cluster, attempt->pod, host).lacks_class);
+        if (likeness && !first)
+            map_put(&firsts, likeness, extended, host);
     }
     return nodes;
 }
