@@ -420,3 +420,19 @@ def test_a_dump_gives_its_devices_or_says_that_it_lacks_them(berth, tmp_path, la
     assert [device["device"] for device in whole["devices"]] == ["gpu-1"]
     assert partial["undecided"] and "cannot be judged" in partial["cause"]
     assert "unknown, though some pods have resourceClaims: ResourceClaim, DeviceTaintRule" in partial["warnings"]
+
+
+def test_a_device_that_is_taken_whole_may_still_have_shares_that_count(berth):
+    def holder(name, host, **share):
+        result = {"request": "gpu", "driver": GPU_DRIVER, "pool": host, "device": "gpu-0"} | share
+        return gpu_claim(name) | {"status": {"allocation": {"devices": {"results": [result]}}}}
+
+    objects = [gpu_class(), holder("part", "n3", shareID="1", consumedCapacity={"mem": "9"})]
+    for host in ("n1", "n2", "n3"):
+        shareable = gpus(host, allowMultipleAllocations=True, capacity={"mem": {"value": "10"}})
+        objects += [node(host), shareable, holder(host, host)]
+    objects += [gpu_claim("look", adminAccess=True, capacity={"requests": {"mem": "5"}}), pod("p", **claiming("look"))]
+
+    nodes = ask(berth, objects, "explain", "p")["nodes"]
+
+    assert {each["name"]: each["fits"] for each in nodes} == {"n1": True, "n2": True, "n3": False}

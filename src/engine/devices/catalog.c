@@ -287,7 +287,8 @@ static struct kept_likeness take_likeness(struct catalog *catalog, const struct 
     VEC_EACH (offer, inventory->offers) {
         enum device_use use = pools_use_of(&catalog->pools, offer->device->id);
         likeness.rests_on_wide_pool |= !offer->pool->home;
-        if (offer->device->draws || use == USE_SHARES)
+        if (offer->device->draws || use == USE_SHARES ||
+            (use != USE_NONE && offer->device->traits->shareable))
             return likeness;
         pointers_add(&parts, offer->device->traits);
         pointers_add(&parts, offer->taints);
