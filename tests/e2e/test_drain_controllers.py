@@ -5,6 +5,7 @@ import json
 import pytest
 
 from drain_cases import BOUND, RUNNING, app, bare, changed, digest, limit, nodes, plan, with_nodes
+from lab.gangs import pod_group
 from lab.objects import DRIVER, claim, make, mounting, node, pod, volume
 from offline import listing
 
@@ -74,12 +75,15 @@ def sharers(*sizes, mode="ReadWriteOnce"):
     return [node("n1"), *others, *disk(mode), *apps]
 
 
+def beside(name):
+    term = {"labelSelector": {"matchLabels": {"app": name}}, "topologyKey": "kubernetes.io/hostname"}
+    return {"affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}}
+
+
 def led(*sizes):
     """As `sharers`, and b must be beside a."""
-    term = {"labelSelector": {"matchLabels": {"app": "a"}}, "topologyKey": "kubernetes.io/hostname"}
-    beside = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
     others = [node(f"n{number}", size) for number, size in enumerate(sizes, 2)]
-    apps = app("a", "n1", 1500, **mounting("data")) + app("b", "n1", 1500, affinity=beside, **mounting("data"))
+    apps = app("a", "n1", 1500, **mounting("data")) + app("b", "n1", 1500, **beside("a"), **mounting("data"))
     return [node("n1"), *others, *disk(), *apps]
 
 
@@ -87,6 +91,21 @@ def gaining(host):
     """a's template has the disk that b uses on `host`, but its pod has not. Only n3 has room to spare."""
     apps = app("a", "n1", 1500, template=pod("a", 1500, **mounting("data"))) + app("b", host, 1000, **mounting("data"))
     return [node("n1"), node("n2", 1000 if host == "n2" else 100), node("n3"), *disk(), *apps]
+
+
+def parted(others="n2", **spec):
+    """A large pod from n1 preempts v on n2, whose disk has other users too. v then fits only on n3."""
+    big, victim = app("big", "n1", 3000, priority=5), app("v", "n2", 1500, **mounting("data"), **spec)
+    users = app("w", others, 100, priority=9, **mounting("data"))
+    return [node("n1"), node("n2"), node("n3", 2000), node("n4", 100), *disk(), *big, *victim, *users]
+
+
+def preempting_leader():
+    """a must preempt, on n2 for choice, or else on n3, where b cannot follow."""
+    users = app("a", "n1", 1000, priority=9, **mounting("data"))
+    users += app("b", "n1", 500, priority=9, preemptionPolicy="Never", **beside("a"), **mounting("data"))
+    low = bare("low", "n2", 2000, priority=1) + bare("high", "n3", 1000, priority=2)
+    return [node("n1"), node("n2", 2000), node("n3", 1000), *disk(), *users, *low]
 
 
 def quota(**hard):
@@ -127,12 +146,6 @@ INDEX_FAILURES = "batch.kubernetes.io/job-index-failure-count"
 ONE_AT_A_TIME = limit("a", maxUnavailable=1)
 GROWN = app("a", "n1", template=pod("a", 200)) + app("b", "n1", template=pod("b", 200))
 UNREACHABLE = node("n3")["status"] | {"conditions": [{"type": "Ready", "status": "Unknown"}]}
-PARTED = [
-    *[node("n1"), node("n2"), node("n3", 2000), *disk()],
-    *app("big", "n1", 3000, priority=5),
-    *app("v", "n2", 1500, **mounting("data")),
-    *app("w", "n2", 500, priority=9, **mounting("data")),
-]
 TWO_DISKS = mounted(("a", "n1", "data", "logs"), ("b", "n2 n3", "data"), ("c", "n1", "logs"))
 
 # name: the cluster, what follows `drain n1`, the digest, and what is unknown
@@ -210,7 +223,13 @@ DRAINS = {
     "unless the first may choose a node too small for both": (led(9000, 2000), "", "a-0>n2@1 b-0>n2@1", "SharedDisk"),
     "which does not count if it would have to preempt": (
         led(9000, 2000) + app("low", "n3", 1000, priority=-1), "", "a-0>n2@1 b-0>n2@1"),
-    "a victim cannot leave its disk": (PARTED, "--allow-pending", "big-0>n2@1 v-0~nowhere@1 v-0!NoRoom"),
+    "a victim cannot leave its disk": (parted(), "--allow-pending", "big-0>n2@1 v-0~nowhere@1 v-0!NoRoom"),
+    "unless that seems to serve two nodes": (parted("n2 n4"), "", "big-0>n2@1 v-0~n3@1", "SharedDisk"),
+    "a victim's gang is placed without regard to its disk": (
+        [pod_group("g", minMember=1), *parted(labels={"scheduling.x-k8s.io/pod-group": "g"})],
+        "", "big-0>n2@1 v-0~n3@1", "SharedDisk"),
+    "a first user that preempts has a choice too": (
+        preempting_leader(), "--force", "a-0>n2@1 b-0>n2@1 low~nowhere@1", "SharedDisk"),
     "a template has gained a disk that is held": (gaining("n2"), "", "a-0!NoRoom"),
     "or whose holder moves too": (gaining("n1"), "", "a-0>n3@1 b-0>n3@1", "SharedDisk"),
     "one that stays keeps it": (sharers(3000), "--pod-selector=app=a", "a-0!NoRoom"),

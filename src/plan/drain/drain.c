@@ -106,13 +106,7 @@ static void note_doubts(struct drain *drain, const struct evictee *evictee)
     if (wish)
         drain_warn(drain, "pod %s is annotated %s=%s, which only autoscalers obey: a drain evicts it",
                    object_name(evictee->pod), wish->key, wish->value);
-    EACH (mount, evictee->exempt_disks) {
-        drain_lacks(drain, ATOM("SharedDisk"), ATOM("a CSIDriver that lets a disk serve many nodes"));
-        drain_warn(drain,
-                   "claim %s/%s is planned as if its disk served many nodes, since it has Ready pods on two, "
-                   "but no CSIDriver says so",
-                   evictee->pod->meta->namespace, mount->claim_name);
-    }
+    drain_doubt_exempt_disks(drain, evictee->pod, evictee->exempt_disks);
     if (budget && budget->stale && !budget->sync_failure) {
         drain_lacks(drain, ATOM("BudgetStatus"), ATOM("a budget's current status"));
         drain_warn(drain,

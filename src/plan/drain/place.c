@@ -188,9 +188,25 @@ static struct decision held_by_disk(struct placer *placer, const struct displace
     return (struct decision){0};
 }
 
+/* An evictee's were judged before any pod was lifted, but only those that it has today. */
 static LIST(mount) exempt_disks_of(const struct placer *placer, const struct displaced *displaced)
 {
-    return displaced->preemptor ? NULL : placer->exempt_disks;
+    if (!displaced->preemptor && displaced->pod->shape->mounts == displaced->original->shape->mounts)
+        return placer->exempt_disks;
+
+    LIST(mount) exempt = disks_serving_two_nodes(placer->drain->cluster, displaced->pod);
+    drain_doubt_exempt_disks(placer->drain, displaced->pod, exempt);
+    return exempt;
+}
+
+/* Whether the plan chose this user's node, and without asking if others could follow it. */
+static bool went_unasked(const struct placer *placer, const struct pod *user)
+{
+    for (size_t i = 0; placer->company && i < placer->company->count; i++) {
+        if (((const struct evictee *)placer->company->items[i])->pod->meta->name == user->meta->name)
+            return false;
+    }
+    return drain_original(placer->drain, user) != user;
 }
 
 /* `fits` are the open nodes that have room for it. */
@@ -204,10 +220,7 @@ static struct decision follow_disk(struct placer *placer, const struct displaced
         other_disk_user(drain->cluster, displaced->pod, exempt_disks_of(placer, displaced), host->name).pod)
         return held_by_disk(placer, displaced, user);
     bitset_set(fits, host->slot, false);
-
-    /* Only for evictees that go together has the first one's choice of node been questioned. */
-    bool goes_together = placer->shares_disk && !displaced->preemptor;
-    if (!bitset_is_empty(fits) || (!goes_together && drain_original(drain, user.pod) != user.pod)) {
+    if (!bitset_is_empty(fits) || went_unasked(placer, user.pod)) {
         drain_lacks_disk_rule(drain);
         drain_warn(
             drain,
@@ -315,6 +328,7 @@ static struct gang_plan decide_gang(void *context, const struct displaced *membe
     if (plan.may_split)
         return plan;
     placer->pinned = false;
+    placer->has_placed_gang = true;
     if (plan.result < GANG_FITS_BY_PREEMPTION) {
         note_no_room(placer, member, plan.message, REMEDY_MAKE_ROOM_FOR_GANG);
         return plan;
@@ -373,6 +387,9 @@ static void settled(void *context, const struct displaced *displaced, const stru
 
     if (decision->host) {
         record(placer, displaced, NULL);
+        if (placer->has_placed_gang && pod_gang(displaced->pod) &&
+            other_disk_user(placer->drain->cluster, displaced->pod, NULL, NULL).pod)
+            drain_doubt_gang_disk(placer->drain, displaced->original);
     } else if (displaced->preemptor) {
         strand_victim(placer, displaced, placer->obstacle);
     } else {
@@ -464,11 +481,12 @@ bool placer_displace(const struct drain *drain, struct evictee *evictee, struct 
     return !refusal;
 }
 
-bool drain_place_shunning(struct drain *drain, struct evictee *evictee, const struct pointers *shunned)
+bool drain_place_in_company(struct drain *drain, struct evictee *evictee, const struct pointers *company,
+                            const struct pointers *shunned)
 {
     struct placer placer = {.drain = drain,
                             .surging = evictee->surged,
-                            .shares_disk = evictee->shares_disk,
+                            .company = company,
                             .exempt_disks = evictee->exempt_disks,
                             .shunned = shunned};
     const struct relocator relocator = placer_relocator(&placer);
@@ -490,5 +508,5 @@ bool drain_place_shunning(struct drain *drain, struct evictee *evictee, const st
 
 bool drain_place(struct drain *drain, struct evictee *evictee)
 {
-    return drain_place_shunning(drain, evictee, NULL);
+    return drain_place_in_company(drain, evictee, NULL, NULL);
 }

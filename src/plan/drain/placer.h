@@ -9,7 +9,9 @@ struct evictee;
 struct placer {
     struct drain *drain;
     LIST(mount) exempt_disks;
-    bool surging, shares_disk;
+    bool surging;
+    bool has_placed_gang;
+    const struct pointers *company; /* the evictees that go together with it; or NULL */
     const struct pointers *shunned; /* names of nodes that the evictee may not go to; or NULL */
     size_t gang_count;              /* of the evictees in a call of drain_place_gang */
 
@@ -24,4 +26,5 @@ struct relocator placer_relocator(struct placer *placer);
  */
 bool placer_displace(const struct drain *drain, struct evictee *evictee, struct displaced *displaced);
 
-bool drain_place_shunning(struct drain *drain, struct evictee *evictee, const struct pointers *shunned);
+bool drain_place_in_company(struct drain *drain, struct evictee *evictee, const struct pointers *company,
+                            const struct pointers *shunned);

@@ -67,6 +67,26 @@ void drain_lacks_disk_rule(struct drain *drain)
     drain_lacks(drain, ATOM("SharedDisk"), ATOM("a rule that keeps the users of a disk together"));
 }
 
+void drain_doubt_exempt_disks(struct drain *drain, const struct pod *pod, LIST(mount) exempt)
+{
+    EACH (mount, exempt) {
+        drain_lacks(drain, ATOM("SharedDisk"), ATOM("a CSIDriver that lets a disk serve many nodes"));
+        drain_warn(drain,
+                   "claim %s/%s is planned as if its disk served many nodes, since it has Ready pods on two, "
+                   "but no CSIDriver says so",
+                   pod->meta->namespace, mount->claim_name);
+    }
+}
+
+void drain_doubt_gang_disk(struct drain *drain, const struct pod *pod)
+{
+    drain_lacks_disk_rule(drain);
+    drain_warn(
+        drain,
+        "pod %s shares a disk that attaches to one node, and its gang is placed without regard to that",
+        object_name(pod));
+}
+
 /* A mirror may come to lack these while it runs. */
 uint64_t drain_unknown_kinds(const struct drain *drain)
 {

@@ -19,6 +19,9 @@ void drain_lacks(struct drain *drain, atom name, atom phrase); /* something else
 
 void drain_lacks_search(struct drain *drain); /* one stopped at its limit */
 void drain_lacks_disk_rule(struct drain *drain);
+void drain_doubt_exempt_disks(struct drain *drain, const struct pod *pod,
+                              LIST(mount) exempt); /* see disks.h */
+void drain_doubt_gang_disk(struct drain *drain, const struct pod *pod);
 
 uint64_t drain_unknown_kinds(const struct drain *drain);
 

@@ -20,7 +20,7 @@ static size_t try_together(struct drain *drain, const struct pointers *evictees,
     VEC_EACH (item, *evictees)
         drain_replace(drain, (struct evictee *)*item);
     while (placed < evictees->count &&
-           drain_place_shunning(drain, (struct evictee *)evictees->items[placed], shunned))
+           drain_place_in_company(drain, (struct evictee *)evictees->items[placed], evictees, shunned))
         placed++;
     if (placed == evictees->count) {
         whatif_keep(&whatif);
@@ -35,9 +35,14 @@ static size_t try_together(struct drain *drain, const struct pointers *evictees,
 
 enum lead { LEADS_NOWHERE, LEADS_ALL, LEADS_ASTRAY };
 
-/* Places `first` before the others, on its best node that has not been `tried`, and takes it all back. */
+struct leads {
+    struct pointers tried; /* names of nodes */
+    bool had_room;         /* on one of them, without victims */
+};
+
+/* Places `first` before the others, on its best node that has not been tried, and takes it all back. */
 static enum lead try_lead(struct drain *drain, const struct pointers *evictees, struct evictee *first,
-                          struct pointers *tried)
+                          struct leads *leads)
 {
     AUTO(whatif) whatif = whatif_begin(drain->cluster);
     const struct drain before = *drain;
@@ -46,11 +51,12 @@ static enum lead try_lead(struct drain *drain, const struct pointers *evictees, 
     VEC_EACH (item, *evictees)
         drain_replace(drain, (struct evictee *)*item);
 
-    bool is_placed = drain_place_shunning(drain, first, tried);
+    bool is_placed = drain_place_in_company(drain, first, evictees, &leads->tried);
     bool has_victims =
         drain->moves.count + drain->revisions.count > before.moves.count + before.revisions.count + 1;
-    if (is_placed && (tried->count == 0 || !has_victims)) { /* no scheduler preempts while there is room */
-        pointers_add(tried, node_taken(drain, first));
+    if (is_placed && !(has_victims && leads->had_room)) { /* no scheduler preempts while there is room */
+        pointers_add(&leads->tried, node_taken(drain, first));
+        leads->had_room = !has_victims;
         lead = LEADS_ALL;
     }
     VEC_EACH (item, *evictees) {
@@ -67,12 +73,13 @@ static enum lead try_lead(struct drain *drain, const struct pointers *evictees, 
 static bool may_lead_astray(struct drain *drain, const struct pointers *evictees, struct evictee *first)
 {
     enum { MOST_PLACEMENTS = 32 };
-    AUTO(pointers) tried = {0};
+    struct leads leads = {0};
     enum lead lead;
 
     do
-        lead = try_lead(drain, evictees, first, &tried);
-    while (lead == LEADS_ALL && tried.count * evictees->count < MOST_PLACEMENTS);
+        lead = try_lead(drain, evictees, first, &leads);
+    while (lead == LEADS_ALL && leads.tried.count * evictees->count < MOST_PLACEMENTS);
+    pointers_free(&leads.tried);
     return lead == LEADS_ASTRAY;
 }
 
@@ -154,13 +161,8 @@ static void note_gang_moved(struct drain *drain, const struct pointers *evictees
     VEC_EACH (item, *evictees) {
         struct evictee *evictee = (struct evictee *)*item;
         evictee->gone = !evictee->obstacle.pod;
-        if (evictee->gone && evictee->shares_disk) {
-            drain_lacks_disk_rule(drain);
-            drain_warn(drain,
-                       "pod %s shares a disk that attaches to one node, and its gang is placed without "
-                       "regard to that",
-                       object_name(evictee->pod));
-        }
+        if (evictee->gone && evictee->shares_disk)
+            drain_doubt_gang_disk(drain, evictee->pod);
     }
 }
 
