@@ -211,13 +211,13 @@ static bool went_unasked(const struct placer *placer, const struct pod *user)
 
 /* `fits` are the open nodes that have room for it. */
 static struct decision follow_disk(struct placer *placer, const struct displaced *displaced,
-                                   struct disk_user user, struct bitset fits)
+                                   struct disk_user user, LIST(mount) exempt, struct bitset fits)
 {
     struct drain *drain = placer->drain;
     const struct host *host = cluster_host(drain->cluster, user.pod->node_name);
 
     if (!host || !bitset_has(fits, host->slot) ||
-        other_disk_user(drain->cluster, displaced->pod, exempt_disks_of(placer, displaced), host->name).pod)
+        other_disk_user(drain->cluster, displaced->pod, exempt, host->name).pod)
         return held_by_disk(placer, displaced, user);
     bitset_set(fits, host->slot, false);
     if (!bitset_is_empty(fits) || went_unasked(placer, user.pod)) {
@@ -266,8 +266,8 @@ static struct decision find_node(struct placer *placer, const struct displaced *
 {
     struct drain *drain = placer->drain;
     AUTO(attempt) attempt = attempt_begin(drain->cluster, displaced->profile, displaced->pod);
-    struct disk_user user =
-        other_disk_user(drain->cluster, displaced->pod, exempt_disks_of(placer, displaced), NULL);
+    LIST(mount) exempt = exempt_disks_of(placer, displaced);
+    struct disk_user user = other_disk_user(drain->cluster, displaced->pod, exempt, NULL);
 
     drain_memory_of(drain)->attempts++;
     keep_to_allowed_nodes(drain, &attempt);
@@ -282,7 +282,7 @@ static struct decision find_node(struct placer *placer, const struct displaced *
         }
         warn_if_drawn_back(drain, displaced->original, &attempt);
         if (user.pod)
-            return follow_disk(placer, displaced, user, elsewhere);
+            return follow_disk(placer, displaced, user, exempt, elsewhere);
         bitset_assign(attempt.fits, elsewhere);
         return (struct decision){.host = attempt_choose(&attempt, &drain->random)};
     }
