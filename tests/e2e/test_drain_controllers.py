@@ -6,7 +6,7 @@ import pytest
 
 from drain_cases import BOUND, RUNNING, app, bare, changed, digest, limit, nodes, plan, with_nodes
 from lab.gangs import pod_group
-from lab.objects import DRIVER, claim, make, mounting, node, pod, volume
+from lab.objects import DRIVER, HOST, claim, make, mounting, node, pod, term, volume
 from offline import listing
 
 DATABASE = {"apiVersion": "db.example.test/v1", "kind": "Database", "name": "main", "controller": True}
@@ -68,23 +68,19 @@ def mounted(*users):
     return [node("n1"), node("n2", 1500), node("n3", 1500), node("n4"), *disk(), *disk(name="logs"), *apps]
 
 
-def sharers(*sizes, mode="ReadWriteOnce"):
-    """Two apps of 1500m on n1 that mount one disk, and other nodes of these sizes."""
+def sharers(*sizes, mode="ReadWriteOnce", **second):
+    """Two apps of 1500m on n1 that mount one disk, and other nodes of these sizes. `second` is more of b's spec."""
     others = [node(f"n{number}", size) for number, size in enumerate(sizes, 2)]
-    apps = [each for name in "ab" for each in app(name, "n1", 1500, **mounting("data"))]
+    apps = app("a", "n1", 1500, **mounting("data")) + app("b", "n1", 1500, **mounting("data"), **second)
     return [node("n1"), *others, *disk(mode), *apps]
 
 
 def beside(name):
-    term = {"labelSelector": {"matchLabels": {"app": name}}, "topologyKey": "kubernetes.io/hostname"}
-    return {"affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}}
+    return {"affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term(name, HOST)]}}}
 
 
 def led(*sizes):
-    """As `sharers`, and b must be beside a."""
-    others = [node(f"n{number}", size) for number, size in enumerate(sizes, 2)]
-    apps = app("a", "n1", 1500, **mounting("data")) + app("b", "n1", 1500, **beside("a"), **mounting("data"))
-    return [node("n1"), *others, *disk(), *apps]
+    return sharers(*sizes, **beside("a"))
 
 
 def gaining(host):
